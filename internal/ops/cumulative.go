@@ -1,0 +1,60 @@
+package ops
+
+import (
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/op"
+)
+
+// Cumulative gives the running sums, or products, of x along an axis. Inputs: x, axis.
+type Cumulative struct {
+	Product   bool
+	Exclusive bool // leave each element out of its own result
+	Reverse   bool
+}
+
+func (Cumulative) Spec() graph.Spec {
+	return graph.Spec{Name: "Cumulative", Inputs: 2, Outputs: 1, Widen: true}
+}
+
+func (Cumulative) Infer(in []graph.Desc) []graph.Desc { return one(in[0].Like()) }
+
+func (o Cumulative) Run(c *op.Call) error {
+	forNumbers[accumulator](c.In(0).DType()).accumulate(c, o)
+	return nil
+}
+
+type accumulator interface{ accumulate(*op.Call, Cumulative) }
+
+func (numbers[T]) accumulate(c *op.Call, o Cumulative) {
+	x := c.In(0)
+	outer, length, inner := around(x.Shape(), axisOf(intOf(c.In(1)), x.Rank()))
+	src, dst := op.Values[T](x), op.Values[T](c.OutputOver(0, x.DType(), x.Shape(), 0))
+	if len(src) == 0 {
+		return
+	}
+	c.Parallel(outer*inner, length, func(lo, hi int) {
+		for line := lo; line < hi; line++ {
+			at, step := line/inner*length*inner+line%inner, inner
+			if o.Reverse {
+				at, step = at+(length-1)*inner, -inner
+			}
+			var total T
+			if o.Product {
+				total = 1
+			}
+			for range length {
+				before := total
+				if o.Product {
+					total *= src[at]
+				} else {
+					total += src[at]
+				}
+				dst[at] = total
+				if o.Exclusive {
+					dst[at] = before
+				}
+				at += step
+			}
+		}
+	})
+}

@@ -1,0 +1,44 @@
+// Package tensorflow turns TensorFlow's model files into graphs.
+package tensorflow
+
+import (
+	"errors"
+	"fmt"
+
+	"google.golang.org/protobuf/encoding/prototext"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/importer"
+	"github.com/gerun/gerun/internal/limit"
+	"github.com/gerun/gerun/internal/tensorflow/tfpb"
+)
+
+// Read imports a binary GraphDef.
+func Read(data []byte, limits limit.Limits) (*importer.Model, error) {
+	var def tfpb.GraphDef
+	if err := (proto.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(data, &def); err != nil {
+		return nil, fmt.Errorf("the file is truncated, damaged, or not a binary GraphDef: %w", err)
+	}
+	return importModel(&def, limits)
+}
+
+// ReadText imports a GraphDef in protobuf's text form.
+func ReadText(text []byte, limits limit.Limits) (*importer.Model, error) {
+	var def tfpb.GraphDef
+	if err := (prototext.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(text, &def); err != nil {
+		return nil, fmt.Errorf("the file is truncated, damaged, or not a text GraphDef: %w", err)
+	}
+	return importModel(&def, limits)
+}
+
+func importModel(def *tfpb.GraphDef, limits limit.Limits) (*importer.Model, error) {
+	if len(def.GetNode()) == 0 {
+		return nil, errors.New("the graph is empty, or the file is not a GraphDef")
+	}
+	g, err := newFile(def, limits).importGraph(def.GetNode())
+	if err != nil {
+		return nil, err
+	}
+	return &importer.Model{Graph: g, Format: graph.NHWC}, nil
+}

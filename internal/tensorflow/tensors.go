@@ -1,0 +1,127 @@
+package tensorflow
+
+import (
+	"fmt"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/limit"
+	"github.com/gerun/gerun/internal/memory"
+	"github.com/gerun/gerun/internal/tensorflow/tfpb"
+	"github.com/gerun/gerun/tensor"
+)
+
+var dtypes = map[tfpb.DataType]tensor.DType{
+	tfpb.DataType_DT_FLOAT: tensor.Float32, tfpb.DataType_DT_DOUBLE: tensor.Float64,
+	tfpb.DataType_DT_HALF: tensor.Float16, tfpb.DataType_DT_BFLOAT16: tensor.BFloat16,
+	tfpb.DataType_DT_INT8: tensor.Int8, tfpb.DataType_DT_INT16: tensor.Int16,
+	tfpb.DataType_DT_INT32: tensor.Int32, tfpb.DataType_DT_INT64: tensor.Int64,
+	tfpb.DataType_DT_UINT8: tensor.Uint8, tfpb.DataType_DT_UINT16: tensor.Uint16,
+	tfpb.DataType_DT_UINT32: tensor.Uint32, tfpb.DataType_DT_UINT64: tensor.Uint64,
+	tfpb.DataType_DT_COMPLEX64: tensor.Complex64, tfpb.DataType_DT_COMPLEX128: tensor.Complex128,
+	tfpb.DataType_DT_BOOL: tensor.Bool, tfpb.DataType_DT_STRING: tensor.String,
+	tfpb.DataType_DT_RESOURCE: tensor.Opaque, tfpb.DataType_DT_VARIANT: tensor.Opaque,
+}
+
+func dtypeOf(code tfpb.DataType) (tensor.DType, error) {
+	const referenceOffset = 100
+	if code > referenceOffset {
+		code -= referenceOffset
+	}
+	dtype, ok := dtypes[code]
+	if !ok {
+		return tensor.Unknown, fmt.Errorf("type %s is not supported", code)
+	}
+	return dtype, nil
+}
+
+func descOf(dtype tensor.DType, shape *tfpb.TensorShapeProto) graph.Desc {
+	d := graph.Desc{DType: dtype, Ranked: !shape.GetUnknownRank()}
+	for _, dim := range shape.GetDim() {
+		d.Shape = append(d.Shape, int(max(dim.GetSize(), -1)))
+	}
+	return d
+}
+
+func decodeTensor(p *tfpb.TensorProto, limits limit.Limits) (*tensor.Tensor, error) {
+	dtype, err := dtypeOf(p.GetDtype())
+	if err != nil {
+		return nil, err
+	}
+	shape := descOf(dtype, p.GetTensorShape()).Shape
+	if len(p.GetTensorContent()) > 0 {
+		return memory.Adopt(dtype, shape, p.GetTensorContent())
+	}
+	count, err := shape.Count()
+	if err != nil {
+		return nil, err
+	}
+	if err := limits.CheckTensor(count, dtype.Size()); err != nil {
+		return nil, fmt.Errorf("%s%s is %w", dtype, shape, err)
+	}
+	t, err := tensor.New(dtype, shape...)
+	if err != nil {
+		return nil, err
+	}
+	return t, fillFromValues(t, p)
+}
+
+func fillFromValues(t *tensor.Tensor, p *tfpb.TensorProto) error {
+	switch t.DType() {
+	case tensor.Float32:
+		return fill(t, p.GetFloatVal(), same)
+	case tensor.Float64:
+		return fill(t, p.GetDoubleVal(), same)
+	case tensor.Float16, tensor.BFloat16:
+		return fill(t, p.GetHalfVal(), func(bits int32) uint16 { return uint16(bits) })
+	case tensor.Int8, tensor.Uint8:
+		return fill(t, p.GetIntVal(), func(v int32) uint8 { return uint8(v) })
+	case tensor.Int16, tensor.Uint16:
+		return fill(t, p.GetIntVal(), func(v int32) uint16 { return uint16(v) })
+	case tensor.Int32:
+		return fill(t, p.GetIntVal(), same)
+	case tensor.Int64:
+		return fill(t, p.GetInt64Val(), same)
+	case tensor.Uint32:
+		return fill(t, p.GetUint32Val(), same)
+	case tensor.Uint64:
+		return fill(t, p.GetUint64Val(), same)
+	case tensor.Bool:
+		return fill(t, p.GetBoolVal(), same)
+	case tensor.String:
+		return fill(t, p.GetStringVal(), func(s []byte) string { return string(s) })
+	case tensor.Complex64:
+		return fill(t, pairs(p.GetScomplexVal()), func(z complex128) complex64 { return complex64(z) })
+	case tensor.Complex128:
+		return fill(t, pairs(p.GetDcomplexVal()), same)
+	default:
+		return fmt.Errorf("a constant of type %s is not supported", p.GetDtype())
+	}
+}
+
+// fill stores a list of values, whose last one repeats if the list is short.
+func fill[V any, T tensor.Element](t *tensor.Tensor, values []V, convert func(V) T) error {
+	if len(values) > t.Len() {
+		return fmt.Errorf("%d values are too many for %s", len(values), t)
+	}
+	if len(values) > 0 {
+		elements := memory.As[T](t)
+		for i := range elements {
+			if i < len(values) {
+				elements[i] = convert(values[i])
+			} else {
+				elements[i] = elements[i-1]
+			}
+		}
+	}
+	return nil
+}
+
+func same[T any](value T) T { return value }
+
+func pairs[T float32 | float64](parts []T) []complex128 {
+	values := make([]complex128, len(parts)/2)
+	for i := range values {
+		values[i] = complex(float64(parts[2*i]), float64(parts[2*i+1]))
+	}
+	return values
+}
