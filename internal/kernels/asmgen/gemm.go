@@ -1,0 +1,248 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+//go:generate go run . -out ../gemm_amd64.s gemm
+func init() { families["gemm"] = gemm }
+
+// gemm emits the routines that compute a panel, as gemm_panel.go defines it:
+// one for each width in vectors, dense and depthwise.
+func gemm(s simd) {
+	heights := []int{8, 6} // the most rows whose sums fit in registers, by width
+	if s == avx512 {
+		heights = []int{8, 8, 8, 6}
+	}
+	for i, height := range heights {
+		t := tiler{simd: s, width: i + 1, height: height}
+		t.routine("densePanel", t.denseSums)
+		t.routine("depthwisePanel", t.depthwiseSums)
+	}
+}
+
+// A tile needs every general register, so they are assigned by hand.
+var (
+	panelArgs  = reg.RDI
+	rowBases   = []reg.GPPhysical{reg.RAX, reg.RBX, reg.RCX, reg.RDX, reg.R8, reg.R9, reg.R10, reg.R11}
+	depthIndex = reg.RSI // in elements, from each row's base
+	weightsAt  = reg.R12
+	tapAt      = reg.R13
+	weightStep = reg.R14
+	prefetchAt = reg.R15
+
+	// Before and after the sums, the rows' registers serve these purposes.
+	tileRows, rowAt, rowStep, spare = reg.RAX, reg.RBX, reg.RCX, reg.RDX
+)
+
+// tiler emits a routine that walks down a panel a tile at a time. A tile's sums
+// stay in registers from their start to their store.
+type tiler struct {
+	simd
+	width, height int // of a full tile, in vectors and in rows
+
+	done, rows, tapsEnd, runEnd operand.Mem // locals
+	labels                      int
+}
+
+func panelField(name string) operand.Mem { return field(panelArgs, "panel_"+name) }
+
+// panelLen addresses the length of a slice in the panel.
+func panelLen(name string) operand.Mem { return panelField(name).Offset(8) }
+
+func (t *tiler) label(name string) string {
+	t.labels++
+	return fmt.Sprintf("%s%d", name, t.labels)
+}
+
+func (t *tiler) register(i int) reg.Physical {
+	size := reg.S256
+	if t.simd == avx512 {
+		size = reg.S512
+	}
+	return reg.Vector.Lookup(reg.Index(i), size) //nolint:gosec // There are 32 registers.
+}
+
+func (t *tiler) sum(row, v int) reg.Physical { return t.register(row*t.width + v) }
+
+// temp returns one of the registers that hold no sum. There are at least four.
+func (t *tiler) temp(i int) reg.Physical { return t.register(t.height*t.width + i) }
+
+func (t *tiler) routine(name string, sums func(rows int)) {
+	build.TEXT(fmt.Sprintf("%s%d%s", name, t.width, t.name), build.NOSPLIT, "func(p uintptr)")
+	t.done, t.rows, t.tapsEnd, t.runEnd = build.AllocLocal(8), build.AllocLocal(8), build.AllocLocal(8), build.AllocLocal(8)
+	t.labels = 0
+	build.Load(build.Param("p"), panelArgs)
+	build.MOVQ(operand.U32(0), t.done)
+	build.MOVQ(panelField("bStride"), weightStep)
+	build.SHLQ(operand.Imm(2), weightStep)
+	build.MOVQ(panelField("ahead"), prefetchAt)
+	build.SHLQ(operand.Imm(2), prefetchAt)
+	build.ADDQ(panelField("b"), prefetchAt)
+	build.MOVQ(panelLen("taps"), spare)
+	build.SHLQ(operand.Imm(3), spare)
+	build.ADDQ(panelField("taps"), spare)
+	build.MOVQ(spare, t.tapsEnd)
+	if t.simd == avx512 {
+		build.KMOVW(panelField("lastMask"), reg.K1)
+	}
+
+	build.Label("tile")
+	t.chooseRows()
+	t.startSums()
+	build.MOVQ(panelField("b"), weightsAt)
+	build.MOVQ(panelField("taps"), tapAt)
+	build.CMPQ(tapAt, t.tapsEnd)
+	build.JEQ(operand.LabelRef("finish"))
+	for rows := t.height; rows >= 1; rows-- {
+		fewer := t.label("fewer")
+		build.Commentf("The sums of %d rows.", rows)
+		if rows > 1 {
+			build.CMPQ(tileRows, immediate(rows))
+			build.JNE(operand.LabelRef(fewer))
+		}
+		t.findRows(rows)
+		t.eachTap(func() { sums(rows) })
+		build.JMP(operand.LabelRef("finish"))
+		build.Label(fewer)
+	}
+
+	build.Label("finish")
+	build.MOVQ(t.rows, tileRows)
+	t.addResidual()
+	t.activate()
+	t.storeSums()
+	build.ADDQ(t.done, tileRows)
+	build.MOVQ(tileRows, t.done)
+	build.CMPQ(tileRows, panelField("rows"))
+	build.JLT(operand.LabelRef("tile"))
+	build.VZEROUPPER()
+	build.RET()
+}
+
+func immediate(n int) operand.Constant { return operand.Imm(uint64(n)) } //nolint:gosec // Never negative.
+
+func (t *tiler) chooseRows() {
+	build.Comment("The last two tiles share their rows evenly, since a short tile is slow.")
+	build.MOVQ(panelField("rows"), tileRows)
+	build.SUBQ(t.done, tileRows)
+	build.CMPQ(tileRows, immediate(t.height))
+	build.JLE(operand.LabelRef("chosen"))
+	build.INCQ(tileRows)
+	build.SHRQ(operand.Imm(1), tileRows)
+	build.MOVQ(operand.U32(t.height), spare) //nolint:gosec // At most 8.
+	build.CMPQ(tileRows, spare)
+	build.CMOVQGT(spare, tileRows)
+	build.Label("chosen")
+	build.MOVQ(tileRows, t.rows)
+}
+
+// findRows points rowBases at the tile's rows of a.
+func (t *tiler) findRows(rows int) {
+	strided, found := t.label("strided"), t.label("found")
+	last := rowBases[rows-1]
+	build.MOVQ(t.done, last)
+	build.CMPQ(panelLen("rowOffsets"), operand.Imm(0))
+	build.JEQ(operand.LabelRef(strided))
+	build.SHLQ(operand.Imm(3), last)
+	build.ADDQ(panelField("rowOffsets"), last)
+	build.MOVQ(panelField("a"), depthIndex)
+	for row, base := range rowBases[:rows] {
+		build.MOVQ(operand.Mem{Base: last, Disp: 8 * row}, base)
+		build.LEAQ(operand.Mem{Base: depthIndex, Index: base, Scale: 4}, base)
+	}
+	build.JMP(operand.LabelRef(found))
+	build.Label(strided)
+	build.MOVQ(panelField("aStride"), depthIndex)
+	build.SHLQ(operand.Imm(2), depthIndex)
+	build.IMULQ(depthIndex, last)
+	build.ADDQ(panelField("a"), last)
+	build.MOVQ(last, rowBases[0])
+	for row := 1; row < rows; row++ {
+		build.LEAQ(operand.Mem{Base: rowBases[row-1], Index: depthIndex, Scale: 1}, rowBases[row])
+	}
+	build.Label(found)
+}
+
+func (t *tiler) eachTap(body func()) {
+	tap := t.label("tap")
+	build.Label(tap)
+	build.MOVQ(operand.Mem{Base: tapAt}, depthIndex)
+	body()
+	build.ADDQ(operand.Imm(8), tapAt)
+	build.CMPQ(tapAt, t.tapsEnd)
+	build.JNE(operand.LabelRef(tap))
+}
+
+func (t *tiler) loadWeights() {
+	for v := range t.width {
+		build.VMOVUPS(operand.Mem{Base: weightsAt, Disp: v * t.bytes()}, t.temp(v))
+	}
+	build.ADDQ(weightStep, weightsAt)
+}
+
+func inRow(row, offset int) operand.Mem {
+	return operand.Mem{Base: rowBases[row], Index: depthIndex, Scale: 4, Disp: offset}
+}
+
+// depthwiseSums multiplies one tap of each row by one row of weights.
+func (t *tiler) depthwiseSums(rows int) {
+	t.loadWeights()
+	for row := range rows {
+		for v := range t.width {
+			build.VFMADD231PS(inRow(row, v*t.bytes()), t.temp(v), t.sum(row, v))
+		}
+	}
+}
+
+// denseSums adds the outer products of one tap's run, four at a time while it can.
+func (t *tiler) denseSums(rows int) {
+	const unroll = 4
+	many, few, one, end := t.label("many"), t.label("few"), t.label("one"), t.label("end")
+	build.ADDQ(panelField("run"), depthIndex)
+	build.MOVQ(depthIndex, t.runEnd)
+	build.MOVQ(operand.Mem{Base: tapAt}, depthIndex)
+
+	// The index runs ahead of the products, so that one comparison ends the loop.
+	build.ADDQ(operand.Imm(unroll), depthIndex)
+	build.CMPQ(depthIndex, t.runEnd)
+	build.JGT(operand.LabelRef(few))
+	build.Label(many)
+	cacheLines := (t.width*t.bytes() + 63) / 64
+	for step := range unroll {
+		t.outerProduct(rows, 4*(step-unroll))
+		if step < cacheLines {
+			build.PREFETCHT1(operand.Mem{Base: prefetchAt})
+			build.ADDQ(panelField("aheadStep"), prefetchAt)
+		}
+	}
+	build.ADDQ(operand.Imm(unroll), depthIndex)
+	build.CMPQ(depthIndex, t.runEnd)
+	build.JLE(operand.LabelRef(many))
+
+	build.Label(few)
+	build.SUBQ(operand.Imm(unroll), depthIndex)
+	build.CMPQ(depthIndex, t.runEnd)
+	build.JEQ(operand.LabelRef(end))
+	build.Label(one)
+	t.outerProduct(rows, 0)
+	build.INCQ(depthIndex)
+	build.CMPQ(depthIndex, t.runEnd)
+	build.JNE(operand.LabelRef(one))
+	build.Label(end)
+}
+
+func (t *tiler) outerProduct(rows, offset int) {
+	t.loadWeights()
+	for row := range rows {
+		x := t.temp(t.width + row%2)
+		build.VBROADCASTSS(inRow(row, offset), x)
+		for v := range t.width {
+			build.VFMADD231PS(t.temp(v), x, t.sum(row, v))
+		}
+	}
+}

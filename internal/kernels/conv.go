@@ -1,0 +1,113 @@
+package kernels
+
+// ConvFilter is a convolution's weights, packed for the method that suits them.
+type ConvFilter struct {
+	groups   []*Packed // a depthwise filter has one, with a column for each channel
+	winograd *winograd
+}
+
+// PackConvFilter packs w for any convolution with the channels, groups, kernel,
+// strides and dilations of s. A filter that will be used many times is worth
+// more work; its method is chosen by the output's size too, unless that is zero.
+func PackConvFilter(w []float32, s *ConvShape, reused bool) *ConvFilter {
+	if method := chooseWinograd(s); reused && method != nil {
+		return &ConvFilter{groups: []*Packed{method.packFilter(w, s.In, s.Out)}, winograd: method}
+	}
+	if s.depthwise() {
+		return &ConvFilter{groups: []*Packed{Pack(Matrix{Data: w, Stride: s.Out}, s.Taps(), s.Out)}}
+	}
+	filter := &ConvFilter{groups: make([]*Packed, s.Groups)}
+	depth, out := s.Taps()*s.In/s.Groups, s.Out/s.Groups
+	for group := range filter.groups {
+		filter.groups[group] = Pack(Matrix{Data: w[min(group*out, len(w)):], Stride: s.Out}, depth, out)
+	}
+	return filter
+}
+
+// Conv is the convolution of X by a filter into Y, followed by its epilogue. It
+// is split and run as a Product is. No size but the batch's may be zero.
+type Conv struct {
+	ConvShape
+	X, Y   []float32
+	Filter *ConvFilter
+	Epilogue
+
+	input       paddedInput
+	grid        grid
+	blockRows   int
+	groupPanels int
+}
+
+// Split plans the work for a number of threads, and returns the number of chunks.
+func (c *Conv) Split(threads int) int {
+	weights := c.Filter.groups[0]
+	c.groupPanels = ceilDiv(weights.columns, weights.width)
+	rows, columns := c.OutputPixels(), c.Out
+	work := max(rows, 4) * c.Taps() * c.In / c.Groups * wholeVectors(c.Out)
+	switch {
+	case c.Filter.winograd != nil:
+		rows = c.planWinograd()
+	case c.depthwise():
+		c.input = newPaddedInput(c.X, c.Axes, c.In, c.Out/c.In, true)
+		c.blockRows = max((32<<10)/(c.Out*c.Axes[1].Stride*c.Axes[2].Stride), 2*rowMultiple)
+		columns, work = 0, 4*work // bound by memory, and dividing its channels saves none
+	default:
+		c.input = newPaddedInput(c.X, c.Axes, c.In, 1, false)
+		c.blockRows = blockRows(weights.depth, c.Out)
+		if c.Taps() > 1 {
+			// Neighbouring rows share most of their input.
+			c.blockRows = max(c.blockRows, min((64<<10)/(c.In+c.Out), 240))
+		}
+	}
+	maxRows := max(c.blockRows, c.input.minChunk())
+	c.grid = newGrid(rows, maxRows, columns, len(c.Filter.groups)*c.groupPanels, work, threads)
+	return c.grid.chunks()
+}
+
+// Run computes one chunk.
+func (c *Conv) Run(chunk int) {
+	w := borrowWorkspace()
+	defer w.release()
+	rows, panels := c.grid.chunk(chunk)
+	band, base := c.input.band(rows, &w.band)
+	step := evenStep(rows.len(), c.blockRows+rowMultiple)
+	if c.Filter.winograd != nil {
+		step = evenStep(rows.len(), c.blockRows)
+	}
+	for first := rows.first; first < rows.end; first += step {
+		block := span{first, min(first+step, rows.end)}
+		w.rowOffsets = c.input.rowOffsets(w.rowOffsets[:0], block, base)
+		if c.Filter.winograd != nil {
+			c.runWinograd(band, block, panels, w)
+		} else {
+			c.runDirect(band, block, panels, w)
+		}
+	}
+}
+
+func (c *Conv) runDirect(band []float32, pixels, panels span, w *workspace) {
+	p := panel{rows: pixels.len(), depthwise: c.depthwise(), rowOffsets: w.rowOffsets, run: c.In / c.Groups, cStride: c.Out}
+	perRow := c.Axes[2].Kernel
+	if c.Groups == 1 && c.Axes[2].Dilation == 1 {
+		// A row of the kernel is one run, which matters when channels are few.
+		p.run, perRow = perRow*c.In, 1
+	}
+	w.taps = c.input.tapOffsets(w.taps[:0], perRow)
+	p.taps = w.taps
+	channels := span{first: c.Out}
+	for i := panels.first; i < panels.end; i++ {
+		group := i / c.groupPanels
+		weights := c.Filter.groups[group]
+		column := (i - group*c.groupPanels) * weights.width
+		channel := group*weights.columns + column
+		p.b, p.columns, p.bStride = weights.panelAt(column)
+		p.a = band[group*p.run:]
+		if p.depthwise {
+			p.a = band[channel:]
+		}
+		p.aim(c.Y, pixels.first*c.Out+channel, channel, &c.Epilogue)
+		p.computePacked()
+		channels = span{min(channels.first, channel), channel + p.columns}
+	}
+	c.activateLate(c.Y[pixels.first*c.Out+channels.first:], p.rows, channels.len(), c.Out)
+}

@@ -1,0 +1,86 @@
+//go:build !purego
+
+package kernels
+
+func (p *panel) dispatch() {
+	switch active {
+	case avx512:
+		p.lastMask = 0xffff >> (-p.columns & 15) // a bit for each lane
+		p.computeAVX512()
+	case avx2:
+		p.lastMask = ^uint64(0) >> (8 * (-p.columns & 7)) // a byte for each lane
+		p.computeAVX2()
+	default:
+		p.computeGo()
+	}
+}
+
+func (p *panel) computeAVX512() {
+	switch {
+	case p.depthwise && p.columns > 48:
+		depthwisePanel4AVX512(p)
+	case p.depthwise && p.columns > 32:
+		depthwisePanel3AVX512(p)
+	case p.depthwise && p.columns > 16:
+		depthwisePanel2AVX512(p)
+	case p.depthwise:
+		depthwisePanel1AVX512(p)
+	case p.columns > 48:
+		densePanel4AVX512(p)
+	case p.columns > 32:
+		densePanel3AVX512(p)
+	case p.columns > 16:
+		densePanel2AVX512(p)
+	default:
+		densePanel1AVX512(p)
+	}
+}
+
+func (p *panel) computeAVX2() {
+	switch {
+	case p.depthwise && p.columns > 8:
+		depthwisePanel2AVX2(p)
+	case p.depthwise:
+		depthwisePanel1AVX2(p)
+	case p.columns > 8:
+		densePanel2AVX2(p)
+	default:
+		densePanel1AVX2(p)
+	}
+}
+
+//go:noescape
+func depthwisePanel4AVX512(p *panel)
+
+//go:noescape
+func depthwisePanel3AVX512(p *panel)
+
+//go:noescape
+func depthwisePanel2AVX512(p *panel)
+
+//go:noescape
+func depthwisePanel1AVX512(p *panel)
+
+//go:noescape
+func densePanel4AVX512(p *panel)
+
+//go:noescape
+func densePanel3AVX512(p *panel)
+
+//go:noescape
+func densePanel2AVX512(p *panel)
+
+//go:noescape
+func densePanel1AVX512(p *panel)
+
+//go:noescape
+func depthwisePanel2AVX2(p *panel)
+
+//go:noescape
+func depthwisePanel1AVX2(p *panel)
+
+//go:noescape
+func densePanel2AVX2(p *panel)
+
+//go:noescape
+func densePanel1AVX2(p *panel)

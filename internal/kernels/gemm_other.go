@@ -1,0 +1,5 @@
+//go:build purego || !amd64
+
+package kernels
+
+func (p *panel) dispatch() { p.computeGo() }
