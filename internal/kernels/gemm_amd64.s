@@ -3,6 +3,7 @@
 //go:build !purego
 
 #include "go_asm.h"
+
 #include "textflag.h"
 
 // func densePanel1AVX2(p uintptr)

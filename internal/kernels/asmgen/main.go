@@ -54,6 +54,6 @@ func includeOffsets() error {
 	if err != nil {
 		return err
 	}
-	text = bytes.Replace(text, []byte("#include"), []byte("#include \"go_asm.h\"\n#include"), 1)
+	text = bytes.Replace(text, []byte("!purego\n"), []byte("!purego\n\n#include \"go_asm.h\"\n"), 1)
 	return os.WriteFile(path, text, 0o600)
 }
