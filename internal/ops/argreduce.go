@@ -1,0 +1,105 @@
+package ops
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/op"
+	"github.com/gerun/gerun/tensor"
+)
+
+// ArgReduce gives the int64 index of the greatest element along an axis. Inputs: x, axis.
+type ArgReduce struct {
+	Least    bool
+	Last     bool // a tie goes to the highest index
+	KeepDims bool
+}
+
+func (ArgReduce) Spec() graph.Spec {
+	return graph.Spec{Name: "ArgReduce", Inputs: 2, Outputs: 1, Widen: true}
+}
+
+func (o ArgReduce) Infer(in []graph.Desc) []graph.Desc {
+	out := Reduce{KeepDims: o.KeepDims}.Infer(in)[0].As(tensor.Int64)
+	if !out.Ranked && in[0].Rank() > 0 {
+		out = graph.Describe(tensor.Int64, slices.Repeat([]int{-1}, in[0].Rank()-1)...)
+	}
+	return one(out)
+}
+
+func (ArgReduce) Cost(in, _ []graph.Desc) float64 { return op.Elements(in[0]) }
+
+func (o ArgReduce) Run(c *op.Call) error {
+	x := converted(c, c.In(0), ReduceMax.accumulatesIn(c.In(0).DType()))
+	axis := axisOf(intOf(c.In(1)), x.Rank())
+	l := linesAlong(x.Shape(), axis)
+	if l.length == 0 && l.count() > 0 {
+		return errors.New("the axis is empty")
+	}
+	var room dims
+	shape := append(room[:0], x.Shape()[:axis]...)
+	if o.KeepDims {
+		shape = append(shape, 1)
+	}
+	y := c.Output(0, tensor.Int64, append(shape, x.Shape()[axis+1:]...)...)
+	forNumbers[extremeFinder](x.DType()).findExtremes(c, o, op.Values[int64](y), x, l)
+	return nil
+}
+
+type extremeFinder interface {
+	findExtremes(c *op.Call, o ArgReduce, dst []int64, x *tensor.Tensor, l axisLines)
+}
+
+func (numbers[T]) findExtremes(c *op.Call, o ArgReduce, dst []int64, x *tensor.Tensor, l axisLines) {
+	src := op.Values[T](x)
+	if c.Small(len(src)) {
+		indexExtremes(o, dst, src, l, 0, len(dst))
+		return
+	}
+	c.Parallel(len(dst), l.length, func(lo, hi int) { indexExtremes(o, dst, src, l, lo, hi) })
+}
+
+func indexExtremes[T number](o ArgReduce, dst []int64, src []T, l axisLines, lo, hi int) {
+	for line := lo; line < hi; line++ {
+		values := src[l.start(line):]
+		best, index := values[0], 0
+		for i := 1; i < l.length; i++ {
+			if v := values[i*l.inner]; !o.Least && v > best || o.Least && v < best || o.Last && v == best {
+				best, index = v, i
+			}
+		}
+		dst[line] = int64(index)
+	}
+}
+
+// Hardmax gives 1 for the first greatest element of each line along an axis, and 0 for the others.
+type Hardmax struct {
+	Axis     int
+	Trailing bool // treat Axis and all axes after it as one
+}
+
+func (Hardmax) Spec() graph.Spec {
+	return graph.Spec{Name: "Hardmax", Inputs: 1, Outputs: 1, Widen: true}
+}
+
+func (Hardmax) Infer(in []graph.Desc) []graph.Desc { return one(in[0].Like()) }
+
+func (o Hardmax) Run(c *op.Call) error {
+	x := c.In(0)
+	l := linesAlong(x.Shape(), o.Axis)
+	if o.Trailing {
+		l = l.throughLast()
+	}
+	marks := c.Alloc(tensor.Uint8, x.Shape()...)
+	if x.Len() > 0 {
+		indices, set := op.Values[int64](c.Alloc(tensor.Int64, l.count())), op.Values[uint8](marks)
+		forNumbers[extremeFinder](x.DType()).findExtremes(c, ArgReduce{}, indices, x, l)
+		clear(set)
+		for line, index := range indices {
+			set[l.start(line)+int(index)*l.inner] = 1
+		}
+	}
+	c.Set(0, converted(c, marks, x.DType()))
+	return nil
+}
