@@ -80,3 +80,10 @@ func All[T any](s *Store) map[string]*T {
 	})
 	return found
 }
+
+// Find returns the store's object of that name and type, or nil.
+func Find[T any](s *Store, name string) *T {
+	object, _ := s.objects.Load(name)
+	typed, _ := object.(*T)
+	return typed
+}

@@ -54,6 +54,9 @@ func Borrow(t *tensor.Tensor) *tensor.Tensor { return outside(alias(inside(t), h
 // Borrowed reports whether the host will take t's elements back.
 func Borrowed(t *tensor.Tensor) bool { return root(inside(t)).Owner == header.Host }
 
+// Permanent reports whether t's elements stay valid and unchanged for good, so that Keep need not copy them.
+func Permanent(t *tensor.Tensor) bool { return root(inside(t)).Owner == header.Collector }
+
 // Keep returns a tensor equal to t that stays valid and unchanged for good. It copies only when it must.
 func Keep(t *tensor.Tensor) *tensor.Tensor {
 	switch h := inside(t); {

@@ -1,0 +1,161 @@
+package state
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/gerun/gerun/internal/machine"
+	"github.com/gerun/gerun/op"
+	"github.com/gerun/gerun/tensor"
+)
+
+// Element is one item of a dataset: a tensor for each component. Neither the slice nor the tensors ever change.
+type Element = []*tensor.Tensor
+
+// ErrEnd says that a dataset has no more elements.
+var ErrEnd = op.ErrEndOfSequence
+
+// Dataset is a recipe for a sequence of elements. It can be read any number of times.
+type Dataset struct {
+	open          func() cursor
+	readsVariable bool
+	depth         int // of the datasets that it is made from
+}
+
+// cursor is one reading of a dataset.
+type cursor interface {
+	// next returns an element, or ErrEnd. After an interruption it goes on as if it had not been
+	// called. After any other error it goes on with the element that follows the bad one.
+	next(env *machine.Env) (Element, error)
+	// close lets go of open files.
+	close()
+}
+
+// derive returns a dataset that is made from others.
+func derive(open func() cursor, inputs ...*Dataset) *Dataset {
+	d := &Dataset{open: open}
+	for _, input := range inputs {
+		d.readsVariable = d.readsVariable || input.readsVariable
+		d.depth = max(d.depth, input.depth+1)
+	}
+	return d
+}
+
+// Depth is the length of the longest chain of datasets that this one is made from.
+func (d *Dataset) Depth() int { return d.depth }
+
+func (d *Dataset) start() cursor { return &guarded{dataset: d} }
+
+// guarded gives every cursor what all need: it opens late, closes early, stays at the end, and notices cancellation.
+type guarded struct {
+	dataset *Dataset // nil at the end
+	inner   cursor
+}
+
+func (g *guarded) next(env *machine.Env) (Element, error) {
+	if g.dataset == nil {
+		return nil, ErrEnd
+	}
+	if err := env.Stopped(); err != nil {
+		return nil, err
+	}
+	if g.inner == nil {
+		g.inner = g.dataset.open()
+	}
+	element, err := g.inner.next(env)
+	if errors.Is(err, ErrEnd) {
+		g.close()
+	}
+	return element, err
+}
+
+func (g *guarded) close() {
+	if g.inner != nil {
+		g.inner.close()
+	}
+	g.dataset, g.inner = nil, nil
+}
+
+// stepper is a cursor whose position is in the variables that step captures.
+type stepper struct {
+	step   func(env *machine.Env) (Element, error)
+	inputs []cursor
+}
+
+func (s *stepper) next(env *machine.Env) (Element, error) { return s.step(env) }
+
+func (s *stepper) close() {
+	for _, input := range s.inputs {
+		input.close()
+	}
+}
+
+type step = func(env *machine.Env) (Element, error)
+
+// source returns a dataset that is made from no other. Begin is called for each reading.
+func source(begin func() step) *Dataset {
+	return derive(func() cursor { return &stepper{step: begin()} })
+}
+
+// transform returns a dataset that reads d once for each reading of its own.
+func (d *Dataset) transform(begin func(input cursor) step) *Dataset {
+	return derive(func() cursor {
+		input := d.start()
+		return &stepper{step: begin(input), inputs: []cursor{input}}
+	}, d)
+}
+
+func interrupted(err error) bool {
+	return errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)
+}
+
+// Function is a part of a model that a dataset runs.
+type Function interface {
+	Call(ctx context.Context, args []*tensor.Tensor) ([]*tensor.Tensor, error)
+}
+
+// Closure is a function with the values that follow an element in its arguments.
+type Closure struct {
+	Function Function
+	Captured []*tensor.Tensor
+	// ReadsVariable says that the function names a variable itself, rather than being given one.
+	ReadsVariable bool
+}
+
+func (f Closure) call(env *machine.Env, element Element) (Element, error) {
+	results, err := f.Function.Call(env, slices.Concat(element, f.Captured))
+	if errors.Is(err, ErrEnd) {
+		return nil, fmt.Errorf("a dataset's function failed: %s", err.Error()) // not wrapped: this dataset has not ended
+	}
+	return results, err
+}
+
+// using marks a dataset as running f.
+func (d *Dataset) using(f Closure) *Dataset {
+	d.readsVariable = d.readsVariable || f.ReadsVariable || slices.ContainsFunc(f.Captured, leadsToVariable)
+	return d
+}
+
+func leadsToVariable(t *tensor.Tensor) bool {
+	objects, _ := tensor.Data[tensor.Object](t)
+	return slices.ContainsFunc(objects, func(o tensor.Object) bool {
+		switch object := o.Value.(type) {
+		case *Variable:
+			return true
+		case *Dataset:
+			return object.readsVariable
+		default:
+			return false
+		}
+	})
+}
+
+// DatasetOf returns the dataset that is a function's only result.
+func DatasetOf(results []*tensor.Tensor) (*Dataset, error) {
+	if len(results) != 1 {
+		return nil, fmt.Errorf("want a function that returns a dataset, got %d results", len(results))
+	}
+	return Behind[Dataset](results[0], "a dataset")
+}
