@@ -1,29 +1,5 @@
 package kernels
 
-// ConvFilter is a convolution's weights, packed for the method that suits them.
-type ConvFilter struct {
-	groups   []*Packed // a depthwise filter has one, with a column for each channel
-	winograd *winograd
-}
-
-// PackConvFilter packs w for any convolution with the channels, groups, kernel,
-// strides and dilations of s. A filter that will be used many times is worth
-// more work; its method is chosen by the output's size too, unless that is zero.
-func PackConvFilter(w []float32, s *ConvShape, reused bool) *ConvFilter {
-	if method := chooseWinograd(s); reused && method != nil {
-		return &ConvFilter{groups: []*Packed{method.packFilter(w, s.In, s.Out)}, winograd: method}
-	}
-	if s.depthwise() {
-		return &ConvFilter{groups: []*Packed{Pack(Matrix{Data: w, Stride: s.Out}, s.Taps(), s.Out)}}
-	}
-	filter := &ConvFilter{groups: make([]*Packed, s.Groups)}
-	depth, out := s.Taps()*s.In/s.Groups, s.Out/s.Groups
-	for group := range filter.groups {
-		filter.groups[group] = Pack(Matrix{Data: w[min(group*out, len(w)):], Stride: s.Out}, depth, out)
-	}
-	return filter
-}
-
 // Conv is the convolution of X by a filter into Y, followed by its epilogue. It
 // is split and run as a Product is. No size but the batch's may be zero.
 type Conv struct {
@@ -40,7 +16,7 @@ type Conv struct {
 
 // Split plans the work for a number of threads, and returns the number of chunks.
 func (c *Conv) Split(threads int) int {
-	weights := c.Filter.groups[0]
+	weights := &c.Filter.groups[0]
 	c.groupPanels = ceilDiv(weights.columns, weights.width)
 	rows, columns := c.OutputPixels(), c.Out
 	work := max(rows, 4) * c.Taps() * c.In / c.Groups * wholeVectors(c.Out)
@@ -97,7 +73,7 @@ func (c *Conv) runDirect(band []float32, pixels, panels span, w *workspace) {
 	channels := span{first: c.Out}
 	for i := panels.first; i < panels.end; i++ {
 		group := i / c.groupPanels
-		weights := c.Filter.groups[group]
+		weights := &c.Filter.groups[group]
 		column := (i - group*c.groupPanels) * weights.width
 		channel := group*weights.columns + column
 		p.b, p.columns, p.bStride = weights.panelAt(column)

@@ -4,7 +4,7 @@ package kernels
 // adds to its first argument.
 
 type convNumber interface {
-	~int32 | ~int64 | ~float32 | ~float64
+	int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64 | float32 | float64
 }
 
 // eachFilterRow calls visit for every row of a group's filter at every pixel it

@@ -41,7 +41,7 @@ func (s *ConvShape) OutputPixels() int {
 func (s *ConvShape) PaddedSize() float64 {
 	size := float64(max(s.In, s.Out))
 	for i := range s.Axes {
-		size *= float64(s.Axes[i].reach())
+		size *= float64(max(s.Axes[i].reach(), 0))
 	}
 	return size
 }

@@ -80,7 +80,7 @@ func checkConv(t *testing.T, d dice, s ConvShape, pack func(w []float32) *ConvFi
 
 func TestConvMatchesThePlainLoops(t *testing.T) {
 	forEachConvShape(t, func(t *testing.T, d dice, s ConvShape) {
-		checkConv(t, d, s, func(w []float32) *ConvFilter { return PackConvFilter(w, &s, false) }, 1)
+		checkConv(t, d, s, func(w []float32) *ConvFilter { return BorrowConvFilter(w, &s) }, 1)
 	})
 }
 
@@ -95,7 +95,7 @@ func TestWinogradMatchesThePlainLoops(t *testing.T) {
 			}
 			method := []*winograd{&winograd2, &winograd4}[trial%2]
 			checkConv(t, d, s, func(w []float32) *ConvFilter {
-				return &ConvFilter{groups: []*Packed{method.packFilter(w, s.In, s.Out)}, winograd: method}
+				return &ConvFilter{groups: []Packed{*method.packFilter(w, s.In, s.Out)}, winograd: method}
 			}, method.tile/2)
 		}
 	})
@@ -103,12 +103,11 @@ func TestWinogradMatchesThePlainLoops(t *testing.T) {
 
 func TestConvTransposeMatchesThePlainLoops(t *testing.T) {
 	forEachConvShape(t, func(t *testing.T, d dice, s ConvShape) {
-		tiled := d.IntN(4) == 0
-		if last := &s.Axes[2]; tiled {
-			last.Stride, last.Dilation, last.Pad, last.Input = last.Kernel, 1, 0, last.Kernel*last.Output
+		if last := &s.Axes[2]; d.IntN(3) == 0 {
+			last.Stride, last.Dilation = last.Kernel, 1
 		}
 		x, w, y := d.convOperands(&s)
-		c := ConvTranspose{ConvShape: s, X: x, Y: y, Filter: PackTransposedFilter(w, &s, tiled), Epilogue: d.epilogue(s.In, 0)}
+		c := ConvTranspose{ConvShape: s, X: x, Y: y, Filter: PackTransposedFilter(w, &s), Epilogue: d.epilogue(s.In, 0)}
 		want := make([]float64, len(x))
 		PlainConvTranspose(want, widened(y), widened(w), &s)
 		for i := range want {

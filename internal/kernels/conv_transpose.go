@@ -7,12 +7,11 @@ type TransposedFilter struct {
 }
 
 // PackTransposedFilter packs w for the transpose of any convolution with the
-// channels, groups and kernel of s. tiled promises that along the last axis the
-// kernel covers the input exactly once, with no overlap, gap or padding.
-func PackTransposedFilter(w []float32, s *ConvShape, tiled bool) *TransposedFilter {
+// channels, groups, kernel, strides and dilations of s.
+func PackTransposedFilter(w []float32, s *ConvShape) *TransposedFilter {
 	filter := &TransposedFilter{groups: make([]*Packed, s.Groups), merged: 1}
-	if tiled && s.Groups == 1 {
-		filter.merged = s.Axes[2].Kernel
+	if last := &s.Axes[2]; s.Groups == 1 && last.Dilation == 1 && last.Kernel%last.Stride == 0 {
+		filter.merged = last.Stride // neighbouring taps then fill a line with no gap
 	}
 	taps, in, out := s.Taps()/filter.merged, s.In/s.Groups*filter.merged, s.Out/s.Groups
 	for group := range filter.groups {
@@ -46,21 +45,33 @@ func (c *ConvTranspose) Split(threads int) int {
 
 // Run computes one chunk, which is some lines of X.
 func (c *ConvTranspose) Run(chunk int) {
-	d, h := &c.Axes[0], &c.Axes[1]
+	d, h, w := &c.Axes[0], &c.Axes[1], &c.Axes[2]
 	lines, _ := c.grid.chunk(chunk)
-	size := c.Axes[2].Input * c.In
+	work := borrowWorkspace()
+	defer work.release()
+
+	// Sums that reach into the padding need a longer line than X has.
+	left := max(w.Pad, 0)
+	size, paddedSize := w.Input*c.In, max(left+w.Input, left-w.Pad+w.reach())*c.In
 	for line := lines.first; line < lines.end; line++ {
 		x := c.X[line*size:][:size]
-		c.startLine(x)
+		padded := x
+		if paddedSize > size {
+			padded = work.strip.sized(paddedSize)
+		}
+		c.startLine(padded)
 		image, z, y := line/h.Input/d.Input, line/h.Input%d.Input, line%h.Input
 		for tapZ := range d.Kernel {
 			for tapY := range h.Kernel {
 				outZ, meetsZ := d.outputAt(z, tapZ)
 				outY, meetsY := h.outputAt(y, tapY)
 				if meetsZ && meetsY {
-					c.addKernelRow(x, (image*d.Output+outZ)*h.Output+outY, tapZ*h.Kernel+tapY)
+					c.addKernelRow(padded[(left-w.Pad)*c.In:], (image*d.Output+outZ)*h.Output+outY, tapZ*h.Kernel+tapY)
 				}
 			}
+		}
+		if paddedSize > size {
+			copy(x, padded[left*c.In:])
 		}
 		c.activateLine(x)
 	}
@@ -82,21 +93,20 @@ func (c *ConvTranspose) startLine(x []float32) {
 	}
 }
 
-// addKernelRow adds to a line of X what one row of the kernel makes of a line of Y.
+// addKernelRow adds to a padded line of X what one row of the kernel makes of a line of Y.
 func (c *ConvTranspose) addKernelRow(x []float32, line, kernelRow int) {
 	w := &c.Axes[2]
 	in, out, taps := c.In/c.Groups, c.Out/c.Groups, w.Kernel/c.Filter.merged
 	p := panel{aStride: c.Out, taps: oneTap, run: out, cStride: w.Stride * c.In}
 	for tap := range taps {
-		outputs := w.outputsOf(tap)
-		for first := outputs.first; first < outputs.end; first += p.rows {
-			p.rows = min(outputs.end-first, 480)
+		for first := 0; first < w.Output; first += p.rows {
+			p.rows = min(w.Output-first, 480)
 			for group, weights := range c.Filter.groups {
 				p.a = c.Y[(line*w.Output+first)*c.Out+group*out:]
 				for column := 0; column < weights.columns; column += weights.width {
 					p.b, p.columns, p.bStride = weights.panelAt(column)
 					p.b = p.b[(kernelRow*taps+tap)*out*p.bStride:]
-					p.c = x[(first*w.Stride+tap*w.Dilation-w.Pad)*c.In+group*in+column:]
+					p.c = x[(first*w.Stride+tap*c.Filter.merged*w.Dilation)*c.In+group*in+column:]
 					p.resume()
 					p.computePacked()
 				}

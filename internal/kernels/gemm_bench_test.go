@@ -70,7 +70,7 @@ func BenchmarkConv(b *testing.B) {
 			forEachISA(b, func(b *testing.B) {
 				d := newDice(b)
 				x, w, y := d.convOperands(&s)
-				c := Conv{ConvShape: s, X: d.alignedOperand(len(x)), Y: alignedFloats(len(y)), Filter: PackConvFilter(w, &s, true)}
+				c := Conv{ConvShape: s, X: d.alignedOperand(len(x)), Y: alignedFloats(len(y)), Filter: PackConvFilter(w, &s)}
 				c.Bias, c.Activation.Kind = d.operand(s.Out), ActRelu
 				benchmarkChunks(b, &c, s.OutputPixels()*len(w))
 			})

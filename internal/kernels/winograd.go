@@ -121,7 +121,7 @@ func (c *Conv) planWinograd() int {
 }
 
 func (c *Conv) runWinograd(band []float32, tiles, panels span, w *workspace) {
-	m, weights := c.Filter.winograd, c.Filter.groups[0]
+	m, weights := c.Filter.winograd, &c.Filter.groups[0]
 	side, points, in := m.side(), m.side()*m.side(), wholeVectors(c.In)
 
 	// An odd number of cache lines between the points' matrices spreads them over the cache's sets.

@@ -1,0 +1,204 @@
+package ops
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/kernels"
+	"github.com/gerun/gerun/op"
+	"github.com/gerun/gerun/tensor"
+)
+
+// Conv convolves x, [batch, spatial..., in], by a filter, [kernel..., in/groups, out], in one to three dimensions.
+// Inputs: x, filter, and optionally a bias and a residual (see BiasInput).
+type Conv struct {
+	Window
+	Groups int // or zero, for as many as the shapes imply
+	// Depthwise says that the filter is TensorFlow's [kernel..., in, multiplier]. Its elements are in the
+	// same order as those of the usual [kernel..., 1, in*multiplier].
+	Depthwise  bool
+	Activation kernels.Activation
+}
+
+func (Conv) Spec() graph.Spec {
+	return graph.Spec{Name: "Conv", Inputs: 2, Optional: 2, Outputs: 1, Widen: true}
+}
+
+// mostPaddedElements bounds the copy that the kernels make of an image with its padding.
+const mostPaddedElements = 1 << 31
+
+// filterChannels returns the input channels of each group, and the output channels.
+func filterChannels(filter tensor.Shape, depthwise bool) (in, out int) {
+	in, out = filter[len(filter)-2], filter[len(filter)-1]
+	switch {
+	case !depthwise:
+		return in, out
+	case in < 0 || out < 0:
+		return 1, -1
+	default:
+		return 1, in * out
+	}
+}
+
+func checkConvRanks(w *Window, image, filter tensor.Shape) error {
+	if len(image) < 3 || len(image) > 5 {
+		return fmt.Errorf("the image has rank %d, want 3 to 5", len(image))
+	}
+	if len(filter) != len(image) {
+		return fmt.Errorf("the filter has rank %d and the image %d", len(filter), len(image))
+	}
+	return w.check(len(image) - 2)
+}
+
+// geometry lays the filter over an image. The image's spatial dimensions may be unknown, and so then are the output's.
+func (o *Conv) geometry(image, filter tensor.Shape) (s kernels.ConvShape, err error) {
+	if err := checkConvRanks(&o.Window, image, filter); err != nil {
+		return s, err
+	}
+	spatial := len(image) - 2
+	in, out := filterChannels(filter, o.Depthwise)
+	s = kernels.ConvShape{Batch: image[0], In: image[spatial+1], Out: out, Axes: [3]kernels.ConvAxis{kernels.UnitAxis, kernels.UnitAxis}}
+	if in <= 0 || filter[:spatial].Len() <= 0 {
+		return s, errors.New("the filter is empty")
+	}
+	if s.Groups = s.In / in; s.Groups <= 0 || s.In%in != 0 || o.Groups > 0 && s.Groups != o.Groups || o.Depthwise && s.In != filter[spatial] {
+		return s, fmt.Errorf("the image has %d channels, but the filter takes %d", s.In, filter[spatial]*max(o.Groups, 1))
+	}
+	if out%s.Groups != 0 {
+		return s, fmt.Errorf("%d output channels do not divide into %d groups", out, s.Groups)
+	}
+	for i := range spatial {
+		axis := o.slide(i, max(image[1+i], 0), filter[i])
+		if image[1+i] < 0 {
+			axis.Output = 0
+		} else if axis.Output < 0 {
+			return s, fmt.Errorf("a kernel of size %d does not fit an axis of size %d", filter[i], image[1+i])
+		}
+		s.Axes[3-spatial+i] = axis
+	}
+	return s, checkPaddedSize(&s)
+}
+
+func checkPaddedSize(s *kernels.ConvShape) error {
+	if s.PaddedSize() > mostPaddedElements {
+		return fmt.Errorf("with its padding, an image has more than %d elements", int64(mostPaddedElements))
+	}
+	return nil
+}
+
+// convOutputShape appends the shape of a convolution's output.
+func convOutputShape(to []int, s *kernels.ConvShape, rank int) tensor.Shape {
+	to = append(to, s.Batch)
+	for i := 5 - rank; i < len(s.Axes); i++ {
+		to = append(to, s.Axes[i].Output)
+	}
+	return append(to, s.Out)
+}
+
+// unknownDims returns d's shape, or one of the given rank that says nothing.
+func unknownDims(d graph.Desc, rank int) tensor.Shape {
+	shape := make(tensor.Shape, max(rank, 0))
+	for i := range shape {
+		shape[i] = d.Dim(i)
+	}
+	return shape
+}
+
+func (o Conv) Infer(in []graph.Desc) []graph.Desc {
+	rank := max(in[0].Rank(), in[1].Rank())
+	shape, filter := unknownDims(in[0], rank), unknownDims(in[1], rank)
+	if checkConvRanks(&o.Window, shape, filter) != nil {
+		return one(graph.Desc{DType: in[0].DType})
+	}
+	for i, kernel := range filter[:rank-2] {
+		if shape[1+i] >= 0 && kernel > 0 {
+			shape[1+i] = max(o.slide(i, shape[1+i], kernel).Output, -1)
+		} else {
+			shape[1+i] = -1
+		}
+	}
+	_, shape[rank-1] = filterChannels(filter, o.Depthwise)
+	return one(graph.Describe(in[0].DType, shape...))
+}
+
+// convCost counts a multiplication and an addition for each weight at each pixel of the smaller image.
+func convCost(filter, image graph.Desc) float64 {
+	return 2 * op.Elements(filter) * op.Elements(image) / float64(max(image.Dim(-1), 1))
+}
+
+func (Conv) Cost(in, out []graph.Desc) float64 { return convCost(in[1], out[0]) }
+
+func (o Conv) Prepare(in []graph.Desc) (op.Kernel, []int) {
+	weights, filter := constantWeights(in[1]), in[1].Shape
+	if weights == nil || len(filter) < 3 {
+		return nil, nil
+	}
+	image := unknownDims(in[0], len(filter))
+	switch channels := &image[len(image)-1]; {
+	case o.Groups > 0 && !o.Depthwise:
+		*channels = o.Groups * filter[len(filter)-2]
+	case o.Depthwise || *channels < 0:
+		*channels = filter[len(filter)-2]
+	}
+	s, err := o.geometry(image, filter)
+	if err != nil {
+		return nil, nil
+	}
+	kernel := &packedConv{o, kernels.PackConvFilter(weights, &s), s.Groups}
+	if o.Groups == 0 && !o.Depthwise && in[0].Dim(-1) < 0 {
+		return kernel, nil // one group was a guess
+	}
+	return kernel, []int{1}
+}
+
+type packedConv struct {
+	Conv
+	filter *kernels.ConvFilter
+	groups int
+}
+
+func (k *packedConv) Run(c *op.Call) error { return k.run(c, k.filter, k.groups) }
+
+func (o Conv) Run(c *op.Call) error { return o.run(c, nil, 0) }
+
+var convLauncher launcher[kernels.Conv, *kernels.Conv]
+
+// run uses a filter that was packed for some number of groups, if that is the number.
+func (o *Conv) run(c *op.Call, filter *kernels.ConvFilter, groups int) error {
+	x, w := c.In(0), c.In(1)
+	s, err := o.geometry(x.Shape(), w.Shape())
+	if err != nil {
+		return err
+	}
+	var room dims
+	shape := convOutputShape(room[:0], &s, x.Rank())
+	if x.DType() != tensor.Float32 && filter == nil {
+		forNumbers[plainConvolver](x.DType()).convolvePlainly(c, s, o.Activation, c.Output(0, x.DType(), shape...))
+		return nil
+	}
+	y := outputOverResidual(c, shape)
+	conv := kernels.Conv{ConvShape: s, X: op.Values[float32](x), Y: op.Values[float32](y), Filter: filter}
+	conv.Epilogue = epilogueOf(c.In(BiasInput), c.In(ResidualInput), &o.Activation, y)
+	if y.Len() == 0 {
+		return nil
+	}
+	if groups != s.Groups {
+		conv.Filter = kernels.BorrowConvFilter(op.Values[float32](w), &conv.ConvShape)
+		defer conv.Filter.Release()
+	}
+	convLauncher.run(c, &conv)
+	return nil
+}
+
+type plainConvolver interface {
+	convolvePlainly(c *op.Call, s kernels.ConvShape, activation kernels.Activation, y *tensor.Tensor)
+}
+
+func (numbers[T]) convolvePlainly(c *op.Call, s kernels.ConvShape, activation kernels.Activation, y *tensor.Tensor) {
+	clear(op.Values[T](y))
+	if y.Len() > 0 {
+		kernels.PlainConv(op.Values[T](y), op.Values[T](c.In(0)), op.Values[T](c.In(1)), &s)
+	}
+	finishPlainly[T](c.In(BiasInput), c.In(ResidualInput), &activation, y)
+}

@@ -1,0 +1,65 @@
+package ops
+
+import (
+	"fmt"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/kernels"
+	"github.com/gerun/gerun/op"
+	"github.com/gerun/gerun/tensor"
+)
+
+// ConvFilterGradient gives the gradient of a Conv's filter.
+// Inputs: the Conv's x, its filter's shape, and the gradient of its output.
+type ConvFilterGradient struct {
+	Window
+	Depthwise bool // as in Conv
+}
+
+func (ConvFilterGradient) Spec() graph.Spec {
+	return graph.Spec{Name: "ConvFilterGradient", Inputs: 3, Outputs: 1, Widen: true}
+}
+
+func (ConvFilterGradient) Infer(in []graph.Desc) []graph.Desc {
+	if shape, ok := knownInts(in[1]); ok {
+		return one(graph.Describe(in[0].DType, shape...))
+	}
+	return one(graph.Desc{DType: in[0].DType})
+}
+
+func (ConvFilterGradient) Cost(in, out []graph.Desc) float64 { return convCost(out[0], in[2]) }
+
+var filterGradientLauncher launcher[kernels.ConvFilterGradient, *kernels.ConvFilterGradient]
+
+func (o ConvFilterGradient) Run(c *op.Call) error {
+	var room dims
+	x, dy := c.In(0), c.In(2)
+	dw := c.Output(0, x.DType(), appendInts(room[:0], c.In(1))...)
+	forward := Conv{Window: o.Window, Depthwise: o.Depthwise}
+	s, err := forward.geometry(x.Shape(), dw.Shape())
+	if err != nil {
+		return err
+	}
+	if want := convOutputShape(room[:0], &s, x.Rank()); !want.Equal(dy.Shape()) {
+		return fmt.Errorf("the gradient has shape %s, but the convolution gives %s", dy.Shape(), want.String())
+	}
+	if x.DType() != tensor.Float32 || dy.Len() == 0 {
+		forNumbers[plainCorrelator](x.DType()).correlatePlainly(c, s, dw)
+		return nil
+	}
+	filterGradientLauncher.run(c, &kernels.ConvFilterGradient{
+		ConvShape: s, X: op.Values[float32](x), Y: op.Values[float32](dy), W: op.Values[float32](dw),
+	})
+	return nil
+}
+
+type plainCorrelator interface {
+	correlatePlainly(c *op.Call, s kernels.ConvShape, dw *tensor.Tensor)
+}
+
+func (numbers[T]) correlatePlainly(c *op.Call, s kernels.ConvShape, dw *tensor.Tensor) {
+	clear(op.Values[T](dw))
+	if c.In(2).Len() > 0 {
+		kernels.PlainConvFilterGradient(op.Values[T](dw), op.Values[T](c.In(0)), op.Values[T](c.In(2)), &s)
+	}
+}

@@ -1,0 +1,263 @@
+package ops
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/kernels"
+	"github.com/gerun/gerun/op"
+	"github.com/gerun/gerun/tensor"
+)
+
+// MatMul multiplies matrices as numpy's matmul does: leading axes broadcast, and a vector loses its axis.
+// Inputs: a, b, and optionally a bias and a residual (see BiasInput).
+type MatMul struct {
+	TransposeA, TransposeB bool // swap the last two axes first
+	Activation             kernels.Activation
+}
+
+func (MatMul) Spec() graph.Spec {
+	return graph.Spec{Name: "MatMul", Inputs: 2, Optional: 2, Outputs: 1, Widen: true}
+}
+
+// matrices is an operand's shape, read as a batch of matrices.
+type matrices struct {
+	batch       tensor.Shape
+	free, inner int // the axis that the result keeps, and the one that is summed
+}
+
+func matricesOf(shape tensor.Shape, innerLast bool) matrices {
+	switch n := len(shape); {
+	case n == 1:
+		return matrices{nil, 1, shape[0]}
+	case innerLast:
+		return matrices{shape[:n-2], shape[n-2], shape[n-1]}
+	default:
+		return matrices{shape[:n-2], shape[n-1], shape[n-2]}
+	}
+}
+
+// batchDim returns a dimension of the batch, when that is broadcast to a rank.
+func (m *matrices) batchDim(axis, rank int) int {
+	if axis -= rank - len(m.batch); axis >= 0 {
+		return m.batch[axis]
+	}
+	return 1
+}
+
+// offset returns where the matrix starts that goes into matrix i of the result.
+func (m *matrices) offset(i int, result tensor.Shape) int {
+	offset, step := 0, m.free*m.inner
+	for axis := len(result) - 1; i > 0; axis-- {
+		dim := m.batchDim(axis, len(result))
+		offset += i % result[axis] % dim * step
+		i, step = i/result[axis], step*dim
+	}
+	return offset
+}
+
+// resultShape appends the product's shape. Dimensions may be unknown.
+func (o *MatMul) resultShape(to []int, aShape, bShape tensor.Shape) (shape tensor.Shape, a, b matrices, err error) {
+	if len(aShape) == 0 || len(bShape) == 0 {
+		return nil, a, b, errors.New("a scalar is not a matrix")
+	}
+	a, b = matricesOf(aShape, !o.TransposeA), matricesOf(bShape, o.TransposeB)
+	if a.inner != b.inner && a.inner >= 0 && b.inner >= 0 {
+		return nil, a, b, fmt.Errorf("inner dimensions differ: %d and %d", a.inner, b.inner)
+	}
+	rank := max(len(a.batch), len(b.batch))
+	for axis := range rank {
+		switch m, n := a.batchDim(axis, rank), b.batchDim(axis, rank); {
+		case m == 1 || m < 0 && n != 1:
+			to = append(to, n)
+		case n == 1 || n < 0 || m == n:
+			to = append(to, m)
+		default:
+			return nil, a, b, fmt.Errorf("batch dimensions %s and %s do not broadcast", a.batch, b.batch)
+		}
+	}
+	if len(aShape) > 1 {
+		to = append(to, a.free)
+	}
+	if len(bShape) > 1 {
+		to = append(to, b.free)
+	}
+	return to, a, b, nil
+}
+
+func (o MatMul) Infer(in []graph.Desc) []graph.Desc {
+	if shape, _, _, err := o.resultShape(nil, in[0].Shape, in[1].Shape); err == nil {
+		return one(graph.Describe(in[0].DType, shape...))
+	}
+	return one(graph.Desc{DType: in[0].DType})
+}
+
+func (o MatMul) Cost(in, out []graph.Desc) float64 {
+	inner := max(in[1].Dim(-2), 1)
+	if o.TransposeB || in[1].Rank() == 1 {
+		inner = max(in[1].Dim(-1), 1)
+	}
+	return 2 * float64(inner) * op.Elements(out[0])
+}
+
+func (o MatMul) Prepare(in []graph.Desc) (op.Kernel, []int) {
+	weights := constantWeights(in[1])
+	if weights == nil || in[1].Rank() < 1 {
+		return nil, nil
+	}
+	b := matricesOf(in[1].Shape, o.TransposeB)
+	if b.batch.Len() != 1 {
+		return nil, nil
+	}
+	packed := sharedPacking(in[1].Value, o.TransposeB, func() *kernels.Packed {
+		return kernels.Pack(rightOperand(weights, b, o.TransposeB), b.inner, b.free)
+	})
+	return &packedMatMul{o, packed}, []int{1}
+}
+
+type packedMatMul struct {
+	MatMul
+	b *kernels.Packed
+}
+
+func (k *packedMatMul) Run(c *op.Call) error { return k.run(c, k.b) }
+
+func (o MatMul) Run(c *op.Call) error { return o.run(c, nil) }
+
+func rightOperand(data []float32, b matrices, transposed bool) kernels.Matrix {
+	if transposed {
+		return kernels.Matrix{Data: data, Stride: b.inner, Transposed: true}
+	}
+	return kernels.Matrix{Data: data, Stride: b.free}
+}
+
+func (o *MatMul) run(c *op.Call, packed *kernels.Packed) error {
+	var room dims
+	shape, a, b, err := o.resultShape(room[:0], c.In(0).Shape(), c.In(1).Shape())
+	if err != nil {
+		return err
+	}
+	if dtype := c.In(0).DType(); dtype != tensor.Float32 && packed == nil {
+		forNumbers[plainMultiplier](dtype).multiplyPlainly(c, *o, a, b, c.Output(0, dtype, shape...))
+		return nil
+	}
+	y := outputOverResidual(c, shape)
+	var m batchProduct
+	m.Rows, m.Depth, m.Columns = a.free, a.inner, b.free
+	m.A = rightOperand(op.Values[float32](c.In(0)), a, !o.TransposeA)
+	m.A.Transposed = o.TransposeA
+	if m.PackedB = packed; packed == nil {
+		m.B = rightOperand(op.Values[float32](c.In(1)), b, o.TransposeB)
+	}
+	m.C, m.CStride = op.Values[float32](y), b.free
+	m.Epilogue = epilogueOf(c.In(BiasInput), c.In(ResidualInput), &o.Activation, y)
+	switch {
+	case y.Len() == 0:
+		return nil
+	case c.In(1).Rank() == 1 && (m.Bias != nil || o.Activation.Kind == kernels.ActPRelu):
+		// The last axis of the result is then not the product's columns.
+		m.Epilogue = kernels.Epilogue{}
+		if y == c.In(ResidualInput) {
+			y = c.Output(0, tensor.Float32, shape...)
+			m.C = op.Values[float32](y)
+		}
+		m.run(c, a, b, y)
+		finishPlainly[float32](c.In(BiasInput), c.In(ResidualInput), &o.Activation, y)
+	default:
+		m.run(c, a, b, y)
+	}
+	return nil
+}
+
+// batchProduct is a product for each matrix of a batch. Its fields describe the first.
+type batchProduct struct {
+	kernels.Product
+	a, b  matrices
+	batch tensor.Shape
+
+	parts, group int // a chunk is a part of one product, or a group of small ones
+}
+
+var (
+	productLauncher launcher[kernels.Product, *kernels.Product]
+	batchLauncher   launcher[batchProduct, *batchProduct]
+)
+
+// smallProduct is a number of multiplications that is not worth sharing.
+const smallProduct = 1 << 16
+
+func runProduct(c *op.Call, m *kernels.Product) {
+	if m.Rows*m.Depth*m.Columns < smallProduct {
+		m.RunAll()
+	} else {
+		productLauncher.run(c, m)
+	}
+}
+
+func (m *batchProduct) run(c *op.Call, a, b matrices, y *tensor.Tensor) {
+	m.a, m.b, m.batch = a, b, y.Shape()[:max(len(a.batch), len(b.batch))]
+	if count := m.batch.Len(); count == 1 || b.batch.Len() == 1 && !m.A.Transposed {
+		m.Rows *= count
+		runProduct(c, &m.Product)
+	} else {
+		batchLauncher.run(c, m)
+	}
+}
+
+func (m *batchProduct) Split(threads int) int {
+	count := m.batch.Len()
+	if count%threads == 0 || count > 4*threads {
+		threads = 1
+	}
+	m.parts, m.group = m.Product.Split(threads), max(2*smallProduct/(m.Rows*m.Depth*m.Columns+1), 1)
+	return (count*m.parts + m.group - 1) / m.group
+}
+
+func (m *batchProduct) Run(chunk int) {
+	product := m.Product
+	for i := chunk * m.group; i < min((chunk+1)*m.group, m.batch.Len()*m.parts); i++ {
+		matrix := i / m.parts
+		product.A.Data = m.A.Data[m.a.offset(matrix, m.batch):]
+		product.B.Data = m.B.Data[m.b.offset(matrix, m.batch):]
+		product.C = m.C[matrix*m.Rows*m.Columns:]
+		if m.Residual != nil {
+			product.Residual = m.Residual[matrix*m.Rows*m.Columns:]
+		}
+		product.Run(i % m.parts)
+	}
+}
+
+type plainMultiplier interface {
+	multiplyPlainly(c *op.Call, o MatMul, a, b matrices, y *tensor.Tensor)
+}
+
+func (numbers[T]) multiplyPlainly(c *op.Call, o MatMul, a, b matrices, y *tensor.Tensor) {
+	as, bs, ys := op.Values[T](c.In(0)), op.Values[T](c.In(1)), op.Values[T](y)
+	batch := y.Shape()[:max(len(a.batch), len(b.batch))]
+	rowStep, depthStep := a.inner, 1
+	if o.TransposeA {
+		rowStep, depthStep = 1, a.free
+	}
+	transposeB := o.TransposeB
+	c.Parallel(len(ys)/max(b.free, 1), a.inner*b.free, func(lo, hi int) {
+		for row := lo; row < hi; row++ {
+			at, right := a.offset(row/a.free, batch)+row%a.free*rowStep, bs[b.offset(row/a.free, batch):]
+			sums := ys[row*b.free:][:b.free]
+			clear(sums)
+			for k := range a.inner {
+				x := as[at+k*depthStep]
+				if transposeB {
+					for j := range sums {
+						sums[j] += x * right[j*b.inner+k]
+					}
+					continue
+				}
+				for j, w := range right[k*b.free:][:len(sums)] {
+					sums[j] += x * w
+				}
+			}
+		}
+	})
+	finishPlainly[T](c.In(BiasInput), c.In(ResidualInput), &o.Activation, y)
+}
