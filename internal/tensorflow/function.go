@@ -54,6 +54,7 @@ func (s *scope) importFunction(def *tfpb.FunctionDef) (*graph.Function, error) {
 		}
 		needed = append(needed, s.graph.Add(arg.GetName()+"/retval", graph.Retval{Index: i}, result))
 	}
+	s.refuseUnlistedOutputs()
 	for _, name := range slices.Sorted(maps.Values(def.GetControlRet())) {
 		effect := s.graph.Node(name)
 		if effect == nil {

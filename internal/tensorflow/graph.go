@@ -42,10 +42,15 @@ type scope struct {
 	defs  map[*graph.Node]*tfpb.NodeDef
 	// broken holds the nodes whose edges are wrong. Like unsupported ones, they matter only if needed.
 	broken map[*graph.Node]error
+	// unlisted holds the nodes whose outputs were referred to by name, though the names of their op's are not known.
+	unlisted map[*graph.Node]bool
 }
 
 func (f *file) newScope() *scope {
-	return &scope{file: f, graph: graph.New(), defs: map[*graph.Node]*tfpb.NodeDef{}, broken: map[*graph.Node]error{}}
+	return &scope{
+		file: f, graph: graph.New(),
+		defs: map[*graph.Node]*tfpb.NodeDef{}, broken: map[*graph.Node]error{}, unlisted: map[*graph.Node]bool{},
+	}
 }
 
 func (f *file) importGraph(defs []*tfpb.NodeDef) (*graph.Graph, error) {
@@ -123,7 +128,7 @@ func (s *scope) port(reference string) (graph.Port, error) {
 	index, err := strconv.Atoi(parts[len(parts)-1])
 	if err == nil && len(parts) == 3 {
 		var offset int
-		offset, err = outputOffset(s.defs[source], parts[1])
+		offset, err = s.outputOffset(source, parts[1])
 		index += offset
 	}
 	if err != nil || len(parts) > 3 || index < 0 || index >= mostOutputs {
