@@ -1,0 +1,119 @@
+package onnx
+
+import (
+	"slices"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/importer"
+	"github.com/gerun/gerun/internal/onnx/onnxpb"
+	"github.com/gerun/gerun/op"
+	"github.com/gerun/gerun/tensor"
+)
+
+// node is an ONNX node being mapped.
+//
+// The Desc of each input holds what follows from the model's inputs and weights, which may be nothing.
+type node struct {
+	*importer.Builder
+	scope *scope
+	def   *onnxpb.NodeProto
+	// opset is the version that the model imports of this node's domain.
+	opset int
+	attrs map[string]*onnxpb.AttributeProto
+	read  []string // the attributes that the mapping has dealt with
+}
+
+// as maps onto an op that takes the same inputs.
+func (n *node) as(o graph.Op) []graph.Port { return n.Emit(o, n.Inputs()...) }
+
+// outputs is the number of outputs that the node lists.
+func (n *node) outputs() int { return len(n.def.GetOutput()) }
+
+// wants reports whether the node names output i.
+func (n *node) wants(i int) bool { return i < n.outputs() && n.def.GetOutput()[i] != "" }
+
+// integersOrInput returns a list of integers that is an attribute before opset since, and input i from then on.
+// If it is left out, the port is op.Absent and given is false.
+func (n *node) integersOrInput(name string, since, i int) (p graph.Port, given bool) {
+	return n.attributeOrInput(name, since, i, func() graph.Port { return n.Ints(n.integers(name)...) })
+}
+
+// integerOrInput is integersOrInput for one integer, which as an attribute becomes an int64 scalar.
+func (n *node) integerOrInput(name string, since, i int) (p graph.Port, given bool) {
+	return n.attributeOrInput(name, since, i, func() graph.Port { return n.Int(n.integer(name, 0)) })
+}
+
+// floatOrInput is integersOrInput for one number, which as an attribute becomes a scalar of input 0's type.
+func (n *node) floatOrInput(name string, since, i int) (p graph.Port, given bool) {
+	return n.attributeOrInput(name, since, i, func() graph.Port { return n.Like(float64(n.float(name, 0)), n.In(0)) })
+}
+
+// floatsOrInput is integersOrInput for a list of numbers, which as an attribute becomes a float32 vector.
+func (n *node) floatsOrInput(name string, since, i int) (p graph.Port, given bool) {
+	return n.attributeOrInput(name, since, i, func() graph.Port { return n.Const(tensor.Vector(n.floats(name)...)) })
+}
+
+func (n *node) attributeOrInput(name string, since, i int, fromAttribute func() graph.Port) (p graph.Port, given bool) {
+	switch {
+	case n.opset >= since:
+		return n.Optional(i), n.Has(i)
+	case n.Has(i):
+		n.Fail("%s is an attribute before opset %d, not an input", name, since)
+	case n.has(name):
+		return fromAttribute(), true
+	}
+	return n.Const(op.Absent), false
+}
+
+// mapNode turns a stub into the nodes of its op or function. It stays as it is when there is neither.
+func (s *scope) mapNode(stub *graph.Node, def *onnxpb.NodeProto) {
+	n := &node{Builder: importer.NewBuilder(s.graph, stub), scope: s, def: def, attrs: s.attributesOf(def)}
+	var outputs []graph.Port
+	if m := mappings[stub.Origin().Op]; m != nil {
+		var err error
+		if n.opset, err = s.opset(domainOf(def.GetDomain())); n.Check(err) {
+			outputs = m(n)
+		}
+	} else if f := s.functions[keyOf(def)]; f != nil {
+		outputs = n.inline(f)
+	} else {
+		return
+	}
+	n.checkAllRead()
+	if outputs = n.complete(outputs); n.Check(nil) {
+		stub.SetInputs() // an input that the mapping left unused need not be waited for
+	}
+	n.Finish(outputs)
+	s.describe(stub)
+}
+
+// complete fills in the outputs that are neither wanted nor given.
+func (n *node) complete(outputs []graph.Port) []graph.Port {
+	outputs = slices.Clone(outputs)
+	for i := range max(n.outputs(), len(outputs)) {
+		switch given := i < len(outputs) && outputs[i].Node != nil; {
+		case !given && n.wants(i):
+			return n.Fail("output %d is not supported", i)
+		case !given && i < len(outputs):
+			outputs[i] = n.Const(op.Absent)
+		}
+	}
+	return outputs
+}
+
+// describe infers the types and shapes of the nodes that one mapping added, for the mappings that follow.
+func (f *file) describe(n *graph.Node) {
+	if f.described[n] {
+		return
+	}
+	f.described[n] = true
+	for _, p := range n.Inputs() {
+		f.describe(p.Node)
+	}
+	switch o := n.Op.(type) {
+	case graph.Identity, graph.Tuple:
+		n.SetDescs(n.InputDescs()...)
+	case op.Inferrer:
+		n.SetDescs(o.Infer(n.InputDescs())...)
+	}
+}

@@ -1,0 +1,93 @@
+package onnx
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/onnx/onnxpb"
+)
+
+// The domains that have mappings.
+const (
+	domainONNX      = "ai.onnx"
+	domainML        = "ai.onnx.ml"
+	domainPreview   = "ai.onnx.preview"
+	domainTraining  = "ai.onnx.preview.training"
+	domainMicrosoft = "com.microsoft"
+)
+
+// newestOpsets are those of ONNX 1.22. A later one may give an op another meaning.
+var newestOpsets = map[string]int{domainONNX: 27, domainML: 5, domainPreview: 1, domainTraining: 1, domainMicrosoft: 1}
+
+// A mapping adds the nodes for one ONNX op, and returns that op's outputs in order.
+// It may leave out, or give as zero ports, those that the node does not want.
+type mapping func(n *node) []graph.Port
+
+// table maps the op names of one domain. Each ops_*.go file registers one family.
+type table map[string]mapping
+
+// mappings is keyed by qualified names.
+var mappings = map[string]mapping{}
+
+// register adds ops of the default domain.
+func register(family table) { registerIn(domainONNX, family) }
+
+func registerIn(domain string, family table) {
+	for name, m := range family {
+		if name = qualified(domain, name); mappings[name] != nil {
+			panic("two mappings for " + name)
+		}
+		mappings[name] = m
+	}
+}
+
+// Ops lists the ONNX ops that have a mapping. Those outside the default domain have theirs and a dot before the name.
+func Ops() []string { return slices.Sorted(maps.Keys(mappings)) }
+
+// direct maps onto an op that takes the same inputs and needs no attributes. It ignores the attributes named.
+func direct(o graph.Op, ignored ...string) mapping {
+	return func(n *node) []graph.Port {
+		n.ignore(ignored...)
+		return n.as(o)
+	}
+}
+
+func domainOf(written string) string {
+	if written == "" {
+		return domainONNX
+	}
+	return written
+}
+
+func qualified(domain, name string) string {
+	if domain == domainONNX {
+		return name
+	}
+	return domain + "." + name
+}
+
+func opsetsOf(imports []*onnxpb.OperatorSetIdProto) map[string]int {
+	opsets := map[string]int{}
+	for _, opset := range imports {
+		opsets[domainOf(opset.GetDomain())] = int(opset.GetVersion())
+	}
+	return opsets
+}
+
+// opset returns the version that the scope imports of a domain that has mappings.
+func (s *scope) opset(domain string) (int, error) {
+	version := s.opsets[domain]
+	switch newest := newestOpsets[domain]; {
+	case version > newest:
+		s.refuse(fmt.Errorf("the model uses opset %d of %s, and the newest supported is %d: export it with an older one", version, domain, newest))
+		return 0, s.refusal
+	case version > 0:
+		return version, nil
+	case newest == 1:
+		return 1, nil // the only one that could be meant
+	default:
+		return 0, fmt.Errorf("the model imports no opset of the domain %s", domain)
+	}
+}
