@@ -1,0 +1,19 @@
+package kernels
+
+func mapVector(Function, []float32, []float32, float32, float32) bool { return false }
+
+func combineVector(Operator, []float32, int, int, *Operand, *Operand) bool { return false }
+
+func rowSum(x []float32) float32                  { return rowSumGo(x) }
+func rowDot(x, y []float32) float32               { return rowDotGo(x, y) }
+func rowSpread(x []float32, mean float32) float32 { return rowSpreadGo(x, mean) }
+func rowMax(x []float32) float32                  { return rowMaxGo(x) }
+func rowMin(x []float32) float32                  { return rowMinGo(x) }
+func rowAxpy(dst, x []float32, alpha float32)     { rowAxpyGo(dst, x, alpha) }
+
+func rowExpSum(dst, src []float32, shift float32) float32 { return rowExpSumGo(dst, src, shift) }
+func rowRescale(dst, src []float32, mean, factor float32) { rowRescaleGo(dst, src, mean, factor) }
+
+func rowNormalize(dst, src, scale, bias []float32, mean, factor float32) {
+	rowNormalizeGo(dst, src, scale, bias, mean, factor)
+}

@@ -1,0 +1,144 @@
+package ops
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/kernels"
+	"github.com/gerun/gerun/op"
+	"github.com/gerun/gerun/tensor"
+)
+
+// Select takes a's element where the condition holds, and b's elsewhere. Inputs, which broadcast: condition, a, b.
+type Select struct {
+	// Leading lines the condition up with the first axes of a, not the last.
+	Leading bool
+}
+
+func (Select) Spec() graph.Spec { return graph.Spec{Name: "Select", Inputs: 3, Outputs: 1} }
+
+func (o Select) Infer(in []graph.Desc) []graph.Desc {
+	dtype := cmp.Or(in[1].DType, in[2].DType)
+	if o.Leading {
+		return one(in[1].As(dtype))
+	}
+	return one(inferBroadcast(dtype, in...))
+}
+
+func (o Select) Run(c *op.Call) error {
+	condition, a, b := c.In(0), c.In(1), c.In(2)
+	if condition.DType() != tensor.Bool || a.DType() != b.DType() {
+		return fmt.Errorf("want bools and two tensors of one type, got %s, %s and %s", condition, a, b)
+	}
+	var room dims
+	if o.Leading {
+		if !a.Shape().Equal(b.Shape()) || condition.Rank() > a.Rank() || !condition.Shape().Equal(a.Shape()[:condition.Rank()]) {
+			return fmt.Errorf("want two tensors of one shape, which starts with the condition's, got %s, %s and %s", condition, a, b)
+		}
+		shape := append(room[:0], condition.Shape()...)
+		for len(shape) < a.Rank() {
+			shape = append(shape, 1)
+		}
+		condition = c.View(condition, 0, shape...)
+	}
+	result := c.OutputOver(0, a.DType(), appendBroadcast(room[:0], condition.Shape(), a.Shape(), b.Shape()), 1, 2)
+	patchJob{kernel: selectPatch, result: result, a: a, b: b, choice: condition}.run(c, loopCost)
+	return nil
+}
+
+func selectPatch(j patchJob, p patch) { forElements[patchSelector](j.a.DType()).selectPatch(j, p) }
+
+type patchSelector interface{ selectPatch(patchJob, patch) }
+
+func (elements[T]) selectPatch(j patchJob, p patch) {
+	result, left, right, conditions := raw[T](j.result), raw[T](j.a), raw[T](j.b), op.Values[bool](j.choice)
+	aStep, bStep, step := p.in[0].step, p.in[1].step, p.in[2].step
+	for row := range p.rows {
+		dst, holds := patchRow(&p, row, result), sourceRow(p.in[2], row, conditions)
+		a, b := sourceRow(p.in[0], row, left), sourceRow(p.in[1], row, right)
+		for i := range dst {
+			chosen, other := b[i*bStep], a[i*aStep] // loading both lets the compiler avoid a branch
+			if holds[i*step] {
+				chosen = other
+			}
+			dst[i] = chosen
+		}
+	}
+}
+
+// Clip gives min(max(x, low), high). Inputs: x, and the optional single values low and high.
+type Clip struct{}
+
+func (Clip) Spec() graph.Spec {
+	return graph.Spec{Name: "Clip", Inputs: 1, Optional: 2, Outputs: 1, Widen: true}
+}
+
+func (Clip) Infer(in []graph.Desc) []graph.Desc { return one(in[0].Like()) }
+
+func (Clip) Run(c *op.Call) error {
+	x, low, high := c.In(0), c.In(1), c.In(2)
+	if low != nil && low.Len() != 1 || high != nil && high.Len() != 1 {
+		return fmt.Errorf("want single values as the bounds, got %s and %s", low, high)
+	}
+	if low == nil && high == nil {
+		c.Set(0, x)
+		return nil
+	}
+	result := c.OutputOver(0, x.DType(), x.Shape(), 0)
+	if x.DType() == tensor.Float32 {
+		bounds := Unary{Alpha: boundOr(low, math.Inf(-1)), Beta: boundOr(high, math.Inf(1))}
+		if bounds.Alpha <= bounds.Beta { // which a NaN is not
+			bounds.run(c, clipFloat32, vectorCost, result, x)
+			return nil
+		}
+	}
+	if low != nil {
+		Maximum.combineInto(c, result, x, low)
+		x = result
+	}
+	if high != nil {
+		Minimum.combineInto(c, result, x, high)
+	}
+	return nil
+}
+
+func boundOr(bound *tensor.Tensor, otherwise float64) float32 {
+	if bound == nil {
+		return float32(otherwise)
+	}
+	return op.Value[float32](bound)
+}
+
+func clipFloat32(bounds Unary, result, x *tensor.Tensor, lo, hi int) {
+	kernels.FnClip.Map(op.Values[float32](result)[lo:hi], op.Values[float32](x)[lo:hi], bounds.Alpha, bounds.Beta)
+}
+
+// AddN adds any number of tensors, which broadcast.
+type AddN struct{}
+
+func (AddN) Spec() graph.Spec {
+	return graph.Spec{Name: "AddN", Inputs: 1, Optional: graph.Many, Outputs: 1, Widen: true}
+}
+
+func (AddN) Infer(in []graph.Desc) []graph.Desc { return one(inferBroadcast(in[0].DType, in...)) }
+
+func (AddN) Run(c *op.Call) error {
+	terms := c.Inputs()
+	if len(terms) == 1 {
+		c.Set(0, terms[0])
+		return nil
+	}
+	// A term that is listed twice must not be overwritten before its second use.
+	total := Add.combine(c, terms[0], terms[1])
+	for _, term := range terms[2:] {
+		var room dims
+		if total.Shape().Equal(appendBroadcast(room[:0], total.Shape(), term.Shape())) {
+			Add.combineInto(c, total, total, term)
+		} else {
+			total = Add.combine(c, total, term)
+		}
+	}
+	return nil
+}
