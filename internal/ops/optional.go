@@ -1,0 +1,91 @@
+package ops
+
+import (
+	"errors"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/state"
+	"github.com/gerun/gerun/op"
+	"github.com/gerun/gerun/tensor"
+)
+
+// optional holds tensors, or nothing. Any other value counts as an optional that holds that value.
+type optional struct{ values state.Element }
+
+var noValue = state.Handle(new(optional))
+
+// heldBy returns what an optional holds, or nil.
+func heldBy(t *tensor.Tensor) state.Element {
+	if t.DType() == tensor.Opaque && t.Len() == 1 {
+		switch object := op.Values[tensor.Object](t)[0].Value.(type) {
+		case *optional:
+			return object.values
+		case nil:
+			return nil
+		}
+	}
+	return state.Element{t}
+}
+
+func keepAll(c *op.Call, tensors []*tensor.Tensor) state.Element {
+	kept := make(state.Element, len(tensors))
+	for i, t := range tensors {
+		kept[i] = c.Keep(t)
+	}
+	return kept
+}
+
+// OptionalOf wraps its inputs in an optional. Without inputs it gives the optional that holds nothing.
+type OptionalOf struct{}
+
+func (OptionalOf) Spec() graph.Spec {
+	return graph.Spec{Name: "OptionalOf", Optional: graph.Many, Outputs: 1}
+}
+
+func (OptionalOf) Infer([]graph.Desc) []graph.Desc { return one(handleDesc) }
+
+func (OptionalOf) Run(c *op.Call) error {
+	if len(c.Inputs()) == 0 {
+		c.Set(0, noValue)
+	} else {
+		c.Set(0, state.Handle(&optional{keepAll(c, c.Inputs())}))
+	}
+	return nil
+}
+
+// OptionalHas tells whether an optional holds something. Input: the optional.
+type OptionalHas struct{}
+
+func (OptionalHas) Spec() graph.Spec { return graph.Spec{Name: "OptionalHas", Inputs: 1, Outputs: 1} }
+
+func (OptionalHas) Infer([]graph.Desc) []graph.Desc { return one(graph.Describe(tensor.Bool)) }
+
+func (OptionalHas) Run(c *op.Call) error {
+	c.Set(0, boolScalar(heldBy(c.Inputs()[0]) != nil))
+	return nil
+}
+
+// OptionalGet gives what an optional holds. Input: the optional.
+type OptionalGet struct{ Descs []graph.Desc }
+
+func (o OptionalGet) Spec() graph.Spec {
+	return graph.Spec{Name: "OptionalGet", Inputs: 1, Outputs: len(o.Descs)}
+}
+
+func (o OptionalGet) Infer([]graph.Desc) []graph.Desc { return o.Descs }
+
+func (o OptionalGet) Run(c *op.Call) error {
+	values := heldBy(c.Inputs()[0])
+	if values == nil {
+		return errors.New("the optional holds no value")
+	}
+	return setComponents(c, values, o.Descs)
+}
+
+func setComponents(c *op.Call, element state.Element, descs []graph.Desc) error {
+	op.Check(checkComponents(element, descs))
+	for i, t := range element {
+		c.Set(i, t)
+	}
+	return nil
+}
