@@ -15,6 +15,10 @@ type Product struct {
 	CStride int
 	Epilogue
 
+	// Backward takes each chunk's columns from last to first, for a caller that
+	// has just used B the other way and so has its end in the cache.
+	Backward bool
+
 	grid  grid
 	width int
 }
@@ -45,7 +49,11 @@ func (m *Product) Run(chunk int) {
 	rows, panels := m.grid.chunk(chunk)
 	columns := span{panels.first * m.width, min(panels.end*m.width, m.Columns)}
 	p := panel{rows: rows.len(), cStride: m.CStride}
-	for column := columns.first; column < columns.end; column += m.width {
+	for i := range panels.len() {
+		column := (panels.first + i) * m.width
+		if m.Backward {
+			column = (panels.end - 1 - i) * m.width
+		}
 		p.aim(m.C, rows.first*m.CStride+column, column, &m.Epilogue)
 		p.columns = min(m.width, m.Columns-column)
 		switch {

@@ -118,7 +118,7 @@ func TestProductMatchesItsDefinition(t *testing.T) {
 				m.Rows, m.Depth, m.Columns = d.between(1, 3), 300, d.between(200, 600)
 			}
 			m.A, m.B = d.matrix(m.Rows, m.Depth), d.matrix(m.Depth, m.Columns)
-			m.CStride = m.Columns + d.IntN(3)
+			m.CStride, m.Backward = m.Columns+d.IntN(3), d.flip()
 			m.C = d.operand((m.Rows-1)*m.CStride + m.Columns)
 			m.Epilogue = d.epilogue(m.Columns, len(m.C))
 			if m.Residual != nil && d.flip() {

@@ -23,6 +23,8 @@ type ConvTranspose struct {
 	OutputPadding []int
 	OutputShape   []int // spatial dimensions, which then decide the pads
 	Activation    kernels.Activation
+
+	ShapeChannelsFirst bool // the result's shape, when given whole, lists its channels second
 }
 
 const convTransposeShapeInput = 3
@@ -66,6 +68,16 @@ func (o *ConvTranspose) channels(filter tensor.Shape) int {
 	return max(filter[len(filter)-2]*max(o.Groups, 1), -1)
 }
 
+// channelsLast reorders a given shape in place.
+func (o *ConvTranspose) channelsLast(shape []int, rank int) []int {
+	if o.ShapeChannelsFirst && len(shape) == rank {
+		channels := shape[1]
+		copy(shape[1:], shape[2:])
+		shape[rank-1] = channels
+	}
+	return shape
+}
+
 // geometry returns the Conv that this op reverses.
 func (o *ConvTranspose) geometry(image, filter tensor.Shape, given *tensor.Tensor) (s kernels.ConvShape, err error) {
 	if err := o.check(image, filter); err != nil {
@@ -74,7 +86,7 @@ func (o *ConvTranspose) geometry(image, filter tensor.Shape, given *tensor.Tenso
 	spatial := len(image) - 2
 	if given != nil {
 		var room, other dims
-		result := appendInts(room[:0], given)
+		result := o.channelsLast(appendInts(room[:0], given), len(image))
 		if len(result) == spatial {
 			result = append(slices.Insert(result, 0, image[0]), o.channels(filter))
 		}
@@ -121,7 +133,7 @@ func (o ConvTranspose) Infer(in []graph.Desc) []graph.Desc {
 	if shaped {
 		switch given, _ := knownInts(in[convTransposeShapeInput]); {
 		case len(given) == rank:
-			shape = given
+			shape = o.channelsLast(given, rank)
 		case len(given) == rank-2:
 			copy(shape[1:], given)
 		case o.Groups == 0 && !o.Depthwise:
