@@ -38,8 +38,6 @@ func (e *Epilogue) activateLate(block []float32, rows, columns, stride int) {
 	}
 	for i := range rows {
 		row := block[i*stride:][:columns]
-		for j, x := range row {
-			row[j] = float32(e.Activation.At(float64(x), 0))
-		}
+		e.Activation.Apply(row, row)
 	}
 }

@@ -69,11 +69,7 @@ func packPanel(dst []float32, b Matrix, rows, columns int) {
 		copyRows(dst, stride, b.Data, b.Stride, rows, columns)
 		return
 	}
-	for j := range columns {
-		for i, x := range b.Data[j*b.Stride:][:rows] {
-			dst[i*stride+j] = x
-		}
-	}
+	Transpose(dst, stride, b.Data, b.Stride, columns, rows)
 }
 
 // copyRows copies rows that are no wider than a panel. A panel without taps

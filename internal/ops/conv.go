@@ -119,7 +119,7 @@ func (o Conv) Infer(in []graph.Desc) []graph.Desc {
 		}
 	}
 	_, shape[rank-1] = filterChannels(filter, o.Depthwise)
-	return one(graph.Describe(in[0].DType, shape...))
+	return inferAddends(graph.Describe(in[0].DType, shape...), in[BiasInput:])
 }
 
 // convCost counts a multiplication and an addition for each weight at each pixel of the smaller image.
@@ -172,33 +172,30 @@ func (o *Conv) run(c *op.Call, filter *kernels.ConvFilter, groups int) error {
 		return err
 	}
 	var room dims
-	shape := convOutputShape(room[:0], &s, x.Rank())
+	e := epilogue{bias: c.In(BiasInput), residual: c.In(ResidualInput), activation: o.Activation}
+	y := e.output(c, convOutputShape(room[:0], &s, x.Rank()))
 	if x.DType() != tensor.Float32 && filter == nil {
-		forNumbers[plainConvolver](x.DType()).convolvePlainly(c, s, o.Activation, c.Output(0, x.DType(), shape...))
-		return nil
+		forNumbers[plainConvolver](x.DType()).convolvePlainly(c, s, y)
+	} else if y.Len() > 0 {
+		if groups != s.Groups {
+			filter = kernels.BorrowConvFilter(op.Values[float32](w), &s)
+			defer filter.Release()
+		}
+		convLauncher.run(c, &kernels.Conv{
+			ConvShape: s, X: op.Values[float32](x), Y: op.Values[float32](y), Filter: filter, Epilogue: e.fused(),
+		})
 	}
-	y := outputOverResidual(c, shape)
-	conv := kernels.Conv{ConvShape: s, X: op.Values[float32](x), Y: op.Values[float32](y), Filter: filter}
-	conv.Epilogue = epilogueOf(c.In(BiasInput), c.In(ResidualInput), &o.Activation, y)
-	if y.Len() == 0 {
-		return nil
-	}
-	if groups != s.Groups {
-		conv.Filter = kernels.BorrowConvFilter(op.Values[float32](w), &conv.ConvShape)
-		defer conv.Filter.Release()
-	}
-	convLauncher.run(c, &conv)
+	e.finish(c, y)
 	return nil
 }
 
 type plainConvolver interface {
-	convolvePlainly(c *op.Call, s kernels.ConvShape, activation kernels.Activation, y *tensor.Tensor)
+	convolvePlainly(c *op.Call, s kernels.ConvShape, y *tensor.Tensor)
 }
 
-func (numbers[T]) convolvePlainly(c *op.Call, s kernels.ConvShape, activation kernels.Activation, y *tensor.Tensor) {
+func (numbers[T]) convolvePlainly(c *op.Call, s kernels.ConvShape, y *tensor.Tensor) {
 	clear(op.Values[T](y))
 	if y.Len() > 0 {
 		kernels.PlainConv(op.Values[T](y), op.Values[T](c.In(0)), op.Values[T](c.In(1)), &s)
 	}
-	finishPlainly[T](c.In(BiasInput), c.In(ResidualInput), &activation, y)
 }

@@ -140,7 +140,7 @@ func (o ConvTranspose) Infer(in []graph.Desc) []graph.Desc {
 			shape[rank-1] = -1
 		}
 	}
-	return one(graph.Describe(in[0].DType, shape...))
+	return inferAddends(graph.Describe(in[0].DType, shape...), in[BiasInput:min(len(in), BiasInput+1)])
 }
 
 func (ConvTranspose) Cost(in, _ []graph.Desc) float64 { return convCost(in[1], in[0]) }
@@ -192,30 +192,30 @@ func (o *ConvTranspose) run(c *op.Call, filter *kernels.TransposedFilter, groups
 	for _, axis := range s.Axes[5-x.Rank():] {
 		shape = append(shape, axis.Input)
 	}
-	y := c.Output(0, x.DType(), append(shape, s.In)...)
-	if groups != s.Groups {
-		if x.DType() != tensor.Float32 || s.Out == 0 || plainIsFaster(&s) {
-			forNumbers[plainSpreader](x.DType()).spreadPlainly(c, s, o.Activation, y)
-			return nil
+	plain := groups != s.Groups && (x.DType() != tensor.Float32 || s.Out == 0 || plainIsFaster(&s))
+	e := epilogue{bias: c.In(BiasInput), activation: o.Activation, apart: plain}
+	y := e.output(c, append(shape, s.In))
+	if plain {
+		forNumbers[plainSpreader](x.DType()).spreadPlainly(c, s, y)
+	} else if y.Len() > 0 {
+		if groups != s.Groups {
+			filter = kernels.PackTransposedFilter(op.Values[float32](w), &s)
 		}
-		filter = kernels.PackTransposedFilter(op.Values[float32](w), &s)
+		convTransposeLauncher.run(c, &kernels.ConvTranspose{
+			ConvShape: s, X: op.Values[float32](y), Y: op.Values[float32](x), Filter: filter, Epilogue: e.fused(),
+		})
 	}
-	conv := kernels.ConvTranspose{ConvShape: s, X: op.Values[float32](y), Y: op.Values[float32](x), Filter: filter}
-	conv.Epilogue = epilogueOf(c.In(BiasInput), nil, &o.Activation, y)
-	if y.Len() > 0 {
-		convTransposeLauncher.run(c, &conv)
-	}
+	e.finish(c, y)
 	return nil
 }
 
 type plainSpreader interface {
-	spreadPlainly(c *op.Call, s kernels.ConvShape, activation kernels.Activation, y *tensor.Tensor)
+	spreadPlainly(c *op.Call, s kernels.ConvShape, y *tensor.Tensor)
 }
 
-func (numbers[T]) spreadPlainly(c *op.Call, s kernels.ConvShape, activation kernels.Activation, y *tensor.Tensor) {
+func (numbers[T]) spreadPlainly(c *op.Call, s kernels.ConvShape, y *tensor.Tensor) {
 	clear(op.Values[T](y))
 	if y.Len() > 0 && c.In(0).Len() > 0 {
 		kernels.PlainConvTranspose(op.Values[T](y), op.Values[T](c.In(0)), op.Values[T](c.In(1)), &s)
 	}
-	finishPlainly[T](c.In(BiasInput), nil, &activation, y)
 }

@@ -88,7 +88,7 @@ func (o *MatMul) resultShape(to []int, aShape, bShape tensor.Shape) (shape tenso
 
 func (o MatMul) Infer(in []graph.Desc) []graph.Desc {
 	if shape, _, _, err := o.resultShape(nil, in[0].Shape, in[1].Shape); err == nil {
-		return one(graph.Describe(in[0].DType, shape...))
+		return inferAddends(graph.Describe(in[0].DType, shape...), in[BiasInput:])
 	}
 	return one(graph.Desc{DType: in[0].DType})
 }
@@ -138,35 +138,25 @@ func (o *MatMul) run(c *op.Call, packed *kernels.Packed) error {
 	if err != nil {
 		return err
 	}
-	if dtype := c.In(0).DType(); dtype != tensor.Float32 && packed == nil {
-		forNumbers[plainMultiplier](dtype).multiplyPlainly(c, *o, a, b, c.Output(0, dtype, shape...))
-		return nil
-	}
-	y := outputOverResidual(c, shape)
-	var m batchProduct
-	m.Rows, m.Depth, m.Columns = a.free, a.inner, b.free
-	m.A = rightOperand(op.Values[float32](c.In(0)), a, !o.TransposeA)
-	m.A.Transposed = o.TransposeA
-	if m.PackedB = packed; packed == nil {
-		m.B = rightOperand(op.Values[float32](c.In(1)), b, o.TransposeB)
-	}
-	m.C, m.CStride = op.Values[float32](y), b.free
-	m.Epilogue = epilogueOf(c.In(BiasInput), c.In(ResidualInput), &o.Activation, y)
-	switch {
-	case y.Len() == 0:
-		return nil
-	case c.In(1).Rank() == 1 && (m.Bias != nil || o.Activation.Kind == kernels.ActPRelu):
-		// The last axis of the result is then not the product's columns.
-		m.Epilogue = kernels.Epilogue{}
-		if y == c.In(ResidualInput) {
-			y = c.Output(0, tensor.Float32, shape...)
-			m.C = op.Values[float32](y)
+	// When b is a vector, the result's last axis is not the product's columns.
+	e := epilogue{c.In(BiasInput), c.In(ResidualInput), o.Activation, c.In(1).Rank() == 1}
+	y := e.output(c, shape)
+	if y.DType() != tensor.Float32 && packed == nil {
+		forNumbers[plainMultiplier](y.DType()).multiplyPlainly(c, *o, a, b, y)
+	} else {
+		var m batchProduct
+		m.Rows, m.Depth, m.Columns = a.free, a.inner, b.free
+		m.A = kernels.Matrix{Data: op.Values[float32](c.In(0)), Stride: a.inner}
+		if o.TransposeA {
+			m.A.Stride, m.A.Transposed = a.free, true
 		}
-		m.run(c, a, b, y)
-		finishPlainly[float32](c.In(BiasInput), c.In(ResidualInput), &o.Activation, y)
-	default:
+		if m.PackedB = packed; packed == nil {
+			m.B = rightOperand(op.Values[float32](c.In(1)), b, o.TransposeB)
+		}
+		m.C, m.CStride, m.Epilogue = op.Values[float32](y), b.free, e.fused()
 		m.run(c, a, b, y)
 	}
+	e.finish(c, y)
 	return nil
 }
 
@@ -196,6 +186,9 @@ func runProduct(c *op.Call, m *kernels.Product) {
 }
 
 func (m *batchProduct) run(c *op.Call, a, b matrices, y *tensor.Tensor) {
+	if y.Len() == 0 {
+		return
+	}
 	m.a, m.b, m.batch = a, b, y.Shape()[:max(len(a.batch), len(b.batch))]
 	if count := m.batch.Len(); count == 1 || b.batch.Len() == 1 && !m.A.Transposed {
 		m.Rows *= count
@@ -259,5 +252,4 @@ func (numbers[T]) multiplyPlainly(c *op.Call, o MatMul, a, b matrices, y *tensor
 			}
 		}
 	})
-	finishPlainly[T](c.In(BiasInput), c.In(ResidualInput), &o.Activation, y)
 }

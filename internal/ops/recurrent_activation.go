@@ -33,7 +33,7 @@ func (a *GateActivation) apply(dst, src []float32) {
 		}
 		return
 	}
-	kernels.Activate(dst, src, &fast)
+	fast.Apply(dst, src)
 }
 
 func (a *GateActivation) rare(x float64) float64 {

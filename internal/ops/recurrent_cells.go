@@ -72,7 +72,7 @@ func (s *cell) stepGRU(c *op.Call) {
 		if reset := s.units(gates, b, 1, 1); linearBeforeReset {
 			addProducts(s.units(gates, b, 2, 1), reset, s.units(spare, b, 0, 1))
 		} else {
-			setProducts(s.units(spare, b, 0, 1), reset, s.units(h, b, 0, 1))
+			kernels.OpMul.Each(s.units(spare, b, 0, 1), reset, s.units(h, b, 0, 1))
 		}
 	}
 	if !linearBeforeReset {
@@ -84,9 +84,9 @@ func (s *cell) stepGRU(c *op.Call) {
 		}
 		update, candidate, state := s.units(gates, b, 0, 1), s.units(gates, b, 2, 1), s.units(h, b, 0, 1)
 		s.activate(candidate, 1)
-		for i, z := range update {
-			state[i] = (1-z)*candidate[i] + z*state[i]
-		}
+		kernels.OpSub.Each(state, state, candidate)
+		kernels.OpMul.Each(state, state, update)
+		kernels.OpAdd.Each(state, state, candidate)
 	}
 }
 
@@ -126,8 +126,8 @@ func (s *cell) updateLSTM(gates, h, memory []float32) {
 	if s.peepholes == nil {
 		s.activate(gates[:3*n], 0)
 	} else {
-		addProducts(input, s.peepholes, memory)
-		addProducts(forget, s.peepholes[2*n:], memory)
+		s.peep(input, 0, memory)
+		s.peep(forget, 2, memory)
 		s.activate(input, 0)
 		s.activate(forget, 0)
 	}
@@ -137,24 +137,24 @@ func (s *cell) updateLSTM(gates, h, memory []float32) {
 		}
 	}
 	s.activate(candidate, 1)
-	setProducts(memory, memory, forget)
+	kernels.OpMul.Each(memory, memory, forget)
 	addProducts(memory, input, candidate)
 	if s.peepholes != nil {
-		addProducts(output, s.peepholes[n:], memory)
+		s.peep(output, 1, memory)
 		s.activate(output, 0)
 	}
 	s.activations[2].apply(h, memory)
-	setProducts(h, h, output)
+	kernels.OpMul.Each(h, h, output)
 }
 
-func setProducts(dst, a, b []float32) {
-	for i := range dst {
-		dst[i] = a[i] * b[i]
+func (s *cell) peep(gate []float32, index int, memory []float32) {
+	for i, weight := range s.peepholes[index*s.hidden:][:s.hidden] {
+		gate[i] += weight * memory[i]
 	}
 }
 
+// addProducts adds a*b to dst, and overwrites a.
 func addProducts(dst, a, b []float32) {
-	for i := range dst {
-		dst[i] += a[i] * b[i]
-	}
+	kernels.OpMul.Each(a, a, b)
+	kernels.OpAdd.Each(dst, dst, a)
 }

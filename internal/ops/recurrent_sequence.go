@@ -143,7 +143,8 @@ func (s *cell) addToGates(c *op.Call, from kernels.Matrix, weights *kernels.Pack
 // activate clips what goes into some gates, and applies one of the direction's activations.
 func (s *cell) activate(gates []float32, activation int) {
 	if bound := s.kernel.Clip; bound > 0 {
-		kernels.Activate(gates, gates, &kernels.Activation{Kind: kernels.ActClip, Alpha: -bound, Beta: bound})
+		clip := kernels.Activation{Kind: kernels.ActClip, Alpha: -bound, Beta: bound}
+		clip.Apply(gates, gates)
 	}
 	s.activations[activation].apply(gates, gates)
 }

@@ -1,0 +1,80 @@
+package onnx
+
+import (
+	"strings"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/ops"
+)
+
+func init() {
+	register(table{
+		"RNN": func(n *node) []graph.Port { return n.as(ops.RNN{Recurrence: recurrence(n)}) },
+		"GRU": func(n *node) []graph.Port {
+			return n.as(ops.GRU{Recurrence: recurrence(n), LinearBeforeReset: n.flag("linear_before_reset", false)})
+		},
+		"LSTM": func(n *node) []graph.Port {
+			return n.as(ops.LSTM{Recurrence: recurrence(n), InputForget: n.flag("input_forget", false)})
+		},
+	})
+}
+
+func recurrence(n *node) ops.Recurrence {
+	n.ignore("output_sequence") // before opset 7, it says whether the first output is wanted
+	r := ops.Recurrence{
+		BatchFirst: n.flag("layout", false), Hidden: n.integer("hidden_size", 0), Clip: n.float("clip", 0),
+		Activations: gateActivations(n),
+	}
+	switch n.choice("direction", "forward", "reverse", "bidirectional") {
+	case "reverse":
+		r.Direction = ops.Backward
+	case "bidirectional":
+		r.Direction = ops.Bidirectional
+	}
+	if n.has("clip") && !(r.Clip > 0) {
+		n.Fail("clip is %v, which is not positive", r.Clip)
+	}
+	// RNN's default lists two activations whatever the direction, and some exporters write it out.
+	if n.def.GetOpType() == "RNN" && r.Direction != ops.Bidirectional && len(r.Activations) == 2 {
+		r.Activations = r.Activations[:1]
+	}
+	return r
+}
+
+// knownGateActivations gives each activation's defaults, and how many of alpha and beta it takes.
+var knownGateActivations = map[string]struct {
+	ops.GateActivation
+	parameters int
+}{
+	"relu":            {ops.GateActivation{Name: "Relu"}, 0},
+	"tanh":            {ops.GateActivation{Name: "Tanh"}, 0},
+	"sigmoid":         {ops.GateActivation{Name: "Sigmoid"}, 0},
+	"softsign":        {ops.GateActivation{Name: "Softsign"}, 0},
+	"softplus":        {ops.GateActivation{Name: "Softplus"}, 0},
+	"leakyrelu":       {ops.GateActivation{Name: "LeakyRelu", Alpha: 0.01}, 1},
+	"thresholdedrelu": {ops.GateActivation{Name: "ThresholdedRelu", Alpha: 1}, 1},
+	"elu":             {ops.GateActivation{Name: "Elu", Alpha: 1}, 1},
+	"affine":          {ops.GateActivation{Name: "Affine", Alpha: 1}, 2},
+	"scaledtanh":      {ops.GateActivation{Name: "ScaledTanh", Alpha: 1, Beta: 1}, 2},
+	"hardsigmoid":     {ops.GateActivation{Name: "HardSigmoid", Alpha: 0.2, Beta: 0.5}, 2},
+}
+
+// gateActivations hands out the alphas and betas in order, to the activations that take them.
+func gateActivations(n *node) []ops.GateActivation {
+	var activations []ops.GateActivation
+	alphas, betas := n.floats("activation_alpha"), n.floats("activation_beta")
+	for _, name := range n.texts("activations") {
+		known, ok := knownGateActivations[strings.ToLower(name)]
+		if !ok {
+			n.Fail("activation %q is not supported", name)
+		}
+		if known.parameters > 0 && len(alphas) > 0 {
+			known.Alpha, alphas = alphas[0], alphas[1:]
+		}
+		if known.parameters > 1 && len(betas) > 0 {
+			known.Beta, betas = betas[0], betas[1:]
+		}
+		activations = append(activations, known.GateActivation)
+	}
+	return activations
+}
