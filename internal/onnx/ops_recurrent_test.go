@@ -31,12 +31,12 @@ func TestRecurrentOps(t *testing.T) {
 		},
 		{
 			Name: "both ways", Op: "RNN",
-			Attrs: attrs{"direction": "bidirectional", "activations": []string{"Softsign", "LeakyRelu"}, "activation_alpha": []float32{0.3}},
+			Attrs: attrs{"direction": "bidirectional", "activations": []string{"LeakyRelu", "Softsign"}, "activation_alpha": []float32{0.3}},
 			In:    opstest.Tensors{wave(0, 3, 2, 3), wave(1, 2, 2, 3), wave(2, 2, 2, 2), wave(3, 2, 4), tensor.Vector[int32](3, 1), wave(5, 2, 2, 2)},
 			Want: opstest.Tensors{
-				floats([]int{3, 2, 2, 2}, -0.13926, 0.66838, 0.036817, -0.35236, -0, -2.8026e-45, 3.1103, -2.8026e-45, -0.65443, 0.010391, 0, 0,
-					1.4772, 1.3479, 0, 0, 0.57925, 0.20992, 0, 0, -1.9618e-44, -2.8026e-45, 0, 0),
-				floats([]int{2, 2, 2}, 0.57925, 0.20992, 0.036817, -0.35236, -0, -2.8026e-45, 3.1103, -2.8026e-45),
+				floats([]int{3, 2, 2, 2}, -0.048537, 2.0155, 0.038225, -0.16322, 0.1227, -0.42114, 0.75671, -0.32625, -0.75752, 0.92243, 0, 0,
+					0.55859, 0.5781, 0, 0, 0.79976, 1.0102, 0, 0, -0.73484, -0.24788, 0, 0),
+				floats([]int{2, 2, 2}, 0.79976, 1.0102, 0.038225, -0.16322, 0.1227, -0.42114, 0.75671, -0.32625),
 			},
 		},
 		{
