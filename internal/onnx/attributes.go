@@ -143,3 +143,11 @@ func narrow(wide []int64) []int {
 	}
 	return values
 }
+
+func widen(values []int) []int64 {
+	wide := make([]int64, len(values))
+	for i, v := range values {
+		wide[i] = int64(v)
+	}
+	return wide
+}

@@ -52,7 +52,7 @@ func attributeDef(name string, value any) *onnxpb.AttributeProto {
 	case string:
 		a.Type, a.S = new(onnxpb.AttributeProto_STRING), &v
 	case []int:
-		a.Type, a.Ints = new(onnxpb.AttributeProto_INTS), int64sOf(v)
+		a.Type, a.Ints = new(onnxpb.AttributeProto_INTS), widen(v)
 	case []float32:
 		a.Type, a.Floats = new(onnxpb.AttributeProto_FLOATS), v
 	case []string:
@@ -69,14 +69,6 @@ func attributeDef(name string, value any) *onnxpb.AttributeProto {
 	return a
 }
 
-func int64sOf(values []int) []int64 {
-	wide := make([]int64, len(values))
-	for i, v := range values {
-		wide[i] = int64(v)
-	}
-	return wide
-}
-
 // typeCode is ONNX's number for an element type.
 func typeCode(dtype tensor.DType) int {
 	for code, d := range dtypes {
@@ -88,7 +80,7 @@ func typeCode(dtype tensor.DType) int {
 }
 
 func tensorDef(name string, t *tensor.Tensor) *onnxpb.TensorProto {
-	def := &onnxpb.TensorProto{Name: &name, DataType: new(int32(typeCode(t.DType()))), Dims: int64sOf(t.Shape()), RawData: t.Bytes()}
+	def := &onnxpb.TensorProto{Name: &name, DataType: new(int32(typeCode(t.DType()))), Dims: widen(t.Shape()), RawData: t.Bytes()}
 	if t.DType() == tensor.String {
 		def.StringData = op.Values[string](t)
 	}

@@ -15,8 +15,9 @@ import (
 // The Desc of each input holds what follows from the model's inputs and weights, which may be nothing.
 type node struct {
 	*importer.Builder
-	scope *scope
-	def   *onnxpb.NodeProto
+	scope  *scope
+	def    *onnxpb.NodeProto
+	origin graph.Origin
 	// opset is the version that the model imports of this node's domain.
 	opset int
 	attrs map[string]*onnxpb.AttributeProto
@@ -67,9 +68,9 @@ func (n *node) attributeOrInput(name string, since, i int, fromAttribute func() 
 
 // mapNode turns a stub into the nodes of its op or function. It stays as it is when there is neither.
 func (s *scope) mapNode(stub *graph.Node, def *onnxpb.NodeProto) {
-	n := &node{Builder: importer.NewBuilder(s.graph, stub), scope: s, def: def, attrs: s.attributesOf(def)}
+	n := &node{Builder: importer.NewBuilder(s.graph, stub), scope: s, def: def, origin: stub.Origin(), attrs: s.attributesOf(def)}
 	var outputs []graph.Port
-	if m := mappings[stub.Origin().Op]; m != nil {
+	if m := mappings[n.origin.Op]; m != nil {
 		var err error
 		if n.opset, err = s.opset(domainOf(def.GetDomain())); n.Check(err) {
 			outputs = m(n)
@@ -99,21 +100,4 @@ func (n *node) complete(outputs []graph.Port) []graph.Port {
 		}
 	}
 	return outputs
-}
-
-// describe infers the types and shapes of the nodes that one mapping added, for the mappings that follow.
-func (f *file) describe(n *graph.Node) {
-	if f.described[n] {
-		return
-	}
-	f.described[n] = true
-	for _, p := range n.Inputs() {
-		f.describe(p.Node)
-	}
-	switch o := n.Op.(type) {
-	case graph.Identity, graph.Tuple:
-		n.SetDescs(n.InputDescs()...)
-	case op.Inferrer:
-		n.SetDescs(o.Infer(n.InputDescs())...)
-	}
 }
