@@ -1,0 +1,68 @@
+package ops
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/machine"
+	"github.com/gerun/gerun/internal/ops/decode"
+	"github.com/gerun/gerun/op"
+	"github.com/gerun/gerun/tensor"
+)
+
+// DecodeImage turns a PNG, JPEG, GIF or BMP file into a tensor [height, width, channels]. Input: the file.
+// JPEG decoders may round differently, so its samples can be a few levels from those of another.
+type DecodeImage struct {
+	Channels int          // 1 to 4, or 0 for those of the file
+	DType    tensor.DType // uint8, uint16, or float32 between 0 and 1
+	Frames   bool         // a GIF would have to give all its frames, which is refused; otherwise it gives its first
+}
+
+func (DecodeImage) Spec() graph.Spec { return graph.Spec{Name: "DecodeImage", Inputs: 1, Outputs: 1} }
+
+func (o DecodeImage) Infer([]graph.Desc) []graph.Desc {
+	return one(graph.Describe(o.DType, -1, -1, cmp.Or(o.Channels, -1)))
+}
+
+func (o DecodeImage) Run(c *op.Call) error {
+	if o.Channels < 0 || o.Channels > 4 {
+		return fmt.Errorf("an image has 1 to 4 channels, not %d", o.Channels)
+	}
+	picture, err := decode.Image(op.Value[string](c.In(0)), func(height, width int) error {
+		const largestPixel = 8 // what the decoder itself may need
+		count, err := tensor.Shape{height, width}.Count()
+		return cmp.Or(err, machine.Of(c.Context()).Limits.CheckTensor(count, largestPixel))
+	})
+	if err != nil {
+		return err
+	}
+	if o.Frames && picture.Format == "gif" {
+		return errors.New("decoding all frames of a GIF is not supported")
+	}
+	channels := cmp.Or(o.Channels, picture.Channels)
+	wide := c.Alloc(tensor.Uint16, picture.Height, picture.Width, channels)
+	samples := op.Values[uint16](wide)
+	c.Parallel(picture.Height, 30*picture.Width, func(lo, hi int) {
+		for y := lo; y < hi; y++ {
+			picture.Row(samples[y*picture.Width*channels:], y, channels)
+		}
+	})
+	switch o.DType {
+	case tensor.Uint16:
+		c.Set(0, wide)
+	case tensor.Uint8:
+		dst := op.Values[uint8](c.Output(0, o.DType, wide.Shape()...))
+		for i, sample := range samples {
+			dst[i] = uint8(sample >> 8)
+		}
+	default:
+		dst := op.Values[float32](c.Output(0, o.DType, wide.Shape()...))
+		for i, sample := range samples {
+			dst[i] = float32(sample) / math.MaxUint16
+		}
+	}
+	return nil
+}

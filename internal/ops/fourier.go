@@ -1,0 +1,198 @@
+package ops
+
+import (
+	"errors"
+	"fmt"
+	"math/cmplx"
+	"slices"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/machine"
+	"github.com/gerun/gerun/op"
+	"github.com/gerun/gerun/tensor"
+)
+
+// FFT is the discrete Fourier transform along an axis. Inputs: x, axis, and optionally the length of the
+// signal, to which x is cut or padded with zeros.
+type FFT struct {
+	Inverse bool
+	// Half keeps a spectrum's first length/2+1 bins, from which a real signal's others follow.
+	// The inverse takes such a spectrum, and gives a real signal.
+	Half bool
+	// Pairs is for formats without complex types: the last axis holds the real part and, if it is 2 long, the imaginary one.
+	Pairs bool
+}
+
+func (FFT) Spec() graph.Spec {
+	return graph.Spec{Name: "FFT", Inputs: 2, Optional: 1, Outputs: 1, Widen: true}
+}
+
+func (o FFT) Infer(in []graph.Desc) []graph.Desc {
+	x := in[0]
+	y := x.As(o.resultType(x.DType))
+	y.Shape = slices.Repeat(tensor.Shape{-1}, len(x.Shape))
+	if axes, _ := knownInts(in[1]); len(axes) == 1 {
+		if axis, ok := knownAxis(axes[0], x.Rank()); ok {
+			copy(y.Shape, x.Shape)
+			n := o.defaultLength(x.Shape[axis])
+			if len(in) > 2 && in[2].Value != op.Absent {
+				lengths, _ := knownInts(in[2])
+				n = append(lengths, -1)[0]
+			}
+			if y.Shape[axis] = -1; n > 0 {
+				y.Shape[axis] = o.resultLength(n)
+			}
+		}
+	}
+	if o.Pairs && y.Rank() > 0 {
+		y.Shape[y.Rank()-1] = o.resultParts()
+	}
+	return one(y)
+}
+
+func (FFT) Cost(_, out []graph.Desc) float64 { return 50 * op.Elements(out[0]) }
+
+func (o FFT) Run(c *op.Call) error {
+	x := c.In(0)
+	axis := axisOf(intOf(c.In(1)), x.Rank())
+	shape, parts := slices.Clone(x.Shape()), 1
+	if last := x.Rank() - 1; o.Pairs {
+		if parts, shape = shape[last], shape[:last]; axis == last || parts < 1 || parts > 2 || x.DType().IsComplex() {
+			return errors.New("want a last axis of 1 or 2 real numbers, after the axis to transform")
+		}
+	} else if x.DType().IsComplex() {
+		parts = 2
+	}
+	lines := fourierLines{FFT: o, parts: parts, n: o.defaultLength(shape[axis])}
+	lines.outer, lines.length, lines.inner = around(shape, axis)
+	if c.In(2) != nil {
+		lines.n = intOf(c.In(2))
+	}
+	if lines.n < 0 {
+		return fmt.Errorf("cannot transform a signal of length %d", lines.n)
+	}
+	kernel := forFloats[fourierKernel](partTypeOf(x.DType()))
+	if shape[axis] = o.resultLength(lines.n); o.Pairs {
+		shape = append(shape, o.resultParts())
+	}
+	if y := c.Output(0, o.resultType(x.DType()), shape...); y.Len() > 0 {
+		op.Check(machine.Of(c.Context()).Limits.CheckTensor(lines.n, fourierPlanBytes))
+		kernel.transformLines(c, lines, y, x)
+	}
+	return nil
+}
+
+func (o FFT) givesReal() bool { return o.Inverse && o.Half }
+
+func (o FFT) defaultLength(given int) int {
+	if o.givesReal() {
+		return 2 * (given - 1)
+	}
+	return given
+}
+
+func (o FFT) resultLength(n int) int {
+	if o.Half && !o.Inverse && n > 0 {
+		return n/2 + 1
+	}
+	return n
+}
+
+func (o FFT) resultParts() int {
+	if o.givesReal() {
+		return 1
+	}
+	return 2
+}
+
+func (o FFT) resultType(given tensor.DType) tensor.DType {
+	if o.Pairs || o.givesReal() {
+		return partTypeOf(given)
+	}
+	return complexTypeOf(given)
+}
+
+// fourierLines is an input [outer, length, inner, parts], to be transformed as signals of length n.
+type fourierLines struct {
+	FFT
+	outer, length, inner, parts, n int
+}
+
+func (l fourierLines) transform(p *fourierPlan) {
+	if l.givesReal() {
+		for k := l.n/2 + 1; k < l.n; k++ {
+			p.line[k] = cmplx.Conj(p.line[l.n-k])
+		}
+	}
+	switch {
+	case l.Inverse:
+		p.inverse()
+	case l.Half && l.parts == 1:
+		p.forwardReal()
+	default:
+		p.forward()
+	}
+}
+
+type fourierKernel interface {
+	transformLines(c *op.Call, l fourierLines, y, x *tensor.Tensor)
+}
+
+func (floats[T]) transformLines(c *op.Call, l fourierLines, y, x *tensor.Tensor) {
+	dst, src, kept, parts, scale := partsOf[T](y), partsOf[T](x), l.resultLength(l.n), l.resultParts(), 1.0
+	if l.Inverse {
+		scale /= float64(l.n)
+	}
+	c.Parallel(l.outer*l.inner, 20*l.n, func(lo, hi int) {
+		p := takeFourierPlan(l.n)
+		defer p.release()
+		for line := lo; line < hi; line++ {
+			outer, inner := line/l.inner, line%l.inner
+			clear(p.line)
+			for k := range min(l.length, l.n) {
+				at := ((outer*l.length+k)*l.inner + inner) * l.parts
+				if p.line[k] = complex(float64(src[at]), 0); l.parts == 2 {
+					p.line[k] = complex(float64(src[at]), float64(src[at+1]))
+				}
+			}
+			l.transform(p)
+			for k, v := range p.line[:kept] {
+				at := ((outer*kept+k)*l.inner + inner) * parts
+				if dst[at] = T(real(v) * scale); parts == 2 {
+					dst[at+1] = T(imag(v) * scale)
+				}
+			}
+		}
+	})
+}
+
+// Frames cuts signals [batch, samples] or [batch, samples, parts] into [batch, frames, length, parts].
+// Inputs: signals, the step from one frame to the next, length.
+type Frames struct{}
+
+func (Frames) Spec() graph.Spec { return graph.Spec{Name: "Frames", Inputs: 3, Outputs: 1} }
+
+func (Frames) Infer(in []graph.Desc) []graph.Desc {
+	y := graph.Describe(in[0].DType, in[0].Dim(0), -1, -1, in[0].Dim(2))
+	if length, _ := knownInts(in[2]); len(length) == 1 && length[0] > 0 {
+		y.Shape[2] = length[0]
+	}
+	return one(y)
+}
+
+func (Frames) Run(c *op.Call) error {
+	x, step, length := c.In(0), intOf(c.In(1)), intOf(c.In(2))
+	if x.Rank() != 2 && x.Rank() != 3 || !x.DType().IsPlain() {
+		return errors.New("want signals of shape [batch, samples] or [batch, samples, parts]")
+	}
+	batch, samples, parts := around(x.Shape(), 1)
+	if step < 1 || length < 1 || length > samples {
+		return fmt.Errorf("cannot cut %d samples into frames of %d, %d apart", samples, length, step)
+	}
+	frames, size := (samples-length)/step+1, parts*x.DType().Size()
+	dst := c.Output(0, x.DType(), batch, frames, length, parts).Bytes()
+	for i := 0; len(dst) > 0; i++ {
+		dst = dst[copy(dst, x.Bytes()[(i/frames*samples+i%frames*step)*size:][:length*size]):]
+	}
+	return nil
+}

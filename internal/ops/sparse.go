@@ -1,0 +1,265 @@
+package ops
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/op"
+	"github.com/gerun/gerun/tensor"
+)
+
+// A sparse tensor is three tensors: the indices [n, rank] of its entries, their values [n], and its shape [rank].
+
+type sparseLayout struct {
+	indices []int
+	shape   tensor.Shape
+	entries int
+}
+
+// sparseLayoutOf ends the running kernel unless every index lies within the shape. Values may be nil.
+func sparseLayoutOf(indices, values, shape *tensor.Tensor) sparseLayout {
+	s := sparseLayout{indices: appendInts(nil, indices), shape: appendInts(nil, shape)}
+	if indices.Rank() != 2 || indices.Shape()[1] != len(s.shape) || values != nil && values.Len() != indices.Shape()[0] {
+		op.Check(errors.New("a sparse tensor needs indices [n, rank], values [n] and a shape [rank]"))
+	}
+	s.entries = indices.Shape()[0]
+	for i, index := range s.indices {
+		if index < 0 || index >= s.shape[i%len(s.shape)] {
+			op.Check(fmt.Errorf("index %v is out of range for shape %v", s.index(i/len(s.shape)), []int(s.shape)))
+		}
+	}
+	return s
+}
+
+func (s sparseLayout) index(entry int) []int { return s.indices[entry*len(s.shape):][:len(s.shape)] }
+
+// offset is an entry's place in the dense tensor.
+func (s sparseLayout) offset(entry int) (at int) {
+	for axis, index := range s.index(entry) {
+		at = at*s.shape[axis] + index
+	}
+	return at
+}
+
+// sorted returns the entries ordered by their first axes, and otherwise as they came.
+func (s sparseLayout) sorted(axes int) []int {
+	order := make([]int, s.entries)
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return slices.Compare(s.index(a)[:axes], s.index(b)[:axes]) })
+	return order
+}
+
+// setEntries sets the first two outputs to the indices and values of the entries listed.
+func (s sparseLayout) setEntries(c *op.Call, values *tensor.Tensor, entries []int) {
+	indices, take := make([]int, 0, len(entries)*len(s.shape)), spanCopier(c.Output(1, values.DType(), len(entries)), values)
+	for i, entry := range entries {
+		indices = append(indices, s.index(entry)...)
+		take(i, entry, 1)
+	}
+	setIndices(c, 0, tensor.Int64, indices, len(entries), len(s.shape))
+}
+
+func describeSparse(dtype tensor.DType, rank int) []graph.Desc {
+	return []graph.Desc{graph.Describe(tensor.Int64, -1, rank), graph.Describe(dtype, -1), graph.Describe(tensor.Int64, rank)}
+}
+
+// setSparseRows sets two outputs to the indices and the shape of a sparse matrix whose rows are filled from
+// the left. Without rowAxis there is only one row, and it is a vector.
+func setSparseRows(c *op.Call, indicesOutput, shapeOutput int, splits []int, rowAxis bool) {
+	var indices []int
+	for row := range len(splits) - 1 {
+		for column := range splits[row+1] - splits[row] {
+			if rowAxis {
+				indices = append(indices, row)
+			}
+			indices = append(indices, column)
+		}
+	}
+	shape := []int{len(splits) - 1, longestRow(splits)}
+	if !rowAxis {
+		shape = shape[1:]
+	}
+	setIndices(c, indicesOutput, tensor.Int64, indices, len(indices)/len(shape), len(shape))
+	setIndices(c, shapeOutput, tensor.Int64, shape, len(shape))
+}
+
+// setIndices sets an output of type int32 or int64.
+func setIndices(c *op.Call, output int, dtype tensor.DType, values []int, shape ...int) {
+	c.Set(output, tensorOfInts(c, dtype, values, shape...))
+}
+
+// filledWith returns a new tensor to which value is broadcast.
+func filledWith(c *op.Call, value *tensor.Tensor, shape tensor.Shape) *tensor.Tensor {
+	y := c.Alloc(value.DType(), shape...)
+	if value.Len() == 1 {
+		return fillTensor(c, y, value)
+	}
+	op.Check(tensor.Copy(y, c.Apply(BroadcastTo{}, value, tensorOfInts(c, tensor.Int64, shape, len(shape)))))
+	return y
+}
+
+// spanCopier returns a function that copies count elements between two tensors of one type.
+func spanCopier(dst, src *tensor.Tensor) func(to, from, count int) {
+	sameTypes(dst, src)
+	if !dst.DType().IsPlain() {
+		dst, src := op.Values[string](dst), op.Values[string](src)
+		return func(to, from, count int) { copy(dst[to:], src[from:from+count]) }
+	}
+	size, dstBytes, srcBytes := dst.DType().Size(), dst.Bytes(), src.Bytes()
+	return func(to, from, count int) { copy(dstBytes[to*size:], srcBytes[from*size:(from+count)*size]) }
+}
+
+// SparseToDense writes values into a tensor of defaults. Inputs: indices, shape, values or one for all, default.
+// The indices of a vector may be a vector or a scalar.
+type SparseToDense struct{ Ordered bool } // refuse indices that are out of order or repeated
+
+func (SparseToDense) Spec() graph.Spec {
+	return graph.Spec{Name: "SparseToDense", Inputs: 4, Outputs: 1}
+}
+
+func (SparseToDense) Infer(in []graph.Desc) []graph.Desc {
+	return one(describeFromShape(in[2].DType, in[1]))
+}
+
+func (o SparseToDense) Run(c *op.Call) error {
+	indices, values, step := c.In(0), c.In(2), 1
+	if indices.Rank() < 2 {
+		indices = c.View(indices, 0, indices.Len(), 1)
+	}
+	if values.Rank() == 0 {
+		values, step = nil, 0
+	}
+	s := sparseLayoutOf(indices, values, c.In(1))
+	y := filledWith(c, c.In(3), s.shape)
+	take := spanCopier(y, c.In(2))
+	for entry := range s.entries {
+		if o.Ordered && entry > 0 && s.offset(entry) <= s.offset(entry-1) {
+			return fmt.Errorf("index %v is repeated or out of order", s.index(entry))
+		}
+		take(s.offset(entry), entry*step, 1)
+	}
+	c.Set(0, y)
+	return nil
+}
+
+// SparseReshape gives a sparse tensor's indices and shape after a reshape. Inputs: indices, shape, and the
+// new shape, in which one dimension may be -1.
+type SparseReshape struct{}
+
+func (SparseReshape) Spec() graph.Spec {
+	return graph.Spec{Name: "SparseReshape", Inputs: 3, Outputs: 2}
+}
+
+func (SparseReshape) Infer(in []graph.Desc) []graph.Desc {
+	return []graph.Desc{graph.Describe(tensor.Int64, in[0].Dim(0), in[2].Dim(0)), graph.Describe(tensor.Int64, in[2].Dim(0))}
+}
+
+func (SparseReshape) Run(c *op.Call) error {
+	s, shape := sparseLayoutOf(c.In(0), nil, c.In(1)), tensor.Shape(appendInts(nil, c.In(2)))
+	size := op.Must(s.shape.Count())
+	if free := slices.Index(shape, -1); free >= 0 {
+		shape[free] = 1
+		shape[free] = size / max(op.Must(shape.Count()), 1)
+	}
+	if op.Must(shape.Count()) != size {
+		return fmt.Errorf("cannot reshape %s to %v", s.shape, appendInts(nil, c.In(2)))
+	}
+	dst := op.Values[int64](c.Output(0, tensor.Int64, s.entries, len(shape)))
+	for entry := range s.entries {
+		at := s.offset(entry)
+		for axis, dim := range slices.Backward(shape) {
+			dst[entry*len(shape)+axis], at = int64(at%dim), at/dim
+		}
+	}
+	setIndices(c, 1, tensor.Int64, shape, len(shape))
+	return nil
+}
+
+// SparseReorder gives a sparse tensor's indices and values in row-major order.
+type SparseReorder struct{}
+
+func (SparseReorder) Spec() graph.Spec {
+	return graph.Spec{Name: "SparseReorder", Inputs: 3, Outputs: 2}
+}
+
+func (SparseReorder) Infer(in []graph.Desc) []graph.Desc {
+	return []graph.Desc{in[0].Like(), graph.Describe(in[1].DType, -1)}
+}
+
+func (SparseReorder) Run(c *op.Call) error {
+	s := sparseLayoutOf(c.In(0), c.In(1), c.In(2))
+	s.setEntries(c, c.In(1), s.sorted(len(s.shape)))
+	return nil
+}
+
+// SparseSlice cuts a box from a sparse tensor. Inputs: the tensor's three, start, size.
+type SparseSlice struct{}
+
+func (SparseSlice) Spec() graph.Spec { return graph.Spec{Name: "SparseSlice", Inputs: 5, Outputs: 3} }
+
+func (SparseSlice) Infer(in []graph.Desc) []graph.Desc {
+	return describeSparse(in[1].DType, in[0].Dim(1))
+}
+
+func (SparseSlice) Run(c *op.Call) error {
+	s, start, size := sparseLayoutOf(c.In(0), c.In(1), c.In(2)), appendInts(nil, c.In(3)), appendInts(nil, c.In(4))
+	if len(start) != len(s.shape) || len(size) != len(s.shape) || slices.Min(slices.Concat(start, size, []int{0})) < 0 {
+		return errors.New("want a start and a size for each axis, none of them negative")
+	}
+	for axis, dim := range s.shape {
+		size[axis] = max(min(size[axis], dim-start[axis]), 0)
+	}
+	var kept []int
+	for entry := range s.entries {
+		index, inside := s.index(entry), true
+		for axis := range index {
+			index[axis] -= start[axis]
+			inside = inside && index[axis] >= 0 && index[axis] < size[axis]
+		}
+		if inside {
+			kept = append(kept, entry)
+		}
+	}
+	s.setEntries(c, c.In(1), kept)
+	setIndices(c, 2, tensor.Int64, size, len(size))
+	return nil
+}
+
+// SparseConcat joins sparse tensors along an axis. Inputs: all their indices, all their values, all their shapes.
+type SparseConcat struct{ N, Axis int }
+
+func (o SparseConcat) Spec() graph.Spec {
+	return graph.Spec{Name: "SparseConcat", Inputs: 3 * max(o.N, 1), Outputs: 3}
+}
+
+func (o SparseConcat) Infer(in []graph.Desc) []graph.Desc {
+	return describeSparse(in[o.N].DType, in[0].Dim(1))
+}
+
+func (o SparseConcat) Run(c *op.Call) error {
+	all := sparseLayoutOf(c.In(0), c.In(o.N), c.In(2*o.N))
+	axis := axisOf(o.Axis, len(all.shape))
+	for i := 1; i < o.N; i++ {
+		s := sparseLayoutOf(c.In(i), c.In(o.N+i), c.In(2*o.N+i))
+		if len(s.shape) != len(all.shape) || !s.shape[:axis].Equal(all.shape[:axis]) || !s.shape[axis+1:].Equal(all.shape[axis+1:]) {
+			return fmt.Errorf("cannot join shapes %s and %s along axis %d", all.shape, s.shape, axis)
+		}
+		for entry := range s.entries {
+			s.index(entry)[axis] += all.shape[axis]
+		}
+		all.indices, all.entries = append(all.indices, s.indices...), all.entries+s.entries
+		all.shape[axis] += s.shape[axis]
+	}
+	values, at := c.Alloc(c.In(o.N).DType(), all.entries), 0
+	for _, part := range c.Inputs()[o.N : 2*o.N] {
+		spanCopier(values, part)(at, 0, part.Len())
+		at += part.Len()
+	}
+	all.setEntries(c, values, all.sorted(len(all.shape)))
+	setIndices(c, 2, tensor.Int64, all.shape, len(all.shape))
+	return nil
+}

@@ -1,0 +1,228 @@
+package ops
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/dgryski/go-farm"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/op"
+	"github.com/gerun/gerun/tensor"
+)
+
+// SparseFillEmptyRows gives each empty row of a sparse tensor one entry. Inputs: the tensor's three, the value.
+// Outputs: indices and values ordered by row, which rows were empty, and where each old entry went.
+type SparseFillEmptyRows struct{}
+
+func (SparseFillEmptyRows) Spec() graph.Spec {
+	return graph.Spec{Name: "SparseFillEmptyRows", Inputs: 4, Outputs: 4}
+}
+
+func (SparseFillEmptyRows) Infer(in []graph.Desc) []graph.Desc {
+	return append(describeSparse(in[1].DType, in[0].Dim(1))[:2], graph.Describe(tensor.Bool, -1), graph.Describe(tensor.Int64, in[0].Dim(0)))
+}
+
+func (SparseFillEmptyRows) Run(c *op.Call) error {
+	s := sparseLayoutOf(c.In(0), c.In(1), c.In(2))
+	next := s.rowCounts(c)
+	empty, total := op.Values[bool](c.Output(2, tensor.Bool, len(next))), int64(0)
+	for row, count := range next {
+		empty[row], next[row] = count == 0, total
+		total += max(count, 1)
+	}
+	rank := int64(len(s.shape))
+	indices, values := op.Values[int64](c.Output(0, tensor.Int64, int(total), len(s.shape))), filledWith(c, c.In(3), tensor.Shape{int(total)})
+	clear(indices)
+	for row, at := range next {
+		indices[at*rank] = int64(row)
+	}
+	take, places := spanCopier(values, c.In(1)), op.Values[int64](c.Output(3, tensor.Int64, s.entries))
+	for entry := range places {
+		index := s.index(entry)
+		at := next[index[0]]
+		for axis, i := range index {
+			indices[at*rank+int64(axis)] = int64(i)
+		}
+		take(int(at), entry, 1)
+		places[entry], next[index[0]] = at, at+1
+	}
+	c.Set(1, values)
+	return nil
+}
+
+func (s sparseLayout) rowCounts(c *op.Call) []int64 {
+	if len(s.shape) == 0 {
+		op.Check(errors.New("a sparse scalar has no rows"))
+	}
+	counts := op.Values[int64](c.Alloc(tensor.Int64, s.shape[0]))
+	clear(counts)
+	for entry := range s.entries {
+		counts[s.index(entry)[0]]++
+	}
+	return counts
+}
+
+// SparseMatMul multiplies a sparse matrix by a dense one. Inputs: the sparse matrix's three, the dense matrix.
+type SparseMatMul struct{ TransposeA, TransposeB bool }
+
+func (SparseMatMul) Spec() graph.Spec {
+	return graph.Spec{Name: "SparseMatMul", Inputs: 4, Outputs: 1, Widen: true}
+}
+
+func (SparseMatMul) Infer(in []graph.Desc) []graph.Desc {
+	return one(graph.Describe(in[1].DType, -1, -1))
+}
+
+func (o SparseMatMul) Run(c *op.Call) error {
+	a, b := sparseLayoutOf(c.In(0), c.In(1), c.In(2)), c.In(3)
+	if len(a.shape) != 2 || b.Rank() != 2 {
+		return errors.New("want two matrices")
+	}
+	if o.TransposeA {
+		slices.Reverse(a.shape)
+		for entry := range a.entries {
+			slices.Reverse(a.index(entry))
+		}
+	}
+	if o.TransposeB {
+		b = permuteAxes(c, b, []int{1, 0})
+	}
+	if a.shape[1] != b.Shape()[0] {
+		return fmt.Errorf("inner dimensions differ: %d and %d", a.shape[1], b.Shape()[0])
+	}
+	forNumbers[sparseMultiplier](b.DType()).multiplySparse(c.Output(0, b.DType(), a.shape[0], b.Shape()[1]), a, c.In(1), b)
+	return nil
+}
+
+type sparseMultiplier interface {
+	multiplySparse(y *tensor.Tensor, a sparseLayout, values, b *tensor.Tensor)
+}
+
+func (numbers[T]) multiplySparse(y *tensor.Tensor, a sparseLayout, values, b *tensor.Tensor) {
+	dst, src, width := op.Values[T](y), op.Values[T](b), b.Shape()[1]
+	clear(dst)
+	for entry, v := range op.Values[T](values) {
+		row := dst[a.indices[2*entry]*width:][:width]
+		for i, w := range src[a.indices[2*entry+1]*width:][:width] {
+			row[i] += v * w
+		}
+	}
+}
+
+// SparseCross gives, as a sparse matrix, every way to take one string or int64 from each input's row.
+// Inputs: the sparse matrices' indices, their values and their shapes; the dense matrices; a separator.
+type SparseCross struct {
+	Sparse, Dense int
+	// Hashed gives each combination's hash, modulo Buckets if that is positive, instead of joining it.
+	Hashed  bool
+	Seed    uint64
+	Buckets int64
+}
+
+func (o SparseCross) Spec() graph.Spec {
+	return graph.Spec{Name: "SparseCross", Inputs: 3*o.Sparse + o.Dense + 1, Outputs: 3}
+}
+
+func (o SparseCross) Infer([]graph.Desc) []graph.Desc {
+	if o.Hashed {
+		return describeSparse(tensor.Int64, 2)
+	}
+	return describeSparse(tensor.String, 2)
+}
+
+// crossedColumn is one input's values, in order of row.
+type crossedColumn struct {
+	splits []int
+	texts  []string
+	hashes []uint64
+}
+
+func (o SparseCross) Run(c *op.Call) error {
+	columns := o.columns(c)
+	if len(columns) == 0 || slices.ContainsFunc(columns, func(column crossedColumn) bool { return len(column.splits) != len(columns[0].splits) }) {
+		return errors.New("want matrices with the same number of rows")
+	}
+	budget, splits := newTextBudget(c), make([]int, len(columns[0].splits))
+	for row := 1; row < len(splits); row++ {
+		counts := make(tensor.Shape, len(columns))
+		for i, column := range columns {
+			counts[i] = column.splits[row] - column.splits[row-1]
+		}
+		budget.spend(op.Must(counts.Count()), tensor.String.Size())
+		splits[row] = splits[row-1] + counts.Len()
+	}
+	setSparseRows(c, 0, 2, splits, true)
+	y, picks := c.Output(1, o.Infer(nil)[1].DType, splits[len(splits)-1]), make([]int, len(columns))
+	for row := range len(splits) - 1 {
+		for at := splits[row]; at < splits[row+1]; at++ {
+			rest := at - splits[row]
+			for i, column := range slices.Backward(columns) {
+				count := column.splits[row+1] - column.splits[row]
+				picks[i], rest = column.splits[row]+rest%count, rest/count
+			}
+			if o.Hashed {
+				op.Values[int64](y)[at] = o.hash(columns, picks)
+			} else {
+				op.Values[string](y)[at] = joinCrossed(columns, picks, op.Value[string](c.In(3*o.Sparse+o.Dense)), budget)
+			}
+		}
+	}
+	return nil
+}
+
+func (o SparseCross) hash(columns []crossedColumn, picks []int) int64 {
+	h := o.Seed
+	for i, column := range columns {
+		h = chainHashes(h, column.hashes[picks[i]])
+	}
+	return int64(h % uint64(cmp.Or(max(o.Buckets, 0), math.MaxInt64)))
+}
+
+func joinCrossed(columns []crossedColumn, picks []int, separator string, budget *textBudget) string {
+	parts := make([]string, len(columns))
+	for i, column := range columns {
+		parts[i] = column.texts[picks[i]]
+	}
+	return budget.join(parts, separator)
+}
+
+func (o SparseCross) columns(c *op.Call) (columns []crossedColumn) {
+	for i := range o.Sparse {
+		s, splits := sparseLayoutOf(c.In(i), c.In(o.Sparse+i), c.In(2*o.Sparse+i)), []int{0}
+		for row, count := range s.rowCounts(c) {
+			splits = append(splits, splits[row]+int(count))
+		}
+		columns = append(columns, newCrossedColumn(c.In(o.Sparse+i), splits, s.sorted(1)))
+	}
+	for _, x := range c.Inputs()[3*o.Sparse:][:o.Dense] {
+		if x.Rank() != 2 {
+			op.Check(fmt.Errorf("want a matrix, got %s", x))
+		}
+		newTextBudget(c).spend(x.Shape()[0], tensor.Int64.Size())
+		splits := make([]int, x.Shape()[0]+1)
+		for row := range splits {
+			splits[row] = row * x.Shape()[1]
+		}
+		columns = append(columns, newCrossedColumn(x, splits, sparseLayout{entries: x.Len()}.sorted(0)))
+	}
+	return columns
+}
+
+func newCrossedColumn(values *tensor.Tensor, splits, order []int) crossedColumn {
+	column := crossedColumn{splits: splits}
+	for _, i := range order {
+		if values.DType() == tensor.String {
+			s := op.Values[string](values)[i]
+			column.texts, column.hashes = append(column.texts, s), append(column.hashes, farm.Fingerprint64([]byte(s)))
+		} else {
+			v := op.Values[int64](values)[i]
+			column.texts, column.hashes = append(column.texts, strconv.FormatInt(v, 10)), append(column.hashes, uint64(v))
+		}
+	}
+	return column
+}

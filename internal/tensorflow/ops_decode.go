@@ -1,0 +1,97 @@
+package tensorflow
+
+import (
+	"slices"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/tensor"
+)
+
+func init() {
+	register(table{
+		"DecodeRaw": decodeRaw, "DecodePaddedRaw": decodeRaw,
+		"DecodeCSV": decodeCSV,
+
+		"ParseExample":       parseExample,
+		"ParseExampleV2":     parseExampleV2,
+		"ParseSingleExample": parseSingleExample,
+
+		// Each of these takes any format, as in TensorFlow.
+		"DecodePng":  func(n *node) []graph.Port { return n.as(imageDecoder(n)) },
+		"DecodeBmp":  func(n *node) []graph.Port { return n.as(imageDecoder(n)) },
+		"DecodeJpeg": decodeJpeg,
+		"DecodeImage": func(n *node) []graph.Port {
+			o := imageDecoder(n)
+			o.Frames = n.flag("expand_animations", true)
+			return n.as(o)
+		},
+	})
+}
+
+func decodeRaw(n *node) []graph.Port {
+	n.require("out_type")
+	return n.as(ops.DecodeRaw{DType: n.dtype("out_type", tensor.Unknown), BigEndian: !n.flag("little_endian", true)})
+}
+
+func decodeCSV(n *node) []graph.Port {
+	delimiter := n.text("field_delim", ",")
+	if len(delimiter) != 1 {
+		return n.Fail("field_delim %q must be one byte", delimiter)
+	}
+	return n.as(ops.DecodeCSV{
+		Columns: len(n.list("OUT_TYPE").GetType()), Selected: n.integers("select_cols"),
+		Delimiter: delimiter[0], Quotes: n.flag("use_quote_delim", true), Missing: n.text("na_value", ""),
+	})
+}
+
+func exampleParser(n *node) ops.ParseExample {
+	n.ignore("Nsparse", "Ndense", "num_sparse")
+	types := func(name string) (dtypes []tensor.DType) {
+		for _, code := range n.list(name).GetType() {
+			dtypes = append(dtypes, n.knownType(code))
+		}
+		return dtypes
+	}
+	return ops.ParseExample{
+		Sparse: types("sparse_types"), Dense: n.descs("Tdense", "dense_shapes"),
+		Ragged: types("ragged_value_types"), RaggedSplits: types("ragged_split_types"),
+	}
+}
+
+func parseExample(n *node) []graph.Port {
+	o := exampleParser(n)
+	return parseWithKeyInputs(n, o, len(o.Sparse)+len(o.Dense))
+}
+
+func parseExampleV2(n *node) []graph.Port { return parseWithKeyInputs(n, exampleParser(n), 3) }
+
+// parseWithKeyInputs maps a node whose inputs are the records, their names, the keys and the defaults.
+func parseWithKeyInputs(n *node, o ops.ParseExample, keys int) []graph.Port {
+	in := n.Inputs()
+	if want := 2 + keys + len(o.Dense); len(in) != want {
+		return n.Fail("want %d inputs, got %d", want, len(in))
+	}
+	return n.Emit(o, slices.Concat(in[:1], in[2+keys:], in[2:2+keys])...)
+}
+
+func parseSingleExample(n *node) []graph.Port {
+	var keys []string
+	for _, key := range slices.Concat(n.list("sparse_keys").GetS(), n.list("dense_keys").GetS()) {
+		keys = append(keys, string(key))
+	}
+	return n.Emit(exampleParser(n), append(slices.Clone(n.Inputs()), n.Const(tensor.Vector(keys...)))...)
+}
+
+func imageDecoder(n *node) ops.DecodeImage {
+	return ops.DecodeImage{Channels: n.integer("channels", 0), DType: n.dtype("dtype", tensor.Uint8)}
+}
+
+func decodeJpeg(n *node) []graph.Port {
+	n.ignore("dct_method") // a hint, which TensorFlow may ignore too
+	n.ignore("acceptable_fraction")
+	if n.integer("ratio", 1) != 1 || !n.flag("fancy_upscaling", true) || n.flag("try_recover_truncated", false) {
+		return n.Fail("ratio, fancy_upscaling and try_recover_truncated must have their default values")
+	}
+	return n.as(imageDecoder(n))
+}

@@ -1,0 +1,81 @@
+package tensorflow
+
+import (
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/ops"
+)
+
+func init() {
+	register(table{
+		"Complex":    makeComplex,
+		"Real":       direct(ops.ComplexPart{Kind: ops.RealPart}, "Tout"),
+		"Imag":       direct(ops.ComplexPart{Kind: ops.ImaginaryPart}, "Tout"),
+		"ComplexAbs": direct(ops.ComplexPart{Kind: ops.MagnitudePart}, "Tout"),
+		"Angle":      direct(ops.ComplexPart{Kind: ops.AnglePart}, "Tout"),
+		"Conj":       direct(ops.Conjugate{}),
+
+		"FFT": complexFFT(1, false), "FFT2D": complexFFT(2, false), "FFT3D": complexFFT(3, false),
+		"IFFT": complexFFT(1, true), "IFFT2D": complexFFT(2, true), "IFFT3D": complexFFT(3, true),
+		"RFFT": realFFT(1, false), "RFFT2D": realFFT(2, false), "RFFT3D": realFFT(3, false),
+		"IRFFT": realFFT(1, true), "IRFFT2D": realFFT(2, true), "IRFFT3D": realFFT(3, true),
+
+		"DecodeWav": func(n *node) []graph.Port {
+			return n.as(ops.DecodeWav{Frames: n.integer("desired_samples", -1), Channels: n.integer("desired_channels", -1)})
+		},
+		"AudioSpectrogram": func(n *node) []graph.Port {
+			n.require("window_size", "stride")
+			return n.as(ops.Spectrogram{Window: n.integer("window_size", 0), Stride: n.integer("stride", 0), Squared: n.flag("magnitude_squared", false)})
+		},
+		"Mfcc": func(n *node) []graph.Port {
+			return n.as(ops.MFCC{
+				Lowest: float64(n.float("lower_frequency_limit", 20)), Highest: float64(n.float("upper_frequency_limit", 4000)),
+				Bands: n.integer("filterbank_channel_count", 40), Coefficients: n.integer("dct_coefficient_count", 13),
+			})
+		},
+	})
+}
+
+func makeComplex(n *node) []graph.Port {
+	n.ignore("Tout")
+	return n.Emit(ops.Complex{}, broadcastTogether(n, n.In(0), n.In(1))...)
+}
+
+// broadcastTogether gives all its arguments one shape.
+func broadcastTogether(n *node, first graph.Port, others ...graph.Port) []graph.Port {
+	for _, p := range others {
+		first = n.Add(ops.BroadcastTo{Mutual: true}, first, n.Add(ops.Shape{}, p))
+	}
+	all := []graph.Port{first}
+	for _, p := range others {
+		all = append(all, n.Add(ops.BroadcastTo{}, p, n.Add(ops.Shape{}, first)))
+	}
+	return all
+}
+
+// complexFFT transforms each of the last axes.
+func complexFFT(axes int, inverse bool) mapping {
+	return func(n *node) []graph.Port {
+		n.ignore("Tcomplex")
+		x := n.In(0)
+		for axis := -axes; axis < 0; axis++ {
+			x = n.Add(ops.FFT{Inverse: inverse}, x, n.Int(axis))
+		}
+		return []graph.Port{x}
+	}
+}
+
+// realFFT halves only the last axis, which therefore comes first on the way to the spectrum, and last on the way back.
+func realFFT(axes int, inverse bool) mapping {
+	return func(n *node) []graph.Port {
+		n.ignore("Treal", "Tcomplex")
+		x := n.In(0)
+		for i := range axes {
+			axis := -1 - i
+			if inverse {
+				axis = i - axes
+			}
+			x = n.Add(ops.FFT{Inverse: inverse, Half: axis == -1}, x, n.Int(axis), n.Add(ops.Gather{}, n.In(1), n.Int(axes+axis)))
+		}
+		return []graph.Port{x}
+	}
+}
