@@ -1,0 +1,129 @@
+package onnx
+
+import (
+	"math"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/ops"
+)
+
+// attention expands scaled dot-product attention, for all the ops that are forms of it.
+// Its tensors are [batch, heads, length, size].
+type attention struct {
+	*node
+	query, key, value graph.Port
+	// bias is added to the scores, and so is hidden where allowed is false. Both ports are optional.
+	bias, allowed graph.Port
+	hidden        float64
+}
+
+// newAttention hides keys by the lowest number, as ONNX Runtime does, so that a row with none to see is not NaN.
+func newAttention(n *node) *attention { return &attention{node: n, hidden: -math.MaxFloat32} }
+
+// splitHeads turns [batch, length, heads*size] into [batch, heads, length, size].
+func (n *node) splitHeads(x graph.Port, heads int) graph.Port {
+	return n.Add(ops.Transpose{}, n.Add(ops.Reshape{CopyZeros: true}, x, n.Ints(0, 0, heads, -1)), n.Ints(0, 2, 1, 3))
+}
+
+// joinHeads undoes splitHeads.
+func (n *node) joinHeads(x graph.Port) graph.Port {
+	return n.Add(ops.Reshape{CopyZeros: true}, n.Add(ops.Transpose{}, x, n.Ints(0, 2, 1, 3)), n.Ints(0, 0, -1))
+}
+
+// remember puts earlier keys and values before the new ones, and returns how many those are.
+func (a *attention) remember(keys, values graph.Port) graph.Port {
+	a.key, a.value = a.Add(ops.Concat{}, keys, a.key, a.Int(2)), a.Add(ops.Concat{}, values, a.value, a.Int(2))
+	return a.dimension(keys, 2)
+}
+
+func (a *attention) addBias(bias graph.Port) {
+	if bias = a.widened(bias); a.bias.Node != nil {
+		bias = a.apply(ops.Add, a.bias, bias)
+	}
+	a.bias = bias
+}
+
+func (a *attention) allow(allowed graph.Port) {
+	if a.allowed.Node != nil {
+		allowed = a.apply(ops.And, a.allowed, allowed)
+	}
+	a.allowed = allowed
+}
+
+// keyPlaces numbers the keys.
+func (a *attention) keyPlaces() graph.Port { return a.upTo(a.dimension(a.key, 2)) }
+
+// queryPlaces numbers the queries from past on, down a column.
+func (a *attention) queryPlaces(past graph.Port) graph.Port {
+	return a.apply(ops.Add, a.unsqueezed(a.upTo(a.dimension(a.query, 2)), 1), past)
+}
+
+// causal hides from each query the keys that come after it.
+func (a *attention) causal(past graph.Port) {
+	a.allow(a.apply(ops.LessEqual, a.keyPlaces(), a.queryPlaces(past)))
+}
+
+// limit hides the keys beyond each sequence's length.
+func (a *attention) limit(lengths graph.Port) {
+	a.allow(a.apply(ops.Less, a.keyPlaces(), a.perSequence(lengths)))
+}
+
+// perSequence lines up one integer for each sequence of the batch with the scores.
+func (a *attention) perSequence(x graph.Port) graph.Port {
+	return a.Add(ops.Reshape{}, a.asInt64(x), a.Ints(-1, 1, 1, 1))
+}
+
+// grouped repeats each head of keys or values for the query heads that share it.
+func (a *attention) grouped(x graph.Port) graph.Port {
+	if heads := a.known(x).Dim(1); heads == 1 || heads > 0 && heads == a.known(a.query).Dim(1) {
+		return x
+	}
+	queries := a.dimension(a.query, 1)
+	return a.Add(ops.Gather{}, x, a.apply(ops.Div, a.upTo(queries), a.apply(ops.Div, queries, a.dimension(x, 1))), a.Int(1))
+}
+
+// scores gives the scaled product of each query and key.
+func (a *attention) scores() graph.Port {
+	products := a.Add(ops.MatMul{TransposeB: true}, a.widened(a.query), a.grouped(a.widened(a.key)))
+	if scale := a.float("scale", 0); scale != 0 {
+		return a.apply(ops.Mul, products, a.Like(float64(scale), products))
+	}
+	return a.apply(ops.Mul, products, a.Add(ops.Unary{Fn: ops.Rsqrt}, a.Add(ops.CastLike{}, a.dimension(a.query, 3), products)))
+}
+
+// capped squashes the scores to within the softcap attribute, if that is positive.
+func (a *attention) capped(scores graph.Port) graph.Port {
+	softcap := a.float("softcap", 0)
+	if softcap <= 0 {
+		return scores
+	}
+	bound := a.Like(float64(softcap), scores)
+	return a.apply(ops.Mul, a.Add(ops.Unary{Fn: ops.Tanh}, a.apply(ops.Div, scores, bound)), bound)
+}
+
+// settle turns what has been hidden so far into a bias of the given value.
+func (a *attention) settle(hidden float64) {
+	if a.allowed.Node != nil {
+		like := a.widened(a.query)
+		a.addBias(a.Add(ops.Select{}, a.allowed, a.Like(0, like), a.Like(hidden, like)))
+		a.allowed = graph.Port{}
+	}
+}
+
+func (a *attention) masked(scores graph.Port) graph.Port {
+	if a.settle(a.hidden); a.bias.Node == nil {
+		return scores
+	}
+	return a.apply(ops.Add, scores, a.bias)
+}
+
+func (a *attention) weights(scores graph.Port) graph.Port { return a.Add(ops.Softmax{Axis: -1}, scores) }
+
+func (a *attention) mix(weights graph.Port) graph.Port {
+	return a.narrowed(a.Add(ops.MatMul{}, weights, a.grouped(a.Add(ops.CastLike{}, a.value, weights))))
+}
+
+// joined gives the result as [batch, length, heads*size].
+func (a *attention) joined(scores graph.Port) graph.Port {
+	return a.joinHeads(a.mix(a.weights(a.masked(scores))))
+}
