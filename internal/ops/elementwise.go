@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
+	"strings"
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/kernels"
@@ -140,5 +142,64 @@ func (AddN) Run(c *op.Call) error {
 			total = Add.combine(c, total, term)
 		}
 	}
+	return nil
+}
+
+// LooseEqual is Equal, or NotEqual, but finds that tensors which do not broadcast differ, and says so in one bool.
+type LooseEqual struct{ Not bool }
+
+func (LooseEqual) Spec() graph.Spec {
+	return graph.Spec{Name: "LooseEqual", Inputs: 2, Outputs: 1, Widen: true}
+}
+
+func (LooseEqual) Infer(in []graph.Desc) []graph.Desc {
+	if !surelyBroadcast(in[0].Shape, in[1].Shape) {
+		return one(graph.Desc{DType: tensor.Bool})
+	}
+	return one(inferBroadcast(tensor.Bool, in...))
+}
+
+func (o LooseEqual) Run(c *op.Call) error {
+	switch {
+	case !surelyBroadcast(c.In(0).Shape(), c.In(1).Shape()):
+		op.Values[bool](c.Output(0, tensor.Bool))[0] = o.Not
+		return nil
+	case o.Not:
+		return Binary{Fn: NotEqual}.Run(c)
+	default:
+		return Binary{Fn: Equal}.Run(c)
+	}
+}
+
+// surelyBroadcast takes shapes that may have unknown dimensions.
+func surelyBroadcast(a, b tensor.Shape) bool {
+	for fromEnd := 1; fromEnd <= len(a); fromEnd++ {
+		if m, n := dimFromEnd(a, fromEnd), dimFromEnd(b, fromEnd); m != 1 && n != 1 && (m != n || m < 0) {
+			return false
+		}
+	}
+	return true
+}
+
+// CheckNumerics passes x on, or fails with the message if x holds a NaN or an infinity.
+type CheckNumerics struct{ Message string }
+
+func (CheckNumerics) Spec() graph.Spec {
+	return graph.Spec{Name: "CheckNumerics", Inputs: 1, Outputs: 1, Effect: graph.Stateful}
+}
+
+func (CheckNumerics) Infer(in []graph.Desc) []graph.Desc { return one(in[0].Like()) }
+
+func (o CheckNumerics) Run(c *op.Call) error {
+	var found []string
+	for _, test := range []UnaryFn{IsInf, IsNaN} {
+		if slices.Contains(op.Values[bool](c.Apply(Unary{Fn: test}, c.In(0))), true) {
+			found = append(found, strings.TrimPrefix(test.String(), "Is"))
+		}
+	}
+	if found != nil {
+		return fmt.Errorf("%s: the tensor had %s values", o.Message, strings.Join(found, " and "))
+	}
+	c.Set(0, c.In(0))
 	return nil
 }

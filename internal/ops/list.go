@@ -247,7 +247,9 @@ func (ListLength) Run(c *op.Call) error {
 // ListItemShape gives the item shape that a list was made with, as int64. Input: the list.
 type ListItemShape struct{}
 
-func (ListItemShape) Spec() graph.Spec { return graph.Spec{Name: "ListItemShape", Inputs: 1, Outputs: 1} }
+func (ListItemShape) Spec() graph.Spec {
+	return graph.Spec{Name: "ListItemShape", Inputs: 1, Outputs: 1}
+}
 
 func (ListItemShape) Infer([]graph.Desc) []graph.Desc { return one(graph.Desc{DType: tensor.Int64}) }
 

@@ -1,0 +1,198 @@
+package onnx
+
+import (
+	"math"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/tensor"
+)
+
+var unaryOps = map[string]ops.UnaryFn{
+	"Neg": ops.Neg, "Abs": ops.Abs, "Sign": ops.Sign, "Floor": ops.Floor, "Ceil": ops.Ceil, "Round": ops.Round,
+	"Reciprocal": ops.Reciprocal, "Sqrt": ops.Sqrt, "Exp": ops.Exp, "Log": ops.Log, "Erf": ops.Erf,
+	"Sin": ops.Sin, "Cos": ops.Cos, "Tan": ops.Tan, "Asin": ops.Asin, "Acos": ops.Acos, "Atan": ops.Atan,
+	"Sinh": ops.Sinh, "Cosh": ops.Cosh, "Tanh": ops.Tanh, "Asinh": ops.Asinh, "Acosh": ops.Acosh, "Atanh": ops.Atanh,
+	"Relu": ops.Relu, "Sigmoid": ops.Sigmoid, "Softplus": ops.Softplus, "Softsign": ops.Softsign, "Mish": ops.Mish, "HardSwish": ops.HardSwish,
+	"IsNaN": ops.IsNaN, "Not": ops.Not, "BitwiseNot": ops.Invert,
+}
+
+var binaryOps = map[string]ops.BinaryFn{
+	"Add": ops.Add, "Sub": ops.Sub, "Mul": ops.Mul, "Div": ops.Div, "Pow": ops.Pow,
+	"BitwiseAnd": ops.BitwiseAnd, "BitwiseOr": ops.BitwiseOr, "BitwiseXor": ops.BitwiseXor,
+	"Equal": ops.Equal, "Less": ops.Less, "LessOrEqual": ops.LessEqual, "Greater": ops.Greater, "GreaterOrEqual": ops.GreaterEqual,
+	"And": ops.And, "Or": ops.Or, "Xor": ops.Xor,
+}
+
+// numpyBroadcastSince is the opset from which shapes line up at their ends, and attributes no longer say where.
+const numpyBroadcastSince = 7
+
+func init() {
+	for name, fn := range unaryOps {
+		register(table{name: direct(ops.Unary{Fn: fn})})
+	}
+	for name, fn := range binaryOps {
+		register(table{name: broadcasting(fn)})
+	}
+	register(table{
+		"LeakyRelu": withAlpha(ops.LeakyRelu, 0.01), "Elu": withAlpha(ops.Elu, 1), "Celu": withAlpha(ops.Celu, 1),
+		"ThresholdedRelu": withAlpha(ops.ThresholdedRelu, 1), "Selu": selu, "HardSigmoid": hardSigmoid, "Shrink": shrink,
+		"Swish": swish(1), "Gelu": gelu, "PRelu": parametricRelu, "Clip": clip, "IsInf": isInf,
+
+		"Mod": modulo, "BitShift": bitShift, "Where": direct(ops.Select{}),
+		"Sum": variadic(ops.Add), "Max": variadic(ops.Maximum), "Min": variadic(ops.Minimum), "Mean": meanOfInputs,
+
+		// Saturation and the rounding mode concern only the 8-bit floats.
+		"Cast": cast, "CastLike": direct(ops.CastLike{}, "saturate", "round_mode"), "BitCast": bitCast,
+
+		// ONNX has dropped these, but early exports use them.
+		"Affine": affine, "ImageScaler": imageScaler,
+	})
+	registerIn(domainMicrosoft, table{
+		"Gelu": direct(ops.Unary{Fn: ops.Gelu}), "BiasGelu": afterBias(ops.Gelu), "FastGelu": afterBias(ops.GeluTanh), "QuickGelu": swish(1.702),
+	})
+}
+
+func broadcasting(fn ops.BinaryFn) mapping {
+	return func(n *node) []graph.Port {
+		if n.opset < numpyBroadcastSince {
+			if broadcast, axis := n.flag("broadcast", false), n.integer("axis", 0); broadcast && n.has("axis") {
+				return n.Emit(ops.Binary{Fn: fn}, n.In(0), n.LineUp(n.In(1), n.In(0), axis))
+			}
+		}
+		return n.as(ops.Binary{Fn: fn})
+	}
+}
+
+func withAlpha(fn ops.UnaryFn, otherwise float32) mapping {
+	return func(n *node) []graph.Port { return n.as(ops.Unary{Fn: fn, Alpha: n.float("alpha", otherwise)}) }
+}
+
+func selu(n *node) []graph.Port {
+	return n.as(ops.Unary{Fn: ops.Selu, Alpha: n.float("alpha", 1.6732632), Beta: n.float("gamma", 1.050701)})
+}
+
+func hardSigmoid(n *node) []graph.Port {
+	return n.as(ops.Unary{Fn: ops.HardSigmoid, Alpha: n.float("alpha", 0.2), Beta: n.float("beta", 0.5)})
+}
+
+func shrink(n *node) []graph.Port {
+	return n.as(ops.Unary{Fn: ops.Shrink, Alpha: n.float("lambd", 0.5), Beta: n.float("bias", 0)})
+}
+
+func swish(otherwise float32) mapping {
+	return func(n *node) []graph.Port {
+		x, alpha := n.In(0), n.float("alpha", otherwise)
+		if alpha == 1 {
+			return n.as(ops.Unary{Fn: ops.Swish})
+		}
+		return n.Emit(ops.Binary{Fn: ops.Mul}, x, n.Unary(ops.Sigmoid, n.BinaryWith(ops.Mul, x, float64(alpha))))
+	}
+}
+
+func gelu(n *node) []graph.Port {
+	if n.choice("approximate", "none", "tanh") == "tanh" {
+		return n.as(ops.Unary{Fn: ops.GeluTanh})
+	}
+	return n.as(ops.Unary{Fn: ops.Gelu})
+}
+
+func afterBias(fn ops.UnaryFn) mapping {
+	return func(n *node) []graph.Port {
+		x := n.In(0)
+		if n.Has(1) {
+			x = n.Binary(ops.Add, x, n.In(1))
+		}
+		return n.Emit(ops.Unary{Fn: fn}, x)
+	}
+}
+
+func parametricRelu(n *node) []graph.Port {
+	x, slope := n.In(0), n.In(1)
+	if n.opset < numpyBroadcastSince { // a list of slopes was one for each channel
+		slope = n.LineUp(slope, x, 1)
+	}
+	return n.Emit(ops.Binary{Fn: ops.PRelu}, x, slope)
+}
+
+// largestFloats are Clip's default bounds, which make an infinity finite.
+var largestFloats = map[tensor.DType]float64{tensor.Float16: 65504, tensor.Float32: math.MaxFloat32, tensor.Float64: math.MaxFloat64}
+
+func clip(n *node) []graph.Port {
+	x := n.In(0)
+	bound := func(name string, input int, sign float64) graph.Port {
+		p, given := n.floatOrInput(name, 11, input)
+		if largest, known := largestFloats[x.Desc().DType]; known && !given {
+			return n.Like(sign*largest, x)
+		}
+		return p
+	}
+	return n.Emit(ops.Clip{}, x, bound("min", 1, -1), bound("max", 2, 1))
+}
+
+func isInf(n *node) []graph.Port {
+	var only float64
+	switch negative, positive := n.flag("detect_negative", true), n.flag("detect_positive", true); {
+	case negative && positive:
+		return n.as(ops.Unary{Fn: ops.IsInf})
+	case negative:
+		only = math.Inf(-1)
+	case positive:
+		only = math.Inf(1)
+	default:
+		only = math.NaN() // which equals nothing
+	}
+	return []graph.Port{n.BinaryWith(ops.Equal, n.In(0), only)}
+}
+
+func modulo(n *node) []graph.Port {
+	if n.flag("fmod", false) {
+		return n.as(ops.Binary{Fn: ops.TruncateMod})
+	}
+	return n.as(ops.Binary{Fn: ops.FloorMod})
+}
+
+func bitShift(n *node) []graph.Port {
+	if n.require("direction"); n.choice("direction", "LEFT", "RIGHT") == "LEFT" {
+		return n.as(ops.Binary{Fn: ops.LeftShift})
+	}
+	return n.as(ops.Binary{Fn: ops.RightShift})
+}
+
+func variadic(fn ops.BinaryFn) mapping {
+	return func(n *node) []graph.Port {
+		result := n.In(0)
+		for i := 1; i < len(n.Inputs()); i++ {
+			result = n.Binary(fn, result, n.In(i))
+		}
+		return []graph.Port{result}
+	}
+}
+
+func meanOfInputs(n *node) []graph.Port {
+	return []graph.Port{n.BinaryWith(ops.Div, n.Add(ops.AddN{}, n.Inputs()...), float64(len(n.Inputs())))}
+}
+
+func cast(n *node) []graph.Port {
+	n.require("to")
+	n.ignore("saturate", "round_mode")
+	return n.as(ops.Cast{To: n.dtype("to", tensor.Float32)})
+}
+
+func bitCast(n *node) []graph.Port {
+	n.require("to")
+	return n.as(ops.Bitcast{To: n.dtype("to", tensor.Float32), SameSize: true})
+}
+
+func affine(n *node) []graph.Port {
+	scaled := n.BinaryWith(ops.Mul, n.In(0), float64(n.float("alpha", 1)))
+	return []graph.Port{n.BinaryWith(ops.Add, scaled, float64(n.float("beta", 0)))}
+}
+
+func imageScaler(n *node) []graph.Port {
+	x := n.BinaryWith(ops.Mul, n.In(0), float64(n.float("scale", 1)))
+	if bias := n.floats("bias"); len(bias) > 0 {
+		x = n.Binary(ops.Add, x, n.LineUp(n.Add(ops.CastLike{}, n.Const(tensor.Vector(bias...)), x), x, 1))
+	}
+	return []graph.Port{x}
+}
