@@ -51,8 +51,7 @@ func (g *Graph) Node(name string) *Node { return g.byName[name] }
 
 // Nodes returns the nodes, oldest first. The graph may be changed while ranging over them.
 func (g *Graph) Nodes() []*Node {
-	g.nodes = slices.DeleteFunc(g.nodes, (*Node).Removed)
-	return slices.Clone(g.nodes)
+	return slices.DeleteFunc(slices.Clone(g.nodes), (*Node).Removed)
 }
 
 // NodesOf returns the nodes whose op is a T, oldest first.
@@ -155,6 +154,7 @@ func Ancestors(nodes ...*Node) map[*Node]bool {
 func (g *Graph) Prune(roots ...*Node) {
 	needed := Ancestors(roots...)
 	g.Remove(slices.DeleteFunc(g.Nodes(), func(n *Node) bool { return needed[n] })...)
+	g.nodes = slices.DeleteFunc(g.nodes, (*Node).Removed)
 	for name, p := range g.aliases {
 		if p.Node.Removed() {
 			delete(g.aliases, name)
@@ -176,7 +176,7 @@ func (g *Graph) Clone() *Graph {
 
 // Include adds a copy of each node of other, with the prefix before its name, and maps each node to its copy.
 func (g *Graph) Include(other *Graph, prefix string) map[*Node]*Node {
-	originals := slices.DeleteFunc(slices.Clone(other.nodes), (*Node).Removed)
+	originals := other.Nodes()
 	copies := make(map[*Node]*Node, len(originals))
 	for _, n := range originals {
 		c := g.Add(prefix+n.name, n.Op)

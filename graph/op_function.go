@@ -78,3 +78,38 @@ func (o While) Spec() Spec {
 	// Never pure: folding a loop could take for ever.
 	return Spec{Name: "While", Inputs: o.Body.Args, Outputs: o.Body.Results, Effect: max(Stateful, o.Cond.Effect, o.Body.Effect)}
 }
+
+// WithFunctions returns g and the body of each function that it runs, however indirectly.
+func (g *Graph) WithFunctions() []*Graph {
+	graphs, seen := []*Graph{g}, map[*Function]bool{}
+	for i := 0; i < len(graphs); i++ {
+		for _, n := range graphs[i].nodes {
+			for _, f := range n.Functions() {
+				if !seen[f] {
+					seen[f] = true
+					graphs = append(graphs, f.Graph)
+				}
+			}
+		}
+	}
+	return graphs
+}
+
+// Functions returns the functions that n runs directly.
+func (n *Node) Functions() []*Function {
+	if n.Removed() {
+		return nil
+	}
+	switch o := n.Op.(type) {
+	case Call:
+		return []*Function{o.Body}
+	case If:
+		return []*Function{o.Then, o.Else}
+	case Case:
+		return o.Branches
+	case While:
+		return []*Function{o.Cond, o.Body}
+	default:
+		return nil
+	}
+}

@@ -1,0 +1,64 @@
+package passes
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/gerun/gerun/graph"
+)
+
+// cutInputs makes an Input of each tensor that will be fed, and a constant of each that is bound.
+// Once the user names inputs, those that have a default and are not named keep it for good.
+func cutInputs(g *graph.Graph, c *Config) error {
+	names := slices.Concat(c.Inputs, slices.Sorted(maps.Keys(c.Bound)))
+	ports := make([]graph.Port, len(names))
+	cut := map[graph.Port]string{}
+	for i, name := range names {
+		p, err := g.Port(name)
+		if err != nil {
+			return fmt.Errorf("input %q: %w", name, err)
+		}
+		if other, taken := cut[p]; taken && other != name {
+			return fmt.Errorf("the inputs %q and %q are the same tensor", other, name)
+		}
+		ports[i], cut[p] = p, name
+	}
+	if slices.ContainsFunc(ports, func(p graph.Port) bool { return !graph.Is[graph.Input](p.Node) }) {
+		// Only to learn the types of inner tensors. Whatever is wrong with the graph may yet be pruned.
+		_ = inferShapes(g, c)
+	}
+	for _, n := range graph.NodesOf[graph.Input](g) {
+		if _, named := cut[n.Out(0)]; !named && len(c.Inputs) > 0 && len(n.Inputs()) == 1 {
+			n.Op = graph.Identity{}
+		}
+	}
+	for i, name := range names {
+		if err := cutAt(g, ports[i], name, c); err != nil {
+			return err
+		}
+	}
+	for _, n := range g.Nodes() {
+		n.SetDescs() // what was inferred from the part now cut off no longer holds
+	}
+	return nil
+}
+
+func cutAt(g *graph.Graph, p graph.Port, name string, c *Config) error {
+	n, desc := p.Node, graph.Desc{DType: p.Desc().DType}
+	if declared, ok := n.Op.(graph.Input); ok {
+		desc = declared.Desc
+		n.SetInputs()
+	} else {
+		n = derive(g, p.Node, "fed", graph.Input{})
+		g.MoveUses(p, n.Out(0))
+	}
+	n.Op = graph.Input{Name: name, Desc: desc}
+	if value, bound := c.Bound[name]; bound {
+		if value == nil || !desc.Admits(value) {
+			return fmt.Errorf("input %q is %s, but is bound to %s", name, desc, value)
+		}
+		n.Op = graph.Const{Value: value}
+	}
+	return nil
+}

@@ -1,0 +1,34 @@
+package passes
+
+import (
+	"slices"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/flow"
+)
+
+// endOfSequenceAddControl makes sure that the step which finds the data exhausted has no effect. Every node
+// that could otherwise start gets a control edge from every EndOfSequence; all others follow from those.
+func endOfSequenceAddControl(g *graph.Graph, _ *Config) error {
+	ends := graph.NodesOf[graph.EndOfSequence](g)
+	if len(ends) == 0 {
+		return nil
+	}
+	structure, err := flow.Analyze(g)
+	if err != nil {
+		return err
+	}
+	// What an iterator itself needs must run ungated, so it does not hold back its other users either.
+	needed := graph.Ancestors(ends...)
+	holdsBack := func(p graph.Port) bool { return !flow.DataLike(p.Node) && !needed[p.Node] }
+	isCopy := func(n *graph.Node) bool { return graph.Is[graph.MemcpyAsync](n) }
+	for _, n := range g.Nodes() {
+		if n.Stream != "" || flow.DataLike(n) || needed[n] || structure.Unit(n).Frame != structure.Root {
+			continue
+		}
+		if !slices.ContainsFunc(n.Inputs(), holdsBack) || slices.ContainsFunc(n.Sources(), isCopy) {
+			n.AddControl(ends...)
+		}
+	}
+	return nil
+}

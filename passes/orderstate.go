@@ -1,0 +1,144 @@
+package passes
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/flow"
+	"github.com/gerun/gerun/internal/ops"
+)
+
+// orderState orders the accesses to one variable, iterator or table that the graph leaves unordered, so that
+// results do not depend on scheduling: reads first, then writes by name. Its edges carry no deadness.
+func orderState(g *graph.Graph, _ *Config) error {
+	if !slices.ContainsFunc(g.Nodes(), func(n *graph.Node) bool { return n.Op.Spec().Handles > 0 }) {
+		return nil
+	}
+	structure, err := flow.Analyze(g)
+	if err != nil {
+		return err
+	}
+	orderFrame(structure.Root)
+	return nil
+}
+
+// access is one node's use of a piece of state.
+type access struct {
+	node  *graph.Node
+	state string
+	write bool
+}
+
+// orderFrame orders a frame's units, each loop as a whole, and returns all accesses in it.
+func orderFrame(frame *flow.Frame) []access {
+	picker := &readsFirst{accesses: map[*flow.Unit][]access{}, unread: map[string]int{}}
+	for _, u := range frame.Units {
+		if u.Loop != nil {
+			picker.accesses[u] = orderFrame(u.Loop)
+		} else {
+			picker.accesses[u] = accessesOf(u.Node)
+		}
+		picker.countReads(u, 1)
+	}
+	// The edges follow one valid order of the whole frame, so they cannot close a cycle.
+	type history struct {
+		write *flow.Unit
+		reads []*flow.Unit
+	}
+	var all []access
+	histories := map[string]history{}
+	for _, u := range frame.Sort(picker) {
+		for _, a := range picker.accesses[u] {
+			h := histories[a.state]
+			earlier := []*flow.Unit{h.write}
+			if h.reads = append(h.reads, u); a.write {
+				earlier, h = append(earlier, h.reads...), history{write: u}
+			}
+			for _, source := range earlier {
+				if source != nil && source != u {
+					a.node.AddAfter(picker.accesses[source][0].node)
+				}
+			}
+			histories[a.state] = h
+		}
+		all = append(all, picker.accesses[u]...)
+	}
+	return all
+}
+
+func accessesOf(n *graph.Node) []access {
+	var accesses []access
+	for _, p := range n.Inputs()[:min(n.Op.Spec().Handles, len(n.Inputs()))] {
+		for _, state := range statesBehind(p) {
+			accesses = append(accesses, access{n, state, changesState(n)})
+		}
+	}
+	return accesses
+}
+
+// statesBehind names each piece of state that a handle may refer to.
+func statesBehind(handle graph.Port) []string {
+	names, seen := map[string]bool{}, map[*graph.Node]bool{}
+	for pending := []graph.Port{handle}; len(pending) > 0; pending = pending[1:] {
+		n := pending[0].Node
+		resource, named := n.Op.(ops.Resource)
+		switch {
+		case seen[n]:
+		case named:
+			names[resource.ResourceName()] = true
+		case passesOn(n):
+			pending = append(pending, n.Inputs()...)
+		default:
+			names[n.Name()] = true
+		}
+		seen[n] = true
+	}
+	return slices.Sorted(maps.Keys(names))
+}
+
+// readsFirst is the flow.Picker that puts off each write for as long as it can.
+type readsFirst struct {
+	accesses map[*flow.Unit][]access
+	unread   map[string]int // reads not yet taken
+	others   flow.Queue
+	writes   []*flow.Unit // by name
+}
+
+func (r *readsFirst) Add(u *flow.Unit) {
+	if !slices.ContainsFunc(r.accesses[u], func(a access) bool { return a.write }) {
+		r.others.Add(u)
+		return
+	}
+	at, _ := slices.BinarySearchFunc(r.writes, u, func(a, b *flow.Unit) int { return cmp.Compare(r.name(a), r.name(b)) })
+	r.writes = slices.Insert(r.writes, at, u)
+}
+
+func (r *readsFirst) Take() *flow.Unit {
+	u := r.others.Take()
+	if u == nil && len(r.writes) > 0 {
+		// A read may be waiting for a write to other state, so prefer a write that no read is left for.
+		at := max(slices.IndexFunc(r.writes, func(w *flow.Unit) bool {
+			return !slices.ContainsFunc(r.accesses[w], func(a access) bool { return a.write && r.unread[a.state] > 0 })
+		}), 0)
+		u = r.writes[at]
+		r.writes = slices.Delete(r.writes, at, at+1)
+	}
+	r.countReads(u, -1)
+	return u
+}
+
+func (r *readsFirst) countReads(u *flow.Unit, change int) {
+	for _, a := range r.accesses[u] {
+		if !a.write {
+			r.unread[a.state] += change
+		}
+	}
+}
+
+// name is the model's name for the unit's first access, made unique.
+func (r *readsFirst) name(u *flow.Unit) string {
+	n := r.accesses[u][0].node
+	return n.Origin().Name + "\x00" + n.Name()
+}

@@ -1,0 +1,141 @@
+// Package passes rewrites a model's graph into the form that package streams plans. Each pass has a file; this one orders them.
+package passes
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/limit"
+	"github.com/gerun/gerun/tensor"
+)
+
+// Pass is one rewrite of a graph.
+type Pass struct {
+	Name string
+	Run  func(g *graph.Graph, c *Config) error
+	// Optional passes only make a graph faster.
+	Optional bool
+	// After names the passes that must come earlier.
+	After []string
+}
+
+// custom marks where Config.Custom runs: the graph is flat and simplified there, and no op is fused yet.
+const custom = "Custom"
+
+var table = []Pass{
+	{Name: "NetOutput", Run: netOutput},
+	{Name: "CutInputs", Run: cutInputs, After: []string{"NetOutput"}},
+	{Name: "Prune", Run: prune, After: []string{"CutInputs"}},
+	{Name: "SplitTuples", Run: splitTuples, After: []string{"Prune"}},
+	{Name: "LowerParallelConcat", Run: lowerParallelConcat},
+	{Name: "ParallelConcatStart", Run: parallelConcatStart, After: []string{"LowerParallelConcat"}},
+	{Name: "SwitchToStreamSwitch", Run: switchToStreamSwitch, After: []string{"SplitTuples"}},
+	{Name: "InferShapes", Run: inferShapes},
+	{Name: "Simplify", Run: simplify, Optional: true, After: []string{"SwitchToStreamSwitch", "ParallelConcatStart", "InferShapes"}},
+	{Name: "MergeCommonSubexpressions", Run: mergeCommonSubexpressions, Optional: true, After: []string{"Simplify"}},
+	{Name: custom},
+	{Name: "CheckSupport", Run: checkSupport, After: []string{"Prune", custom}},
+	{Name: "ReadReferences", Run: readReferences, After: []string{"Simplify", "MergeCommonSubexpressions"}},
+	{Name: "OrderState", Run: orderState, After: []string{"ReadReferences"}},
+	{Name: "IteratorOp", Run: iteratorOp, After: []string{"OrderState"}},
+	{Name: "EndOfSequenceAddControl", Run: endOfSequenceAddControl, After: []string{"IteratorOp"}},
+	{Name: "MergeToStreamMerge", Run: mergeToStreamMerge, After: []string{"EndOfSequenceAddControl"}},
+	{Name: "LabelStreams", Run: labelStreams, After: []string{"EndOfSequenceAddControl", "MergeToStreamMerge"}},
+}
+
+// Limits bound what a model may ask for. A zero field stands for its default.
+type Limits = limit.Limits
+
+// Config is what the user asks of the passes. Tensors and nodes go by their names in the model.
+type Config struct {
+	// Outputs are the tensors to return, and Targets the nodes to run for their effect.
+	Outputs, Targets []string
+	// Inputs are the tensors that will be fed. The graph is cut there.
+	Inputs []string
+	// Bound gives the tensors that are fixed.
+	Bound map[string]*tensor.Tensor
+	// OutputTypes and OutputFormats convert outputs by name. The empty name stands for all others.
+	OutputTypes   map[string]tensor.DType
+	OutputFormats map[string]graph.Format
+	// Format is the layout of a four-dimensional output whose op states none. The default is NHWC.
+	Format graph.Format
+	Limits Limits
+
+	// Disabled names optional passes to leave out.
+	Disabled []string
+	// Custom passes run in order, after the graph is simplified and before ops are checked and fused.
+	Custom []Pass
+	// Observe, if set, is called after each pass. Its error ends the compilation.
+	Observe func(pass string, g *graph.Graph, took time.Duration) error
+
+	ctx context.Context
+}
+
+func (c *Config) limits() limit.Limits { return c.Limits.OrDefault() }
+
+func (c *Config) context() context.Context {
+	if c.ctx == nil {
+		return context.Background()
+	}
+	return c.ctx
+}
+
+// Run applies all passes to g, in place.
+func Run(ctx context.Context, g *graph.Graph, config Config) error {
+	config.ctx = ctx
+	selected, err := config.selected()
+	if err != nil {
+		return err
+	}
+	for _, pass := range selected {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		start := time.Now()
+		if err := pass.Run(g, &config); err != nil {
+			return err
+		}
+		if config.Observe != nil {
+			if err := config.Observe(pass.Name, g, time.Since(start)); err != nil {
+				return err
+			}
+		}
+	}
+	return g.Verify()
+}
+
+// selected returns the passes to run, having checked that each comes after those that it needs.
+func (c *Config) selected() ([]Pass, error) {
+	var all []Pass
+	for _, pass := range table {
+		if all = append(all, pass); pass.Name == custom {
+			all = append(all, c.Custom...)
+		}
+	}
+	var earlier, optional []string
+	for _, pass := range all {
+		for _, needed := range pass.After {
+			if !slices.Contains(earlier, needed) {
+				return nil, fmt.Errorf("pass %s must come after %s", pass.Name, needed)
+			}
+		}
+		if earlier = append(earlier, pass.Name); pass.Optional {
+			optional = append(optional, pass.Name)
+		}
+	}
+	for _, name := range c.Disabled {
+		if !slices.Contains(optional, name) {
+			return nil, fmt.Errorf("%q is not an optional pass; those are %s", name, strings.Join(optional, ", "))
+		}
+	}
+	return slices.DeleteFunc(all, func(pass Pass) bool { return pass.Run == nil || slices.Contains(c.Disabled, pass.Name) }), nil
+}
+
+// derive adds a node that a pass makes on behalf of another.
+func derive(g *graph.Graph, from *graph.Node, suffix string, o graph.Op, inputs ...graph.Port) *graph.Node {
+	return g.Add(from.Name()+"/"+suffix, o, inputs...).From(from)
+}

@@ -1,0 +1,105 @@
+package passes
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/interp"
+	"github.com/gerun/gerun/internal/machine"
+	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/op"
+	"github.com/gerun/gerun/tensor"
+)
+
+// Folding may widen weights, as from int8 to float32, but must not turn a small file into a large program.
+const (
+	mostWidening    = 4
+	mostNodeGrowth  = 1 << 20
+	mostTotalGrowth = 256 << 20
+)
+
+// foldConstants replaces a node whose outputs are known by constants that keep its control edges.
+// A node that fails is left as it is, since its branch may never run.
+func (s *simplifier) foldConstants(n *graph.Node) {
+	if _, computes := n.Op.(op.Op); !computes || n.Op.Spec().Effect != graph.Pure || n.NumOutputs() == 0 {
+		return
+	}
+	s.settleCast(n)
+	if graph.Is[graph.Identity](n) {
+		return
+	}
+	values := inferredValues(n)
+	if values == nil && !slices.ContainsFunc(n.Inputs(), func(p graph.Port) bool { return !isPlainConst(p.Node) }) {
+		values = s.evaluate(n)
+	}
+	if values == nil || slices.ContainsFunc(values, func(t *tensor.Tensor) bool { return t.DType() == tensor.Opaque }) {
+		return
+	}
+	s.dropInputs(n, 0)
+	for i, value := range values[1:] {
+		constant := derive(s.graph, n, strconv.Itoa(i+1), graph.Const{Value: value}).AddControl(n.Controls()...)
+		s.pin(constant)
+		s.graph.MoveUses(n.Out(i+1), constant.Out(0))
+	}
+	n.Op = graph.Const{Value: values[0]}
+}
+
+// inferredValues returns n's outputs if inference alone gave them all, as for the Shape of a static tensor.
+func inferredValues(n *graph.Node) []*tensor.Tensor {
+	var values []*tensor.Tensor
+	for _, p := range n.Outs() {
+		if p.Desc().Value == nil {
+			return nil
+		}
+		values = append(values, p.Desc().Value)
+	}
+	return values
+}
+
+func (s *simplifier) evaluate(n *graph.Node) []*tensor.Tensor {
+	var allowed int64
+	for _, p := range n.Inputs() {
+		allowed += mostWidening * sizeOf(p.Desc().Value)
+	}
+	env := machine.NewEnv(s.config.context())
+	env.Limits.TensorBytes = min(s.config.limits().TensorBytes, allowed+max(min(mostNodeGrowth, s.growthLeft), 1))
+	values, err := interp.Evaluate(env, n)
+	if err != nil {
+		return nil
+	}
+	for _, value := range values {
+		s.growthLeft -= max(sizeOf(value)-allowed/mostWidening, 0)
+	}
+	if s.growthLeft < 0 {
+		s.growthLeft = 0
+	}
+	return values
+}
+
+func sizeOf(t *tensor.Tensor) int64 { return int64(t.Len()) * int64(t.DType().Size()) }
+
+// settleCast makes a Cast of a CastLike, and an Identity of a Cast, once the types are known.
+func (s *simplifier) settleCast(n *graph.Node) {
+	if graph.Is[ops.CastLike](n) && n.In(1).Desc().DType != tensor.Unknown {
+		n.Op = ops.Cast{To: n.In(1).Desc().DType}
+		s.dropInputs(n, 1)
+	}
+	if cast, ok := n.Op.(ops.Cast); ok && cast.To == n.In(0).Desc().DType {
+		n.Op = graph.Identity{}
+	}
+}
+
+// dropInputs removes n's inputs from the given one on. A control edge keeps whatever else an edge meant.
+func (s *simplifier) dropInputs(n *graph.Node, from int) {
+	dropped := n.Inputs()[from:]
+	n.SetInputs(n.Inputs()[:from]...)
+	for _, p := range dropped {
+		if s.pinned[p.Node] {
+			n.AddControl(p.Node)
+		} else if isPlainConst(p.Node) && p.Node.NumUsers() == 0 {
+			s.graph.Remove(p.Node)
+			p.Node.Op = graph.NoOp{} // lets go of the value now, not when the sweep ends
+		}
+	}
+}

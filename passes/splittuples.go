@@ -1,0 +1,19 @@
+package passes
+
+import "github.com/gerun/gerun/graph"
+
+// splitTuples turns each Tuple into one Identity for each output, so that the unused ones can be pruned.
+func splitTuples(g *graph.Graph, c *Config) error {
+	for _, tuple := range graph.NodesOf[graph.Tuple](g) {
+		var parts []*graph.Node
+		for i, p := range tuple.Inputs() {
+			part := derive(g, tuple, "part", graph.Identity{}, p).AddControl(tuple.Controls()...)
+			g.MoveUses(tuple.Out(i), part.Out(0))
+			parts = append(parts, part)
+		}
+		tuple.Op = graph.NoOp{}
+		tuple.SetInputs()
+		tuple.AddControl(parts...)
+	}
+	return prune(g, c)
+}

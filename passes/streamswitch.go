@@ -1,0 +1,48 @@
+package passes
+
+import (
+	"strconv"
+
+	"github.com/gerun/gerun/graph"
+)
+
+// switchToStreamSwitch takes the data out of branching. Each side of each predicate gets one StreamSwitch, and each
+// output of a Switch becomes an Identity that this controls. A stream can then jump over a whole branch at once,
+// and later passes see constants and shapes inside branches as plainly as outside.
+func switchToStreamSwitch(g *graph.Graph, _ *Config) error {
+	type condition struct {
+		predicate graph.Port
+		side      bool
+	}
+	gates := map[condition]*graph.Node{}
+	nodes, err := g.Sorted()
+	if err != nil {
+		return err
+	}
+	for _, n := range nodes {
+		if !graph.Is[graph.Switch](n) {
+			continue
+		}
+		data, predicate := n.In(0), n.In(1)
+		for graph.Is[graph.Identity](predicate.Node) && len(predicate.Node.Controls()) == 0 {
+			predicate = predicate.Node.In(0)
+		}
+		for index, side := range []bool{false, true} {
+			if len(n.Out(index).Users()) == 0 {
+				continue
+			}
+			key := condition{predicate, side}
+			if gates[key] == nil {
+				gates[key] = derive(g, n, "if_"+strconv.FormatBool(side), graph.StreamSwitch{Side: side}, predicate)
+			}
+			value := derive(g, n, strconv.FormatBool(side), graph.Identity{}, data).AddControl(gates[key]).AddControl(n.Controls()...)
+			g.MoveUses(n.Out(index), value.Out(0))
+		}
+		// What is left serves control edges, for which a Switch is live whichever way it goes.
+		n.Op = graph.Identity{}
+		n.SetInputs(data)
+		n.AddControl(predicate.Node)
+	}
+	g.Prune(g.Sink())
+	return nil
+}

@@ -1,0 +1,66 @@
+package passes
+
+import (
+	"bytes"
+	"hash/maphash"
+	"reflect"
+	"slices"
+
+	"github.com/gerun/gerun/graph"
+)
+
+// mergeCommonSubexpressions keeps one of each set of pure nodes with equal ops and the same edges.
+func mergeCommonSubexpressions(g *graph.Graph, _ *Config) error {
+	// Ops with the same edges nearly always differ in name; this bounds the search where they do not.
+	const mostCompared = 16
+	nodes, err := g.Sorted()
+	if err != nil {
+		return err
+	}
+	seed := maphash.MakeSeed()
+	kept := map[uint64][]*graph.Node{}
+	for _, n := range nodes {
+		if n.Op.Spec().Effect != graph.Pure || graph.IsMerge(n) || graph.Is[graph.NextIteration](n) {
+			continue
+		}
+		hash := hashNode(seed, n)
+		if i := slices.IndexFunc(kept[hash], func(other *graph.Node) bool { return equalNodes(n, other) }); i >= 0 {
+			g.Replace(n, kept[hash][i])
+		} else if len(kept[hash]) < mostCompared {
+			kept[hash] = append(kept[hash], n)
+		}
+	}
+	return nil
+}
+
+func hashNode(seed maphash.Seed, n *graph.Node) uint64 {
+	const hashedBytes = 256
+	hash := maphash.String(seed, n.Op.Spec().Name)
+	if constant, ok := n.Op.(graph.Const); ok {
+		data := constant.Value.Bytes()
+		hash += maphash.Bytes(seed, data[:min(len(data), hashedBytes)]) + uint64(len(data))
+	}
+	for _, p := range n.Inputs() {
+		hash = hash*31 + maphash.Comparable(seed, p)
+	}
+	for _, source := range n.Controls() {
+		hash += maphash.Comparable(seed, source) // a sum, since their order means nothing
+	}
+	return hash
+}
+
+func equalNodes(a, b *graph.Node) bool {
+	if !slices.Equal(a.Inputs(), b.Inputs()) || len(a.Controls()) != len(b.Controls()) || a.Stream != b.Stream {
+		return false
+	}
+	for _, source := range a.Controls() {
+		if !slices.Contains(b.Controls(), source) {
+			return false
+		}
+	}
+	if isConst(a) && isConst(b) {
+		x, y := a.Out(0).Desc().Value, b.Out(0).Desc().Value
+		return x == y || x.DType().IsPlain() && x.DType() == y.DType() && x.Shape().Equal(y.Shape()) && bytes.Equal(x.Bytes(), y.Bytes())
+	}
+	return reflect.DeepEqual(a.Op, b.Op)
+}
