@@ -22,7 +22,8 @@ func (c *Conv) Split(threads int) int {
 	work := max(rows, 4) * c.Taps() * c.In / c.Groups * wholeVectors(c.Out)
 	switch {
 	case c.Filter.winograd != nil:
-		rows = c.planWinograd()
+		c.splitWinograd(threads)
+		return c.grid.chunks()
 	case c.depthwise():
 		c.input = newPaddedInput(c.X, c.Axes, c.In, c.Out/c.In, true)
 		c.blockRows = max((32<<10)/(c.Out*c.Axes[1].Stride*c.Axes[2].Stride), 2*rowMultiple)
@@ -45,19 +46,16 @@ func (c *Conv) Run(chunk int) {
 	w := borrowWorkspace()
 	defer w.release()
 	rows, panels := c.grid.chunk(chunk)
+	if c.Filter.winograd != nil {
+		c.runWinograd(rows, panels, w)
+		return
+	}
 	band, base := c.input.band(rows, &w.band)
 	step := evenStep(rows.len(), c.blockRows+rowMultiple)
-	if c.Filter.winograd != nil {
-		step = evenStep(rows.len(), c.blockRows)
-	}
 	for first := rows.first; first < rows.end; first += step {
 		block := span{first, min(first+step, rows.end)}
 		w.rowOffsets = c.input.rowOffsets(w.rowOffsets[:0], block, base)
-		if c.Filter.winograd != nil {
-			c.runWinograd(band, block, panels, w)
-		} else {
-			c.runDirect(band, block, panels, w)
-		}
+		c.runDirect(band, block, panels, w)
 	}
 }
 
@@ -70,6 +68,15 @@ func (c *Conv) runDirect(band []float32, pixels, panels span, w *workspace) {
 	}
 	w.taps = c.input.tapOffsets(w.taps[:0], perRow)
 	p.taps = w.taps
+	var next upcoming
+	if c.Filter.groups[0].depth*c.Out <= cachedWeights {
+		next.warmWeights = pixels.first > 0
+		next.rowsAfter(pixels, c.Y, c.Residual, c.Out)
+		if !c.input.copied {
+			first, end := w.rowOffsets[0], w.rowOffsets[p.rows-1]+c.In
+			next.ranges[2] = within(c.X, end+c.input.halo()*c.In, end-first)
+		}
+	}
 	channels := span{first: c.Out}
 	for i := panels.first; i < panels.end; i++ {
 		group := i / c.groupPanels
@@ -82,7 +89,7 @@ func (c *Conv) runDirect(band []float32, pixels, panels span, w *workspace) {
 			p.a = band[channel:]
 		}
 		p.aim(c.Y, pixels.first*c.Out+channel, channel, &c.Epilogue)
-		p.computePacked()
+		p.computePacked(&next)
 		channels = span{min(channels.first, channel), channel + p.columns}
 	}
 	c.activateLate(c.Y[pixels.first*c.Out+channels.first:], p.rows, channels.len(), c.Out)

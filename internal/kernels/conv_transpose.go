@@ -108,7 +108,7 @@ func (c *ConvTranspose) addKernelRow(x []float32, line, kernelRow int) {
 					p.b = p.b[(kernelRow*taps+tap)*out*p.bStride:]
 					p.c = x[(first*w.Stride+tap*c.Filter.merged*w.Dilation)*c.In+group*in+column:]
 					p.resume()
-					p.computePacked()
+					p.computePacked(&upcoming{warmWeights: true})
 				}
 			}
 		}

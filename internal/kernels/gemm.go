@@ -49,6 +49,12 @@ func (m *Product) Run(chunk int) {
 	rows, panels := m.grid.chunk(chunk)
 	columns := span{panels.first * m.width, min(panels.end*m.width, m.Columns)}
 	p := panel{rows: rows.len(), cStride: m.CStride}
+	var next upcoming
+	if m.Depth*m.Columns <= cachedWeights && rows.end < m.Rows && !m.A.Transposed {
+		next.warmWeights = rows.first > 0
+		next.rowsAfter(rows, m.C, m.Residual, m.CStride)
+		next.ranges[2] = within(m.A.Data, rows.end*m.A.Stride, rows.len()*m.A.Stride)
+	}
 	for i := range panels.len() {
 		column := (panels.first + i) * m.width
 		if m.Backward {
@@ -62,7 +68,7 @@ func (m *Product) Run(chunk int) {
 		case m.PackedB != nil && !m.A.Transposed:
 			p.a, p.aStride, p.taps, p.run = m.A.Data[rows.first*m.A.Stride:], m.A.Stride, oneTap, m.Depth
 			p.b, _, p.bStride = m.PackedB.panelAt(column)
-			p.computePacked()
+			p.computePacked(&next)
 		default:
 			m.computeUnpacked(&p, rows.first, column)
 		}

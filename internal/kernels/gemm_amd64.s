@@ -6,1561 +6,6 @@
 
 #include "textflag.h"
 
-// func densePanel1AVX2(p uintptr)
-// Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·densePanel1AVX2(SB), NOSPLIT, $32-8
-	MOVQ p+0(FP), DI
-	MOVQ $0x00000000, (SP)
-	MOVQ panel_bStride+0(DI), R14
-	SHLQ $0x02, R14
-	MOVQ panel_ahead+0(DI), R15
-	SHLQ $0x02, R15
-	ADDQ panel_b+0(DI), R15
-	MOVQ panel_taps+8(DI), DX
-	SHLQ $0x03, DX
-	ADDQ panel_taps+0(DI), DX
-	MOVQ DX, 16(SP)
-
-tile:
-	// The last two tiles share their rows evenly, since a short tile is slow.
-	MOVQ    panel_rows+0(DI), AX
-	SUBQ    (SP), AX
-	CMPQ    AX, $0x08
-	JLE     chosen
-	INCQ    AX
-	SHRQ    $0x01, AX
-	MOVQ    $0x00000008, DX
-	CMPQ    AX, DX
-	CMOVQGT DX, AX
-
-chosen:
-	MOVQ    AX, 8(SP)
-	CMPQ    panel_start+8(DI), $0x00
-	JEQ     zero
-	MOVQ    panel_startStride+0(DI), CX
-	SHLQ    $0x02, CX
-	MOVQ    (SP), BX
-	IMULQ   CX, BX
-	ADDQ    panel_start+0(DI), BX
-	TESTQ   $0x00000007, panel_columns+0(DI)
-	JNE     partial1
-	VMOVUPS (BX), Y0
-	ADDQ    CX, BX
-	CMPQ    AX, $0x01
-	JEQ     started
-	VMOVUPS (BX), Y1
-	ADDQ    CX, BX
-	CMPQ    AX, $0x02
-	JEQ     started
-	VMOVUPS (BX), Y2
-	ADDQ    CX, BX
-	CMPQ    AX, $0x03
-	JEQ     started
-	VMOVUPS (BX), Y3
-	ADDQ    CX, BX
-	CMPQ    AX, $0x04
-	JEQ     started
-	VMOVUPS (BX), Y4
-	ADDQ    CX, BX
-	CMPQ    AX, $0x05
-	JEQ     started
-	VMOVUPS (BX), Y5
-	ADDQ    CX, BX
-	CMPQ    AX, $0x06
-	JEQ     started
-	VMOVUPS (BX), Y6
-	ADDQ    CX, BX
-	CMPQ    AX, $0x07
-	JEQ     started
-	VMOVUPS (BX), Y7
-	ADDQ    CX, BX
-	JMP     started
-
-partial1:
-	VPMOVSXBD  panel_lastMask+0(DI), Y11
-	VMASKMOVPS (BX), Y11, Y0
-	ADDQ       CX, BX
-	CMPQ       AX, $0x01
-	JEQ        started
-	VMASKMOVPS (BX), Y11, Y1
-	ADDQ       CX, BX
-	CMPQ       AX, $0x02
-	JEQ        started
-	VMASKMOVPS (BX), Y11, Y2
-	ADDQ       CX, BX
-	CMPQ       AX, $0x03
-	JEQ        started
-	VMASKMOVPS (BX), Y11, Y3
-	ADDQ       CX, BX
-	CMPQ       AX, $0x04
-	JEQ        started
-	VMASKMOVPS (BX), Y11, Y4
-	ADDQ       CX, BX
-	CMPQ       AX, $0x05
-	JEQ        started
-	VMASKMOVPS (BX), Y11, Y5
-	ADDQ       CX, BX
-	CMPQ       AX, $0x06
-	JEQ        started
-	VMASKMOVPS (BX), Y11, Y6
-	ADDQ       CX, BX
-	CMPQ       AX, $0x07
-	JEQ        started
-	VMASKMOVPS (BX), Y11, Y7
-	ADDQ       CX, BX
-	JMP        started
-
-zero:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-
-started:
-	MOVQ panel_b+0(DI), R12
-	MOVQ panel_taps+0(DI), R13
-	CMPQ R13, 16(SP)
-	JEQ  finish
-
-	// The sums of 8 rows.
-	CMPQ AX, $0x08
-	JNE  fewer2
-	MOVQ (SP), R11
-	CMPQ panel_rowOffsets+8(DI), $0x00
-	JEQ  strided3
-	SHLQ $0x03, R11
-	ADDQ panel_rowOffsets+0(DI), R11
-	MOVQ panel_a+0(DI), SI
-	MOVQ (R11), AX
-	LEAQ (SI)(AX*4), AX
-	MOVQ 8(R11), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ 16(R11), CX
-	LEAQ (SI)(CX*4), CX
-	MOVQ 24(R11), DX
-	LEAQ (SI)(DX*4), DX
-	MOVQ 32(R11), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 40(R11), R9
-	LEAQ (SI)(R9*4), R9
-	MOVQ 48(R11), R10
-	LEAQ (SI)(R10*4), R10
-	MOVQ 56(R11), R11
-	LEAQ (SI)(R11*4), R11
-	JMP  found4
-
-strided3:
-	MOVQ  panel_aStride+0(DI), SI
-	SHLQ  $0x02, SI
-	IMULQ SI, R11
-	ADDQ  panel_a+0(DI), R11
-	MOVQ  R11, AX
-	LEAQ  (AX)(SI*1), BX
-	LEAQ  (BX)(SI*1), CX
-	LEAQ  (CX)(SI*1), DX
-	LEAQ  (DX)(SI*1), R8
-	LEAQ  (R8)(SI*1), R9
-	LEAQ  (R9)(SI*1), R10
-	LEAQ  (R10)(SI*1), R11
-
-found4:
-tap5:
-	MOVQ (R13), SI
-	ADDQ panel_run+0(DI), SI
-	MOVQ SI, 24(SP)
-	MOVQ (R13), SI
-	ADDQ $0x04, SI
-	CMPQ SI, 24(SP)
-	JGT  few7
-
-many6:
-	VMOVUPS      (R12), Y8
-	ADDQ         R14, R12
-	VBROADCASTSS -16(AX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	VBROADCASTSS -16(BX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y1
-	VBROADCASTSS -16(CX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y2
-	VBROADCASTSS -16(DX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y3
-	VBROADCASTSS -16(R8)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y4
-	VBROADCASTSS -16(R9)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y5
-	VBROADCASTSS -16(R10)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y6
-	VBROADCASTSS -16(R11)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y7
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Y8
-	ADDQ         R14, R12
-	VBROADCASTSS -12(AX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	VBROADCASTSS -12(BX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y1
-	VBROADCASTSS -12(CX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y2
-	VBROADCASTSS -12(DX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y3
-	VBROADCASTSS -12(R8)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y4
-	VBROADCASTSS -12(R9)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y5
-	VBROADCASTSS -12(R10)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y6
-	VBROADCASTSS -12(R11)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y7
-	VMOVUPS      (R12), Y8
-	ADDQ         R14, R12
-	VBROADCASTSS -8(AX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	VBROADCASTSS -8(BX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y1
-	VBROADCASTSS -8(CX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y2
-	VBROADCASTSS -8(DX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y3
-	VBROADCASTSS -8(R8)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y4
-	VBROADCASTSS -8(R9)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y5
-	VBROADCASTSS -8(R10)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y6
-	VBROADCASTSS -8(R11)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y7
-	VMOVUPS      (R12), Y8
-	ADDQ         R14, R12
-	VBROADCASTSS -4(AX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	VBROADCASTSS -4(BX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y1
-	VBROADCASTSS -4(CX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y2
-	VBROADCASTSS -4(DX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y3
-	VBROADCASTSS -4(R8)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y4
-	VBROADCASTSS -4(R9)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y5
-	VBROADCASTSS -4(R10)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y6
-	VBROADCASTSS -4(R11)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y7
-	ADDQ         $0x04, SI
-	CMPQ         SI, 24(SP)
-	JLE          many6
-
-few7:
-	SUBQ $0x04, SI
-	CMPQ SI, 24(SP)
-	JEQ  end9
-
-one8:
-	VMOVUPS      (R12), Y8
-	ADDQ         R14, R12
-	VBROADCASTSS (AX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	VBROADCASTSS (BX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y1
-	VBROADCASTSS (CX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y2
-	VBROADCASTSS (DX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y3
-	VBROADCASTSS (R8)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y4
-	VBROADCASTSS (R9)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y5
-	VBROADCASTSS (R10)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y6
-	VBROADCASTSS (R11)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y7
-	INCQ         SI
-	CMPQ         SI, 24(SP)
-	JNE          one8
-
-end9:
-	ADDQ $0x08, R13
-	CMPQ R13, 16(SP)
-	JNE  tap5
-	JMP  finish
-
-fewer2:
-	// The sums of 7 rows.
-	CMPQ AX, $0x07
-	JNE  fewer10
-	MOVQ (SP), R10
-	CMPQ panel_rowOffsets+8(DI), $0x00
-	JEQ  strided11
-	SHLQ $0x03, R10
-	ADDQ panel_rowOffsets+0(DI), R10
-	MOVQ panel_a+0(DI), SI
-	MOVQ (R10), AX
-	LEAQ (SI)(AX*4), AX
-	MOVQ 8(R10), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ 16(R10), CX
-	LEAQ (SI)(CX*4), CX
-	MOVQ 24(R10), DX
-	LEAQ (SI)(DX*4), DX
-	MOVQ 32(R10), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 40(R10), R9
-	LEAQ (SI)(R9*4), R9
-	MOVQ 48(R10), R10
-	LEAQ (SI)(R10*4), R10
-	JMP  found12
-
-strided11:
-	MOVQ  panel_aStride+0(DI), SI
-	SHLQ  $0x02, SI
-	IMULQ SI, R10
-	ADDQ  panel_a+0(DI), R10
-	MOVQ  R10, AX
-	LEAQ  (AX)(SI*1), BX
-	LEAQ  (BX)(SI*1), CX
-	LEAQ  (CX)(SI*1), DX
-	LEAQ  (DX)(SI*1), R8
-	LEAQ  (R8)(SI*1), R9
-	LEAQ  (R9)(SI*1), R10
-
-found12:
-tap13:
-	MOVQ (R13), SI
-	ADDQ panel_run+0(DI), SI
-	MOVQ SI, 24(SP)
-	MOVQ (R13), SI
-	ADDQ $0x04, SI
-	CMPQ SI, 24(SP)
-	JGT  few15
-
-many14:
-	VMOVUPS      (R12), Y8
-	ADDQ         R14, R12
-	VBROADCASTSS -16(AX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	VBROADCASTSS -16(BX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y1
-	VBROADCASTSS -16(CX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y2
-	VBROADCASTSS -16(DX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y3
-	VBROADCASTSS -16(R8)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y4
-	VBROADCASTSS -16(R9)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y5
-	VBROADCASTSS -16(R10)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y6
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Y8
-	ADDQ         R14, R12
-	VBROADCASTSS -12(AX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	VBROADCASTSS -12(BX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y1
-	VBROADCASTSS -12(CX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y2
-	VBROADCASTSS -12(DX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y3
-	VBROADCASTSS -12(R8)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y4
-	VBROADCASTSS -12(R9)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y5
-	VBROADCASTSS -12(R10)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y6
-	VMOVUPS      (R12), Y8
-	ADDQ         R14, R12
-	VBROADCASTSS -8(AX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	VBROADCASTSS -8(BX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y1
-	VBROADCASTSS -8(CX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y2
-	VBROADCASTSS -8(DX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y3
-	VBROADCASTSS -8(R8)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y4
-	VBROADCASTSS -8(R9)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y5
-	VBROADCASTSS -8(R10)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y6
-	VMOVUPS      (R12), Y8
-	ADDQ         R14, R12
-	VBROADCASTSS -4(AX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	VBROADCASTSS -4(BX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y1
-	VBROADCASTSS -4(CX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y2
-	VBROADCASTSS -4(DX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y3
-	VBROADCASTSS -4(R8)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y4
-	VBROADCASTSS -4(R9)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y5
-	VBROADCASTSS -4(R10)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y6
-	ADDQ         $0x04, SI
-	CMPQ         SI, 24(SP)
-	JLE          many14
-
-few15:
-	SUBQ $0x04, SI
-	CMPQ SI, 24(SP)
-	JEQ  end17
-
-one16:
-	VMOVUPS      (R12), Y8
-	ADDQ         R14, R12
-	VBROADCASTSS (AX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	VBROADCASTSS (BX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y1
-	VBROADCASTSS (CX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y2
-	VBROADCASTSS (DX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y3
-	VBROADCASTSS (R8)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y4
-	VBROADCASTSS (R9)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y5
-	VBROADCASTSS (R10)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y6
-	INCQ         SI
-	CMPQ         SI, 24(SP)
-	JNE          one16
-
-end17:
-	ADDQ $0x08, R13
-	CMPQ R13, 16(SP)
-	JNE  tap13
-	JMP  finish
-
-fewer10:
-	// The sums of 6 rows.
-	CMPQ AX, $0x06
-	JNE  fewer18
-	MOVQ (SP), R9
-	CMPQ panel_rowOffsets+8(DI), $0x00
-	JEQ  strided19
-	SHLQ $0x03, R9
-	ADDQ panel_rowOffsets+0(DI), R9
-	MOVQ panel_a+0(DI), SI
-	MOVQ (R9), AX
-	LEAQ (SI)(AX*4), AX
-	MOVQ 8(R9), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ 16(R9), CX
-	LEAQ (SI)(CX*4), CX
-	MOVQ 24(R9), DX
-	LEAQ (SI)(DX*4), DX
-	MOVQ 32(R9), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 40(R9), R9
-	LEAQ (SI)(R9*4), R9
-	JMP  found20
-
-strided19:
-	MOVQ  panel_aStride+0(DI), SI
-	SHLQ  $0x02, SI
-	IMULQ SI, R9
-	ADDQ  panel_a+0(DI), R9
-	MOVQ  R9, AX
-	LEAQ  (AX)(SI*1), BX
-	LEAQ  (BX)(SI*1), CX
-	LEAQ  (CX)(SI*1), DX
-	LEAQ  (DX)(SI*1), R8
-	LEAQ  (R8)(SI*1), R9
-
-found20:
-tap21:
-	MOVQ (R13), SI
-	ADDQ panel_run+0(DI), SI
-	MOVQ SI, 24(SP)
-	MOVQ (R13), SI
-	ADDQ $0x04, SI
-	CMPQ SI, 24(SP)
-	JGT  few23
-
-many22:
-	VMOVUPS      (R12), Y8
-	ADDQ         R14, R12
-	VBROADCASTSS -16(AX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	VBROADCASTSS -16(BX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y1
-	VBROADCASTSS -16(CX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y2
-	VBROADCASTSS -16(DX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y3
-	VBROADCASTSS -16(R8)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y4
-	VBROADCASTSS -16(R9)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y5
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Y8
-	ADDQ         R14, R12
-	VBROADCASTSS -12(AX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	VBROADCASTSS -12(BX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y1
-	VBROADCASTSS -12(CX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y2
-	VBROADCASTSS -12(DX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y3
-	VBROADCASTSS -12(R8)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y4
-	VBROADCASTSS -12(R9)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y5
-	VMOVUPS      (R12), Y8
-	ADDQ         R14, R12
-	VBROADCASTSS -8(AX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	VBROADCASTSS -8(BX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y1
-	VBROADCASTSS -8(CX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y2
-	VBROADCASTSS -8(DX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y3
-	VBROADCASTSS -8(R8)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y4
-	VBROADCASTSS -8(R9)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y5
-	VMOVUPS      (R12), Y8
-	ADDQ         R14, R12
-	VBROADCASTSS -4(AX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	VBROADCASTSS -4(BX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y1
-	VBROADCASTSS -4(CX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y2
-	VBROADCASTSS -4(DX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y3
-	VBROADCASTSS -4(R8)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y4
-	VBROADCASTSS -4(R9)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y5
-	ADDQ         $0x04, SI
-	CMPQ         SI, 24(SP)
-	JLE          many22
-
-few23:
-	SUBQ $0x04, SI
-	CMPQ SI, 24(SP)
-	JEQ  end25
-
-one24:
-	VMOVUPS      (R12), Y8
-	ADDQ         R14, R12
-	VBROADCASTSS (AX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	VBROADCASTSS (BX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y1
-	VBROADCASTSS (CX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y2
-	VBROADCASTSS (DX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y3
-	VBROADCASTSS (R8)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y4
-	VBROADCASTSS (R9)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y5
-	INCQ         SI
-	CMPQ         SI, 24(SP)
-	JNE          one24
-
-end25:
-	ADDQ $0x08, R13
-	CMPQ R13, 16(SP)
-	JNE  tap21
-	JMP  finish
-
-fewer18:
-	// The sums of 5 rows.
-	CMPQ AX, $0x05
-	JNE  fewer26
-	MOVQ (SP), R8
-	CMPQ panel_rowOffsets+8(DI), $0x00
-	JEQ  strided27
-	SHLQ $0x03, R8
-	ADDQ panel_rowOffsets+0(DI), R8
-	MOVQ panel_a+0(DI), SI
-	MOVQ (R8), AX
-	LEAQ (SI)(AX*4), AX
-	MOVQ 8(R8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ 16(R8), CX
-	LEAQ (SI)(CX*4), CX
-	MOVQ 24(R8), DX
-	LEAQ (SI)(DX*4), DX
-	MOVQ 32(R8), R8
-	LEAQ (SI)(R8*4), R8
-	JMP  found28
-
-strided27:
-	MOVQ  panel_aStride+0(DI), SI
-	SHLQ  $0x02, SI
-	IMULQ SI, R8
-	ADDQ  panel_a+0(DI), R8
-	MOVQ  R8, AX
-	LEAQ  (AX)(SI*1), BX
-	LEAQ  (BX)(SI*1), CX
-	LEAQ  (CX)(SI*1), DX
-	LEAQ  (DX)(SI*1), R8
-
-found28:
-tap29:
-	MOVQ (R13), SI
-	ADDQ panel_run+0(DI), SI
-	MOVQ SI, 24(SP)
-	MOVQ (R13), SI
-	ADDQ $0x04, SI
-	CMPQ SI, 24(SP)
-	JGT  few31
-
-many30:
-	VMOVUPS      (R12), Y8
-	ADDQ         R14, R12
-	VBROADCASTSS -16(AX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	VBROADCASTSS -16(BX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y1
-	VBROADCASTSS -16(CX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y2
-	VBROADCASTSS -16(DX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y3
-	VBROADCASTSS -16(R8)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y4
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Y8
-	ADDQ         R14, R12
-	VBROADCASTSS -12(AX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	VBROADCASTSS -12(BX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y1
-	VBROADCASTSS -12(CX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y2
-	VBROADCASTSS -12(DX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y3
-	VBROADCASTSS -12(R8)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y4
-	VMOVUPS      (R12), Y8
-	ADDQ         R14, R12
-	VBROADCASTSS -8(AX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	VBROADCASTSS -8(BX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y1
-	VBROADCASTSS -8(CX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y2
-	VBROADCASTSS -8(DX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y3
-	VBROADCASTSS -8(R8)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y4
-	VMOVUPS      (R12), Y8
-	ADDQ         R14, R12
-	VBROADCASTSS -4(AX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	VBROADCASTSS -4(BX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y1
-	VBROADCASTSS -4(CX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y2
-	VBROADCASTSS -4(DX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y3
-	VBROADCASTSS -4(R8)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y4
-	ADDQ         $0x04, SI
-	CMPQ         SI, 24(SP)
-	JLE          many30
-
-few31:
-	SUBQ $0x04, SI
-	CMPQ SI, 24(SP)
-	JEQ  end33
-
-one32:
-	VMOVUPS      (R12), Y8
-	ADDQ         R14, R12
-	VBROADCASTSS (AX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	VBROADCASTSS (BX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y1
-	VBROADCASTSS (CX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y2
-	VBROADCASTSS (DX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y3
-	VBROADCASTSS (R8)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y4
-	INCQ         SI
-	CMPQ         SI, 24(SP)
-	JNE          one32
-
-end33:
-	ADDQ $0x08, R13
-	CMPQ R13, 16(SP)
-	JNE  tap29
-	JMP  finish
-
-fewer26:
-	// The sums of 4 rows.
-	CMPQ AX, $0x04
-	JNE  fewer34
-	MOVQ (SP), DX
-	CMPQ panel_rowOffsets+8(DI), $0x00
-	JEQ  strided35
-	SHLQ $0x03, DX
-	ADDQ panel_rowOffsets+0(DI), DX
-	MOVQ panel_a+0(DI), SI
-	MOVQ (DX), AX
-	LEAQ (SI)(AX*4), AX
-	MOVQ 8(DX), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ 16(DX), CX
-	LEAQ (SI)(CX*4), CX
-	MOVQ 24(DX), DX
-	LEAQ (SI)(DX*4), DX
-	JMP  found36
-
-strided35:
-	MOVQ  panel_aStride+0(DI), SI
-	SHLQ  $0x02, SI
-	IMULQ SI, DX
-	ADDQ  panel_a+0(DI), DX
-	MOVQ  DX, AX
-	LEAQ  (AX)(SI*1), BX
-	LEAQ  (BX)(SI*1), CX
-	LEAQ  (CX)(SI*1), DX
-
-found36:
-tap37:
-	MOVQ (R13), SI
-	ADDQ panel_run+0(DI), SI
-	MOVQ SI, 24(SP)
-	MOVQ (R13), SI
-	ADDQ $0x04, SI
-	CMPQ SI, 24(SP)
-	JGT  few39
-
-many38:
-	VMOVUPS      (R12), Y8
-	ADDQ         R14, R12
-	VBROADCASTSS -16(AX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	VBROADCASTSS -16(BX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y1
-	VBROADCASTSS -16(CX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y2
-	VBROADCASTSS -16(DX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y3
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Y8
-	ADDQ         R14, R12
-	VBROADCASTSS -12(AX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	VBROADCASTSS -12(BX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y1
-	VBROADCASTSS -12(CX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y2
-	VBROADCASTSS -12(DX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y3
-	VMOVUPS      (R12), Y8
-	ADDQ         R14, R12
-	VBROADCASTSS -8(AX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	VBROADCASTSS -8(BX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y1
-	VBROADCASTSS -8(CX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y2
-	VBROADCASTSS -8(DX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y3
-	VMOVUPS      (R12), Y8
-	ADDQ         R14, R12
-	VBROADCASTSS -4(AX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	VBROADCASTSS -4(BX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y1
-	VBROADCASTSS -4(CX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y2
-	VBROADCASTSS -4(DX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y3
-	ADDQ         $0x04, SI
-	CMPQ         SI, 24(SP)
-	JLE          many38
-
-few39:
-	SUBQ $0x04, SI
-	CMPQ SI, 24(SP)
-	JEQ  end41
-
-one40:
-	VMOVUPS      (R12), Y8
-	ADDQ         R14, R12
-	VBROADCASTSS (AX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	VBROADCASTSS (BX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y1
-	VBROADCASTSS (CX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y2
-	VBROADCASTSS (DX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y3
-	INCQ         SI
-	CMPQ         SI, 24(SP)
-	JNE          one40
-
-end41:
-	ADDQ $0x08, R13
-	CMPQ R13, 16(SP)
-	JNE  tap37
-	JMP  finish
-
-fewer34:
-	// The sums of 3 rows.
-	CMPQ AX, $0x03
-	JNE  fewer42
-	MOVQ (SP), CX
-	CMPQ panel_rowOffsets+8(DI), $0x00
-	JEQ  strided43
-	SHLQ $0x03, CX
-	ADDQ panel_rowOffsets+0(DI), CX
-	MOVQ panel_a+0(DI), SI
-	MOVQ (CX), AX
-	LEAQ (SI)(AX*4), AX
-	MOVQ 8(CX), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ 16(CX), CX
-	LEAQ (SI)(CX*4), CX
-	JMP  found44
-
-strided43:
-	MOVQ  panel_aStride+0(DI), SI
-	SHLQ  $0x02, SI
-	IMULQ SI, CX
-	ADDQ  panel_a+0(DI), CX
-	MOVQ  CX, AX
-	LEAQ  (AX)(SI*1), BX
-	LEAQ  (BX)(SI*1), CX
-
-found44:
-tap45:
-	MOVQ (R13), SI
-	ADDQ panel_run+0(DI), SI
-	MOVQ SI, 24(SP)
-	MOVQ (R13), SI
-	ADDQ $0x04, SI
-	CMPQ SI, 24(SP)
-	JGT  few47
-
-many46:
-	VMOVUPS      (R12), Y8
-	ADDQ         R14, R12
-	VBROADCASTSS -16(AX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	VBROADCASTSS -16(BX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y1
-	VBROADCASTSS -16(CX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y2
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Y8
-	ADDQ         R14, R12
-	VBROADCASTSS -12(AX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	VBROADCASTSS -12(BX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y1
-	VBROADCASTSS -12(CX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y2
-	VMOVUPS      (R12), Y8
-	ADDQ         R14, R12
-	VBROADCASTSS -8(AX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	VBROADCASTSS -8(BX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y1
-	VBROADCASTSS -8(CX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y2
-	VMOVUPS      (R12), Y8
-	ADDQ         R14, R12
-	VBROADCASTSS -4(AX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	VBROADCASTSS -4(BX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y1
-	VBROADCASTSS -4(CX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y2
-	ADDQ         $0x04, SI
-	CMPQ         SI, 24(SP)
-	JLE          many46
-
-few47:
-	SUBQ $0x04, SI
-	CMPQ SI, 24(SP)
-	JEQ  end49
-
-one48:
-	VMOVUPS      (R12), Y8
-	ADDQ         R14, R12
-	VBROADCASTSS (AX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	VBROADCASTSS (BX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y1
-	VBROADCASTSS (CX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y2
-	INCQ         SI
-	CMPQ         SI, 24(SP)
-	JNE          one48
-
-end49:
-	ADDQ $0x08, R13
-	CMPQ R13, 16(SP)
-	JNE  tap45
-	JMP  finish
-
-fewer42:
-	// The sums of 2 rows.
-	CMPQ AX, $0x02
-	JNE  fewer50
-	MOVQ (SP), BX
-	CMPQ panel_rowOffsets+8(DI), $0x00
-	JEQ  strided51
-	SHLQ $0x03, BX
-	ADDQ panel_rowOffsets+0(DI), BX
-	MOVQ panel_a+0(DI), SI
-	MOVQ (BX), AX
-	LEAQ (SI)(AX*4), AX
-	MOVQ 8(BX), BX
-	LEAQ (SI)(BX*4), BX
-	JMP  found52
-
-strided51:
-	MOVQ  panel_aStride+0(DI), SI
-	SHLQ  $0x02, SI
-	IMULQ SI, BX
-	ADDQ  panel_a+0(DI), BX
-	MOVQ  BX, AX
-	LEAQ  (AX)(SI*1), BX
-
-found52:
-tap53:
-	MOVQ (R13), SI
-	ADDQ panel_run+0(DI), SI
-	MOVQ SI, 24(SP)
-	MOVQ (R13), SI
-	ADDQ $0x04, SI
-	CMPQ SI, 24(SP)
-	JGT  few55
-
-many54:
-	VMOVUPS      (R12), Y8
-	ADDQ         R14, R12
-	VBROADCASTSS -16(AX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	VBROADCASTSS -16(BX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y1
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Y8
-	ADDQ         R14, R12
-	VBROADCASTSS -12(AX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	VBROADCASTSS -12(BX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y1
-	VMOVUPS      (R12), Y8
-	ADDQ         R14, R12
-	VBROADCASTSS -8(AX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	VBROADCASTSS -8(BX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y1
-	VMOVUPS      (R12), Y8
-	ADDQ         R14, R12
-	VBROADCASTSS -4(AX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	VBROADCASTSS -4(BX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y1
-	ADDQ         $0x04, SI
-	CMPQ         SI, 24(SP)
-	JLE          many54
-
-few55:
-	SUBQ $0x04, SI
-	CMPQ SI, 24(SP)
-	JEQ  end57
-
-one56:
-	VMOVUPS      (R12), Y8
-	ADDQ         R14, R12
-	VBROADCASTSS (AX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	VBROADCASTSS (BX)(SI*4), Y10
-	VFMADD231PS  Y8, Y10, Y1
-	INCQ         SI
-	CMPQ         SI, 24(SP)
-	JNE          one56
-
-end57:
-	ADDQ $0x08, R13
-	CMPQ R13, 16(SP)
-	JNE  tap53
-	JMP  finish
-
-fewer50:
-	// The sums of 1 rows.
-	MOVQ (SP), AX
-	CMPQ panel_rowOffsets+8(DI), $0x00
-	JEQ  strided59
-	SHLQ $0x03, AX
-	ADDQ panel_rowOffsets+0(DI), AX
-	MOVQ panel_a+0(DI), SI
-	MOVQ (AX), AX
-	LEAQ (SI)(AX*4), AX
-	JMP  found60
-
-strided59:
-	MOVQ  panel_aStride+0(DI), SI
-	SHLQ  $0x02, SI
-	IMULQ SI, AX
-	ADDQ  panel_a+0(DI), AX
-
-found60:
-tap61:
-	MOVQ (R13), SI
-	ADDQ panel_run+0(DI), SI
-	MOVQ SI, 24(SP)
-	MOVQ (R13), SI
-	ADDQ $0x04, SI
-	CMPQ SI, 24(SP)
-	JGT  few63
-
-many62:
-	VMOVUPS      (R12), Y8
-	ADDQ         R14, R12
-	VBROADCASTSS -16(AX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Y8
-	ADDQ         R14, R12
-	VBROADCASTSS -12(AX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	VMOVUPS      (R12), Y8
-	ADDQ         R14, R12
-	VBROADCASTSS -8(AX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	VMOVUPS      (R12), Y8
-	ADDQ         R14, R12
-	VBROADCASTSS -4(AX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	ADDQ         $0x04, SI
-	CMPQ         SI, 24(SP)
-	JLE          many62
-
-few63:
-	SUBQ $0x04, SI
-	CMPQ SI, 24(SP)
-	JEQ  end65
-
-one64:
-	VMOVUPS      (R12), Y8
-	ADDQ         R14, R12
-	VBROADCASTSS (AX)(SI*4), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	INCQ         SI
-	CMPQ         SI, 24(SP)
-	JNE          one64
-
-end65:
-	ADDQ $0x08, R13
-	CMPQ R13, 16(SP)
-	JNE  tap61
-	JMP  finish
-
-finish:
-	MOVQ    8(SP), AX
-	CMPQ    panel_residual+8(DI), $0x00
-	JEQ     activate
-	MOVQ    panel_cStride+0(DI), CX
-	SHLQ    $0x02, CX
-	MOVQ    (SP), BX
-	IMULQ   CX, BX
-	ADDQ    panel_residual+0(DI), BX
-	TESTQ   $0x00000007, panel_columns+0(DI)
-	JNE     partial66
-	VMOVUPS (BX), Y8
-	VADDPS  Y8, Y0, Y0
-	ADDQ    CX, BX
-	CMPQ    AX, $0x01
-	JEQ     activate
-	VMOVUPS (BX), Y8
-	VADDPS  Y8, Y1, Y1
-	ADDQ    CX, BX
-	CMPQ    AX, $0x02
-	JEQ     activate
-	VMOVUPS (BX), Y8
-	VADDPS  Y8, Y2, Y2
-	ADDQ    CX, BX
-	CMPQ    AX, $0x03
-	JEQ     activate
-	VMOVUPS (BX), Y8
-	VADDPS  Y8, Y3, Y3
-	ADDQ    CX, BX
-	CMPQ    AX, $0x04
-	JEQ     activate
-	VMOVUPS (BX), Y8
-	VADDPS  Y8, Y4, Y4
-	ADDQ    CX, BX
-	CMPQ    AX, $0x05
-	JEQ     activate
-	VMOVUPS (BX), Y8
-	VADDPS  Y8, Y5, Y5
-	ADDQ    CX, BX
-	CMPQ    AX, $0x06
-	JEQ     activate
-	VMOVUPS (BX), Y8
-	VADDPS  Y8, Y6, Y6
-	ADDQ    CX, BX
-	CMPQ    AX, $0x07
-	JEQ     activate
-	VMOVUPS (BX), Y8
-	VADDPS  Y8, Y7, Y7
-	ADDQ    CX, BX
-	JMP     activate
-
-partial66:
-	VPMOVSXBD  panel_lastMask+0(DI), Y11
-	VMASKMOVPS (BX), Y11, Y8
-	VADDPS     Y8, Y0, Y0
-	ADDQ       CX, BX
-	CMPQ       AX, $0x01
-	JEQ        activate
-	VMASKMOVPS (BX), Y11, Y8
-	VADDPS     Y8, Y1, Y1
-	ADDQ       CX, BX
-	CMPQ       AX, $0x02
-	JEQ        activate
-	VMASKMOVPS (BX), Y11, Y8
-	VADDPS     Y8, Y2, Y2
-	ADDQ       CX, BX
-	CMPQ       AX, $0x03
-	JEQ        activate
-	VMASKMOVPS (BX), Y11, Y8
-	VADDPS     Y8, Y3, Y3
-	ADDQ       CX, BX
-	CMPQ       AX, $0x04
-	JEQ        activate
-	VMASKMOVPS (BX), Y11, Y8
-	VADDPS     Y8, Y4, Y4
-	ADDQ       CX, BX
-	CMPQ       AX, $0x05
-	JEQ        activate
-	VMASKMOVPS (BX), Y11, Y8
-	VADDPS     Y8, Y5, Y5
-	ADDQ       CX, BX
-	CMPQ       AX, $0x06
-	JEQ        activate
-	VMASKMOVPS (BX), Y11, Y8
-	VADDPS     Y8, Y6, Y6
-	ADDQ       CX, BX
-	CMPQ       AX, $0x07
-	JEQ        activate
-	VMASKMOVPS (BX), Y11, Y8
-	VADDPS     Y8, Y7, Y7
-	ADDQ       CX, BX
-
-activate:
-	MOVBQZX panel_kind+0(DI), DX
-	CMPQ    DX, $0x00
-	JNE     other67
-	JMP     store
-
-other67:
-	VXORPS Y10, Y10, Y10
-	CMPQ   DX, $0x01
-	JNE    other68
-	VMAXPS Y0, Y10, Y0
-	CMPQ   AX, $0x01
-	JEQ    store
-	VMAXPS Y1, Y10, Y1
-	CMPQ   AX, $0x02
-	JEQ    store
-	VMAXPS Y2, Y10, Y2
-	CMPQ   AX, $0x03
-	JEQ    store
-	VMAXPS Y3, Y10, Y3
-	CMPQ   AX, $0x04
-	JEQ    store
-	VMAXPS Y4, Y10, Y4
-	CMPQ   AX, $0x05
-	JEQ    store
-	VMAXPS Y5, Y10, Y5
-	CMPQ   AX, $0x06
-	JEQ    store
-	VMAXPS Y6, Y10, Y6
-	CMPQ   AX, $0x07
-	JEQ    store
-	VMAXPS Y7, Y10, Y7
-	JMP    store
-
-other68:
-	VBROADCASTSS panel_alpha+0(DI), Y8
-	VBROADCASTSS panel_beta+0(DI), Y9
-	CMPQ         DX, $0x02
-	JNE          other69
-	VMAXPS       Y0, Y8, Y0
-	VMINPS       Y0, Y9, Y0
-	CMPQ         AX, $0x01
-	JEQ          store
-	VMAXPS       Y1, Y8, Y1
-	VMINPS       Y1, Y9, Y1
-	CMPQ         AX, $0x02
-	JEQ          store
-	VMAXPS       Y2, Y8, Y2
-	VMINPS       Y2, Y9, Y2
-	CMPQ         AX, $0x03
-	JEQ          store
-	VMAXPS       Y3, Y8, Y3
-	VMINPS       Y3, Y9, Y3
-	CMPQ         AX, $0x04
-	JEQ          store
-	VMAXPS       Y4, Y8, Y4
-	VMINPS       Y4, Y9, Y4
-	CMPQ         AX, $0x05
-	JEQ          store
-	VMAXPS       Y5, Y8, Y5
-	VMINPS       Y5, Y9, Y5
-	CMPQ         AX, $0x06
-	JEQ          store
-	VMAXPS       Y6, Y8, Y6
-	VMINPS       Y6, Y9, Y6
-	CMPQ         AX, $0x07
-	JEQ          store
-	VMAXPS       Y7, Y8, Y7
-	VMINPS       Y7, Y9, Y7
-	JMP          store
-
-other69:
-	CMPQ        DX, $0x03
-	JNE         other70
-	VMINPS      Y0, Y10, Y9
-	VMAXPS      Y0, Y10, Y0
-	VFMADD231PS Y9, Y8, Y0
-	CMPQ        AX, $0x01
-	JEQ         store
-	VMINPS      Y1, Y10, Y9
-	VMAXPS      Y1, Y10, Y1
-	VFMADD231PS Y9, Y8, Y1
-	CMPQ        AX, $0x02
-	JEQ         store
-	VMINPS      Y2, Y10, Y9
-	VMAXPS      Y2, Y10, Y2
-	VFMADD231PS Y9, Y8, Y2
-	CMPQ        AX, $0x03
-	JEQ         store
-	VMINPS      Y3, Y10, Y9
-	VMAXPS      Y3, Y10, Y3
-	VFMADD231PS Y9, Y8, Y3
-	CMPQ        AX, $0x04
-	JEQ         store
-	VMINPS      Y4, Y10, Y9
-	VMAXPS      Y4, Y10, Y4
-	VFMADD231PS Y9, Y8, Y4
-	CMPQ        AX, $0x05
-	JEQ         store
-	VMINPS      Y5, Y10, Y9
-	VMAXPS      Y5, Y10, Y5
-	VFMADD231PS Y9, Y8, Y5
-	CMPQ        AX, $0x06
-	JEQ         store
-	VMINPS      Y6, Y10, Y9
-	VMAXPS      Y6, Y10, Y6
-	VFMADD231PS Y9, Y8, Y6
-	CMPQ        AX, $0x07
-	JEQ         store
-	VMINPS      Y7, Y10, Y9
-	VMAXPS      Y7, Y10, Y7
-	VFMADD231PS Y9, Y8, Y7
-	JMP         store
-
-other70:
-	CMPQ        DX, $0x04
-	JNE         other71
-	MOVQ        panel_slopes+0(DI), BX
-	VPMOVSXBD   panel_lastMask+0(DI), Y11
-	VMASKMOVPS  (BX), Y11, Y8
-	VMINPS      Y0, Y10, Y9
-	VMAXPS      Y0, Y10, Y0
-	VFMADD231PS Y9, Y8, Y0
-	CMPQ        AX, $0x01
-	JEQ         store
-	VMASKMOVPS  (BX), Y11, Y8
-	VMINPS      Y1, Y10, Y9
-	VMAXPS      Y1, Y10, Y1
-	VFMADD231PS Y9, Y8, Y1
-	CMPQ        AX, $0x02
-	JEQ         store
-	VMASKMOVPS  (BX), Y11, Y8
-	VMINPS      Y2, Y10, Y9
-	VMAXPS      Y2, Y10, Y2
-	VFMADD231PS Y9, Y8, Y2
-	CMPQ        AX, $0x03
-	JEQ         store
-	VMASKMOVPS  (BX), Y11, Y8
-	VMINPS      Y3, Y10, Y9
-	VMAXPS      Y3, Y10, Y3
-	VFMADD231PS Y9, Y8, Y3
-	CMPQ        AX, $0x04
-	JEQ         store
-	VMASKMOVPS  (BX), Y11, Y8
-	VMINPS      Y4, Y10, Y9
-	VMAXPS      Y4, Y10, Y4
-	VFMADD231PS Y9, Y8, Y4
-	CMPQ        AX, $0x05
-	JEQ         store
-	VMASKMOVPS  (BX), Y11, Y8
-	VMINPS      Y5, Y10, Y9
-	VMAXPS      Y5, Y10, Y5
-	VFMADD231PS Y9, Y8, Y5
-	CMPQ        AX, $0x06
-	JEQ         store
-	VMASKMOVPS  (BX), Y11, Y8
-	VMINPS      Y6, Y10, Y9
-	VMAXPS      Y6, Y10, Y6
-	VFMADD231PS Y9, Y8, Y6
-	CMPQ        AX, $0x07
-	JEQ         store
-	VMASKMOVPS  (BX), Y11, Y8
-	VMINPS      Y7, Y10, Y9
-	VMAXPS      Y7, Y10, Y7
-	VFMADD231PS Y9, Y8, Y7
-	JMP         store
-
-other71:
-	CMPQ         DX, $0x05
-	JNE          other72
-	VMOVAPS      Y0, Y11
-	VFMADD213PS  Y9, Y8, Y11
-	VXORPS       Y10, Y10, Y10
-	VMAXPS       Y11, Y10, Y11
-	VBROADCASTSS panel_one+0(DI), Y10
-	VMINPS       Y11, Y10, Y0
-	CMPQ         AX, $0x01
-	JEQ          store
-	VMOVAPS      Y1, Y11
-	VFMADD213PS  Y9, Y8, Y11
-	VXORPS       Y10, Y10, Y10
-	VMAXPS       Y11, Y10, Y11
-	VBROADCASTSS panel_one+0(DI), Y10
-	VMINPS       Y11, Y10, Y1
-	CMPQ         AX, $0x02
-	JEQ          store
-	VMOVAPS      Y2, Y11
-	VFMADD213PS  Y9, Y8, Y11
-	VXORPS       Y10, Y10, Y10
-	VMAXPS       Y11, Y10, Y11
-	VBROADCASTSS panel_one+0(DI), Y10
-	VMINPS       Y11, Y10, Y2
-	CMPQ         AX, $0x03
-	JEQ          store
-	VMOVAPS      Y3, Y11
-	VFMADD213PS  Y9, Y8, Y11
-	VXORPS       Y10, Y10, Y10
-	VMAXPS       Y11, Y10, Y11
-	VBROADCASTSS panel_one+0(DI), Y10
-	VMINPS       Y11, Y10, Y3
-	CMPQ         AX, $0x04
-	JEQ          store
-	VMOVAPS      Y4, Y11
-	VFMADD213PS  Y9, Y8, Y11
-	VXORPS       Y10, Y10, Y10
-	VMAXPS       Y11, Y10, Y11
-	VBROADCASTSS panel_one+0(DI), Y10
-	VMINPS       Y11, Y10, Y4
-	CMPQ         AX, $0x05
-	JEQ          store
-	VMOVAPS      Y5, Y11
-	VFMADD213PS  Y9, Y8, Y11
-	VXORPS       Y10, Y10, Y10
-	VMAXPS       Y11, Y10, Y11
-	VBROADCASTSS panel_one+0(DI), Y10
-	VMINPS       Y11, Y10, Y5
-	CMPQ         AX, $0x06
-	JEQ          store
-	VMOVAPS      Y6, Y11
-	VFMADD213PS  Y9, Y8, Y11
-	VXORPS       Y10, Y10, Y10
-	VMAXPS       Y11, Y10, Y11
-	VBROADCASTSS panel_one+0(DI), Y10
-	VMINPS       Y11, Y10, Y6
-	CMPQ         AX, $0x07
-	JEQ          store
-	VMOVAPS      Y7, Y11
-	VFMADD213PS  Y9, Y8, Y11
-	VXORPS       Y10, Y10, Y10
-	VMAXPS       Y11, Y10, Y11
-	VBROADCASTSS panel_one+0(DI), Y10
-	VMINPS       Y11, Y10, Y7
-	JMP          store
-
-other72:
-	CMPQ         DX, $0x06
-	JNE          other73
-	VMOVAPS      Y0, Y11
-	VFMADD213PS  Y9, Y8, Y11
-	VXORPS       Y10, Y10, Y10
-	VMAXPS       Y11, Y10, Y11
-	VBROADCASTSS panel_one+0(DI), Y10
-	VMINPS       Y11, Y10, Y11
-	VMULPS       Y11, Y0, Y0
-	CMPQ         AX, $0x01
-	JEQ          store
-	VMOVAPS      Y1, Y11
-	VFMADD213PS  Y9, Y8, Y11
-	VXORPS       Y10, Y10, Y10
-	VMAXPS       Y11, Y10, Y11
-	VBROADCASTSS panel_one+0(DI), Y10
-	VMINPS       Y11, Y10, Y11
-	VMULPS       Y11, Y1, Y1
-	CMPQ         AX, $0x02
-	JEQ          store
-	VMOVAPS      Y2, Y11
-	VFMADD213PS  Y9, Y8, Y11
-	VXORPS       Y10, Y10, Y10
-	VMAXPS       Y11, Y10, Y11
-	VBROADCASTSS panel_one+0(DI), Y10
-	VMINPS       Y11, Y10, Y11
-	VMULPS       Y11, Y2, Y2
-	CMPQ         AX, $0x03
-	JEQ          store
-	VMOVAPS      Y3, Y11
-	VFMADD213PS  Y9, Y8, Y11
-	VXORPS       Y10, Y10, Y10
-	VMAXPS       Y11, Y10, Y11
-	VBROADCASTSS panel_one+0(DI), Y10
-	VMINPS       Y11, Y10, Y11
-	VMULPS       Y11, Y3, Y3
-	CMPQ         AX, $0x04
-	JEQ          store
-	VMOVAPS      Y4, Y11
-	VFMADD213PS  Y9, Y8, Y11
-	VXORPS       Y10, Y10, Y10
-	VMAXPS       Y11, Y10, Y11
-	VBROADCASTSS panel_one+0(DI), Y10
-	VMINPS       Y11, Y10, Y11
-	VMULPS       Y11, Y4, Y4
-	CMPQ         AX, $0x05
-	JEQ          store
-	VMOVAPS      Y5, Y11
-	VFMADD213PS  Y9, Y8, Y11
-	VXORPS       Y10, Y10, Y10
-	VMAXPS       Y11, Y10, Y11
-	VBROADCASTSS panel_one+0(DI), Y10
-	VMINPS       Y11, Y10, Y11
-	VMULPS       Y11, Y5, Y5
-	CMPQ         AX, $0x06
-	JEQ          store
-	VMOVAPS      Y6, Y11
-	VFMADD213PS  Y9, Y8, Y11
-	VXORPS       Y10, Y10, Y10
-	VMAXPS       Y11, Y10, Y11
-	VBROADCASTSS panel_one+0(DI), Y10
-	VMINPS       Y11, Y10, Y11
-	VMULPS       Y11, Y6, Y6
-	CMPQ         AX, $0x07
-	JEQ          store
-	VMOVAPS      Y7, Y11
-	VFMADD213PS  Y9, Y8, Y11
-	VXORPS       Y10, Y10, Y10
-	VMAXPS       Y11, Y10, Y11
-	VBROADCASTSS panel_one+0(DI), Y10
-	VMINPS       Y11, Y10, Y11
-	VMULPS       Y11, Y7, Y7
-	JMP          store
-
-other73:
-store:
-	MOVQ    panel_cStride+0(DI), CX
-	SHLQ    $0x02, CX
-	MOVQ    (SP), BX
-	IMULQ   CX, BX
-	ADDQ    panel_c+0(DI), BX
-	TESTQ   $0x00000007, panel_columns+0(DI)
-	JNE     partial74
-	VMOVUPS Y0, (BX)
-	ADDQ    CX, BX
-	CMPQ    AX, $0x01
-	JEQ     stored
-	VMOVUPS Y1, (BX)
-	ADDQ    CX, BX
-	CMPQ    AX, $0x02
-	JEQ     stored
-	VMOVUPS Y2, (BX)
-	ADDQ    CX, BX
-	CMPQ    AX, $0x03
-	JEQ     stored
-	VMOVUPS Y3, (BX)
-	ADDQ    CX, BX
-	CMPQ    AX, $0x04
-	JEQ     stored
-	VMOVUPS Y4, (BX)
-	ADDQ    CX, BX
-	CMPQ    AX, $0x05
-	JEQ     stored
-	VMOVUPS Y5, (BX)
-	ADDQ    CX, BX
-	CMPQ    AX, $0x06
-	JEQ     stored
-	VMOVUPS Y6, (BX)
-	ADDQ    CX, BX
-	CMPQ    AX, $0x07
-	JEQ     stored
-	VMOVUPS Y7, (BX)
-	ADDQ    CX, BX
-	JMP     stored
-
-partial74:
-	VPMOVSXBD  panel_lastMask+0(DI), Y11
-	VMASKMOVPS Y0, Y11, (BX)
-	ADDQ       CX, BX
-	CMPQ       AX, $0x01
-	JEQ        stored
-	VMASKMOVPS Y1, Y11, (BX)
-	ADDQ       CX, BX
-	CMPQ       AX, $0x02
-	JEQ        stored
-	VMASKMOVPS Y2, Y11, (BX)
-	ADDQ       CX, BX
-	CMPQ       AX, $0x03
-	JEQ        stored
-	VMASKMOVPS Y3, Y11, (BX)
-	ADDQ       CX, BX
-	CMPQ       AX, $0x04
-	JEQ        stored
-	VMASKMOVPS Y4, Y11, (BX)
-	ADDQ       CX, BX
-	CMPQ       AX, $0x05
-	JEQ        stored
-	VMASKMOVPS Y5, Y11, (BX)
-	ADDQ       CX, BX
-	CMPQ       AX, $0x06
-	JEQ        stored
-	VMASKMOVPS Y6, Y11, (BX)
-	ADDQ       CX, BX
-	CMPQ       AX, $0x07
-	JEQ        stored
-	VMASKMOVPS Y7, Y11, (BX)
-	ADDQ       CX, BX
-
-stored:
-	ADDQ (SP), AX
-	MOVQ AX, (SP)
-	CMPQ AX, panel_rows+0(DI)
-	JLT  tile
-	VZEROUPPER
-	RET
-
 // func depthwisePanel1AVX2(p uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3
 TEXT ·depthwisePanel1AVX2(SB), NOSPLIT, $32-8
@@ -1569,8 +14,6 @@ TEXT ·depthwisePanel1AVX2(SB), NOSPLIT, $32-8
 	MOVQ panel_bStride+0(DI), R14
 	SHLQ $0x02, R14
 	MOVQ panel_ahead+0(DI), R15
-	SHLQ $0x02, R15
-	ADDQ panel_b+0(DI), R15
 	MOVQ panel_taps+8(DI), DX
 	SHLQ $0x03, DX
 	ADDQ panel_taps+0(DI), DX
@@ -2528,6 +971,2508 @@ stored:
 	VZEROUPPER
 	RET
 
+// func densePanel1AVX2(p uintptr)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·densePanel1AVX2(SB), NOSPLIT, $32-8
+	MOVQ p+0(FP), DI
+	MOVQ $0x00000000, (SP)
+	MOVQ panel_bStride+0(DI), R14
+	SHLQ $0x02, R14
+	MOVQ panel_ahead+0(DI), R15
+	MOVQ panel_taps+8(DI), DX
+	SHLQ $0x03, DX
+	ADDQ panel_taps+0(DI), DX
+	MOVQ DX, 16(SP)
+
+tile:
+	// The last two tiles share their rows evenly, since a short tile is slow.
+	MOVQ    panel_rows+0(DI), AX
+	SUBQ    (SP), AX
+	CMPQ    AX, $0x08
+	JLE     chosen
+	INCQ    AX
+	SHRQ    $0x01, AX
+	MOVQ    $0x00000008, DX
+	CMPQ    AX, DX
+	CMOVQGT DX, AX
+
+chosen:
+	MOVQ    AX, 8(SP)
+	CMPQ    panel_start+8(DI), $0x00
+	JEQ     zero
+	MOVQ    panel_startStride+0(DI), CX
+	SHLQ    $0x02, CX
+	MOVQ    (SP), BX
+	IMULQ   CX, BX
+	ADDQ    panel_start+0(DI), BX
+	TESTQ   $0x00000007, panel_columns+0(DI)
+	JNE     partial1
+	VMOVUPS (BX), Y0
+	ADDQ    CX, BX
+	CMPQ    AX, $0x01
+	JEQ     started
+	VMOVUPS (BX), Y1
+	ADDQ    CX, BX
+	CMPQ    AX, $0x02
+	JEQ     started
+	VMOVUPS (BX), Y2
+	ADDQ    CX, BX
+	CMPQ    AX, $0x03
+	JEQ     started
+	VMOVUPS (BX), Y3
+	ADDQ    CX, BX
+	CMPQ    AX, $0x04
+	JEQ     started
+	VMOVUPS (BX), Y4
+	ADDQ    CX, BX
+	CMPQ    AX, $0x05
+	JEQ     started
+	VMOVUPS (BX), Y5
+	ADDQ    CX, BX
+	CMPQ    AX, $0x06
+	JEQ     started
+	VMOVUPS (BX), Y6
+	ADDQ    CX, BX
+	CMPQ    AX, $0x07
+	JEQ     started
+	VMOVUPS (BX), Y7
+	ADDQ    CX, BX
+	JMP     started
+
+partial1:
+	VPMOVSXBD  panel_lastMask+0(DI), Y11
+	VMASKMOVPS (BX), Y11, Y0
+	ADDQ       CX, BX
+	CMPQ       AX, $0x01
+	JEQ        started
+	VMASKMOVPS (BX), Y11, Y1
+	ADDQ       CX, BX
+	CMPQ       AX, $0x02
+	JEQ        started
+	VMASKMOVPS (BX), Y11, Y2
+	ADDQ       CX, BX
+	CMPQ       AX, $0x03
+	JEQ        started
+	VMASKMOVPS (BX), Y11, Y3
+	ADDQ       CX, BX
+	CMPQ       AX, $0x04
+	JEQ        started
+	VMASKMOVPS (BX), Y11, Y4
+	ADDQ       CX, BX
+	CMPQ       AX, $0x05
+	JEQ        started
+	VMASKMOVPS (BX), Y11, Y5
+	ADDQ       CX, BX
+	CMPQ       AX, $0x06
+	JEQ        started
+	VMASKMOVPS (BX), Y11, Y6
+	ADDQ       CX, BX
+	CMPQ       AX, $0x07
+	JEQ        started
+	VMASKMOVPS (BX), Y11, Y7
+	ADDQ       CX, BX
+	JMP        started
+
+zero:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+
+started:
+	MOVQ panel_b+0(DI), R12
+	MOVQ panel_taps+0(DI), R13
+	CMPQ R13, 16(SP)
+	JEQ  finish
+
+	// The sums of 8 rows.
+	CMPQ AX, $0x08
+	JNE  fewer2
+	MOVQ (SP), R11
+	CMPQ panel_rowOffsets+8(DI), $0x00
+	JEQ  strided3
+	SHLQ $0x03, R11
+	ADDQ panel_rowOffsets+0(DI), R11
+	MOVQ panel_a+0(DI), SI
+	MOVQ (R11), AX
+	LEAQ (SI)(AX*4), AX
+	MOVQ 8(R11), BX
+	LEAQ (SI)(BX*4), BX
+	MOVQ 16(R11), CX
+	LEAQ (SI)(CX*4), CX
+	MOVQ 24(R11), DX
+	LEAQ (SI)(DX*4), DX
+	MOVQ 32(R11), R8
+	LEAQ (SI)(R8*4), R8
+	MOVQ 40(R11), R9
+	LEAQ (SI)(R9*4), R9
+	MOVQ 48(R11), R10
+	LEAQ (SI)(R10*4), R10
+	MOVQ 56(R11), R11
+	LEAQ (SI)(R11*4), R11
+	JMP  found4
+
+strided3:
+	MOVQ  panel_aStride+0(DI), SI
+	SHLQ  $0x02, SI
+	IMULQ SI, R11
+	ADDQ  panel_a+0(DI), R11
+	MOVQ  R11, AX
+	LEAQ  (AX)(SI*1), BX
+	LEAQ  (BX)(SI*1), CX
+	LEAQ  (CX)(SI*1), DX
+	LEAQ  (DX)(SI*1), R8
+	LEAQ  (R8)(SI*1), R9
+	LEAQ  (R9)(SI*1), R10
+	LEAQ  (R10)(SI*1), R11
+
+found4:
+tap5:
+	MOVQ (R13), SI
+	ADDQ panel_run+0(DI), SI
+	MOVQ SI, 24(SP)
+	MOVQ (R13), SI
+	ADDQ $0x04, SI
+	CMPQ SI, 24(SP)
+	JGT  few7
+
+many6:
+	VMOVUPS      (R12), Y8
+	VBROADCASTSS -16(AX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS -16(BX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VBROADCASTSS -16(CX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS -16(DX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VBROADCASTSS -16(R8)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	VBROADCASTSS -16(R9)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y5
+	VBROADCASTSS -16(R10)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y6
+	VBROADCASTSS -16(R11)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y7
+	PREFETCHT1   (R15)
+	VMOVUPS      (R12)(R14*1), Y8
+	VBROADCASTSS -12(AX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS -12(BX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VBROADCASTSS -12(CX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS -12(DX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VBROADCASTSS -12(R8)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	VBROADCASTSS -12(R9)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y5
+	VBROADCASTSS -12(R10)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y6
+	VBROADCASTSS -12(R11)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y7
+	LEAQ         (R12)(R14*2), R12
+	VMOVUPS      (R12), Y8
+	VBROADCASTSS -8(AX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS -8(BX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VBROADCASTSS -8(CX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS -8(DX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VBROADCASTSS -8(R8)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	VBROADCASTSS -8(R9)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y5
+	VBROADCASTSS -8(R10)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y6
+	VBROADCASTSS -8(R11)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y7
+	VMOVUPS      (R12)(R14*1), Y8
+	VBROADCASTSS -4(AX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS -4(BX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VBROADCASTSS -4(CX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS -4(DX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VBROADCASTSS -4(R8)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	VBROADCASTSS -4(R9)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y5
+	VBROADCASTSS -4(R10)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y6
+	VBROADCASTSS -4(R11)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y7
+	LEAQ         (R12)(R14*2), R12
+	ADDQ         panel_aheadStep+0(DI), R15
+	ADDQ         $0x04, SI
+	CMPQ         SI, 24(SP)
+	JLE          many6
+
+few7:
+	SUBQ $0x04, SI
+	CMPQ SI, 24(SP)
+	JEQ  end9
+
+one8:
+	VMOVUPS      (R12), Y8
+	VBROADCASTSS (AX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS (BX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VBROADCASTSS (CX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS (DX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VBROADCASTSS (R8)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	VBROADCASTSS (R9)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y5
+	VBROADCASTSS (R10)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y6
+	VBROADCASTSS (R11)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y7
+	ADDQ         R14, R12
+	INCQ         SI
+	CMPQ         SI, 24(SP)
+	JNE          one8
+
+end9:
+	ADDQ $0x08, R13
+	CMPQ R13, 16(SP)
+	JNE  tap5
+	JMP  finish
+
+fewer2:
+	// The sums of 7 rows.
+	CMPQ AX, $0x07
+	JNE  fewer10
+	MOVQ (SP), R10
+	CMPQ panel_rowOffsets+8(DI), $0x00
+	JEQ  strided11
+	SHLQ $0x03, R10
+	ADDQ panel_rowOffsets+0(DI), R10
+	MOVQ panel_a+0(DI), SI
+	MOVQ (R10), AX
+	LEAQ (SI)(AX*4), AX
+	MOVQ 8(R10), BX
+	LEAQ (SI)(BX*4), BX
+	MOVQ 16(R10), CX
+	LEAQ (SI)(CX*4), CX
+	MOVQ 24(R10), DX
+	LEAQ (SI)(DX*4), DX
+	MOVQ 32(R10), R8
+	LEAQ (SI)(R8*4), R8
+	MOVQ 40(R10), R9
+	LEAQ (SI)(R9*4), R9
+	MOVQ 48(R10), R10
+	LEAQ (SI)(R10*4), R10
+	JMP  found12
+
+strided11:
+	MOVQ  panel_aStride+0(DI), SI
+	SHLQ  $0x02, SI
+	IMULQ SI, R10
+	ADDQ  panel_a+0(DI), R10
+	MOVQ  R10, AX
+	LEAQ  (AX)(SI*1), BX
+	LEAQ  (BX)(SI*1), CX
+	LEAQ  (CX)(SI*1), DX
+	LEAQ  (DX)(SI*1), R8
+	LEAQ  (R8)(SI*1), R9
+	LEAQ  (R9)(SI*1), R10
+
+found12:
+tap13:
+	MOVQ (R13), SI
+	ADDQ panel_run+0(DI), SI
+	MOVQ SI, 24(SP)
+	MOVQ (R13), SI
+	ADDQ $0x04, SI
+	CMPQ SI, 24(SP)
+	JGT  few15
+
+many14:
+	VMOVUPS      (R12), Y8
+	VBROADCASTSS -16(AX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS -16(BX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VBROADCASTSS -16(CX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS -16(DX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VBROADCASTSS -16(R8)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	VBROADCASTSS -16(R9)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y5
+	VBROADCASTSS -16(R10)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y6
+	PREFETCHT1   (R15)
+	VMOVUPS      (R12)(R14*1), Y8
+	VBROADCASTSS -12(AX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS -12(BX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VBROADCASTSS -12(CX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS -12(DX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VBROADCASTSS -12(R8)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	VBROADCASTSS -12(R9)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y5
+	VBROADCASTSS -12(R10)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y6
+	LEAQ         (R12)(R14*2), R12
+	VMOVUPS      (R12), Y8
+	VBROADCASTSS -8(AX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS -8(BX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VBROADCASTSS -8(CX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS -8(DX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VBROADCASTSS -8(R8)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	VBROADCASTSS -8(R9)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y5
+	VBROADCASTSS -8(R10)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y6
+	VMOVUPS      (R12)(R14*1), Y8
+	VBROADCASTSS -4(AX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS -4(BX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VBROADCASTSS -4(CX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS -4(DX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VBROADCASTSS -4(R8)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	VBROADCASTSS -4(R9)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y5
+	VBROADCASTSS -4(R10)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y6
+	LEAQ         (R12)(R14*2), R12
+	ADDQ         panel_aheadStep+0(DI), R15
+	ADDQ         $0x04, SI
+	CMPQ         SI, 24(SP)
+	JLE          many14
+
+few15:
+	SUBQ $0x04, SI
+	CMPQ SI, 24(SP)
+	JEQ  end17
+
+one16:
+	VMOVUPS      (R12), Y8
+	VBROADCASTSS (AX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS (BX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VBROADCASTSS (CX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS (DX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VBROADCASTSS (R8)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	VBROADCASTSS (R9)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y5
+	VBROADCASTSS (R10)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y6
+	ADDQ         R14, R12
+	INCQ         SI
+	CMPQ         SI, 24(SP)
+	JNE          one16
+
+end17:
+	ADDQ $0x08, R13
+	CMPQ R13, 16(SP)
+	JNE  tap13
+	JMP  finish
+
+fewer10:
+	// The sums of 6 rows.
+	CMPQ AX, $0x06
+	JNE  fewer18
+	MOVQ (SP), R9
+	CMPQ panel_rowOffsets+8(DI), $0x00
+	JEQ  strided19
+	SHLQ $0x03, R9
+	ADDQ panel_rowOffsets+0(DI), R9
+	MOVQ panel_a+0(DI), SI
+	MOVQ (R9), AX
+	LEAQ (SI)(AX*4), AX
+	MOVQ 8(R9), BX
+	LEAQ (SI)(BX*4), BX
+	MOVQ 16(R9), CX
+	LEAQ (SI)(CX*4), CX
+	MOVQ 24(R9), DX
+	LEAQ (SI)(DX*4), DX
+	MOVQ 32(R9), R8
+	LEAQ (SI)(R8*4), R8
+	MOVQ 40(R9), R9
+	LEAQ (SI)(R9*4), R9
+	JMP  found20
+
+strided19:
+	MOVQ  panel_aStride+0(DI), SI
+	SHLQ  $0x02, SI
+	IMULQ SI, R9
+	ADDQ  panel_a+0(DI), R9
+	MOVQ  R9, AX
+	LEAQ  (AX)(SI*1), BX
+	LEAQ  (BX)(SI*1), CX
+	LEAQ  (CX)(SI*1), DX
+	LEAQ  (DX)(SI*1), R8
+	LEAQ  (R8)(SI*1), R9
+
+found20:
+tap21:
+	MOVQ (R13), SI
+	ADDQ panel_run+0(DI), SI
+	MOVQ SI, 24(SP)
+	MOVQ (R13), SI
+	ADDQ $0x04, SI
+	CMPQ SI, 24(SP)
+	JGT  few23
+
+many22:
+	VMOVUPS      (R12), Y8
+	VBROADCASTSS -16(AX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS -16(BX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VBROADCASTSS -16(CX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS -16(DX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VBROADCASTSS -16(R8)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	VBROADCASTSS -16(R9)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y5
+	PREFETCHT1   (R15)
+	VMOVUPS      (R12)(R14*1), Y8
+	VBROADCASTSS -12(AX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS -12(BX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VBROADCASTSS -12(CX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS -12(DX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VBROADCASTSS -12(R8)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	VBROADCASTSS -12(R9)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y5
+	LEAQ         (R12)(R14*2), R12
+	VMOVUPS      (R12), Y8
+	VBROADCASTSS -8(AX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS -8(BX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VBROADCASTSS -8(CX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS -8(DX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VBROADCASTSS -8(R8)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	VBROADCASTSS -8(R9)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y5
+	VMOVUPS      (R12)(R14*1), Y8
+	VBROADCASTSS -4(AX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS -4(BX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VBROADCASTSS -4(CX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS -4(DX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VBROADCASTSS -4(R8)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	VBROADCASTSS -4(R9)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y5
+	LEAQ         (R12)(R14*2), R12
+	ADDQ         panel_aheadStep+0(DI), R15
+	ADDQ         $0x04, SI
+	CMPQ         SI, 24(SP)
+	JLE          many22
+
+few23:
+	SUBQ $0x04, SI
+	CMPQ SI, 24(SP)
+	JEQ  end25
+
+one24:
+	VMOVUPS      (R12), Y8
+	VBROADCASTSS (AX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS (BX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VBROADCASTSS (CX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS (DX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VBROADCASTSS (R8)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	VBROADCASTSS (R9)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y5
+	ADDQ         R14, R12
+	INCQ         SI
+	CMPQ         SI, 24(SP)
+	JNE          one24
+
+end25:
+	ADDQ $0x08, R13
+	CMPQ R13, 16(SP)
+	JNE  tap21
+	JMP  finish
+
+fewer18:
+	// The sums of 5 rows.
+	CMPQ AX, $0x05
+	JNE  fewer26
+	MOVQ (SP), R8
+	CMPQ panel_rowOffsets+8(DI), $0x00
+	JEQ  strided27
+	SHLQ $0x03, R8
+	ADDQ panel_rowOffsets+0(DI), R8
+	MOVQ panel_a+0(DI), SI
+	MOVQ (R8), AX
+	LEAQ (SI)(AX*4), AX
+	MOVQ 8(R8), BX
+	LEAQ (SI)(BX*4), BX
+	MOVQ 16(R8), CX
+	LEAQ (SI)(CX*4), CX
+	MOVQ 24(R8), DX
+	LEAQ (SI)(DX*4), DX
+	MOVQ 32(R8), R8
+	LEAQ (SI)(R8*4), R8
+	JMP  found28
+
+strided27:
+	MOVQ  panel_aStride+0(DI), SI
+	SHLQ  $0x02, SI
+	IMULQ SI, R8
+	ADDQ  panel_a+0(DI), R8
+	MOVQ  R8, AX
+	LEAQ  (AX)(SI*1), BX
+	LEAQ  (BX)(SI*1), CX
+	LEAQ  (CX)(SI*1), DX
+	LEAQ  (DX)(SI*1), R8
+
+found28:
+tap29:
+	MOVQ (R13), SI
+	ADDQ panel_run+0(DI), SI
+	MOVQ SI, 24(SP)
+	MOVQ (R13), SI
+	ADDQ $0x04, SI
+	CMPQ SI, 24(SP)
+	JGT  few31
+
+many30:
+	VMOVUPS      (R12), Y8
+	VBROADCASTSS -16(AX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS -16(BX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VBROADCASTSS -16(CX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS -16(DX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VBROADCASTSS -16(R8)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	PREFETCHT1   (R15)
+	VMOVUPS      (R12)(R14*1), Y8
+	VBROADCASTSS -12(AX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS -12(BX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VBROADCASTSS -12(CX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS -12(DX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VBROADCASTSS -12(R8)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	LEAQ         (R12)(R14*2), R12
+	VMOVUPS      (R12), Y8
+	VBROADCASTSS -8(AX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS -8(BX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VBROADCASTSS -8(CX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS -8(DX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VBROADCASTSS -8(R8)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	VMOVUPS      (R12)(R14*1), Y8
+	VBROADCASTSS -4(AX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS -4(BX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VBROADCASTSS -4(CX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS -4(DX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VBROADCASTSS -4(R8)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	LEAQ         (R12)(R14*2), R12
+	ADDQ         panel_aheadStep+0(DI), R15
+	ADDQ         $0x04, SI
+	CMPQ         SI, 24(SP)
+	JLE          many30
+
+few31:
+	SUBQ $0x04, SI
+	CMPQ SI, 24(SP)
+	JEQ  end33
+
+one32:
+	VMOVUPS      (R12), Y8
+	VBROADCASTSS (AX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS (BX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VBROADCASTSS (CX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS (DX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VBROADCASTSS (R8)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	ADDQ         R14, R12
+	INCQ         SI
+	CMPQ         SI, 24(SP)
+	JNE          one32
+
+end33:
+	ADDQ $0x08, R13
+	CMPQ R13, 16(SP)
+	JNE  tap29
+	JMP  finish
+
+fewer26:
+	// The sums of 4 rows.
+	CMPQ AX, $0x04
+	JNE  fewer34
+	MOVQ (SP), DX
+	CMPQ panel_rowOffsets+8(DI), $0x00
+	JEQ  strided35
+	SHLQ $0x03, DX
+	ADDQ panel_rowOffsets+0(DI), DX
+	MOVQ panel_a+0(DI), SI
+	MOVQ (DX), AX
+	LEAQ (SI)(AX*4), AX
+	MOVQ 8(DX), BX
+	LEAQ (SI)(BX*4), BX
+	MOVQ 16(DX), CX
+	LEAQ (SI)(CX*4), CX
+	MOVQ 24(DX), DX
+	LEAQ (SI)(DX*4), DX
+	JMP  found36
+
+strided35:
+	MOVQ  panel_aStride+0(DI), SI
+	SHLQ  $0x02, SI
+	IMULQ SI, DX
+	ADDQ  panel_a+0(DI), DX
+	MOVQ  DX, AX
+	LEAQ  (AX)(SI*1), BX
+	LEAQ  (BX)(SI*1), CX
+	LEAQ  (CX)(SI*1), DX
+
+found36:
+tap37:
+	MOVQ (R13), SI
+	ADDQ panel_run+0(DI), SI
+	MOVQ SI, 24(SP)
+	MOVQ (R13), SI
+	ADDQ $0x04, SI
+	CMPQ SI, 24(SP)
+	JGT  few39
+
+many38:
+	VMOVUPS      (R12), Y8
+	VBROADCASTSS -16(AX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS -16(BX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VBROADCASTSS -16(CX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS -16(DX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	PREFETCHT1   (R15)
+	VMOVUPS      (R12)(R14*1), Y8
+	VBROADCASTSS -12(AX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS -12(BX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VBROADCASTSS -12(CX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS -12(DX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	LEAQ         (R12)(R14*2), R12
+	VMOVUPS      (R12), Y8
+	VBROADCASTSS -8(AX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS -8(BX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VBROADCASTSS -8(CX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS -8(DX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VMOVUPS      (R12)(R14*1), Y8
+	VBROADCASTSS -4(AX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS -4(BX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VBROADCASTSS -4(CX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS -4(DX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	LEAQ         (R12)(R14*2), R12
+	ADDQ         panel_aheadStep+0(DI), R15
+	ADDQ         $0x04, SI
+	CMPQ         SI, 24(SP)
+	JLE          many38
+
+few39:
+	SUBQ $0x04, SI
+	CMPQ SI, 24(SP)
+	JEQ  end41
+
+one40:
+	VMOVUPS      (R12), Y8
+	VBROADCASTSS (AX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS (BX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VBROADCASTSS (CX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS (DX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	ADDQ         R14, R12
+	INCQ         SI
+	CMPQ         SI, 24(SP)
+	JNE          one40
+
+end41:
+	ADDQ $0x08, R13
+	CMPQ R13, 16(SP)
+	JNE  tap37
+	JMP  finish
+
+fewer34:
+	// The sums of 3 rows.
+	CMPQ AX, $0x03
+	JNE  fewer42
+	MOVQ (SP), CX
+	CMPQ panel_rowOffsets+8(DI), $0x00
+	JEQ  strided43
+	SHLQ $0x03, CX
+	ADDQ panel_rowOffsets+0(DI), CX
+	MOVQ panel_a+0(DI), SI
+	MOVQ (CX), AX
+	LEAQ (SI)(AX*4), AX
+	MOVQ 8(CX), BX
+	LEAQ (SI)(BX*4), BX
+	MOVQ 16(CX), CX
+	LEAQ (SI)(CX*4), CX
+	JMP  found44
+
+strided43:
+	MOVQ  panel_aStride+0(DI), SI
+	SHLQ  $0x02, SI
+	IMULQ SI, CX
+	ADDQ  panel_a+0(DI), CX
+	MOVQ  CX, AX
+	LEAQ  (AX)(SI*1), BX
+	LEAQ  (BX)(SI*1), CX
+
+found44:
+tap45:
+	MOVQ (R13), SI
+	ADDQ panel_run+0(DI), SI
+	MOVQ SI, 24(SP)
+	MOVQ (R13), SI
+	ADDQ $0x04, SI
+	CMPQ SI, 24(SP)
+	JGT  few47
+
+many46:
+	VMOVUPS      (R12), Y8
+	VBROADCASTSS -16(AX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS -16(BX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VBROADCASTSS -16(CX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	PREFETCHT1   (R15)
+	VMOVUPS      (R12)(R14*1), Y8
+	VBROADCASTSS -12(AX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS -12(BX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VBROADCASTSS -12(CX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	LEAQ         (R12)(R14*2), R12
+	VMOVUPS      (R12), Y8
+	VBROADCASTSS -8(AX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS -8(BX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VBROADCASTSS -8(CX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VMOVUPS      (R12)(R14*1), Y8
+	VBROADCASTSS -4(AX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS -4(BX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VBROADCASTSS -4(CX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	LEAQ         (R12)(R14*2), R12
+	ADDQ         panel_aheadStep+0(DI), R15
+	ADDQ         $0x04, SI
+	CMPQ         SI, 24(SP)
+	JLE          many46
+
+few47:
+	SUBQ $0x04, SI
+	CMPQ SI, 24(SP)
+	JEQ  end49
+
+one48:
+	VMOVUPS      (R12), Y8
+	VBROADCASTSS (AX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS (BX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VBROADCASTSS (CX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	ADDQ         R14, R12
+	INCQ         SI
+	CMPQ         SI, 24(SP)
+	JNE          one48
+
+end49:
+	ADDQ $0x08, R13
+	CMPQ R13, 16(SP)
+	JNE  tap45
+	JMP  finish
+
+fewer42:
+	// The sums of 2 rows.
+	CMPQ AX, $0x02
+	JNE  fewer50
+	MOVQ (SP), BX
+	CMPQ panel_rowOffsets+8(DI), $0x00
+	JEQ  strided51
+	SHLQ $0x03, BX
+	ADDQ panel_rowOffsets+0(DI), BX
+	MOVQ panel_a+0(DI), SI
+	MOVQ (BX), AX
+	LEAQ (SI)(AX*4), AX
+	MOVQ 8(BX), BX
+	LEAQ (SI)(BX*4), BX
+	JMP  found52
+
+strided51:
+	MOVQ  panel_aStride+0(DI), SI
+	SHLQ  $0x02, SI
+	IMULQ SI, BX
+	ADDQ  panel_a+0(DI), BX
+	MOVQ  BX, AX
+	LEAQ  (AX)(SI*1), BX
+
+found52:
+tap53:
+	MOVQ (R13), SI
+	ADDQ panel_run+0(DI), SI
+	MOVQ SI, 24(SP)
+	MOVQ (R13), SI
+	ADDQ $0x04, SI
+	CMPQ SI, 24(SP)
+	JGT  few55
+
+many54:
+	VMOVUPS      (R12), Y8
+	VBROADCASTSS -16(AX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS -16(BX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	PREFETCHT1   (R15)
+	VMOVUPS      (R12)(R14*1), Y8
+	VBROADCASTSS -12(AX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS -12(BX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	LEAQ         (R12)(R14*2), R12
+	VMOVUPS      (R12), Y8
+	VBROADCASTSS -8(AX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS -8(BX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VMOVUPS      (R12)(R14*1), Y8
+	VBROADCASTSS -4(AX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS -4(BX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	LEAQ         (R12)(R14*2), R12
+	ADDQ         panel_aheadStep+0(DI), R15
+	ADDQ         $0x04, SI
+	CMPQ         SI, 24(SP)
+	JLE          many54
+
+few55:
+	SUBQ $0x04, SI
+	CMPQ SI, 24(SP)
+	JEQ  end57
+
+one56:
+	VMOVUPS      (R12), Y8
+	VBROADCASTSS (AX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS (BX)(SI*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	ADDQ         R14, R12
+	INCQ         SI
+	CMPQ         SI, 24(SP)
+	JNE          one56
+
+end57:
+	ADDQ $0x08, R13
+	CMPQ R13, 16(SP)
+	JNE  tap53
+	JMP  finish
+
+fewer50:
+	// The sums of 1 rows.
+	MOVQ (SP), AX
+	CMPQ panel_rowOffsets+8(DI), $0x00
+	JEQ  strided59
+	SHLQ $0x03, AX
+	ADDQ panel_rowOffsets+0(DI), AX
+	MOVQ panel_a+0(DI), SI
+	MOVQ (AX), AX
+	LEAQ (SI)(AX*4), AX
+	JMP  found60
+
+strided59:
+	MOVQ  panel_aStride+0(DI), SI
+	SHLQ  $0x02, SI
+	IMULQ SI, AX
+	ADDQ  panel_a+0(DI), AX
+
+found60:
+tap61:
+	MOVQ (R13), SI
+	ADDQ panel_run+0(DI), SI
+	MOVQ SI, 24(SP)
+	MOVQ (R13), SI
+	ADDQ $0x04, SI
+	CMPQ SI, 24(SP)
+	JGT  few63
+
+many62:
+	VMOVUPS      (R12), Y8
+	VBROADCASTSS -16(AX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	PREFETCHT1   (R15)
+	VMOVUPS      (R12)(R14*1), Y8
+	VBROADCASTSS -12(AX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	LEAQ         (R12)(R14*2), R12
+	VMOVUPS      (R12), Y8
+	VBROADCASTSS -8(AX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VMOVUPS      (R12)(R14*1), Y8
+	VBROADCASTSS -4(AX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	LEAQ         (R12)(R14*2), R12
+	ADDQ         panel_aheadStep+0(DI), R15
+	ADDQ         $0x04, SI
+	CMPQ         SI, 24(SP)
+	JLE          many62
+
+few63:
+	SUBQ $0x04, SI
+	CMPQ SI, 24(SP)
+	JEQ  end65
+
+one64:
+	VMOVUPS      (R12), Y8
+	VBROADCASTSS (AX)(SI*4), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	ADDQ         R14, R12
+	INCQ         SI
+	CMPQ         SI, 24(SP)
+	JNE          one64
+
+end65:
+	ADDQ $0x08, R13
+	CMPQ R13, 16(SP)
+	JNE  tap61
+	JMP  finish
+
+finish:
+	MOVQ    8(SP), AX
+	CMPQ    panel_residual+8(DI), $0x00
+	JEQ     activate
+	MOVQ    panel_cStride+0(DI), CX
+	SHLQ    $0x02, CX
+	MOVQ    (SP), BX
+	IMULQ   CX, BX
+	ADDQ    panel_residual+0(DI), BX
+	TESTQ   $0x00000007, panel_columns+0(DI)
+	JNE     partial66
+	VMOVUPS (BX), Y8
+	VADDPS  Y8, Y0, Y0
+	ADDQ    CX, BX
+	CMPQ    AX, $0x01
+	JEQ     activate
+	VMOVUPS (BX), Y8
+	VADDPS  Y8, Y1, Y1
+	ADDQ    CX, BX
+	CMPQ    AX, $0x02
+	JEQ     activate
+	VMOVUPS (BX), Y8
+	VADDPS  Y8, Y2, Y2
+	ADDQ    CX, BX
+	CMPQ    AX, $0x03
+	JEQ     activate
+	VMOVUPS (BX), Y8
+	VADDPS  Y8, Y3, Y3
+	ADDQ    CX, BX
+	CMPQ    AX, $0x04
+	JEQ     activate
+	VMOVUPS (BX), Y8
+	VADDPS  Y8, Y4, Y4
+	ADDQ    CX, BX
+	CMPQ    AX, $0x05
+	JEQ     activate
+	VMOVUPS (BX), Y8
+	VADDPS  Y8, Y5, Y5
+	ADDQ    CX, BX
+	CMPQ    AX, $0x06
+	JEQ     activate
+	VMOVUPS (BX), Y8
+	VADDPS  Y8, Y6, Y6
+	ADDQ    CX, BX
+	CMPQ    AX, $0x07
+	JEQ     activate
+	VMOVUPS (BX), Y8
+	VADDPS  Y8, Y7, Y7
+	ADDQ    CX, BX
+	JMP     activate
+
+partial66:
+	VPMOVSXBD  panel_lastMask+0(DI), Y11
+	VMASKMOVPS (BX), Y11, Y8
+	VADDPS     Y8, Y0, Y0
+	ADDQ       CX, BX
+	CMPQ       AX, $0x01
+	JEQ        activate
+	VMASKMOVPS (BX), Y11, Y8
+	VADDPS     Y8, Y1, Y1
+	ADDQ       CX, BX
+	CMPQ       AX, $0x02
+	JEQ        activate
+	VMASKMOVPS (BX), Y11, Y8
+	VADDPS     Y8, Y2, Y2
+	ADDQ       CX, BX
+	CMPQ       AX, $0x03
+	JEQ        activate
+	VMASKMOVPS (BX), Y11, Y8
+	VADDPS     Y8, Y3, Y3
+	ADDQ       CX, BX
+	CMPQ       AX, $0x04
+	JEQ        activate
+	VMASKMOVPS (BX), Y11, Y8
+	VADDPS     Y8, Y4, Y4
+	ADDQ       CX, BX
+	CMPQ       AX, $0x05
+	JEQ        activate
+	VMASKMOVPS (BX), Y11, Y8
+	VADDPS     Y8, Y5, Y5
+	ADDQ       CX, BX
+	CMPQ       AX, $0x06
+	JEQ        activate
+	VMASKMOVPS (BX), Y11, Y8
+	VADDPS     Y8, Y6, Y6
+	ADDQ       CX, BX
+	CMPQ       AX, $0x07
+	JEQ        activate
+	VMASKMOVPS (BX), Y11, Y8
+	VADDPS     Y8, Y7, Y7
+	ADDQ       CX, BX
+
+activate:
+	MOVBQZX panel_kind+0(DI), DX
+	CMPQ    DX, $0x00
+	JNE     other67
+	JMP     store
+
+other67:
+	VXORPS Y10, Y10, Y10
+	CMPQ   DX, $0x01
+	JNE    other68
+	VMAXPS Y0, Y10, Y0
+	CMPQ   AX, $0x01
+	JEQ    store
+	VMAXPS Y1, Y10, Y1
+	CMPQ   AX, $0x02
+	JEQ    store
+	VMAXPS Y2, Y10, Y2
+	CMPQ   AX, $0x03
+	JEQ    store
+	VMAXPS Y3, Y10, Y3
+	CMPQ   AX, $0x04
+	JEQ    store
+	VMAXPS Y4, Y10, Y4
+	CMPQ   AX, $0x05
+	JEQ    store
+	VMAXPS Y5, Y10, Y5
+	CMPQ   AX, $0x06
+	JEQ    store
+	VMAXPS Y6, Y10, Y6
+	CMPQ   AX, $0x07
+	JEQ    store
+	VMAXPS Y7, Y10, Y7
+	JMP    store
+
+other68:
+	VBROADCASTSS panel_alpha+0(DI), Y8
+	VBROADCASTSS panel_beta+0(DI), Y9
+	CMPQ         DX, $0x02
+	JNE          other69
+	VMAXPS       Y0, Y8, Y0
+	VMINPS       Y0, Y9, Y0
+	CMPQ         AX, $0x01
+	JEQ          store
+	VMAXPS       Y1, Y8, Y1
+	VMINPS       Y1, Y9, Y1
+	CMPQ         AX, $0x02
+	JEQ          store
+	VMAXPS       Y2, Y8, Y2
+	VMINPS       Y2, Y9, Y2
+	CMPQ         AX, $0x03
+	JEQ          store
+	VMAXPS       Y3, Y8, Y3
+	VMINPS       Y3, Y9, Y3
+	CMPQ         AX, $0x04
+	JEQ          store
+	VMAXPS       Y4, Y8, Y4
+	VMINPS       Y4, Y9, Y4
+	CMPQ         AX, $0x05
+	JEQ          store
+	VMAXPS       Y5, Y8, Y5
+	VMINPS       Y5, Y9, Y5
+	CMPQ         AX, $0x06
+	JEQ          store
+	VMAXPS       Y6, Y8, Y6
+	VMINPS       Y6, Y9, Y6
+	CMPQ         AX, $0x07
+	JEQ          store
+	VMAXPS       Y7, Y8, Y7
+	VMINPS       Y7, Y9, Y7
+	JMP          store
+
+other69:
+	CMPQ        DX, $0x03
+	JNE         other70
+	VMINPS      Y0, Y10, Y9
+	VMAXPS      Y0, Y10, Y0
+	VFMADD231PS Y9, Y8, Y0
+	CMPQ        AX, $0x01
+	JEQ         store
+	VMINPS      Y1, Y10, Y9
+	VMAXPS      Y1, Y10, Y1
+	VFMADD231PS Y9, Y8, Y1
+	CMPQ        AX, $0x02
+	JEQ         store
+	VMINPS      Y2, Y10, Y9
+	VMAXPS      Y2, Y10, Y2
+	VFMADD231PS Y9, Y8, Y2
+	CMPQ        AX, $0x03
+	JEQ         store
+	VMINPS      Y3, Y10, Y9
+	VMAXPS      Y3, Y10, Y3
+	VFMADD231PS Y9, Y8, Y3
+	CMPQ        AX, $0x04
+	JEQ         store
+	VMINPS      Y4, Y10, Y9
+	VMAXPS      Y4, Y10, Y4
+	VFMADD231PS Y9, Y8, Y4
+	CMPQ        AX, $0x05
+	JEQ         store
+	VMINPS      Y5, Y10, Y9
+	VMAXPS      Y5, Y10, Y5
+	VFMADD231PS Y9, Y8, Y5
+	CMPQ        AX, $0x06
+	JEQ         store
+	VMINPS      Y6, Y10, Y9
+	VMAXPS      Y6, Y10, Y6
+	VFMADD231PS Y9, Y8, Y6
+	CMPQ        AX, $0x07
+	JEQ         store
+	VMINPS      Y7, Y10, Y9
+	VMAXPS      Y7, Y10, Y7
+	VFMADD231PS Y9, Y8, Y7
+	JMP         store
+
+other70:
+	CMPQ        DX, $0x04
+	JNE         other71
+	MOVQ        panel_slopes+0(DI), BX
+	VPMOVSXBD   panel_lastMask+0(DI), Y11
+	VMASKMOVPS  (BX), Y11, Y8
+	VMINPS      Y0, Y10, Y9
+	VMAXPS      Y0, Y10, Y0
+	VFMADD231PS Y9, Y8, Y0
+	CMPQ        AX, $0x01
+	JEQ         store
+	VMASKMOVPS  (BX), Y11, Y8
+	VMINPS      Y1, Y10, Y9
+	VMAXPS      Y1, Y10, Y1
+	VFMADD231PS Y9, Y8, Y1
+	CMPQ        AX, $0x02
+	JEQ         store
+	VMASKMOVPS  (BX), Y11, Y8
+	VMINPS      Y2, Y10, Y9
+	VMAXPS      Y2, Y10, Y2
+	VFMADD231PS Y9, Y8, Y2
+	CMPQ        AX, $0x03
+	JEQ         store
+	VMASKMOVPS  (BX), Y11, Y8
+	VMINPS      Y3, Y10, Y9
+	VMAXPS      Y3, Y10, Y3
+	VFMADD231PS Y9, Y8, Y3
+	CMPQ        AX, $0x04
+	JEQ         store
+	VMASKMOVPS  (BX), Y11, Y8
+	VMINPS      Y4, Y10, Y9
+	VMAXPS      Y4, Y10, Y4
+	VFMADD231PS Y9, Y8, Y4
+	CMPQ        AX, $0x05
+	JEQ         store
+	VMASKMOVPS  (BX), Y11, Y8
+	VMINPS      Y5, Y10, Y9
+	VMAXPS      Y5, Y10, Y5
+	VFMADD231PS Y9, Y8, Y5
+	CMPQ        AX, $0x06
+	JEQ         store
+	VMASKMOVPS  (BX), Y11, Y8
+	VMINPS      Y6, Y10, Y9
+	VMAXPS      Y6, Y10, Y6
+	VFMADD231PS Y9, Y8, Y6
+	CMPQ        AX, $0x07
+	JEQ         store
+	VMASKMOVPS  (BX), Y11, Y8
+	VMINPS      Y7, Y10, Y9
+	VMAXPS      Y7, Y10, Y7
+	VFMADD231PS Y9, Y8, Y7
+	JMP         store
+
+other71:
+	CMPQ         DX, $0x05
+	JNE          other72
+	VMOVAPS      Y0, Y11
+	VFMADD213PS  Y9, Y8, Y11
+	VXORPS       Y10, Y10, Y10
+	VMAXPS       Y11, Y10, Y11
+	VBROADCASTSS panel_one+0(DI), Y10
+	VMINPS       Y11, Y10, Y0
+	CMPQ         AX, $0x01
+	JEQ          store
+	VMOVAPS      Y1, Y11
+	VFMADD213PS  Y9, Y8, Y11
+	VXORPS       Y10, Y10, Y10
+	VMAXPS       Y11, Y10, Y11
+	VBROADCASTSS panel_one+0(DI), Y10
+	VMINPS       Y11, Y10, Y1
+	CMPQ         AX, $0x02
+	JEQ          store
+	VMOVAPS      Y2, Y11
+	VFMADD213PS  Y9, Y8, Y11
+	VXORPS       Y10, Y10, Y10
+	VMAXPS       Y11, Y10, Y11
+	VBROADCASTSS panel_one+0(DI), Y10
+	VMINPS       Y11, Y10, Y2
+	CMPQ         AX, $0x03
+	JEQ          store
+	VMOVAPS      Y3, Y11
+	VFMADD213PS  Y9, Y8, Y11
+	VXORPS       Y10, Y10, Y10
+	VMAXPS       Y11, Y10, Y11
+	VBROADCASTSS panel_one+0(DI), Y10
+	VMINPS       Y11, Y10, Y3
+	CMPQ         AX, $0x04
+	JEQ          store
+	VMOVAPS      Y4, Y11
+	VFMADD213PS  Y9, Y8, Y11
+	VXORPS       Y10, Y10, Y10
+	VMAXPS       Y11, Y10, Y11
+	VBROADCASTSS panel_one+0(DI), Y10
+	VMINPS       Y11, Y10, Y4
+	CMPQ         AX, $0x05
+	JEQ          store
+	VMOVAPS      Y5, Y11
+	VFMADD213PS  Y9, Y8, Y11
+	VXORPS       Y10, Y10, Y10
+	VMAXPS       Y11, Y10, Y11
+	VBROADCASTSS panel_one+0(DI), Y10
+	VMINPS       Y11, Y10, Y5
+	CMPQ         AX, $0x06
+	JEQ          store
+	VMOVAPS      Y6, Y11
+	VFMADD213PS  Y9, Y8, Y11
+	VXORPS       Y10, Y10, Y10
+	VMAXPS       Y11, Y10, Y11
+	VBROADCASTSS panel_one+0(DI), Y10
+	VMINPS       Y11, Y10, Y6
+	CMPQ         AX, $0x07
+	JEQ          store
+	VMOVAPS      Y7, Y11
+	VFMADD213PS  Y9, Y8, Y11
+	VXORPS       Y10, Y10, Y10
+	VMAXPS       Y11, Y10, Y11
+	VBROADCASTSS panel_one+0(DI), Y10
+	VMINPS       Y11, Y10, Y7
+	JMP          store
+
+other72:
+	CMPQ         DX, $0x06
+	JNE          other73
+	VMOVAPS      Y0, Y11
+	VFMADD213PS  Y9, Y8, Y11
+	VXORPS       Y10, Y10, Y10
+	VMAXPS       Y11, Y10, Y11
+	VBROADCASTSS panel_one+0(DI), Y10
+	VMINPS       Y11, Y10, Y11
+	VMULPS       Y11, Y0, Y0
+	CMPQ         AX, $0x01
+	JEQ          store
+	VMOVAPS      Y1, Y11
+	VFMADD213PS  Y9, Y8, Y11
+	VXORPS       Y10, Y10, Y10
+	VMAXPS       Y11, Y10, Y11
+	VBROADCASTSS panel_one+0(DI), Y10
+	VMINPS       Y11, Y10, Y11
+	VMULPS       Y11, Y1, Y1
+	CMPQ         AX, $0x02
+	JEQ          store
+	VMOVAPS      Y2, Y11
+	VFMADD213PS  Y9, Y8, Y11
+	VXORPS       Y10, Y10, Y10
+	VMAXPS       Y11, Y10, Y11
+	VBROADCASTSS panel_one+0(DI), Y10
+	VMINPS       Y11, Y10, Y11
+	VMULPS       Y11, Y2, Y2
+	CMPQ         AX, $0x03
+	JEQ          store
+	VMOVAPS      Y3, Y11
+	VFMADD213PS  Y9, Y8, Y11
+	VXORPS       Y10, Y10, Y10
+	VMAXPS       Y11, Y10, Y11
+	VBROADCASTSS panel_one+0(DI), Y10
+	VMINPS       Y11, Y10, Y11
+	VMULPS       Y11, Y3, Y3
+	CMPQ         AX, $0x04
+	JEQ          store
+	VMOVAPS      Y4, Y11
+	VFMADD213PS  Y9, Y8, Y11
+	VXORPS       Y10, Y10, Y10
+	VMAXPS       Y11, Y10, Y11
+	VBROADCASTSS panel_one+0(DI), Y10
+	VMINPS       Y11, Y10, Y11
+	VMULPS       Y11, Y4, Y4
+	CMPQ         AX, $0x05
+	JEQ          store
+	VMOVAPS      Y5, Y11
+	VFMADD213PS  Y9, Y8, Y11
+	VXORPS       Y10, Y10, Y10
+	VMAXPS       Y11, Y10, Y11
+	VBROADCASTSS panel_one+0(DI), Y10
+	VMINPS       Y11, Y10, Y11
+	VMULPS       Y11, Y5, Y5
+	CMPQ         AX, $0x06
+	JEQ          store
+	VMOVAPS      Y6, Y11
+	VFMADD213PS  Y9, Y8, Y11
+	VXORPS       Y10, Y10, Y10
+	VMAXPS       Y11, Y10, Y11
+	VBROADCASTSS panel_one+0(DI), Y10
+	VMINPS       Y11, Y10, Y11
+	VMULPS       Y11, Y6, Y6
+	CMPQ         AX, $0x07
+	JEQ          store
+	VMOVAPS      Y7, Y11
+	VFMADD213PS  Y9, Y8, Y11
+	VXORPS       Y10, Y10, Y10
+	VMAXPS       Y11, Y10, Y11
+	VBROADCASTSS panel_one+0(DI), Y10
+	VMINPS       Y11, Y10, Y11
+	VMULPS       Y11, Y7, Y7
+	JMP          store
+
+other73:
+store:
+	MOVQ    panel_cStride+0(DI), CX
+	SHLQ    $0x02, CX
+	MOVQ    (SP), BX
+	IMULQ   CX, BX
+	ADDQ    panel_c+0(DI), BX
+	TESTQ   $0x00000007, panel_columns+0(DI)
+	JNE     partial74
+	VMOVUPS Y0, (BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x01
+	JEQ     stored
+	VMOVUPS Y1, (BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x02
+	JEQ     stored
+	VMOVUPS Y2, (BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x03
+	JEQ     stored
+	VMOVUPS Y3, (BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x04
+	JEQ     stored
+	VMOVUPS Y4, (BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x05
+	JEQ     stored
+	VMOVUPS Y5, (BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x06
+	JEQ     stored
+	VMOVUPS Y6, (BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x07
+	JEQ     stored
+	VMOVUPS Y7, (BX)
+	ADDQ    CX, BX
+	JMP     stored
+
+partial74:
+	VPMOVSXBD  panel_lastMask+0(DI), Y11
+	VMASKMOVPS Y0, Y11, (BX)
+	ADDQ       CX, BX
+	CMPQ       AX, $0x01
+	JEQ        stored
+	VMASKMOVPS Y1, Y11, (BX)
+	ADDQ       CX, BX
+	CMPQ       AX, $0x02
+	JEQ        stored
+	VMASKMOVPS Y2, Y11, (BX)
+	ADDQ       CX, BX
+	CMPQ       AX, $0x03
+	JEQ        stored
+	VMASKMOVPS Y3, Y11, (BX)
+	ADDQ       CX, BX
+	CMPQ       AX, $0x04
+	JEQ        stored
+	VMASKMOVPS Y4, Y11, (BX)
+	ADDQ       CX, BX
+	CMPQ       AX, $0x05
+	JEQ        stored
+	VMASKMOVPS Y5, Y11, (BX)
+	ADDQ       CX, BX
+	CMPQ       AX, $0x06
+	JEQ        stored
+	VMASKMOVPS Y6, Y11, (BX)
+	ADDQ       CX, BX
+	CMPQ       AX, $0x07
+	JEQ        stored
+	VMASKMOVPS Y7, Y11, (BX)
+	ADDQ       CX, BX
+
+stored:
+	ADDQ (SP), AX
+	MOVQ AX, (SP)
+	CMPQ AX, panel_rows+0(DI)
+	JLT  tile
+	VZEROUPPER
+	RET
+
+// func depthwisePanel2AVX2(p uintptr)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·depthwisePanel2AVX2(SB), NOSPLIT, $32-8
+	MOVQ p+0(FP), DI
+	MOVQ $0x00000000, (SP)
+	MOVQ panel_bStride+0(DI), R14
+	SHLQ $0x02, R14
+	MOVQ panel_ahead+0(DI), R15
+	MOVQ panel_taps+8(DI), DX
+	SHLQ $0x03, DX
+	ADDQ panel_taps+0(DI), DX
+	MOVQ DX, 16(SP)
+
+tile:
+	// The last two tiles share their rows evenly, since a short tile is slow.
+	MOVQ    panel_rows+0(DI), AX
+	SUBQ    (SP), AX
+	CMPQ    AX, $0x06
+	JLE     chosen
+	INCQ    AX
+	SHRQ    $0x01, AX
+	MOVQ    $0x00000006, DX
+	CMPQ    AX, DX
+	CMOVQGT DX, AX
+
+chosen:
+	MOVQ    AX, 8(SP)
+	CMPQ    panel_start+8(DI), $0x00
+	JEQ     zero
+	MOVQ    panel_startStride+0(DI), CX
+	SHLQ    $0x02, CX
+	MOVQ    (SP), BX
+	IMULQ   CX, BX
+	ADDQ    panel_start+0(DI), BX
+	TESTQ   $0x00000007, panel_columns+0(DI)
+	JNE     partial1
+	VMOVUPS (BX), Y0
+	VMOVUPS 32(BX), Y1
+	ADDQ    CX, BX
+	CMPQ    AX, $0x01
+	JEQ     started
+	VMOVUPS (BX), Y2
+	VMOVUPS 32(BX), Y3
+	ADDQ    CX, BX
+	CMPQ    AX, $0x02
+	JEQ     started
+	VMOVUPS (BX), Y4
+	VMOVUPS 32(BX), Y5
+	ADDQ    CX, BX
+	CMPQ    AX, $0x03
+	JEQ     started
+	VMOVUPS (BX), Y6
+	VMOVUPS 32(BX), Y7
+	ADDQ    CX, BX
+	CMPQ    AX, $0x04
+	JEQ     started
+	VMOVUPS (BX), Y8
+	VMOVUPS 32(BX), Y9
+	ADDQ    CX, BX
+	CMPQ    AX, $0x05
+	JEQ     started
+	VMOVUPS (BX), Y10
+	VMOVUPS 32(BX), Y11
+	ADDQ    CX, BX
+	JMP     started
+
+partial1:
+	VPMOVSXBD  panel_lastMask+0(DI), Y15
+	VMOVUPS    (BX), Y0
+	VMASKMOVPS 32(BX), Y15, Y1
+	ADDQ       CX, BX
+	CMPQ       AX, $0x01
+	JEQ        started
+	VMOVUPS    (BX), Y2
+	VMASKMOVPS 32(BX), Y15, Y3
+	ADDQ       CX, BX
+	CMPQ       AX, $0x02
+	JEQ        started
+	VMOVUPS    (BX), Y4
+	VMASKMOVPS 32(BX), Y15, Y5
+	ADDQ       CX, BX
+	CMPQ       AX, $0x03
+	JEQ        started
+	VMOVUPS    (BX), Y6
+	VMASKMOVPS 32(BX), Y15, Y7
+	ADDQ       CX, BX
+	CMPQ       AX, $0x04
+	JEQ        started
+	VMOVUPS    (BX), Y8
+	VMASKMOVPS 32(BX), Y15, Y9
+	ADDQ       CX, BX
+	CMPQ       AX, $0x05
+	JEQ        started
+	VMOVUPS    (BX), Y10
+	VMASKMOVPS 32(BX), Y15, Y11
+	ADDQ       CX, BX
+	JMP        started
+
+zero:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+
+started:
+	MOVQ panel_b+0(DI), R12
+	MOVQ panel_taps+0(DI), R13
+	CMPQ R13, 16(SP)
+	JEQ  finish
+
+	// The sums of 6 rows.
+	CMPQ AX, $0x06
+	JNE  fewer2
+	MOVQ (SP), R9
+	CMPQ panel_rowOffsets+8(DI), $0x00
+	JEQ  strided3
+	SHLQ $0x03, R9
+	ADDQ panel_rowOffsets+0(DI), R9
+	MOVQ panel_a+0(DI), SI
+	MOVQ (R9), AX
+	LEAQ (SI)(AX*4), AX
+	MOVQ 8(R9), BX
+	LEAQ (SI)(BX*4), BX
+	MOVQ 16(R9), CX
+	LEAQ (SI)(CX*4), CX
+	MOVQ 24(R9), DX
+	LEAQ (SI)(DX*4), DX
+	MOVQ 32(R9), R8
+	LEAQ (SI)(R8*4), R8
+	MOVQ 40(R9), R9
+	LEAQ (SI)(R9*4), R9
+	JMP  found4
+
+strided3:
+	MOVQ  panel_aStride+0(DI), SI
+	SHLQ  $0x02, SI
+	IMULQ SI, R9
+	ADDQ  panel_a+0(DI), R9
+	MOVQ  R9, AX
+	LEAQ  (AX)(SI*1), BX
+	LEAQ  (BX)(SI*1), CX
+	LEAQ  (CX)(SI*1), DX
+	LEAQ  (DX)(SI*1), R8
+	LEAQ  (R8)(SI*1), R9
+
+found4:
+tap5:
+	MOVQ        (R13), SI
+	VMOVUPS     (R12), Y12
+	VMOVUPS     32(R12), Y13
+	ADDQ        R14, R12
+	LEAQ        (AX)(SI*4), R15
+	VFMADD231PS (R15), Y12, Y0
+	VFMADD231PS 32(R15), Y13, Y1
+	LEAQ        (BX)(SI*4), R15
+	VFMADD231PS (R15), Y12, Y2
+	VFMADD231PS 32(R15), Y13, Y3
+	LEAQ        (CX)(SI*4), R15
+	VFMADD231PS (R15), Y12, Y4
+	VFMADD231PS 32(R15), Y13, Y5
+	LEAQ        (DX)(SI*4), R15
+	VFMADD231PS (R15), Y12, Y6
+	VFMADD231PS 32(R15), Y13, Y7
+	LEAQ        (R8)(SI*4), R15
+	VFMADD231PS (R15), Y12, Y8
+	VFMADD231PS 32(R15), Y13, Y9
+	LEAQ        (R9)(SI*4), R15
+	VFMADD231PS (R15), Y12, Y10
+	VFMADD231PS 32(R15), Y13, Y11
+	ADDQ        $0x08, R13
+	CMPQ        R13, 16(SP)
+	JNE         tap5
+	JMP         finish
+
+fewer2:
+	// The sums of 5 rows.
+	CMPQ AX, $0x05
+	JNE  fewer6
+	MOVQ (SP), R8
+	CMPQ panel_rowOffsets+8(DI), $0x00
+	JEQ  strided7
+	SHLQ $0x03, R8
+	ADDQ panel_rowOffsets+0(DI), R8
+	MOVQ panel_a+0(DI), SI
+	MOVQ (R8), AX
+	LEAQ (SI)(AX*4), AX
+	MOVQ 8(R8), BX
+	LEAQ (SI)(BX*4), BX
+	MOVQ 16(R8), CX
+	LEAQ (SI)(CX*4), CX
+	MOVQ 24(R8), DX
+	LEAQ (SI)(DX*4), DX
+	MOVQ 32(R8), R8
+	LEAQ (SI)(R8*4), R8
+	JMP  found8
+
+strided7:
+	MOVQ  panel_aStride+0(DI), SI
+	SHLQ  $0x02, SI
+	IMULQ SI, R8
+	ADDQ  panel_a+0(DI), R8
+	MOVQ  R8, AX
+	LEAQ  (AX)(SI*1), BX
+	LEAQ  (BX)(SI*1), CX
+	LEAQ  (CX)(SI*1), DX
+	LEAQ  (DX)(SI*1), R8
+
+found8:
+tap9:
+	MOVQ        (R13), SI
+	VMOVUPS     (R12), Y12
+	VMOVUPS     32(R12), Y13
+	ADDQ        R14, R12
+	LEAQ        (AX)(SI*4), R15
+	VFMADD231PS (R15), Y12, Y0
+	VFMADD231PS 32(R15), Y13, Y1
+	LEAQ        (BX)(SI*4), R15
+	VFMADD231PS (R15), Y12, Y2
+	VFMADD231PS 32(R15), Y13, Y3
+	LEAQ        (CX)(SI*4), R15
+	VFMADD231PS (R15), Y12, Y4
+	VFMADD231PS 32(R15), Y13, Y5
+	LEAQ        (DX)(SI*4), R15
+	VFMADD231PS (R15), Y12, Y6
+	VFMADD231PS 32(R15), Y13, Y7
+	LEAQ        (R8)(SI*4), R15
+	VFMADD231PS (R15), Y12, Y8
+	VFMADD231PS 32(R15), Y13, Y9
+	ADDQ        $0x08, R13
+	CMPQ        R13, 16(SP)
+	JNE         tap9
+	JMP         finish
+
+fewer6:
+	// The sums of 4 rows.
+	CMPQ AX, $0x04
+	JNE  fewer10
+	MOVQ (SP), DX
+	CMPQ panel_rowOffsets+8(DI), $0x00
+	JEQ  strided11
+	SHLQ $0x03, DX
+	ADDQ panel_rowOffsets+0(DI), DX
+	MOVQ panel_a+0(DI), SI
+	MOVQ (DX), AX
+	LEAQ (SI)(AX*4), AX
+	MOVQ 8(DX), BX
+	LEAQ (SI)(BX*4), BX
+	MOVQ 16(DX), CX
+	LEAQ (SI)(CX*4), CX
+	MOVQ 24(DX), DX
+	LEAQ (SI)(DX*4), DX
+	JMP  found12
+
+strided11:
+	MOVQ  panel_aStride+0(DI), SI
+	SHLQ  $0x02, SI
+	IMULQ SI, DX
+	ADDQ  panel_a+0(DI), DX
+	MOVQ  DX, AX
+	LEAQ  (AX)(SI*1), BX
+	LEAQ  (BX)(SI*1), CX
+	LEAQ  (CX)(SI*1), DX
+
+found12:
+tap13:
+	MOVQ        (R13), SI
+	VMOVUPS     (R12), Y12
+	VMOVUPS     32(R12), Y13
+	ADDQ        R14, R12
+	LEAQ        (AX)(SI*4), R15
+	VFMADD231PS (R15), Y12, Y0
+	VFMADD231PS 32(R15), Y13, Y1
+	LEAQ        (BX)(SI*4), R15
+	VFMADD231PS (R15), Y12, Y2
+	VFMADD231PS 32(R15), Y13, Y3
+	LEAQ        (CX)(SI*4), R15
+	VFMADD231PS (R15), Y12, Y4
+	VFMADD231PS 32(R15), Y13, Y5
+	LEAQ        (DX)(SI*4), R15
+	VFMADD231PS (R15), Y12, Y6
+	VFMADD231PS 32(R15), Y13, Y7
+	ADDQ        $0x08, R13
+	CMPQ        R13, 16(SP)
+	JNE         tap13
+	JMP         finish
+
+fewer10:
+	// The sums of 3 rows.
+	CMPQ AX, $0x03
+	JNE  fewer14
+	MOVQ (SP), CX
+	CMPQ panel_rowOffsets+8(DI), $0x00
+	JEQ  strided15
+	SHLQ $0x03, CX
+	ADDQ panel_rowOffsets+0(DI), CX
+	MOVQ panel_a+0(DI), SI
+	MOVQ (CX), AX
+	LEAQ (SI)(AX*4), AX
+	MOVQ 8(CX), BX
+	LEAQ (SI)(BX*4), BX
+	MOVQ 16(CX), CX
+	LEAQ (SI)(CX*4), CX
+	JMP  found16
+
+strided15:
+	MOVQ  panel_aStride+0(DI), SI
+	SHLQ  $0x02, SI
+	IMULQ SI, CX
+	ADDQ  panel_a+0(DI), CX
+	MOVQ  CX, AX
+	LEAQ  (AX)(SI*1), BX
+	LEAQ  (BX)(SI*1), CX
+
+found16:
+tap17:
+	MOVQ        (R13), SI
+	VMOVUPS     (R12), Y12
+	VMOVUPS     32(R12), Y13
+	ADDQ        R14, R12
+	LEAQ        (AX)(SI*4), R15
+	VFMADD231PS (R15), Y12, Y0
+	VFMADD231PS 32(R15), Y13, Y1
+	LEAQ        (BX)(SI*4), R15
+	VFMADD231PS (R15), Y12, Y2
+	VFMADD231PS 32(R15), Y13, Y3
+	LEAQ        (CX)(SI*4), R15
+	VFMADD231PS (R15), Y12, Y4
+	VFMADD231PS 32(R15), Y13, Y5
+	ADDQ        $0x08, R13
+	CMPQ        R13, 16(SP)
+	JNE         tap17
+	JMP         finish
+
+fewer14:
+	// The sums of 2 rows.
+	CMPQ AX, $0x02
+	JNE  fewer18
+	MOVQ (SP), BX
+	CMPQ panel_rowOffsets+8(DI), $0x00
+	JEQ  strided19
+	SHLQ $0x03, BX
+	ADDQ panel_rowOffsets+0(DI), BX
+	MOVQ panel_a+0(DI), SI
+	MOVQ (BX), AX
+	LEAQ (SI)(AX*4), AX
+	MOVQ 8(BX), BX
+	LEAQ (SI)(BX*4), BX
+	JMP  found20
+
+strided19:
+	MOVQ  panel_aStride+0(DI), SI
+	SHLQ  $0x02, SI
+	IMULQ SI, BX
+	ADDQ  panel_a+0(DI), BX
+	MOVQ  BX, AX
+	LEAQ  (AX)(SI*1), BX
+
+found20:
+tap21:
+	MOVQ        (R13), SI
+	VMOVUPS     (R12), Y12
+	VMOVUPS     32(R12), Y13
+	ADDQ        R14, R12
+	LEAQ        (AX)(SI*4), R15
+	VFMADD231PS (R15), Y12, Y0
+	VFMADD231PS 32(R15), Y13, Y1
+	LEAQ        (BX)(SI*4), R15
+	VFMADD231PS (R15), Y12, Y2
+	VFMADD231PS 32(R15), Y13, Y3
+	ADDQ        $0x08, R13
+	CMPQ        R13, 16(SP)
+	JNE         tap21
+	JMP         finish
+
+fewer18:
+	// The sums of 1 rows.
+	MOVQ (SP), AX
+	CMPQ panel_rowOffsets+8(DI), $0x00
+	JEQ  strided23
+	SHLQ $0x03, AX
+	ADDQ panel_rowOffsets+0(DI), AX
+	MOVQ panel_a+0(DI), SI
+	MOVQ (AX), AX
+	LEAQ (SI)(AX*4), AX
+	JMP  found24
+
+strided23:
+	MOVQ  panel_aStride+0(DI), SI
+	SHLQ  $0x02, SI
+	IMULQ SI, AX
+	ADDQ  panel_a+0(DI), AX
+
+found24:
+tap25:
+	MOVQ        (R13), SI
+	VMOVUPS     (R12), Y12
+	VMOVUPS     32(R12), Y13
+	ADDQ        R14, R12
+	LEAQ        (AX)(SI*4), R15
+	VFMADD231PS (R15), Y12, Y0
+	VFMADD231PS 32(R15), Y13, Y1
+	ADDQ        $0x08, R13
+	CMPQ        R13, 16(SP)
+	JNE         tap25
+	JMP         finish
+
+finish:
+	MOVQ    8(SP), AX
+	CMPQ    panel_residual+8(DI), $0x00
+	JEQ     activate
+	MOVQ    panel_cStride+0(DI), CX
+	SHLQ    $0x02, CX
+	MOVQ    (SP), BX
+	IMULQ   CX, BX
+	ADDQ    panel_residual+0(DI), BX
+	TESTQ   $0x00000007, panel_columns+0(DI)
+	JNE     partial26
+	VMOVUPS (BX), Y12
+	VADDPS  Y12, Y0, Y0
+	VMOVUPS 32(BX), Y12
+	VADDPS  Y12, Y1, Y1
+	ADDQ    CX, BX
+	CMPQ    AX, $0x01
+	JEQ     activate
+	VMOVUPS (BX), Y12
+	VADDPS  Y12, Y2, Y2
+	VMOVUPS 32(BX), Y12
+	VADDPS  Y12, Y3, Y3
+	ADDQ    CX, BX
+	CMPQ    AX, $0x02
+	JEQ     activate
+	VMOVUPS (BX), Y12
+	VADDPS  Y12, Y4, Y4
+	VMOVUPS 32(BX), Y12
+	VADDPS  Y12, Y5, Y5
+	ADDQ    CX, BX
+	CMPQ    AX, $0x03
+	JEQ     activate
+	VMOVUPS (BX), Y12
+	VADDPS  Y12, Y6, Y6
+	VMOVUPS 32(BX), Y12
+	VADDPS  Y12, Y7, Y7
+	ADDQ    CX, BX
+	CMPQ    AX, $0x04
+	JEQ     activate
+	VMOVUPS (BX), Y12
+	VADDPS  Y12, Y8, Y8
+	VMOVUPS 32(BX), Y12
+	VADDPS  Y12, Y9, Y9
+	ADDQ    CX, BX
+	CMPQ    AX, $0x05
+	JEQ     activate
+	VMOVUPS (BX), Y12
+	VADDPS  Y12, Y10, Y10
+	VMOVUPS 32(BX), Y12
+	VADDPS  Y12, Y11, Y11
+	ADDQ    CX, BX
+	JMP     activate
+
+partial26:
+	VPMOVSXBD  panel_lastMask+0(DI), Y15
+	VMOVUPS    (BX), Y12
+	VADDPS     Y12, Y0, Y0
+	VMASKMOVPS 32(BX), Y15, Y12
+	VADDPS     Y12, Y1, Y1
+	ADDQ       CX, BX
+	CMPQ       AX, $0x01
+	JEQ        activate
+	VMOVUPS    (BX), Y12
+	VADDPS     Y12, Y2, Y2
+	VMASKMOVPS 32(BX), Y15, Y12
+	VADDPS     Y12, Y3, Y3
+	ADDQ       CX, BX
+	CMPQ       AX, $0x02
+	JEQ        activate
+	VMOVUPS    (BX), Y12
+	VADDPS     Y12, Y4, Y4
+	VMASKMOVPS 32(BX), Y15, Y12
+	VADDPS     Y12, Y5, Y5
+	ADDQ       CX, BX
+	CMPQ       AX, $0x03
+	JEQ        activate
+	VMOVUPS    (BX), Y12
+	VADDPS     Y12, Y6, Y6
+	VMASKMOVPS 32(BX), Y15, Y12
+	VADDPS     Y12, Y7, Y7
+	ADDQ       CX, BX
+	CMPQ       AX, $0x04
+	JEQ        activate
+	VMOVUPS    (BX), Y12
+	VADDPS     Y12, Y8, Y8
+	VMASKMOVPS 32(BX), Y15, Y12
+	VADDPS     Y12, Y9, Y9
+	ADDQ       CX, BX
+	CMPQ       AX, $0x05
+	JEQ        activate
+	VMOVUPS    (BX), Y12
+	VADDPS     Y12, Y10, Y10
+	VMASKMOVPS 32(BX), Y15, Y12
+	VADDPS     Y12, Y11, Y11
+	ADDQ       CX, BX
+
+activate:
+	MOVBQZX panel_kind+0(DI), DX
+	CMPQ    DX, $0x00
+	JNE     other27
+	JMP     store
+
+other27:
+	VXORPS Y14, Y14, Y14
+	CMPQ   DX, $0x01
+	JNE    other28
+	VMAXPS Y0, Y14, Y0
+	VMAXPS Y1, Y14, Y1
+	CMPQ   AX, $0x01
+	JEQ    store
+	VMAXPS Y2, Y14, Y2
+	VMAXPS Y3, Y14, Y3
+	CMPQ   AX, $0x02
+	JEQ    store
+	VMAXPS Y4, Y14, Y4
+	VMAXPS Y5, Y14, Y5
+	CMPQ   AX, $0x03
+	JEQ    store
+	VMAXPS Y6, Y14, Y6
+	VMAXPS Y7, Y14, Y7
+	CMPQ   AX, $0x04
+	JEQ    store
+	VMAXPS Y8, Y14, Y8
+	VMAXPS Y9, Y14, Y9
+	CMPQ   AX, $0x05
+	JEQ    store
+	VMAXPS Y10, Y14, Y10
+	VMAXPS Y11, Y14, Y11
+	JMP    store
+
+other28:
+	VBROADCASTSS panel_alpha+0(DI), Y12
+	VBROADCASTSS panel_beta+0(DI), Y13
+	CMPQ         DX, $0x02
+	JNE          other29
+	VMAXPS       Y0, Y12, Y0
+	VMINPS       Y0, Y13, Y0
+	VMAXPS       Y1, Y12, Y1
+	VMINPS       Y1, Y13, Y1
+	CMPQ         AX, $0x01
+	JEQ          store
+	VMAXPS       Y2, Y12, Y2
+	VMINPS       Y2, Y13, Y2
+	VMAXPS       Y3, Y12, Y3
+	VMINPS       Y3, Y13, Y3
+	CMPQ         AX, $0x02
+	JEQ          store
+	VMAXPS       Y4, Y12, Y4
+	VMINPS       Y4, Y13, Y4
+	VMAXPS       Y5, Y12, Y5
+	VMINPS       Y5, Y13, Y5
+	CMPQ         AX, $0x03
+	JEQ          store
+	VMAXPS       Y6, Y12, Y6
+	VMINPS       Y6, Y13, Y6
+	VMAXPS       Y7, Y12, Y7
+	VMINPS       Y7, Y13, Y7
+	CMPQ         AX, $0x04
+	JEQ          store
+	VMAXPS       Y8, Y12, Y8
+	VMINPS       Y8, Y13, Y8
+	VMAXPS       Y9, Y12, Y9
+	VMINPS       Y9, Y13, Y9
+	CMPQ         AX, $0x05
+	JEQ          store
+	VMAXPS       Y10, Y12, Y10
+	VMINPS       Y10, Y13, Y10
+	VMAXPS       Y11, Y12, Y11
+	VMINPS       Y11, Y13, Y11
+	JMP          store
+
+other29:
+	CMPQ        DX, $0x03
+	JNE         other30
+	VMINPS      Y0, Y14, Y13
+	VMAXPS      Y0, Y14, Y0
+	VFMADD231PS Y13, Y12, Y0
+	VMINPS      Y1, Y14, Y13
+	VMAXPS      Y1, Y14, Y1
+	VFMADD231PS Y13, Y12, Y1
+	CMPQ        AX, $0x01
+	JEQ         store
+	VMINPS      Y2, Y14, Y13
+	VMAXPS      Y2, Y14, Y2
+	VFMADD231PS Y13, Y12, Y2
+	VMINPS      Y3, Y14, Y13
+	VMAXPS      Y3, Y14, Y3
+	VFMADD231PS Y13, Y12, Y3
+	CMPQ        AX, $0x02
+	JEQ         store
+	VMINPS      Y4, Y14, Y13
+	VMAXPS      Y4, Y14, Y4
+	VFMADD231PS Y13, Y12, Y4
+	VMINPS      Y5, Y14, Y13
+	VMAXPS      Y5, Y14, Y5
+	VFMADD231PS Y13, Y12, Y5
+	CMPQ        AX, $0x03
+	JEQ         store
+	VMINPS      Y6, Y14, Y13
+	VMAXPS      Y6, Y14, Y6
+	VFMADD231PS Y13, Y12, Y6
+	VMINPS      Y7, Y14, Y13
+	VMAXPS      Y7, Y14, Y7
+	VFMADD231PS Y13, Y12, Y7
+	CMPQ        AX, $0x04
+	JEQ         store
+	VMINPS      Y8, Y14, Y13
+	VMAXPS      Y8, Y14, Y8
+	VFMADD231PS Y13, Y12, Y8
+	VMINPS      Y9, Y14, Y13
+	VMAXPS      Y9, Y14, Y9
+	VFMADD231PS Y13, Y12, Y9
+	CMPQ        AX, $0x05
+	JEQ         store
+	VMINPS      Y10, Y14, Y13
+	VMAXPS      Y10, Y14, Y10
+	VFMADD231PS Y13, Y12, Y10
+	VMINPS      Y11, Y14, Y13
+	VMAXPS      Y11, Y14, Y11
+	VFMADD231PS Y13, Y12, Y11
+	JMP         store
+
+other30:
+	CMPQ        DX, $0x04
+	JNE         other31
+	MOVQ        panel_slopes+0(DI), BX
+	VPMOVSXBD   panel_lastMask+0(DI), Y15
+	VMOVUPS     (BX), Y12
+	VMINPS      Y0, Y14, Y13
+	VMAXPS      Y0, Y14, Y0
+	VFMADD231PS Y13, Y12, Y0
+	VMASKMOVPS  32(BX), Y15, Y12
+	VMINPS      Y1, Y14, Y13
+	VMAXPS      Y1, Y14, Y1
+	VFMADD231PS Y13, Y12, Y1
+	CMPQ        AX, $0x01
+	JEQ         store
+	VMOVUPS     (BX), Y12
+	VMINPS      Y2, Y14, Y13
+	VMAXPS      Y2, Y14, Y2
+	VFMADD231PS Y13, Y12, Y2
+	VMASKMOVPS  32(BX), Y15, Y12
+	VMINPS      Y3, Y14, Y13
+	VMAXPS      Y3, Y14, Y3
+	VFMADD231PS Y13, Y12, Y3
+	CMPQ        AX, $0x02
+	JEQ         store
+	VMOVUPS     (BX), Y12
+	VMINPS      Y4, Y14, Y13
+	VMAXPS      Y4, Y14, Y4
+	VFMADD231PS Y13, Y12, Y4
+	VMASKMOVPS  32(BX), Y15, Y12
+	VMINPS      Y5, Y14, Y13
+	VMAXPS      Y5, Y14, Y5
+	VFMADD231PS Y13, Y12, Y5
+	CMPQ        AX, $0x03
+	JEQ         store
+	VMOVUPS     (BX), Y12
+	VMINPS      Y6, Y14, Y13
+	VMAXPS      Y6, Y14, Y6
+	VFMADD231PS Y13, Y12, Y6
+	VMASKMOVPS  32(BX), Y15, Y12
+	VMINPS      Y7, Y14, Y13
+	VMAXPS      Y7, Y14, Y7
+	VFMADD231PS Y13, Y12, Y7
+	CMPQ        AX, $0x04
+	JEQ         store
+	VMOVUPS     (BX), Y12
+	VMINPS      Y8, Y14, Y13
+	VMAXPS      Y8, Y14, Y8
+	VFMADD231PS Y13, Y12, Y8
+	VMASKMOVPS  32(BX), Y15, Y12
+	VMINPS      Y9, Y14, Y13
+	VMAXPS      Y9, Y14, Y9
+	VFMADD231PS Y13, Y12, Y9
+	CMPQ        AX, $0x05
+	JEQ         store
+	VMOVUPS     (BX), Y12
+	VMINPS      Y10, Y14, Y13
+	VMAXPS      Y10, Y14, Y10
+	VFMADD231PS Y13, Y12, Y10
+	VMASKMOVPS  32(BX), Y15, Y12
+	VMINPS      Y11, Y14, Y13
+	VMAXPS      Y11, Y14, Y11
+	VFMADD231PS Y13, Y12, Y11
+	JMP         store
+
+other31:
+	CMPQ         DX, $0x05
+	JNE          other32
+	VMOVAPS      Y0, Y15
+	VFMADD213PS  Y13, Y12, Y15
+	VXORPS       Y14, Y14, Y14
+	VMAXPS       Y15, Y14, Y15
+	VBROADCASTSS panel_one+0(DI), Y14
+	VMINPS       Y15, Y14, Y0
+	VMOVAPS      Y1, Y15
+	VFMADD213PS  Y13, Y12, Y15
+	VXORPS       Y14, Y14, Y14
+	VMAXPS       Y15, Y14, Y15
+	VBROADCASTSS panel_one+0(DI), Y14
+	VMINPS       Y15, Y14, Y1
+	CMPQ         AX, $0x01
+	JEQ          store
+	VMOVAPS      Y2, Y15
+	VFMADD213PS  Y13, Y12, Y15
+	VXORPS       Y14, Y14, Y14
+	VMAXPS       Y15, Y14, Y15
+	VBROADCASTSS panel_one+0(DI), Y14
+	VMINPS       Y15, Y14, Y2
+	VMOVAPS      Y3, Y15
+	VFMADD213PS  Y13, Y12, Y15
+	VXORPS       Y14, Y14, Y14
+	VMAXPS       Y15, Y14, Y15
+	VBROADCASTSS panel_one+0(DI), Y14
+	VMINPS       Y15, Y14, Y3
+	CMPQ         AX, $0x02
+	JEQ          store
+	VMOVAPS      Y4, Y15
+	VFMADD213PS  Y13, Y12, Y15
+	VXORPS       Y14, Y14, Y14
+	VMAXPS       Y15, Y14, Y15
+	VBROADCASTSS panel_one+0(DI), Y14
+	VMINPS       Y15, Y14, Y4
+	VMOVAPS      Y5, Y15
+	VFMADD213PS  Y13, Y12, Y15
+	VXORPS       Y14, Y14, Y14
+	VMAXPS       Y15, Y14, Y15
+	VBROADCASTSS panel_one+0(DI), Y14
+	VMINPS       Y15, Y14, Y5
+	CMPQ         AX, $0x03
+	JEQ          store
+	VMOVAPS      Y6, Y15
+	VFMADD213PS  Y13, Y12, Y15
+	VXORPS       Y14, Y14, Y14
+	VMAXPS       Y15, Y14, Y15
+	VBROADCASTSS panel_one+0(DI), Y14
+	VMINPS       Y15, Y14, Y6
+	VMOVAPS      Y7, Y15
+	VFMADD213PS  Y13, Y12, Y15
+	VXORPS       Y14, Y14, Y14
+	VMAXPS       Y15, Y14, Y15
+	VBROADCASTSS panel_one+0(DI), Y14
+	VMINPS       Y15, Y14, Y7
+	CMPQ         AX, $0x04
+	JEQ          store
+	VMOVAPS      Y8, Y15
+	VFMADD213PS  Y13, Y12, Y15
+	VXORPS       Y14, Y14, Y14
+	VMAXPS       Y15, Y14, Y15
+	VBROADCASTSS panel_one+0(DI), Y14
+	VMINPS       Y15, Y14, Y8
+	VMOVAPS      Y9, Y15
+	VFMADD213PS  Y13, Y12, Y15
+	VXORPS       Y14, Y14, Y14
+	VMAXPS       Y15, Y14, Y15
+	VBROADCASTSS panel_one+0(DI), Y14
+	VMINPS       Y15, Y14, Y9
+	CMPQ         AX, $0x05
+	JEQ          store
+	VMOVAPS      Y10, Y15
+	VFMADD213PS  Y13, Y12, Y15
+	VXORPS       Y14, Y14, Y14
+	VMAXPS       Y15, Y14, Y15
+	VBROADCASTSS panel_one+0(DI), Y14
+	VMINPS       Y15, Y14, Y10
+	VMOVAPS      Y11, Y15
+	VFMADD213PS  Y13, Y12, Y15
+	VXORPS       Y14, Y14, Y14
+	VMAXPS       Y15, Y14, Y15
+	VBROADCASTSS panel_one+0(DI), Y14
+	VMINPS       Y15, Y14, Y11
+	JMP          store
+
+other32:
+	CMPQ         DX, $0x06
+	JNE          other33
+	VMOVAPS      Y0, Y15
+	VFMADD213PS  Y13, Y12, Y15
+	VXORPS       Y14, Y14, Y14
+	VMAXPS       Y15, Y14, Y15
+	VBROADCASTSS panel_one+0(DI), Y14
+	VMINPS       Y15, Y14, Y15
+	VMULPS       Y15, Y0, Y0
+	VMOVAPS      Y1, Y15
+	VFMADD213PS  Y13, Y12, Y15
+	VXORPS       Y14, Y14, Y14
+	VMAXPS       Y15, Y14, Y15
+	VBROADCASTSS panel_one+0(DI), Y14
+	VMINPS       Y15, Y14, Y15
+	VMULPS       Y15, Y1, Y1
+	CMPQ         AX, $0x01
+	JEQ          store
+	VMOVAPS      Y2, Y15
+	VFMADD213PS  Y13, Y12, Y15
+	VXORPS       Y14, Y14, Y14
+	VMAXPS       Y15, Y14, Y15
+	VBROADCASTSS panel_one+0(DI), Y14
+	VMINPS       Y15, Y14, Y15
+	VMULPS       Y15, Y2, Y2
+	VMOVAPS      Y3, Y15
+	VFMADD213PS  Y13, Y12, Y15
+	VXORPS       Y14, Y14, Y14
+	VMAXPS       Y15, Y14, Y15
+	VBROADCASTSS panel_one+0(DI), Y14
+	VMINPS       Y15, Y14, Y15
+	VMULPS       Y15, Y3, Y3
+	CMPQ         AX, $0x02
+	JEQ          store
+	VMOVAPS      Y4, Y15
+	VFMADD213PS  Y13, Y12, Y15
+	VXORPS       Y14, Y14, Y14
+	VMAXPS       Y15, Y14, Y15
+	VBROADCASTSS panel_one+0(DI), Y14
+	VMINPS       Y15, Y14, Y15
+	VMULPS       Y15, Y4, Y4
+	VMOVAPS      Y5, Y15
+	VFMADD213PS  Y13, Y12, Y15
+	VXORPS       Y14, Y14, Y14
+	VMAXPS       Y15, Y14, Y15
+	VBROADCASTSS panel_one+0(DI), Y14
+	VMINPS       Y15, Y14, Y15
+	VMULPS       Y15, Y5, Y5
+	CMPQ         AX, $0x03
+	JEQ          store
+	VMOVAPS      Y6, Y15
+	VFMADD213PS  Y13, Y12, Y15
+	VXORPS       Y14, Y14, Y14
+	VMAXPS       Y15, Y14, Y15
+	VBROADCASTSS panel_one+0(DI), Y14
+	VMINPS       Y15, Y14, Y15
+	VMULPS       Y15, Y6, Y6
+	VMOVAPS      Y7, Y15
+	VFMADD213PS  Y13, Y12, Y15
+	VXORPS       Y14, Y14, Y14
+	VMAXPS       Y15, Y14, Y15
+	VBROADCASTSS panel_one+0(DI), Y14
+	VMINPS       Y15, Y14, Y15
+	VMULPS       Y15, Y7, Y7
+	CMPQ         AX, $0x04
+	JEQ          store
+	VMOVAPS      Y8, Y15
+	VFMADD213PS  Y13, Y12, Y15
+	VXORPS       Y14, Y14, Y14
+	VMAXPS       Y15, Y14, Y15
+	VBROADCASTSS panel_one+0(DI), Y14
+	VMINPS       Y15, Y14, Y15
+	VMULPS       Y15, Y8, Y8
+	VMOVAPS      Y9, Y15
+	VFMADD213PS  Y13, Y12, Y15
+	VXORPS       Y14, Y14, Y14
+	VMAXPS       Y15, Y14, Y15
+	VBROADCASTSS panel_one+0(DI), Y14
+	VMINPS       Y15, Y14, Y15
+	VMULPS       Y15, Y9, Y9
+	CMPQ         AX, $0x05
+	JEQ          store
+	VMOVAPS      Y10, Y15
+	VFMADD213PS  Y13, Y12, Y15
+	VXORPS       Y14, Y14, Y14
+	VMAXPS       Y15, Y14, Y15
+	VBROADCASTSS panel_one+0(DI), Y14
+	VMINPS       Y15, Y14, Y15
+	VMULPS       Y15, Y10, Y10
+	VMOVAPS      Y11, Y15
+	VFMADD213PS  Y13, Y12, Y15
+	VXORPS       Y14, Y14, Y14
+	VMAXPS       Y15, Y14, Y15
+	VBROADCASTSS panel_one+0(DI), Y14
+	VMINPS       Y15, Y14, Y15
+	VMULPS       Y15, Y11, Y11
+	JMP          store
+
+other33:
+store:
+	MOVQ    panel_cStride+0(DI), CX
+	SHLQ    $0x02, CX
+	MOVQ    (SP), BX
+	IMULQ   CX, BX
+	ADDQ    panel_c+0(DI), BX
+	TESTQ   $0x00000007, panel_columns+0(DI)
+	JNE     partial34
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x01
+	JEQ     stored
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x02
+	JEQ     stored
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x03
+	JEQ     stored
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x04
+	JEQ     stored
+	VMOVUPS Y8, (BX)
+	VMOVUPS Y9, 32(BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x05
+	JEQ     stored
+	VMOVUPS Y10, (BX)
+	VMOVUPS Y11, 32(BX)
+	ADDQ    CX, BX
+	JMP     stored
+
+partial34:
+	VPMOVSXBD  panel_lastMask+0(DI), Y15
+	VMOVUPS    Y0, (BX)
+	VMASKMOVPS Y1, Y15, 32(BX)
+	ADDQ       CX, BX
+	CMPQ       AX, $0x01
+	JEQ        stored
+	VMOVUPS    Y2, (BX)
+	VMASKMOVPS Y3, Y15, 32(BX)
+	ADDQ       CX, BX
+	CMPQ       AX, $0x02
+	JEQ        stored
+	VMOVUPS    Y4, (BX)
+	VMASKMOVPS Y5, Y15, 32(BX)
+	ADDQ       CX, BX
+	CMPQ       AX, $0x03
+	JEQ        stored
+	VMOVUPS    Y6, (BX)
+	VMASKMOVPS Y7, Y15, 32(BX)
+	ADDQ       CX, BX
+	CMPQ       AX, $0x04
+	JEQ        stored
+	VMOVUPS    Y8, (BX)
+	VMASKMOVPS Y9, Y15, 32(BX)
+	ADDQ       CX, BX
+	CMPQ       AX, $0x05
+	JEQ        stored
+	VMOVUPS    Y10, (BX)
+	VMASKMOVPS Y11, Y15, 32(BX)
+	ADDQ       CX, BX
+
+stored:
+	ADDQ (SP), AX
+	MOVQ AX, (SP)
+	CMPQ AX, panel_rows+0(DI)
+	JLT  tile
+	VZEROUPPER
+	RET
+
 // func densePanel2AVX2(p uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·densePanel2AVX2(SB), NOSPLIT, $32-8
@@ -2536,8 +3481,6 @@ TEXT ·densePanel2AVX2(SB), NOSPLIT, $32-8
 	MOVQ panel_bStride+0(DI), R14
 	SHLQ $0x02, R14
 	MOVQ panel_ahead+0(DI), R15
-	SHLQ $0x02, R15
-	ADDQ panel_b+0(DI), R15
 	MOVQ panel_taps+8(DI), DX
 	SHLQ $0x03, DX
 	ADDQ panel_taps+0(DI), DX
@@ -2696,7 +3639,6 @@ tap5:
 many6:
 	VMOVUPS      (R12), Y12
 	VMOVUPS      32(R12), Y13
-	ADDQ         R14, R12
 	VBROADCASTSS -16(AX)(SI*4), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
@@ -2716,10 +3658,8 @@ many6:
 	VFMADD231PS  Y12, Y15, Y10
 	VFMADD231PS  Y13, Y15, Y11
 	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Y12
-	VMOVUPS      32(R12), Y13
-	ADDQ         R14, R12
+	VMOVUPS      (R12)(R14*1), Y12
+	VMOVUPS      32(R12)(R14*1), Y13
 	VBROADCASTSS -12(AX)(SI*4), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
@@ -2738,9 +3678,9 @@ many6:
 	VBROADCASTSS -12(R9)(SI*4), Y15
 	VFMADD231PS  Y12, Y15, Y10
 	VFMADD231PS  Y13, Y15, Y11
+	LEAQ         (R12)(R14*2), R12
 	VMOVUPS      (R12), Y12
 	VMOVUPS      32(R12), Y13
-	ADDQ         R14, R12
 	VBROADCASTSS -8(AX)(SI*4), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
@@ -2759,9 +3699,8 @@ many6:
 	VBROADCASTSS -8(R9)(SI*4), Y15
 	VFMADD231PS  Y12, Y15, Y10
 	VFMADD231PS  Y13, Y15, Y11
-	VMOVUPS      (R12), Y12
-	VMOVUPS      32(R12), Y13
-	ADDQ         R14, R12
+	VMOVUPS      (R12)(R14*1), Y12
+	VMOVUPS      32(R12)(R14*1), Y13
 	VBROADCASTSS -4(AX)(SI*4), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
@@ -2780,6 +3719,8 @@ many6:
 	VBROADCASTSS -4(R9)(SI*4), Y15
 	VFMADD231PS  Y12, Y15, Y10
 	VFMADD231PS  Y13, Y15, Y11
+	LEAQ         (R12)(R14*2), R12
+	ADDQ         panel_aheadStep+0(DI), R15
 	ADDQ         $0x04, SI
 	CMPQ         SI, 24(SP)
 	JLE          many6
@@ -2792,7 +3733,6 @@ few7:
 one8:
 	VMOVUPS      (R12), Y12
 	VMOVUPS      32(R12), Y13
-	ADDQ         R14, R12
 	VBROADCASTSS (AX)(SI*4), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
@@ -2811,6 +3751,7 @@ one8:
 	VBROADCASTSS (R9)(SI*4), Y15
 	VFMADD231PS  Y12, Y15, Y10
 	VFMADD231PS  Y13, Y15, Y11
+	ADDQ         R14, R12
 	INCQ         SI
 	CMPQ         SI, 24(SP)
 	JNE          one8
@@ -2867,7 +3808,6 @@ tap13:
 many14:
 	VMOVUPS      (R12), Y12
 	VMOVUPS      32(R12), Y13
-	ADDQ         R14, R12
 	VBROADCASTSS -16(AX)(SI*4), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
@@ -2884,10 +3824,8 @@ many14:
 	VFMADD231PS  Y12, Y14, Y8
 	VFMADD231PS  Y13, Y14, Y9
 	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Y12
-	VMOVUPS      32(R12), Y13
-	ADDQ         R14, R12
+	VMOVUPS      (R12)(R14*1), Y12
+	VMOVUPS      32(R12)(R14*1), Y13
 	VBROADCASTSS -12(AX)(SI*4), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
@@ -2903,9 +3841,9 @@ many14:
 	VBROADCASTSS -12(R8)(SI*4), Y14
 	VFMADD231PS  Y12, Y14, Y8
 	VFMADD231PS  Y13, Y14, Y9
+	LEAQ         (R12)(R14*2), R12
 	VMOVUPS      (R12), Y12
 	VMOVUPS      32(R12), Y13
-	ADDQ         R14, R12
 	VBROADCASTSS -8(AX)(SI*4), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
@@ -2921,9 +3859,8 @@ many14:
 	VBROADCASTSS -8(R8)(SI*4), Y14
 	VFMADD231PS  Y12, Y14, Y8
 	VFMADD231PS  Y13, Y14, Y9
-	VMOVUPS      (R12), Y12
-	VMOVUPS      32(R12), Y13
-	ADDQ         R14, R12
+	VMOVUPS      (R12)(R14*1), Y12
+	VMOVUPS      32(R12)(R14*1), Y13
 	VBROADCASTSS -4(AX)(SI*4), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
@@ -2939,6 +3876,8 @@ many14:
 	VBROADCASTSS -4(R8)(SI*4), Y14
 	VFMADD231PS  Y12, Y14, Y8
 	VFMADD231PS  Y13, Y14, Y9
+	LEAQ         (R12)(R14*2), R12
+	ADDQ         panel_aheadStep+0(DI), R15
 	ADDQ         $0x04, SI
 	CMPQ         SI, 24(SP)
 	JLE          many14
@@ -2951,7 +3890,6 @@ few15:
 one16:
 	VMOVUPS      (R12), Y12
 	VMOVUPS      32(R12), Y13
-	ADDQ         R14, R12
 	VBROADCASTSS (AX)(SI*4), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
@@ -2967,6 +3905,7 @@ one16:
 	VBROADCASTSS (R8)(SI*4), Y14
 	VFMADD231PS  Y12, Y14, Y8
 	VFMADD231PS  Y13, Y14, Y9
+	ADDQ         R14, R12
 	INCQ         SI
 	CMPQ         SI, 24(SP)
 	JNE          one16
@@ -3020,7 +3959,6 @@ tap21:
 many22:
 	VMOVUPS      (R12), Y12
 	VMOVUPS      32(R12), Y13
-	ADDQ         R14, R12
 	VBROADCASTSS -16(AX)(SI*4), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
@@ -3034,10 +3972,8 @@ many22:
 	VFMADD231PS  Y12, Y15, Y6
 	VFMADD231PS  Y13, Y15, Y7
 	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Y12
-	VMOVUPS      32(R12), Y13
-	ADDQ         R14, R12
+	VMOVUPS      (R12)(R14*1), Y12
+	VMOVUPS      32(R12)(R14*1), Y13
 	VBROADCASTSS -12(AX)(SI*4), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
@@ -3050,9 +3986,9 @@ many22:
 	VBROADCASTSS -12(DX)(SI*4), Y15
 	VFMADD231PS  Y12, Y15, Y6
 	VFMADD231PS  Y13, Y15, Y7
+	LEAQ         (R12)(R14*2), R12
 	VMOVUPS      (R12), Y12
 	VMOVUPS      32(R12), Y13
-	ADDQ         R14, R12
 	VBROADCASTSS -8(AX)(SI*4), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
@@ -3065,9 +4001,8 @@ many22:
 	VBROADCASTSS -8(DX)(SI*4), Y15
 	VFMADD231PS  Y12, Y15, Y6
 	VFMADD231PS  Y13, Y15, Y7
-	VMOVUPS      (R12), Y12
-	VMOVUPS      32(R12), Y13
-	ADDQ         R14, R12
+	VMOVUPS      (R12)(R14*1), Y12
+	VMOVUPS      32(R12)(R14*1), Y13
 	VBROADCASTSS -4(AX)(SI*4), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
@@ -3080,6 +4015,8 @@ many22:
 	VBROADCASTSS -4(DX)(SI*4), Y15
 	VFMADD231PS  Y12, Y15, Y6
 	VFMADD231PS  Y13, Y15, Y7
+	LEAQ         (R12)(R14*2), R12
+	ADDQ         panel_aheadStep+0(DI), R15
 	ADDQ         $0x04, SI
 	CMPQ         SI, 24(SP)
 	JLE          many22
@@ -3092,7 +4029,6 @@ few23:
 one24:
 	VMOVUPS      (R12), Y12
 	VMOVUPS      32(R12), Y13
-	ADDQ         R14, R12
 	VBROADCASTSS (AX)(SI*4), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
@@ -3105,6 +4041,7 @@ one24:
 	VBROADCASTSS (DX)(SI*4), Y15
 	VFMADD231PS  Y12, Y15, Y6
 	VFMADD231PS  Y13, Y15, Y7
+	ADDQ         R14, R12
 	INCQ         SI
 	CMPQ         SI, 24(SP)
 	JNE          one24
@@ -3155,7 +4092,6 @@ tap29:
 many30:
 	VMOVUPS      (R12), Y12
 	VMOVUPS      32(R12), Y13
-	ADDQ         R14, R12
 	VBROADCASTSS -16(AX)(SI*4), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
@@ -3166,10 +4102,8 @@ many30:
 	VFMADD231PS  Y12, Y14, Y4
 	VFMADD231PS  Y13, Y14, Y5
 	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Y12
-	VMOVUPS      32(R12), Y13
-	ADDQ         R14, R12
+	VMOVUPS      (R12)(R14*1), Y12
+	VMOVUPS      32(R12)(R14*1), Y13
 	VBROADCASTSS -12(AX)(SI*4), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
@@ -3179,9 +4113,9 @@ many30:
 	VBROADCASTSS -12(CX)(SI*4), Y14
 	VFMADD231PS  Y12, Y14, Y4
 	VFMADD231PS  Y13, Y14, Y5
+	LEAQ         (R12)(R14*2), R12
 	VMOVUPS      (R12), Y12
 	VMOVUPS      32(R12), Y13
-	ADDQ         R14, R12
 	VBROADCASTSS -8(AX)(SI*4), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
@@ -3191,9 +4125,8 @@ many30:
 	VBROADCASTSS -8(CX)(SI*4), Y14
 	VFMADD231PS  Y12, Y14, Y4
 	VFMADD231PS  Y13, Y14, Y5
-	VMOVUPS      (R12), Y12
-	VMOVUPS      32(R12), Y13
-	ADDQ         R14, R12
+	VMOVUPS      (R12)(R14*1), Y12
+	VMOVUPS      32(R12)(R14*1), Y13
 	VBROADCASTSS -4(AX)(SI*4), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
@@ -3203,6 +4136,8 @@ many30:
 	VBROADCASTSS -4(CX)(SI*4), Y14
 	VFMADD231PS  Y12, Y14, Y4
 	VFMADD231PS  Y13, Y14, Y5
+	LEAQ         (R12)(R14*2), R12
+	ADDQ         panel_aheadStep+0(DI), R15
 	ADDQ         $0x04, SI
 	CMPQ         SI, 24(SP)
 	JLE          many30
@@ -3215,7 +4150,6 @@ few31:
 one32:
 	VMOVUPS      (R12), Y12
 	VMOVUPS      32(R12), Y13
-	ADDQ         R14, R12
 	VBROADCASTSS (AX)(SI*4), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
@@ -3225,6 +4159,7 @@ one32:
 	VBROADCASTSS (CX)(SI*4), Y14
 	VFMADD231PS  Y12, Y14, Y4
 	VFMADD231PS  Y13, Y14, Y5
+	ADDQ         R14, R12
 	INCQ         SI
 	CMPQ         SI, 24(SP)
 	JNE          one32
@@ -3272,7 +4207,6 @@ tap37:
 many38:
 	VMOVUPS      (R12), Y12
 	VMOVUPS      32(R12), Y13
-	ADDQ         R14, R12
 	VBROADCASTSS -16(AX)(SI*4), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
@@ -3280,34 +4214,33 @@ many38:
 	VFMADD231PS  Y12, Y15, Y2
 	VFMADD231PS  Y13, Y15, Y3
 	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Y12
-	VMOVUPS      32(R12), Y13
-	ADDQ         R14, R12
+	VMOVUPS      (R12)(R14*1), Y12
+	VMOVUPS      32(R12)(R14*1), Y13
 	VBROADCASTSS -12(AX)(SI*4), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
 	VBROADCASTSS -12(BX)(SI*4), Y15
 	VFMADD231PS  Y12, Y15, Y2
 	VFMADD231PS  Y13, Y15, Y3
+	LEAQ         (R12)(R14*2), R12
 	VMOVUPS      (R12), Y12
 	VMOVUPS      32(R12), Y13
-	ADDQ         R14, R12
 	VBROADCASTSS -8(AX)(SI*4), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
 	VBROADCASTSS -8(BX)(SI*4), Y15
 	VFMADD231PS  Y12, Y15, Y2
 	VFMADD231PS  Y13, Y15, Y3
-	VMOVUPS      (R12), Y12
-	VMOVUPS      32(R12), Y13
-	ADDQ         R14, R12
+	VMOVUPS      (R12)(R14*1), Y12
+	VMOVUPS      32(R12)(R14*1), Y13
 	VBROADCASTSS -4(AX)(SI*4), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
 	VBROADCASTSS -4(BX)(SI*4), Y15
 	VFMADD231PS  Y12, Y15, Y2
 	VFMADD231PS  Y13, Y15, Y3
+	LEAQ         (R12)(R14*2), R12
+	ADDQ         panel_aheadStep+0(DI), R15
 	ADDQ         $0x04, SI
 	CMPQ         SI, 24(SP)
 	JLE          many38
@@ -3320,13 +4253,13 @@ few39:
 one40:
 	VMOVUPS      (R12), Y12
 	VMOVUPS      32(R12), Y13
-	ADDQ         R14, R12
 	VBROADCASTSS (AX)(SI*4), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
 	VBROADCASTSS (BX)(SI*4), Y15
 	VFMADD231PS  Y12, Y15, Y2
 	VFMADD231PS  Y13, Y15, Y3
+	ADDQ         R14, R12
 	INCQ         SI
 	CMPQ         SI, 24(SP)
 	JNE          one40
@@ -3368,30 +4301,28 @@ tap45:
 many46:
 	VMOVUPS      (R12), Y12
 	VMOVUPS      32(R12), Y13
-	ADDQ         R14, R12
 	VBROADCASTSS -16(AX)(SI*4), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
 	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Y12
-	VMOVUPS      32(R12), Y13
-	ADDQ         R14, R12
+	VMOVUPS      (R12)(R14*1), Y12
+	VMOVUPS      32(R12)(R14*1), Y13
 	VBROADCASTSS -12(AX)(SI*4), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
+	LEAQ         (R12)(R14*2), R12
 	VMOVUPS      (R12), Y12
 	VMOVUPS      32(R12), Y13
-	ADDQ         R14, R12
 	VBROADCASTSS -8(AX)(SI*4), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
-	VMOVUPS      (R12), Y12
-	VMOVUPS      32(R12), Y13
-	ADDQ         R14, R12
+	VMOVUPS      (R12)(R14*1), Y12
+	VMOVUPS      32(R12)(R14*1), Y13
 	VBROADCASTSS -4(AX)(SI*4), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
+	LEAQ         (R12)(R14*2), R12
+	ADDQ         panel_aheadStep+0(DI), R15
 	ADDQ         $0x04, SI
 	CMPQ         SI, 24(SP)
 	JLE          many46
@@ -3404,10 +4335,10 @@ few47:
 one48:
 	VMOVUPS      (R12), Y12
 	VMOVUPS      32(R12), Y13
-	ADDQ         R14, R12
 	VBROADCASTSS (AX)(SI*4), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
+	ADDQ         R14, R12
 	INCQ         SI
 	CMPQ         SI, 24(SP)
 	JNE          one48
@@ -3969,2473 +4900,6 @@ stored:
 	VZEROUPPER
 	RET
 
-// func depthwisePanel2AVX2(p uintptr)
-// Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·depthwisePanel2AVX2(SB), NOSPLIT, $32-8
-	MOVQ p+0(FP), DI
-	MOVQ $0x00000000, (SP)
-	MOVQ panel_bStride+0(DI), R14
-	SHLQ $0x02, R14
-	MOVQ panel_ahead+0(DI), R15
-	SHLQ $0x02, R15
-	ADDQ panel_b+0(DI), R15
-	MOVQ panel_taps+8(DI), DX
-	SHLQ $0x03, DX
-	ADDQ panel_taps+0(DI), DX
-	MOVQ DX, 16(SP)
-
-tile:
-	// The last two tiles share their rows evenly, since a short tile is slow.
-	MOVQ    panel_rows+0(DI), AX
-	SUBQ    (SP), AX
-	CMPQ    AX, $0x06
-	JLE     chosen
-	INCQ    AX
-	SHRQ    $0x01, AX
-	MOVQ    $0x00000006, DX
-	CMPQ    AX, DX
-	CMOVQGT DX, AX
-
-chosen:
-	MOVQ    AX, 8(SP)
-	CMPQ    panel_start+8(DI), $0x00
-	JEQ     zero
-	MOVQ    panel_startStride+0(DI), CX
-	SHLQ    $0x02, CX
-	MOVQ    (SP), BX
-	IMULQ   CX, BX
-	ADDQ    panel_start+0(DI), BX
-	TESTQ   $0x00000007, panel_columns+0(DI)
-	JNE     partial1
-	VMOVUPS (BX), Y0
-	VMOVUPS 32(BX), Y1
-	ADDQ    CX, BX
-	CMPQ    AX, $0x01
-	JEQ     started
-	VMOVUPS (BX), Y2
-	VMOVUPS 32(BX), Y3
-	ADDQ    CX, BX
-	CMPQ    AX, $0x02
-	JEQ     started
-	VMOVUPS (BX), Y4
-	VMOVUPS 32(BX), Y5
-	ADDQ    CX, BX
-	CMPQ    AX, $0x03
-	JEQ     started
-	VMOVUPS (BX), Y6
-	VMOVUPS 32(BX), Y7
-	ADDQ    CX, BX
-	CMPQ    AX, $0x04
-	JEQ     started
-	VMOVUPS (BX), Y8
-	VMOVUPS 32(BX), Y9
-	ADDQ    CX, BX
-	CMPQ    AX, $0x05
-	JEQ     started
-	VMOVUPS (BX), Y10
-	VMOVUPS 32(BX), Y11
-	ADDQ    CX, BX
-	JMP     started
-
-partial1:
-	VPMOVSXBD  panel_lastMask+0(DI), Y15
-	VMOVUPS    (BX), Y0
-	VMASKMOVPS 32(BX), Y15, Y1
-	ADDQ       CX, BX
-	CMPQ       AX, $0x01
-	JEQ        started
-	VMOVUPS    (BX), Y2
-	VMASKMOVPS 32(BX), Y15, Y3
-	ADDQ       CX, BX
-	CMPQ       AX, $0x02
-	JEQ        started
-	VMOVUPS    (BX), Y4
-	VMASKMOVPS 32(BX), Y15, Y5
-	ADDQ       CX, BX
-	CMPQ       AX, $0x03
-	JEQ        started
-	VMOVUPS    (BX), Y6
-	VMASKMOVPS 32(BX), Y15, Y7
-	ADDQ       CX, BX
-	CMPQ       AX, $0x04
-	JEQ        started
-	VMOVUPS    (BX), Y8
-	VMASKMOVPS 32(BX), Y15, Y9
-	ADDQ       CX, BX
-	CMPQ       AX, $0x05
-	JEQ        started
-	VMOVUPS    (BX), Y10
-	VMASKMOVPS 32(BX), Y15, Y11
-	ADDQ       CX, BX
-	JMP        started
-
-zero:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	VXORPS Y8, Y8, Y8
-	VXORPS Y9, Y9, Y9
-	VXORPS Y10, Y10, Y10
-	VXORPS Y11, Y11, Y11
-
-started:
-	MOVQ panel_b+0(DI), R12
-	MOVQ panel_taps+0(DI), R13
-	CMPQ R13, 16(SP)
-	JEQ  finish
-
-	// The sums of 6 rows.
-	CMPQ AX, $0x06
-	JNE  fewer2
-	MOVQ (SP), R9
-	CMPQ panel_rowOffsets+8(DI), $0x00
-	JEQ  strided3
-	SHLQ $0x03, R9
-	ADDQ panel_rowOffsets+0(DI), R9
-	MOVQ panel_a+0(DI), SI
-	MOVQ (R9), AX
-	LEAQ (SI)(AX*4), AX
-	MOVQ 8(R9), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ 16(R9), CX
-	LEAQ (SI)(CX*4), CX
-	MOVQ 24(R9), DX
-	LEAQ (SI)(DX*4), DX
-	MOVQ 32(R9), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 40(R9), R9
-	LEAQ (SI)(R9*4), R9
-	JMP  found4
-
-strided3:
-	MOVQ  panel_aStride+0(DI), SI
-	SHLQ  $0x02, SI
-	IMULQ SI, R9
-	ADDQ  panel_a+0(DI), R9
-	MOVQ  R9, AX
-	LEAQ  (AX)(SI*1), BX
-	LEAQ  (BX)(SI*1), CX
-	LEAQ  (CX)(SI*1), DX
-	LEAQ  (DX)(SI*1), R8
-	LEAQ  (R8)(SI*1), R9
-
-found4:
-tap5:
-	MOVQ        (R13), SI
-	VMOVUPS     (R12), Y12
-	VMOVUPS     32(R12), Y13
-	ADDQ        R14, R12
-	VFMADD231PS (AX)(SI*4), Y12, Y0
-	VFMADD231PS 32(AX)(SI*4), Y13, Y1
-	VFMADD231PS (BX)(SI*4), Y12, Y2
-	VFMADD231PS 32(BX)(SI*4), Y13, Y3
-	VFMADD231PS (CX)(SI*4), Y12, Y4
-	VFMADD231PS 32(CX)(SI*4), Y13, Y5
-	VFMADD231PS (DX)(SI*4), Y12, Y6
-	VFMADD231PS 32(DX)(SI*4), Y13, Y7
-	VFMADD231PS (R8)(SI*4), Y12, Y8
-	VFMADD231PS 32(R8)(SI*4), Y13, Y9
-	VFMADD231PS (R9)(SI*4), Y12, Y10
-	VFMADD231PS 32(R9)(SI*4), Y13, Y11
-	ADDQ        $0x08, R13
-	CMPQ        R13, 16(SP)
-	JNE         tap5
-	JMP         finish
-
-fewer2:
-	// The sums of 5 rows.
-	CMPQ AX, $0x05
-	JNE  fewer6
-	MOVQ (SP), R8
-	CMPQ panel_rowOffsets+8(DI), $0x00
-	JEQ  strided7
-	SHLQ $0x03, R8
-	ADDQ panel_rowOffsets+0(DI), R8
-	MOVQ panel_a+0(DI), SI
-	MOVQ (R8), AX
-	LEAQ (SI)(AX*4), AX
-	MOVQ 8(R8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ 16(R8), CX
-	LEAQ (SI)(CX*4), CX
-	MOVQ 24(R8), DX
-	LEAQ (SI)(DX*4), DX
-	MOVQ 32(R8), R8
-	LEAQ (SI)(R8*4), R8
-	JMP  found8
-
-strided7:
-	MOVQ  panel_aStride+0(DI), SI
-	SHLQ  $0x02, SI
-	IMULQ SI, R8
-	ADDQ  panel_a+0(DI), R8
-	MOVQ  R8, AX
-	LEAQ  (AX)(SI*1), BX
-	LEAQ  (BX)(SI*1), CX
-	LEAQ  (CX)(SI*1), DX
-	LEAQ  (DX)(SI*1), R8
-
-found8:
-tap9:
-	MOVQ        (R13), SI
-	VMOVUPS     (R12), Y12
-	VMOVUPS     32(R12), Y13
-	ADDQ        R14, R12
-	VFMADD231PS (AX)(SI*4), Y12, Y0
-	VFMADD231PS 32(AX)(SI*4), Y13, Y1
-	VFMADD231PS (BX)(SI*4), Y12, Y2
-	VFMADD231PS 32(BX)(SI*4), Y13, Y3
-	VFMADD231PS (CX)(SI*4), Y12, Y4
-	VFMADD231PS 32(CX)(SI*4), Y13, Y5
-	VFMADD231PS (DX)(SI*4), Y12, Y6
-	VFMADD231PS 32(DX)(SI*4), Y13, Y7
-	VFMADD231PS (R8)(SI*4), Y12, Y8
-	VFMADD231PS 32(R8)(SI*4), Y13, Y9
-	ADDQ        $0x08, R13
-	CMPQ        R13, 16(SP)
-	JNE         tap9
-	JMP         finish
-
-fewer6:
-	// The sums of 4 rows.
-	CMPQ AX, $0x04
-	JNE  fewer10
-	MOVQ (SP), DX
-	CMPQ panel_rowOffsets+8(DI), $0x00
-	JEQ  strided11
-	SHLQ $0x03, DX
-	ADDQ panel_rowOffsets+0(DI), DX
-	MOVQ panel_a+0(DI), SI
-	MOVQ (DX), AX
-	LEAQ (SI)(AX*4), AX
-	MOVQ 8(DX), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ 16(DX), CX
-	LEAQ (SI)(CX*4), CX
-	MOVQ 24(DX), DX
-	LEAQ (SI)(DX*4), DX
-	JMP  found12
-
-strided11:
-	MOVQ  panel_aStride+0(DI), SI
-	SHLQ  $0x02, SI
-	IMULQ SI, DX
-	ADDQ  panel_a+0(DI), DX
-	MOVQ  DX, AX
-	LEAQ  (AX)(SI*1), BX
-	LEAQ  (BX)(SI*1), CX
-	LEAQ  (CX)(SI*1), DX
-
-found12:
-tap13:
-	MOVQ        (R13), SI
-	VMOVUPS     (R12), Y12
-	VMOVUPS     32(R12), Y13
-	ADDQ        R14, R12
-	VFMADD231PS (AX)(SI*4), Y12, Y0
-	VFMADD231PS 32(AX)(SI*4), Y13, Y1
-	VFMADD231PS (BX)(SI*4), Y12, Y2
-	VFMADD231PS 32(BX)(SI*4), Y13, Y3
-	VFMADD231PS (CX)(SI*4), Y12, Y4
-	VFMADD231PS 32(CX)(SI*4), Y13, Y5
-	VFMADD231PS (DX)(SI*4), Y12, Y6
-	VFMADD231PS 32(DX)(SI*4), Y13, Y7
-	ADDQ        $0x08, R13
-	CMPQ        R13, 16(SP)
-	JNE         tap13
-	JMP         finish
-
-fewer10:
-	// The sums of 3 rows.
-	CMPQ AX, $0x03
-	JNE  fewer14
-	MOVQ (SP), CX
-	CMPQ panel_rowOffsets+8(DI), $0x00
-	JEQ  strided15
-	SHLQ $0x03, CX
-	ADDQ panel_rowOffsets+0(DI), CX
-	MOVQ panel_a+0(DI), SI
-	MOVQ (CX), AX
-	LEAQ (SI)(AX*4), AX
-	MOVQ 8(CX), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ 16(CX), CX
-	LEAQ (SI)(CX*4), CX
-	JMP  found16
-
-strided15:
-	MOVQ  panel_aStride+0(DI), SI
-	SHLQ  $0x02, SI
-	IMULQ SI, CX
-	ADDQ  panel_a+0(DI), CX
-	MOVQ  CX, AX
-	LEAQ  (AX)(SI*1), BX
-	LEAQ  (BX)(SI*1), CX
-
-found16:
-tap17:
-	MOVQ        (R13), SI
-	VMOVUPS     (R12), Y12
-	VMOVUPS     32(R12), Y13
-	ADDQ        R14, R12
-	VFMADD231PS (AX)(SI*4), Y12, Y0
-	VFMADD231PS 32(AX)(SI*4), Y13, Y1
-	VFMADD231PS (BX)(SI*4), Y12, Y2
-	VFMADD231PS 32(BX)(SI*4), Y13, Y3
-	VFMADD231PS (CX)(SI*4), Y12, Y4
-	VFMADD231PS 32(CX)(SI*4), Y13, Y5
-	ADDQ        $0x08, R13
-	CMPQ        R13, 16(SP)
-	JNE         tap17
-	JMP         finish
-
-fewer14:
-	// The sums of 2 rows.
-	CMPQ AX, $0x02
-	JNE  fewer18
-	MOVQ (SP), BX
-	CMPQ panel_rowOffsets+8(DI), $0x00
-	JEQ  strided19
-	SHLQ $0x03, BX
-	ADDQ panel_rowOffsets+0(DI), BX
-	MOVQ panel_a+0(DI), SI
-	MOVQ (BX), AX
-	LEAQ (SI)(AX*4), AX
-	MOVQ 8(BX), BX
-	LEAQ (SI)(BX*4), BX
-	JMP  found20
-
-strided19:
-	MOVQ  panel_aStride+0(DI), SI
-	SHLQ  $0x02, SI
-	IMULQ SI, BX
-	ADDQ  panel_a+0(DI), BX
-	MOVQ  BX, AX
-	LEAQ  (AX)(SI*1), BX
-
-found20:
-tap21:
-	MOVQ        (R13), SI
-	VMOVUPS     (R12), Y12
-	VMOVUPS     32(R12), Y13
-	ADDQ        R14, R12
-	VFMADD231PS (AX)(SI*4), Y12, Y0
-	VFMADD231PS 32(AX)(SI*4), Y13, Y1
-	VFMADD231PS (BX)(SI*4), Y12, Y2
-	VFMADD231PS 32(BX)(SI*4), Y13, Y3
-	ADDQ        $0x08, R13
-	CMPQ        R13, 16(SP)
-	JNE         tap21
-	JMP         finish
-
-fewer18:
-	// The sums of 1 rows.
-	MOVQ (SP), AX
-	CMPQ panel_rowOffsets+8(DI), $0x00
-	JEQ  strided23
-	SHLQ $0x03, AX
-	ADDQ panel_rowOffsets+0(DI), AX
-	MOVQ panel_a+0(DI), SI
-	MOVQ (AX), AX
-	LEAQ (SI)(AX*4), AX
-	JMP  found24
-
-strided23:
-	MOVQ  panel_aStride+0(DI), SI
-	SHLQ  $0x02, SI
-	IMULQ SI, AX
-	ADDQ  panel_a+0(DI), AX
-
-found24:
-tap25:
-	MOVQ        (R13), SI
-	VMOVUPS     (R12), Y12
-	VMOVUPS     32(R12), Y13
-	ADDQ        R14, R12
-	VFMADD231PS (AX)(SI*4), Y12, Y0
-	VFMADD231PS 32(AX)(SI*4), Y13, Y1
-	ADDQ        $0x08, R13
-	CMPQ        R13, 16(SP)
-	JNE         tap25
-	JMP         finish
-
-finish:
-	MOVQ    8(SP), AX
-	CMPQ    panel_residual+8(DI), $0x00
-	JEQ     activate
-	MOVQ    panel_cStride+0(DI), CX
-	SHLQ    $0x02, CX
-	MOVQ    (SP), BX
-	IMULQ   CX, BX
-	ADDQ    panel_residual+0(DI), BX
-	TESTQ   $0x00000007, panel_columns+0(DI)
-	JNE     partial26
-	VMOVUPS (BX), Y12
-	VADDPS  Y12, Y0, Y0
-	VMOVUPS 32(BX), Y12
-	VADDPS  Y12, Y1, Y1
-	ADDQ    CX, BX
-	CMPQ    AX, $0x01
-	JEQ     activate
-	VMOVUPS (BX), Y12
-	VADDPS  Y12, Y2, Y2
-	VMOVUPS 32(BX), Y12
-	VADDPS  Y12, Y3, Y3
-	ADDQ    CX, BX
-	CMPQ    AX, $0x02
-	JEQ     activate
-	VMOVUPS (BX), Y12
-	VADDPS  Y12, Y4, Y4
-	VMOVUPS 32(BX), Y12
-	VADDPS  Y12, Y5, Y5
-	ADDQ    CX, BX
-	CMPQ    AX, $0x03
-	JEQ     activate
-	VMOVUPS (BX), Y12
-	VADDPS  Y12, Y6, Y6
-	VMOVUPS 32(BX), Y12
-	VADDPS  Y12, Y7, Y7
-	ADDQ    CX, BX
-	CMPQ    AX, $0x04
-	JEQ     activate
-	VMOVUPS (BX), Y12
-	VADDPS  Y12, Y8, Y8
-	VMOVUPS 32(BX), Y12
-	VADDPS  Y12, Y9, Y9
-	ADDQ    CX, BX
-	CMPQ    AX, $0x05
-	JEQ     activate
-	VMOVUPS (BX), Y12
-	VADDPS  Y12, Y10, Y10
-	VMOVUPS 32(BX), Y12
-	VADDPS  Y12, Y11, Y11
-	ADDQ    CX, BX
-	JMP     activate
-
-partial26:
-	VPMOVSXBD  panel_lastMask+0(DI), Y15
-	VMOVUPS    (BX), Y12
-	VADDPS     Y12, Y0, Y0
-	VMASKMOVPS 32(BX), Y15, Y12
-	VADDPS     Y12, Y1, Y1
-	ADDQ       CX, BX
-	CMPQ       AX, $0x01
-	JEQ        activate
-	VMOVUPS    (BX), Y12
-	VADDPS     Y12, Y2, Y2
-	VMASKMOVPS 32(BX), Y15, Y12
-	VADDPS     Y12, Y3, Y3
-	ADDQ       CX, BX
-	CMPQ       AX, $0x02
-	JEQ        activate
-	VMOVUPS    (BX), Y12
-	VADDPS     Y12, Y4, Y4
-	VMASKMOVPS 32(BX), Y15, Y12
-	VADDPS     Y12, Y5, Y5
-	ADDQ       CX, BX
-	CMPQ       AX, $0x03
-	JEQ        activate
-	VMOVUPS    (BX), Y12
-	VADDPS     Y12, Y6, Y6
-	VMASKMOVPS 32(BX), Y15, Y12
-	VADDPS     Y12, Y7, Y7
-	ADDQ       CX, BX
-	CMPQ       AX, $0x04
-	JEQ        activate
-	VMOVUPS    (BX), Y12
-	VADDPS     Y12, Y8, Y8
-	VMASKMOVPS 32(BX), Y15, Y12
-	VADDPS     Y12, Y9, Y9
-	ADDQ       CX, BX
-	CMPQ       AX, $0x05
-	JEQ        activate
-	VMOVUPS    (BX), Y12
-	VADDPS     Y12, Y10, Y10
-	VMASKMOVPS 32(BX), Y15, Y12
-	VADDPS     Y12, Y11, Y11
-	ADDQ       CX, BX
-
-activate:
-	MOVBQZX panel_kind+0(DI), DX
-	CMPQ    DX, $0x00
-	JNE     other27
-	JMP     store
-
-other27:
-	VXORPS Y14, Y14, Y14
-	CMPQ   DX, $0x01
-	JNE    other28
-	VMAXPS Y0, Y14, Y0
-	VMAXPS Y1, Y14, Y1
-	CMPQ   AX, $0x01
-	JEQ    store
-	VMAXPS Y2, Y14, Y2
-	VMAXPS Y3, Y14, Y3
-	CMPQ   AX, $0x02
-	JEQ    store
-	VMAXPS Y4, Y14, Y4
-	VMAXPS Y5, Y14, Y5
-	CMPQ   AX, $0x03
-	JEQ    store
-	VMAXPS Y6, Y14, Y6
-	VMAXPS Y7, Y14, Y7
-	CMPQ   AX, $0x04
-	JEQ    store
-	VMAXPS Y8, Y14, Y8
-	VMAXPS Y9, Y14, Y9
-	CMPQ   AX, $0x05
-	JEQ    store
-	VMAXPS Y10, Y14, Y10
-	VMAXPS Y11, Y14, Y11
-	JMP    store
-
-other28:
-	VBROADCASTSS panel_alpha+0(DI), Y12
-	VBROADCASTSS panel_beta+0(DI), Y13
-	CMPQ         DX, $0x02
-	JNE          other29
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	CMPQ         AX, $0x01
-	JEQ          store
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
-	VMAXPS       Y3, Y12, Y3
-	VMINPS       Y3, Y13, Y3
-	CMPQ         AX, $0x02
-	JEQ          store
-	VMAXPS       Y4, Y12, Y4
-	VMINPS       Y4, Y13, Y4
-	VMAXPS       Y5, Y12, Y5
-	VMINPS       Y5, Y13, Y5
-	CMPQ         AX, $0x03
-	JEQ          store
-	VMAXPS       Y6, Y12, Y6
-	VMINPS       Y6, Y13, Y6
-	VMAXPS       Y7, Y12, Y7
-	VMINPS       Y7, Y13, Y7
-	CMPQ         AX, $0x04
-	JEQ          store
-	VMAXPS       Y8, Y12, Y8
-	VMINPS       Y8, Y13, Y8
-	VMAXPS       Y9, Y12, Y9
-	VMINPS       Y9, Y13, Y9
-	CMPQ         AX, $0x05
-	JEQ          store
-	VMAXPS       Y10, Y12, Y10
-	VMINPS       Y10, Y13, Y10
-	VMAXPS       Y11, Y12, Y11
-	VMINPS       Y11, Y13, Y11
-	JMP          store
-
-other29:
-	CMPQ        DX, $0x03
-	JNE         other30
-	VMINPS      Y0, Y14, Y13
-	VMAXPS      Y0, Y14, Y0
-	VFMADD231PS Y13, Y12, Y0
-	VMINPS      Y1, Y14, Y13
-	VMAXPS      Y1, Y14, Y1
-	VFMADD231PS Y13, Y12, Y1
-	CMPQ        AX, $0x01
-	JEQ         store
-	VMINPS      Y2, Y14, Y13
-	VMAXPS      Y2, Y14, Y2
-	VFMADD231PS Y13, Y12, Y2
-	VMINPS      Y3, Y14, Y13
-	VMAXPS      Y3, Y14, Y3
-	VFMADD231PS Y13, Y12, Y3
-	CMPQ        AX, $0x02
-	JEQ         store
-	VMINPS      Y4, Y14, Y13
-	VMAXPS      Y4, Y14, Y4
-	VFMADD231PS Y13, Y12, Y4
-	VMINPS      Y5, Y14, Y13
-	VMAXPS      Y5, Y14, Y5
-	VFMADD231PS Y13, Y12, Y5
-	CMPQ        AX, $0x03
-	JEQ         store
-	VMINPS      Y6, Y14, Y13
-	VMAXPS      Y6, Y14, Y6
-	VFMADD231PS Y13, Y12, Y6
-	VMINPS      Y7, Y14, Y13
-	VMAXPS      Y7, Y14, Y7
-	VFMADD231PS Y13, Y12, Y7
-	CMPQ        AX, $0x04
-	JEQ         store
-	VMINPS      Y8, Y14, Y13
-	VMAXPS      Y8, Y14, Y8
-	VFMADD231PS Y13, Y12, Y8
-	VMINPS      Y9, Y14, Y13
-	VMAXPS      Y9, Y14, Y9
-	VFMADD231PS Y13, Y12, Y9
-	CMPQ        AX, $0x05
-	JEQ         store
-	VMINPS      Y10, Y14, Y13
-	VMAXPS      Y10, Y14, Y10
-	VFMADD231PS Y13, Y12, Y10
-	VMINPS      Y11, Y14, Y13
-	VMAXPS      Y11, Y14, Y11
-	VFMADD231PS Y13, Y12, Y11
-	JMP         store
-
-other30:
-	CMPQ        DX, $0x04
-	JNE         other31
-	MOVQ        panel_slopes+0(DI), BX
-	VPMOVSXBD   panel_lastMask+0(DI), Y15
-	VMOVUPS     (BX), Y12
-	VMINPS      Y0, Y14, Y13
-	VMAXPS      Y0, Y14, Y0
-	VFMADD231PS Y13, Y12, Y0
-	VMASKMOVPS  32(BX), Y15, Y12
-	VMINPS      Y1, Y14, Y13
-	VMAXPS      Y1, Y14, Y1
-	VFMADD231PS Y13, Y12, Y1
-	CMPQ        AX, $0x01
-	JEQ         store
-	VMOVUPS     (BX), Y12
-	VMINPS      Y2, Y14, Y13
-	VMAXPS      Y2, Y14, Y2
-	VFMADD231PS Y13, Y12, Y2
-	VMASKMOVPS  32(BX), Y15, Y12
-	VMINPS      Y3, Y14, Y13
-	VMAXPS      Y3, Y14, Y3
-	VFMADD231PS Y13, Y12, Y3
-	CMPQ        AX, $0x02
-	JEQ         store
-	VMOVUPS     (BX), Y12
-	VMINPS      Y4, Y14, Y13
-	VMAXPS      Y4, Y14, Y4
-	VFMADD231PS Y13, Y12, Y4
-	VMASKMOVPS  32(BX), Y15, Y12
-	VMINPS      Y5, Y14, Y13
-	VMAXPS      Y5, Y14, Y5
-	VFMADD231PS Y13, Y12, Y5
-	CMPQ        AX, $0x03
-	JEQ         store
-	VMOVUPS     (BX), Y12
-	VMINPS      Y6, Y14, Y13
-	VMAXPS      Y6, Y14, Y6
-	VFMADD231PS Y13, Y12, Y6
-	VMASKMOVPS  32(BX), Y15, Y12
-	VMINPS      Y7, Y14, Y13
-	VMAXPS      Y7, Y14, Y7
-	VFMADD231PS Y13, Y12, Y7
-	CMPQ        AX, $0x04
-	JEQ         store
-	VMOVUPS     (BX), Y12
-	VMINPS      Y8, Y14, Y13
-	VMAXPS      Y8, Y14, Y8
-	VFMADD231PS Y13, Y12, Y8
-	VMASKMOVPS  32(BX), Y15, Y12
-	VMINPS      Y9, Y14, Y13
-	VMAXPS      Y9, Y14, Y9
-	VFMADD231PS Y13, Y12, Y9
-	CMPQ        AX, $0x05
-	JEQ         store
-	VMOVUPS     (BX), Y12
-	VMINPS      Y10, Y14, Y13
-	VMAXPS      Y10, Y14, Y10
-	VFMADD231PS Y13, Y12, Y10
-	VMASKMOVPS  32(BX), Y15, Y12
-	VMINPS      Y11, Y14, Y13
-	VMAXPS      Y11, Y14, Y11
-	VFMADD231PS Y13, Y12, Y11
-	JMP         store
-
-other31:
-	CMPQ         DX, $0x05
-	JNE          other32
-	VMOVAPS      Y0, Y15
-	VFMADD213PS  Y13, Y12, Y15
-	VXORPS       Y14, Y14, Y14
-	VMAXPS       Y15, Y14, Y15
-	VBROADCASTSS panel_one+0(DI), Y14
-	VMINPS       Y15, Y14, Y0
-	VMOVAPS      Y1, Y15
-	VFMADD213PS  Y13, Y12, Y15
-	VXORPS       Y14, Y14, Y14
-	VMAXPS       Y15, Y14, Y15
-	VBROADCASTSS panel_one+0(DI), Y14
-	VMINPS       Y15, Y14, Y1
-	CMPQ         AX, $0x01
-	JEQ          store
-	VMOVAPS      Y2, Y15
-	VFMADD213PS  Y13, Y12, Y15
-	VXORPS       Y14, Y14, Y14
-	VMAXPS       Y15, Y14, Y15
-	VBROADCASTSS panel_one+0(DI), Y14
-	VMINPS       Y15, Y14, Y2
-	VMOVAPS      Y3, Y15
-	VFMADD213PS  Y13, Y12, Y15
-	VXORPS       Y14, Y14, Y14
-	VMAXPS       Y15, Y14, Y15
-	VBROADCASTSS panel_one+0(DI), Y14
-	VMINPS       Y15, Y14, Y3
-	CMPQ         AX, $0x02
-	JEQ          store
-	VMOVAPS      Y4, Y15
-	VFMADD213PS  Y13, Y12, Y15
-	VXORPS       Y14, Y14, Y14
-	VMAXPS       Y15, Y14, Y15
-	VBROADCASTSS panel_one+0(DI), Y14
-	VMINPS       Y15, Y14, Y4
-	VMOVAPS      Y5, Y15
-	VFMADD213PS  Y13, Y12, Y15
-	VXORPS       Y14, Y14, Y14
-	VMAXPS       Y15, Y14, Y15
-	VBROADCASTSS panel_one+0(DI), Y14
-	VMINPS       Y15, Y14, Y5
-	CMPQ         AX, $0x03
-	JEQ          store
-	VMOVAPS      Y6, Y15
-	VFMADD213PS  Y13, Y12, Y15
-	VXORPS       Y14, Y14, Y14
-	VMAXPS       Y15, Y14, Y15
-	VBROADCASTSS panel_one+0(DI), Y14
-	VMINPS       Y15, Y14, Y6
-	VMOVAPS      Y7, Y15
-	VFMADD213PS  Y13, Y12, Y15
-	VXORPS       Y14, Y14, Y14
-	VMAXPS       Y15, Y14, Y15
-	VBROADCASTSS panel_one+0(DI), Y14
-	VMINPS       Y15, Y14, Y7
-	CMPQ         AX, $0x04
-	JEQ          store
-	VMOVAPS      Y8, Y15
-	VFMADD213PS  Y13, Y12, Y15
-	VXORPS       Y14, Y14, Y14
-	VMAXPS       Y15, Y14, Y15
-	VBROADCASTSS panel_one+0(DI), Y14
-	VMINPS       Y15, Y14, Y8
-	VMOVAPS      Y9, Y15
-	VFMADD213PS  Y13, Y12, Y15
-	VXORPS       Y14, Y14, Y14
-	VMAXPS       Y15, Y14, Y15
-	VBROADCASTSS panel_one+0(DI), Y14
-	VMINPS       Y15, Y14, Y9
-	CMPQ         AX, $0x05
-	JEQ          store
-	VMOVAPS      Y10, Y15
-	VFMADD213PS  Y13, Y12, Y15
-	VXORPS       Y14, Y14, Y14
-	VMAXPS       Y15, Y14, Y15
-	VBROADCASTSS panel_one+0(DI), Y14
-	VMINPS       Y15, Y14, Y10
-	VMOVAPS      Y11, Y15
-	VFMADD213PS  Y13, Y12, Y15
-	VXORPS       Y14, Y14, Y14
-	VMAXPS       Y15, Y14, Y15
-	VBROADCASTSS panel_one+0(DI), Y14
-	VMINPS       Y15, Y14, Y11
-	JMP          store
-
-other32:
-	CMPQ         DX, $0x06
-	JNE          other33
-	VMOVAPS      Y0, Y15
-	VFMADD213PS  Y13, Y12, Y15
-	VXORPS       Y14, Y14, Y14
-	VMAXPS       Y15, Y14, Y15
-	VBROADCASTSS panel_one+0(DI), Y14
-	VMINPS       Y15, Y14, Y15
-	VMULPS       Y15, Y0, Y0
-	VMOVAPS      Y1, Y15
-	VFMADD213PS  Y13, Y12, Y15
-	VXORPS       Y14, Y14, Y14
-	VMAXPS       Y15, Y14, Y15
-	VBROADCASTSS panel_one+0(DI), Y14
-	VMINPS       Y15, Y14, Y15
-	VMULPS       Y15, Y1, Y1
-	CMPQ         AX, $0x01
-	JEQ          store
-	VMOVAPS      Y2, Y15
-	VFMADD213PS  Y13, Y12, Y15
-	VXORPS       Y14, Y14, Y14
-	VMAXPS       Y15, Y14, Y15
-	VBROADCASTSS panel_one+0(DI), Y14
-	VMINPS       Y15, Y14, Y15
-	VMULPS       Y15, Y2, Y2
-	VMOVAPS      Y3, Y15
-	VFMADD213PS  Y13, Y12, Y15
-	VXORPS       Y14, Y14, Y14
-	VMAXPS       Y15, Y14, Y15
-	VBROADCASTSS panel_one+0(DI), Y14
-	VMINPS       Y15, Y14, Y15
-	VMULPS       Y15, Y3, Y3
-	CMPQ         AX, $0x02
-	JEQ          store
-	VMOVAPS      Y4, Y15
-	VFMADD213PS  Y13, Y12, Y15
-	VXORPS       Y14, Y14, Y14
-	VMAXPS       Y15, Y14, Y15
-	VBROADCASTSS panel_one+0(DI), Y14
-	VMINPS       Y15, Y14, Y15
-	VMULPS       Y15, Y4, Y4
-	VMOVAPS      Y5, Y15
-	VFMADD213PS  Y13, Y12, Y15
-	VXORPS       Y14, Y14, Y14
-	VMAXPS       Y15, Y14, Y15
-	VBROADCASTSS panel_one+0(DI), Y14
-	VMINPS       Y15, Y14, Y15
-	VMULPS       Y15, Y5, Y5
-	CMPQ         AX, $0x03
-	JEQ          store
-	VMOVAPS      Y6, Y15
-	VFMADD213PS  Y13, Y12, Y15
-	VXORPS       Y14, Y14, Y14
-	VMAXPS       Y15, Y14, Y15
-	VBROADCASTSS panel_one+0(DI), Y14
-	VMINPS       Y15, Y14, Y15
-	VMULPS       Y15, Y6, Y6
-	VMOVAPS      Y7, Y15
-	VFMADD213PS  Y13, Y12, Y15
-	VXORPS       Y14, Y14, Y14
-	VMAXPS       Y15, Y14, Y15
-	VBROADCASTSS panel_one+0(DI), Y14
-	VMINPS       Y15, Y14, Y15
-	VMULPS       Y15, Y7, Y7
-	CMPQ         AX, $0x04
-	JEQ          store
-	VMOVAPS      Y8, Y15
-	VFMADD213PS  Y13, Y12, Y15
-	VXORPS       Y14, Y14, Y14
-	VMAXPS       Y15, Y14, Y15
-	VBROADCASTSS panel_one+0(DI), Y14
-	VMINPS       Y15, Y14, Y15
-	VMULPS       Y15, Y8, Y8
-	VMOVAPS      Y9, Y15
-	VFMADD213PS  Y13, Y12, Y15
-	VXORPS       Y14, Y14, Y14
-	VMAXPS       Y15, Y14, Y15
-	VBROADCASTSS panel_one+0(DI), Y14
-	VMINPS       Y15, Y14, Y15
-	VMULPS       Y15, Y9, Y9
-	CMPQ         AX, $0x05
-	JEQ          store
-	VMOVAPS      Y10, Y15
-	VFMADD213PS  Y13, Y12, Y15
-	VXORPS       Y14, Y14, Y14
-	VMAXPS       Y15, Y14, Y15
-	VBROADCASTSS panel_one+0(DI), Y14
-	VMINPS       Y15, Y14, Y15
-	VMULPS       Y15, Y10, Y10
-	VMOVAPS      Y11, Y15
-	VFMADD213PS  Y13, Y12, Y15
-	VXORPS       Y14, Y14, Y14
-	VMAXPS       Y15, Y14, Y15
-	VBROADCASTSS panel_one+0(DI), Y14
-	VMINPS       Y15, Y14, Y15
-	VMULPS       Y15, Y11, Y11
-	JMP          store
-
-other33:
-store:
-	MOVQ    panel_cStride+0(DI), CX
-	SHLQ    $0x02, CX
-	MOVQ    (SP), BX
-	IMULQ   CX, BX
-	ADDQ    panel_c+0(DI), BX
-	TESTQ   $0x00000007, panel_columns+0(DI)
-	JNE     partial34
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	ADDQ    CX, BX
-	CMPQ    AX, $0x01
-	JEQ     stored
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	ADDQ    CX, BX
-	CMPQ    AX, $0x02
-	JEQ     stored
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	ADDQ    CX, BX
-	CMPQ    AX, $0x03
-	JEQ     stored
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-	ADDQ    CX, BX
-	CMPQ    AX, $0x04
-	JEQ     stored
-	VMOVUPS Y8, (BX)
-	VMOVUPS Y9, 32(BX)
-	ADDQ    CX, BX
-	CMPQ    AX, $0x05
-	JEQ     stored
-	VMOVUPS Y10, (BX)
-	VMOVUPS Y11, 32(BX)
-	ADDQ    CX, BX
-	JMP     stored
-
-partial34:
-	VPMOVSXBD  panel_lastMask+0(DI), Y15
-	VMOVUPS    Y0, (BX)
-	VMASKMOVPS Y1, Y15, 32(BX)
-	ADDQ       CX, BX
-	CMPQ       AX, $0x01
-	JEQ        stored
-	VMOVUPS    Y2, (BX)
-	VMASKMOVPS Y3, Y15, 32(BX)
-	ADDQ       CX, BX
-	CMPQ       AX, $0x02
-	JEQ        stored
-	VMOVUPS    Y4, (BX)
-	VMASKMOVPS Y5, Y15, 32(BX)
-	ADDQ       CX, BX
-	CMPQ       AX, $0x03
-	JEQ        stored
-	VMOVUPS    Y6, (BX)
-	VMASKMOVPS Y7, Y15, 32(BX)
-	ADDQ       CX, BX
-	CMPQ       AX, $0x04
-	JEQ        stored
-	VMOVUPS    Y8, (BX)
-	VMASKMOVPS Y9, Y15, 32(BX)
-	ADDQ       CX, BX
-	CMPQ       AX, $0x05
-	JEQ        stored
-	VMOVUPS    Y10, (BX)
-	VMASKMOVPS Y11, Y15, 32(BX)
-	ADDQ       CX, BX
-
-stored:
-	ADDQ (SP), AX
-	MOVQ AX, (SP)
-	CMPQ AX, panel_rows+0(DI)
-	JLT  tile
-	VZEROUPPER
-	RET
-
-// func densePanel1AVX512(p uintptr)
-// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
-TEXT ·densePanel1AVX512(SB), NOSPLIT, $32-8
-	MOVQ  p+0(FP), DI
-	MOVQ  $0x00000000, (SP)
-	MOVQ  panel_bStride+0(DI), R14
-	SHLQ  $0x02, R14
-	MOVQ  panel_ahead+0(DI), R15
-	SHLQ  $0x02, R15
-	ADDQ  panel_b+0(DI), R15
-	MOVQ  panel_taps+8(DI), DX
-	SHLQ  $0x03, DX
-	ADDQ  panel_taps+0(DI), DX
-	MOVQ  DX, 16(SP)
-	KMOVW panel_lastMask+0(DI), K1
-
-tile:
-	// The last two tiles share their rows evenly, since a short tile is slow.
-	MOVQ    panel_rows+0(DI), AX
-	SUBQ    (SP), AX
-	CMPQ    AX, $0x08
-	JLE     chosen
-	INCQ    AX
-	SHRQ    $0x01, AX
-	MOVQ    $0x00000008, DX
-	CMPQ    AX, DX
-	CMOVQGT DX, AX
-
-chosen:
-	MOVQ    AX, 8(SP)
-	CMPQ    panel_start+8(DI), $0x00
-	JEQ     zero
-	MOVQ    panel_startStride+0(DI), CX
-	SHLQ    $0x02, CX
-	MOVQ    (SP), BX
-	IMULQ   CX, BX
-	ADDQ    panel_start+0(DI), BX
-	TESTQ   $0x0000000f, panel_columns+0(DI)
-	JNE     partial1
-	VMOVUPS (BX), Z0
-	ADDQ    CX, BX
-	CMPQ    AX, $0x01
-	JEQ     started
-	VMOVUPS (BX), Z1
-	ADDQ    CX, BX
-	CMPQ    AX, $0x02
-	JEQ     started
-	VMOVUPS (BX), Z2
-	ADDQ    CX, BX
-	CMPQ    AX, $0x03
-	JEQ     started
-	VMOVUPS (BX), Z3
-	ADDQ    CX, BX
-	CMPQ    AX, $0x04
-	JEQ     started
-	VMOVUPS (BX), Z4
-	ADDQ    CX, BX
-	CMPQ    AX, $0x05
-	JEQ     started
-	VMOVUPS (BX), Z5
-	ADDQ    CX, BX
-	CMPQ    AX, $0x06
-	JEQ     started
-	VMOVUPS (BX), Z6
-	ADDQ    CX, BX
-	CMPQ    AX, $0x07
-	JEQ     started
-	VMOVUPS (BX), Z7
-	ADDQ    CX, BX
-	JMP     started
-
-partial1:
-	VMOVUPS.Z (BX), K1, Z0
-	ADDQ      CX, BX
-	CMPQ      AX, $0x01
-	JEQ       started
-	VMOVUPS.Z (BX), K1, Z1
-	ADDQ      CX, BX
-	CMPQ      AX, $0x02
-	JEQ       started
-	VMOVUPS.Z (BX), K1, Z2
-	ADDQ      CX, BX
-	CMPQ      AX, $0x03
-	JEQ       started
-	VMOVUPS.Z (BX), K1, Z3
-	ADDQ      CX, BX
-	CMPQ      AX, $0x04
-	JEQ       started
-	VMOVUPS.Z (BX), K1, Z4
-	ADDQ      CX, BX
-	CMPQ      AX, $0x05
-	JEQ       started
-	VMOVUPS.Z (BX), K1, Z5
-	ADDQ      CX, BX
-	CMPQ      AX, $0x06
-	JEQ       started
-	VMOVUPS.Z (BX), K1, Z6
-	ADDQ      CX, BX
-	CMPQ      AX, $0x07
-	JEQ       started
-	VMOVUPS.Z (BX), K1, Z7
-	ADDQ      CX, BX
-	JMP       started
-
-zero:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-
-started:
-	MOVQ panel_b+0(DI), R12
-	MOVQ panel_taps+0(DI), R13
-	CMPQ R13, 16(SP)
-	JEQ  finish
-
-	// The sums of 8 rows.
-	CMPQ AX, $0x08
-	JNE  fewer2
-	MOVQ (SP), R11
-	CMPQ panel_rowOffsets+8(DI), $0x00
-	JEQ  strided3
-	SHLQ $0x03, R11
-	ADDQ panel_rowOffsets+0(DI), R11
-	MOVQ panel_a+0(DI), SI
-	MOVQ (R11), AX
-	LEAQ (SI)(AX*4), AX
-	MOVQ 8(R11), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ 16(R11), CX
-	LEAQ (SI)(CX*4), CX
-	MOVQ 24(R11), DX
-	LEAQ (SI)(DX*4), DX
-	MOVQ 32(R11), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 40(R11), R9
-	LEAQ (SI)(R9*4), R9
-	MOVQ 48(R11), R10
-	LEAQ (SI)(R10*4), R10
-	MOVQ 56(R11), R11
-	LEAQ (SI)(R11*4), R11
-	JMP  found4
-
-strided3:
-	MOVQ  panel_aStride+0(DI), SI
-	SHLQ  $0x02, SI
-	IMULQ SI, R11
-	ADDQ  panel_a+0(DI), R11
-	MOVQ  R11, AX
-	LEAQ  (AX)(SI*1), BX
-	LEAQ  (BX)(SI*1), CX
-	LEAQ  (CX)(SI*1), DX
-	LEAQ  (DX)(SI*1), R8
-	LEAQ  (R8)(SI*1), R9
-	LEAQ  (R9)(SI*1), R10
-	LEAQ  (R10)(SI*1), R11
-
-found4:
-tap5:
-	MOVQ (R13), SI
-	ADDQ panel_run+0(DI), SI
-	MOVQ SI, 24(SP)
-	MOVQ (R13), SI
-	ADDQ $0x04, SI
-	CMPQ SI, 24(SP)
-	JGT  few7
-
-many6:
-	VMOVUPS      (R12), Z8
-	ADDQ         R14, R12
-	VBROADCASTSS -16(AX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z0
-	VBROADCASTSS -16(BX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z1
-	VBROADCASTSS -16(CX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS -16(DX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z3
-	VBROADCASTSS -16(R8)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z4
-	VBROADCASTSS -16(R9)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z5
-	VBROADCASTSS -16(R10)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z6
-	VBROADCASTSS -16(R11)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z7
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Z8
-	ADDQ         R14, R12
-	VBROADCASTSS -12(AX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z0
-	VBROADCASTSS -12(BX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z1
-	VBROADCASTSS -12(CX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS -12(DX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z3
-	VBROADCASTSS -12(R8)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z4
-	VBROADCASTSS -12(R9)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z5
-	VBROADCASTSS -12(R10)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z6
-	VBROADCASTSS -12(R11)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z7
-	VMOVUPS      (R12), Z8
-	ADDQ         R14, R12
-	VBROADCASTSS -8(AX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z0
-	VBROADCASTSS -8(BX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z1
-	VBROADCASTSS -8(CX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS -8(DX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z3
-	VBROADCASTSS -8(R8)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z4
-	VBROADCASTSS -8(R9)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z5
-	VBROADCASTSS -8(R10)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z6
-	VBROADCASTSS -8(R11)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z7
-	VMOVUPS      (R12), Z8
-	ADDQ         R14, R12
-	VBROADCASTSS -4(AX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z0
-	VBROADCASTSS -4(BX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z1
-	VBROADCASTSS -4(CX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS -4(DX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z3
-	VBROADCASTSS -4(R8)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z4
-	VBROADCASTSS -4(R9)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z5
-	VBROADCASTSS -4(R10)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z6
-	VBROADCASTSS -4(R11)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z7
-	ADDQ         $0x04, SI
-	CMPQ         SI, 24(SP)
-	JLE          many6
-
-few7:
-	SUBQ $0x04, SI
-	CMPQ SI, 24(SP)
-	JEQ  end9
-
-one8:
-	VMOVUPS      (R12), Z8
-	ADDQ         R14, R12
-	VBROADCASTSS (AX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z0
-	VBROADCASTSS (BX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z1
-	VBROADCASTSS (CX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS (DX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z3
-	VBROADCASTSS (R8)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z4
-	VBROADCASTSS (R9)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z5
-	VBROADCASTSS (R10)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z6
-	VBROADCASTSS (R11)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z7
-	INCQ         SI
-	CMPQ         SI, 24(SP)
-	JNE          one8
-
-end9:
-	ADDQ $0x08, R13
-	CMPQ R13, 16(SP)
-	JNE  tap5
-	JMP  finish
-
-fewer2:
-	// The sums of 7 rows.
-	CMPQ AX, $0x07
-	JNE  fewer10
-	MOVQ (SP), R10
-	CMPQ panel_rowOffsets+8(DI), $0x00
-	JEQ  strided11
-	SHLQ $0x03, R10
-	ADDQ panel_rowOffsets+0(DI), R10
-	MOVQ panel_a+0(DI), SI
-	MOVQ (R10), AX
-	LEAQ (SI)(AX*4), AX
-	MOVQ 8(R10), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ 16(R10), CX
-	LEAQ (SI)(CX*4), CX
-	MOVQ 24(R10), DX
-	LEAQ (SI)(DX*4), DX
-	MOVQ 32(R10), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 40(R10), R9
-	LEAQ (SI)(R9*4), R9
-	MOVQ 48(R10), R10
-	LEAQ (SI)(R10*4), R10
-	JMP  found12
-
-strided11:
-	MOVQ  panel_aStride+0(DI), SI
-	SHLQ  $0x02, SI
-	IMULQ SI, R10
-	ADDQ  panel_a+0(DI), R10
-	MOVQ  R10, AX
-	LEAQ  (AX)(SI*1), BX
-	LEAQ  (BX)(SI*1), CX
-	LEAQ  (CX)(SI*1), DX
-	LEAQ  (DX)(SI*1), R8
-	LEAQ  (R8)(SI*1), R9
-	LEAQ  (R9)(SI*1), R10
-
-found12:
-tap13:
-	MOVQ (R13), SI
-	ADDQ panel_run+0(DI), SI
-	MOVQ SI, 24(SP)
-	MOVQ (R13), SI
-	ADDQ $0x04, SI
-	CMPQ SI, 24(SP)
-	JGT  few15
-
-many14:
-	VMOVUPS      (R12), Z8
-	ADDQ         R14, R12
-	VBROADCASTSS -16(AX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z0
-	VBROADCASTSS -16(BX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z1
-	VBROADCASTSS -16(CX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS -16(DX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z3
-	VBROADCASTSS -16(R8)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z4
-	VBROADCASTSS -16(R9)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z5
-	VBROADCASTSS -16(R10)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z6
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Z8
-	ADDQ         R14, R12
-	VBROADCASTSS -12(AX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z0
-	VBROADCASTSS -12(BX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z1
-	VBROADCASTSS -12(CX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS -12(DX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z3
-	VBROADCASTSS -12(R8)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z4
-	VBROADCASTSS -12(R9)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z5
-	VBROADCASTSS -12(R10)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z6
-	VMOVUPS      (R12), Z8
-	ADDQ         R14, R12
-	VBROADCASTSS -8(AX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z0
-	VBROADCASTSS -8(BX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z1
-	VBROADCASTSS -8(CX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS -8(DX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z3
-	VBROADCASTSS -8(R8)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z4
-	VBROADCASTSS -8(R9)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z5
-	VBROADCASTSS -8(R10)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z6
-	VMOVUPS      (R12), Z8
-	ADDQ         R14, R12
-	VBROADCASTSS -4(AX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z0
-	VBROADCASTSS -4(BX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z1
-	VBROADCASTSS -4(CX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS -4(DX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z3
-	VBROADCASTSS -4(R8)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z4
-	VBROADCASTSS -4(R9)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z5
-	VBROADCASTSS -4(R10)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z6
-	ADDQ         $0x04, SI
-	CMPQ         SI, 24(SP)
-	JLE          many14
-
-few15:
-	SUBQ $0x04, SI
-	CMPQ SI, 24(SP)
-	JEQ  end17
-
-one16:
-	VMOVUPS      (R12), Z8
-	ADDQ         R14, R12
-	VBROADCASTSS (AX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z0
-	VBROADCASTSS (BX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z1
-	VBROADCASTSS (CX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS (DX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z3
-	VBROADCASTSS (R8)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z4
-	VBROADCASTSS (R9)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z5
-	VBROADCASTSS (R10)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z6
-	INCQ         SI
-	CMPQ         SI, 24(SP)
-	JNE          one16
-
-end17:
-	ADDQ $0x08, R13
-	CMPQ R13, 16(SP)
-	JNE  tap13
-	JMP  finish
-
-fewer10:
-	// The sums of 6 rows.
-	CMPQ AX, $0x06
-	JNE  fewer18
-	MOVQ (SP), R9
-	CMPQ panel_rowOffsets+8(DI), $0x00
-	JEQ  strided19
-	SHLQ $0x03, R9
-	ADDQ panel_rowOffsets+0(DI), R9
-	MOVQ panel_a+0(DI), SI
-	MOVQ (R9), AX
-	LEAQ (SI)(AX*4), AX
-	MOVQ 8(R9), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ 16(R9), CX
-	LEAQ (SI)(CX*4), CX
-	MOVQ 24(R9), DX
-	LEAQ (SI)(DX*4), DX
-	MOVQ 32(R9), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 40(R9), R9
-	LEAQ (SI)(R9*4), R9
-	JMP  found20
-
-strided19:
-	MOVQ  panel_aStride+0(DI), SI
-	SHLQ  $0x02, SI
-	IMULQ SI, R9
-	ADDQ  panel_a+0(DI), R9
-	MOVQ  R9, AX
-	LEAQ  (AX)(SI*1), BX
-	LEAQ  (BX)(SI*1), CX
-	LEAQ  (CX)(SI*1), DX
-	LEAQ  (DX)(SI*1), R8
-	LEAQ  (R8)(SI*1), R9
-
-found20:
-tap21:
-	MOVQ (R13), SI
-	ADDQ panel_run+0(DI), SI
-	MOVQ SI, 24(SP)
-	MOVQ (R13), SI
-	ADDQ $0x04, SI
-	CMPQ SI, 24(SP)
-	JGT  few23
-
-many22:
-	VMOVUPS      (R12), Z8
-	ADDQ         R14, R12
-	VBROADCASTSS -16(AX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z0
-	VBROADCASTSS -16(BX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z1
-	VBROADCASTSS -16(CX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS -16(DX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z3
-	VBROADCASTSS -16(R8)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z4
-	VBROADCASTSS -16(R9)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z5
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Z8
-	ADDQ         R14, R12
-	VBROADCASTSS -12(AX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z0
-	VBROADCASTSS -12(BX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z1
-	VBROADCASTSS -12(CX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS -12(DX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z3
-	VBROADCASTSS -12(R8)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z4
-	VBROADCASTSS -12(R9)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z5
-	VMOVUPS      (R12), Z8
-	ADDQ         R14, R12
-	VBROADCASTSS -8(AX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z0
-	VBROADCASTSS -8(BX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z1
-	VBROADCASTSS -8(CX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS -8(DX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z3
-	VBROADCASTSS -8(R8)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z4
-	VBROADCASTSS -8(R9)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z5
-	VMOVUPS      (R12), Z8
-	ADDQ         R14, R12
-	VBROADCASTSS -4(AX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z0
-	VBROADCASTSS -4(BX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z1
-	VBROADCASTSS -4(CX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS -4(DX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z3
-	VBROADCASTSS -4(R8)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z4
-	VBROADCASTSS -4(R9)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z5
-	ADDQ         $0x04, SI
-	CMPQ         SI, 24(SP)
-	JLE          many22
-
-few23:
-	SUBQ $0x04, SI
-	CMPQ SI, 24(SP)
-	JEQ  end25
-
-one24:
-	VMOVUPS      (R12), Z8
-	ADDQ         R14, R12
-	VBROADCASTSS (AX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z0
-	VBROADCASTSS (BX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z1
-	VBROADCASTSS (CX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS (DX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z3
-	VBROADCASTSS (R8)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z4
-	VBROADCASTSS (R9)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z5
-	INCQ         SI
-	CMPQ         SI, 24(SP)
-	JNE          one24
-
-end25:
-	ADDQ $0x08, R13
-	CMPQ R13, 16(SP)
-	JNE  tap21
-	JMP  finish
-
-fewer18:
-	// The sums of 5 rows.
-	CMPQ AX, $0x05
-	JNE  fewer26
-	MOVQ (SP), R8
-	CMPQ panel_rowOffsets+8(DI), $0x00
-	JEQ  strided27
-	SHLQ $0x03, R8
-	ADDQ panel_rowOffsets+0(DI), R8
-	MOVQ panel_a+0(DI), SI
-	MOVQ (R8), AX
-	LEAQ (SI)(AX*4), AX
-	MOVQ 8(R8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ 16(R8), CX
-	LEAQ (SI)(CX*4), CX
-	MOVQ 24(R8), DX
-	LEAQ (SI)(DX*4), DX
-	MOVQ 32(R8), R8
-	LEAQ (SI)(R8*4), R8
-	JMP  found28
-
-strided27:
-	MOVQ  panel_aStride+0(DI), SI
-	SHLQ  $0x02, SI
-	IMULQ SI, R8
-	ADDQ  panel_a+0(DI), R8
-	MOVQ  R8, AX
-	LEAQ  (AX)(SI*1), BX
-	LEAQ  (BX)(SI*1), CX
-	LEAQ  (CX)(SI*1), DX
-	LEAQ  (DX)(SI*1), R8
-
-found28:
-tap29:
-	MOVQ (R13), SI
-	ADDQ panel_run+0(DI), SI
-	MOVQ SI, 24(SP)
-	MOVQ (R13), SI
-	ADDQ $0x04, SI
-	CMPQ SI, 24(SP)
-	JGT  few31
-
-many30:
-	VMOVUPS      (R12), Z8
-	ADDQ         R14, R12
-	VBROADCASTSS -16(AX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z0
-	VBROADCASTSS -16(BX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z1
-	VBROADCASTSS -16(CX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS -16(DX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z3
-	VBROADCASTSS -16(R8)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z4
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Z8
-	ADDQ         R14, R12
-	VBROADCASTSS -12(AX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z0
-	VBROADCASTSS -12(BX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z1
-	VBROADCASTSS -12(CX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS -12(DX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z3
-	VBROADCASTSS -12(R8)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z4
-	VMOVUPS      (R12), Z8
-	ADDQ         R14, R12
-	VBROADCASTSS -8(AX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z0
-	VBROADCASTSS -8(BX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z1
-	VBROADCASTSS -8(CX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS -8(DX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z3
-	VBROADCASTSS -8(R8)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z4
-	VMOVUPS      (R12), Z8
-	ADDQ         R14, R12
-	VBROADCASTSS -4(AX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z0
-	VBROADCASTSS -4(BX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z1
-	VBROADCASTSS -4(CX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS -4(DX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z3
-	VBROADCASTSS -4(R8)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z4
-	ADDQ         $0x04, SI
-	CMPQ         SI, 24(SP)
-	JLE          many30
-
-few31:
-	SUBQ $0x04, SI
-	CMPQ SI, 24(SP)
-	JEQ  end33
-
-one32:
-	VMOVUPS      (R12), Z8
-	ADDQ         R14, R12
-	VBROADCASTSS (AX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z0
-	VBROADCASTSS (BX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z1
-	VBROADCASTSS (CX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS (DX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z3
-	VBROADCASTSS (R8)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z4
-	INCQ         SI
-	CMPQ         SI, 24(SP)
-	JNE          one32
-
-end33:
-	ADDQ $0x08, R13
-	CMPQ R13, 16(SP)
-	JNE  tap29
-	JMP  finish
-
-fewer26:
-	// The sums of 4 rows.
-	CMPQ AX, $0x04
-	JNE  fewer34
-	MOVQ (SP), DX
-	CMPQ panel_rowOffsets+8(DI), $0x00
-	JEQ  strided35
-	SHLQ $0x03, DX
-	ADDQ panel_rowOffsets+0(DI), DX
-	MOVQ panel_a+0(DI), SI
-	MOVQ (DX), AX
-	LEAQ (SI)(AX*4), AX
-	MOVQ 8(DX), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ 16(DX), CX
-	LEAQ (SI)(CX*4), CX
-	MOVQ 24(DX), DX
-	LEAQ (SI)(DX*4), DX
-	JMP  found36
-
-strided35:
-	MOVQ  panel_aStride+0(DI), SI
-	SHLQ  $0x02, SI
-	IMULQ SI, DX
-	ADDQ  panel_a+0(DI), DX
-	MOVQ  DX, AX
-	LEAQ  (AX)(SI*1), BX
-	LEAQ  (BX)(SI*1), CX
-	LEAQ  (CX)(SI*1), DX
-
-found36:
-tap37:
-	MOVQ (R13), SI
-	ADDQ panel_run+0(DI), SI
-	MOVQ SI, 24(SP)
-	MOVQ (R13), SI
-	ADDQ $0x04, SI
-	CMPQ SI, 24(SP)
-	JGT  few39
-
-many38:
-	VMOVUPS      (R12), Z8
-	ADDQ         R14, R12
-	VBROADCASTSS -16(AX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z0
-	VBROADCASTSS -16(BX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z1
-	VBROADCASTSS -16(CX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS -16(DX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z3
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Z8
-	ADDQ         R14, R12
-	VBROADCASTSS -12(AX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z0
-	VBROADCASTSS -12(BX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z1
-	VBROADCASTSS -12(CX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS -12(DX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z3
-	VMOVUPS      (R12), Z8
-	ADDQ         R14, R12
-	VBROADCASTSS -8(AX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z0
-	VBROADCASTSS -8(BX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z1
-	VBROADCASTSS -8(CX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS -8(DX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z3
-	VMOVUPS      (R12), Z8
-	ADDQ         R14, R12
-	VBROADCASTSS -4(AX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z0
-	VBROADCASTSS -4(BX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z1
-	VBROADCASTSS -4(CX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS -4(DX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z3
-	ADDQ         $0x04, SI
-	CMPQ         SI, 24(SP)
-	JLE          many38
-
-few39:
-	SUBQ $0x04, SI
-	CMPQ SI, 24(SP)
-	JEQ  end41
-
-one40:
-	VMOVUPS      (R12), Z8
-	ADDQ         R14, R12
-	VBROADCASTSS (AX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z0
-	VBROADCASTSS (BX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z1
-	VBROADCASTSS (CX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS (DX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z3
-	INCQ         SI
-	CMPQ         SI, 24(SP)
-	JNE          one40
-
-end41:
-	ADDQ $0x08, R13
-	CMPQ R13, 16(SP)
-	JNE  tap37
-	JMP  finish
-
-fewer34:
-	// The sums of 3 rows.
-	CMPQ AX, $0x03
-	JNE  fewer42
-	MOVQ (SP), CX
-	CMPQ panel_rowOffsets+8(DI), $0x00
-	JEQ  strided43
-	SHLQ $0x03, CX
-	ADDQ panel_rowOffsets+0(DI), CX
-	MOVQ panel_a+0(DI), SI
-	MOVQ (CX), AX
-	LEAQ (SI)(AX*4), AX
-	MOVQ 8(CX), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ 16(CX), CX
-	LEAQ (SI)(CX*4), CX
-	JMP  found44
-
-strided43:
-	MOVQ  panel_aStride+0(DI), SI
-	SHLQ  $0x02, SI
-	IMULQ SI, CX
-	ADDQ  panel_a+0(DI), CX
-	MOVQ  CX, AX
-	LEAQ  (AX)(SI*1), BX
-	LEAQ  (BX)(SI*1), CX
-
-found44:
-tap45:
-	MOVQ (R13), SI
-	ADDQ panel_run+0(DI), SI
-	MOVQ SI, 24(SP)
-	MOVQ (R13), SI
-	ADDQ $0x04, SI
-	CMPQ SI, 24(SP)
-	JGT  few47
-
-many46:
-	VMOVUPS      (R12), Z8
-	ADDQ         R14, R12
-	VBROADCASTSS -16(AX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z0
-	VBROADCASTSS -16(BX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z1
-	VBROADCASTSS -16(CX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z2
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Z8
-	ADDQ         R14, R12
-	VBROADCASTSS -12(AX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z0
-	VBROADCASTSS -12(BX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z1
-	VBROADCASTSS -12(CX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z2
-	VMOVUPS      (R12), Z8
-	ADDQ         R14, R12
-	VBROADCASTSS -8(AX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z0
-	VBROADCASTSS -8(BX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z1
-	VBROADCASTSS -8(CX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z2
-	VMOVUPS      (R12), Z8
-	ADDQ         R14, R12
-	VBROADCASTSS -4(AX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z0
-	VBROADCASTSS -4(BX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z1
-	VBROADCASTSS -4(CX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z2
-	ADDQ         $0x04, SI
-	CMPQ         SI, 24(SP)
-	JLE          many46
-
-few47:
-	SUBQ $0x04, SI
-	CMPQ SI, 24(SP)
-	JEQ  end49
-
-one48:
-	VMOVUPS      (R12), Z8
-	ADDQ         R14, R12
-	VBROADCASTSS (AX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z0
-	VBROADCASTSS (BX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z1
-	VBROADCASTSS (CX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z2
-	INCQ         SI
-	CMPQ         SI, 24(SP)
-	JNE          one48
-
-end49:
-	ADDQ $0x08, R13
-	CMPQ R13, 16(SP)
-	JNE  tap45
-	JMP  finish
-
-fewer42:
-	// The sums of 2 rows.
-	CMPQ AX, $0x02
-	JNE  fewer50
-	MOVQ (SP), BX
-	CMPQ panel_rowOffsets+8(DI), $0x00
-	JEQ  strided51
-	SHLQ $0x03, BX
-	ADDQ panel_rowOffsets+0(DI), BX
-	MOVQ panel_a+0(DI), SI
-	MOVQ (BX), AX
-	LEAQ (SI)(AX*4), AX
-	MOVQ 8(BX), BX
-	LEAQ (SI)(BX*4), BX
-	JMP  found52
-
-strided51:
-	MOVQ  panel_aStride+0(DI), SI
-	SHLQ  $0x02, SI
-	IMULQ SI, BX
-	ADDQ  panel_a+0(DI), BX
-	MOVQ  BX, AX
-	LEAQ  (AX)(SI*1), BX
-
-found52:
-tap53:
-	MOVQ (R13), SI
-	ADDQ panel_run+0(DI), SI
-	MOVQ SI, 24(SP)
-	MOVQ (R13), SI
-	ADDQ $0x04, SI
-	CMPQ SI, 24(SP)
-	JGT  few55
-
-many54:
-	VMOVUPS      (R12), Z8
-	ADDQ         R14, R12
-	VBROADCASTSS -16(AX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z0
-	VBROADCASTSS -16(BX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z1
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Z8
-	ADDQ         R14, R12
-	VBROADCASTSS -12(AX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z0
-	VBROADCASTSS -12(BX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z1
-	VMOVUPS      (R12), Z8
-	ADDQ         R14, R12
-	VBROADCASTSS -8(AX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z0
-	VBROADCASTSS -8(BX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z1
-	VMOVUPS      (R12), Z8
-	ADDQ         R14, R12
-	VBROADCASTSS -4(AX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z0
-	VBROADCASTSS -4(BX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z1
-	ADDQ         $0x04, SI
-	CMPQ         SI, 24(SP)
-	JLE          many54
-
-few55:
-	SUBQ $0x04, SI
-	CMPQ SI, 24(SP)
-	JEQ  end57
-
-one56:
-	VMOVUPS      (R12), Z8
-	ADDQ         R14, R12
-	VBROADCASTSS (AX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z0
-	VBROADCASTSS (BX)(SI*4), Z10
-	VFMADD231PS  Z8, Z10, Z1
-	INCQ         SI
-	CMPQ         SI, 24(SP)
-	JNE          one56
-
-end57:
-	ADDQ $0x08, R13
-	CMPQ R13, 16(SP)
-	JNE  tap53
-	JMP  finish
-
-fewer50:
-	// The sums of 1 rows.
-	MOVQ (SP), AX
-	CMPQ panel_rowOffsets+8(DI), $0x00
-	JEQ  strided59
-	SHLQ $0x03, AX
-	ADDQ panel_rowOffsets+0(DI), AX
-	MOVQ panel_a+0(DI), SI
-	MOVQ (AX), AX
-	LEAQ (SI)(AX*4), AX
-	JMP  found60
-
-strided59:
-	MOVQ  panel_aStride+0(DI), SI
-	SHLQ  $0x02, SI
-	IMULQ SI, AX
-	ADDQ  panel_a+0(DI), AX
-
-found60:
-tap61:
-	MOVQ (R13), SI
-	ADDQ panel_run+0(DI), SI
-	MOVQ SI, 24(SP)
-	MOVQ (R13), SI
-	ADDQ $0x04, SI
-	CMPQ SI, 24(SP)
-	JGT  few63
-
-many62:
-	VMOVUPS      (R12), Z8
-	ADDQ         R14, R12
-	VBROADCASTSS -16(AX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z0
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Z8
-	ADDQ         R14, R12
-	VBROADCASTSS -12(AX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z0
-	VMOVUPS      (R12), Z8
-	ADDQ         R14, R12
-	VBROADCASTSS -8(AX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z0
-	VMOVUPS      (R12), Z8
-	ADDQ         R14, R12
-	VBROADCASTSS -4(AX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z0
-	ADDQ         $0x04, SI
-	CMPQ         SI, 24(SP)
-	JLE          many62
-
-few63:
-	SUBQ $0x04, SI
-	CMPQ SI, 24(SP)
-	JEQ  end65
-
-one64:
-	VMOVUPS      (R12), Z8
-	ADDQ         R14, R12
-	VBROADCASTSS (AX)(SI*4), Z9
-	VFMADD231PS  Z8, Z9, Z0
-	INCQ         SI
-	CMPQ         SI, 24(SP)
-	JNE          one64
-
-end65:
-	ADDQ $0x08, R13
-	CMPQ R13, 16(SP)
-	JNE  tap61
-	JMP  finish
-
-finish:
-	MOVQ    8(SP), AX
-	CMPQ    panel_residual+8(DI), $0x00
-	JEQ     activate
-	MOVQ    panel_cStride+0(DI), CX
-	SHLQ    $0x02, CX
-	MOVQ    (SP), BX
-	IMULQ   CX, BX
-	ADDQ    panel_residual+0(DI), BX
-	TESTQ   $0x0000000f, panel_columns+0(DI)
-	JNE     partial66
-	VMOVUPS (BX), Z8
-	VADDPS  Z8, Z0, Z0
-	ADDQ    CX, BX
-	CMPQ    AX, $0x01
-	JEQ     activate
-	VMOVUPS (BX), Z8
-	VADDPS  Z8, Z1, Z1
-	ADDQ    CX, BX
-	CMPQ    AX, $0x02
-	JEQ     activate
-	VMOVUPS (BX), Z8
-	VADDPS  Z8, Z2, Z2
-	ADDQ    CX, BX
-	CMPQ    AX, $0x03
-	JEQ     activate
-	VMOVUPS (BX), Z8
-	VADDPS  Z8, Z3, Z3
-	ADDQ    CX, BX
-	CMPQ    AX, $0x04
-	JEQ     activate
-	VMOVUPS (BX), Z8
-	VADDPS  Z8, Z4, Z4
-	ADDQ    CX, BX
-	CMPQ    AX, $0x05
-	JEQ     activate
-	VMOVUPS (BX), Z8
-	VADDPS  Z8, Z5, Z5
-	ADDQ    CX, BX
-	CMPQ    AX, $0x06
-	JEQ     activate
-	VMOVUPS (BX), Z8
-	VADDPS  Z8, Z6, Z6
-	ADDQ    CX, BX
-	CMPQ    AX, $0x07
-	JEQ     activate
-	VMOVUPS (BX), Z8
-	VADDPS  Z8, Z7, Z7
-	ADDQ    CX, BX
-	JMP     activate
-
-partial66:
-	VMOVUPS.Z (BX), K1, Z8
-	VADDPS    Z8, Z0, Z0
-	ADDQ      CX, BX
-	CMPQ      AX, $0x01
-	JEQ       activate
-	VMOVUPS.Z (BX), K1, Z8
-	VADDPS    Z8, Z1, Z1
-	ADDQ      CX, BX
-	CMPQ      AX, $0x02
-	JEQ       activate
-	VMOVUPS.Z (BX), K1, Z8
-	VADDPS    Z8, Z2, Z2
-	ADDQ      CX, BX
-	CMPQ      AX, $0x03
-	JEQ       activate
-	VMOVUPS.Z (BX), K1, Z8
-	VADDPS    Z8, Z3, Z3
-	ADDQ      CX, BX
-	CMPQ      AX, $0x04
-	JEQ       activate
-	VMOVUPS.Z (BX), K1, Z8
-	VADDPS    Z8, Z4, Z4
-	ADDQ      CX, BX
-	CMPQ      AX, $0x05
-	JEQ       activate
-	VMOVUPS.Z (BX), K1, Z8
-	VADDPS    Z8, Z5, Z5
-	ADDQ      CX, BX
-	CMPQ      AX, $0x06
-	JEQ       activate
-	VMOVUPS.Z (BX), K1, Z8
-	VADDPS    Z8, Z6, Z6
-	ADDQ      CX, BX
-	CMPQ      AX, $0x07
-	JEQ       activate
-	VMOVUPS.Z (BX), K1, Z8
-	VADDPS    Z8, Z7, Z7
-	ADDQ      CX, BX
-
-activate:
-	MOVBQZX panel_kind+0(DI), DX
-	CMPQ    DX, $0x00
-	JNE     other67
-	JMP     store
-
-other67:
-	VXORPS Z10, Z10, Z10
-	CMPQ   DX, $0x01
-	JNE    other68
-	VMAXPS Z0, Z10, Z0
-	CMPQ   AX, $0x01
-	JEQ    store
-	VMAXPS Z1, Z10, Z1
-	CMPQ   AX, $0x02
-	JEQ    store
-	VMAXPS Z2, Z10, Z2
-	CMPQ   AX, $0x03
-	JEQ    store
-	VMAXPS Z3, Z10, Z3
-	CMPQ   AX, $0x04
-	JEQ    store
-	VMAXPS Z4, Z10, Z4
-	CMPQ   AX, $0x05
-	JEQ    store
-	VMAXPS Z5, Z10, Z5
-	CMPQ   AX, $0x06
-	JEQ    store
-	VMAXPS Z6, Z10, Z6
-	CMPQ   AX, $0x07
-	JEQ    store
-	VMAXPS Z7, Z10, Z7
-	JMP    store
-
-other68:
-	VBROADCASTSS panel_alpha+0(DI), Z8
-	VBROADCASTSS panel_beta+0(DI), Z9
-	CMPQ         DX, $0x02
-	JNE          other69
-	VMAXPS       Z0, Z8, Z0
-	VMINPS       Z0, Z9, Z0
-	CMPQ         AX, $0x01
-	JEQ          store
-	VMAXPS       Z1, Z8, Z1
-	VMINPS       Z1, Z9, Z1
-	CMPQ         AX, $0x02
-	JEQ          store
-	VMAXPS       Z2, Z8, Z2
-	VMINPS       Z2, Z9, Z2
-	CMPQ         AX, $0x03
-	JEQ          store
-	VMAXPS       Z3, Z8, Z3
-	VMINPS       Z3, Z9, Z3
-	CMPQ         AX, $0x04
-	JEQ          store
-	VMAXPS       Z4, Z8, Z4
-	VMINPS       Z4, Z9, Z4
-	CMPQ         AX, $0x05
-	JEQ          store
-	VMAXPS       Z5, Z8, Z5
-	VMINPS       Z5, Z9, Z5
-	CMPQ         AX, $0x06
-	JEQ          store
-	VMAXPS       Z6, Z8, Z6
-	VMINPS       Z6, Z9, Z6
-	CMPQ         AX, $0x07
-	JEQ          store
-	VMAXPS       Z7, Z8, Z7
-	VMINPS       Z7, Z9, Z7
-	JMP          store
-
-other69:
-	CMPQ        DX, $0x03
-	JNE         other70
-	VMINPS      Z0, Z10, Z9
-	VMAXPS      Z0, Z10, Z0
-	VFMADD231PS Z9, Z8, Z0
-	CMPQ        AX, $0x01
-	JEQ         store
-	VMINPS      Z1, Z10, Z9
-	VMAXPS      Z1, Z10, Z1
-	VFMADD231PS Z9, Z8, Z1
-	CMPQ        AX, $0x02
-	JEQ         store
-	VMINPS      Z2, Z10, Z9
-	VMAXPS      Z2, Z10, Z2
-	VFMADD231PS Z9, Z8, Z2
-	CMPQ        AX, $0x03
-	JEQ         store
-	VMINPS      Z3, Z10, Z9
-	VMAXPS      Z3, Z10, Z3
-	VFMADD231PS Z9, Z8, Z3
-	CMPQ        AX, $0x04
-	JEQ         store
-	VMINPS      Z4, Z10, Z9
-	VMAXPS      Z4, Z10, Z4
-	VFMADD231PS Z9, Z8, Z4
-	CMPQ        AX, $0x05
-	JEQ         store
-	VMINPS      Z5, Z10, Z9
-	VMAXPS      Z5, Z10, Z5
-	VFMADD231PS Z9, Z8, Z5
-	CMPQ        AX, $0x06
-	JEQ         store
-	VMINPS      Z6, Z10, Z9
-	VMAXPS      Z6, Z10, Z6
-	VFMADD231PS Z9, Z8, Z6
-	CMPQ        AX, $0x07
-	JEQ         store
-	VMINPS      Z7, Z10, Z9
-	VMAXPS      Z7, Z10, Z7
-	VFMADD231PS Z9, Z8, Z7
-	JMP         store
-
-other70:
-	CMPQ        DX, $0x04
-	JNE         other71
-	MOVQ        panel_slopes+0(DI), BX
-	VMOVUPS.Z   (BX), K1, Z8
-	VMINPS      Z0, Z10, Z9
-	VMAXPS      Z0, Z10, Z0
-	VFMADD231PS Z9, Z8, Z0
-	CMPQ        AX, $0x01
-	JEQ         store
-	VMOVUPS.Z   (BX), K1, Z8
-	VMINPS      Z1, Z10, Z9
-	VMAXPS      Z1, Z10, Z1
-	VFMADD231PS Z9, Z8, Z1
-	CMPQ        AX, $0x02
-	JEQ         store
-	VMOVUPS.Z   (BX), K1, Z8
-	VMINPS      Z2, Z10, Z9
-	VMAXPS      Z2, Z10, Z2
-	VFMADD231PS Z9, Z8, Z2
-	CMPQ        AX, $0x03
-	JEQ         store
-	VMOVUPS.Z   (BX), K1, Z8
-	VMINPS      Z3, Z10, Z9
-	VMAXPS      Z3, Z10, Z3
-	VFMADD231PS Z9, Z8, Z3
-	CMPQ        AX, $0x04
-	JEQ         store
-	VMOVUPS.Z   (BX), K1, Z8
-	VMINPS      Z4, Z10, Z9
-	VMAXPS      Z4, Z10, Z4
-	VFMADD231PS Z9, Z8, Z4
-	CMPQ        AX, $0x05
-	JEQ         store
-	VMOVUPS.Z   (BX), K1, Z8
-	VMINPS      Z5, Z10, Z9
-	VMAXPS      Z5, Z10, Z5
-	VFMADD231PS Z9, Z8, Z5
-	CMPQ        AX, $0x06
-	JEQ         store
-	VMOVUPS.Z   (BX), K1, Z8
-	VMINPS      Z6, Z10, Z9
-	VMAXPS      Z6, Z10, Z6
-	VFMADD231PS Z9, Z8, Z6
-	CMPQ        AX, $0x07
-	JEQ         store
-	VMOVUPS.Z   (BX), K1, Z8
-	VMINPS      Z7, Z10, Z9
-	VMAXPS      Z7, Z10, Z7
-	VFMADD231PS Z9, Z8, Z7
-	JMP         store
-
-other71:
-	VBROADCASTSS panel_one+0(DI), Z12
-	CMPQ         DX, $0x05
-	JNE          other72
-	VMOVAPS      Z0, Z11
-	VFMADD213PS  Z9, Z8, Z11
-	VMAXPS       Z11, Z10, Z11
-	VMINPS       Z11, Z12, Z0
-	CMPQ         AX, $0x01
-	JEQ          store
-	VMOVAPS      Z1, Z11
-	VFMADD213PS  Z9, Z8, Z11
-	VMAXPS       Z11, Z10, Z11
-	VMINPS       Z11, Z12, Z1
-	CMPQ         AX, $0x02
-	JEQ          store
-	VMOVAPS      Z2, Z11
-	VFMADD213PS  Z9, Z8, Z11
-	VMAXPS       Z11, Z10, Z11
-	VMINPS       Z11, Z12, Z2
-	CMPQ         AX, $0x03
-	JEQ          store
-	VMOVAPS      Z3, Z11
-	VFMADD213PS  Z9, Z8, Z11
-	VMAXPS       Z11, Z10, Z11
-	VMINPS       Z11, Z12, Z3
-	CMPQ         AX, $0x04
-	JEQ          store
-	VMOVAPS      Z4, Z11
-	VFMADD213PS  Z9, Z8, Z11
-	VMAXPS       Z11, Z10, Z11
-	VMINPS       Z11, Z12, Z4
-	CMPQ         AX, $0x05
-	JEQ          store
-	VMOVAPS      Z5, Z11
-	VFMADD213PS  Z9, Z8, Z11
-	VMAXPS       Z11, Z10, Z11
-	VMINPS       Z11, Z12, Z5
-	CMPQ         AX, $0x06
-	JEQ          store
-	VMOVAPS      Z6, Z11
-	VFMADD213PS  Z9, Z8, Z11
-	VMAXPS       Z11, Z10, Z11
-	VMINPS       Z11, Z12, Z6
-	CMPQ         AX, $0x07
-	JEQ          store
-	VMOVAPS      Z7, Z11
-	VFMADD213PS  Z9, Z8, Z11
-	VMAXPS       Z11, Z10, Z11
-	VMINPS       Z11, Z12, Z7
-	JMP          store
-
-other72:
-	CMPQ        DX, $0x06
-	JNE         other73
-	VMOVAPS     Z0, Z11
-	VFMADD213PS Z9, Z8, Z11
-	VMAXPS      Z11, Z10, Z11
-	VMINPS      Z11, Z12, Z11
-	VMULPS      Z11, Z0, Z0
-	CMPQ        AX, $0x01
-	JEQ         store
-	VMOVAPS     Z1, Z11
-	VFMADD213PS Z9, Z8, Z11
-	VMAXPS      Z11, Z10, Z11
-	VMINPS      Z11, Z12, Z11
-	VMULPS      Z11, Z1, Z1
-	CMPQ        AX, $0x02
-	JEQ         store
-	VMOVAPS     Z2, Z11
-	VFMADD213PS Z9, Z8, Z11
-	VMAXPS      Z11, Z10, Z11
-	VMINPS      Z11, Z12, Z11
-	VMULPS      Z11, Z2, Z2
-	CMPQ        AX, $0x03
-	JEQ         store
-	VMOVAPS     Z3, Z11
-	VFMADD213PS Z9, Z8, Z11
-	VMAXPS      Z11, Z10, Z11
-	VMINPS      Z11, Z12, Z11
-	VMULPS      Z11, Z3, Z3
-	CMPQ        AX, $0x04
-	JEQ         store
-	VMOVAPS     Z4, Z11
-	VFMADD213PS Z9, Z8, Z11
-	VMAXPS      Z11, Z10, Z11
-	VMINPS      Z11, Z12, Z11
-	VMULPS      Z11, Z4, Z4
-	CMPQ        AX, $0x05
-	JEQ         store
-	VMOVAPS     Z5, Z11
-	VFMADD213PS Z9, Z8, Z11
-	VMAXPS      Z11, Z10, Z11
-	VMINPS      Z11, Z12, Z11
-	VMULPS      Z11, Z5, Z5
-	CMPQ        AX, $0x06
-	JEQ         store
-	VMOVAPS     Z6, Z11
-	VFMADD213PS Z9, Z8, Z11
-	VMAXPS      Z11, Z10, Z11
-	VMINPS      Z11, Z12, Z11
-	VMULPS      Z11, Z6, Z6
-	CMPQ        AX, $0x07
-	JEQ         store
-	VMOVAPS     Z7, Z11
-	VFMADD213PS Z9, Z8, Z11
-	VMAXPS      Z11, Z10, Z11
-	VMINPS      Z11, Z12, Z11
-	VMULPS      Z11, Z7, Z7
-	JMP         store
-
-other73:
-store:
-	MOVQ    panel_cStride+0(DI), CX
-	SHLQ    $0x02, CX
-	MOVQ    (SP), BX
-	IMULQ   CX, BX
-	ADDQ    panel_c+0(DI), BX
-	TESTQ   $0x0000000f, panel_columns+0(DI)
-	JNE     partial74
-	VMOVUPS Z0, (BX)
-	ADDQ    CX, BX
-	CMPQ    AX, $0x01
-	JEQ     stored
-	VMOVUPS Z1, (BX)
-	ADDQ    CX, BX
-	CMPQ    AX, $0x02
-	JEQ     stored
-	VMOVUPS Z2, (BX)
-	ADDQ    CX, BX
-	CMPQ    AX, $0x03
-	JEQ     stored
-	VMOVUPS Z3, (BX)
-	ADDQ    CX, BX
-	CMPQ    AX, $0x04
-	JEQ     stored
-	VMOVUPS Z4, (BX)
-	ADDQ    CX, BX
-	CMPQ    AX, $0x05
-	JEQ     stored
-	VMOVUPS Z5, (BX)
-	ADDQ    CX, BX
-	CMPQ    AX, $0x06
-	JEQ     stored
-	VMOVUPS Z6, (BX)
-	ADDQ    CX, BX
-	CMPQ    AX, $0x07
-	JEQ     stored
-	VMOVUPS Z7, (BX)
-	ADDQ    CX, BX
-	JMP     stored
-
-partial74:
-	VMOVUPS Z0, K1, (BX)
-	ADDQ    CX, BX
-	CMPQ    AX, $0x01
-	JEQ     stored
-	VMOVUPS Z1, K1, (BX)
-	ADDQ    CX, BX
-	CMPQ    AX, $0x02
-	JEQ     stored
-	VMOVUPS Z2, K1, (BX)
-	ADDQ    CX, BX
-	CMPQ    AX, $0x03
-	JEQ     stored
-	VMOVUPS Z3, K1, (BX)
-	ADDQ    CX, BX
-	CMPQ    AX, $0x04
-	JEQ     stored
-	VMOVUPS Z4, K1, (BX)
-	ADDQ    CX, BX
-	CMPQ    AX, $0x05
-	JEQ     stored
-	VMOVUPS Z5, K1, (BX)
-	ADDQ    CX, BX
-	CMPQ    AX, $0x06
-	JEQ     stored
-	VMOVUPS Z6, K1, (BX)
-	ADDQ    CX, BX
-	CMPQ    AX, $0x07
-	JEQ     stored
-	VMOVUPS Z7, K1, (BX)
-	ADDQ    CX, BX
-
-stored:
-	ADDQ (SP), AX
-	MOVQ AX, (SP)
-	CMPQ AX, panel_rows+0(DI)
-	JLT  tile
-	VZEROUPPER
-	RET
-
 // func depthwisePanel1AVX512(p uintptr)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
 TEXT ·depthwisePanel1AVX512(SB), NOSPLIT, $32-8
@@ -6444,8 +4908,6 @@ TEXT ·depthwisePanel1AVX512(SB), NOSPLIT, $32-8
 	MOVQ  panel_bStride+0(DI), R14
 	SHLQ  $0x02, R14
 	MOVQ  panel_ahead+0(DI), R15
-	SHLQ  $0x02, R15
-	ADDQ  panel_b+0(DI), R15
 	MOVQ  panel_taps+8(DI), DX
 	SHLQ  $0x03, DX
 	ADDQ  panel_taps+0(DI), DX
@@ -7369,6 +5831,2700 @@ stored:
 	VZEROUPPER
 	RET
 
+// func densePanel1AVX512(p uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
+TEXT ·densePanel1AVX512(SB), NOSPLIT, $32-8
+	MOVQ  p+0(FP), DI
+	MOVQ  $0x00000000, (SP)
+	MOVQ  panel_bStride+0(DI), R14
+	SHLQ  $0x02, R14
+	MOVQ  panel_ahead+0(DI), R15
+	MOVQ  panel_taps+8(DI), DX
+	SHLQ  $0x03, DX
+	ADDQ  panel_taps+0(DI), DX
+	MOVQ  DX, 16(SP)
+	KMOVW panel_lastMask+0(DI), K1
+
+tile:
+	// The last two tiles share their rows evenly, since a short tile is slow.
+	MOVQ    panel_rows+0(DI), AX
+	SUBQ    (SP), AX
+	CMPQ    AX, $0x08
+	JLE     chosen
+	INCQ    AX
+	SHRQ    $0x01, AX
+	MOVQ    $0x00000008, DX
+	CMPQ    AX, DX
+	CMOVQGT DX, AX
+
+chosen:
+	MOVQ    AX, 8(SP)
+	CMPQ    panel_start+8(DI), $0x00
+	JEQ     zero
+	MOVQ    panel_startStride+0(DI), CX
+	SHLQ    $0x02, CX
+	MOVQ    (SP), BX
+	IMULQ   CX, BX
+	ADDQ    panel_start+0(DI), BX
+	TESTQ   $0x0000000f, panel_columns+0(DI)
+	JNE     partial1
+	VMOVUPS (BX), Z0
+	ADDQ    CX, BX
+	CMPQ    AX, $0x01
+	JEQ     started
+	VMOVUPS (BX), Z1
+	ADDQ    CX, BX
+	CMPQ    AX, $0x02
+	JEQ     started
+	VMOVUPS (BX), Z2
+	ADDQ    CX, BX
+	CMPQ    AX, $0x03
+	JEQ     started
+	VMOVUPS (BX), Z3
+	ADDQ    CX, BX
+	CMPQ    AX, $0x04
+	JEQ     started
+	VMOVUPS (BX), Z4
+	ADDQ    CX, BX
+	CMPQ    AX, $0x05
+	JEQ     started
+	VMOVUPS (BX), Z5
+	ADDQ    CX, BX
+	CMPQ    AX, $0x06
+	JEQ     started
+	VMOVUPS (BX), Z6
+	ADDQ    CX, BX
+	CMPQ    AX, $0x07
+	JEQ     started
+	VMOVUPS (BX), Z7
+	ADDQ    CX, BX
+	JMP     started
+
+partial1:
+	VMOVUPS.Z (BX), K1, Z0
+	ADDQ      CX, BX
+	CMPQ      AX, $0x01
+	JEQ       started
+	VMOVUPS.Z (BX), K1, Z1
+	ADDQ      CX, BX
+	CMPQ      AX, $0x02
+	JEQ       started
+	VMOVUPS.Z (BX), K1, Z2
+	ADDQ      CX, BX
+	CMPQ      AX, $0x03
+	JEQ       started
+	VMOVUPS.Z (BX), K1, Z3
+	ADDQ      CX, BX
+	CMPQ      AX, $0x04
+	JEQ       started
+	VMOVUPS.Z (BX), K1, Z4
+	ADDQ      CX, BX
+	CMPQ      AX, $0x05
+	JEQ       started
+	VMOVUPS.Z (BX), K1, Z5
+	ADDQ      CX, BX
+	CMPQ      AX, $0x06
+	JEQ       started
+	VMOVUPS.Z (BX), K1, Z6
+	ADDQ      CX, BX
+	CMPQ      AX, $0x07
+	JEQ       started
+	VMOVUPS.Z (BX), K1, Z7
+	ADDQ      CX, BX
+	JMP       started
+
+zero:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+
+started:
+	MOVQ panel_b+0(DI), R12
+	MOVQ panel_taps+0(DI), R13
+	CMPQ R13, 16(SP)
+	JEQ  finish
+
+	// The sums of 8 rows.
+	CMPQ AX, $0x08
+	JNE  fewer2
+	MOVQ (SP), R11
+	CMPQ panel_rowOffsets+8(DI), $0x00
+	JEQ  strided3
+	SHLQ $0x03, R11
+	ADDQ panel_rowOffsets+0(DI), R11
+	MOVQ panel_a+0(DI), SI
+	MOVQ (R11), AX
+	LEAQ (SI)(AX*4), AX
+	MOVQ 8(R11), BX
+	LEAQ (SI)(BX*4), BX
+	MOVQ 16(R11), CX
+	LEAQ (SI)(CX*4), CX
+	MOVQ 24(R11), DX
+	LEAQ (SI)(DX*4), DX
+	MOVQ 32(R11), R8
+	LEAQ (SI)(R8*4), R8
+	MOVQ 40(R11), R9
+	LEAQ (SI)(R9*4), R9
+	MOVQ 48(R11), R10
+	LEAQ (SI)(R10*4), R10
+	MOVQ 56(R11), R11
+	LEAQ (SI)(R11*4), R11
+	JMP  found4
+
+strided3:
+	MOVQ  panel_aStride+0(DI), SI
+	SHLQ  $0x02, SI
+	IMULQ SI, R11
+	ADDQ  panel_a+0(DI), R11
+	MOVQ  R11, AX
+	LEAQ  (AX)(SI*1), BX
+	LEAQ  (BX)(SI*1), CX
+	LEAQ  (CX)(SI*1), DX
+	LEAQ  (DX)(SI*1), R8
+	LEAQ  (R8)(SI*1), R9
+	LEAQ  (R9)(SI*1), R10
+	LEAQ  (R10)(SI*1), R11
+
+found4:
+	VXORPS Z31, Z31, Z31
+	VXORPS Z30, Z30, Z30
+	VXORPS Z29, Z29, Z29
+	VXORPS Z28, Z28, Z28
+	VXORPS Z27, Z27, Z27
+	VXORPS Z26, Z26, Z26
+	VXORPS Z25, Z25, Z25
+	VXORPS Z24, Z24, Z24
+
+tap5:
+	MOVQ (R13), SI
+	ADDQ panel_run+0(DI), SI
+	MOVQ SI, 24(SP)
+	MOVQ (R13), SI
+	ADDQ $0x04, SI
+	CMPQ SI, 24(SP)
+	JGT  few7
+
+many6:
+	VMOVUPS          (R12), Z8
+	VMOVUPS          (R12)(R14*1), Z9
+	LEAQ             (R12)(R14*2), R12
+	VMOVUPS          (R12), Z10
+	VMOVUPS          (R12)(R14*1), Z11
+	LEAQ             (R12)(R14*2), R12
+	LEAQ             -16(AX)(SI*4), R15
+	VFMADD231PS.BCST (R15), Z8, Z0
+	VFMADD231PS.BCST 4(R15), Z9, Z31
+	VFMADD231PS.BCST 8(R15), Z10, Z0
+	VFMADD231PS.BCST 12(R15), Z11, Z31
+	LEAQ             -16(BX)(SI*4), R15
+	VFMADD231PS.BCST (R15), Z8, Z1
+	VFMADD231PS.BCST 4(R15), Z9, Z30
+	VFMADD231PS.BCST 8(R15), Z10, Z1
+	VFMADD231PS.BCST 12(R15), Z11, Z30
+	LEAQ             -16(CX)(SI*4), R15
+	VFMADD231PS.BCST (R15), Z8, Z2
+	VFMADD231PS.BCST 4(R15), Z9, Z29
+	VFMADD231PS.BCST 8(R15), Z10, Z2
+	VFMADD231PS.BCST 12(R15), Z11, Z29
+	LEAQ             -16(DX)(SI*4), R15
+	VFMADD231PS.BCST (R15), Z8, Z3
+	VFMADD231PS.BCST 4(R15), Z9, Z28
+	VFMADD231PS.BCST 8(R15), Z10, Z3
+	VFMADD231PS.BCST 12(R15), Z11, Z28
+	LEAQ             -16(R8)(SI*4), R15
+	VFMADD231PS.BCST (R15), Z8, Z4
+	VFMADD231PS.BCST 4(R15), Z9, Z27
+	VFMADD231PS.BCST 8(R15), Z10, Z4
+	VFMADD231PS.BCST 12(R15), Z11, Z27
+	LEAQ             -16(R9)(SI*4), R15
+	VFMADD231PS.BCST (R15), Z8, Z5
+	VFMADD231PS.BCST 4(R15), Z9, Z26
+	VFMADD231PS.BCST 8(R15), Z10, Z5
+	VFMADD231PS.BCST 12(R15), Z11, Z26
+	LEAQ             -16(R10)(SI*4), R15
+	VFMADD231PS.BCST (R15), Z8, Z6
+	VFMADD231PS.BCST 4(R15), Z9, Z25
+	VFMADD231PS.BCST 8(R15), Z10, Z6
+	VFMADD231PS.BCST 12(R15), Z11, Z25
+	LEAQ             -16(R11)(SI*4), R15
+	VFMADD231PS.BCST (R15), Z8, Z7
+	VFMADD231PS.BCST 4(R15), Z9, Z24
+	VFMADD231PS.BCST 8(R15), Z10, Z7
+	VFMADD231PS.BCST 12(R15), Z11, Z24
+	ADDQ             $0x04, SI
+	CMPQ             SI, 24(SP)
+	JLE              many6
+
+few7:
+	SUBQ $0x04, SI
+	CMPQ SI, 24(SP)
+	JEQ  end9
+
+one8:
+	VMOVUPS      (R12), Z8
+	VBROADCASTSS (AX)(SI*4), Z9
+	VFMADD231PS  Z8, Z9, Z0
+	VBROADCASTSS (BX)(SI*4), Z10
+	VFMADD231PS  Z8, Z10, Z1
+	VBROADCASTSS (CX)(SI*4), Z9
+	VFMADD231PS  Z8, Z9, Z2
+	VBROADCASTSS (DX)(SI*4), Z10
+	VFMADD231PS  Z8, Z10, Z3
+	VBROADCASTSS (R8)(SI*4), Z9
+	VFMADD231PS  Z8, Z9, Z4
+	VBROADCASTSS (R9)(SI*4), Z10
+	VFMADD231PS  Z8, Z10, Z5
+	VBROADCASTSS (R10)(SI*4), Z9
+	VFMADD231PS  Z8, Z9, Z6
+	VBROADCASTSS (R11)(SI*4), Z10
+	VFMADD231PS  Z8, Z10, Z7
+	ADDQ         R14, R12
+	INCQ         SI
+	CMPQ         SI, 24(SP)
+	JNE          one8
+
+end9:
+	ADDQ   $0x08, R13
+	CMPQ   R13, 16(SP)
+	JNE    tap5
+	VADDPS Z31, Z0, Z0
+	VADDPS Z30, Z1, Z1
+	VADDPS Z29, Z2, Z2
+	VADDPS Z28, Z3, Z3
+	VADDPS Z27, Z4, Z4
+	VADDPS Z26, Z5, Z5
+	VADDPS Z25, Z6, Z6
+	VADDPS Z24, Z7, Z7
+	JMP    finish
+
+fewer2:
+	// The sums of 7 rows.
+	CMPQ AX, $0x07
+	JNE  fewer10
+	MOVQ (SP), R10
+	CMPQ panel_rowOffsets+8(DI), $0x00
+	JEQ  strided11
+	SHLQ $0x03, R10
+	ADDQ panel_rowOffsets+0(DI), R10
+	MOVQ panel_a+0(DI), SI
+	MOVQ (R10), AX
+	LEAQ (SI)(AX*4), AX
+	MOVQ 8(R10), BX
+	LEAQ (SI)(BX*4), BX
+	MOVQ 16(R10), CX
+	LEAQ (SI)(CX*4), CX
+	MOVQ 24(R10), DX
+	LEAQ (SI)(DX*4), DX
+	MOVQ 32(R10), R8
+	LEAQ (SI)(R8*4), R8
+	MOVQ 40(R10), R9
+	LEAQ (SI)(R9*4), R9
+	MOVQ 48(R10), R10
+	LEAQ (SI)(R10*4), R10
+	JMP  found12
+
+strided11:
+	MOVQ  panel_aStride+0(DI), SI
+	SHLQ  $0x02, SI
+	IMULQ SI, R10
+	ADDQ  panel_a+0(DI), R10
+	MOVQ  R10, AX
+	LEAQ  (AX)(SI*1), BX
+	LEAQ  (BX)(SI*1), CX
+	LEAQ  (CX)(SI*1), DX
+	LEAQ  (DX)(SI*1), R8
+	LEAQ  (R8)(SI*1), R9
+	LEAQ  (R9)(SI*1), R10
+
+found12:
+	VXORPS Z31, Z31, Z31
+	VXORPS Z30, Z30, Z30
+	VXORPS Z29, Z29, Z29
+	VXORPS Z28, Z28, Z28
+	VXORPS Z27, Z27, Z27
+	VXORPS Z26, Z26, Z26
+	VXORPS Z25, Z25, Z25
+
+tap13:
+	MOVQ (R13), SI
+	ADDQ panel_run+0(DI), SI
+	MOVQ SI, 24(SP)
+	MOVQ (R13), SI
+	ADDQ $0x04, SI
+	CMPQ SI, 24(SP)
+	JGT  few15
+
+many14:
+	VMOVUPS          (R12), Z8
+	VMOVUPS          (R12)(R14*1), Z9
+	LEAQ             (R12)(R14*2), R12
+	VMOVUPS          (R12), Z10
+	VMOVUPS          (R12)(R14*1), Z11
+	LEAQ             (R12)(R14*2), R12
+	LEAQ             -16(AX)(SI*4), R15
+	VFMADD231PS.BCST (R15), Z8, Z0
+	VFMADD231PS.BCST 4(R15), Z9, Z31
+	VFMADD231PS.BCST 8(R15), Z10, Z0
+	VFMADD231PS.BCST 12(R15), Z11, Z31
+	LEAQ             -16(BX)(SI*4), R15
+	VFMADD231PS.BCST (R15), Z8, Z1
+	VFMADD231PS.BCST 4(R15), Z9, Z30
+	VFMADD231PS.BCST 8(R15), Z10, Z1
+	VFMADD231PS.BCST 12(R15), Z11, Z30
+	LEAQ             -16(CX)(SI*4), R15
+	VFMADD231PS.BCST (R15), Z8, Z2
+	VFMADD231PS.BCST 4(R15), Z9, Z29
+	VFMADD231PS.BCST 8(R15), Z10, Z2
+	VFMADD231PS.BCST 12(R15), Z11, Z29
+	LEAQ             -16(DX)(SI*4), R15
+	VFMADD231PS.BCST (R15), Z8, Z3
+	VFMADD231PS.BCST 4(R15), Z9, Z28
+	VFMADD231PS.BCST 8(R15), Z10, Z3
+	VFMADD231PS.BCST 12(R15), Z11, Z28
+	LEAQ             -16(R8)(SI*4), R15
+	VFMADD231PS.BCST (R15), Z8, Z4
+	VFMADD231PS.BCST 4(R15), Z9, Z27
+	VFMADD231PS.BCST 8(R15), Z10, Z4
+	VFMADD231PS.BCST 12(R15), Z11, Z27
+	LEAQ             -16(R9)(SI*4), R15
+	VFMADD231PS.BCST (R15), Z8, Z5
+	VFMADD231PS.BCST 4(R15), Z9, Z26
+	VFMADD231PS.BCST 8(R15), Z10, Z5
+	VFMADD231PS.BCST 12(R15), Z11, Z26
+	LEAQ             -16(R10)(SI*4), R15
+	VFMADD231PS.BCST (R15), Z8, Z6
+	VFMADD231PS.BCST 4(R15), Z9, Z25
+	VFMADD231PS.BCST 8(R15), Z10, Z6
+	VFMADD231PS.BCST 12(R15), Z11, Z25
+	ADDQ             $0x04, SI
+	CMPQ             SI, 24(SP)
+	JLE              many14
+
+few15:
+	SUBQ $0x04, SI
+	CMPQ SI, 24(SP)
+	JEQ  end17
+
+one16:
+	VMOVUPS      (R12), Z8
+	VBROADCASTSS (AX)(SI*4), Z9
+	VFMADD231PS  Z8, Z9, Z0
+	VBROADCASTSS (BX)(SI*4), Z10
+	VFMADD231PS  Z8, Z10, Z1
+	VBROADCASTSS (CX)(SI*4), Z9
+	VFMADD231PS  Z8, Z9, Z2
+	VBROADCASTSS (DX)(SI*4), Z10
+	VFMADD231PS  Z8, Z10, Z3
+	VBROADCASTSS (R8)(SI*4), Z9
+	VFMADD231PS  Z8, Z9, Z4
+	VBROADCASTSS (R9)(SI*4), Z10
+	VFMADD231PS  Z8, Z10, Z5
+	VBROADCASTSS (R10)(SI*4), Z9
+	VFMADD231PS  Z8, Z9, Z6
+	ADDQ         R14, R12
+	INCQ         SI
+	CMPQ         SI, 24(SP)
+	JNE          one16
+
+end17:
+	ADDQ   $0x08, R13
+	CMPQ   R13, 16(SP)
+	JNE    tap13
+	VADDPS Z31, Z0, Z0
+	VADDPS Z30, Z1, Z1
+	VADDPS Z29, Z2, Z2
+	VADDPS Z28, Z3, Z3
+	VADDPS Z27, Z4, Z4
+	VADDPS Z26, Z5, Z5
+	VADDPS Z25, Z6, Z6
+	JMP    finish
+
+fewer10:
+	// The sums of 6 rows.
+	CMPQ AX, $0x06
+	JNE  fewer18
+	MOVQ (SP), R9
+	CMPQ panel_rowOffsets+8(DI), $0x00
+	JEQ  strided19
+	SHLQ $0x03, R9
+	ADDQ panel_rowOffsets+0(DI), R9
+	MOVQ panel_a+0(DI), SI
+	MOVQ (R9), AX
+	LEAQ (SI)(AX*4), AX
+	MOVQ 8(R9), BX
+	LEAQ (SI)(BX*4), BX
+	MOVQ 16(R9), CX
+	LEAQ (SI)(CX*4), CX
+	MOVQ 24(R9), DX
+	LEAQ (SI)(DX*4), DX
+	MOVQ 32(R9), R8
+	LEAQ (SI)(R8*4), R8
+	MOVQ 40(R9), R9
+	LEAQ (SI)(R9*4), R9
+	JMP  found20
+
+strided19:
+	MOVQ  panel_aStride+0(DI), SI
+	SHLQ  $0x02, SI
+	IMULQ SI, R9
+	ADDQ  panel_a+0(DI), R9
+	MOVQ  R9, AX
+	LEAQ  (AX)(SI*1), BX
+	LEAQ  (BX)(SI*1), CX
+	LEAQ  (CX)(SI*1), DX
+	LEAQ  (DX)(SI*1), R8
+	LEAQ  (R8)(SI*1), R9
+
+found20:
+	VXORPS Z31, Z31, Z31
+	VXORPS Z30, Z30, Z30
+	VXORPS Z29, Z29, Z29
+	VXORPS Z28, Z28, Z28
+	VXORPS Z27, Z27, Z27
+	VXORPS Z26, Z26, Z26
+
+tap21:
+	MOVQ (R13), SI
+	ADDQ panel_run+0(DI), SI
+	MOVQ SI, 24(SP)
+	MOVQ (R13), SI
+	ADDQ $0x04, SI
+	CMPQ SI, 24(SP)
+	JGT  few23
+
+many22:
+	VMOVUPS          (R12), Z8
+	VMOVUPS          (R12)(R14*1), Z9
+	LEAQ             (R12)(R14*2), R12
+	VMOVUPS          (R12), Z10
+	VMOVUPS          (R12)(R14*1), Z11
+	LEAQ             (R12)(R14*2), R12
+	LEAQ             -16(AX)(SI*4), R15
+	VFMADD231PS.BCST (R15), Z8, Z0
+	VFMADD231PS.BCST 4(R15), Z9, Z31
+	VFMADD231PS.BCST 8(R15), Z10, Z0
+	VFMADD231PS.BCST 12(R15), Z11, Z31
+	LEAQ             -16(BX)(SI*4), R15
+	VFMADD231PS.BCST (R15), Z8, Z1
+	VFMADD231PS.BCST 4(R15), Z9, Z30
+	VFMADD231PS.BCST 8(R15), Z10, Z1
+	VFMADD231PS.BCST 12(R15), Z11, Z30
+	LEAQ             -16(CX)(SI*4), R15
+	VFMADD231PS.BCST (R15), Z8, Z2
+	VFMADD231PS.BCST 4(R15), Z9, Z29
+	VFMADD231PS.BCST 8(R15), Z10, Z2
+	VFMADD231PS.BCST 12(R15), Z11, Z29
+	LEAQ             -16(DX)(SI*4), R15
+	VFMADD231PS.BCST (R15), Z8, Z3
+	VFMADD231PS.BCST 4(R15), Z9, Z28
+	VFMADD231PS.BCST 8(R15), Z10, Z3
+	VFMADD231PS.BCST 12(R15), Z11, Z28
+	LEAQ             -16(R8)(SI*4), R15
+	VFMADD231PS.BCST (R15), Z8, Z4
+	VFMADD231PS.BCST 4(R15), Z9, Z27
+	VFMADD231PS.BCST 8(R15), Z10, Z4
+	VFMADD231PS.BCST 12(R15), Z11, Z27
+	LEAQ             -16(R9)(SI*4), R15
+	VFMADD231PS.BCST (R15), Z8, Z5
+	VFMADD231PS.BCST 4(R15), Z9, Z26
+	VFMADD231PS.BCST 8(R15), Z10, Z5
+	VFMADD231PS.BCST 12(R15), Z11, Z26
+	ADDQ             $0x04, SI
+	CMPQ             SI, 24(SP)
+	JLE              many22
+
+few23:
+	SUBQ $0x04, SI
+	CMPQ SI, 24(SP)
+	JEQ  end25
+
+one24:
+	VMOVUPS      (R12), Z8
+	VBROADCASTSS (AX)(SI*4), Z9
+	VFMADD231PS  Z8, Z9, Z0
+	VBROADCASTSS (BX)(SI*4), Z10
+	VFMADD231PS  Z8, Z10, Z1
+	VBROADCASTSS (CX)(SI*4), Z9
+	VFMADD231PS  Z8, Z9, Z2
+	VBROADCASTSS (DX)(SI*4), Z10
+	VFMADD231PS  Z8, Z10, Z3
+	VBROADCASTSS (R8)(SI*4), Z9
+	VFMADD231PS  Z8, Z9, Z4
+	VBROADCASTSS (R9)(SI*4), Z10
+	VFMADD231PS  Z8, Z10, Z5
+	ADDQ         R14, R12
+	INCQ         SI
+	CMPQ         SI, 24(SP)
+	JNE          one24
+
+end25:
+	ADDQ   $0x08, R13
+	CMPQ   R13, 16(SP)
+	JNE    tap21
+	VADDPS Z31, Z0, Z0
+	VADDPS Z30, Z1, Z1
+	VADDPS Z29, Z2, Z2
+	VADDPS Z28, Z3, Z3
+	VADDPS Z27, Z4, Z4
+	VADDPS Z26, Z5, Z5
+	JMP    finish
+
+fewer18:
+	// The sums of 5 rows.
+	CMPQ AX, $0x05
+	JNE  fewer26
+	MOVQ (SP), R8
+	CMPQ panel_rowOffsets+8(DI), $0x00
+	JEQ  strided27
+	SHLQ $0x03, R8
+	ADDQ panel_rowOffsets+0(DI), R8
+	MOVQ panel_a+0(DI), SI
+	MOVQ (R8), AX
+	LEAQ (SI)(AX*4), AX
+	MOVQ 8(R8), BX
+	LEAQ (SI)(BX*4), BX
+	MOVQ 16(R8), CX
+	LEAQ (SI)(CX*4), CX
+	MOVQ 24(R8), DX
+	LEAQ (SI)(DX*4), DX
+	MOVQ 32(R8), R8
+	LEAQ (SI)(R8*4), R8
+	JMP  found28
+
+strided27:
+	MOVQ  panel_aStride+0(DI), SI
+	SHLQ  $0x02, SI
+	IMULQ SI, R8
+	ADDQ  panel_a+0(DI), R8
+	MOVQ  R8, AX
+	LEAQ  (AX)(SI*1), BX
+	LEAQ  (BX)(SI*1), CX
+	LEAQ  (CX)(SI*1), DX
+	LEAQ  (DX)(SI*1), R8
+
+found28:
+	VXORPS Z31, Z31, Z31
+	VXORPS Z30, Z30, Z30
+	VXORPS Z29, Z29, Z29
+	VXORPS Z28, Z28, Z28
+	VXORPS Z27, Z27, Z27
+
+tap29:
+	MOVQ (R13), SI
+	ADDQ panel_run+0(DI), SI
+	MOVQ SI, 24(SP)
+	MOVQ (R13), SI
+	ADDQ $0x04, SI
+	CMPQ SI, 24(SP)
+	JGT  few31
+
+many30:
+	VMOVUPS          (R12), Z8
+	VMOVUPS          (R12)(R14*1), Z9
+	LEAQ             (R12)(R14*2), R12
+	VMOVUPS          (R12), Z10
+	VMOVUPS          (R12)(R14*1), Z11
+	LEAQ             (R12)(R14*2), R12
+	LEAQ             -16(AX)(SI*4), R15
+	VFMADD231PS.BCST (R15), Z8, Z0
+	VFMADD231PS.BCST 4(R15), Z9, Z31
+	VFMADD231PS.BCST 8(R15), Z10, Z0
+	VFMADD231PS.BCST 12(R15), Z11, Z31
+	LEAQ             -16(BX)(SI*4), R15
+	VFMADD231PS.BCST (R15), Z8, Z1
+	VFMADD231PS.BCST 4(R15), Z9, Z30
+	VFMADD231PS.BCST 8(R15), Z10, Z1
+	VFMADD231PS.BCST 12(R15), Z11, Z30
+	LEAQ             -16(CX)(SI*4), R15
+	VFMADD231PS.BCST (R15), Z8, Z2
+	VFMADD231PS.BCST 4(R15), Z9, Z29
+	VFMADD231PS.BCST 8(R15), Z10, Z2
+	VFMADD231PS.BCST 12(R15), Z11, Z29
+	LEAQ             -16(DX)(SI*4), R15
+	VFMADD231PS.BCST (R15), Z8, Z3
+	VFMADD231PS.BCST 4(R15), Z9, Z28
+	VFMADD231PS.BCST 8(R15), Z10, Z3
+	VFMADD231PS.BCST 12(R15), Z11, Z28
+	LEAQ             -16(R8)(SI*4), R15
+	VFMADD231PS.BCST (R15), Z8, Z4
+	VFMADD231PS.BCST 4(R15), Z9, Z27
+	VFMADD231PS.BCST 8(R15), Z10, Z4
+	VFMADD231PS.BCST 12(R15), Z11, Z27
+	ADDQ             $0x04, SI
+	CMPQ             SI, 24(SP)
+	JLE              many30
+
+few31:
+	SUBQ $0x04, SI
+	CMPQ SI, 24(SP)
+	JEQ  end33
+
+one32:
+	VMOVUPS      (R12), Z8
+	VBROADCASTSS (AX)(SI*4), Z9
+	VFMADD231PS  Z8, Z9, Z0
+	VBROADCASTSS (BX)(SI*4), Z10
+	VFMADD231PS  Z8, Z10, Z1
+	VBROADCASTSS (CX)(SI*4), Z9
+	VFMADD231PS  Z8, Z9, Z2
+	VBROADCASTSS (DX)(SI*4), Z10
+	VFMADD231PS  Z8, Z10, Z3
+	VBROADCASTSS (R8)(SI*4), Z9
+	VFMADD231PS  Z8, Z9, Z4
+	ADDQ         R14, R12
+	INCQ         SI
+	CMPQ         SI, 24(SP)
+	JNE          one32
+
+end33:
+	ADDQ   $0x08, R13
+	CMPQ   R13, 16(SP)
+	JNE    tap29
+	VADDPS Z31, Z0, Z0
+	VADDPS Z30, Z1, Z1
+	VADDPS Z29, Z2, Z2
+	VADDPS Z28, Z3, Z3
+	VADDPS Z27, Z4, Z4
+	JMP    finish
+
+fewer26:
+	// The sums of 4 rows.
+	CMPQ AX, $0x04
+	JNE  fewer34
+	MOVQ (SP), DX
+	CMPQ panel_rowOffsets+8(DI), $0x00
+	JEQ  strided35
+	SHLQ $0x03, DX
+	ADDQ panel_rowOffsets+0(DI), DX
+	MOVQ panel_a+0(DI), SI
+	MOVQ (DX), AX
+	LEAQ (SI)(AX*4), AX
+	MOVQ 8(DX), BX
+	LEAQ (SI)(BX*4), BX
+	MOVQ 16(DX), CX
+	LEAQ (SI)(CX*4), CX
+	MOVQ 24(DX), DX
+	LEAQ (SI)(DX*4), DX
+	JMP  found36
+
+strided35:
+	MOVQ  panel_aStride+0(DI), SI
+	SHLQ  $0x02, SI
+	IMULQ SI, DX
+	ADDQ  panel_a+0(DI), DX
+	MOVQ  DX, AX
+	LEAQ  (AX)(SI*1), BX
+	LEAQ  (BX)(SI*1), CX
+	LEAQ  (CX)(SI*1), DX
+
+found36:
+	VXORPS Z31, Z31, Z31
+	VXORPS Z30, Z30, Z30
+	VXORPS Z29, Z29, Z29
+	VXORPS Z28, Z28, Z28
+
+tap37:
+	MOVQ (R13), SI
+	ADDQ panel_run+0(DI), SI
+	MOVQ SI, 24(SP)
+	MOVQ (R13), SI
+	ADDQ $0x04, SI
+	CMPQ SI, 24(SP)
+	JGT  few39
+
+many38:
+	VMOVUPS          (R12), Z8
+	VMOVUPS          (R12)(R14*1), Z9
+	LEAQ             (R12)(R14*2), R12
+	VMOVUPS          (R12), Z10
+	VMOVUPS          (R12)(R14*1), Z11
+	LEAQ             (R12)(R14*2), R12
+	LEAQ             -16(AX)(SI*4), R15
+	VFMADD231PS.BCST (R15), Z8, Z0
+	VFMADD231PS.BCST 4(R15), Z9, Z31
+	VFMADD231PS.BCST 8(R15), Z10, Z0
+	VFMADD231PS.BCST 12(R15), Z11, Z31
+	LEAQ             -16(BX)(SI*4), R15
+	VFMADD231PS.BCST (R15), Z8, Z1
+	VFMADD231PS.BCST 4(R15), Z9, Z30
+	VFMADD231PS.BCST 8(R15), Z10, Z1
+	VFMADD231PS.BCST 12(R15), Z11, Z30
+	LEAQ             -16(CX)(SI*4), R15
+	VFMADD231PS.BCST (R15), Z8, Z2
+	VFMADD231PS.BCST 4(R15), Z9, Z29
+	VFMADD231PS.BCST 8(R15), Z10, Z2
+	VFMADD231PS.BCST 12(R15), Z11, Z29
+	LEAQ             -16(DX)(SI*4), R15
+	VFMADD231PS.BCST (R15), Z8, Z3
+	VFMADD231PS.BCST 4(R15), Z9, Z28
+	VFMADD231PS.BCST 8(R15), Z10, Z3
+	VFMADD231PS.BCST 12(R15), Z11, Z28
+	ADDQ             $0x04, SI
+	CMPQ             SI, 24(SP)
+	JLE              many38
+
+few39:
+	SUBQ $0x04, SI
+	CMPQ SI, 24(SP)
+	JEQ  end41
+
+one40:
+	VMOVUPS      (R12), Z8
+	VBROADCASTSS (AX)(SI*4), Z9
+	VFMADD231PS  Z8, Z9, Z0
+	VBROADCASTSS (BX)(SI*4), Z10
+	VFMADD231PS  Z8, Z10, Z1
+	VBROADCASTSS (CX)(SI*4), Z9
+	VFMADD231PS  Z8, Z9, Z2
+	VBROADCASTSS (DX)(SI*4), Z10
+	VFMADD231PS  Z8, Z10, Z3
+	ADDQ         R14, R12
+	INCQ         SI
+	CMPQ         SI, 24(SP)
+	JNE          one40
+
+end41:
+	ADDQ   $0x08, R13
+	CMPQ   R13, 16(SP)
+	JNE    tap37
+	VADDPS Z31, Z0, Z0
+	VADDPS Z30, Z1, Z1
+	VADDPS Z29, Z2, Z2
+	VADDPS Z28, Z3, Z3
+	JMP    finish
+
+fewer34:
+	// The sums of 3 rows.
+	CMPQ AX, $0x03
+	JNE  fewer42
+	MOVQ (SP), CX
+	CMPQ panel_rowOffsets+8(DI), $0x00
+	JEQ  strided43
+	SHLQ $0x03, CX
+	ADDQ panel_rowOffsets+0(DI), CX
+	MOVQ panel_a+0(DI), SI
+	MOVQ (CX), AX
+	LEAQ (SI)(AX*4), AX
+	MOVQ 8(CX), BX
+	LEAQ (SI)(BX*4), BX
+	MOVQ 16(CX), CX
+	LEAQ (SI)(CX*4), CX
+	JMP  found44
+
+strided43:
+	MOVQ  panel_aStride+0(DI), SI
+	SHLQ  $0x02, SI
+	IMULQ SI, CX
+	ADDQ  panel_a+0(DI), CX
+	MOVQ  CX, AX
+	LEAQ  (AX)(SI*1), BX
+	LEAQ  (BX)(SI*1), CX
+
+found44:
+	VXORPS Z31, Z31, Z31
+	VXORPS Z30, Z30, Z30
+	VXORPS Z29, Z29, Z29
+
+tap45:
+	MOVQ (R13), SI
+	ADDQ panel_run+0(DI), SI
+	MOVQ SI, 24(SP)
+	MOVQ (R13), SI
+	ADDQ $0x04, SI
+	CMPQ SI, 24(SP)
+	JGT  few47
+
+many46:
+	VMOVUPS          (R12), Z8
+	VMOVUPS          (R12)(R14*1), Z9
+	LEAQ             (R12)(R14*2), R12
+	VMOVUPS          (R12), Z10
+	VMOVUPS          (R12)(R14*1), Z11
+	LEAQ             (R12)(R14*2), R12
+	LEAQ             -16(AX)(SI*4), R15
+	VFMADD231PS.BCST (R15), Z8, Z0
+	VFMADD231PS.BCST 4(R15), Z9, Z31
+	VFMADD231PS.BCST 8(R15), Z10, Z0
+	VFMADD231PS.BCST 12(R15), Z11, Z31
+	LEAQ             -16(BX)(SI*4), R15
+	VFMADD231PS.BCST (R15), Z8, Z1
+	VFMADD231PS.BCST 4(R15), Z9, Z30
+	VFMADD231PS.BCST 8(R15), Z10, Z1
+	VFMADD231PS.BCST 12(R15), Z11, Z30
+	LEAQ             -16(CX)(SI*4), R15
+	VFMADD231PS.BCST (R15), Z8, Z2
+	VFMADD231PS.BCST 4(R15), Z9, Z29
+	VFMADD231PS.BCST 8(R15), Z10, Z2
+	VFMADD231PS.BCST 12(R15), Z11, Z29
+	ADDQ             $0x04, SI
+	CMPQ             SI, 24(SP)
+	JLE              many46
+
+few47:
+	SUBQ $0x04, SI
+	CMPQ SI, 24(SP)
+	JEQ  end49
+
+one48:
+	VMOVUPS      (R12), Z8
+	VBROADCASTSS (AX)(SI*4), Z9
+	VFMADD231PS  Z8, Z9, Z0
+	VBROADCASTSS (BX)(SI*4), Z10
+	VFMADD231PS  Z8, Z10, Z1
+	VBROADCASTSS (CX)(SI*4), Z9
+	VFMADD231PS  Z8, Z9, Z2
+	ADDQ         R14, R12
+	INCQ         SI
+	CMPQ         SI, 24(SP)
+	JNE          one48
+
+end49:
+	ADDQ   $0x08, R13
+	CMPQ   R13, 16(SP)
+	JNE    tap45
+	VADDPS Z31, Z0, Z0
+	VADDPS Z30, Z1, Z1
+	VADDPS Z29, Z2, Z2
+	JMP    finish
+
+fewer42:
+	// The sums of 2 rows.
+	CMPQ AX, $0x02
+	JNE  fewer50
+	MOVQ (SP), BX
+	CMPQ panel_rowOffsets+8(DI), $0x00
+	JEQ  strided51
+	SHLQ $0x03, BX
+	ADDQ panel_rowOffsets+0(DI), BX
+	MOVQ panel_a+0(DI), SI
+	MOVQ (BX), AX
+	LEAQ (SI)(AX*4), AX
+	MOVQ 8(BX), BX
+	LEAQ (SI)(BX*4), BX
+	JMP  found52
+
+strided51:
+	MOVQ  panel_aStride+0(DI), SI
+	SHLQ  $0x02, SI
+	IMULQ SI, BX
+	ADDQ  panel_a+0(DI), BX
+	MOVQ  BX, AX
+	LEAQ  (AX)(SI*1), BX
+
+found52:
+	VXORPS Z31, Z31, Z31
+	VXORPS Z30, Z30, Z30
+
+tap53:
+	MOVQ (R13), SI
+	ADDQ panel_run+0(DI), SI
+	MOVQ SI, 24(SP)
+	MOVQ (R13), SI
+	ADDQ $0x04, SI
+	CMPQ SI, 24(SP)
+	JGT  few55
+
+many54:
+	VMOVUPS          (R12), Z8
+	VMOVUPS          (R12)(R14*1), Z9
+	LEAQ             (R12)(R14*2), R12
+	VMOVUPS          (R12), Z10
+	VMOVUPS          (R12)(R14*1), Z11
+	LEAQ             (R12)(R14*2), R12
+	LEAQ             -16(AX)(SI*4), R15
+	VFMADD231PS.BCST (R15), Z8, Z0
+	VFMADD231PS.BCST 4(R15), Z9, Z31
+	VFMADD231PS.BCST 8(R15), Z10, Z0
+	VFMADD231PS.BCST 12(R15), Z11, Z31
+	LEAQ             -16(BX)(SI*4), R15
+	VFMADD231PS.BCST (R15), Z8, Z1
+	VFMADD231PS.BCST 4(R15), Z9, Z30
+	VFMADD231PS.BCST 8(R15), Z10, Z1
+	VFMADD231PS.BCST 12(R15), Z11, Z30
+	ADDQ             $0x04, SI
+	CMPQ             SI, 24(SP)
+	JLE              many54
+
+few55:
+	SUBQ $0x04, SI
+	CMPQ SI, 24(SP)
+	JEQ  end57
+
+one56:
+	VMOVUPS      (R12), Z8
+	VBROADCASTSS (AX)(SI*4), Z9
+	VFMADD231PS  Z8, Z9, Z0
+	VBROADCASTSS (BX)(SI*4), Z10
+	VFMADD231PS  Z8, Z10, Z1
+	ADDQ         R14, R12
+	INCQ         SI
+	CMPQ         SI, 24(SP)
+	JNE          one56
+
+end57:
+	ADDQ   $0x08, R13
+	CMPQ   R13, 16(SP)
+	JNE    tap53
+	VADDPS Z31, Z0, Z0
+	VADDPS Z30, Z1, Z1
+	JMP    finish
+
+fewer50:
+	// The sums of 1 rows.
+	MOVQ (SP), AX
+	CMPQ panel_rowOffsets+8(DI), $0x00
+	JEQ  strided59
+	SHLQ $0x03, AX
+	ADDQ panel_rowOffsets+0(DI), AX
+	MOVQ panel_a+0(DI), SI
+	MOVQ (AX), AX
+	LEAQ (SI)(AX*4), AX
+	JMP  found60
+
+strided59:
+	MOVQ  panel_aStride+0(DI), SI
+	SHLQ  $0x02, SI
+	IMULQ SI, AX
+	ADDQ  panel_a+0(DI), AX
+
+found60:
+	VXORPS Z31, Z31, Z31
+
+tap61:
+	MOVQ (R13), SI
+	ADDQ panel_run+0(DI), SI
+	MOVQ SI, 24(SP)
+	MOVQ (R13), SI
+	ADDQ $0x04, SI
+	CMPQ SI, 24(SP)
+	JGT  few63
+
+many62:
+	VMOVUPS          (R12), Z8
+	VMOVUPS          (R12)(R14*1), Z9
+	LEAQ             (R12)(R14*2), R12
+	VMOVUPS          (R12), Z10
+	VMOVUPS          (R12)(R14*1), Z11
+	LEAQ             (R12)(R14*2), R12
+	LEAQ             -16(AX)(SI*4), R15
+	VFMADD231PS.BCST (R15), Z8, Z0
+	VFMADD231PS.BCST 4(R15), Z9, Z31
+	VFMADD231PS.BCST 8(R15), Z10, Z0
+	VFMADD231PS.BCST 12(R15), Z11, Z31
+	ADDQ             $0x04, SI
+	CMPQ             SI, 24(SP)
+	JLE              many62
+
+few63:
+	SUBQ $0x04, SI
+	CMPQ SI, 24(SP)
+	JEQ  end65
+
+one64:
+	VMOVUPS      (R12), Z8
+	VBROADCASTSS (AX)(SI*4), Z9
+	VFMADD231PS  Z8, Z9, Z0
+	ADDQ         R14, R12
+	INCQ         SI
+	CMPQ         SI, 24(SP)
+	JNE          one64
+
+end65:
+	ADDQ   $0x08, R13
+	CMPQ   R13, 16(SP)
+	JNE    tap61
+	VADDPS Z31, Z0, Z0
+	JMP    finish
+
+finish:
+	MOVQ    8(SP), AX
+	CMPQ    panel_residual+8(DI), $0x00
+	JEQ     activate
+	MOVQ    panel_cStride+0(DI), CX
+	SHLQ    $0x02, CX
+	MOVQ    (SP), BX
+	IMULQ   CX, BX
+	ADDQ    panel_residual+0(DI), BX
+	TESTQ   $0x0000000f, panel_columns+0(DI)
+	JNE     partial66
+	VMOVUPS (BX), Z8
+	VADDPS  Z8, Z0, Z0
+	ADDQ    CX, BX
+	CMPQ    AX, $0x01
+	JEQ     activate
+	VMOVUPS (BX), Z8
+	VADDPS  Z8, Z1, Z1
+	ADDQ    CX, BX
+	CMPQ    AX, $0x02
+	JEQ     activate
+	VMOVUPS (BX), Z8
+	VADDPS  Z8, Z2, Z2
+	ADDQ    CX, BX
+	CMPQ    AX, $0x03
+	JEQ     activate
+	VMOVUPS (BX), Z8
+	VADDPS  Z8, Z3, Z3
+	ADDQ    CX, BX
+	CMPQ    AX, $0x04
+	JEQ     activate
+	VMOVUPS (BX), Z8
+	VADDPS  Z8, Z4, Z4
+	ADDQ    CX, BX
+	CMPQ    AX, $0x05
+	JEQ     activate
+	VMOVUPS (BX), Z8
+	VADDPS  Z8, Z5, Z5
+	ADDQ    CX, BX
+	CMPQ    AX, $0x06
+	JEQ     activate
+	VMOVUPS (BX), Z8
+	VADDPS  Z8, Z6, Z6
+	ADDQ    CX, BX
+	CMPQ    AX, $0x07
+	JEQ     activate
+	VMOVUPS (BX), Z8
+	VADDPS  Z8, Z7, Z7
+	ADDQ    CX, BX
+	JMP     activate
+
+partial66:
+	VMOVUPS.Z (BX), K1, Z8
+	VADDPS    Z8, Z0, Z0
+	ADDQ      CX, BX
+	CMPQ      AX, $0x01
+	JEQ       activate
+	VMOVUPS.Z (BX), K1, Z8
+	VADDPS    Z8, Z1, Z1
+	ADDQ      CX, BX
+	CMPQ      AX, $0x02
+	JEQ       activate
+	VMOVUPS.Z (BX), K1, Z8
+	VADDPS    Z8, Z2, Z2
+	ADDQ      CX, BX
+	CMPQ      AX, $0x03
+	JEQ       activate
+	VMOVUPS.Z (BX), K1, Z8
+	VADDPS    Z8, Z3, Z3
+	ADDQ      CX, BX
+	CMPQ      AX, $0x04
+	JEQ       activate
+	VMOVUPS.Z (BX), K1, Z8
+	VADDPS    Z8, Z4, Z4
+	ADDQ      CX, BX
+	CMPQ      AX, $0x05
+	JEQ       activate
+	VMOVUPS.Z (BX), K1, Z8
+	VADDPS    Z8, Z5, Z5
+	ADDQ      CX, BX
+	CMPQ      AX, $0x06
+	JEQ       activate
+	VMOVUPS.Z (BX), K1, Z8
+	VADDPS    Z8, Z6, Z6
+	ADDQ      CX, BX
+	CMPQ      AX, $0x07
+	JEQ       activate
+	VMOVUPS.Z (BX), K1, Z8
+	VADDPS    Z8, Z7, Z7
+	ADDQ      CX, BX
+
+activate:
+	MOVBQZX panel_kind+0(DI), DX
+	CMPQ    DX, $0x00
+	JNE     other67
+	JMP     store
+
+other67:
+	VXORPS Z10, Z10, Z10
+	CMPQ   DX, $0x01
+	JNE    other68
+	VMAXPS Z0, Z10, Z0
+	CMPQ   AX, $0x01
+	JEQ    store
+	VMAXPS Z1, Z10, Z1
+	CMPQ   AX, $0x02
+	JEQ    store
+	VMAXPS Z2, Z10, Z2
+	CMPQ   AX, $0x03
+	JEQ    store
+	VMAXPS Z3, Z10, Z3
+	CMPQ   AX, $0x04
+	JEQ    store
+	VMAXPS Z4, Z10, Z4
+	CMPQ   AX, $0x05
+	JEQ    store
+	VMAXPS Z5, Z10, Z5
+	CMPQ   AX, $0x06
+	JEQ    store
+	VMAXPS Z6, Z10, Z6
+	CMPQ   AX, $0x07
+	JEQ    store
+	VMAXPS Z7, Z10, Z7
+	JMP    store
+
+other68:
+	VBROADCASTSS panel_alpha+0(DI), Z8
+	VBROADCASTSS panel_beta+0(DI), Z9
+	CMPQ         DX, $0x02
+	JNE          other69
+	VMAXPS       Z0, Z8, Z0
+	VMINPS       Z0, Z9, Z0
+	CMPQ         AX, $0x01
+	JEQ          store
+	VMAXPS       Z1, Z8, Z1
+	VMINPS       Z1, Z9, Z1
+	CMPQ         AX, $0x02
+	JEQ          store
+	VMAXPS       Z2, Z8, Z2
+	VMINPS       Z2, Z9, Z2
+	CMPQ         AX, $0x03
+	JEQ          store
+	VMAXPS       Z3, Z8, Z3
+	VMINPS       Z3, Z9, Z3
+	CMPQ         AX, $0x04
+	JEQ          store
+	VMAXPS       Z4, Z8, Z4
+	VMINPS       Z4, Z9, Z4
+	CMPQ         AX, $0x05
+	JEQ          store
+	VMAXPS       Z5, Z8, Z5
+	VMINPS       Z5, Z9, Z5
+	CMPQ         AX, $0x06
+	JEQ          store
+	VMAXPS       Z6, Z8, Z6
+	VMINPS       Z6, Z9, Z6
+	CMPQ         AX, $0x07
+	JEQ          store
+	VMAXPS       Z7, Z8, Z7
+	VMINPS       Z7, Z9, Z7
+	JMP          store
+
+other69:
+	CMPQ        DX, $0x03
+	JNE         other70
+	VMINPS      Z0, Z10, Z9
+	VMAXPS      Z0, Z10, Z0
+	VFMADD231PS Z9, Z8, Z0
+	CMPQ        AX, $0x01
+	JEQ         store
+	VMINPS      Z1, Z10, Z9
+	VMAXPS      Z1, Z10, Z1
+	VFMADD231PS Z9, Z8, Z1
+	CMPQ        AX, $0x02
+	JEQ         store
+	VMINPS      Z2, Z10, Z9
+	VMAXPS      Z2, Z10, Z2
+	VFMADD231PS Z9, Z8, Z2
+	CMPQ        AX, $0x03
+	JEQ         store
+	VMINPS      Z3, Z10, Z9
+	VMAXPS      Z3, Z10, Z3
+	VFMADD231PS Z9, Z8, Z3
+	CMPQ        AX, $0x04
+	JEQ         store
+	VMINPS      Z4, Z10, Z9
+	VMAXPS      Z4, Z10, Z4
+	VFMADD231PS Z9, Z8, Z4
+	CMPQ        AX, $0x05
+	JEQ         store
+	VMINPS      Z5, Z10, Z9
+	VMAXPS      Z5, Z10, Z5
+	VFMADD231PS Z9, Z8, Z5
+	CMPQ        AX, $0x06
+	JEQ         store
+	VMINPS      Z6, Z10, Z9
+	VMAXPS      Z6, Z10, Z6
+	VFMADD231PS Z9, Z8, Z6
+	CMPQ        AX, $0x07
+	JEQ         store
+	VMINPS      Z7, Z10, Z9
+	VMAXPS      Z7, Z10, Z7
+	VFMADD231PS Z9, Z8, Z7
+	JMP         store
+
+other70:
+	CMPQ        DX, $0x04
+	JNE         other71
+	MOVQ        panel_slopes+0(DI), BX
+	VMOVUPS.Z   (BX), K1, Z8
+	VMINPS      Z0, Z10, Z9
+	VMAXPS      Z0, Z10, Z0
+	VFMADD231PS Z9, Z8, Z0
+	CMPQ        AX, $0x01
+	JEQ         store
+	VMOVUPS.Z   (BX), K1, Z8
+	VMINPS      Z1, Z10, Z9
+	VMAXPS      Z1, Z10, Z1
+	VFMADD231PS Z9, Z8, Z1
+	CMPQ        AX, $0x02
+	JEQ         store
+	VMOVUPS.Z   (BX), K1, Z8
+	VMINPS      Z2, Z10, Z9
+	VMAXPS      Z2, Z10, Z2
+	VFMADD231PS Z9, Z8, Z2
+	CMPQ        AX, $0x03
+	JEQ         store
+	VMOVUPS.Z   (BX), K1, Z8
+	VMINPS      Z3, Z10, Z9
+	VMAXPS      Z3, Z10, Z3
+	VFMADD231PS Z9, Z8, Z3
+	CMPQ        AX, $0x04
+	JEQ         store
+	VMOVUPS.Z   (BX), K1, Z8
+	VMINPS      Z4, Z10, Z9
+	VMAXPS      Z4, Z10, Z4
+	VFMADD231PS Z9, Z8, Z4
+	CMPQ        AX, $0x05
+	JEQ         store
+	VMOVUPS.Z   (BX), K1, Z8
+	VMINPS      Z5, Z10, Z9
+	VMAXPS      Z5, Z10, Z5
+	VFMADD231PS Z9, Z8, Z5
+	CMPQ        AX, $0x06
+	JEQ         store
+	VMOVUPS.Z   (BX), K1, Z8
+	VMINPS      Z6, Z10, Z9
+	VMAXPS      Z6, Z10, Z6
+	VFMADD231PS Z9, Z8, Z6
+	CMPQ        AX, $0x07
+	JEQ         store
+	VMOVUPS.Z   (BX), K1, Z8
+	VMINPS      Z7, Z10, Z9
+	VMAXPS      Z7, Z10, Z7
+	VFMADD231PS Z9, Z8, Z7
+	JMP         store
+
+other71:
+	VBROADCASTSS panel_one+0(DI), Z12
+	CMPQ         DX, $0x05
+	JNE          other72
+	VMOVAPS      Z0, Z11
+	VFMADD213PS  Z9, Z8, Z11
+	VMAXPS       Z11, Z10, Z11
+	VMINPS       Z11, Z12, Z0
+	CMPQ         AX, $0x01
+	JEQ          store
+	VMOVAPS      Z1, Z11
+	VFMADD213PS  Z9, Z8, Z11
+	VMAXPS       Z11, Z10, Z11
+	VMINPS       Z11, Z12, Z1
+	CMPQ         AX, $0x02
+	JEQ          store
+	VMOVAPS      Z2, Z11
+	VFMADD213PS  Z9, Z8, Z11
+	VMAXPS       Z11, Z10, Z11
+	VMINPS       Z11, Z12, Z2
+	CMPQ         AX, $0x03
+	JEQ          store
+	VMOVAPS      Z3, Z11
+	VFMADD213PS  Z9, Z8, Z11
+	VMAXPS       Z11, Z10, Z11
+	VMINPS       Z11, Z12, Z3
+	CMPQ         AX, $0x04
+	JEQ          store
+	VMOVAPS      Z4, Z11
+	VFMADD213PS  Z9, Z8, Z11
+	VMAXPS       Z11, Z10, Z11
+	VMINPS       Z11, Z12, Z4
+	CMPQ         AX, $0x05
+	JEQ          store
+	VMOVAPS      Z5, Z11
+	VFMADD213PS  Z9, Z8, Z11
+	VMAXPS       Z11, Z10, Z11
+	VMINPS       Z11, Z12, Z5
+	CMPQ         AX, $0x06
+	JEQ          store
+	VMOVAPS      Z6, Z11
+	VFMADD213PS  Z9, Z8, Z11
+	VMAXPS       Z11, Z10, Z11
+	VMINPS       Z11, Z12, Z6
+	CMPQ         AX, $0x07
+	JEQ          store
+	VMOVAPS      Z7, Z11
+	VFMADD213PS  Z9, Z8, Z11
+	VMAXPS       Z11, Z10, Z11
+	VMINPS       Z11, Z12, Z7
+	JMP          store
+
+other72:
+	CMPQ        DX, $0x06
+	JNE         other73
+	VMOVAPS     Z0, Z11
+	VFMADD213PS Z9, Z8, Z11
+	VMAXPS      Z11, Z10, Z11
+	VMINPS      Z11, Z12, Z11
+	VMULPS      Z11, Z0, Z0
+	CMPQ        AX, $0x01
+	JEQ         store
+	VMOVAPS     Z1, Z11
+	VFMADD213PS Z9, Z8, Z11
+	VMAXPS      Z11, Z10, Z11
+	VMINPS      Z11, Z12, Z11
+	VMULPS      Z11, Z1, Z1
+	CMPQ        AX, $0x02
+	JEQ         store
+	VMOVAPS     Z2, Z11
+	VFMADD213PS Z9, Z8, Z11
+	VMAXPS      Z11, Z10, Z11
+	VMINPS      Z11, Z12, Z11
+	VMULPS      Z11, Z2, Z2
+	CMPQ        AX, $0x03
+	JEQ         store
+	VMOVAPS     Z3, Z11
+	VFMADD213PS Z9, Z8, Z11
+	VMAXPS      Z11, Z10, Z11
+	VMINPS      Z11, Z12, Z11
+	VMULPS      Z11, Z3, Z3
+	CMPQ        AX, $0x04
+	JEQ         store
+	VMOVAPS     Z4, Z11
+	VFMADD213PS Z9, Z8, Z11
+	VMAXPS      Z11, Z10, Z11
+	VMINPS      Z11, Z12, Z11
+	VMULPS      Z11, Z4, Z4
+	CMPQ        AX, $0x05
+	JEQ         store
+	VMOVAPS     Z5, Z11
+	VFMADD213PS Z9, Z8, Z11
+	VMAXPS      Z11, Z10, Z11
+	VMINPS      Z11, Z12, Z11
+	VMULPS      Z11, Z5, Z5
+	CMPQ        AX, $0x06
+	JEQ         store
+	VMOVAPS     Z6, Z11
+	VFMADD213PS Z9, Z8, Z11
+	VMAXPS      Z11, Z10, Z11
+	VMINPS      Z11, Z12, Z11
+	VMULPS      Z11, Z6, Z6
+	CMPQ        AX, $0x07
+	JEQ         store
+	VMOVAPS     Z7, Z11
+	VFMADD213PS Z9, Z8, Z11
+	VMAXPS      Z11, Z10, Z11
+	VMINPS      Z11, Z12, Z11
+	VMULPS      Z11, Z7, Z7
+	JMP         store
+
+other73:
+store:
+	MOVQ    panel_cStride+0(DI), CX
+	SHLQ    $0x02, CX
+	MOVQ    (SP), BX
+	IMULQ   CX, BX
+	ADDQ    panel_c+0(DI), BX
+	TESTQ   $0x0000000f, panel_columns+0(DI)
+	JNE     partial74
+	VMOVUPS Z0, (BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x01
+	JEQ     stored
+	VMOVUPS Z1, (BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x02
+	JEQ     stored
+	VMOVUPS Z2, (BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x03
+	JEQ     stored
+	VMOVUPS Z3, (BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x04
+	JEQ     stored
+	VMOVUPS Z4, (BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x05
+	JEQ     stored
+	VMOVUPS Z5, (BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x06
+	JEQ     stored
+	VMOVUPS Z6, (BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x07
+	JEQ     stored
+	VMOVUPS Z7, (BX)
+	ADDQ    CX, BX
+	JMP     stored
+
+partial74:
+	VMOVUPS Z0, K1, (BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x01
+	JEQ     stored
+	VMOVUPS Z1, K1, (BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x02
+	JEQ     stored
+	VMOVUPS Z2, K1, (BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x03
+	JEQ     stored
+	VMOVUPS Z3, K1, (BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x04
+	JEQ     stored
+	VMOVUPS Z4, K1, (BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x05
+	JEQ     stored
+	VMOVUPS Z5, K1, (BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x06
+	JEQ     stored
+	VMOVUPS Z6, K1, (BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x07
+	JEQ     stored
+	VMOVUPS Z7, K1, (BX)
+	ADDQ    CX, BX
+
+stored:
+	ADDQ (SP), AX
+	MOVQ AX, (SP)
+	CMPQ AX, panel_rows+0(DI)
+	JLT  tile
+	VZEROUPPER
+	RET
+
+// func depthwisePanel2AVX512(p uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
+TEXT ·depthwisePanel2AVX512(SB), NOSPLIT, $32-8
+	MOVQ  p+0(FP), DI
+	MOVQ  $0x00000000, (SP)
+	MOVQ  panel_bStride+0(DI), R14
+	SHLQ  $0x02, R14
+	MOVQ  panel_ahead+0(DI), R15
+	MOVQ  panel_taps+8(DI), DX
+	SHLQ  $0x03, DX
+	ADDQ  panel_taps+0(DI), DX
+	MOVQ  DX, 16(SP)
+	KMOVW panel_lastMask+0(DI), K1
+
+tile:
+	// The last two tiles share their rows evenly, since a short tile is slow.
+	MOVQ    panel_rows+0(DI), AX
+	SUBQ    (SP), AX
+	CMPQ    AX, $0x08
+	JLE     chosen
+	INCQ    AX
+	SHRQ    $0x01, AX
+	MOVQ    $0x00000008, DX
+	CMPQ    AX, DX
+	CMOVQGT DX, AX
+
+chosen:
+	MOVQ    AX, 8(SP)
+	CMPQ    panel_start+8(DI), $0x00
+	JEQ     zero
+	MOVQ    panel_startStride+0(DI), CX
+	SHLQ    $0x02, CX
+	MOVQ    (SP), BX
+	IMULQ   CX, BX
+	ADDQ    panel_start+0(DI), BX
+	TESTQ   $0x0000000f, panel_columns+0(DI)
+	JNE     partial1
+	VMOVUPS (BX), Z0
+	VMOVUPS 64(BX), Z1
+	ADDQ    CX, BX
+	CMPQ    AX, $0x01
+	JEQ     started
+	VMOVUPS (BX), Z2
+	VMOVUPS 64(BX), Z3
+	ADDQ    CX, BX
+	CMPQ    AX, $0x02
+	JEQ     started
+	VMOVUPS (BX), Z4
+	VMOVUPS 64(BX), Z5
+	ADDQ    CX, BX
+	CMPQ    AX, $0x03
+	JEQ     started
+	VMOVUPS (BX), Z6
+	VMOVUPS 64(BX), Z7
+	ADDQ    CX, BX
+	CMPQ    AX, $0x04
+	JEQ     started
+	VMOVUPS (BX), Z8
+	VMOVUPS 64(BX), Z9
+	ADDQ    CX, BX
+	CMPQ    AX, $0x05
+	JEQ     started
+	VMOVUPS (BX), Z10
+	VMOVUPS 64(BX), Z11
+	ADDQ    CX, BX
+	CMPQ    AX, $0x06
+	JEQ     started
+	VMOVUPS (BX), Z12
+	VMOVUPS 64(BX), Z13
+	ADDQ    CX, BX
+	CMPQ    AX, $0x07
+	JEQ     started
+	VMOVUPS (BX), Z14
+	VMOVUPS 64(BX), Z15
+	ADDQ    CX, BX
+	JMP     started
+
+partial1:
+	VMOVUPS   (BX), Z0
+	VMOVUPS.Z 64(BX), K1, Z1
+	ADDQ      CX, BX
+	CMPQ      AX, $0x01
+	JEQ       started
+	VMOVUPS   (BX), Z2
+	VMOVUPS.Z 64(BX), K1, Z3
+	ADDQ      CX, BX
+	CMPQ      AX, $0x02
+	JEQ       started
+	VMOVUPS   (BX), Z4
+	VMOVUPS.Z 64(BX), K1, Z5
+	ADDQ      CX, BX
+	CMPQ      AX, $0x03
+	JEQ       started
+	VMOVUPS   (BX), Z6
+	VMOVUPS.Z 64(BX), K1, Z7
+	ADDQ      CX, BX
+	CMPQ      AX, $0x04
+	JEQ       started
+	VMOVUPS   (BX), Z8
+	VMOVUPS.Z 64(BX), K1, Z9
+	ADDQ      CX, BX
+	CMPQ      AX, $0x05
+	JEQ       started
+	VMOVUPS   (BX), Z10
+	VMOVUPS.Z 64(BX), K1, Z11
+	ADDQ      CX, BX
+	CMPQ      AX, $0x06
+	JEQ       started
+	VMOVUPS   (BX), Z12
+	VMOVUPS.Z 64(BX), K1, Z13
+	ADDQ      CX, BX
+	CMPQ      AX, $0x07
+	JEQ       started
+	VMOVUPS   (BX), Z14
+	VMOVUPS.Z 64(BX), K1, Z15
+	ADDQ      CX, BX
+	JMP       started
+
+zero:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+
+started:
+	MOVQ panel_b+0(DI), R12
+	MOVQ panel_taps+0(DI), R13
+	CMPQ R13, 16(SP)
+	JEQ  finish
+
+	// The sums of 8 rows.
+	CMPQ AX, $0x08
+	JNE  fewer2
+	MOVQ (SP), R11
+	CMPQ panel_rowOffsets+8(DI), $0x00
+	JEQ  strided3
+	SHLQ $0x03, R11
+	ADDQ panel_rowOffsets+0(DI), R11
+	MOVQ panel_a+0(DI), SI
+	MOVQ (R11), AX
+	LEAQ (SI)(AX*4), AX
+	MOVQ 8(R11), BX
+	LEAQ (SI)(BX*4), BX
+	MOVQ 16(R11), CX
+	LEAQ (SI)(CX*4), CX
+	MOVQ 24(R11), DX
+	LEAQ (SI)(DX*4), DX
+	MOVQ 32(R11), R8
+	LEAQ (SI)(R8*4), R8
+	MOVQ 40(R11), R9
+	LEAQ (SI)(R9*4), R9
+	MOVQ 48(R11), R10
+	LEAQ (SI)(R10*4), R10
+	MOVQ 56(R11), R11
+	LEAQ (SI)(R11*4), R11
+	JMP  found4
+
+strided3:
+	MOVQ  panel_aStride+0(DI), SI
+	SHLQ  $0x02, SI
+	IMULQ SI, R11
+	ADDQ  panel_a+0(DI), R11
+	MOVQ  R11, AX
+	LEAQ  (AX)(SI*1), BX
+	LEAQ  (BX)(SI*1), CX
+	LEAQ  (CX)(SI*1), DX
+	LEAQ  (DX)(SI*1), R8
+	LEAQ  (R8)(SI*1), R9
+	LEAQ  (R9)(SI*1), R10
+	LEAQ  (R10)(SI*1), R11
+
+found4:
+tap5:
+	MOVQ        (R13), SI
+	VMOVUPS     (R12), Z16
+	VMOVUPS     64(R12), Z17
+	ADDQ        R14, R12
+	LEAQ        (AX)(SI*4), R15
+	VFMADD231PS (R15), Z16, Z0
+	VFMADD231PS 64(R15), Z17, Z1
+	LEAQ        (BX)(SI*4), R15
+	VFMADD231PS (R15), Z16, Z2
+	VFMADD231PS 64(R15), Z17, Z3
+	LEAQ        (CX)(SI*4), R15
+	VFMADD231PS (R15), Z16, Z4
+	VFMADD231PS 64(R15), Z17, Z5
+	LEAQ        (DX)(SI*4), R15
+	VFMADD231PS (R15), Z16, Z6
+	VFMADD231PS 64(R15), Z17, Z7
+	LEAQ        (R8)(SI*4), R15
+	VFMADD231PS (R15), Z16, Z8
+	VFMADD231PS 64(R15), Z17, Z9
+	LEAQ        (R9)(SI*4), R15
+	VFMADD231PS (R15), Z16, Z10
+	VFMADD231PS 64(R15), Z17, Z11
+	LEAQ        (R10)(SI*4), R15
+	VFMADD231PS (R15), Z16, Z12
+	VFMADD231PS 64(R15), Z17, Z13
+	LEAQ        (R11)(SI*4), R15
+	VFMADD231PS (R15), Z16, Z14
+	VFMADD231PS 64(R15), Z17, Z15
+	ADDQ        $0x08, R13
+	CMPQ        R13, 16(SP)
+	JNE         tap5
+	JMP         finish
+
+fewer2:
+	// The sums of 7 rows.
+	CMPQ AX, $0x07
+	JNE  fewer6
+	MOVQ (SP), R10
+	CMPQ panel_rowOffsets+8(DI), $0x00
+	JEQ  strided7
+	SHLQ $0x03, R10
+	ADDQ panel_rowOffsets+0(DI), R10
+	MOVQ panel_a+0(DI), SI
+	MOVQ (R10), AX
+	LEAQ (SI)(AX*4), AX
+	MOVQ 8(R10), BX
+	LEAQ (SI)(BX*4), BX
+	MOVQ 16(R10), CX
+	LEAQ (SI)(CX*4), CX
+	MOVQ 24(R10), DX
+	LEAQ (SI)(DX*4), DX
+	MOVQ 32(R10), R8
+	LEAQ (SI)(R8*4), R8
+	MOVQ 40(R10), R9
+	LEAQ (SI)(R9*4), R9
+	MOVQ 48(R10), R10
+	LEAQ (SI)(R10*4), R10
+	JMP  found8
+
+strided7:
+	MOVQ  panel_aStride+0(DI), SI
+	SHLQ  $0x02, SI
+	IMULQ SI, R10
+	ADDQ  panel_a+0(DI), R10
+	MOVQ  R10, AX
+	LEAQ  (AX)(SI*1), BX
+	LEAQ  (BX)(SI*1), CX
+	LEAQ  (CX)(SI*1), DX
+	LEAQ  (DX)(SI*1), R8
+	LEAQ  (R8)(SI*1), R9
+	LEAQ  (R9)(SI*1), R10
+
+found8:
+tap9:
+	MOVQ        (R13), SI
+	VMOVUPS     (R12), Z16
+	VMOVUPS     64(R12), Z17
+	ADDQ        R14, R12
+	LEAQ        (AX)(SI*4), R15
+	VFMADD231PS (R15), Z16, Z0
+	VFMADD231PS 64(R15), Z17, Z1
+	LEAQ        (BX)(SI*4), R15
+	VFMADD231PS (R15), Z16, Z2
+	VFMADD231PS 64(R15), Z17, Z3
+	LEAQ        (CX)(SI*4), R15
+	VFMADD231PS (R15), Z16, Z4
+	VFMADD231PS 64(R15), Z17, Z5
+	LEAQ        (DX)(SI*4), R15
+	VFMADD231PS (R15), Z16, Z6
+	VFMADD231PS 64(R15), Z17, Z7
+	LEAQ        (R8)(SI*4), R15
+	VFMADD231PS (R15), Z16, Z8
+	VFMADD231PS 64(R15), Z17, Z9
+	LEAQ        (R9)(SI*4), R15
+	VFMADD231PS (R15), Z16, Z10
+	VFMADD231PS 64(R15), Z17, Z11
+	LEAQ        (R10)(SI*4), R15
+	VFMADD231PS (R15), Z16, Z12
+	VFMADD231PS 64(R15), Z17, Z13
+	ADDQ        $0x08, R13
+	CMPQ        R13, 16(SP)
+	JNE         tap9
+	JMP         finish
+
+fewer6:
+	// The sums of 6 rows.
+	CMPQ AX, $0x06
+	JNE  fewer10
+	MOVQ (SP), R9
+	CMPQ panel_rowOffsets+8(DI), $0x00
+	JEQ  strided11
+	SHLQ $0x03, R9
+	ADDQ panel_rowOffsets+0(DI), R9
+	MOVQ panel_a+0(DI), SI
+	MOVQ (R9), AX
+	LEAQ (SI)(AX*4), AX
+	MOVQ 8(R9), BX
+	LEAQ (SI)(BX*4), BX
+	MOVQ 16(R9), CX
+	LEAQ (SI)(CX*4), CX
+	MOVQ 24(R9), DX
+	LEAQ (SI)(DX*4), DX
+	MOVQ 32(R9), R8
+	LEAQ (SI)(R8*4), R8
+	MOVQ 40(R9), R9
+	LEAQ (SI)(R9*4), R9
+	JMP  found12
+
+strided11:
+	MOVQ  panel_aStride+0(DI), SI
+	SHLQ  $0x02, SI
+	IMULQ SI, R9
+	ADDQ  panel_a+0(DI), R9
+	MOVQ  R9, AX
+	LEAQ  (AX)(SI*1), BX
+	LEAQ  (BX)(SI*1), CX
+	LEAQ  (CX)(SI*1), DX
+	LEAQ  (DX)(SI*1), R8
+	LEAQ  (R8)(SI*1), R9
+
+found12:
+tap13:
+	MOVQ        (R13), SI
+	VMOVUPS     (R12), Z16
+	VMOVUPS     64(R12), Z17
+	ADDQ        R14, R12
+	LEAQ        (AX)(SI*4), R15
+	VFMADD231PS (R15), Z16, Z0
+	VFMADD231PS 64(R15), Z17, Z1
+	LEAQ        (BX)(SI*4), R15
+	VFMADD231PS (R15), Z16, Z2
+	VFMADD231PS 64(R15), Z17, Z3
+	LEAQ        (CX)(SI*4), R15
+	VFMADD231PS (R15), Z16, Z4
+	VFMADD231PS 64(R15), Z17, Z5
+	LEAQ        (DX)(SI*4), R15
+	VFMADD231PS (R15), Z16, Z6
+	VFMADD231PS 64(R15), Z17, Z7
+	LEAQ        (R8)(SI*4), R15
+	VFMADD231PS (R15), Z16, Z8
+	VFMADD231PS 64(R15), Z17, Z9
+	LEAQ        (R9)(SI*4), R15
+	VFMADD231PS (R15), Z16, Z10
+	VFMADD231PS 64(R15), Z17, Z11
+	ADDQ        $0x08, R13
+	CMPQ        R13, 16(SP)
+	JNE         tap13
+	JMP         finish
+
+fewer10:
+	// The sums of 5 rows.
+	CMPQ AX, $0x05
+	JNE  fewer14
+	MOVQ (SP), R8
+	CMPQ panel_rowOffsets+8(DI), $0x00
+	JEQ  strided15
+	SHLQ $0x03, R8
+	ADDQ panel_rowOffsets+0(DI), R8
+	MOVQ panel_a+0(DI), SI
+	MOVQ (R8), AX
+	LEAQ (SI)(AX*4), AX
+	MOVQ 8(R8), BX
+	LEAQ (SI)(BX*4), BX
+	MOVQ 16(R8), CX
+	LEAQ (SI)(CX*4), CX
+	MOVQ 24(R8), DX
+	LEAQ (SI)(DX*4), DX
+	MOVQ 32(R8), R8
+	LEAQ (SI)(R8*4), R8
+	JMP  found16
+
+strided15:
+	MOVQ  panel_aStride+0(DI), SI
+	SHLQ  $0x02, SI
+	IMULQ SI, R8
+	ADDQ  panel_a+0(DI), R8
+	MOVQ  R8, AX
+	LEAQ  (AX)(SI*1), BX
+	LEAQ  (BX)(SI*1), CX
+	LEAQ  (CX)(SI*1), DX
+	LEAQ  (DX)(SI*1), R8
+
+found16:
+tap17:
+	MOVQ        (R13), SI
+	VMOVUPS     (R12), Z16
+	VMOVUPS     64(R12), Z17
+	ADDQ        R14, R12
+	LEAQ        (AX)(SI*4), R15
+	VFMADD231PS (R15), Z16, Z0
+	VFMADD231PS 64(R15), Z17, Z1
+	LEAQ        (BX)(SI*4), R15
+	VFMADD231PS (R15), Z16, Z2
+	VFMADD231PS 64(R15), Z17, Z3
+	LEAQ        (CX)(SI*4), R15
+	VFMADD231PS (R15), Z16, Z4
+	VFMADD231PS 64(R15), Z17, Z5
+	LEAQ        (DX)(SI*4), R15
+	VFMADD231PS (R15), Z16, Z6
+	VFMADD231PS 64(R15), Z17, Z7
+	LEAQ        (R8)(SI*4), R15
+	VFMADD231PS (R15), Z16, Z8
+	VFMADD231PS 64(R15), Z17, Z9
+	ADDQ        $0x08, R13
+	CMPQ        R13, 16(SP)
+	JNE         tap17
+	JMP         finish
+
+fewer14:
+	// The sums of 4 rows.
+	CMPQ AX, $0x04
+	JNE  fewer18
+	MOVQ (SP), DX
+	CMPQ panel_rowOffsets+8(DI), $0x00
+	JEQ  strided19
+	SHLQ $0x03, DX
+	ADDQ panel_rowOffsets+0(DI), DX
+	MOVQ panel_a+0(DI), SI
+	MOVQ (DX), AX
+	LEAQ (SI)(AX*4), AX
+	MOVQ 8(DX), BX
+	LEAQ (SI)(BX*4), BX
+	MOVQ 16(DX), CX
+	LEAQ (SI)(CX*4), CX
+	MOVQ 24(DX), DX
+	LEAQ (SI)(DX*4), DX
+	JMP  found20
+
+strided19:
+	MOVQ  panel_aStride+0(DI), SI
+	SHLQ  $0x02, SI
+	IMULQ SI, DX
+	ADDQ  panel_a+0(DI), DX
+	MOVQ  DX, AX
+	LEAQ  (AX)(SI*1), BX
+	LEAQ  (BX)(SI*1), CX
+	LEAQ  (CX)(SI*1), DX
+
+found20:
+tap21:
+	MOVQ        (R13), SI
+	VMOVUPS     (R12), Z16
+	VMOVUPS     64(R12), Z17
+	ADDQ        R14, R12
+	LEAQ        (AX)(SI*4), R15
+	VFMADD231PS (R15), Z16, Z0
+	VFMADD231PS 64(R15), Z17, Z1
+	LEAQ        (BX)(SI*4), R15
+	VFMADD231PS (R15), Z16, Z2
+	VFMADD231PS 64(R15), Z17, Z3
+	LEAQ        (CX)(SI*4), R15
+	VFMADD231PS (R15), Z16, Z4
+	VFMADD231PS 64(R15), Z17, Z5
+	LEAQ        (DX)(SI*4), R15
+	VFMADD231PS (R15), Z16, Z6
+	VFMADD231PS 64(R15), Z17, Z7
+	ADDQ        $0x08, R13
+	CMPQ        R13, 16(SP)
+	JNE         tap21
+	JMP         finish
+
+fewer18:
+	// The sums of 3 rows.
+	CMPQ AX, $0x03
+	JNE  fewer22
+	MOVQ (SP), CX
+	CMPQ panel_rowOffsets+8(DI), $0x00
+	JEQ  strided23
+	SHLQ $0x03, CX
+	ADDQ panel_rowOffsets+0(DI), CX
+	MOVQ panel_a+0(DI), SI
+	MOVQ (CX), AX
+	LEAQ (SI)(AX*4), AX
+	MOVQ 8(CX), BX
+	LEAQ (SI)(BX*4), BX
+	MOVQ 16(CX), CX
+	LEAQ (SI)(CX*4), CX
+	JMP  found24
+
+strided23:
+	MOVQ  panel_aStride+0(DI), SI
+	SHLQ  $0x02, SI
+	IMULQ SI, CX
+	ADDQ  panel_a+0(DI), CX
+	MOVQ  CX, AX
+	LEAQ  (AX)(SI*1), BX
+	LEAQ  (BX)(SI*1), CX
+
+found24:
+tap25:
+	MOVQ        (R13), SI
+	VMOVUPS     (R12), Z16
+	VMOVUPS     64(R12), Z17
+	ADDQ        R14, R12
+	LEAQ        (AX)(SI*4), R15
+	VFMADD231PS (R15), Z16, Z0
+	VFMADD231PS 64(R15), Z17, Z1
+	LEAQ        (BX)(SI*4), R15
+	VFMADD231PS (R15), Z16, Z2
+	VFMADD231PS 64(R15), Z17, Z3
+	LEAQ        (CX)(SI*4), R15
+	VFMADD231PS (R15), Z16, Z4
+	VFMADD231PS 64(R15), Z17, Z5
+	ADDQ        $0x08, R13
+	CMPQ        R13, 16(SP)
+	JNE         tap25
+	JMP         finish
+
+fewer22:
+	// The sums of 2 rows.
+	CMPQ AX, $0x02
+	JNE  fewer26
+	MOVQ (SP), BX
+	CMPQ panel_rowOffsets+8(DI), $0x00
+	JEQ  strided27
+	SHLQ $0x03, BX
+	ADDQ panel_rowOffsets+0(DI), BX
+	MOVQ panel_a+0(DI), SI
+	MOVQ (BX), AX
+	LEAQ (SI)(AX*4), AX
+	MOVQ 8(BX), BX
+	LEAQ (SI)(BX*4), BX
+	JMP  found28
+
+strided27:
+	MOVQ  panel_aStride+0(DI), SI
+	SHLQ  $0x02, SI
+	IMULQ SI, BX
+	ADDQ  panel_a+0(DI), BX
+	MOVQ  BX, AX
+	LEAQ  (AX)(SI*1), BX
+
+found28:
+tap29:
+	MOVQ        (R13), SI
+	VMOVUPS     (R12), Z16
+	VMOVUPS     64(R12), Z17
+	ADDQ        R14, R12
+	LEAQ        (AX)(SI*4), R15
+	VFMADD231PS (R15), Z16, Z0
+	VFMADD231PS 64(R15), Z17, Z1
+	LEAQ        (BX)(SI*4), R15
+	VFMADD231PS (R15), Z16, Z2
+	VFMADD231PS 64(R15), Z17, Z3
+	ADDQ        $0x08, R13
+	CMPQ        R13, 16(SP)
+	JNE         tap29
+	JMP         finish
+
+fewer26:
+	// The sums of 1 rows.
+	MOVQ (SP), AX
+	CMPQ panel_rowOffsets+8(DI), $0x00
+	JEQ  strided31
+	SHLQ $0x03, AX
+	ADDQ panel_rowOffsets+0(DI), AX
+	MOVQ panel_a+0(DI), SI
+	MOVQ (AX), AX
+	LEAQ (SI)(AX*4), AX
+	JMP  found32
+
+strided31:
+	MOVQ  panel_aStride+0(DI), SI
+	SHLQ  $0x02, SI
+	IMULQ SI, AX
+	ADDQ  panel_a+0(DI), AX
+
+found32:
+tap33:
+	MOVQ        (R13), SI
+	VMOVUPS     (R12), Z16
+	VMOVUPS     64(R12), Z17
+	ADDQ        R14, R12
+	LEAQ        (AX)(SI*4), R15
+	VFMADD231PS (R15), Z16, Z0
+	VFMADD231PS 64(R15), Z17, Z1
+	ADDQ        $0x08, R13
+	CMPQ        R13, 16(SP)
+	JNE         tap33
+	JMP         finish
+
+finish:
+	MOVQ    8(SP), AX
+	CMPQ    panel_residual+8(DI), $0x00
+	JEQ     activate
+	MOVQ    panel_cStride+0(DI), CX
+	SHLQ    $0x02, CX
+	MOVQ    (SP), BX
+	IMULQ   CX, BX
+	ADDQ    panel_residual+0(DI), BX
+	TESTQ   $0x0000000f, panel_columns+0(DI)
+	JNE     partial34
+	VMOVUPS (BX), Z16
+	VADDPS  Z16, Z0, Z0
+	VMOVUPS 64(BX), Z16
+	VADDPS  Z16, Z1, Z1
+	ADDQ    CX, BX
+	CMPQ    AX, $0x01
+	JEQ     activate
+	VMOVUPS (BX), Z16
+	VADDPS  Z16, Z2, Z2
+	VMOVUPS 64(BX), Z16
+	VADDPS  Z16, Z3, Z3
+	ADDQ    CX, BX
+	CMPQ    AX, $0x02
+	JEQ     activate
+	VMOVUPS (BX), Z16
+	VADDPS  Z16, Z4, Z4
+	VMOVUPS 64(BX), Z16
+	VADDPS  Z16, Z5, Z5
+	ADDQ    CX, BX
+	CMPQ    AX, $0x03
+	JEQ     activate
+	VMOVUPS (BX), Z16
+	VADDPS  Z16, Z6, Z6
+	VMOVUPS 64(BX), Z16
+	VADDPS  Z16, Z7, Z7
+	ADDQ    CX, BX
+	CMPQ    AX, $0x04
+	JEQ     activate
+	VMOVUPS (BX), Z16
+	VADDPS  Z16, Z8, Z8
+	VMOVUPS 64(BX), Z16
+	VADDPS  Z16, Z9, Z9
+	ADDQ    CX, BX
+	CMPQ    AX, $0x05
+	JEQ     activate
+	VMOVUPS (BX), Z16
+	VADDPS  Z16, Z10, Z10
+	VMOVUPS 64(BX), Z16
+	VADDPS  Z16, Z11, Z11
+	ADDQ    CX, BX
+	CMPQ    AX, $0x06
+	JEQ     activate
+	VMOVUPS (BX), Z16
+	VADDPS  Z16, Z12, Z12
+	VMOVUPS 64(BX), Z16
+	VADDPS  Z16, Z13, Z13
+	ADDQ    CX, BX
+	CMPQ    AX, $0x07
+	JEQ     activate
+	VMOVUPS (BX), Z16
+	VADDPS  Z16, Z14, Z14
+	VMOVUPS 64(BX), Z16
+	VADDPS  Z16, Z15, Z15
+	ADDQ    CX, BX
+	JMP     activate
+
+partial34:
+	VMOVUPS   (BX), Z16
+	VADDPS    Z16, Z0, Z0
+	VMOVUPS.Z 64(BX), K1, Z16
+	VADDPS    Z16, Z1, Z1
+	ADDQ      CX, BX
+	CMPQ      AX, $0x01
+	JEQ       activate
+	VMOVUPS   (BX), Z16
+	VADDPS    Z16, Z2, Z2
+	VMOVUPS.Z 64(BX), K1, Z16
+	VADDPS    Z16, Z3, Z3
+	ADDQ      CX, BX
+	CMPQ      AX, $0x02
+	JEQ       activate
+	VMOVUPS   (BX), Z16
+	VADDPS    Z16, Z4, Z4
+	VMOVUPS.Z 64(BX), K1, Z16
+	VADDPS    Z16, Z5, Z5
+	ADDQ      CX, BX
+	CMPQ      AX, $0x03
+	JEQ       activate
+	VMOVUPS   (BX), Z16
+	VADDPS    Z16, Z6, Z6
+	VMOVUPS.Z 64(BX), K1, Z16
+	VADDPS    Z16, Z7, Z7
+	ADDQ      CX, BX
+	CMPQ      AX, $0x04
+	JEQ       activate
+	VMOVUPS   (BX), Z16
+	VADDPS    Z16, Z8, Z8
+	VMOVUPS.Z 64(BX), K1, Z16
+	VADDPS    Z16, Z9, Z9
+	ADDQ      CX, BX
+	CMPQ      AX, $0x05
+	JEQ       activate
+	VMOVUPS   (BX), Z16
+	VADDPS    Z16, Z10, Z10
+	VMOVUPS.Z 64(BX), K1, Z16
+	VADDPS    Z16, Z11, Z11
+	ADDQ      CX, BX
+	CMPQ      AX, $0x06
+	JEQ       activate
+	VMOVUPS   (BX), Z16
+	VADDPS    Z16, Z12, Z12
+	VMOVUPS.Z 64(BX), K1, Z16
+	VADDPS    Z16, Z13, Z13
+	ADDQ      CX, BX
+	CMPQ      AX, $0x07
+	JEQ       activate
+	VMOVUPS   (BX), Z16
+	VADDPS    Z16, Z14, Z14
+	VMOVUPS.Z 64(BX), K1, Z16
+	VADDPS    Z16, Z15, Z15
+	ADDQ      CX, BX
+
+activate:
+	MOVBQZX panel_kind+0(DI), DX
+	CMPQ    DX, $0x00
+	JNE     other35
+	JMP     store
+
+other35:
+	VXORPS Z18, Z18, Z18
+	CMPQ   DX, $0x01
+	JNE    other36
+	VMAXPS Z0, Z18, Z0
+	VMAXPS Z1, Z18, Z1
+	CMPQ   AX, $0x01
+	JEQ    store
+	VMAXPS Z2, Z18, Z2
+	VMAXPS Z3, Z18, Z3
+	CMPQ   AX, $0x02
+	JEQ    store
+	VMAXPS Z4, Z18, Z4
+	VMAXPS Z5, Z18, Z5
+	CMPQ   AX, $0x03
+	JEQ    store
+	VMAXPS Z6, Z18, Z6
+	VMAXPS Z7, Z18, Z7
+	CMPQ   AX, $0x04
+	JEQ    store
+	VMAXPS Z8, Z18, Z8
+	VMAXPS Z9, Z18, Z9
+	CMPQ   AX, $0x05
+	JEQ    store
+	VMAXPS Z10, Z18, Z10
+	VMAXPS Z11, Z18, Z11
+	CMPQ   AX, $0x06
+	JEQ    store
+	VMAXPS Z12, Z18, Z12
+	VMAXPS Z13, Z18, Z13
+	CMPQ   AX, $0x07
+	JEQ    store
+	VMAXPS Z14, Z18, Z14
+	VMAXPS Z15, Z18, Z15
+	JMP    store
+
+other36:
+	VBROADCASTSS panel_alpha+0(DI), Z16
+	VBROADCASTSS panel_beta+0(DI), Z17
+	CMPQ         DX, $0x02
+	JNE          other37
+	VMAXPS       Z0, Z16, Z0
+	VMINPS       Z0, Z17, Z0
+	VMAXPS       Z1, Z16, Z1
+	VMINPS       Z1, Z17, Z1
+	CMPQ         AX, $0x01
+	JEQ          store
+	VMAXPS       Z2, Z16, Z2
+	VMINPS       Z2, Z17, Z2
+	VMAXPS       Z3, Z16, Z3
+	VMINPS       Z3, Z17, Z3
+	CMPQ         AX, $0x02
+	JEQ          store
+	VMAXPS       Z4, Z16, Z4
+	VMINPS       Z4, Z17, Z4
+	VMAXPS       Z5, Z16, Z5
+	VMINPS       Z5, Z17, Z5
+	CMPQ         AX, $0x03
+	JEQ          store
+	VMAXPS       Z6, Z16, Z6
+	VMINPS       Z6, Z17, Z6
+	VMAXPS       Z7, Z16, Z7
+	VMINPS       Z7, Z17, Z7
+	CMPQ         AX, $0x04
+	JEQ          store
+	VMAXPS       Z8, Z16, Z8
+	VMINPS       Z8, Z17, Z8
+	VMAXPS       Z9, Z16, Z9
+	VMINPS       Z9, Z17, Z9
+	CMPQ         AX, $0x05
+	JEQ          store
+	VMAXPS       Z10, Z16, Z10
+	VMINPS       Z10, Z17, Z10
+	VMAXPS       Z11, Z16, Z11
+	VMINPS       Z11, Z17, Z11
+	CMPQ         AX, $0x06
+	JEQ          store
+	VMAXPS       Z12, Z16, Z12
+	VMINPS       Z12, Z17, Z12
+	VMAXPS       Z13, Z16, Z13
+	VMINPS       Z13, Z17, Z13
+	CMPQ         AX, $0x07
+	JEQ          store
+	VMAXPS       Z14, Z16, Z14
+	VMINPS       Z14, Z17, Z14
+	VMAXPS       Z15, Z16, Z15
+	VMINPS       Z15, Z17, Z15
+	JMP          store
+
+other37:
+	CMPQ        DX, $0x03
+	JNE         other38
+	VMINPS      Z0, Z18, Z17
+	VMAXPS      Z0, Z18, Z0
+	VFMADD231PS Z17, Z16, Z0
+	VMINPS      Z1, Z18, Z17
+	VMAXPS      Z1, Z18, Z1
+	VFMADD231PS Z17, Z16, Z1
+	CMPQ        AX, $0x01
+	JEQ         store
+	VMINPS      Z2, Z18, Z17
+	VMAXPS      Z2, Z18, Z2
+	VFMADD231PS Z17, Z16, Z2
+	VMINPS      Z3, Z18, Z17
+	VMAXPS      Z3, Z18, Z3
+	VFMADD231PS Z17, Z16, Z3
+	CMPQ        AX, $0x02
+	JEQ         store
+	VMINPS      Z4, Z18, Z17
+	VMAXPS      Z4, Z18, Z4
+	VFMADD231PS Z17, Z16, Z4
+	VMINPS      Z5, Z18, Z17
+	VMAXPS      Z5, Z18, Z5
+	VFMADD231PS Z17, Z16, Z5
+	CMPQ        AX, $0x03
+	JEQ         store
+	VMINPS      Z6, Z18, Z17
+	VMAXPS      Z6, Z18, Z6
+	VFMADD231PS Z17, Z16, Z6
+	VMINPS      Z7, Z18, Z17
+	VMAXPS      Z7, Z18, Z7
+	VFMADD231PS Z17, Z16, Z7
+	CMPQ        AX, $0x04
+	JEQ         store
+	VMINPS      Z8, Z18, Z17
+	VMAXPS      Z8, Z18, Z8
+	VFMADD231PS Z17, Z16, Z8
+	VMINPS      Z9, Z18, Z17
+	VMAXPS      Z9, Z18, Z9
+	VFMADD231PS Z17, Z16, Z9
+	CMPQ        AX, $0x05
+	JEQ         store
+	VMINPS      Z10, Z18, Z17
+	VMAXPS      Z10, Z18, Z10
+	VFMADD231PS Z17, Z16, Z10
+	VMINPS      Z11, Z18, Z17
+	VMAXPS      Z11, Z18, Z11
+	VFMADD231PS Z17, Z16, Z11
+	CMPQ        AX, $0x06
+	JEQ         store
+	VMINPS      Z12, Z18, Z17
+	VMAXPS      Z12, Z18, Z12
+	VFMADD231PS Z17, Z16, Z12
+	VMINPS      Z13, Z18, Z17
+	VMAXPS      Z13, Z18, Z13
+	VFMADD231PS Z17, Z16, Z13
+	CMPQ        AX, $0x07
+	JEQ         store
+	VMINPS      Z14, Z18, Z17
+	VMAXPS      Z14, Z18, Z14
+	VFMADD231PS Z17, Z16, Z14
+	VMINPS      Z15, Z18, Z17
+	VMAXPS      Z15, Z18, Z15
+	VFMADD231PS Z17, Z16, Z15
+	JMP         store
+
+other38:
+	CMPQ        DX, $0x04
+	JNE         other39
+	MOVQ        panel_slopes+0(DI), BX
+	VMOVUPS     (BX), Z16
+	VMINPS      Z0, Z18, Z17
+	VMAXPS      Z0, Z18, Z0
+	VFMADD231PS Z17, Z16, Z0
+	VMOVUPS.Z   64(BX), K1, Z16
+	VMINPS      Z1, Z18, Z17
+	VMAXPS      Z1, Z18, Z1
+	VFMADD231PS Z17, Z16, Z1
+	CMPQ        AX, $0x01
+	JEQ         store
+	VMOVUPS     (BX), Z16
+	VMINPS      Z2, Z18, Z17
+	VMAXPS      Z2, Z18, Z2
+	VFMADD231PS Z17, Z16, Z2
+	VMOVUPS.Z   64(BX), K1, Z16
+	VMINPS      Z3, Z18, Z17
+	VMAXPS      Z3, Z18, Z3
+	VFMADD231PS Z17, Z16, Z3
+	CMPQ        AX, $0x02
+	JEQ         store
+	VMOVUPS     (BX), Z16
+	VMINPS      Z4, Z18, Z17
+	VMAXPS      Z4, Z18, Z4
+	VFMADD231PS Z17, Z16, Z4
+	VMOVUPS.Z   64(BX), K1, Z16
+	VMINPS      Z5, Z18, Z17
+	VMAXPS      Z5, Z18, Z5
+	VFMADD231PS Z17, Z16, Z5
+	CMPQ        AX, $0x03
+	JEQ         store
+	VMOVUPS     (BX), Z16
+	VMINPS      Z6, Z18, Z17
+	VMAXPS      Z6, Z18, Z6
+	VFMADD231PS Z17, Z16, Z6
+	VMOVUPS.Z   64(BX), K1, Z16
+	VMINPS      Z7, Z18, Z17
+	VMAXPS      Z7, Z18, Z7
+	VFMADD231PS Z17, Z16, Z7
+	CMPQ        AX, $0x04
+	JEQ         store
+	VMOVUPS     (BX), Z16
+	VMINPS      Z8, Z18, Z17
+	VMAXPS      Z8, Z18, Z8
+	VFMADD231PS Z17, Z16, Z8
+	VMOVUPS.Z   64(BX), K1, Z16
+	VMINPS      Z9, Z18, Z17
+	VMAXPS      Z9, Z18, Z9
+	VFMADD231PS Z17, Z16, Z9
+	CMPQ        AX, $0x05
+	JEQ         store
+	VMOVUPS     (BX), Z16
+	VMINPS      Z10, Z18, Z17
+	VMAXPS      Z10, Z18, Z10
+	VFMADD231PS Z17, Z16, Z10
+	VMOVUPS.Z   64(BX), K1, Z16
+	VMINPS      Z11, Z18, Z17
+	VMAXPS      Z11, Z18, Z11
+	VFMADD231PS Z17, Z16, Z11
+	CMPQ        AX, $0x06
+	JEQ         store
+	VMOVUPS     (BX), Z16
+	VMINPS      Z12, Z18, Z17
+	VMAXPS      Z12, Z18, Z12
+	VFMADD231PS Z17, Z16, Z12
+	VMOVUPS.Z   64(BX), K1, Z16
+	VMINPS      Z13, Z18, Z17
+	VMAXPS      Z13, Z18, Z13
+	VFMADD231PS Z17, Z16, Z13
+	CMPQ        AX, $0x07
+	JEQ         store
+	VMOVUPS     (BX), Z16
+	VMINPS      Z14, Z18, Z17
+	VMAXPS      Z14, Z18, Z14
+	VFMADD231PS Z17, Z16, Z14
+	VMOVUPS.Z   64(BX), K1, Z16
+	VMINPS      Z15, Z18, Z17
+	VMAXPS      Z15, Z18, Z15
+	VFMADD231PS Z17, Z16, Z15
+	JMP         store
+
+other39:
+	VBROADCASTSS panel_one+0(DI), Z20
+	CMPQ         DX, $0x05
+	JNE          other40
+	VMOVAPS      Z0, Z19
+	VFMADD213PS  Z17, Z16, Z19
+	VMAXPS       Z19, Z18, Z19
+	VMINPS       Z19, Z20, Z0
+	VMOVAPS      Z1, Z19
+	VFMADD213PS  Z17, Z16, Z19
+	VMAXPS       Z19, Z18, Z19
+	VMINPS       Z19, Z20, Z1
+	CMPQ         AX, $0x01
+	JEQ          store
+	VMOVAPS      Z2, Z19
+	VFMADD213PS  Z17, Z16, Z19
+	VMAXPS       Z19, Z18, Z19
+	VMINPS       Z19, Z20, Z2
+	VMOVAPS      Z3, Z19
+	VFMADD213PS  Z17, Z16, Z19
+	VMAXPS       Z19, Z18, Z19
+	VMINPS       Z19, Z20, Z3
+	CMPQ         AX, $0x02
+	JEQ          store
+	VMOVAPS      Z4, Z19
+	VFMADD213PS  Z17, Z16, Z19
+	VMAXPS       Z19, Z18, Z19
+	VMINPS       Z19, Z20, Z4
+	VMOVAPS      Z5, Z19
+	VFMADD213PS  Z17, Z16, Z19
+	VMAXPS       Z19, Z18, Z19
+	VMINPS       Z19, Z20, Z5
+	CMPQ         AX, $0x03
+	JEQ          store
+	VMOVAPS      Z6, Z19
+	VFMADD213PS  Z17, Z16, Z19
+	VMAXPS       Z19, Z18, Z19
+	VMINPS       Z19, Z20, Z6
+	VMOVAPS      Z7, Z19
+	VFMADD213PS  Z17, Z16, Z19
+	VMAXPS       Z19, Z18, Z19
+	VMINPS       Z19, Z20, Z7
+	CMPQ         AX, $0x04
+	JEQ          store
+	VMOVAPS      Z8, Z19
+	VFMADD213PS  Z17, Z16, Z19
+	VMAXPS       Z19, Z18, Z19
+	VMINPS       Z19, Z20, Z8
+	VMOVAPS      Z9, Z19
+	VFMADD213PS  Z17, Z16, Z19
+	VMAXPS       Z19, Z18, Z19
+	VMINPS       Z19, Z20, Z9
+	CMPQ         AX, $0x05
+	JEQ          store
+	VMOVAPS      Z10, Z19
+	VFMADD213PS  Z17, Z16, Z19
+	VMAXPS       Z19, Z18, Z19
+	VMINPS       Z19, Z20, Z10
+	VMOVAPS      Z11, Z19
+	VFMADD213PS  Z17, Z16, Z19
+	VMAXPS       Z19, Z18, Z19
+	VMINPS       Z19, Z20, Z11
+	CMPQ         AX, $0x06
+	JEQ          store
+	VMOVAPS      Z12, Z19
+	VFMADD213PS  Z17, Z16, Z19
+	VMAXPS       Z19, Z18, Z19
+	VMINPS       Z19, Z20, Z12
+	VMOVAPS      Z13, Z19
+	VFMADD213PS  Z17, Z16, Z19
+	VMAXPS       Z19, Z18, Z19
+	VMINPS       Z19, Z20, Z13
+	CMPQ         AX, $0x07
+	JEQ          store
+	VMOVAPS      Z14, Z19
+	VFMADD213PS  Z17, Z16, Z19
+	VMAXPS       Z19, Z18, Z19
+	VMINPS       Z19, Z20, Z14
+	VMOVAPS      Z15, Z19
+	VFMADD213PS  Z17, Z16, Z19
+	VMAXPS       Z19, Z18, Z19
+	VMINPS       Z19, Z20, Z15
+	JMP          store
+
+other40:
+	CMPQ        DX, $0x06
+	JNE         other41
+	VMOVAPS     Z0, Z19
+	VFMADD213PS Z17, Z16, Z19
+	VMAXPS      Z19, Z18, Z19
+	VMINPS      Z19, Z20, Z19
+	VMULPS      Z19, Z0, Z0
+	VMOVAPS     Z1, Z19
+	VFMADD213PS Z17, Z16, Z19
+	VMAXPS      Z19, Z18, Z19
+	VMINPS      Z19, Z20, Z19
+	VMULPS      Z19, Z1, Z1
+	CMPQ        AX, $0x01
+	JEQ         store
+	VMOVAPS     Z2, Z19
+	VFMADD213PS Z17, Z16, Z19
+	VMAXPS      Z19, Z18, Z19
+	VMINPS      Z19, Z20, Z19
+	VMULPS      Z19, Z2, Z2
+	VMOVAPS     Z3, Z19
+	VFMADD213PS Z17, Z16, Z19
+	VMAXPS      Z19, Z18, Z19
+	VMINPS      Z19, Z20, Z19
+	VMULPS      Z19, Z3, Z3
+	CMPQ        AX, $0x02
+	JEQ         store
+	VMOVAPS     Z4, Z19
+	VFMADD213PS Z17, Z16, Z19
+	VMAXPS      Z19, Z18, Z19
+	VMINPS      Z19, Z20, Z19
+	VMULPS      Z19, Z4, Z4
+	VMOVAPS     Z5, Z19
+	VFMADD213PS Z17, Z16, Z19
+	VMAXPS      Z19, Z18, Z19
+	VMINPS      Z19, Z20, Z19
+	VMULPS      Z19, Z5, Z5
+	CMPQ        AX, $0x03
+	JEQ         store
+	VMOVAPS     Z6, Z19
+	VFMADD213PS Z17, Z16, Z19
+	VMAXPS      Z19, Z18, Z19
+	VMINPS      Z19, Z20, Z19
+	VMULPS      Z19, Z6, Z6
+	VMOVAPS     Z7, Z19
+	VFMADD213PS Z17, Z16, Z19
+	VMAXPS      Z19, Z18, Z19
+	VMINPS      Z19, Z20, Z19
+	VMULPS      Z19, Z7, Z7
+	CMPQ        AX, $0x04
+	JEQ         store
+	VMOVAPS     Z8, Z19
+	VFMADD213PS Z17, Z16, Z19
+	VMAXPS      Z19, Z18, Z19
+	VMINPS      Z19, Z20, Z19
+	VMULPS      Z19, Z8, Z8
+	VMOVAPS     Z9, Z19
+	VFMADD213PS Z17, Z16, Z19
+	VMAXPS      Z19, Z18, Z19
+	VMINPS      Z19, Z20, Z19
+	VMULPS      Z19, Z9, Z9
+	CMPQ        AX, $0x05
+	JEQ         store
+	VMOVAPS     Z10, Z19
+	VFMADD213PS Z17, Z16, Z19
+	VMAXPS      Z19, Z18, Z19
+	VMINPS      Z19, Z20, Z19
+	VMULPS      Z19, Z10, Z10
+	VMOVAPS     Z11, Z19
+	VFMADD213PS Z17, Z16, Z19
+	VMAXPS      Z19, Z18, Z19
+	VMINPS      Z19, Z20, Z19
+	VMULPS      Z19, Z11, Z11
+	CMPQ        AX, $0x06
+	JEQ         store
+	VMOVAPS     Z12, Z19
+	VFMADD213PS Z17, Z16, Z19
+	VMAXPS      Z19, Z18, Z19
+	VMINPS      Z19, Z20, Z19
+	VMULPS      Z19, Z12, Z12
+	VMOVAPS     Z13, Z19
+	VFMADD213PS Z17, Z16, Z19
+	VMAXPS      Z19, Z18, Z19
+	VMINPS      Z19, Z20, Z19
+	VMULPS      Z19, Z13, Z13
+	CMPQ        AX, $0x07
+	JEQ         store
+	VMOVAPS     Z14, Z19
+	VFMADD213PS Z17, Z16, Z19
+	VMAXPS      Z19, Z18, Z19
+	VMINPS      Z19, Z20, Z19
+	VMULPS      Z19, Z14, Z14
+	VMOVAPS     Z15, Z19
+	VFMADD213PS Z17, Z16, Z19
+	VMAXPS      Z19, Z18, Z19
+	VMINPS      Z19, Z20, Z19
+	VMULPS      Z19, Z15, Z15
+	JMP         store
+
+other41:
+store:
+	MOVQ    panel_cStride+0(DI), CX
+	SHLQ    $0x02, CX
+	MOVQ    (SP), BX
+	IMULQ   CX, BX
+	ADDQ    panel_c+0(DI), BX
+	TESTQ   $0x0000000f, panel_columns+0(DI)
+	JNE     partial42
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x01
+	JEQ     stored
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x02
+	JEQ     stored
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x03
+	JEQ     stored
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, 64(BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x04
+	JEQ     stored
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, 64(BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x05
+	JEQ     stored
+	VMOVUPS Z10, (BX)
+	VMOVUPS Z11, 64(BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x06
+	JEQ     stored
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, 64(BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x07
+	JEQ     stored
+	VMOVUPS Z14, (BX)
+	VMOVUPS Z15, 64(BX)
+	ADDQ    CX, BX
+	JMP     stored
+
+partial42:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, K1, 64(BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x01
+	JEQ     stored
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, K1, 64(BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x02
+	JEQ     stored
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, K1, 64(BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x03
+	JEQ     stored
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, K1, 64(BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x04
+	JEQ     stored
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, K1, 64(BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x05
+	JEQ     stored
+	VMOVUPS Z10, (BX)
+	VMOVUPS Z11, K1, 64(BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x06
+	JEQ     stored
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, K1, 64(BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x07
+	JEQ     stored
+	VMOVUPS Z14, (BX)
+	VMOVUPS Z15, K1, 64(BX)
+	ADDQ    CX, BX
+
+stored:
+	ADDQ (SP), AX
+	MOVQ AX, (SP)
+	CMPQ AX, panel_rows+0(DI)
+	JLT  tile
+	VZEROUPPER
+	RET
+
 // func densePanel2AVX512(p uintptr)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
 TEXT ·densePanel2AVX512(SB), NOSPLIT, $32-8
@@ -7377,8 +8533,6 @@ TEXT ·densePanel2AVX512(SB), NOSPLIT, $32-8
 	MOVQ  panel_bStride+0(DI), R14
 	SHLQ  $0x02, R14
 	MOVQ  panel_ahead+0(DI), R15
-	SHLQ  $0x02, R15
-	ADDQ  panel_b+0(DI), R15
 	MOVQ  panel_taps+8(DI), DX
 	SHLQ  $0x03, DX
 	ADDQ  panel_taps+0(DI), DX
@@ -7567,7 +8721,6 @@ tap5:
 many6:
 	VMOVUPS      (R12), Z16
 	VMOVUPS      64(R12), Z17
-	ADDQ         R14, R12
 	VBROADCASTSS -16(AX)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z0
 	VFMADD231PS  Z17, Z18, Z1
@@ -7593,10 +8746,8 @@ many6:
 	VFMADD231PS  Z16, Z19, Z14
 	VFMADD231PS  Z17, Z19, Z15
 	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Z16
-	VMOVUPS      64(R12), Z17
-	ADDQ         R14, R12
+	VMOVUPS      (R12)(R14*1), Z16
+	VMOVUPS      64(R12)(R14*1), Z17
 	VBROADCASTSS -12(AX)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z0
 	VFMADD231PS  Z17, Z18, Z1
@@ -7621,11 +8772,10 @@ many6:
 	VBROADCASTSS -12(R11)(SI*4), Z19
 	VFMADD231PS  Z16, Z19, Z14
 	VFMADD231PS  Z17, Z19, Z15
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
+	LEAQ         (R12)(R14*2), R12
+	PREFETCHT1   64(R15)
 	VMOVUPS      (R12), Z16
 	VMOVUPS      64(R12), Z17
-	ADDQ         R14, R12
 	VBROADCASTSS -8(AX)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z0
 	VFMADD231PS  Z17, Z18, Z1
@@ -7650,9 +8800,8 @@ many6:
 	VBROADCASTSS -8(R11)(SI*4), Z19
 	VFMADD231PS  Z16, Z19, Z14
 	VFMADD231PS  Z17, Z19, Z15
-	VMOVUPS      (R12), Z16
-	VMOVUPS      64(R12), Z17
-	ADDQ         R14, R12
+	VMOVUPS      (R12)(R14*1), Z16
+	VMOVUPS      64(R12)(R14*1), Z17
 	VBROADCASTSS -4(AX)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z0
 	VFMADD231PS  Z17, Z18, Z1
@@ -7677,6 +8826,8 @@ many6:
 	VBROADCASTSS -4(R11)(SI*4), Z19
 	VFMADD231PS  Z16, Z19, Z14
 	VFMADD231PS  Z17, Z19, Z15
+	LEAQ         (R12)(R14*2), R12
+	ADDQ         panel_aheadStep+0(DI), R15
 	ADDQ         $0x04, SI
 	CMPQ         SI, 24(SP)
 	JLE          many6
@@ -7689,7 +8840,6 @@ few7:
 one8:
 	VMOVUPS      (R12), Z16
 	VMOVUPS      64(R12), Z17
-	ADDQ         R14, R12
 	VBROADCASTSS (AX)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z0
 	VFMADD231PS  Z17, Z18, Z1
@@ -7714,6 +8864,7 @@ one8:
 	VBROADCASTSS (R11)(SI*4), Z19
 	VFMADD231PS  Z16, Z19, Z14
 	VFMADD231PS  Z17, Z19, Z15
+	ADDQ         R14, R12
 	INCQ         SI
 	CMPQ         SI, 24(SP)
 	JNE          one8
@@ -7776,7 +8927,6 @@ tap13:
 many14:
 	VMOVUPS      (R12), Z16
 	VMOVUPS      64(R12), Z17
-	ADDQ         R14, R12
 	VBROADCASTSS -16(AX)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z0
 	VFMADD231PS  Z17, Z18, Z1
@@ -7799,10 +8949,8 @@ many14:
 	VFMADD231PS  Z16, Z18, Z12
 	VFMADD231PS  Z17, Z18, Z13
 	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Z16
-	VMOVUPS      64(R12), Z17
-	ADDQ         R14, R12
+	VMOVUPS      (R12)(R14*1), Z16
+	VMOVUPS      64(R12)(R14*1), Z17
 	VBROADCASTSS -12(AX)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z0
 	VFMADD231PS  Z17, Z18, Z1
@@ -7824,11 +8972,10 @@ many14:
 	VBROADCASTSS -12(R10)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z12
 	VFMADD231PS  Z17, Z18, Z13
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
+	LEAQ         (R12)(R14*2), R12
+	PREFETCHT1   64(R15)
 	VMOVUPS      (R12), Z16
 	VMOVUPS      64(R12), Z17
-	ADDQ         R14, R12
 	VBROADCASTSS -8(AX)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z0
 	VFMADD231PS  Z17, Z18, Z1
@@ -7850,9 +8997,8 @@ many14:
 	VBROADCASTSS -8(R10)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z12
 	VFMADD231PS  Z17, Z18, Z13
-	VMOVUPS      (R12), Z16
-	VMOVUPS      64(R12), Z17
-	ADDQ         R14, R12
+	VMOVUPS      (R12)(R14*1), Z16
+	VMOVUPS      64(R12)(R14*1), Z17
 	VBROADCASTSS -4(AX)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z0
 	VFMADD231PS  Z17, Z18, Z1
@@ -7874,6 +9020,8 @@ many14:
 	VBROADCASTSS -4(R10)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z12
 	VFMADD231PS  Z17, Z18, Z13
+	LEAQ         (R12)(R14*2), R12
+	ADDQ         panel_aheadStep+0(DI), R15
 	ADDQ         $0x04, SI
 	CMPQ         SI, 24(SP)
 	JLE          many14
@@ -7886,7 +9034,6 @@ few15:
 one16:
 	VMOVUPS      (R12), Z16
 	VMOVUPS      64(R12), Z17
-	ADDQ         R14, R12
 	VBROADCASTSS (AX)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z0
 	VFMADD231PS  Z17, Z18, Z1
@@ -7908,6 +9055,7 @@ one16:
 	VBROADCASTSS (R10)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z12
 	VFMADD231PS  Z17, Z18, Z13
+	ADDQ         R14, R12
 	INCQ         SI
 	CMPQ         SI, 24(SP)
 	JNE          one16
@@ -7967,7 +9115,6 @@ tap21:
 many22:
 	VMOVUPS      (R12), Z16
 	VMOVUPS      64(R12), Z17
-	ADDQ         R14, R12
 	VBROADCASTSS -16(AX)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z0
 	VFMADD231PS  Z17, Z18, Z1
@@ -7987,10 +9134,8 @@ many22:
 	VFMADD231PS  Z16, Z19, Z10
 	VFMADD231PS  Z17, Z19, Z11
 	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Z16
-	VMOVUPS      64(R12), Z17
-	ADDQ         R14, R12
+	VMOVUPS      (R12)(R14*1), Z16
+	VMOVUPS      64(R12)(R14*1), Z17
 	VBROADCASTSS -12(AX)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z0
 	VFMADD231PS  Z17, Z18, Z1
@@ -8009,11 +9154,10 @@ many22:
 	VBROADCASTSS -12(R9)(SI*4), Z19
 	VFMADD231PS  Z16, Z19, Z10
 	VFMADD231PS  Z17, Z19, Z11
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
+	LEAQ         (R12)(R14*2), R12
+	PREFETCHT1   64(R15)
 	VMOVUPS      (R12), Z16
 	VMOVUPS      64(R12), Z17
-	ADDQ         R14, R12
 	VBROADCASTSS -8(AX)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z0
 	VFMADD231PS  Z17, Z18, Z1
@@ -8032,9 +9176,8 @@ many22:
 	VBROADCASTSS -8(R9)(SI*4), Z19
 	VFMADD231PS  Z16, Z19, Z10
 	VFMADD231PS  Z17, Z19, Z11
-	VMOVUPS      (R12), Z16
-	VMOVUPS      64(R12), Z17
-	ADDQ         R14, R12
+	VMOVUPS      (R12)(R14*1), Z16
+	VMOVUPS      64(R12)(R14*1), Z17
 	VBROADCASTSS -4(AX)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z0
 	VFMADD231PS  Z17, Z18, Z1
@@ -8053,6 +9196,8 @@ many22:
 	VBROADCASTSS -4(R9)(SI*4), Z19
 	VFMADD231PS  Z16, Z19, Z10
 	VFMADD231PS  Z17, Z19, Z11
+	LEAQ         (R12)(R14*2), R12
+	ADDQ         panel_aheadStep+0(DI), R15
 	ADDQ         $0x04, SI
 	CMPQ         SI, 24(SP)
 	JLE          many22
@@ -8065,7 +9210,6 @@ few23:
 one24:
 	VMOVUPS      (R12), Z16
 	VMOVUPS      64(R12), Z17
-	ADDQ         R14, R12
 	VBROADCASTSS (AX)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z0
 	VFMADD231PS  Z17, Z18, Z1
@@ -8084,6 +9228,7 @@ one24:
 	VBROADCASTSS (R9)(SI*4), Z19
 	VFMADD231PS  Z16, Z19, Z10
 	VFMADD231PS  Z17, Z19, Z11
+	ADDQ         R14, R12
 	INCQ         SI
 	CMPQ         SI, 24(SP)
 	JNE          one24
@@ -8140,7 +9285,6 @@ tap29:
 many30:
 	VMOVUPS      (R12), Z16
 	VMOVUPS      64(R12), Z17
-	ADDQ         R14, R12
 	VBROADCASTSS -16(AX)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z0
 	VFMADD231PS  Z17, Z18, Z1
@@ -8157,10 +9301,8 @@ many30:
 	VFMADD231PS  Z16, Z18, Z8
 	VFMADD231PS  Z17, Z18, Z9
 	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Z16
-	VMOVUPS      64(R12), Z17
-	ADDQ         R14, R12
+	VMOVUPS      (R12)(R14*1), Z16
+	VMOVUPS      64(R12)(R14*1), Z17
 	VBROADCASTSS -12(AX)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z0
 	VFMADD231PS  Z17, Z18, Z1
@@ -8176,11 +9318,10 @@ many30:
 	VBROADCASTSS -12(R8)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z8
 	VFMADD231PS  Z17, Z18, Z9
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
+	LEAQ         (R12)(R14*2), R12
+	PREFETCHT1   64(R15)
 	VMOVUPS      (R12), Z16
 	VMOVUPS      64(R12), Z17
-	ADDQ         R14, R12
 	VBROADCASTSS -8(AX)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z0
 	VFMADD231PS  Z17, Z18, Z1
@@ -8196,9 +9337,8 @@ many30:
 	VBROADCASTSS -8(R8)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z8
 	VFMADD231PS  Z17, Z18, Z9
-	VMOVUPS      (R12), Z16
-	VMOVUPS      64(R12), Z17
-	ADDQ         R14, R12
+	VMOVUPS      (R12)(R14*1), Z16
+	VMOVUPS      64(R12)(R14*1), Z17
 	VBROADCASTSS -4(AX)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z0
 	VFMADD231PS  Z17, Z18, Z1
@@ -8214,6 +9354,8 @@ many30:
 	VBROADCASTSS -4(R8)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z8
 	VFMADD231PS  Z17, Z18, Z9
+	LEAQ         (R12)(R14*2), R12
+	ADDQ         panel_aheadStep+0(DI), R15
 	ADDQ         $0x04, SI
 	CMPQ         SI, 24(SP)
 	JLE          many30
@@ -8226,7 +9368,6 @@ few31:
 one32:
 	VMOVUPS      (R12), Z16
 	VMOVUPS      64(R12), Z17
-	ADDQ         R14, R12
 	VBROADCASTSS (AX)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z0
 	VFMADD231PS  Z17, Z18, Z1
@@ -8242,6 +9383,7 @@ one32:
 	VBROADCASTSS (R8)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z8
 	VFMADD231PS  Z17, Z18, Z9
+	ADDQ         R14, R12
 	INCQ         SI
 	CMPQ         SI, 24(SP)
 	JNE          one32
@@ -8295,7 +9437,6 @@ tap37:
 many38:
 	VMOVUPS      (R12), Z16
 	VMOVUPS      64(R12), Z17
-	ADDQ         R14, R12
 	VBROADCASTSS -16(AX)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z0
 	VFMADD231PS  Z17, Z18, Z1
@@ -8309,10 +9450,8 @@ many38:
 	VFMADD231PS  Z16, Z19, Z6
 	VFMADD231PS  Z17, Z19, Z7
 	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Z16
-	VMOVUPS      64(R12), Z17
-	ADDQ         R14, R12
+	VMOVUPS      (R12)(R14*1), Z16
+	VMOVUPS      64(R12)(R14*1), Z17
 	VBROADCASTSS -12(AX)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z0
 	VFMADD231PS  Z17, Z18, Z1
@@ -8325,11 +9464,10 @@ many38:
 	VBROADCASTSS -12(DX)(SI*4), Z19
 	VFMADD231PS  Z16, Z19, Z6
 	VFMADD231PS  Z17, Z19, Z7
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
+	LEAQ         (R12)(R14*2), R12
+	PREFETCHT1   64(R15)
 	VMOVUPS      (R12), Z16
 	VMOVUPS      64(R12), Z17
-	ADDQ         R14, R12
 	VBROADCASTSS -8(AX)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z0
 	VFMADD231PS  Z17, Z18, Z1
@@ -8342,9 +9480,8 @@ many38:
 	VBROADCASTSS -8(DX)(SI*4), Z19
 	VFMADD231PS  Z16, Z19, Z6
 	VFMADD231PS  Z17, Z19, Z7
-	VMOVUPS      (R12), Z16
-	VMOVUPS      64(R12), Z17
-	ADDQ         R14, R12
+	VMOVUPS      (R12)(R14*1), Z16
+	VMOVUPS      64(R12)(R14*1), Z17
 	VBROADCASTSS -4(AX)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z0
 	VFMADD231PS  Z17, Z18, Z1
@@ -8357,6 +9494,8 @@ many38:
 	VBROADCASTSS -4(DX)(SI*4), Z19
 	VFMADD231PS  Z16, Z19, Z6
 	VFMADD231PS  Z17, Z19, Z7
+	LEAQ         (R12)(R14*2), R12
+	ADDQ         panel_aheadStep+0(DI), R15
 	ADDQ         $0x04, SI
 	CMPQ         SI, 24(SP)
 	JLE          many38
@@ -8369,7 +9508,6 @@ few39:
 one40:
 	VMOVUPS      (R12), Z16
 	VMOVUPS      64(R12), Z17
-	ADDQ         R14, R12
 	VBROADCASTSS (AX)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z0
 	VFMADD231PS  Z17, Z18, Z1
@@ -8382,6 +9520,7 @@ one40:
 	VBROADCASTSS (DX)(SI*4), Z19
 	VFMADD231PS  Z16, Z19, Z6
 	VFMADD231PS  Z17, Z19, Z7
+	ADDQ         R14, R12
 	INCQ         SI
 	CMPQ         SI, 24(SP)
 	JNE          one40
@@ -8432,7 +9571,6 @@ tap45:
 many46:
 	VMOVUPS      (R12), Z16
 	VMOVUPS      64(R12), Z17
-	ADDQ         R14, R12
 	VBROADCASTSS -16(AX)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z0
 	VFMADD231PS  Z17, Z18, Z1
@@ -8443,10 +9581,8 @@ many46:
 	VFMADD231PS  Z16, Z18, Z4
 	VFMADD231PS  Z17, Z18, Z5
 	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Z16
-	VMOVUPS      64(R12), Z17
-	ADDQ         R14, R12
+	VMOVUPS      (R12)(R14*1), Z16
+	VMOVUPS      64(R12)(R14*1), Z17
 	VBROADCASTSS -12(AX)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z0
 	VFMADD231PS  Z17, Z18, Z1
@@ -8456,11 +9592,10 @@ many46:
 	VBROADCASTSS -12(CX)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z4
 	VFMADD231PS  Z17, Z18, Z5
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
+	LEAQ         (R12)(R14*2), R12
+	PREFETCHT1   64(R15)
 	VMOVUPS      (R12), Z16
 	VMOVUPS      64(R12), Z17
-	ADDQ         R14, R12
 	VBROADCASTSS -8(AX)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z0
 	VFMADD231PS  Z17, Z18, Z1
@@ -8470,9 +9605,8 @@ many46:
 	VBROADCASTSS -8(CX)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z4
 	VFMADD231PS  Z17, Z18, Z5
-	VMOVUPS      (R12), Z16
-	VMOVUPS      64(R12), Z17
-	ADDQ         R14, R12
+	VMOVUPS      (R12)(R14*1), Z16
+	VMOVUPS      64(R12)(R14*1), Z17
 	VBROADCASTSS -4(AX)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z0
 	VFMADD231PS  Z17, Z18, Z1
@@ -8482,6 +9616,8 @@ many46:
 	VBROADCASTSS -4(CX)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z4
 	VFMADD231PS  Z17, Z18, Z5
+	LEAQ         (R12)(R14*2), R12
+	ADDQ         panel_aheadStep+0(DI), R15
 	ADDQ         $0x04, SI
 	CMPQ         SI, 24(SP)
 	JLE          many46
@@ -8494,7 +9630,6 @@ few47:
 one48:
 	VMOVUPS      (R12), Z16
 	VMOVUPS      64(R12), Z17
-	ADDQ         R14, R12
 	VBROADCASTSS (AX)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z0
 	VFMADD231PS  Z17, Z18, Z1
@@ -8504,6 +9639,7 @@ one48:
 	VBROADCASTSS (CX)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z4
 	VFMADD231PS  Z17, Z18, Z5
+	ADDQ         R14, R12
 	INCQ         SI
 	CMPQ         SI, 24(SP)
 	JNE          one48
@@ -8551,7 +9687,6 @@ tap53:
 many54:
 	VMOVUPS      (R12), Z16
 	VMOVUPS      64(R12), Z17
-	ADDQ         R14, R12
 	VBROADCASTSS -16(AX)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z0
 	VFMADD231PS  Z17, Z18, Z1
@@ -8559,36 +9694,34 @@ many54:
 	VFMADD231PS  Z16, Z19, Z2
 	VFMADD231PS  Z17, Z19, Z3
 	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Z16
-	VMOVUPS      64(R12), Z17
-	ADDQ         R14, R12
+	VMOVUPS      (R12)(R14*1), Z16
+	VMOVUPS      64(R12)(R14*1), Z17
 	VBROADCASTSS -12(AX)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z0
 	VFMADD231PS  Z17, Z18, Z1
 	VBROADCASTSS -12(BX)(SI*4), Z19
 	VFMADD231PS  Z16, Z19, Z2
 	VFMADD231PS  Z17, Z19, Z3
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
+	LEAQ         (R12)(R14*2), R12
+	PREFETCHT1   64(R15)
 	VMOVUPS      (R12), Z16
 	VMOVUPS      64(R12), Z17
-	ADDQ         R14, R12
 	VBROADCASTSS -8(AX)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z0
 	VFMADD231PS  Z17, Z18, Z1
 	VBROADCASTSS -8(BX)(SI*4), Z19
 	VFMADD231PS  Z16, Z19, Z2
 	VFMADD231PS  Z17, Z19, Z3
-	VMOVUPS      (R12), Z16
-	VMOVUPS      64(R12), Z17
-	ADDQ         R14, R12
+	VMOVUPS      (R12)(R14*1), Z16
+	VMOVUPS      64(R12)(R14*1), Z17
 	VBROADCASTSS -4(AX)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z0
 	VFMADD231PS  Z17, Z18, Z1
 	VBROADCASTSS -4(BX)(SI*4), Z19
 	VFMADD231PS  Z16, Z19, Z2
 	VFMADD231PS  Z17, Z19, Z3
+	LEAQ         (R12)(R14*2), R12
+	ADDQ         panel_aheadStep+0(DI), R15
 	ADDQ         $0x04, SI
 	CMPQ         SI, 24(SP)
 	JLE          many54
@@ -8601,13 +9734,13 @@ few55:
 one56:
 	VMOVUPS      (R12), Z16
 	VMOVUPS      64(R12), Z17
-	ADDQ         R14, R12
 	VBROADCASTSS (AX)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z0
 	VFMADD231PS  Z17, Z18, Z1
 	VBROADCASTSS (BX)(SI*4), Z19
 	VFMADD231PS  Z16, Z19, Z2
 	VFMADD231PS  Z17, Z19, Z3
+	ADDQ         R14, R12
 	INCQ         SI
 	CMPQ         SI, 24(SP)
 	JNE          one56
@@ -8649,32 +9782,29 @@ tap61:
 many62:
 	VMOVUPS      (R12), Z16
 	VMOVUPS      64(R12), Z17
-	ADDQ         R14, R12
 	VBROADCASTSS -16(AX)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z0
 	VFMADD231PS  Z17, Z18, Z1
 	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Z16
-	VMOVUPS      64(R12), Z17
-	ADDQ         R14, R12
+	VMOVUPS      (R12)(R14*1), Z16
+	VMOVUPS      64(R12)(R14*1), Z17
 	VBROADCASTSS -12(AX)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z0
 	VFMADD231PS  Z17, Z18, Z1
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
+	LEAQ         (R12)(R14*2), R12
+	PREFETCHT1   64(R15)
 	VMOVUPS      (R12), Z16
 	VMOVUPS      64(R12), Z17
-	ADDQ         R14, R12
 	VBROADCASTSS -8(AX)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z0
 	VFMADD231PS  Z17, Z18, Z1
-	VMOVUPS      (R12), Z16
-	VMOVUPS      64(R12), Z17
-	ADDQ         R14, R12
+	VMOVUPS      (R12)(R14*1), Z16
+	VMOVUPS      64(R12)(R14*1), Z17
 	VBROADCASTSS -4(AX)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z0
 	VFMADD231PS  Z17, Z18, Z1
+	LEAQ         (R12)(R14*2), R12
+	ADDQ         panel_aheadStep+0(DI), R15
 	ADDQ         $0x04, SI
 	CMPQ         SI, 24(SP)
 	JLE          many62
@@ -8687,10 +9817,10 @@ few63:
 one64:
 	VMOVUPS      (R12), Z16
 	VMOVUPS      64(R12), Z17
-	ADDQ         R14, R12
 	VBROADCASTSS (AX)(SI*4), Z18
 	VFMADD231PS  Z16, Z18, Z0
 	VFMADD231PS  Z17, Z18, Z1
+	ADDQ         R14, R12
 	INCQ         SI
 	CMPQ         SI, 24(SP)
 	JNE          one64
@@ -9350,16 +10480,14 @@ stored:
 	VZEROUPPER
 	RET
 
-// func depthwisePanel2AVX512(p uintptr)
+// func depthwisePanel3AVX512(p uintptr)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·depthwisePanel2AVX512(SB), NOSPLIT, $32-8
+TEXT ·depthwisePanel3AVX512(SB), NOSPLIT, $32-8
 	MOVQ  p+0(FP), DI
 	MOVQ  $0x00000000, (SP)
 	MOVQ  panel_bStride+0(DI), R14
 	SHLQ  $0x02, R14
 	MOVQ  panel_ahead+0(DI), R15
-	SHLQ  $0x02, R15
-	ADDQ  panel_b+0(DI), R15
 	MOVQ  panel_taps+8(DI), DX
 	SHLQ  $0x03, DX
 	ADDQ  panel_taps+0(DI), DX
@@ -9391,82 +10519,98 @@ chosen:
 	JNE     partial1
 	VMOVUPS (BX), Z0
 	VMOVUPS 64(BX), Z1
+	VMOVUPS 128(BX), Z2
 	ADDQ    CX, BX
 	CMPQ    AX, $0x01
 	JEQ     started
-	VMOVUPS (BX), Z2
-	VMOVUPS 64(BX), Z3
+	VMOVUPS (BX), Z3
+	VMOVUPS 64(BX), Z4
+	VMOVUPS 128(BX), Z5
 	ADDQ    CX, BX
 	CMPQ    AX, $0x02
 	JEQ     started
-	VMOVUPS (BX), Z4
-	VMOVUPS 64(BX), Z5
+	VMOVUPS (BX), Z6
+	VMOVUPS 64(BX), Z7
+	VMOVUPS 128(BX), Z8
 	ADDQ    CX, BX
 	CMPQ    AX, $0x03
 	JEQ     started
-	VMOVUPS (BX), Z6
-	VMOVUPS 64(BX), Z7
+	VMOVUPS (BX), Z9
+	VMOVUPS 64(BX), Z10
+	VMOVUPS 128(BX), Z11
 	ADDQ    CX, BX
 	CMPQ    AX, $0x04
 	JEQ     started
-	VMOVUPS (BX), Z8
-	VMOVUPS 64(BX), Z9
+	VMOVUPS (BX), Z12
+	VMOVUPS 64(BX), Z13
+	VMOVUPS 128(BX), Z14
 	ADDQ    CX, BX
 	CMPQ    AX, $0x05
 	JEQ     started
-	VMOVUPS (BX), Z10
-	VMOVUPS 64(BX), Z11
+	VMOVUPS (BX), Z15
+	VMOVUPS 64(BX), Z16
+	VMOVUPS 128(BX), Z17
 	ADDQ    CX, BX
 	CMPQ    AX, $0x06
 	JEQ     started
-	VMOVUPS (BX), Z12
-	VMOVUPS 64(BX), Z13
+	VMOVUPS (BX), Z18
+	VMOVUPS 64(BX), Z19
+	VMOVUPS 128(BX), Z20
 	ADDQ    CX, BX
 	CMPQ    AX, $0x07
 	JEQ     started
-	VMOVUPS (BX), Z14
-	VMOVUPS 64(BX), Z15
+	VMOVUPS (BX), Z21
+	VMOVUPS 64(BX), Z22
+	VMOVUPS 128(BX), Z23
 	ADDQ    CX, BX
 	JMP     started
 
 partial1:
 	VMOVUPS   (BX), Z0
-	VMOVUPS.Z 64(BX), K1, Z1
+	VMOVUPS   64(BX), Z1
+	VMOVUPS.Z 128(BX), K1, Z2
 	ADDQ      CX, BX
 	CMPQ      AX, $0x01
 	JEQ       started
-	VMOVUPS   (BX), Z2
-	VMOVUPS.Z 64(BX), K1, Z3
+	VMOVUPS   (BX), Z3
+	VMOVUPS   64(BX), Z4
+	VMOVUPS.Z 128(BX), K1, Z5
 	ADDQ      CX, BX
 	CMPQ      AX, $0x02
 	JEQ       started
-	VMOVUPS   (BX), Z4
-	VMOVUPS.Z 64(BX), K1, Z5
+	VMOVUPS   (BX), Z6
+	VMOVUPS   64(BX), Z7
+	VMOVUPS.Z 128(BX), K1, Z8
 	ADDQ      CX, BX
 	CMPQ      AX, $0x03
 	JEQ       started
-	VMOVUPS   (BX), Z6
-	VMOVUPS.Z 64(BX), K1, Z7
+	VMOVUPS   (BX), Z9
+	VMOVUPS   64(BX), Z10
+	VMOVUPS.Z 128(BX), K1, Z11
 	ADDQ      CX, BX
 	CMPQ      AX, $0x04
 	JEQ       started
-	VMOVUPS   (BX), Z8
-	VMOVUPS.Z 64(BX), K1, Z9
+	VMOVUPS   (BX), Z12
+	VMOVUPS   64(BX), Z13
+	VMOVUPS.Z 128(BX), K1, Z14
 	ADDQ      CX, BX
 	CMPQ      AX, $0x05
 	JEQ       started
-	VMOVUPS   (BX), Z10
-	VMOVUPS.Z 64(BX), K1, Z11
+	VMOVUPS   (BX), Z15
+	VMOVUPS   64(BX), Z16
+	VMOVUPS.Z 128(BX), K1, Z17
 	ADDQ      CX, BX
 	CMPQ      AX, $0x06
 	JEQ       started
-	VMOVUPS   (BX), Z12
-	VMOVUPS.Z 64(BX), K1, Z13
+	VMOVUPS   (BX), Z18
+	VMOVUPS   64(BX), Z19
+	VMOVUPS.Z 128(BX), K1, Z20
 	ADDQ      CX, BX
 	CMPQ      AX, $0x07
 	JEQ       started
-	VMOVUPS   (BX), Z14
-	VMOVUPS.Z 64(BX), K1, Z15
+	VMOVUPS   (BX), Z21
+	VMOVUPS   64(BX), Z22
+	VMOVUPS.Z 128(BX), K1, Z23
 	ADDQ      CX, BX
 	JMP       started
 
@@ -9487,6 +10631,14 @@ zero:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
 
 started:
 	MOVQ panel_b+0(DI), R12
@@ -9538,25 +10690,42 @@ strided3:
 found4:
 tap5:
 	MOVQ        (R13), SI
-	VMOVUPS     (R12), Z16
-	VMOVUPS     64(R12), Z17
+	VMOVUPS     (R12), Z24
+	VMOVUPS     64(R12), Z25
+	VMOVUPS     128(R12), Z26
 	ADDQ        R14, R12
-	VFMADD231PS (AX)(SI*4), Z16, Z0
-	VFMADD231PS 64(AX)(SI*4), Z17, Z1
-	VFMADD231PS (BX)(SI*4), Z16, Z2
-	VFMADD231PS 64(BX)(SI*4), Z17, Z3
-	VFMADD231PS (CX)(SI*4), Z16, Z4
-	VFMADD231PS 64(CX)(SI*4), Z17, Z5
-	VFMADD231PS (DX)(SI*4), Z16, Z6
-	VFMADD231PS 64(DX)(SI*4), Z17, Z7
-	VFMADD231PS (R8)(SI*4), Z16, Z8
-	VFMADD231PS 64(R8)(SI*4), Z17, Z9
-	VFMADD231PS (R9)(SI*4), Z16, Z10
-	VFMADD231PS 64(R9)(SI*4), Z17, Z11
-	VFMADD231PS (R10)(SI*4), Z16, Z12
-	VFMADD231PS 64(R10)(SI*4), Z17, Z13
-	VFMADD231PS (R11)(SI*4), Z16, Z14
-	VFMADD231PS 64(R11)(SI*4), Z17, Z15
+	LEAQ        (AX)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z0
+	VFMADD231PS 64(R15), Z25, Z1
+	VFMADD231PS 128(R15), Z26, Z2
+	LEAQ        (BX)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z3
+	VFMADD231PS 64(R15), Z25, Z4
+	VFMADD231PS 128(R15), Z26, Z5
+	LEAQ        (CX)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z6
+	VFMADD231PS 64(R15), Z25, Z7
+	VFMADD231PS 128(R15), Z26, Z8
+	LEAQ        (DX)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z9
+	VFMADD231PS 64(R15), Z25, Z10
+	VFMADD231PS 128(R15), Z26, Z11
+	LEAQ        (R8)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z12
+	VFMADD231PS 64(R15), Z25, Z13
+	VFMADD231PS 128(R15), Z26, Z14
+	LEAQ        (R9)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z15
+	VFMADD231PS 64(R15), Z25, Z16
+	VFMADD231PS 128(R15), Z26, Z17
+	LEAQ        (R10)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z18
+	VFMADD231PS 64(R15), Z25, Z19
+	VFMADD231PS 128(R15), Z26, Z20
+	LEAQ        (R11)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z21
+	VFMADD231PS 64(R15), Z25, Z22
+	VFMADD231PS 128(R15), Z26, Z23
 	ADDQ        $0x08, R13
 	CMPQ        R13, 16(SP)
 	JNE         tap5
@@ -9604,23 +10773,38 @@ strided7:
 found8:
 tap9:
 	MOVQ        (R13), SI
-	VMOVUPS     (R12), Z16
-	VMOVUPS     64(R12), Z17
+	VMOVUPS     (R12), Z24
+	VMOVUPS     64(R12), Z25
+	VMOVUPS     128(R12), Z26
 	ADDQ        R14, R12
-	VFMADD231PS (AX)(SI*4), Z16, Z0
-	VFMADD231PS 64(AX)(SI*4), Z17, Z1
-	VFMADD231PS (BX)(SI*4), Z16, Z2
-	VFMADD231PS 64(BX)(SI*4), Z17, Z3
-	VFMADD231PS (CX)(SI*4), Z16, Z4
-	VFMADD231PS 64(CX)(SI*4), Z17, Z5
-	VFMADD231PS (DX)(SI*4), Z16, Z6
-	VFMADD231PS 64(DX)(SI*4), Z17, Z7
-	VFMADD231PS (R8)(SI*4), Z16, Z8
-	VFMADD231PS 64(R8)(SI*4), Z17, Z9
-	VFMADD231PS (R9)(SI*4), Z16, Z10
-	VFMADD231PS 64(R9)(SI*4), Z17, Z11
-	VFMADD231PS (R10)(SI*4), Z16, Z12
-	VFMADD231PS 64(R10)(SI*4), Z17, Z13
+	LEAQ        (AX)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z0
+	VFMADD231PS 64(R15), Z25, Z1
+	VFMADD231PS 128(R15), Z26, Z2
+	LEAQ        (BX)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z3
+	VFMADD231PS 64(R15), Z25, Z4
+	VFMADD231PS 128(R15), Z26, Z5
+	LEAQ        (CX)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z6
+	VFMADD231PS 64(R15), Z25, Z7
+	VFMADD231PS 128(R15), Z26, Z8
+	LEAQ        (DX)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z9
+	VFMADD231PS 64(R15), Z25, Z10
+	VFMADD231PS 128(R15), Z26, Z11
+	LEAQ        (R8)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z12
+	VFMADD231PS 64(R15), Z25, Z13
+	VFMADD231PS 128(R15), Z26, Z14
+	LEAQ        (R9)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z15
+	VFMADD231PS 64(R15), Z25, Z16
+	VFMADD231PS 128(R15), Z26, Z17
+	LEAQ        (R10)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z18
+	VFMADD231PS 64(R15), Z25, Z19
+	VFMADD231PS 128(R15), Z26, Z20
 	ADDQ        $0x08, R13
 	CMPQ        R13, 16(SP)
 	JNE         tap9
@@ -9665,21 +10849,34 @@ strided11:
 found12:
 tap13:
 	MOVQ        (R13), SI
-	VMOVUPS     (R12), Z16
-	VMOVUPS     64(R12), Z17
+	VMOVUPS     (R12), Z24
+	VMOVUPS     64(R12), Z25
+	VMOVUPS     128(R12), Z26
 	ADDQ        R14, R12
-	VFMADD231PS (AX)(SI*4), Z16, Z0
-	VFMADD231PS 64(AX)(SI*4), Z17, Z1
-	VFMADD231PS (BX)(SI*4), Z16, Z2
-	VFMADD231PS 64(BX)(SI*4), Z17, Z3
-	VFMADD231PS (CX)(SI*4), Z16, Z4
-	VFMADD231PS 64(CX)(SI*4), Z17, Z5
-	VFMADD231PS (DX)(SI*4), Z16, Z6
-	VFMADD231PS 64(DX)(SI*4), Z17, Z7
-	VFMADD231PS (R8)(SI*4), Z16, Z8
-	VFMADD231PS 64(R8)(SI*4), Z17, Z9
-	VFMADD231PS (R9)(SI*4), Z16, Z10
-	VFMADD231PS 64(R9)(SI*4), Z17, Z11
+	LEAQ        (AX)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z0
+	VFMADD231PS 64(R15), Z25, Z1
+	VFMADD231PS 128(R15), Z26, Z2
+	LEAQ        (BX)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z3
+	VFMADD231PS 64(R15), Z25, Z4
+	VFMADD231PS 128(R15), Z26, Z5
+	LEAQ        (CX)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z6
+	VFMADD231PS 64(R15), Z25, Z7
+	VFMADD231PS 128(R15), Z26, Z8
+	LEAQ        (DX)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z9
+	VFMADD231PS 64(R15), Z25, Z10
+	VFMADD231PS 128(R15), Z26, Z11
+	LEAQ        (R8)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z12
+	VFMADD231PS 64(R15), Z25, Z13
+	VFMADD231PS 128(R15), Z26, Z14
+	LEAQ        (R9)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z15
+	VFMADD231PS 64(R15), Z25, Z16
+	VFMADD231PS 128(R15), Z26, Z17
 	ADDQ        $0x08, R13
 	CMPQ        R13, 16(SP)
 	JNE         tap13
@@ -9721,19 +10918,30 @@ strided15:
 found16:
 tap17:
 	MOVQ        (R13), SI
-	VMOVUPS     (R12), Z16
-	VMOVUPS     64(R12), Z17
+	VMOVUPS     (R12), Z24
+	VMOVUPS     64(R12), Z25
+	VMOVUPS     128(R12), Z26
 	ADDQ        R14, R12
-	VFMADD231PS (AX)(SI*4), Z16, Z0
-	VFMADD231PS 64(AX)(SI*4), Z17, Z1
-	VFMADD231PS (BX)(SI*4), Z16, Z2
-	VFMADD231PS 64(BX)(SI*4), Z17, Z3
-	VFMADD231PS (CX)(SI*4), Z16, Z4
-	VFMADD231PS 64(CX)(SI*4), Z17, Z5
-	VFMADD231PS (DX)(SI*4), Z16, Z6
-	VFMADD231PS 64(DX)(SI*4), Z17, Z7
-	VFMADD231PS (R8)(SI*4), Z16, Z8
-	VFMADD231PS 64(R8)(SI*4), Z17, Z9
+	LEAQ        (AX)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z0
+	VFMADD231PS 64(R15), Z25, Z1
+	VFMADD231PS 128(R15), Z26, Z2
+	LEAQ        (BX)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z3
+	VFMADD231PS 64(R15), Z25, Z4
+	VFMADD231PS 128(R15), Z26, Z5
+	LEAQ        (CX)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z6
+	VFMADD231PS 64(R15), Z25, Z7
+	VFMADD231PS 128(R15), Z26, Z8
+	LEAQ        (DX)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z9
+	VFMADD231PS 64(R15), Z25, Z10
+	VFMADD231PS 128(R15), Z26, Z11
+	LEAQ        (R8)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z12
+	VFMADD231PS 64(R15), Z25, Z13
+	VFMADD231PS 128(R15), Z26, Z14
 	ADDQ        $0x08, R13
 	CMPQ        R13, 16(SP)
 	JNE         tap17
@@ -9772,17 +10980,26 @@ strided19:
 found20:
 tap21:
 	MOVQ        (R13), SI
-	VMOVUPS     (R12), Z16
-	VMOVUPS     64(R12), Z17
+	VMOVUPS     (R12), Z24
+	VMOVUPS     64(R12), Z25
+	VMOVUPS     128(R12), Z26
 	ADDQ        R14, R12
-	VFMADD231PS (AX)(SI*4), Z16, Z0
-	VFMADD231PS 64(AX)(SI*4), Z17, Z1
-	VFMADD231PS (BX)(SI*4), Z16, Z2
-	VFMADD231PS 64(BX)(SI*4), Z17, Z3
-	VFMADD231PS (CX)(SI*4), Z16, Z4
-	VFMADD231PS 64(CX)(SI*4), Z17, Z5
-	VFMADD231PS (DX)(SI*4), Z16, Z6
-	VFMADD231PS 64(DX)(SI*4), Z17, Z7
+	LEAQ        (AX)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z0
+	VFMADD231PS 64(R15), Z25, Z1
+	VFMADD231PS 128(R15), Z26, Z2
+	LEAQ        (BX)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z3
+	VFMADD231PS 64(R15), Z25, Z4
+	VFMADD231PS 128(R15), Z26, Z5
+	LEAQ        (CX)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z6
+	VFMADD231PS 64(R15), Z25, Z7
+	VFMADD231PS 128(R15), Z26, Z8
+	LEAQ        (DX)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z9
+	VFMADD231PS 64(R15), Z25, Z10
+	VFMADD231PS 128(R15), Z26, Z11
 	ADDQ        $0x08, R13
 	CMPQ        R13, 16(SP)
 	JNE         tap21
@@ -9818,15 +11035,22 @@ strided23:
 found24:
 tap25:
 	MOVQ        (R13), SI
-	VMOVUPS     (R12), Z16
-	VMOVUPS     64(R12), Z17
+	VMOVUPS     (R12), Z24
+	VMOVUPS     64(R12), Z25
+	VMOVUPS     128(R12), Z26
 	ADDQ        R14, R12
-	VFMADD231PS (AX)(SI*4), Z16, Z0
-	VFMADD231PS 64(AX)(SI*4), Z17, Z1
-	VFMADD231PS (BX)(SI*4), Z16, Z2
-	VFMADD231PS 64(BX)(SI*4), Z17, Z3
-	VFMADD231PS (CX)(SI*4), Z16, Z4
-	VFMADD231PS 64(CX)(SI*4), Z17, Z5
+	LEAQ        (AX)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z0
+	VFMADD231PS 64(R15), Z25, Z1
+	VFMADD231PS 128(R15), Z26, Z2
+	LEAQ        (BX)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z3
+	VFMADD231PS 64(R15), Z25, Z4
+	VFMADD231PS 128(R15), Z26, Z5
+	LEAQ        (CX)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z6
+	VFMADD231PS 64(R15), Z25, Z7
+	VFMADD231PS 128(R15), Z26, Z8
 	ADDQ        $0x08, R13
 	CMPQ        R13, 16(SP)
 	JNE         tap25
@@ -9859,13 +11083,18 @@ strided27:
 found28:
 tap29:
 	MOVQ        (R13), SI
-	VMOVUPS     (R12), Z16
-	VMOVUPS     64(R12), Z17
+	VMOVUPS     (R12), Z24
+	VMOVUPS     64(R12), Z25
+	VMOVUPS     128(R12), Z26
 	ADDQ        R14, R12
-	VFMADD231PS (AX)(SI*4), Z16, Z0
-	VFMADD231PS 64(AX)(SI*4), Z17, Z1
-	VFMADD231PS (BX)(SI*4), Z16, Z2
-	VFMADD231PS 64(BX)(SI*4), Z17, Z3
+	LEAQ        (AX)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z0
+	VFMADD231PS 64(R15), Z25, Z1
+	VFMADD231PS 128(R15), Z26, Z2
+	LEAQ        (BX)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z3
+	VFMADD231PS 64(R15), Z25, Z4
+	VFMADD231PS 128(R15), Z26, Z5
 	ADDQ        $0x08, R13
 	CMPQ        R13, 16(SP)
 	JNE         tap29
@@ -9892,11 +11121,14 @@ strided31:
 found32:
 tap33:
 	MOVQ        (R13), SI
-	VMOVUPS     (R12), Z16
-	VMOVUPS     64(R12), Z17
+	VMOVUPS     (R12), Z24
+	VMOVUPS     64(R12), Z25
+	VMOVUPS     128(R12), Z26
 	ADDQ        R14, R12
-	VFMADD231PS (AX)(SI*4), Z16, Z0
-	VFMADD231PS 64(AX)(SI*4), Z17, Z1
+	LEAQ        (AX)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z0
+	VFMADD231PS 64(R15), Z25, Z1
+	VFMADD231PS 128(R15), Z26, Z2
 	ADDQ        $0x08, R13
 	CMPQ        R13, 16(SP)
 	JNE         tap33
@@ -9913,116 +11145,148 @@ finish:
 	ADDQ    panel_residual+0(DI), BX
 	TESTQ   $0x0000000f, panel_columns+0(DI)
 	JNE     partial34
-	VMOVUPS (BX), Z16
-	VADDPS  Z16, Z0, Z0
-	VMOVUPS 64(BX), Z16
-	VADDPS  Z16, Z1, Z1
+	VMOVUPS (BX), Z24
+	VADDPS  Z24, Z0, Z0
+	VMOVUPS 64(BX), Z24
+	VADDPS  Z24, Z1, Z1
+	VMOVUPS 128(BX), Z24
+	VADDPS  Z24, Z2, Z2
 	ADDQ    CX, BX
 	CMPQ    AX, $0x01
 	JEQ     activate
-	VMOVUPS (BX), Z16
-	VADDPS  Z16, Z2, Z2
-	VMOVUPS 64(BX), Z16
-	VADDPS  Z16, Z3, Z3
+	VMOVUPS (BX), Z24
+	VADDPS  Z24, Z3, Z3
+	VMOVUPS 64(BX), Z24
+	VADDPS  Z24, Z4, Z4
+	VMOVUPS 128(BX), Z24
+	VADDPS  Z24, Z5, Z5
 	ADDQ    CX, BX
 	CMPQ    AX, $0x02
 	JEQ     activate
-	VMOVUPS (BX), Z16
-	VADDPS  Z16, Z4, Z4
-	VMOVUPS 64(BX), Z16
-	VADDPS  Z16, Z5, Z5
+	VMOVUPS (BX), Z24
+	VADDPS  Z24, Z6, Z6
+	VMOVUPS 64(BX), Z24
+	VADDPS  Z24, Z7, Z7
+	VMOVUPS 128(BX), Z24
+	VADDPS  Z24, Z8, Z8
 	ADDQ    CX, BX
 	CMPQ    AX, $0x03
 	JEQ     activate
-	VMOVUPS (BX), Z16
-	VADDPS  Z16, Z6, Z6
-	VMOVUPS 64(BX), Z16
-	VADDPS  Z16, Z7, Z7
+	VMOVUPS (BX), Z24
+	VADDPS  Z24, Z9, Z9
+	VMOVUPS 64(BX), Z24
+	VADDPS  Z24, Z10, Z10
+	VMOVUPS 128(BX), Z24
+	VADDPS  Z24, Z11, Z11
 	ADDQ    CX, BX
 	CMPQ    AX, $0x04
 	JEQ     activate
-	VMOVUPS (BX), Z16
-	VADDPS  Z16, Z8, Z8
-	VMOVUPS 64(BX), Z16
-	VADDPS  Z16, Z9, Z9
+	VMOVUPS (BX), Z24
+	VADDPS  Z24, Z12, Z12
+	VMOVUPS 64(BX), Z24
+	VADDPS  Z24, Z13, Z13
+	VMOVUPS 128(BX), Z24
+	VADDPS  Z24, Z14, Z14
 	ADDQ    CX, BX
 	CMPQ    AX, $0x05
 	JEQ     activate
-	VMOVUPS (BX), Z16
-	VADDPS  Z16, Z10, Z10
-	VMOVUPS 64(BX), Z16
-	VADDPS  Z16, Z11, Z11
+	VMOVUPS (BX), Z24
+	VADDPS  Z24, Z15, Z15
+	VMOVUPS 64(BX), Z24
+	VADDPS  Z24, Z16, Z16
+	VMOVUPS 128(BX), Z24
+	VADDPS  Z24, Z17, Z17
 	ADDQ    CX, BX
 	CMPQ    AX, $0x06
 	JEQ     activate
-	VMOVUPS (BX), Z16
-	VADDPS  Z16, Z12, Z12
-	VMOVUPS 64(BX), Z16
-	VADDPS  Z16, Z13, Z13
+	VMOVUPS (BX), Z24
+	VADDPS  Z24, Z18, Z18
+	VMOVUPS 64(BX), Z24
+	VADDPS  Z24, Z19, Z19
+	VMOVUPS 128(BX), Z24
+	VADDPS  Z24, Z20, Z20
 	ADDQ    CX, BX
 	CMPQ    AX, $0x07
 	JEQ     activate
-	VMOVUPS (BX), Z16
-	VADDPS  Z16, Z14, Z14
-	VMOVUPS 64(BX), Z16
-	VADDPS  Z16, Z15, Z15
+	VMOVUPS (BX), Z24
+	VADDPS  Z24, Z21, Z21
+	VMOVUPS 64(BX), Z24
+	VADDPS  Z24, Z22, Z22
+	VMOVUPS 128(BX), Z24
+	VADDPS  Z24, Z23, Z23
 	ADDQ    CX, BX
 	JMP     activate
 
 partial34:
-	VMOVUPS   (BX), Z16
-	VADDPS    Z16, Z0, Z0
-	VMOVUPS.Z 64(BX), K1, Z16
-	VADDPS    Z16, Z1, Z1
+	VMOVUPS   (BX), Z24
+	VADDPS    Z24, Z0, Z0
+	VMOVUPS   64(BX), Z24
+	VADDPS    Z24, Z1, Z1
+	VMOVUPS.Z 128(BX), K1, Z24
+	VADDPS    Z24, Z2, Z2
 	ADDQ      CX, BX
 	CMPQ      AX, $0x01
 	JEQ       activate
-	VMOVUPS   (BX), Z16
-	VADDPS    Z16, Z2, Z2
-	VMOVUPS.Z 64(BX), K1, Z16
-	VADDPS    Z16, Z3, Z3
+	VMOVUPS   (BX), Z24
+	VADDPS    Z24, Z3, Z3
+	VMOVUPS   64(BX), Z24
+	VADDPS    Z24, Z4, Z4
+	VMOVUPS.Z 128(BX), K1, Z24
+	VADDPS    Z24, Z5, Z5
 	ADDQ      CX, BX
 	CMPQ      AX, $0x02
 	JEQ       activate
-	VMOVUPS   (BX), Z16
-	VADDPS    Z16, Z4, Z4
-	VMOVUPS.Z 64(BX), K1, Z16
-	VADDPS    Z16, Z5, Z5
+	VMOVUPS   (BX), Z24
+	VADDPS    Z24, Z6, Z6
+	VMOVUPS   64(BX), Z24
+	VADDPS    Z24, Z7, Z7
+	VMOVUPS.Z 128(BX), K1, Z24
+	VADDPS    Z24, Z8, Z8
 	ADDQ      CX, BX
 	CMPQ      AX, $0x03
 	JEQ       activate
-	VMOVUPS   (BX), Z16
-	VADDPS    Z16, Z6, Z6
-	VMOVUPS.Z 64(BX), K1, Z16
-	VADDPS    Z16, Z7, Z7
+	VMOVUPS   (BX), Z24
+	VADDPS    Z24, Z9, Z9
+	VMOVUPS   64(BX), Z24
+	VADDPS    Z24, Z10, Z10
+	VMOVUPS.Z 128(BX), K1, Z24
+	VADDPS    Z24, Z11, Z11
 	ADDQ      CX, BX
 	CMPQ      AX, $0x04
 	JEQ       activate
-	VMOVUPS   (BX), Z16
-	VADDPS    Z16, Z8, Z8
-	VMOVUPS.Z 64(BX), K1, Z16
-	VADDPS    Z16, Z9, Z9
+	VMOVUPS   (BX), Z24
+	VADDPS    Z24, Z12, Z12
+	VMOVUPS   64(BX), Z24
+	VADDPS    Z24, Z13, Z13
+	VMOVUPS.Z 128(BX), K1, Z24
+	VADDPS    Z24, Z14, Z14
 	ADDQ      CX, BX
 	CMPQ      AX, $0x05
 	JEQ       activate
-	VMOVUPS   (BX), Z16
-	VADDPS    Z16, Z10, Z10
-	VMOVUPS.Z 64(BX), K1, Z16
-	VADDPS    Z16, Z11, Z11
+	VMOVUPS   (BX), Z24
+	VADDPS    Z24, Z15, Z15
+	VMOVUPS   64(BX), Z24
+	VADDPS    Z24, Z16, Z16
+	VMOVUPS.Z 128(BX), K1, Z24
+	VADDPS    Z24, Z17, Z17
 	ADDQ      CX, BX
 	CMPQ      AX, $0x06
 	JEQ       activate
-	VMOVUPS   (BX), Z16
-	VADDPS    Z16, Z12, Z12
-	VMOVUPS.Z 64(BX), K1, Z16
-	VADDPS    Z16, Z13, Z13
+	VMOVUPS   (BX), Z24
+	VADDPS    Z24, Z18, Z18
+	VMOVUPS   64(BX), Z24
+	VADDPS    Z24, Z19, Z19
+	VMOVUPS.Z 128(BX), K1, Z24
+	VADDPS    Z24, Z20, Z20
 	ADDQ      CX, BX
 	CMPQ      AX, $0x07
 	JEQ       activate
-	VMOVUPS   (BX), Z16
-	VADDPS    Z16, Z14, Z14
-	VMOVUPS.Z 64(BX), K1, Z16
-	VADDPS    Z16, Z15, Z15
+	VMOVUPS   (BX), Z24
+	VADDPS    Z24, Z21, Z21
+	VMOVUPS   64(BX), Z24
+	VADDPS    Z24, Z22, Z22
+	VMOVUPS.Z 128(BX), K1, Z24
+	VADDPS    Z24, Z23, Z23
 	ADDQ      CX, BX
 
 activate:
@@ -10032,426 +11296,578 @@ activate:
 	JMP     store
 
 other35:
-	VXORPS Z18, Z18, Z18
+	VXORPS Z26, Z26, Z26
 	CMPQ   DX, $0x01
 	JNE    other36
-	VMAXPS Z0, Z18, Z0
-	VMAXPS Z1, Z18, Z1
+	VMAXPS Z0, Z26, Z0
+	VMAXPS Z1, Z26, Z1
+	VMAXPS Z2, Z26, Z2
 	CMPQ   AX, $0x01
 	JEQ    store
-	VMAXPS Z2, Z18, Z2
-	VMAXPS Z3, Z18, Z3
+	VMAXPS Z3, Z26, Z3
+	VMAXPS Z4, Z26, Z4
+	VMAXPS Z5, Z26, Z5
 	CMPQ   AX, $0x02
 	JEQ    store
-	VMAXPS Z4, Z18, Z4
-	VMAXPS Z5, Z18, Z5
+	VMAXPS Z6, Z26, Z6
+	VMAXPS Z7, Z26, Z7
+	VMAXPS Z8, Z26, Z8
 	CMPQ   AX, $0x03
 	JEQ    store
-	VMAXPS Z6, Z18, Z6
-	VMAXPS Z7, Z18, Z7
+	VMAXPS Z9, Z26, Z9
+	VMAXPS Z10, Z26, Z10
+	VMAXPS Z11, Z26, Z11
 	CMPQ   AX, $0x04
 	JEQ    store
-	VMAXPS Z8, Z18, Z8
-	VMAXPS Z9, Z18, Z9
+	VMAXPS Z12, Z26, Z12
+	VMAXPS Z13, Z26, Z13
+	VMAXPS Z14, Z26, Z14
 	CMPQ   AX, $0x05
 	JEQ    store
-	VMAXPS Z10, Z18, Z10
-	VMAXPS Z11, Z18, Z11
+	VMAXPS Z15, Z26, Z15
+	VMAXPS Z16, Z26, Z16
+	VMAXPS Z17, Z26, Z17
 	CMPQ   AX, $0x06
 	JEQ    store
-	VMAXPS Z12, Z18, Z12
-	VMAXPS Z13, Z18, Z13
+	VMAXPS Z18, Z26, Z18
+	VMAXPS Z19, Z26, Z19
+	VMAXPS Z20, Z26, Z20
 	CMPQ   AX, $0x07
 	JEQ    store
-	VMAXPS Z14, Z18, Z14
-	VMAXPS Z15, Z18, Z15
+	VMAXPS Z21, Z26, Z21
+	VMAXPS Z22, Z26, Z22
+	VMAXPS Z23, Z26, Z23
 	JMP    store
 
 other36:
-	VBROADCASTSS panel_alpha+0(DI), Z16
-	VBROADCASTSS panel_beta+0(DI), Z17
+	VBROADCASTSS panel_alpha+0(DI), Z24
+	VBROADCASTSS panel_beta+0(DI), Z25
 	CMPQ         DX, $0x02
 	JNE          other37
-	VMAXPS       Z0, Z16, Z0
-	VMINPS       Z0, Z17, Z0
-	VMAXPS       Z1, Z16, Z1
-	VMINPS       Z1, Z17, Z1
+	VMAXPS       Z0, Z24, Z0
+	VMINPS       Z0, Z25, Z0
+	VMAXPS       Z1, Z24, Z1
+	VMINPS       Z1, Z25, Z1
+	VMAXPS       Z2, Z24, Z2
+	VMINPS       Z2, Z25, Z2
 	CMPQ         AX, $0x01
 	JEQ          store
-	VMAXPS       Z2, Z16, Z2
-	VMINPS       Z2, Z17, Z2
-	VMAXPS       Z3, Z16, Z3
-	VMINPS       Z3, Z17, Z3
+	VMAXPS       Z3, Z24, Z3
+	VMINPS       Z3, Z25, Z3
+	VMAXPS       Z4, Z24, Z4
+	VMINPS       Z4, Z25, Z4
+	VMAXPS       Z5, Z24, Z5
+	VMINPS       Z5, Z25, Z5
 	CMPQ         AX, $0x02
 	JEQ          store
-	VMAXPS       Z4, Z16, Z4
-	VMINPS       Z4, Z17, Z4
-	VMAXPS       Z5, Z16, Z5
-	VMINPS       Z5, Z17, Z5
+	VMAXPS       Z6, Z24, Z6
+	VMINPS       Z6, Z25, Z6
+	VMAXPS       Z7, Z24, Z7
+	VMINPS       Z7, Z25, Z7
+	VMAXPS       Z8, Z24, Z8
+	VMINPS       Z8, Z25, Z8
 	CMPQ         AX, $0x03
 	JEQ          store
-	VMAXPS       Z6, Z16, Z6
-	VMINPS       Z6, Z17, Z6
-	VMAXPS       Z7, Z16, Z7
-	VMINPS       Z7, Z17, Z7
+	VMAXPS       Z9, Z24, Z9
+	VMINPS       Z9, Z25, Z9
+	VMAXPS       Z10, Z24, Z10
+	VMINPS       Z10, Z25, Z10
+	VMAXPS       Z11, Z24, Z11
+	VMINPS       Z11, Z25, Z11
 	CMPQ         AX, $0x04
 	JEQ          store
-	VMAXPS       Z8, Z16, Z8
-	VMINPS       Z8, Z17, Z8
-	VMAXPS       Z9, Z16, Z9
-	VMINPS       Z9, Z17, Z9
+	VMAXPS       Z12, Z24, Z12
+	VMINPS       Z12, Z25, Z12
+	VMAXPS       Z13, Z24, Z13
+	VMINPS       Z13, Z25, Z13
+	VMAXPS       Z14, Z24, Z14
+	VMINPS       Z14, Z25, Z14
 	CMPQ         AX, $0x05
 	JEQ          store
-	VMAXPS       Z10, Z16, Z10
-	VMINPS       Z10, Z17, Z10
-	VMAXPS       Z11, Z16, Z11
-	VMINPS       Z11, Z17, Z11
+	VMAXPS       Z15, Z24, Z15
+	VMINPS       Z15, Z25, Z15
+	VMAXPS       Z16, Z24, Z16
+	VMINPS       Z16, Z25, Z16
+	VMAXPS       Z17, Z24, Z17
+	VMINPS       Z17, Z25, Z17
 	CMPQ         AX, $0x06
 	JEQ          store
-	VMAXPS       Z12, Z16, Z12
-	VMINPS       Z12, Z17, Z12
-	VMAXPS       Z13, Z16, Z13
-	VMINPS       Z13, Z17, Z13
+	VMAXPS       Z18, Z24, Z18
+	VMINPS       Z18, Z25, Z18
+	VMAXPS       Z19, Z24, Z19
+	VMINPS       Z19, Z25, Z19
+	VMAXPS       Z20, Z24, Z20
+	VMINPS       Z20, Z25, Z20
 	CMPQ         AX, $0x07
 	JEQ          store
-	VMAXPS       Z14, Z16, Z14
-	VMINPS       Z14, Z17, Z14
-	VMAXPS       Z15, Z16, Z15
-	VMINPS       Z15, Z17, Z15
+	VMAXPS       Z21, Z24, Z21
+	VMINPS       Z21, Z25, Z21
+	VMAXPS       Z22, Z24, Z22
+	VMINPS       Z22, Z25, Z22
+	VMAXPS       Z23, Z24, Z23
+	VMINPS       Z23, Z25, Z23
 	JMP          store
 
 other37:
 	CMPQ        DX, $0x03
 	JNE         other38
-	VMINPS      Z0, Z18, Z17
-	VMAXPS      Z0, Z18, Z0
-	VFMADD231PS Z17, Z16, Z0
-	VMINPS      Z1, Z18, Z17
-	VMAXPS      Z1, Z18, Z1
-	VFMADD231PS Z17, Z16, Z1
+	VMINPS      Z0, Z26, Z25
+	VMAXPS      Z0, Z26, Z0
+	VFMADD231PS Z25, Z24, Z0
+	VMINPS      Z1, Z26, Z25
+	VMAXPS      Z1, Z26, Z1
+	VFMADD231PS Z25, Z24, Z1
+	VMINPS      Z2, Z26, Z25
+	VMAXPS      Z2, Z26, Z2
+	VFMADD231PS Z25, Z24, Z2
 	CMPQ        AX, $0x01
 	JEQ         store
-	VMINPS      Z2, Z18, Z17
-	VMAXPS      Z2, Z18, Z2
-	VFMADD231PS Z17, Z16, Z2
-	VMINPS      Z3, Z18, Z17
-	VMAXPS      Z3, Z18, Z3
-	VFMADD231PS Z17, Z16, Z3
+	VMINPS      Z3, Z26, Z25
+	VMAXPS      Z3, Z26, Z3
+	VFMADD231PS Z25, Z24, Z3
+	VMINPS      Z4, Z26, Z25
+	VMAXPS      Z4, Z26, Z4
+	VFMADD231PS Z25, Z24, Z4
+	VMINPS      Z5, Z26, Z25
+	VMAXPS      Z5, Z26, Z5
+	VFMADD231PS Z25, Z24, Z5
 	CMPQ        AX, $0x02
 	JEQ         store
-	VMINPS      Z4, Z18, Z17
-	VMAXPS      Z4, Z18, Z4
-	VFMADD231PS Z17, Z16, Z4
-	VMINPS      Z5, Z18, Z17
-	VMAXPS      Z5, Z18, Z5
-	VFMADD231PS Z17, Z16, Z5
+	VMINPS      Z6, Z26, Z25
+	VMAXPS      Z6, Z26, Z6
+	VFMADD231PS Z25, Z24, Z6
+	VMINPS      Z7, Z26, Z25
+	VMAXPS      Z7, Z26, Z7
+	VFMADD231PS Z25, Z24, Z7
+	VMINPS      Z8, Z26, Z25
+	VMAXPS      Z8, Z26, Z8
+	VFMADD231PS Z25, Z24, Z8
 	CMPQ        AX, $0x03
 	JEQ         store
-	VMINPS      Z6, Z18, Z17
-	VMAXPS      Z6, Z18, Z6
-	VFMADD231PS Z17, Z16, Z6
-	VMINPS      Z7, Z18, Z17
-	VMAXPS      Z7, Z18, Z7
-	VFMADD231PS Z17, Z16, Z7
+	VMINPS      Z9, Z26, Z25
+	VMAXPS      Z9, Z26, Z9
+	VFMADD231PS Z25, Z24, Z9
+	VMINPS      Z10, Z26, Z25
+	VMAXPS      Z10, Z26, Z10
+	VFMADD231PS Z25, Z24, Z10
+	VMINPS      Z11, Z26, Z25
+	VMAXPS      Z11, Z26, Z11
+	VFMADD231PS Z25, Z24, Z11
 	CMPQ        AX, $0x04
 	JEQ         store
-	VMINPS      Z8, Z18, Z17
-	VMAXPS      Z8, Z18, Z8
-	VFMADD231PS Z17, Z16, Z8
-	VMINPS      Z9, Z18, Z17
-	VMAXPS      Z9, Z18, Z9
-	VFMADD231PS Z17, Z16, Z9
+	VMINPS      Z12, Z26, Z25
+	VMAXPS      Z12, Z26, Z12
+	VFMADD231PS Z25, Z24, Z12
+	VMINPS      Z13, Z26, Z25
+	VMAXPS      Z13, Z26, Z13
+	VFMADD231PS Z25, Z24, Z13
+	VMINPS      Z14, Z26, Z25
+	VMAXPS      Z14, Z26, Z14
+	VFMADD231PS Z25, Z24, Z14
 	CMPQ        AX, $0x05
 	JEQ         store
-	VMINPS      Z10, Z18, Z17
-	VMAXPS      Z10, Z18, Z10
-	VFMADD231PS Z17, Z16, Z10
-	VMINPS      Z11, Z18, Z17
-	VMAXPS      Z11, Z18, Z11
-	VFMADD231PS Z17, Z16, Z11
+	VMINPS      Z15, Z26, Z25
+	VMAXPS      Z15, Z26, Z15
+	VFMADD231PS Z25, Z24, Z15
+	VMINPS      Z16, Z26, Z25
+	VMAXPS      Z16, Z26, Z16
+	VFMADD231PS Z25, Z24, Z16
+	VMINPS      Z17, Z26, Z25
+	VMAXPS      Z17, Z26, Z17
+	VFMADD231PS Z25, Z24, Z17
 	CMPQ        AX, $0x06
 	JEQ         store
-	VMINPS      Z12, Z18, Z17
-	VMAXPS      Z12, Z18, Z12
-	VFMADD231PS Z17, Z16, Z12
-	VMINPS      Z13, Z18, Z17
-	VMAXPS      Z13, Z18, Z13
-	VFMADD231PS Z17, Z16, Z13
+	VMINPS      Z18, Z26, Z25
+	VMAXPS      Z18, Z26, Z18
+	VFMADD231PS Z25, Z24, Z18
+	VMINPS      Z19, Z26, Z25
+	VMAXPS      Z19, Z26, Z19
+	VFMADD231PS Z25, Z24, Z19
+	VMINPS      Z20, Z26, Z25
+	VMAXPS      Z20, Z26, Z20
+	VFMADD231PS Z25, Z24, Z20
 	CMPQ        AX, $0x07
 	JEQ         store
-	VMINPS      Z14, Z18, Z17
-	VMAXPS      Z14, Z18, Z14
-	VFMADD231PS Z17, Z16, Z14
-	VMINPS      Z15, Z18, Z17
-	VMAXPS      Z15, Z18, Z15
-	VFMADD231PS Z17, Z16, Z15
+	VMINPS      Z21, Z26, Z25
+	VMAXPS      Z21, Z26, Z21
+	VFMADD231PS Z25, Z24, Z21
+	VMINPS      Z22, Z26, Z25
+	VMAXPS      Z22, Z26, Z22
+	VFMADD231PS Z25, Z24, Z22
+	VMINPS      Z23, Z26, Z25
+	VMAXPS      Z23, Z26, Z23
+	VFMADD231PS Z25, Z24, Z23
 	JMP         store
 
 other38:
 	CMPQ        DX, $0x04
 	JNE         other39
 	MOVQ        panel_slopes+0(DI), BX
-	VMOVUPS     (BX), Z16
-	VMINPS      Z0, Z18, Z17
-	VMAXPS      Z0, Z18, Z0
-	VFMADD231PS Z17, Z16, Z0
-	VMOVUPS.Z   64(BX), K1, Z16
-	VMINPS      Z1, Z18, Z17
-	VMAXPS      Z1, Z18, Z1
-	VFMADD231PS Z17, Z16, Z1
+	VMOVUPS     (BX), Z24
+	VMINPS      Z0, Z26, Z25
+	VMAXPS      Z0, Z26, Z0
+	VFMADD231PS Z25, Z24, Z0
+	VMOVUPS     64(BX), Z24
+	VMINPS      Z1, Z26, Z25
+	VMAXPS      Z1, Z26, Z1
+	VFMADD231PS Z25, Z24, Z1
+	VMOVUPS.Z   128(BX), K1, Z24
+	VMINPS      Z2, Z26, Z25
+	VMAXPS      Z2, Z26, Z2
+	VFMADD231PS Z25, Z24, Z2
 	CMPQ        AX, $0x01
 	JEQ         store
-	VMOVUPS     (BX), Z16
-	VMINPS      Z2, Z18, Z17
-	VMAXPS      Z2, Z18, Z2
-	VFMADD231PS Z17, Z16, Z2
-	VMOVUPS.Z   64(BX), K1, Z16
-	VMINPS      Z3, Z18, Z17
-	VMAXPS      Z3, Z18, Z3
-	VFMADD231PS Z17, Z16, Z3
+	VMOVUPS     (BX), Z24
+	VMINPS      Z3, Z26, Z25
+	VMAXPS      Z3, Z26, Z3
+	VFMADD231PS Z25, Z24, Z3
+	VMOVUPS     64(BX), Z24
+	VMINPS      Z4, Z26, Z25
+	VMAXPS      Z4, Z26, Z4
+	VFMADD231PS Z25, Z24, Z4
+	VMOVUPS.Z   128(BX), K1, Z24
+	VMINPS      Z5, Z26, Z25
+	VMAXPS      Z5, Z26, Z5
+	VFMADD231PS Z25, Z24, Z5
 	CMPQ        AX, $0x02
 	JEQ         store
-	VMOVUPS     (BX), Z16
-	VMINPS      Z4, Z18, Z17
-	VMAXPS      Z4, Z18, Z4
-	VFMADD231PS Z17, Z16, Z4
-	VMOVUPS.Z   64(BX), K1, Z16
-	VMINPS      Z5, Z18, Z17
-	VMAXPS      Z5, Z18, Z5
-	VFMADD231PS Z17, Z16, Z5
+	VMOVUPS     (BX), Z24
+	VMINPS      Z6, Z26, Z25
+	VMAXPS      Z6, Z26, Z6
+	VFMADD231PS Z25, Z24, Z6
+	VMOVUPS     64(BX), Z24
+	VMINPS      Z7, Z26, Z25
+	VMAXPS      Z7, Z26, Z7
+	VFMADD231PS Z25, Z24, Z7
+	VMOVUPS.Z   128(BX), K1, Z24
+	VMINPS      Z8, Z26, Z25
+	VMAXPS      Z8, Z26, Z8
+	VFMADD231PS Z25, Z24, Z8
 	CMPQ        AX, $0x03
 	JEQ         store
-	VMOVUPS     (BX), Z16
-	VMINPS      Z6, Z18, Z17
-	VMAXPS      Z6, Z18, Z6
-	VFMADD231PS Z17, Z16, Z6
-	VMOVUPS.Z   64(BX), K1, Z16
-	VMINPS      Z7, Z18, Z17
-	VMAXPS      Z7, Z18, Z7
-	VFMADD231PS Z17, Z16, Z7
+	VMOVUPS     (BX), Z24
+	VMINPS      Z9, Z26, Z25
+	VMAXPS      Z9, Z26, Z9
+	VFMADD231PS Z25, Z24, Z9
+	VMOVUPS     64(BX), Z24
+	VMINPS      Z10, Z26, Z25
+	VMAXPS      Z10, Z26, Z10
+	VFMADD231PS Z25, Z24, Z10
+	VMOVUPS.Z   128(BX), K1, Z24
+	VMINPS      Z11, Z26, Z25
+	VMAXPS      Z11, Z26, Z11
+	VFMADD231PS Z25, Z24, Z11
 	CMPQ        AX, $0x04
 	JEQ         store
-	VMOVUPS     (BX), Z16
-	VMINPS      Z8, Z18, Z17
-	VMAXPS      Z8, Z18, Z8
-	VFMADD231PS Z17, Z16, Z8
-	VMOVUPS.Z   64(BX), K1, Z16
-	VMINPS      Z9, Z18, Z17
-	VMAXPS      Z9, Z18, Z9
-	VFMADD231PS Z17, Z16, Z9
+	VMOVUPS     (BX), Z24
+	VMINPS      Z12, Z26, Z25
+	VMAXPS      Z12, Z26, Z12
+	VFMADD231PS Z25, Z24, Z12
+	VMOVUPS     64(BX), Z24
+	VMINPS      Z13, Z26, Z25
+	VMAXPS      Z13, Z26, Z13
+	VFMADD231PS Z25, Z24, Z13
+	VMOVUPS.Z   128(BX), K1, Z24
+	VMINPS      Z14, Z26, Z25
+	VMAXPS      Z14, Z26, Z14
+	VFMADD231PS Z25, Z24, Z14
 	CMPQ        AX, $0x05
 	JEQ         store
-	VMOVUPS     (BX), Z16
-	VMINPS      Z10, Z18, Z17
-	VMAXPS      Z10, Z18, Z10
-	VFMADD231PS Z17, Z16, Z10
-	VMOVUPS.Z   64(BX), K1, Z16
-	VMINPS      Z11, Z18, Z17
-	VMAXPS      Z11, Z18, Z11
-	VFMADD231PS Z17, Z16, Z11
+	VMOVUPS     (BX), Z24
+	VMINPS      Z15, Z26, Z25
+	VMAXPS      Z15, Z26, Z15
+	VFMADD231PS Z25, Z24, Z15
+	VMOVUPS     64(BX), Z24
+	VMINPS      Z16, Z26, Z25
+	VMAXPS      Z16, Z26, Z16
+	VFMADD231PS Z25, Z24, Z16
+	VMOVUPS.Z   128(BX), K1, Z24
+	VMINPS      Z17, Z26, Z25
+	VMAXPS      Z17, Z26, Z17
+	VFMADD231PS Z25, Z24, Z17
 	CMPQ        AX, $0x06
 	JEQ         store
-	VMOVUPS     (BX), Z16
-	VMINPS      Z12, Z18, Z17
-	VMAXPS      Z12, Z18, Z12
-	VFMADD231PS Z17, Z16, Z12
-	VMOVUPS.Z   64(BX), K1, Z16
-	VMINPS      Z13, Z18, Z17
-	VMAXPS      Z13, Z18, Z13
-	VFMADD231PS Z17, Z16, Z13
+	VMOVUPS     (BX), Z24
+	VMINPS      Z18, Z26, Z25
+	VMAXPS      Z18, Z26, Z18
+	VFMADD231PS Z25, Z24, Z18
+	VMOVUPS     64(BX), Z24
+	VMINPS      Z19, Z26, Z25
+	VMAXPS      Z19, Z26, Z19
+	VFMADD231PS Z25, Z24, Z19
+	VMOVUPS.Z   128(BX), K1, Z24
+	VMINPS      Z20, Z26, Z25
+	VMAXPS      Z20, Z26, Z20
+	VFMADD231PS Z25, Z24, Z20
 	CMPQ        AX, $0x07
 	JEQ         store
-	VMOVUPS     (BX), Z16
-	VMINPS      Z14, Z18, Z17
-	VMAXPS      Z14, Z18, Z14
-	VFMADD231PS Z17, Z16, Z14
-	VMOVUPS.Z   64(BX), K1, Z16
-	VMINPS      Z15, Z18, Z17
-	VMAXPS      Z15, Z18, Z15
-	VFMADD231PS Z17, Z16, Z15
+	VMOVUPS     (BX), Z24
+	VMINPS      Z21, Z26, Z25
+	VMAXPS      Z21, Z26, Z21
+	VFMADD231PS Z25, Z24, Z21
+	VMOVUPS     64(BX), Z24
+	VMINPS      Z22, Z26, Z25
+	VMAXPS      Z22, Z26, Z22
+	VFMADD231PS Z25, Z24, Z22
+	VMOVUPS.Z   128(BX), K1, Z24
+	VMINPS      Z23, Z26, Z25
+	VMAXPS      Z23, Z26, Z23
+	VFMADD231PS Z25, Z24, Z23
 	JMP         store
 
 other39:
-	VBROADCASTSS panel_one+0(DI), Z20
+	VBROADCASTSS panel_one+0(DI), Z28
 	CMPQ         DX, $0x05
 	JNE          other40
-	VMOVAPS      Z0, Z19
-	VFMADD213PS  Z17, Z16, Z19
-	VMAXPS       Z19, Z18, Z19
-	VMINPS       Z19, Z20, Z0
-	VMOVAPS      Z1, Z19
-	VFMADD213PS  Z17, Z16, Z19
-	VMAXPS       Z19, Z18, Z19
-	VMINPS       Z19, Z20, Z1
+	VMOVAPS      Z0, Z27
+	VFMADD213PS  Z25, Z24, Z27
+	VMAXPS       Z27, Z26, Z27
+	VMINPS       Z27, Z28, Z0
+	VMOVAPS      Z1, Z27
+	VFMADD213PS  Z25, Z24, Z27
+	VMAXPS       Z27, Z26, Z27
+	VMINPS       Z27, Z28, Z1
+	VMOVAPS      Z2, Z27
+	VFMADD213PS  Z25, Z24, Z27
+	VMAXPS       Z27, Z26, Z27
+	VMINPS       Z27, Z28, Z2
 	CMPQ         AX, $0x01
 	JEQ          store
-	VMOVAPS      Z2, Z19
-	VFMADD213PS  Z17, Z16, Z19
-	VMAXPS       Z19, Z18, Z19
-	VMINPS       Z19, Z20, Z2
-	VMOVAPS      Z3, Z19
-	VFMADD213PS  Z17, Z16, Z19
-	VMAXPS       Z19, Z18, Z19
-	VMINPS       Z19, Z20, Z3
+	VMOVAPS      Z3, Z27
+	VFMADD213PS  Z25, Z24, Z27
+	VMAXPS       Z27, Z26, Z27
+	VMINPS       Z27, Z28, Z3
+	VMOVAPS      Z4, Z27
+	VFMADD213PS  Z25, Z24, Z27
+	VMAXPS       Z27, Z26, Z27
+	VMINPS       Z27, Z28, Z4
+	VMOVAPS      Z5, Z27
+	VFMADD213PS  Z25, Z24, Z27
+	VMAXPS       Z27, Z26, Z27
+	VMINPS       Z27, Z28, Z5
 	CMPQ         AX, $0x02
 	JEQ          store
-	VMOVAPS      Z4, Z19
-	VFMADD213PS  Z17, Z16, Z19
-	VMAXPS       Z19, Z18, Z19
-	VMINPS       Z19, Z20, Z4
-	VMOVAPS      Z5, Z19
-	VFMADD213PS  Z17, Z16, Z19
-	VMAXPS       Z19, Z18, Z19
-	VMINPS       Z19, Z20, Z5
+	VMOVAPS      Z6, Z27
+	VFMADD213PS  Z25, Z24, Z27
+	VMAXPS       Z27, Z26, Z27
+	VMINPS       Z27, Z28, Z6
+	VMOVAPS      Z7, Z27
+	VFMADD213PS  Z25, Z24, Z27
+	VMAXPS       Z27, Z26, Z27
+	VMINPS       Z27, Z28, Z7
+	VMOVAPS      Z8, Z27
+	VFMADD213PS  Z25, Z24, Z27
+	VMAXPS       Z27, Z26, Z27
+	VMINPS       Z27, Z28, Z8
 	CMPQ         AX, $0x03
 	JEQ          store
-	VMOVAPS      Z6, Z19
-	VFMADD213PS  Z17, Z16, Z19
-	VMAXPS       Z19, Z18, Z19
-	VMINPS       Z19, Z20, Z6
-	VMOVAPS      Z7, Z19
-	VFMADD213PS  Z17, Z16, Z19
-	VMAXPS       Z19, Z18, Z19
-	VMINPS       Z19, Z20, Z7
+	VMOVAPS      Z9, Z27
+	VFMADD213PS  Z25, Z24, Z27
+	VMAXPS       Z27, Z26, Z27
+	VMINPS       Z27, Z28, Z9
+	VMOVAPS      Z10, Z27
+	VFMADD213PS  Z25, Z24, Z27
+	VMAXPS       Z27, Z26, Z27
+	VMINPS       Z27, Z28, Z10
+	VMOVAPS      Z11, Z27
+	VFMADD213PS  Z25, Z24, Z27
+	VMAXPS       Z27, Z26, Z27
+	VMINPS       Z27, Z28, Z11
 	CMPQ         AX, $0x04
 	JEQ          store
-	VMOVAPS      Z8, Z19
-	VFMADD213PS  Z17, Z16, Z19
-	VMAXPS       Z19, Z18, Z19
-	VMINPS       Z19, Z20, Z8
-	VMOVAPS      Z9, Z19
-	VFMADD213PS  Z17, Z16, Z19
-	VMAXPS       Z19, Z18, Z19
-	VMINPS       Z19, Z20, Z9
+	VMOVAPS      Z12, Z27
+	VFMADD213PS  Z25, Z24, Z27
+	VMAXPS       Z27, Z26, Z27
+	VMINPS       Z27, Z28, Z12
+	VMOVAPS      Z13, Z27
+	VFMADD213PS  Z25, Z24, Z27
+	VMAXPS       Z27, Z26, Z27
+	VMINPS       Z27, Z28, Z13
+	VMOVAPS      Z14, Z27
+	VFMADD213PS  Z25, Z24, Z27
+	VMAXPS       Z27, Z26, Z27
+	VMINPS       Z27, Z28, Z14
 	CMPQ         AX, $0x05
 	JEQ          store
-	VMOVAPS      Z10, Z19
-	VFMADD213PS  Z17, Z16, Z19
-	VMAXPS       Z19, Z18, Z19
-	VMINPS       Z19, Z20, Z10
-	VMOVAPS      Z11, Z19
-	VFMADD213PS  Z17, Z16, Z19
-	VMAXPS       Z19, Z18, Z19
-	VMINPS       Z19, Z20, Z11
+	VMOVAPS      Z15, Z27
+	VFMADD213PS  Z25, Z24, Z27
+	VMAXPS       Z27, Z26, Z27
+	VMINPS       Z27, Z28, Z15
+	VMOVAPS      Z16, Z27
+	VFMADD213PS  Z25, Z24, Z27
+	VMAXPS       Z27, Z26, Z27
+	VMINPS       Z27, Z28, Z16
+	VMOVAPS      Z17, Z27
+	VFMADD213PS  Z25, Z24, Z27
+	VMAXPS       Z27, Z26, Z27
+	VMINPS       Z27, Z28, Z17
 	CMPQ         AX, $0x06
 	JEQ          store
-	VMOVAPS      Z12, Z19
-	VFMADD213PS  Z17, Z16, Z19
-	VMAXPS       Z19, Z18, Z19
-	VMINPS       Z19, Z20, Z12
-	VMOVAPS      Z13, Z19
-	VFMADD213PS  Z17, Z16, Z19
-	VMAXPS       Z19, Z18, Z19
-	VMINPS       Z19, Z20, Z13
+	VMOVAPS      Z18, Z27
+	VFMADD213PS  Z25, Z24, Z27
+	VMAXPS       Z27, Z26, Z27
+	VMINPS       Z27, Z28, Z18
+	VMOVAPS      Z19, Z27
+	VFMADD213PS  Z25, Z24, Z27
+	VMAXPS       Z27, Z26, Z27
+	VMINPS       Z27, Z28, Z19
+	VMOVAPS      Z20, Z27
+	VFMADD213PS  Z25, Z24, Z27
+	VMAXPS       Z27, Z26, Z27
+	VMINPS       Z27, Z28, Z20
 	CMPQ         AX, $0x07
 	JEQ          store
-	VMOVAPS      Z14, Z19
-	VFMADD213PS  Z17, Z16, Z19
-	VMAXPS       Z19, Z18, Z19
-	VMINPS       Z19, Z20, Z14
-	VMOVAPS      Z15, Z19
-	VFMADD213PS  Z17, Z16, Z19
-	VMAXPS       Z19, Z18, Z19
-	VMINPS       Z19, Z20, Z15
+	VMOVAPS      Z21, Z27
+	VFMADD213PS  Z25, Z24, Z27
+	VMAXPS       Z27, Z26, Z27
+	VMINPS       Z27, Z28, Z21
+	VMOVAPS      Z22, Z27
+	VFMADD213PS  Z25, Z24, Z27
+	VMAXPS       Z27, Z26, Z27
+	VMINPS       Z27, Z28, Z22
+	VMOVAPS      Z23, Z27
+	VFMADD213PS  Z25, Z24, Z27
+	VMAXPS       Z27, Z26, Z27
+	VMINPS       Z27, Z28, Z23
 	JMP          store
 
 other40:
 	CMPQ        DX, $0x06
 	JNE         other41
-	VMOVAPS     Z0, Z19
-	VFMADD213PS Z17, Z16, Z19
-	VMAXPS      Z19, Z18, Z19
-	VMINPS      Z19, Z20, Z19
-	VMULPS      Z19, Z0, Z0
-	VMOVAPS     Z1, Z19
-	VFMADD213PS Z17, Z16, Z19
-	VMAXPS      Z19, Z18, Z19
-	VMINPS      Z19, Z20, Z19
-	VMULPS      Z19, Z1, Z1
+	VMOVAPS     Z0, Z27
+	VFMADD213PS Z25, Z24, Z27
+	VMAXPS      Z27, Z26, Z27
+	VMINPS      Z27, Z28, Z27
+	VMULPS      Z27, Z0, Z0
+	VMOVAPS     Z1, Z27
+	VFMADD213PS Z25, Z24, Z27
+	VMAXPS      Z27, Z26, Z27
+	VMINPS      Z27, Z28, Z27
+	VMULPS      Z27, Z1, Z1
+	VMOVAPS     Z2, Z27
+	VFMADD213PS Z25, Z24, Z27
+	VMAXPS      Z27, Z26, Z27
+	VMINPS      Z27, Z28, Z27
+	VMULPS      Z27, Z2, Z2
 	CMPQ        AX, $0x01
 	JEQ         store
-	VMOVAPS     Z2, Z19
-	VFMADD213PS Z17, Z16, Z19
-	VMAXPS      Z19, Z18, Z19
-	VMINPS      Z19, Z20, Z19
-	VMULPS      Z19, Z2, Z2
-	VMOVAPS     Z3, Z19
-	VFMADD213PS Z17, Z16, Z19
-	VMAXPS      Z19, Z18, Z19
-	VMINPS      Z19, Z20, Z19
-	VMULPS      Z19, Z3, Z3
+	VMOVAPS     Z3, Z27
+	VFMADD213PS Z25, Z24, Z27
+	VMAXPS      Z27, Z26, Z27
+	VMINPS      Z27, Z28, Z27
+	VMULPS      Z27, Z3, Z3
+	VMOVAPS     Z4, Z27
+	VFMADD213PS Z25, Z24, Z27
+	VMAXPS      Z27, Z26, Z27
+	VMINPS      Z27, Z28, Z27
+	VMULPS      Z27, Z4, Z4
+	VMOVAPS     Z5, Z27
+	VFMADD213PS Z25, Z24, Z27
+	VMAXPS      Z27, Z26, Z27
+	VMINPS      Z27, Z28, Z27
+	VMULPS      Z27, Z5, Z5
 	CMPQ        AX, $0x02
 	JEQ         store
-	VMOVAPS     Z4, Z19
-	VFMADD213PS Z17, Z16, Z19
-	VMAXPS      Z19, Z18, Z19
-	VMINPS      Z19, Z20, Z19
-	VMULPS      Z19, Z4, Z4
-	VMOVAPS     Z5, Z19
-	VFMADD213PS Z17, Z16, Z19
-	VMAXPS      Z19, Z18, Z19
-	VMINPS      Z19, Z20, Z19
-	VMULPS      Z19, Z5, Z5
+	VMOVAPS     Z6, Z27
+	VFMADD213PS Z25, Z24, Z27
+	VMAXPS      Z27, Z26, Z27
+	VMINPS      Z27, Z28, Z27
+	VMULPS      Z27, Z6, Z6
+	VMOVAPS     Z7, Z27
+	VFMADD213PS Z25, Z24, Z27
+	VMAXPS      Z27, Z26, Z27
+	VMINPS      Z27, Z28, Z27
+	VMULPS      Z27, Z7, Z7
+	VMOVAPS     Z8, Z27
+	VFMADD213PS Z25, Z24, Z27
+	VMAXPS      Z27, Z26, Z27
+	VMINPS      Z27, Z28, Z27
+	VMULPS      Z27, Z8, Z8
 	CMPQ        AX, $0x03
 	JEQ         store
-	VMOVAPS     Z6, Z19
-	VFMADD213PS Z17, Z16, Z19
-	VMAXPS      Z19, Z18, Z19
-	VMINPS      Z19, Z20, Z19
-	VMULPS      Z19, Z6, Z6
-	VMOVAPS     Z7, Z19
-	VFMADD213PS Z17, Z16, Z19
-	VMAXPS      Z19, Z18, Z19
-	VMINPS      Z19, Z20, Z19
-	VMULPS      Z19, Z7, Z7
+	VMOVAPS     Z9, Z27
+	VFMADD213PS Z25, Z24, Z27
+	VMAXPS      Z27, Z26, Z27
+	VMINPS      Z27, Z28, Z27
+	VMULPS      Z27, Z9, Z9
+	VMOVAPS     Z10, Z27
+	VFMADD213PS Z25, Z24, Z27
+	VMAXPS      Z27, Z26, Z27
+	VMINPS      Z27, Z28, Z27
+	VMULPS      Z27, Z10, Z10
+	VMOVAPS     Z11, Z27
+	VFMADD213PS Z25, Z24, Z27
+	VMAXPS      Z27, Z26, Z27
+	VMINPS      Z27, Z28, Z27
+	VMULPS      Z27, Z11, Z11
 	CMPQ        AX, $0x04
 	JEQ         store
-	VMOVAPS     Z8, Z19
-	VFMADD213PS Z17, Z16, Z19
-	VMAXPS      Z19, Z18, Z19
-	VMINPS      Z19, Z20, Z19
-	VMULPS      Z19, Z8, Z8
-	VMOVAPS     Z9, Z19
-	VFMADD213PS Z17, Z16, Z19
-	VMAXPS      Z19, Z18, Z19
-	VMINPS      Z19, Z20, Z19
-	VMULPS      Z19, Z9, Z9
+	VMOVAPS     Z12, Z27
+	VFMADD213PS Z25, Z24, Z27
+	VMAXPS      Z27, Z26, Z27
+	VMINPS      Z27, Z28, Z27
+	VMULPS      Z27, Z12, Z12
+	VMOVAPS     Z13, Z27
+	VFMADD213PS Z25, Z24, Z27
+	VMAXPS      Z27, Z26, Z27
+	VMINPS      Z27, Z28, Z27
+	VMULPS      Z27, Z13, Z13
+	VMOVAPS     Z14, Z27
+	VFMADD213PS Z25, Z24, Z27
+	VMAXPS      Z27, Z26, Z27
+	VMINPS      Z27, Z28, Z27
+	VMULPS      Z27, Z14, Z14
 	CMPQ        AX, $0x05
 	JEQ         store
-	VMOVAPS     Z10, Z19
-	VFMADD213PS Z17, Z16, Z19
-	VMAXPS      Z19, Z18, Z19
-	VMINPS      Z19, Z20, Z19
-	VMULPS      Z19, Z10, Z10
-	VMOVAPS     Z11, Z19
-	VFMADD213PS Z17, Z16, Z19
-	VMAXPS      Z19, Z18, Z19
-	VMINPS      Z19, Z20, Z19
-	VMULPS      Z19, Z11, Z11
+	VMOVAPS     Z15, Z27
+	VFMADD213PS Z25, Z24, Z27
+	VMAXPS      Z27, Z26, Z27
+	VMINPS      Z27, Z28, Z27
+	VMULPS      Z27, Z15, Z15
+	VMOVAPS     Z16, Z27
+	VFMADD213PS Z25, Z24, Z27
+	VMAXPS      Z27, Z26, Z27
+	VMINPS      Z27, Z28, Z27
+	VMULPS      Z27, Z16, Z16
+	VMOVAPS     Z17, Z27
+	VFMADD213PS Z25, Z24, Z27
+	VMAXPS      Z27, Z26, Z27
+	VMINPS      Z27, Z28, Z27
+	VMULPS      Z27, Z17, Z17
 	CMPQ        AX, $0x06
 	JEQ         store
-	VMOVAPS     Z12, Z19
-	VFMADD213PS Z17, Z16, Z19
-	VMAXPS      Z19, Z18, Z19
-	VMINPS      Z19, Z20, Z19
-	VMULPS      Z19, Z12, Z12
-	VMOVAPS     Z13, Z19
-	VFMADD213PS Z17, Z16, Z19
-	VMAXPS      Z19, Z18, Z19
-	VMINPS      Z19, Z20, Z19
-	VMULPS      Z19, Z13, Z13
+	VMOVAPS     Z18, Z27
+	VFMADD213PS Z25, Z24, Z27
+	VMAXPS      Z27, Z26, Z27
+	VMINPS      Z27, Z28, Z27
+	VMULPS      Z27, Z18, Z18
+	VMOVAPS     Z19, Z27
+	VFMADD213PS Z25, Z24, Z27
+	VMAXPS      Z27, Z26, Z27
+	VMINPS      Z27, Z28, Z27
+	VMULPS      Z27, Z19, Z19
+	VMOVAPS     Z20, Z27
+	VFMADD213PS Z25, Z24, Z27
+	VMAXPS      Z27, Z26, Z27
+	VMINPS      Z27, Z28, Z27
+	VMULPS      Z27, Z20, Z20
 	CMPQ        AX, $0x07
 	JEQ         store
-	VMOVAPS     Z14, Z19
-	VFMADD213PS Z17, Z16, Z19
-	VMAXPS      Z19, Z18, Z19
-	VMINPS      Z19, Z20, Z19
-	VMULPS      Z19, Z14, Z14
-	VMOVAPS     Z15, Z19
-	VFMADD213PS Z17, Z16, Z19
-	VMAXPS      Z19, Z18, Z19
-	VMINPS      Z19, Z20, Z19
-	VMULPS      Z19, Z15, Z15
+	VMOVAPS     Z21, Z27
+	VFMADD213PS Z25, Z24, Z27
+	VMAXPS      Z27, Z26, Z27
+	VMINPS      Z27, Z28, Z27
+	VMULPS      Z27, Z21, Z21
+	VMOVAPS     Z22, Z27
+	VFMADD213PS Z25, Z24, Z27
+	VMAXPS      Z27, Z26, Z27
+	VMINPS      Z27, Z28, Z27
+	VMULPS      Z27, Z22, Z22
+	VMOVAPS     Z23, Z27
+	VFMADD213PS Z25, Z24, Z27
+	VMAXPS      Z27, Z26, Z27
+	VMINPS      Z27, Z28, Z27
+	VMULPS      Z27, Z23, Z23
 	JMP         store
 
 other41:
@@ -10465,82 +11881,98 @@ store:
 	JNE     partial42
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
 	ADDQ    CX, BX
 	CMPQ    AX, $0x01
 	JEQ     stored
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
+	VMOVUPS Z5, 128(BX)
 	ADDQ    CX, BX
 	CMPQ    AX, $0x02
 	JEQ     stored
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, 64(BX)
+	VMOVUPS Z8, 128(BX)
 	ADDQ    CX, BX
 	CMPQ    AX, $0x03
 	JEQ     stored
-	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, 64(BX)
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, 64(BX)
+	VMOVUPS Z11, 128(BX)
 	ADDQ    CX, BX
 	CMPQ    AX, $0x04
 	JEQ     stored
-	VMOVUPS Z8, (BX)
-	VMOVUPS Z9, 64(BX)
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, 64(BX)
+	VMOVUPS Z14, 128(BX)
 	ADDQ    CX, BX
 	CMPQ    AX, $0x05
 	JEQ     stored
-	VMOVUPS Z10, (BX)
-	VMOVUPS Z11, 64(BX)
+	VMOVUPS Z15, (BX)
+	VMOVUPS Z16, 64(BX)
+	VMOVUPS Z17, 128(BX)
 	ADDQ    CX, BX
 	CMPQ    AX, $0x06
 	JEQ     stored
-	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, 64(BX)
+	VMOVUPS Z18, (BX)
+	VMOVUPS Z19, 64(BX)
+	VMOVUPS Z20, 128(BX)
 	ADDQ    CX, BX
 	CMPQ    AX, $0x07
 	JEQ     stored
-	VMOVUPS Z14, (BX)
-	VMOVUPS Z15, 64(BX)
+	VMOVUPS Z21, (BX)
+	VMOVUPS Z22, 64(BX)
+	VMOVUPS Z23, 128(BX)
 	ADDQ    CX, BX
 	JMP     stored
 
 partial42:
 	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, K1, 64(BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, K1, 128(BX)
 	ADDQ    CX, BX
 	CMPQ    AX, $0x01
 	JEQ     stored
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, K1, 64(BX)
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
+	VMOVUPS Z5, K1, 128(BX)
 	ADDQ    CX, BX
 	CMPQ    AX, $0x02
 	JEQ     stored
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, K1, 64(BX)
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, 64(BX)
+	VMOVUPS Z8, K1, 128(BX)
 	ADDQ    CX, BX
 	CMPQ    AX, $0x03
 	JEQ     stored
-	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, K1, 64(BX)
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, 64(BX)
+	VMOVUPS Z11, K1, 128(BX)
 	ADDQ    CX, BX
 	CMPQ    AX, $0x04
 	JEQ     stored
-	VMOVUPS Z8, (BX)
-	VMOVUPS Z9, K1, 64(BX)
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, 64(BX)
+	VMOVUPS Z14, K1, 128(BX)
 	ADDQ    CX, BX
 	CMPQ    AX, $0x05
 	JEQ     stored
-	VMOVUPS Z10, (BX)
-	VMOVUPS Z11, K1, 64(BX)
+	VMOVUPS Z15, (BX)
+	VMOVUPS Z16, 64(BX)
+	VMOVUPS Z17, K1, 128(BX)
 	ADDQ    CX, BX
 	CMPQ    AX, $0x06
 	JEQ     stored
-	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, K1, 64(BX)
+	VMOVUPS Z18, (BX)
+	VMOVUPS Z19, 64(BX)
+	VMOVUPS Z20, K1, 128(BX)
 	ADDQ    CX, BX
 	CMPQ    AX, $0x07
 	JEQ     stored
-	VMOVUPS Z14, (BX)
-	VMOVUPS Z15, K1, 64(BX)
+	VMOVUPS Z21, (BX)
+	VMOVUPS Z22, 64(BX)
+	VMOVUPS Z23, K1, 128(BX)
 	ADDQ    CX, BX
 
 stored:
@@ -10559,8 +11991,6 @@ TEXT ·densePanel3AVX512(SB), NOSPLIT, $32-8
 	MOVQ  panel_bStride+0(DI), R14
 	SHLQ  $0x02, R14
 	MOVQ  panel_ahead+0(DI), R15
-	SHLQ  $0x02, R15
-	ADDQ  panel_b+0(DI), R15
 	MOVQ  panel_taps+8(DI), DX
 	SHLQ  $0x03, DX
 	ADDQ  panel_taps+0(DI), DX
@@ -10774,7 +12204,6 @@ many6:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
-	ADDQ         R14, R12
 	VBROADCASTSS -16(AX)(SI*4), Z27
 	VFMADD231PS  Z24, Z27, Z0
 	VFMADD231PS  Z25, Z27, Z1
@@ -10808,11 +12237,9 @@ many6:
 	VFMADD231PS  Z25, Z28, Z22
 	VFMADD231PS  Z26, Z28, Z23
 	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Z24
-	VMOVUPS      64(R12), Z25
-	VMOVUPS      128(R12), Z26
-	ADDQ         R14, R12
+	VMOVUPS      (R12)(R14*1), Z24
+	VMOVUPS      64(R12)(R14*1), Z25
+	VMOVUPS      128(R12)(R14*1), Z26
 	VBROADCASTSS -12(AX)(SI*4), Z27
 	VFMADD231PS  Z24, Z27, Z0
 	VFMADD231PS  Z25, Z27, Z1
@@ -10845,12 +12272,11 @@ many6:
 	VFMADD231PS  Z24, Z28, Z21
 	VFMADD231PS  Z25, Z28, Z22
 	VFMADD231PS  Z26, Z28, Z23
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
+	LEAQ         (R12)(R14*2), R12
+	PREFETCHT1   64(R15)
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
-	ADDQ         R14, R12
 	VBROADCASTSS -8(AX)(SI*4), Z27
 	VFMADD231PS  Z24, Z27, Z0
 	VFMADD231PS  Z25, Z27, Z1
@@ -10883,12 +12309,10 @@ many6:
 	VFMADD231PS  Z24, Z28, Z21
 	VFMADD231PS  Z25, Z28, Z22
 	VFMADD231PS  Z26, Z28, Z23
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Z24
-	VMOVUPS      64(R12), Z25
-	VMOVUPS      128(R12), Z26
-	ADDQ         R14, R12
+	PREFETCHT1   128(R15)
+	VMOVUPS      (R12)(R14*1), Z24
+	VMOVUPS      64(R12)(R14*1), Z25
+	VMOVUPS      128(R12)(R14*1), Z26
 	VBROADCASTSS -4(AX)(SI*4), Z27
 	VFMADD231PS  Z24, Z27, Z0
 	VFMADD231PS  Z25, Z27, Z1
@@ -10921,6 +12345,8 @@ many6:
 	VFMADD231PS  Z24, Z28, Z21
 	VFMADD231PS  Z25, Z28, Z22
 	VFMADD231PS  Z26, Z28, Z23
+	LEAQ         (R12)(R14*2), R12
+	ADDQ         panel_aheadStep+0(DI), R15
 	ADDQ         $0x04, SI
 	CMPQ         SI, 24(SP)
 	JLE          many6
@@ -10934,7 +12360,6 @@ one8:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
-	ADDQ         R14, R12
 	VBROADCASTSS (AX)(SI*4), Z27
 	VFMADD231PS  Z24, Z27, Z0
 	VFMADD231PS  Z25, Z27, Z1
@@ -10967,6 +12392,7 @@ one8:
 	VFMADD231PS  Z24, Z28, Z21
 	VFMADD231PS  Z25, Z28, Z22
 	VFMADD231PS  Z26, Z28, Z23
+	ADDQ         R14, R12
 	INCQ         SI
 	CMPQ         SI, 24(SP)
 	JNE          one8
@@ -11030,7 +12456,6 @@ many14:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
-	ADDQ         R14, R12
 	VBROADCASTSS -16(AX)(SI*4), Z27
 	VFMADD231PS  Z24, Z27, Z0
 	VFMADD231PS  Z25, Z27, Z1
@@ -11060,11 +12485,9 @@ many14:
 	VFMADD231PS  Z25, Z27, Z19
 	VFMADD231PS  Z26, Z27, Z20
 	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Z24
-	VMOVUPS      64(R12), Z25
-	VMOVUPS      128(R12), Z26
-	ADDQ         R14, R12
+	VMOVUPS      (R12)(R14*1), Z24
+	VMOVUPS      64(R12)(R14*1), Z25
+	VMOVUPS      128(R12)(R14*1), Z26
 	VBROADCASTSS -12(AX)(SI*4), Z27
 	VFMADD231PS  Z24, Z27, Z0
 	VFMADD231PS  Z25, Z27, Z1
@@ -11093,12 +12516,11 @@ many14:
 	VFMADD231PS  Z24, Z27, Z18
 	VFMADD231PS  Z25, Z27, Z19
 	VFMADD231PS  Z26, Z27, Z20
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
+	LEAQ         (R12)(R14*2), R12
+	PREFETCHT1   64(R15)
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
-	ADDQ         R14, R12
 	VBROADCASTSS -8(AX)(SI*4), Z27
 	VFMADD231PS  Z24, Z27, Z0
 	VFMADD231PS  Z25, Z27, Z1
@@ -11127,12 +12549,10 @@ many14:
 	VFMADD231PS  Z24, Z27, Z18
 	VFMADD231PS  Z25, Z27, Z19
 	VFMADD231PS  Z26, Z27, Z20
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Z24
-	VMOVUPS      64(R12), Z25
-	VMOVUPS      128(R12), Z26
-	ADDQ         R14, R12
+	PREFETCHT1   128(R15)
+	VMOVUPS      (R12)(R14*1), Z24
+	VMOVUPS      64(R12)(R14*1), Z25
+	VMOVUPS      128(R12)(R14*1), Z26
 	VBROADCASTSS -4(AX)(SI*4), Z27
 	VFMADD231PS  Z24, Z27, Z0
 	VFMADD231PS  Z25, Z27, Z1
@@ -11161,6 +12581,8 @@ many14:
 	VFMADD231PS  Z24, Z27, Z18
 	VFMADD231PS  Z25, Z27, Z19
 	VFMADD231PS  Z26, Z27, Z20
+	LEAQ         (R12)(R14*2), R12
+	ADDQ         panel_aheadStep+0(DI), R15
 	ADDQ         $0x04, SI
 	CMPQ         SI, 24(SP)
 	JLE          many14
@@ -11174,7 +12596,6 @@ one16:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
-	ADDQ         R14, R12
 	VBROADCASTSS (AX)(SI*4), Z27
 	VFMADD231PS  Z24, Z27, Z0
 	VFMADD231PS  Z25, Z27, Z1
@@ -11203,6 +12624,7 @@ one16:
 	VFMADD231PS  Z24, Z27, Z18
 	VFMADD231PS  Z25, Z27, Z19
 	VFMADD231PS  Z26, Z27, Z20
+	ADDQ         R14, R12
 	INCQ         SI
 	CMPQ         SI, 24(SP)
 	JNE          one16
@@ -11263,7 +12685,6 @@ many22:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
-	ADDQ         R14, R12
 	VBROADCASTSS -16(AX)(SI*4), Z27
 	VFMADD231PS  Z24, Z27, Z0
 	VFMADD231PS  Z25, Z27, Z1
@@ -11289,11 +12710,9 @@ many22:
 	VFMADD231PS  Z25, Z28, Z16
 	VFMADD231PS  Z26, Z28, Z17
 	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Z24
-	VMOVUPS      64(R12), Z25
-	VMOVUPS      128(R12), Z26
-	ADDQ         R14, R12
+	VMOVUPS      (R12)(R14*1), Z24
+	VMOVUPS      64(R12)(R14*1), Z25
+	VMOVUPS      128(R12)(R14*1), Z26
 	VBROADCASTSS -12(AX)(SI*4), Z27
 	VFMADD231PS  Z24, Z27, Z0
 	VFMADD231PS  Z25, Z27, Z1
@@ -11318,12 +12737,11 @@ many22:
 	VFMADD231PS  Z24, Z28, Z15
 	VFMADD231PS  Z25, Z28, Z16
 	VFMADD231PS  Z26, Z28, Z17
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
+	LEAQ         (R12)(R14*2), R12
+	PREFETCHT1   64(R15)
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
-	ADDQ         R14, R12
 	VBROADCASTSS -8(AX)(SI*4), Z27
 	VFMADD231PS  Z24, Z27, Z0
 	VFMADD231PS  Z25, Z27, Z1
@@ -11348,12 +12766,10 @@ many22:
 	VFMADD231PS  Z24, Z28, Z15
 	VFMADD231PS  Z25, Z28, Z16
 	VFMADD231PS  Z26, Z28, Z17
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Z24
-	VMOVUPS      64(R12), Z25
-	VMOVUPS      128(R12), Z26
-	ADDQ         R14, R12
+	PREFETCHT1   128(R15)
+	VMOVUPS      (R12)(R14*1), Z24
+	VMOVUPS      64(R12)(R14*1), Z25
+	VMOVUPS      128(R12)(R14*1), Z26
 	VBROADCASTSS -4(AX)(SI*4), Z27
 	VFMADD231PS  Z24, Z27, Z0
 	VFMADD231PS  Z25, Z27, Z1
@@ -11378,6 +12794,8 @@ many22:
 	VFMADD231PS  Z24, Z28, Z15
 	VFMADD231PS  Z25, Z28, Z16
 	VFMADD231PS  Z26, Z28, Z17
+	LEAQ         (R12)(R14*2), R12
+	ADDQ         panel_aheadStep+0(DI), R15
 	ADDQ         $0x04, SI
 	CMPQ         SI, 24(SP)
 	JLE          many22
@@ -11391,7 +12809,6 @@ one24:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
-	ADDQ         R14, R12
 	VBROADCASTSS (AX)(SI*4), Z27
 	VFMADD231PS  Z24, Z27, Z0
 	VFMADD231PS  Z25, Z27, Z1
@@ -11416,6 +12833,7 @@ one24:
 	VFMADD231PS  Z24, Z28, Z15
 	VFMADD231PS  Z25, Z28, Z16
 	VFMADD231PS  Z26, Z28, Z17
+	ADDQ         R14, R12
 	INCQ         SI
 	CMPQ         SI, 24(SP)
 	JNE          one24
@@ -11473,7 +12891,6 @@ many30:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
-	ADDQ         R14, R12
 	VBROADCASTSS -16(AX)(SI*4), Z27
 	VFMADD231PS  Z24, Z27, Z0
 	VFMADD231PS  Z25, Z27, Z1
@@ -11495,11 +12912,9 @@ many30:
 	VFMADD231PS  Z25, Z27, Z13
 	VFMADD231PS  Z26, Z27, Z14
 	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Z24
-	VMOVUPS      64(R12), Z25
-	VMOVUPS      128(R12), Z26
-	ADDQ         R14, R12
+	VMOVUPS      (R12)(R14*1), Z24
+	VMOVUPS      64(R12)(R14*1), Z25
+	VMOVUPS      128(R12)(R14*1), Z26
 	VBROADCASTSS -12(AX)(SI*4), Z27
 	VFMADD231PS  Z24, Z27, Z0
 	VFMADD231PS  Z25, Z27, Z1
@@ -11520,12 +12935,11 @@ many30:
 	VFMADD231PS  Z24, Z27, Z12
 	VFMADD231PS  Z25, Z27, Z13
 	VFMADD231PS  Z26, Z27, Z14
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
+	LEAQ         (R12)(R14*2), R12
+	PREFETCHT1   64(R15)
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
-	ADDQ         R14, R12
 	VBROADCASTSS -8(AX)(SI*4), Z27
 	VFMADD231PS  Z24, Z27, Z0
 	VFMADD231PS  Z25, Z27, Z1
@@ -11546,12 +12960,10 @@ many30:
 	VFMADD231PS  Z24, Z27, Z12
 	VFMADD231PS  Z25, Z27, Z13
 	VFMADD231PS  Z26, Z27, Z14
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Z24
-	VMOVUPS      64(R12), Z25
-	VMOVUPS      128(R12), Z26
-	ADDQ         R14, R12
+	PREFETCHT1   128(R15)
+	VMOVUPS      (R12)(R14*1), Z24
+	VMOVUPS      64(R12)(R14*1), Z25
+	VMOVUPS      128(R12)(R14*1), Z26
 	VBROADCASTSS -4(AX)(SI*4), Z27
 	VFMADD231PS  Z24, Z27, Z0
 	VFMADD231PS  Z25, Z27, Z1
@@ -11572,6 +12984,8 @@ many30:
 	VFMADD231PS  Z24, Z27, Z12
 	VFMADD231PS  Z25, Z27, Z13
 	VFMADD231PS  Z26, Z27, Z14
+	LEAQ         (R12)(R14*2), R12
+	ADDQ         panel_aheadStep+0(DI), R15
 	ADDQ         $0x04, SI
 	CMPQ         SI, 24(SP)
 	JLE          many30
@@ -11585,7 +12999,6 @@ one32:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
-	ADDQ         R14, R12
 	VBROADCASTSS (AX)(SI*4), Z27
 	VFMADD231PS  Z24, Z27, Z0
 	VFMADD231PS  Z25, Z27, Z1
@@ -11606,6 +13019,7 @@ one32:
 	VFMADD231PS  Z24, Z27, Z12
 	VFMADD231PS  Z25, Z27, Z13
 	VFMADD231PS  Z26, Z27, Z14
+	ADDQ         R14, R12
 	INCQ         SI
 	CMPQ         SI, 24(SP)
 	JNE          one32
@@ -11660,7 +13074,6 @@ many38:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
-	ADDQ         R14, R12
 	VBROADCASTSS -16(AX)(SI*4), Z27
 	VFMADD231PS  Z24, Z27, Z0
 	VFMADD231PS  Z25, Z27, Z1
@@ -11678,11 +13091,9 @@ many38:
 	VFMADD231PS  Z25, Z28, Z10
 	VFMADD231PS  Z26, Z28, Z11
 	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Z24
-	VMOVUPS      64(R12), Z25
-	VMOVUPS      128(R12), Z26
-	ADDQ         R14, R12
+	VMOVUPS      (R12)(R14*1), Z24
+	VMOVUPS      64(R12)(R14*1), Z25
+	VMOVUPS      128(R12)(R14*1), Z26
 	VBROADCASTSS -12(AX)(SI*4), Z27
 	VFMADD231PS  Z24, Z27, Z0
 	VFMADD231PS  Z25, Z27, Z1
@@ -11699,12 +13110,11 @@ many38:
 	VFMADD231PS  Z24, Z28, Z9
 	VFMADD231PS  Z25, Z28, Z10
 	VFMADD231PS  Z26, Z28, Z11
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
+	LEAQ         (R12)(R14*2), R12
+	PREFETCHT1   64(R15)
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
-	ADDQ         R14, R12
 	VBROADCASTSS -8(AX)(SI*4), Z27
 	VFMADD231PS  Z24, Z27, Z0
 	VFMADD231PS  Z25, Z27, Z1
@@ -11721,12 +13131,10 @@ many38:
 	VFMADD231PS  Z24, Z28, Z9
 	VFMADD231PS  Z25, Z28, Z10
 	VFMADD231PS  Z26, Z28, Z11
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Z24
-	VMOVUPS      64(R12), Z25
-	VMOVUPS      128(R12), Z26
-	ADDQ         R14, R12
+	PREFETCHT1   128(R15)
+	VMOVUPS      (R12)(R14*1), Z24
+	VMOVUPS      64(R12)(R14*1), Z25
+	VMOVUPS      128(R12)(R14*1), Z26
 	VBROADCASTSS -4(AX)(SI*4), Z27
 	VFMADD231PS  Z24, Z27, Z0
 	VFMADD231PS  Z25, Z27, Z1
@@ -11743,6 +13151,8 @@ many38:
 	VFMADD231PS  Z24, Z28, Z9
 	VFMADD231PS  Z25, Z28, Z10
 	VFMADD231PS  Z26, Z28, Z11
+	LEAQ         (R12)(R14*2), R12
+	ADDQ         panel_aheadStep+0(DI), R15
 	ADDQ         $0x04, SI
 	CMPQ         SI, 24(SP)
 	JLE          many38
@@ -11756,7 +13166,6 @@ one40:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
-	ADDQ         R14, R12
 	VBROADCASTSS (AX)(SI*4), Z27
 	VFMADD231PS  Z24, Z27, Z0
 	VFMADD231PS  Z25, Z27, Z1
@@ -11773,6 +13182,7 @@ one40:
 	VFMADD231PS  Z24, Z28, Z9
 	VFMADD231PS  Z25, Z28, Z10
 	VFMADD231PS  Z26, Z28, Z11
+	ADDQ         R14, R12
 	INCQ         SI
 	CMPQ         SI, 24(SP)
 	JNE          one40
@@ -11824,7 +13234,6 @@ many46:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
-	ADDQ         R14, R12
 	VBROADCASTSS -16(AX)(SI*4), Z27
 	VFMADD231PS  Z24, Z27, Z0
 	VFMADD231PS  Z25, Z27, Z1
@@ -11838,11 +13247,9 @@ many46:
 	VFMADD231PS  Z25, Z27, Z7
 	VFMADD231PS  Z26, Z27, Z8
 	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Z24
-	VMOVUPS      64(R12), Z25
-	VMOVUPS      128(R12), Z26
-	ADDQ         R14, R12
+	VMOVUPS      (R12)(R14*1), Z24
+	VMOVUPS      64(R12)(R14*1), Z25
+	VMOVUPS      128(R12)(R14*1), Z26
 	VBROADCASTSS -12(AX)(SI*4), Z27
 	VFMADD231PS  Z24, Z27, Z0
 	VFMADD231PS  Z25, Z27, Z1
@@ -11855,12 +13262,11 @@ many46:
 	VFMADD231PS  Z24, Z27, Z6
 	VFMADD231PS  Z25, Z27, Z7
 	VFMADD231PS  Z26, Z27, Z8
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
+	LEAQ         (R12)(R14*2), R12
+	PREFETCHT1   64(R15)
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
-	ADDQ         R14, R12
 	VBROADCASTSS -8(AX)(SI*4), Z27
 	VFMADD231PS  Z24, Z27, Z0
 	VFMADD231PS  Z25, Z27, Z1
@@ -11873,12 +13279,10 @@ many46:
 	VFMADD231PS  Z24, Z27, Z6
 	VFMADD231PS  Z25, Z27, Z7
 	VFMADD231PS  Z26, Z27, Z8
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Z24
-	VMOVUPS      64(R12), Z25
-	VMOVUPS      128(R12), Z26
-	ADDQ         R14, R12
+	PREFETCHT1   128(R15)
+	VMOVUPS      (R12)(R14*1), Z24
+	VMOVUPS      64(R12)(R14*1), Z25
+	VMOVUPS      128(R12)(R14*1), Z26
 	VBROADCASTSS -4(AX)(SI*4), Z27
 	VFMADD231PS  Z24, Z27, Z0
 	VFMADD231PS  Z25, Z27, Z1
@@ -11891,6 +13295,8 @@ many46:
 	VFMADD231PS  Z24, Z27, Z6
 	VFMADD231PS  Z25, Z27, Z7
 	VFMADD231PS  Z26, Z27, Z8
+	LEAQ         (R12)(R14*2), R12
+	ADDQ         panel_aheadStep+0(DI), R15
 	ADDQ         $0x04, SI
 	CMPQ         SI, 24(SP)
 	JLE          many46
@@ -11904,7 +13310,6 @@ one48:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
-	ADDQ         R14, R12
 	VBROADCASTSS (AX)(SI*4), Z27
 	VFMADD231PS  Z24, Z27, Z0
 	VFMADD231PS  Z25, Z27, Z1
@@ -11917,6 +13322,7 @@ one48:
 	VFMADD231PS  Z24, Z27, Z6
 	VFMADD231PS  Z25, Z27, Z7
 	VFMADD231PS  Z26, Z27, Z8
+	ADDQ         R14, R12
 	INCQ         SI
 	CMPQ         SI, 24(SP)
 	JNE          one48
@@ -11965,7 +13371,6 @@ many54:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
-	ADDQ         R14, R12
 	VBROADCASTSS -16(AX)(SI*4), Z27
 	VFMADD231PS  Z24, Z27, Z0
 	VFMADD231PS  Z25, Z27, Z1
@@ -11975,11 +13380,9 @@ many54:
 	VFMADD231PS  Z25, Z28, Z4
 	VFMADD231PS  Z26, Z28, Z5
 	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Z24
-	VMOVUPS      64(R12), Z25
-	VMOVUPS      128(R12), Z26
-	ADDQ         R14, R12
+	VMOVUPS      (R12)(R14*1), Z24
+	VMOVUPS      64(R12)(R14*1), Z25
+	VMOVUPS      128(R12)(R14*1), Z26
 	VBROADCASTSS -12(AX)(SI*4), Z27
 	VFMADD231PS  Z24, Z27, Z0
 	VFMADD231PS  Z25, Z27, Z1
@@ -11988,12 +13391,11 @@ many54:
 	VFMADD231PS  Z24, Z28, Z3
 	VFMADD231PS  Z25, Z28, Z4
 	VFMADD231PS  Z26, Z28, Z5
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
+	LEAQ         (R12)(R14*2), R12
+	PREFETCHT1   64(R15)
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
-	ADDQ         R14, R12
 	VBROADCASTSS -8(AX)(SI*4), Z27
 	VFMADD231PS  Z24, Z27, Z0
 	VFMADD231PS  Z25, Z27, Z1
@@ -12002,12 +13404,10 @@ many54:
 	VFMADD231PS  Z24, Z28, Z3
 	VFMADD231PS  Z25, Z28, Z4
 	VFMADD231PS  Z26, Z28, Z5
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Z24
-	VMOVUPS      64(R12), Z25
-	VMOVUPS      128(R12), Z26
-	ADDQ         R14, R12
+	PREFETCHT1   128(R15)
+	VMOVUPS      (R12)(R14*1), Z24
+	VMOVUPS      64(R12)(R14*1), Z25
+	VMOVUPS      128(R12)(R14*1), Z26
 	VBROADCASTSS -4(AX)(SI*4), Z27
 	VFMADD231PS  Z24, Z27, Z0
 	VFMADD231PS  Z25, Z27, Z1
@@ -12016,6 +13416,8 @@ many54:
 	VFMADD231PS  Z24, Z28, Z3
 	VFMADD231PS  Z25, Z28, Z4
 	VFMADD231PS  Z26, Z28, Z5
+	LEAQ         (R12)(R14*2), R12
+	ADDQ         panel_aheadStep+0(DI), R15
 	ADDQ         $0x04, SI
 	CMPQ         SI, 24(SP)
 	JLE          many54
@@ -12029,7 +13431,6 @@ one56:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
-	ADDQ         R14, R12
 	VBROADCASTSS (AX)(SI*4), Z27
 	VFMADD231PS  Z24, Z27, Z0
 	VFMADD231PS  Z25, Z27, Z1
@@ -12038,6 +13439,7 @@ one56:
 	VFMADD231PS  Z24, Z28, Z3
 	VFMADD231PS  Z25, Z28, Z4
 	VFMADD231PS  Z26, Z28, Z5
+	ADDQ         R14, R12
 	INCQ         SI
 	CMPQ         SI, 24(SP)
 	JNE          one56
@@ -12080,41 +13482,37 @@ many62:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
-	ADDQ         R14, R12
 	VBROADCASTSS -16(AX)(SI*4), Z27
 	VFMADD231PS  Z24, Z27, Z0
 	VFMADD231PS  Z25, Z27, Z1
 	VFMADD231PS  Z26, Z27, Z2
 	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Z24
-	VMOVUPS      64(R12), Z25
-	VMOVUPS      128(R12), Z26
-	ADDQ         R14, R12
+	VMOVUPS      (R12)(R14*1), Z24
+	VMOVUPS      64(R12)(R14*1), Z25
+	VMOVUPS      128(R12)(R14*1), Z26
 	VBROADCASTSS -12(AX)(SI*4), Z27
 	VFMADD231PS  Z24, Z27, Z0
 	VFMADD231PS  Z25, Z27, Z1
 	VFMADD231PS  Z26, Z27, Z2
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
+	LEAQ         (R12)(R14*2), R12
+	PREFETCHT1   64(R15)
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
-	ADDQ         R14, R12
 	VBROADCASTSS -8(AX)(SI*4), Z27
 	VFMADD231PS  Z24, Z27, Z0
 	VFMADD231PS  Z25, Z27, Z1
 	VFMADD231PS  Z26, Z27, Z2
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Z24
-	VMOVUPS      64(R12), Z25
-	VMOVUPS      128(R12), Z26
-	ADDQ         R14, R12
+	PREFETCHT1   128(R15)
+	VMOVUPS      (R12)(R14*1), Z24
+	VMOVUPS      64(R12)(R14*1), Z25
+	VMOVUPS      128(R12)(R14*1), Z26
 	VBROADCASTSS -4(AX)(SI*4), Z27
 	VFMADD231PS  Z24, Z27, Z0
 	VFMADD231PS  Z25, Z27, Z1
 	VFMADD231PS  Z26, Z27, Z2
+	LEAQ         (R12)(R14*2), R12
+	ADDQ         panel_aheadStep+0(DI), R15
 	ADDQ         $0x04, SI
 	CMPQ         SI, 24(SP)
 	JLE          many62
@@ -12128,11 +13526,11 @@ one64:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
-	ADDQ         R14, R12
 	VBROADCASTSS (AX)(SI*4), Z27
 	VFMADD231PS  Z24, Z27, Z0
 	VFMADD231PS  Z25, Z27, Z1
 	VFMADD231PS  Z26, Z27, Z2
+	ADDQ         R14, R12
 	INCQ         SI
 	CMPQ         SI, 24(SP)
 	JNE          one64
@@ -12992,16 +14390,14 @@ stored:
 	VZEROUPPER
 	RET
 
-// func depthwisePanel3AVX512(p uintptr)
+// func depthwisePanel4AVX512(p uintptr)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·depthwisePanel3AVX512(SB), NOSPLIT, $32-8
+TEXT ·depthwisePanel4AVX512(SB), NOSPLIT, $32-8
 	MOVQ  p+0(FP), DI
 	MOVQ  $0x00000000, (SP)
 	MOVQ  panel_bStride+0(DI), R14
 	SHLQ  $0x02, R14
 	MOVQ  panel_ahead+0(DI), R15
-	SHLQ  $0x02, R15
-	ADDQ  panel_b+0(DI), R15
 	MOVQ  panel_taps+8(DI), DX
 	SHLQ  $0x03, DX
 	ADDQ  panel_taps+0(DI), DX
@@ -13012,11 +14408,11 @@ tile:
 	// The last two tiles share their rows evenly, since a short tile is slow.
 	MOVQ    panel_rows+0(DI), AX
 	SUBQ    (SP), AX
-	CMPQ    AX, $0x08
+	CMPQ    AX, $0x06
 	JLE     chosen
 	INCQ    AX
 	SHRQ    $0x01, AX
-	MOVQ    $0x00000008, DX
+	MOVQ    $0x00000006, DX
 	CMPQ    AX, DX
 	CMOVQGT DX, AX
 
@@ -13034,97 +14430,85 @@ chosen:
 	VMOVUPS (BX), Z0
 	VMOVUPS 64(BX), Z1
 	VMOVUPS 128(BX), Z2
+	VMOVUPS 192(BX), Z3
 	ADDQ    CX, BX
 	CMPQ    AX, $0x01
 	JEQ     started
-	VMOVUPS (BX), Z3
-	VMOVUPS 64(BX), Z4
-	VMOVUPS 128(BX), Z5
+	VMOVUPS (BX), Z4
+	VMOVUPS 64(BX), Z5
+	VMOVUPS 128(BX), Z6
+	VMOVUPS 192(BX), Z7
 	ADDQ    CX, BX
 	CMPQ    AX, $0x02
 	JEQ     started
-	VMOVUPS (BX), Z6
-	VMOVUPS 64(BX), Z7
-	VMOVUPS 128(BX), Z8
+	VMOVUPS (BX), Z8
+	VMOVUPS 64(BX), Z9
+	VMOVUPS 128(BX), Z10
+	VMOVUPS 192(BX), Z11
 	ADDQ    CX, BX
 	CMPQ    AX, $0x03
-	JEQ     started
-	VMOVUPS (BX), Z9
-	VMOVUPS 64(BX), Z10
-	VMOVUPS 128(BX), Z11
-	ADDQ    CX, BX
-	CMPQ    AX, $0x04
 	JEQ     started
 	VMOVUPS (BX), Z12
 	VMOVUPS 64(BX), Z13
 	VMOVUPS 128(BX), Z14
+	VMOVUPS 192(BX), Z15
+	ADDQ    CX, BX
+	CMPQ    AX, $0x04
+	JEQ     started
+	VMOVUPS (BX), Z16
+	VMOVUPS 64(BX), Z17
+	VMOVUPS 128(BX), Z18
+	VMOVUPS 192(BX), Z19
 	ADDQ    CX, BX
 	CMPQ    AX, $0x05
 	JEQ     started
-	VMOVUPS (BX), Z15
-	VMOVUPS 64(BX), Z16
-	VMOVUPS 128(BX), Z17
-	ADDQ    CX, BX
-	CMPQ    AX, $0x06
-	JEQ     started
-	VMOVUPS (BX), Z18
-	VMOVUPS 64(BX), Z19
-	VMOVUPS 128(BX), Z20
-	ADDQ    CX, BX
-	CMPQ    AX, $0x07
-	JEQ     started
-	VMOVUPS (BX), Z21
-	VMOVUPS 64(BX), Z22
-	VMOVUPS 128(BX), Z23
+	VMOVUPS (BX), Z20
+	VMOVUPS 64(BX), Z21
+	VMOVUPS 128(BX), Z22
+	VMOVUPS 192(BX), Z23
 	ADDQ    CX, BX
 	JMP     started
 
 partial1:
 	VMOVUPS   (BX), Z0
 	VMOVUPS   64(BX), Z1
-	VMOVUPS.Z 128(BX), K1, Z2
+	VMOVUPS   128(BX), Z2
+	VMOVUPS.Z 192(BX), K1, Z3
 	ADDQ      CX, BX
 	CMPQ      AX, $0x01
 	JEQ       started
-	VMOVUPS   (BX), Z3
-	VMOVUPS   64(BX), Z4
-	VMOVUPS.Z 128(BX), K1, Z5
+	VMOVUPS   (BX), Z4
+	VMOVUPS   64(BX), Z5
+	VMOVUPS   128(BX), Z6
+	VMOVUPS.Z 192(BX), K1, Z7
 	ADDQ      CX, BX
 	CMPQ      AX, $0x02
 	JEQ       started
-	VMOVUPS   (BX), Z6
-	VMOVUPS   64(BX), Z7
-	VMOVUPS.Z 128(BX), K1, Z8
+	VMOVUPS   (BX), Z8
+	VMOVUPS   64(BX), Z9
+	VMOVUPS   128(BX), Z10
+	VMOVUPS.Z 192(BX), K1, Z11
 	ADDQ      CX, BX
 	CMPQ      AX, $0x03
 	JEQ       started
-	VMOVUPS   (BX), Z9
-	VMOVUPS   64(BX), Z10
-	VMOVUPS.Z 128(BX), K1, Z11
+	VMOVUPS   (BX), Z12
+	VMOVUPS   64(BX), Z13
+	VMOVUPS   128(BX), Z14
+	VMOVUPS.Z 192(BX), K1, Z15
 	ADDQ      CX, BX
 	CMPQ      AX, $0x04
 	JEQ       started
-	VMOVUPS   (BX), Z12
-	VMOVUPS   64(BX), Z13
-	VMOVUPS.Z 128(BX), K1, Z14
+	VMOVUPS   (BX), Z16
+	VMOVUPS   64(BX), Z17
+	VMOVUPS   128(BX), Z18
+	VMOVUPS.Z 192(BX), K1, Z19
 	ADDQ      CX, BX
 	CMPQ      AX, $0x05
 	JEQ       started
-	VMOVUPS   (BX), Z15
-	VMOVUPS   64(BX), Z16
-	VMOVUPS.Z 128(BX), K1, Z17
-	ADDQ      CX, BX
-	CMPQ      AX, $0x06
-	JEQ       started
-	VMOVUPS   (BX), Z18
-	VMOVUPS   64(BX), Z19
-	VMOVUPS.Z 128(BX), K1, Z20
-	ADDQ      CX, BX
-	CMPQ      AX, $0x07
-	JEQ       started
-	VMOVUPS   (BX), Z21
-	VMOVUPS   64(BX), Z22
-	VMOVUPS.Z 128(BX), K1, Z23
+	VMOVUPS   (BX), Z20
+	VMOVUPS   64(BX), Z21
+	VMOVUPS   128(BX), Z22
+	VMOVUPS.Z 192(BX), K1, Z23
 	ADDQ      CX, BX
 	JMP       started
 
@@ -13160,162 +14544,12 @@ started:
 	CMPQ R13, 16(SP)
 	JEQ  finish
 
-	// The sums of 8 rows.
-	CMPQ AX, $0x08
-	JNE  fewer2
-	MOVQ (SP), R11
-	CMPQ panel_rowOffsets+8(DI), $0x00
-	JEQ  strided3
-	SHLQ $0x03, R11
-	ADDQ panel_rowOffsets+0(DI), R11
-	MOVQ panel_a+0(DI), SI
-	MOVQ (R11), AX
-	LEAQ (SI)(AX*4), AX
-	MOVQ 8(R11), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ 16(R11), CX
-	LEAQ (SI)(CX*4), CX
-	MOVQ 24(R11), DX
-	LEAQ (SI)(DX*4), DX
-	MOVQ 32(R11), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 40(R11), R9
-	LEAQ (SI)(R9*4), R9
-	MOVQ 48(R11), R10
-	LEAQ (SI)(R10*4), R10
-	MOVQ 56(R11), R11
-	LEAQ (SI)(R11*4), R11
-	JMP  found4
-
-strided3:
-	MOVQ  panel_aStride+0(DI), SI
-	SHLQ  $0x02, SI
-	IMULQ SI, R11
-	ADDQ  panel_a+0(DI), R11
-	MOVQ  R11, AX
-	LEAQ  (AX)(SI*1), BX
-	LEAQ  (BX)(SI*1), CX
-	LEAQ  (CX)(SI*1), DX
-	LEAQ  (DX)(SI*1), R8
-	LEAQ  (R8)(SI*1), R9
-	LEAQ  (R9)(SI*1), R10
-	LEAQ  (R10)(SI*1), R11
-
-found4:
-tap5:
-	MOVQ        (R13), SI
-	VMOVUPS     (R12), Z24
-	VMOVUPS     64(R12), Z25
-	VMOVUPS     128(R12), Z26
-	ADDQ        R14, R12
-	VFMADD231PS (AX)(SI*4), Z24, Z0
-	VFMADD231PS 64(AX)(SI*4), Z25, Z1
-	VFMADD231PS 128(AX)(SI*4), Z26, Z2
-	VFMADD231PS (BX)(SI*4), Z24, Z3
-	VFMADD231PS 64(BX)(SI*4), Z25, Z4
-	VFMADD231PS 128(BX)(SI*4), Z26, Z5
-	VFMADD231PS (CX)(SI*4), Z24, Z6
-	VFMADD231PS 64(CX)(SI*4), Z25, Z7
-	VFMADD231PS 128(CX)(SI*4), Z26, Z8
-	VFMADD231PS (DX)(SI*4), Z24, Z9
-	VFMADD231PS 64(DX)(SI*4), Z25, Z10
-	VFMADD231PS 128(DX)(SI*4), Z26, Z11
-	VFMADD231PS (R8)(SI*4), Z24, Z12
-	VFMADD231PS 64(R8)(SI*4), Z25, Z13
-	VFMADD231PS 128(R8)(SI*4), Z26, Z14
-	VFMADD231PS (R9)(SI*4), Z24, Z15
-	VFMADD231PS 64(R9)(SI*4), Z25, Z16
-	VFMADD231PS 128(R9)(SI*4), Z26, Z17
-	VFMADD231PS (R10)(SI*4), Z24, Z18
-	VFMADD231PS 64(R10)(SI*4), Z25, Z19
-	VFMADD231PS 128(R10)(SI*4), Z26, Z20
-	VFMADD231PS (R11)(SI*4), Z24, Z21
-	VFMADD231PS 64(R11)(SI*4), Z25, Z22
-	VFMADD231PS 128(R11)(SI*4), Z26, Z23
-	ADDQ        $0x08, R13
-	CMPQ        R13, 16(SP)
-	JNE         tap5
-	JMP         finish
-
-fewer2:
-	// The sums of 7 rows.
-	CMPQ AX, $0x07
-	JNE  fewer6
-	MOVQ (SP), R10
-	CMPQ panel_rowOffsets+8(DI), $0x00
-	JEQ  strided7
-	SHLQ $0x03, R10
-	ADDQ panel_rowOffsets+0(DI), R10
-	MOVQ panel_a+0(DI), SI
-	MOVQ (R10), AX
-	LEAQ (SI)(AX*4), AX
-	MOVQ 8(R10), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ 16(R10), CX
-	LEAQ (SI)(CX*4), CX
-	MOVQ 24(R10), DX
-	LEAQ (SI)(DX*4), DX
-	MOVQ 32(R10), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 40(R10), R9
-	LEAQ (SI)(R9*4), R9
-	MOVQ 48(R10), R10
-	LEAQ (SI)(R10*4), R10
-	JMP  found8
-
-strided7:
-	MOVQ  panel_aStride+0(DI), SI
-	SHLQ  $0x02, SI
-	IMULQ SI, R10
-	ADDQ  panel_a+0(DI), R10
-	MOVQ  R10, AX
-	LEAQ  (AX)(SI*1), BX
-	LEAQ  (BX)(SI*1), CX
-	LEAQ  (CX)(SI*1), DX
-	LEAQ  (DX)(SI*1), R8
-	LEAQ  (R8)(SI*1), R9
-	LEAQ  (R9)(SI*1), R10
-
-found8:
-tap9:
-	MOVQ        (R13), SI
-	VMOVUPS     (R12), Z24
-	VMOVUPS     64(R12), Z25
-	VMOVUPS     128(R12), Z26
-	ADDQ        R14, R12
-	VFMADD231PS (AX)(SI*4), Z24, Z0
-	VFMADD231PS 64(AX)(SI*4), Z25, Z1
-	VFMADD231PS 128(AX)(SI*4), Z26, Z2
-	VFMADD231PS (BX)(SI*4), Z24, Z3
-	VFMADD231PS 64(BX)(SI*4), Z25, Z4
-	VFMADD231PS 128(BX)(SI*4), Z26, Z5
-	VFMADD231PS (CX)(SI*4), Z24, Z6
-	VFMADD231PS 64(CX)(SI*4), Z25, Z7
-	VFMADD231PS 128(CX)(SI*4), Z26, Z8
-	VFMADD231PS (DX)(SI*4), Z24, Z9
-	VFMADD231PS 64(DX)(SI*4), Z25, Z10
-	VFMADD231PS 128(DX)(SI*4), Z26, Z11
-	VFMADD231PS (R8)(SI*4), Z24, Z12
-	VFMADD231PS 64(R8)(SI*4), Z25, Z13
-	VFMADD231PS 128(R8)(SI*4), Z26, Z14
-	VFMADD231PS (R9)(SI*4), Z24, Z15
-	VFMADD231PS 64(R9)(SI*4), Z25, Z16
-	VFMADD231PS 128(R9)(SI*4), Z26, Z17
-	VFMADD231PS (R10)(SI*4), Z24, Z18
-	VFMADD231PS 64(R10)(SI*4), Z25, Z19
-	VFMADD231PS 128(R10)(SI*4), Z26, Z20
-	ADDQ        $0x08, R13
-	CMPQ        R13, 16(SP)
-	JNE         tap9
-	JMP         finish
-
-fewer6:
 	// The sums of 6 rows.
 	CMPQ AX, $0x06
-	JNE  fewer10
+	JNE  fewer2
 	MOVQ (SP), R9
 	CMPQ panel_rowOffsets+8(DI), $0x00
-	JEQ  strided11
+	JEQ  strided3
 	SHLQ $0x03, R9
 	ADDQ panel_rowOffsets+0(DI), R9
 	MOVQ panel_a+0(DI), SI
@@ -13331,9 +14565,9 @@ fewer6:
 	LEAQ (SI)(R8*4), R8
 	MOVQ 40(R9), R9
 	LEAQ (SI)(R9*4), R9
-	JMP  found12
+	JMP  found4
 
-strided11:
+strided3:
 	MOVQ  panel_aStride+0(DI), SI
 	SHLQ  $0x02, SI
 	IMULQ SI, R9
@@ -13345,43 +14579,56 @@ strided11:
 	LEAQ  (DX)(SI*1), R8
 	LEAQ  (R8)(SI*1), R9
 
-found12:
-tap13:
+found4:
+tap5:
 	MOVQ        (R13), SI
 	VMOVUPS     (R12), Z24
 	VMOVUPS     64(R12), Z25
 	VMOVUPS     128(R12), Z26
+	VMOVUPS     192(R12), Z27
 	ADDQ        R14, R12
-	VFMADD231PS (AX)(SI*4), Z24, Z0
-	VFMADD231PS 64(AX)(SI*4), Z25, Z1
-	VFMADD231PS 128(AX)(SI*4), Z26, Z2
-	VFMADD231PS (BX)(SI*4), Z24, Z3
-	VFMADD231PS 64(BX)(SI*4), Z25, Z4
-	VFMADD231PS 128(BX)(SI*4), Z26, Z5
-	VFMADD231PS (CX)(SI*4), Z24, Z6
-	VFMADD231PS 64(CX)(SI*4), Z25, Z7
-	VFMADD231PS 128(CX)(SI*4), Z26, Z8
-	VFMADD231PS (DX)(SI*4), Z24, Z9
-	VFMADD231PS 64(DX)(SI*4), Z25, Z10
-	VFMADD231PS 128(DX)(SI*4), Z26, Z11
-	VFMADD231PS (R8)(SI*4), Z24, Z12
-	VFMADD231PS 64(R8)(SI*4), Z25, Z13
-	VFMADD231PS 128(R8)(SI*4), Z26, Z14
-	VFMADD231PS (R9)(SI*4), Z24, Z15
-	VFMADD231PS 64(R9)(SI*4), Z25, Z16
-	VFMADD231PS 128(R9)(SI*4), Z26, Z17
+	LEAQ        (AX)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z0
+	VFMADD231PS 64(R15), Z25, Z1
+	VFMADD231PS 128(R15), Z26, Z2
+	VFMADD231PS 192(R15), Z27, Z3
+	LEAQ        (BX)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z4
+	VFMADD231PS 64(R15), Z25, Z5
+	VFMADD231PS 128(R15), Z26, Z6
+	VFMADD231PS 192(R15), Z27, Z7
+	LEAQ        (CX)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z8
+	VFMADD231PS 64(R15), Z25, Z9
+	VFMADD231PS 128(R15), Z26, Z10
+	VFMADD231PS 192(R15), Z27, Z11
+	LEAQ        (DX)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z12
+	VFMADD231PS 64(R15), Z25, Z13
+	VFMADD231PS 128(R15), Z26, Z14
+	VFMADD231PS 192(R15), Z27, Z15
+	LEAQ        (R8)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z16
+	VFMADD231PS 64(R15), Z25, Z17
+	VFMADD231PS 128(R15), Z26, Z18
+	VFMADD231PS 192(R15), Z27, Z19
+	LEAQ        (R9)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z20
+	VFMADD231PS 64(R15), Z25, Z21
+	VFMADD231PS 128(R15), Z26, Z22
+	VFMADD231PS 192(R15), Z27, Z23
 	ADDQ        $0x08, R13
 	CMPQ        R13, 16(SP)
-	JNE         tap13
+	JNE         tap5
 	JMP         finish
 
-fewer10:
+fewer2:
 	// The sums of 5 rows.
 	CMPQ AX, $0x05
-	JNE  fewer14
+	JNE  fewer6
 	MOVQ (SP), R8
 	CMPQ panel_rowOffsets+8(DI), $0x00
-	JEQ  strided15
+	JEQ  strided7
 	SHLQ $0x03, R8
 	ADDQ panel_rowOffsets+0(DI), R8
 	MOVQ panel_a+0(DI), SI
@@ -13395,9 +14642,9 @@ fewer10:
 	LEAQ (SI)(DX*4), DX
 	MOVQ 32(R8), R8
 	LEAQ (SI)(R8*4), R8
-	JMP  found16
+	JMP  found8
 
-strided15:
+strided7:
 	MOVQ  panel_aStride+0(DI), SI
 	SHLQ  $0x02, SI
 	IMULQ SI, R8
@@ -13408,40 +14655,51 @@ strided15:
 	LEAQ  (CX)(SI*1), DX
 	LEAQ  (DX)(SI*1), R8
 
-found16:
-tap17:
+found8:
+tap9:
 	MOVQ        (R13), SI
 	VMOVUPS     (R12), Z24
 	VMOVUPS     64(R12), Z25
 	VMOVUPS     128(R12), Z26
+	VMOVUPS     192(R12), Z27
 	ADDQ        R14, R12
-	VFMADD231PS (AX)(SI*4), Z24, Z0
-	VFMADD231PS 64(AX)(SI*4), Z25, Z1
-	VFMADD231PS 128(AX)(SI*4), Z26, Z2
-	VFMADD231PS (BX)(SI*4), Z24, Z3
-	VFMADD231PS 64(BX)(SI*4), Z25, Z4
-	VFMADD231PS 128(BX)(SI*4), Z26, Z5
-	VFMADD231PS (CX)(SI*4), Z24, Z6
-	VFMADD231PS 64(CX)(SI*4), Z25, Z7
-	VFMADD231PS 128(CX)(SI*4), Z26, Z8
-	VFMADD231PS (DX)(SI*4), Z24, Z9
-	VFMADD231PS 64(DX)(SI*4), Z25, Z10
-	VFMADD231PS 128(DX)(SI*4), Z26, Z11
-	VFMADD231PS (R8)(SI*4), Z24, Z12
-	VFMADD231PS 64(R8)(SI*4), Z25, Z13
-	VFMADD231PS 128(R8)(SI*4), Z26, Z14
+	LEAQ        (AX)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z0
+	VFMADD231PS 64(R15), Z25, Z1
+	VFMADD231PS 128(R15), Z26, Z2
+	VFMADD231PS 192(R15), Z27, Z3
+	LEAQ        (BX)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z4
+	VFMADD231PS 64(R15), Z25, Z5
+	VFMADD231PS 128(R15), Z26, Z6
+	VFMADD231PS 192(R15), Z27, Z7
+	LEAQ        (CX)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z8
+	VFMADD231PS 64(R15), Z25, Z9
+	VFMADD231PS 128(R15), Z26, Z10
+	VFMADD231PS 192(R15), Z27, Z11
+	LEAQ        (DX)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z12
+	VFMADD231PS 64(R15), Z25, Z13
+	VFMADD231PS 128(R15), Z26, Z14
+	VFMADD231PS 192(R15), Z27, Z15
+	LEAQ        (R8)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z16
+	VFMADD231PS 64(R15), Z25, Z17
+	VFMADD231PS 128(R15), Z26, Z18
+	VFMADD231PS 192(R15), Z27, Z19
 	ADDQ        $0x08, R13
 	CMPQ        R13, 16(SP)
-	JNE         tap17
+	JNE         tap9
 	JMP         finish
 
-fewer14:
+fewer6:
 	// The sums of 4 rows.
 	CMPQ AX, $0x04
-	JNE  fewer18
+	JNE  fewer10
 	MOVQ (SP), DX
 	CMPQ panel_rowOffsets+8(DI), $0x00
-	JEQ  strided19
+	JEQ  strided11
 	SHLQ $0x03, DX
 	ADDQ panel_rowOffsets+0(DI), DX
 	MOVQ panel_a+0(DI), SI
@@ -13453,9 +14711,9 @@ fewer14:
 	LEAQ (SI)(CX*4), CX
 	MOVQ 24(DX), DX
 	LEAQ (SI)(DX*4), DX
-	JMP  found20
+	JMP  found12
 
-strided19:
+strided11:
 	MOVQ  panel_aStride+0(DI), SI
 	SHLQ  $0x02, SI
 	IMULQ SI, DX
@@ -13465,37 +14723,46 @@ strided19:
 	LEAQ  (BX)(SI*1), CX
 	LEAQ  (CX)(SI*1), DX
 
-found20:
-tap21:
+found12:
+tap13:
 	MOVQ        (R13), SI
 	VMOVUPS     (R12), Z24
 	VMOVUPS     64(R12), Z25
 	VMOVUPS     128(R12), Z26
+	VMOVUPS     192(R12), Z27
 	ADDQ        R14, R12
-	VFMADD231PS (AX)(SI*4), Z24, Z0
-	VFMADD231PS 64(AX)(SI*4), Z25, Z1
-	VFMADD231PS 128(AX)(SI*4), Z26, Z2
-	VFMADD231PS (BX)(SI*4), Z24, Z3
-	VFMADD231PS 64(BX)(SI*4), Z25, Z4
-	VFMADD231PS 128(BX)(SI*4), Z26, Z5
-	VFMADD231PS (CX)(SI*4), Z24, Z6
-	VFMADD231PS 64(CX)(SI*4), Z25, Z7
-	VFMADD231PS 128(CX)(SI*4), Z26, Z8
-	VFMADD231PS (DX)(SI*4), Z24, Z9
-	VFMADD231PS 64(DX)(SI*4), Z25, Z10
-	VFMADD231PS 128(DX)(SI*4), Z26, Z11
+	LEAQ        (AX)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z0
+	VFMADD231PS 64(R15), Z25, Z1
+	VFMADD231PS 128(R15), Z26, Z2
+	VFMADD231PS 192(R15), Z27, Z3
+	LEAQ        (BX)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z4
+	VFMADD231PS 64(R15), Z25, Z5
+	VFMADD231PS 128(R15), Z26, Z6
+	VFMADD231PS 192(R15), Z27, Z7
+	LEAQ        (CX)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z8
+	VFMADD231PS 64(R15), Z25, Z9
+	VFMADD231PS 128(R15), Z26, Z10
+	VFMADD231PS 192(R15), Z27, Z11
+	LEAQ        (DX)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z12
+	VFMADD231PS 64(R15), Z25, Z13
+	VFMADD231PS 128(R15), Z26, Z14
+	VFMADD231PS 192(R15), Z27, Z15
 	ADDQ        $0x08, R13
 	CMPQ        R13, 16(SP)
-	JNE         tap21
+	JNE         tap13
 	JMP         finish
 
-fewer18:
+fewer10:
 	// The sums of 3 rows.
 	CMPQ AX, $0x03
-	JNE  fewer22
+	JNE  fewer14
 	MOVQ (SP), CX
 	CMPQ panel_rowOffsets+8(DI), $0x00
-	JEQ  strided23
+	JEQ  strided15
 	SHLQ $0x03, CX
 	ADDQ panel_rowOffsets+0(DI), CX
 	MOVQ panel_a+0(DI), SI
@@ -13505,9 +14772,9 @@ fewer18:
 	LEAQ (SI)(BX*4), BX
 	MOVQ 16(CX), CX
 	LEAQ (SI)(CX*4), CX
-	JMP  found24
+	JMP  found16
 
-strided23:
+strided15:
 	MOVQ  panel_aStride+0(DI), SI
 	SHLQ  $0x02, SI
 	IMULQ SI, CX
@@ -13516,34 +14783,41 @@ strided23:
 	LEAQ  (AX)(SI*1), BX
 	LEAQ  (BX)(SI*1), CX
 
-found24:
-tap25:
+found16:
+tap17:
 	MOVQ        (R13), SI
 	VMOVUPS     (R12), Z24
 	VMOVUPS     64(R12), Z25
 	VMOVUPS     128(R12), Z26
+	VMOVUPS     192(R12), Z27
 	ADDQ        R14, R12
-	VFMADD231PS (AX)(SI*4), Z24, Z0
-	VFMADD231PS 64(AX)(SI*4), Z25, Z1
-	VFMADD231PS 128(AX)(SI*4), Z26, Z2
-	VFMADD231PS (BX)(SI*4), Z24, Z3
-	VFMADD231PS 64(BX)(SI*4), Z25, Z4
-	VFMADD231PS 128(BX)(SI*4), Z26, Z5
-	VFMADD231PS (CX)(SI*4), Z24, Z6
-	VFMADD231PS 64(CX)(SI*4), Z25, Z7
-	VFMADD231PS 128(CX)(SI*4), Z26, Z8
+	LEAQ        (AX)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z0
+	VFMADD231PS 64(R15), Z25, Z1
+	VFMADD231PS 128(R15), Z26, Z2
+	VFMADD231PS 192(R15), Z27, Z3
+	LEAQ        (BX)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z4
+	VFMADD231PS 64(R15), Z25, Z5
+	VFMADD231PS 128(R15), Z26, Z6
+	VFMADD231PS 192(R15), Z27, Z7
+	LEAQ        (CX)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z8
+	VFMADD231PS 64(R15), Z25, Z9
+	VFMADD231PS 128(R15), Z26, Z10
+	VFMADD231PS 192(R15), Z27, Z11
 	ADDQ        $0x08, R13
 	CMPQ        R13, 16(SP)
-	JNE         tap25
+	JNE         tap17
 	JMP         finish
 
-fewer22:
+fewer14:
 	// The sums of 2 rows.
 	CMPQ AX, $0x02
-	JNE  fewer26
+	JNE  fewer18
 	MOVQ (SP), BX
 	CMPQ panel_rowOffsets+8(DI), $0x00
-	JEQ  strided27
+	JEQ  strided19
 	SHLQ $0x03, BX
 	ADDQ panel_rowOffsets+0(DI), BX
 	MOVQ panel_a+0(DI), SI
@@ -13551,9 +14825,9 @@ fewer22:
 	LEAQ (SI)(AX*4), AX
 	MOVQ 8(BX), BX
 	LEAQ (SI)(BX*4), BX
-	JMP  found28
+	JMP  found20
 
-strided27:
+strided19:
 	MOVQ  panel_aStride+0(DI), SI
 	SHLQ  $0x02, SI
 	IMULQ SI, BX
@@ -13561,55 +14835,63 @@ strided27:
 	MOVQ  BX, AX
 	LEAQ  (AX)(SI*1), BX
 
-found28:
-tap29:
+found20:
+tap21:
 	MOVQ        (R13), SI
 	VMOVUPS     (R12), Z24
 	VMOVUPS     64(R12), Z25
 	VMOVUPS     128(R12), Z26
+	VMOVUPS     192(R12), Z27
 	ADDQ        R14, R12
-	VFMADD231PS (AX)(SI*4), Z24, Z0
-	VFMADD231PS 64(AX)(SI*4), Z25, Z1
-	VFMADD231PS 128(AX)(SI*4), Z26, Z2
-	VFMADD231PS (BX)(SI*4), Z24, Z3
-	VFMADD231PS 64(BX)(SI*4), Z25, Z4
-	VFMADD231PS 128(BX)(SI*4), Z26, Z5
+	LEAQ        (AX)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z0
+	VFMADD231PS 64(R15), Z25, Z1
+	VFMADD231PS 128(R15), Z26, Z2
+	VFMADD231PS 192(R15), Z27, Z3
+	LEAQ        (BX)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z4
+	VFMADD231PS 64(R15), Z25, Z5
+	VFMADD231PS 128(R15), Z26, Z6
+	VFMADD231PS 192(R15), Z27, Z7
 	ADDQ        $0x08, R13
 	CMPQ        R13, 16(SP)
-	JNE         tap29
+	JNE         tap21
 	JMP         finish
 
-fewer26:
+fewer18:
 	// The sums of 1 rows.
 	MOVQ (SP), AX
 	CMPQ panel_rowOffsets+8(DI), $0x00
-	JEQ  strided31
+	JEQ  strided23
 	SHLQ $0x03, AX
 	ADDQ panel_rowOffsets+0(DI), AX
 	MOVQ panel_a+0(DI), SI
 	MOVQ (AX), AX
 	LEAQ (SI)(AX*4), AX
-	JMP  found32
+	JMP  found24
 
-strided31:
+strided23:
 	MOVQ  panel_aStride+0(DI), SI
 	SHLQ  $0x02, SI
 	IMULQ SI, AX
 	ADDQ  panel_a+0(DI), AX
 
-found32:
-tap33:
+found24:
+tap25:
 	MOVQ        (R13), SI
 	VMOVUPS     (R12), Z24
 	VMOVUPS     64(R12), Z25
 	VMOVUPS     128(R12), Z26
+	VMOVUPS     192(R12), Z27
 	ADDQ        R14, R12
-	VFMADD231PS (AX)(SI*4), Z24, Z0
-	VFMADD231PS 64(AX)(SI*4), Z25, Z1
-	VFMADD231PS 128(AX)(SI*4), Z26, Z2
+	LEAQ        (AX)(SI*4), R15
+	VFMADD231PS (R15), Z24, Z0
+	VFMADD231PS 64(R15), Z25, Z1
+	VFMADD231PS 128(R15), Z26, Z2
+	VFMADD231PS 192(R15), Z27, Z3
 	ADDQ        $0x08, R13
 	CMPQ        R13, 16(SP)
-	JNE         tap33
+	JNE         tap25
 	JMP         finish
 
 finish:
@@ -13622,42 +14904,39 @@ finish:
 	IMULQ   CX, BX
 	ADDQ    panel_residual+0(DI), BX
 	TESTQ   $0x0000000f, panel_columns+0(DI)
-	JNE     partial34
+	JNE     partial26
 	VMOVUPS (BX), Z24
 	VADDPS  Z24, Z0, Z0
 	VMOVUPS 64(BX), Z24
 	VADDPS  Z24, Z1, Z1
 	VMOVUPS 128(BX), Z24
 	VADDPS  Z24, Z2, Z2
+	VMOVUPS 192(BX), Z24
+	VADDPS  Z24, Z3, Z3
 	ADDQ    CX, BX
 	CMPQ    AX, $0x01
 	JEQ     activate
 	VMOVUPS (BX), Z24
-	VADDPS  Z24, Z3, Z3
-	VMOVUPS 64(BX), Z24
 	VADDPS  Z24, Z4, Z4
-	VMOVUPS 128(BX), Z24
+	VMOVUPS 64(BX), Z24
 	VADDPS  Z24, Z5, Z5
+	VMOVUPS 128(BX), Z24
+	VADDPS  Z24, Z6, Z6
+	VMOVUPS 192(BX), Z24
+	VADDPS  Z24, Z7, Z7
 	ADDQ    CX, BX
 	CMPQ    AX, $0x02
 	JEQ     activate
 	VMOVUPS (BX), Z24
-	VADDPS  Z24, Z6, Z6
-	VMOVUPS 64(BX), Z24
-	VADDPS  Z24, Z7, Z7
-	VMOVUPS 128(BX), Z24
 	VADDPS  Z24, Z8, Z8
-	ADDQ    CX, BX
-	CMPQ    AX, $0x03
-	JEQ     activate
-	VMOVUPS (BX), Z24
-	VADDPS  Z24, Z9, Z9
 	VMOVUPS 64(BX), Z24
-	VADDPS  Z24, Z10, Z10
+	VADDPS  Z24, Z9, Z9
 	VMOVUPS 128(BX), Z24
+	VADDPS  Z24, Z10, Z10
+	VMOVUPS 192(BX), Z24
 	VADDPS  Z24, Z11, Z11
 	ADDQ    CX, BX
-	CMPQ    AX, $0x04
+	CMPQ    AX, $0x03
 	JEQ     activate
 	VMOVUPS (BX), Z24
 	VADDPS  Z24, Z12, Z12
@@ -13665,194 +14944,179 @@ finish:
 	VADDPS  Z24, Z13, Z13
 	VMOVUPS 128(BX), Z24
 	VADDPS  Z24, Z14, Z14
+	VMOVUPS 192(BX), Z24
+	VADDPS  Z24, Z15, Z15
+	ADDQ    CX, BX
+	CMPQ    AX, $0x04
+	JEQ     activate
+	VMOVUPS (BX), Z24
+	VADDPS  Z24, Z16, Z16
+	VMOVUPS 64(BX), Z24
+	VADDPS  Z24, Z17, Z17
+	VMOVUPS 128(BX), Z24
+	VADDPS  Z24, Z18, Z18
+	VMOVUPS 192(BX), Z24
+	VADDPS  Z24, Z19, Z19
 	ADDQ    CX, BX
 	CMPQ    AX, $0x05
 	JEQ     activate
 	VMOVUPS (BX), Z24
-	VADDPS  Z24, Z15, Z15
-	VMOVUPS 64(BX), Z24
-	VADDPS  Z24, Z16, Z16
-	VMOVUPS 128(BX), Z24
-	VADDPS  Z24, Z17, Z17
-	ADDQ    CX, BX
-	CMPQ    AX, $0x06
-	JEQ     activate
-	VMOVUPS (BX), Z24
-	VADDPS  Z24, Z18, Z18
-	VMOVUPS 64(BX), Z24
-	VADDPS  Z24, Z19, Z19
-	VMOVUPS 128(BX), Z24
 	VADDPS  Z24, Z20, Z20
-	ADDQ    CX, BX
-	CMPQ    AX, $0x07
-	JEQ     activate
-	VMOVUPS (BX), Z24
-	VADDPS  Z24, Z21, Z21
 	VMOVUPS 64(BX), Z24
-	VADDPS  Z24, Z22, Z22
+	VADDPS  Z24, Z21, Z21
 	VMOVUPS 128(BX), Z24
+	VADDPS  Z24, Z22, Z22
+	VMOVUPS 192(BX), Z24
 	VADDPS  Z24, Z23, Z23
 	ADDQ    CX, BX
 	JMP     activate
 
-partial34:
+partial26:
 	VMOVUPS   (BX), Z24
 	VADDPS    Z24, Z0, Z0
 	VMOVUPS   64(BX), Z24
 	VADDPS    Z24, Z1, Z1
-	VMOVUPS.Z 128(BX), K1, Z24
+	VMOVUPS   128(BX), Z24
 	VADDPS    Z24, Z2, Z2
+	VMOVUPS.Z 192(BX), K1, Z24
+	VADDPS    Z24, Z3, Z3
 	ADDQ      CX, BX
 	CMPQ      AX, $0x01
 	JEQ       activate
 	VMOVUPS   (BX), Z24
-	VADDPS    Z24, Z3, Z3
-	VMOVUPS   64(BX), Z24
 	VADDPS    Z24, Z4, Z4
-	VMOVUPS.Z 128(BX), K1, Z24
+	VMOVUPS   64(BX), Z24
 	VADDPS    Z24, Z5, Z5
+	VMOVUPS   128(BX), Z24
+	VADDPS    Z24, Z6, Z6
+	VMOVUPS.Z 192(BX), K1, Z24
+	VADDPS    Z24, Z7, Z7
 	ADDQ      CX, BX
 	CMPQ      AX, $0x02
 	JEQ       activate
 	VMOVUPS   (BX), Z24
-	VADDPS    Z24, Z6, Z6
-	VMOVUPS   64(BX), Z24
-	VADDPS    Z24, Z7, Z7
-	VMOVUPS.Z 128(BX), K1, Z24
 	VADDPS    Z24, Z8, Z8
-	ADDQ      CX, BX
-	CMPQ      AX, $0x03
-	JEQ       activate
-	VMOVUPS   (BX), Z24
-	VADDPS    Z24, Z9, Z9
 	VMOVUPS   64(BX), Z24
+	VADDPS    Z24, Z9, Z9
+	VMOVUPS   128(BX), Z24
 	VADDPS    Z24, Z10, Z10
-	VMOVUPS.Z 128(BX), K1, Z24
+	VMOVUPS.Z 192(BX), K1, Z24
 	VADDPS    Z24, Z11, Z11
 	ADDQ      CX, BX
-	CMPQ      AX, $0x04
+	CMPQ      AX, $0x03
 	JEQ       activate
 	VMOVUPS   (BX), Z24
 	VADDPS    Z24, Z12, Z12
 	VMOVUPS   64(BX), Z24
 	VADDPS    Z24, Z13, Z13
-	VMOVUPS.Z 128(BX), K1, Z24
+	VMOVUPS   128(BX), Z24
 	VADDPS    Z24, Z14, Z14
+	VMOVUPS.Z 192(BX), K1, Z24
+	VADDPS    Z24, Z15, Z15
+	ADDQ      CX, BX
+	CMPQ      AX, $0x04
+	JEQ       activate
+	VMOVUPS   (BX), Z24
+	VADDPS    Z24, Z16, Z16
+	VMOVUPS   64(BX), Z24
+	VADDPS    Z24, Z17, Z17
+	VMOVUPS   128(BX), Z24
+	VADDPS    Z24, Z18, Z18
+	VMOVUPS.Z 192(BX), K1, Z24
+	VADDPS    Z24, Z19, Z19
 	ADDQ      CX, BX
 	CMPQ      AX, $0x05
 	JEQ       activate
 	VMOVUPS   (BX), Z24
-	VADDPS    Z24, Z15, Z15
-	VMOVUPS   64(BX), Z24
-	VADDPS    Z24, Z16, Z16
-	VMOVUPS.Z 128(BX), K1, Z24
-	VADDPS    Z24, Z17, Z17
-	ADDQ      CX, BX
-	CMPQ      AX, $0x06
-	JEQ       activate
-	VMOVUPS   (BX), Z24
-	VADDPS    Z24, Z18, Z18
-	VMOVUPS   64(BX), Z24
-	VADDPS    Z24, Z19, Z19
-	VMOVUPS.Z 128(BX), K1, Z24
 	VADDPS    Z24, Z20, Z20
-	ADDQ      CX, BX
-	CMPQ      AX, $0x07
-	JEQ       activate
-	VMOVUPS   (BX), Z24
-	VADDPS    Z24, Z21, Z21
 	VMOVUPS   64(BX), Z24
+	VADDPS    Z24, Z21, Z21
+	VMOVUPS   128(BX), Z24
 	VADDPS    Z24, Z22, Z22
-	VMOVUPS.Z 128(BX), K1, Z24
+	VMOVUPS.Z 192(BX), K1, Z24
 	VADDPS    Z24, Z23, Z23
 	ADDQ      CX, BX
 
 activate:
 	MOVBQZX panel_kind+0(DI), DX
 	CMPQ    DX, $0x00
-	JNE     other35
+	JNE     other27
 	JMP     store
 
-other35:
+other27:
 	VXORPS Z26, Z26, Z26
 	CMPQ   DX, $0x01
-	JNE    other36
+	JNE    other28
 	VMAXPS Z0, Z26, Z0
 	VMAXPS Z1, Z26, Z1
 	VMAXPS Z2, Z26, Z2
+	VMAXPS Z3, Z26, Z3
 	CMPQ   AX, $0x01
 	JEQ    store
-	VMAXPS Z3, Z26, Z3
 	VMAXPS Z4, Z26, Z4
 	VMAXPS Z5, Z26, Z5
-	CMPQ   AX, $0x02
-	JEQ    store
 	VMAXPS Z6, Z26, Z6
 	VMAXPS Z7, Z26, Z7
-	VMAXPS Z8, Z26, Z8
-	CMPQ   AX, $0x03
+	CMPQ   AX, $0x02
 	JEQ    store
+	VMAXPS Z8, Z26, Z8
 	VMAXPS Z9, Z26, Z9
 	VMAXPS Z10, Z26, Z10
 	VMAXPS Z11, Z26, Z11
-	CMPQ   AX, $0x04
+	CMPQ   AX, $0x03
 	JEQ    store
 	VMAXPS Z12, Z26, Z12
 	VMAXPS Z13, Z26, Z13
 	VMAXPS Z14, Z26, Z14
-	CMPQ   AX, $0x05
-	JEQ    store
 	VMAXPS Z15, Z26, Z15
+	CMPQ   AX, $0x04
+	JEQ    store
 	VMAXPS Z16, Z26, Z16
 	VMAXPS Z17, Z26, Z17
-	CMPQ   AX, $0x06
-	JEQ    store
 	VMAXPS Z18, Z26, Z18
 	VMAXPS Z19, Z26, Z19
-	VMAXPS Z20, Z26, Z20
-	CMPQ   AX, $0x07
+	CMPQ   AX, $0x05
 	JEQ    store
+	VMAXPS Z20, Z26, Z20
 	VMAXPS Z21, Z26, Z21
 	VMAXPS Z22, Z26, Z22
 	VMAXPS Z23, Z26, Z23
 	JMP    store
 
-other36:
+other28:
 	VBROADCASTSS panel_alpha+0(DI), Z24
 	VBROADCASTSS panel_beta+0(DI), Z25
 	CMPQ         DX, $0x02
-	JNE          other37
+	JNE          other29
 	VMAXPS       Z0, Z24, Z0
 	VMINPS       Z0, Z25, Z0
 	VMAXPS       Z1, Z24, Z1
 	VMINPS       Z1, Z25, Z1
 	VMAXPS       Z2, Z24, Z2
 	VMINPS       Z2, Z25, Z2
-	CMPQ         AX, $0x01
-	JEQ          store
 	VMAXPS       Z3, Z24, Z3
 	VMINPS       Z3, Z25, Z3
+	CMPQ         AX, $0x01
+	JEQ          store
 	VMAXPS       Z4, Z24, Z4
 	VMINPS       Z4, Z25, Z4
 	VMAXPS       Z5, Z24, Z5
 	VMINPS       Z5, Z25, Z5
-	CMPQ         AX, $0x02
-	JEQ          store
 	VMAXPS       Z6, Z24, Z6
 	VMINPS       Z6, Z25, Z6
 	VMAXPS       Z7, Z24, Z7
 	VMINPS       Z7, Z25, Z7
+	CMPQ         AX, $0x02
+	JEQ          store
 	VMAXPS       Z8, Z24, Z8
 	VMINPS       Z8, Z25, Z8
-	CMPQ         AX, $0x03
-	JEQ          store
 	VMAXPS       Z9, Z24, Z9
 	VMINPS       Z9, Z25, Z9
 	VMAXPS       Z10, Z24, Z10
 	VMINPS       Z10, Z25, Z10
 	VMAXPS       Z11, Z24, Z11
 	VMINPS       Z11, Z25, Z11
-	CMPQ         AX, $0x04
+	CMPQ         AX, $0x03
 	JEQ          store
 	VMAXPS       Z12, Z24, Z12
 	VMINPS       Z12, Z25, Z12
@@ -13860,24 +15124,22 @@ other36:
 	VMINPS       Z13, Z25, Z13
 	VMAXPS       Z14, Z24, Z14
 	VMINPS       Z14, Z25, Z14
-	CMPQ         AX, $0x05
-	JEQ          store
 	VMAXPS       Z15, Z24, Z15
 	VMINPS       Z15, Z25, Z15
+	CMPQ         AX, $0x04
+	JEQ          store
 	VMAXPS       Z16, Z24, Z16
 	VMINPS       Z16, Z25, Z16
 	VMAXPS       Z17, Z24, Z17
 	VMINPS       Z17, Z25, Z17
-	CMPQ         AX, $0x06
-	JEQ          store
 	VMAXPS       Z18, Z24, Z18
 	VMINPS       Z18, Z25, Z18
 	VMAXPS       Z19, Z24, Z19
 	VMINPS       Z19, Z25, Z19
+	CMPQ         AX, $0x05
+	JEQ          store
 	VMAXPS       Z20, Z24, Z20
 	VMINPS       Z20, Z25, Z20
-	CMPQ         AX, $0x07
-	JEQ          store
 	VMAXPS       Z21, Z24, Z21
 	VMINPS       Z21, Z25, Z21
 	VMAXPS       Z22, Z24, Z22
@@ -13886,9 +15148,9 @@ other36:
 	VMINPS       Z23, Z25, Z23
 	JMP          store
 
-other37:
+other29:
 	CMPQ        DX, $0x03
-	JNE         other38
+	JNE         other30
 	VMINPS      Z0, Z26, Z25
 	VMAXPS      Z0, Z26, Z0
 	VFMADD231PS Z25, Z24, Z0
@@ -13898,30 +15160,28 @@ other37:
 	VMINPS      Z2, Z26, Z25
 	VMAXPS      Z2, Z26, Z2
 	VFMADD231PS Z25, Z24, Z2
-	CMPQ        AX, $0x01
-	JEQ         store
 	VMINPS      Z3, Z26, Z25
 	VMAXPS      Z3, Z26, Z3
 	VFMADD231PS Z25, Z24, Z3
+	CMPQ        AX, $0x01
+	JEQ         store
 	VMINPS      Z4, Z26, Z25
 	VMAXPS      Z4, Z26, Z4
 	VFMADD231PS Z25, Z24, Z4
 	VMINPS      Z5, Z26, Z25
 	VMAXPS      Z5, Z26, Z5
 	VFMADD231PS Z25, Z24, Z5
-	CMPQ        AX, $0x02
-	JEQ         store
 	VMINPS      Z6, Z26, Z25
 	VMAXPS      Z6, Z26, Z6
 	VFMADD231PS Z25, Z24, Z6
 	VMINPS      Z7, Z26, Z25
 	VMAXPS      Z7, Z26, Z7
 	VFMADD231PS Z25, Z24, Z7
+	CMPQ        AX, $0x02
+	JEQ         store
 	VMINPS      Z8, Z26, Z25
 	VMAXPS      Z8, Z26, Z8
 	VFMADD231PS Z25, Z24, Z8
-	CMPQ        AX, $0x03
-	JEQ         store
 	VMINPS      Z9, Z26, Z25
 	VMAXPS      Z9, Z26, Z9
 	VFMADD231PS Z25, Z24, Z9
@@ -13931,7 +15191,7 @@ other37:
 	VMINPS      Z11, Z26, Z25
 	VMAXPS      Z11, Z26, Z11
 	VFMADD231PS Z25, Z24, Z11
-	CMPQ        AX, $0x04
+	CMPQ        AX, $0x03
 	JEQ         store
 	VMINPS      Z12, Z26, Z25
 	VMAXPS      Z12, Z26, Z12
@@ -13942,30 +15202,28 @@ other37:
 	VMINPS      Z14, Z26, Z25
 	VMAXPS      Z14, Z26, Z14
 	VFMADD231PS Z25, Z24, Z14
-	CMPQ        AX, $0x05
-	JEQ         store
 	VMINPS      Z15, Z26, Z25
 	VMAXPS      Z15, Z26, Z15
 	VFMADD231PS Z25, Z24, Z15
+	CMPQ        AX, $0x04
+	JEQ         store
 	VMINPS      Z16, Z26, Z25
 	VMAXPS      Z16, Z26, Z16
 	VFMADD231PS Z25, Z24, Z16
 	VMINPS      Z17, Z26, Z25
 	VMAXPS      Z17, Z26, Z17
 	VFMADD231PS Z25, Z24, Z17
-	CMPQ        AX, $0x06
-	JEQ         store
 	VMINPS      Z18, Z26, Z25
 	VMAXPS      Z18, Z26, Z18
 	VFMADD231PS Z25, Z24, Z18
 	VMINPS      Z19, Z26, Z25
 	VMAXPS      Z19, Z26, Z19
 	VFMADD231PS Z25, Z24, Z19
+	CMPQ        AX, $0x05
+	JEQ         store
 	VMINPS      Z20, Z26, Z25
 	VMAXPS      Z20, Z26, Z20
 	VFMADD231PS Z25, Z24, Z20
-	CMPQ        AX, $0x07
-	JEQ         store
 	VMINPS      Z21, Z26, Z25
 	VMAXPS      Z21, Z26, Z21
 	VFMADD231PS Z25, Z24, Z21
@@ -13977,9 +15235,9 @@ other37:
 	VFMADD231PS Z25, Z24, Z23
 	JMP         store
 
-other38:
+other30:
 	CMPQ        DX, $0x04
-	JNE         other39
+	JNE         other31
 	MOVQ        panel_slopes+0(DI), BX
 	VMOVUPS     (BX), Z24
 	VMINPS      Z0, Z26, Z25
@@ -13989,53 +15247,51 @@ other38:
 	VMINPS      Z1, Z26, Z25
 	VMAXPS      Z1, Z26, Z1
 	VFMADD231PS Z25, Z24, Z1
-	VMOVUPS.Z   128(BX), K1, Z24
+	VMOVUPS     128(BX), Z24
 	VMINPS      Z2, Z26, Z25
 	VMAXPS      Z2, Z26, Z2
 	VFMADD231PS Z25, Z24, Z2
-	CMPQ        AX, $0x01
-	JEQ         store
-	VMOVUPS     (BX), Z24
+	VMOVUPS.Z   192(BX), K1, Z24
 	VMINPS      Z3, Z26, Z25
 	VMAXPS      Z3, Z26, Z3
 	VFMADD231PS Z25, Z24, Z3
-	VMOVUPS     64(BX), Z24
+	CMPQ        AX, $0x01
+	JEQ         store
+	VMOVUPS     (BX), Z24
 	VMINPS      Z4, Z26, Z25
 	VMAXPS      Z4, Z26, Z4
 	VFMADD231PS Z25, Z24, Z4
-	VMOVUPS.Z   128(BX), K1, Z24
+	VMOVUPS     64(BX), Z24
 	VMINPS      Z5, Z26, Z25
 	VMAXPS      Z5, Z26, Z5
 	VFMADD231PS Z25, Z24, Z5
-	CMPQ        AX, $0x02
-	JEQ         store
-	VMOVUPS     (BX), Z24
+	VMOVUPS     128(BX), Z24
 	VMINPS      Z6, Z26, Z25
 	VMAXPS      Z6, Z26, Z6
 	VFMADD231PS Z25, Z24, Z6
-	VMOVUPS     64(BX), Z24
+	VMOVUPS.Z   192(BX), K1, Z24
 	VMINPS      Z7, Z26, Z25
 	VMAXPS      Z7, Z26, Z7
 	VFMADD231PS Z25, Z24, Z7
-	VMOVUPS.Z   128(BX), K1, Z24
+	CMPQ        AX, $0x02
+	JEQ         store
+	VMOVUPS     (BX), Z24
 	VMINPS      Z8, Z26, Z25
 	VMAXPS      Z8, Z26, Z8
 	VFMADD231PS Z25, Z24, Z8
-	CMPQ        AX, $0x03
-	JEQ         store
-	VMOVUPS     (BX), Z24
+	VMOVUPS     64(BX), Z24
 	VMINPS      Z9, Z26, Z25
 	VMAXPS      Z9, Z26, Z9
 	VFMADD231PS Z25, Z24, Z9
-	VMOVUPS     64(BX), Z24
+	VMOVUPS     128(BX), Z24
 	VMINPS      Z10, Z26, Z25
 	VMAXPS      Z10, Z26, Z10
 	VFMADD231PS Z25, Z24, Z10
-	VMOVUPS.Z   128(BX), K1, Z24
+	VMOVUPS.Z   192(BX), K1, Z24
 	VMINPS      Z11, Z26, Z25
 	VMAXPS      Z11, Z26, Z11
 	VFMADD231PS Z25, Z24, Z11
-	CMPQ        AX, $0x04
+	CMPQ        AX, $0x03
 	JEQ         store
 	VMOVUPS     (BX), Z24
 	VMINPS      Z12, Z26, Z25
@@ -14045,58 +15301,56 @@ other38:
 	VMINPS      Z13, Z26, Z25
 	VMAXPS      Z13, Z26, Z13
 	VFMADD231PS Z25, Z24, Z13
-	VMOVUPS.Z   128(BX), K1, Z24
+	VMOVUPS     128(BX), Z24
 	VMINPS      Z14, Z26, Z25
 	VMAXPS      Z14, Z26, Z14
 	VFMADD231PS Z25, Z24, Z14
-	CMPQ        AX, $0x05
-	JEQ         store
-	VMOVUPS     (BX), Z24
+	VMOVUPS.Z   192(BX), K1, Z24
 	VMINPS      Z15, Z26, Z25
 	VMAXPS      Z15, Z26, Z15
 	VFMADD231PS Z25, Z24, Z15
-	VMOVUPS     64(BX), Z24
+	CMPQ        AX, $0x04
+	JEQ         store
+	VMOVUPS     (BX), Z24
 	VMINPS      Z16, Z26, Z25
 	VMAXPS      Z16, Z26, Z16
 	VFMADD231PS Z25, Z24, Z16
-	VMOVUPS.Z   128(BX), K1, Z24
+	VMOVUPS     64(BX), Z24
 	VMINPS      Z17, Z26, Z25
 	VMAXPS      Z17, Z26, Z17
 	VFMADD231PS Z25, Z24, Z17
-	CMPQ        AX, $0x06
-	JEQ         store
-	VMOVUPS     (BX), Z24
+	VMOVUPS     128(BX), Z24
 	VMINPS      Z18, Z26, Z25
 	VMAXPS      Z18, Z26, Z18
 	VFMADD231PS Z25, Z24, Z18
-	VMOVUPS     64(BX), Z24
+	VMOVUPS.Z   192(BX), K1, Z24
 	VMINPS      Z19, Z26, Z25
 	VMAXPS      Z19, Z26, Z19
 	VFMADD231PS Z25, Z24, Z19
-	VMOVUPS.Z   128(BX), K1, Z24
+	CMPQ        AX, $0x05
+	JEQ         store
+	VMOVUPS     (BX), Z24
 	VMINPS      Z20, Z26, Z25
 	VMAXPS      Z20, Z26, Z20
 	VFMADD231PS Z25, Z24, Z20
-	CMPQ        AX, $0x07
-	JEQ         store
-	VMOVUPS     (BX), Z24
+	VMOVUPS     64(BX), Z24
 	VMINPS      Z21, Z26, Z25
 	VMAXPS      Z21, Z26, Z21
 	VFMADD231PS Z25, Z24, Z21
-	VMOVUPS     64(BX), Z24
+	VMOVUPS     128(BX), Z24
 	VMINPS      Z22, Z26, Z25
 	VMAXPS      Z22, Z26, Z22
 	VFMADD231PS Z25, Z24, Z22
-	VMOVUPS.Z   128(BX), K1, Z24
+	VMOVUPS.Z   192(BX), K1, Z24
 	VMINPS      Z23, Z26, Z25
 	VMAXPS      Z23, Z26, Z23
 	VFMADD231PS Z25, Z24, Z23
 	JMP         store
 
-other39:
+other31:
 	VBROADCASTSS panel_one+0(DI), Z28
 	CMPQ         DX, $0x05
-	JNE          other40
+	JNE          other32
 	VMOVAPS      Z0, Z27
 	VFMADD213PS  Z25, Z24, Z27
 	VMAXPS       Z27, Z26, Z27
@@ -14109,12 +15363,12 @@ other39:
 	VFMADD213PS  Z25, Z24, Z27
 	VMAXPS       Z27, Z26, Z27
 	VMINPS       Z27, Z28, Z2
-	CMPQ         AX, $0x01
-	JEQ          store
 	VMOVAPS      Z3, Z27
 	VFMADD213PS  Z25, Z24, Z27
 	VMAXPS       Z27, Z26, Z27
 	VMINPS       Z27, Z28, Z3
+	CMPQ         AX, $0x01
+	JEQ          store
 	VMOVAPS      Z4, Z27
 	VFMADD213PS  Z25, Z24, Z27
 	VMAXPS       Z27, Z26, Z27
@@ -14123,8 +15377,6 @@ other39:
 	VFMADD213PS  Z25, Z24, Z27
 	VMAXPS       Z27, Z26, Z27
 	VMINPS       Z27, Z28, Z5
-	CMPQ         AX, $0x02
-	JEQ          store
 	VMOVAPS      Z6, Z27
 	VFMADD213PS  Z25, Z24, Z27
 	VMAXPS       Z27, Z26, Z27
@@ -14133,12 +15385,12 @@ other39:
 	VFMADD213PS  Z25, Z24, Z27
 	VMAXPS       Z27, Z26, Z27
 	VMINPS       Z27, Z28, Z7
+	CMPQ         AX, $0x02
+	JEQ          store
 	VMOVAPS      Z8, Z27
 	VFMADD213PS  Z25, Z24, Z27
 	VMAXPS       Z27, Z26, Z27
 	VMINPS       Z27, Z28, Z8
-	CMPQ         AX, $0x03
-	JEQ          store
 	VMOVAPS      Z9, Z27
 	VFMADD213PS  Z25, Z24, Z27
 	VMAXPS       Z27, Z26, Z27
@@ -14151,7 +15403,7 @@ other39:
 	VFMADD213PS  Z25, Z24, Z27
 	VMAXPS       Z27, Z26, Z27
 	VMINPS       Z27, Z28, Z11
-	CMPQ         AX, $0x04
+	CMPQ         AX, $0x03
 	JEQ          store
 	VMOVAPS      Z12, Z27
 	VFMADD213PS  Z25, Z24, Z27
@@ -14165,12 +15417,12 @@ other39:
 	VFMADD213PS  Z25, Z24, Z27
 	VMAXPS       Z27, Z26, Z27
 	VMINPS       Z27, Z28, Z14
-	CMPQ         AX, $0x05
-	JEQ          store
 	VMOVAPS      Z15, Z27
 	VFMADD213PS  Z25, Z24, Z27
 	VMAXPS       Z27, Z26, Z27
 	VMINPS       Z27, Z28, Z15
+	CMPQ         AX, $0x04
+	JEQ          store
 	VMOVAPS      Z16, Z27
 	VFMADD213PS  Z25, Z24, Z27
 	VMAXPS       Z27, Z26, Z27
@@ -14179,8 +15431,6 @@ other39:
 	VFMADD213PS  Z25, Z24, Z27
 	VMAXPS       Z27, Z26, Z27
 	VMINPS       Z27, Z28, Z17
-	CMPQ         AX, $0x06
-	JEQ          store
 	VMOVAPS      Z18, Z27
 	VFMADD213PS  Z25, Z24, Z27
 	VMAXPS       Z27, Z26, Z27
@@ -14189,12 +15439,12 @@ other39:
 	VFMADD213PS  Z25, Z24, Z27
 	VMAXPS       Z27, Z26, Z27
 	VMINPS       Z27, Z28, Z19
+	CMPQ         AX, $0x05
+	JEQ          store
 	VMOVAPS      Z20, Z27
 	VFMADD213PS  Z25, Z24, Z27
 	VMAXPS       Z27, Z26, Z27
 	VMINPS       Z27, Z28, Z20
-	CMPQ         AX, $0x07
-	JEQ          store
 	VMOVAPS      Z21, Z27
 	VFMADD213PS  Z25, Z24, Z27
 	VMAXPS       Z27, Z26, Z27
@@ -14209,9 +15459,9 @@ other39:
 	VMINPS       Z27, Z28, Z23
 	JMP          store
 
-other40:
+other32:
 	CMPQ        DX, $0x06
-	JNE         other41
+	JNE         other33
 	VMOVAPS     Z0, Z27
 	VFMADD213PS Z25, Z24, Z27
 	VMAXPS      Z27, Z26, Z27
@@ -14227,13 +15477,13 @@ other40:
 	VMAXPS      Z27, Z26, Z27
 	VMINPS      Z27, Z28, Z27
 	VMULPS      Z27, Z2, Z2
-	CMPQ        AX, $0x01
-	JEQ         store
 	VMOVAPS     Z3, Z27
 	VFMADD213PS Z25, Z24, Z27
 	VMAXPS      Z27, Z26, Z27
 	VMINPS      Z27, Z28, Z27
 	VMULPS      Z27, Z3, Z3
+	CMPQ        AX, $0x01
+	JEQ         store
 	VMOVAPS     Z4, Z27
 	VFMADD213PS Z25, Z24, Z27
 	VMAXPS      Z27, Z26, Z27
@@ -14244,8 +15494,6 @@ other40:
 	VMAXPS      Z27, Z26, Z27
 	VMINPS      Z27, Z28, Z27
 	VMULPS      Z27, Z5, Z5
-	CMPQ        AX, $0x02
-	JEQ         store
 	VMOVAPS     Z6, Z27
 	VFMADD213PS Z25, Z24, Z27
 	VMAXPS      Z27, Z26, Z27
@@ -14256,13 +15504,13 @@ other40:
 	VMAXPS      Z27, Z26, Z27
 	VMINPS      Z27, Z28, Z27
 	VMULPS      Z27, Z7, Z7
+	CMPQ        AX, $0x02
+	JEQ         store
 	VMOVAPS     Z8, Z27
 	VFMADD213PS Z25, Z24, Z27
 	VMAXPS      Z27, Z26, Z27
 	VMINPS      Z27, Z28, Z27
 	VMULPS      Z27, Z8, Z8
-	CMPQ        AX, $0x03
-	JEQ         store
 	VMOVAPS     Z9, Z27
 	VFMADD213PS Z25, Z24, Z27
 	VMAXPS      Z27, Z26, Z27
@@ -14278,7 +15526,7 @@ other40:
 	VMAXPS      Z27, Z26, Z27
 	VMINPS      Z27, Z28, Z27
 	VMULPS      Z27, Z11, Z11
-	CMPQ        AX, $0x04
+	CMPQ        AX, $0x03
 	JEQ         store
 	VMOVAPS     Z12, Z27
 	VFMADD213PS Z25, Z24, Z27
@@ -14295,13 +15543,13 @@ other40:
 	VMAXPS      Z27, Z26, Z27
 	VMINPS      Z27, Z28, Z27
 	VMULPS      Z27, Z14, Z14
-	CMPQ        AX, $0x05
-	JEQ         store
 	VMOVAPS     Z15, Z27
 	VFMADD213PS Z25, Z24, Z27
 	VMAXPS      Z27, Z26, Z27
 	VMINPS      Z27, Z28, Z27
 	VMULPS      Z27, Z15, Z15
+	CMPQ        AX, $0x04
+	JEQ         store
 	VMOVAPS     Z16, Z27
 	VFMADD213PS Z25, Z24, Z27
 	VMAXPS      Z27, Z26, Z27
@@ -14312,8 +15560,6 @@ other40:
 	VMAXPS      Z27, Z26, Z27
 	VMINPS      Z27, Z28, Z27
 	VMULPS      Z27, Z17, Z17
-	CMPQ        AX, $0x06
-	JEQ         store
 	VMOVAPS     Z18, Z27
 	VFMADD213PS Z25, Z24, Z27
 	VMAXPS      Z27, Z26, Z27
@@ -14324,13 +15570,13 @@ other40:
 	VMAXPS      Z27, Z26, Z27
 	VMINPS      Z27, Z28, Z27
 	VMULPS      Z27, Z19, Z19
+	CMPQ        AX, $0x05
+	JEQ         store
 	VMOVAPS     Z20, Z27
 	VFMADD213PS Z25, Z24, Z27
 	VMAXPS      Z27, Z26, Z27
 	VMINPS      Z27, Z28, Z27
 	VMULPS      Z27, Z20, Z20
-	CMPQ        AX, $0x07
-	JEQ         store
 	VMOVAPS     Z21, Z27
 	VFMADD213PS Z25, Z24, Z27
 	VMAXPS      Z27, Z26, Z27
@@ -14348,7 +15594,7 @@ other40:
 	VMULPS      Z27, Z23, Z23
 	JMP         store
 
-other41:
+other33:
 store:
 	MOVQ    panel_cStride+0(DI), CX
 	SHLQ    $0x02, CX
@@ -14356,101 +15602,89 @@ store:
 	IMULQ   CX, BX
 	ADDQ    panel_c+0(DI), BX
 	TESTQ   $0x0000000f, panel_columns+0(DI)
-	JNE     partial42
+	JNE     partial34
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 	ADDQ    CX, BX
 	CMPQ    AX, $0x01
 	JEQ     stored
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
-	VMOVUPS Z5, 128(BX)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 	ADDQ    CX, BX
 	CMPQ    AX, $0x02
 	JEQ     stored
-	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, 64(BX)
-	VMOVUPS Z8, 128(BX)
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, 64(BX)
+	VMOVUPS Z10, 128(BX)
+	VMOVUPS Z11, 192(BX)
 	ADDQ    CX, BX
 	CMPQ    AX, $0x03
-	JEQ     stored
-	VMOVUPS Z9, (BX)
-	VMOVUPS Z10, 64(BX)
-	VMOVUPS Z11, 128(BX)
-	ADDQ    CX, BX
-	CMPQ    AX, $0x04
 	JEQ     stored
 	VMOVUPS Z12, (BX)
 	VMOVUPS Z13, 64(BX)
 	VMOVUPS Z14, 128(BX)
-	ADDQ    CX, BX
-	CMPQ    AX, $0x05
-	JEQ     stored
-	VMOVUPS Z15, (BX)
-	VMOVUPS Z16, 64(BX)
-	VMOVUPS Z17, 128(BX)
-	ADDQ    CX, BX
-	CMPQ    AX, $0x06
-	JEQ     stored
-	VMOVUPS Z18, (BX)
-	VMOVUPS Z19, 64(BX)
-	VMOVUPS Z20, 128(BX)
-	ADDQ    CX, BX
-	CMPQ    AX, $0x07
-	JEQ     stored
-	VMOVUPS Z21, (BX)
-	VMOVUPS Z22, 64(BX)
-	VMOVUPS Z23, 128(BX)
-	ADDQ    CX, BX
-	JMP     stored
-
-partial42:
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, K1, 128(BX)
-	ADDQ    CX, BX
-	CMPQ    AX, $0x01
-	JEQ     stored
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
-	VMOVUPS Z5, K1, 128(BX)
-	ADDQ    CX, BX
-	CMPQ    AX, $0x02
-	JEQ     stored
-	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, 64(BX)
-	VMOVUPS Z8, K1, 128(BX)
-	ADDQ    CX, BX
-	CMPQ    AX, $0x03
-	JEQ     stored
-	VMOVUPS Z9, (BX)
-	VMOVUPS Z10, 64(BX)
-	VMOVUPS Z11, K1, 128(BX)
+	VMOVUPS Z15, 192(BX)
 	ADDQ    CX, BX
 	CMPQ    AX, $0x04
 	JEQ     stored
-	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, 64(BX)
-	VMOVUPS Z14, K1, 128(BX)
+	VMOVUPS Z16, (BX)
+	VMOVUPS Z17, 64(BX)
+	VMOVUPS Z18, 128(BX)
+	VMOVUPS Z19, 192(BX)
 	ADDQ    CX, BX
 	CMPQ    AX, $0x05
 	JEQ     stored
-	VMOVUPS Z15, (BX)
-	VMOVUPS Z16, 64(BX)
-	VMOVUPS Z17, K1, 128(BX)
+	VMOVUPS Z20, (BX)
+	VMOVUPS Z21, 64(BX)
+	VMOVUPS Z22, 128(BX)
+	VMOVUPS Z23, 192(BX)
 	ADDQ    CX, BX
-	CMPQ    AX, $0x06
-	JEQ     stored
-	VMOVUPS Z18, (BX)
-	VMOVUPS Z19, 64(BX)
-	VMOVUPS Z20, K1, 128(BX)
+	JMP     stored
+
+partial34:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, K1, 192(BX)
 	ADDQ    CX, BX
-	CMPQ    AX, $0x07
+	CMPQ    AX, $0x01
 	JEQ     stored
-	VMOVUPS Z21, (BX)
-	VMOVUPS Z22, 64(BX)
-	VMOVUPS Z23, K1, 128(BX)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, K1, 192(BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x02
+	JEQ     stored
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, 64(BX)
+	VMOVUPS Z10, 128(BX)
+	VMOVUPS Z11, K1, 192(BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x03
+	JEQ     stored
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, 64(BX)
+	VMOVUPS Z14, 128(BX)
+	VMOVUPS Z15, K1, 192(BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x04
+	JEQ     stored
+	VMOVUPS Z16, (BX)
+	VMOVUPS Z17, 64(BX)
+	VMOVUPS Z18, 128(BX)
+	VMOVUPS Z19, K1, 192(BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x05
+	JEQ     stored
+	VMOVUPS Z20, (BX)
+	VMOVUPS Z21, 64(BX)
+	VMOVUPS Z22, 128(BX)
+	VMOVUPS Z23, K1, 192(BX)
 	ADDQ    CX, BX
 
 stored:
@@ -14469,8 +15703,6 @@ TEXT ·densePanel4AVX512(SB), NOSPLIT, $32-8
 	MOVQ  panel_bStride+0(DI), R14
 	SHLQ  $0x02, R14
 	MOVQ  panel_ahead+0(DI), R15
-	SHLQ  $0x02, R15
-	ADDQ  panel_b+0(DI), R15
 	MOVQ  panel_taps+8(DI), DX
 	SHLQ  $0x03, DX
 	ADDQ  panel_taps+0(DI), DX
@@ -14667,7 +15899,6 @@ many6:
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
 	VMOVUPS      192(R12), Z27
-	ADDQ         R14, R12
 	VBROADCASTSS -16(AX)(SI*4), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -14699,12 +15930,10 @@ many6:
 	VFMADD231PS  Z26, Z29, Z22
 	VFMADD231PS  Z27, Z29, Z23
 	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Z24
-	VMOVUPS      64(R12), Z25
-	VMOVUPS      128(R12), Z26
-	VMOVUPS      192(R12), Z27
-	ADDQ         R14, R12
+	VMOVUPS      (R12)(R14*1), Z24
+	VMOVUPS      64(R12)(R14*1), Z25
+	VMOVUPS      128(R12)(R14*1), Z26
+	VMOVUPS      192(R12)(R14*1), Z27
 	VBROADCASTSS -12(AX)(SI*4), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -14735,13 +15964,12 @@ many6:
 	VFMADD231PS  Z25, Z29, Z21
 	VFMADD231PS  Z26, Z29, Z22
 	VFMADD231PS  Z27, Z29, Z23
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
+	LEAQ         (R12)(R14*2), R12
+	PREFETCHT1   64(R15)
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
 	VMOVUPS      192(R12), Z27
-	ADDQ         R14, R12
 	VBROADCASTSS -8(AX)(SI*4), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -14772,13 +16000,11 @@ many6:
 	VFMADD231PS  Z25, Z29, Z21
 	VFMADD231PS  Z26, Z29, Z22
 	VFMADD231PS  Z27, Z29, Z23
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Z24
-	VMOVUPS      64(R12), Z25
-	VMOVUPS      128(R12), Z26
-	VMOVUPS      192(R12), Z27
-	ADDQ         R14, R12
+	PREFETCHT1   128(R15)
+	VMOVUPS      (R12)(R14*1), Z24
+	VMOVUPS      64(R12)(R14*1), Z25
+	VMOVUPS      128(R12)(R14*1), Z26
+	VMOVUPS      192(R12)(R14*1), Z27
 	VBROADCASTSS -4(AX)(SI*4), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -14809,7 +16035,8 @@ many6:
 	VFMADD231PS  Z25, Z29, Z21
 	VFMADD231PS  Z26, Z29, Z22
 	VFMADD231PS  Z27, Z29, Z23
-	PREFETCHT1   (R15)
+	LEAQ         (R12)(R14*2), R12
+	PREFETCHT1   192(R15)
 	ADDQ         panel_aheadStep+0(DI), R15
 	ADDQ         $0x04, SI
 	CMPQ         SI, 24(SP)
@@ -14825,7 +16052,6 @@ one8:
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
 	VMOVUPS      192(R12), Z27
-	ADDQ         R14, R12
 	VBROADCASTSS (AX)(SI*4), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -14856,6 +16082,7 @@ one8:
 	VFMADD231PS  Z25, Z29, Z21
 	VFMADD231PS  Z26, Z29, Z22
 	VFMADD231PS  Z27, Z29, Z23
+	ADDQ         R14, R12
 	INCQ         SI
 	CMPQ         SI, 24(SP)
 	JNE          one8
@@ -14914,7 +16141,6 @@ many14:
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
 	VMOVUPS      192(R12), Z27
-	ADDQ         R14, R12
 	VBROADCASTSS -16(AX)(SI*4), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -14941,12 +16167,10 @@ many14:
 	VFMADD231PS  Z26, Z28, Z18
 	VFMADD231PS  Z27, Z28, Z19
 	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Z24
-	VMOVUPS      64(R12), Z25
-	VMOVUPS      128(R12), Z26
-	VMOVUPS      192(R12), Z27
-	ADDQ         R14, R12
+	VMOVUPS      (R12)(R14*1), Z24
+	VMOVUPS      64(R12)(R14*1), Z25
+	VMOVUPS      128(R12)(R14*1), Z26
+	VMOVUPS      192(R12)(R14*1), Z27
 	VBROADCASTSS -12(AX)(SI*4), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -14972,13 +16196,12 @@ many14:
 	VFMADD231PS  Z25, Z28, Z17
 	VFMADD231PS  Z26, Z28, Z18
 	VFMADD231PS  Z27, Z28, Z19
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
+	LEAQ         (R12)(R14*2), R12
+	PREFETCHT1   64(R15)
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
 	VMOVUPS      192(R12), Z27
-	ADDQ         R14, R12
 	VBROADCASTSS -8(AX)(SI*4), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -15004,13 +16227,11 @@ many14:
 	VFMADD231PS  Z25, Z28, Z17
 	VFMADD231PS  Z26, Z28, Z18
 	VFMADD231PS  Z27, Z28, Z19
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Z24
-	VMOVUPS      64(R12), Z25
-	VMOVUPS      128(R12), Z26
-	VMOVUPS      192(R12), Z27
-	ADDQ         R14, R12
+	PREFETCHT1   128(R15)
+	VMOVUPS      (R12)(R14*1), Z24
+	VMOVUPS      64(R12)(R14*1), Z25
+	VMOVUPS      128(R12)(R14*1), Z26
+	VMOVUPS      192(R12)(R14*1), Z27
 	VBROADCASTSS -4(AX)(SI*4), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -15036,7 +16257,8 @@ many14:
 	VFMADD231PS  Z25, Z28, Z17
 	VFMADD231PS  Z26, Z28, Z18
 	VFMADD231PS  Z27, Z28, Z19
-	PREFETCHT1   (R15)
+	LEAQ         (R12)(R14*2), R12
+	PREFETCHT1   192(R15)
 	ADDQ         panel_aheadStep+0(DI), R15
 	ADDQ         $0x04, SI
 	CMPQ         SI, 24(SP)
@@ -15052,7 +16274,6 @@ one16:
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
 	VMOVUPS      192(R12), Z27
-	ADDQ         R14, R12
 	VBROADCASTSS (AX)(SI*4), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -15078,6 +16299,7 @@ one16:
 	VFMADD231PS  Z25, Z28, Z17
 	VFMADD231PS  Z26, Z28, Z18
 	VFMADD231PS  Z27, Z28, Z19
+	ADDQ         R14, R12
 	INCQ         SI
 	CMPQ         SI, 24(SP)
 	JNE          one16
@@ -15133,7 +16355,6 @@ many22:
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
 	VMOVUPS      192(R12), Z27
-	ADDQ         R14, R12
 	VBROADCASTSS -16(AX)(SI*4), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -15155,12 +16376,10 @@ many22:
 	VFMADD231PS  Z26, Z29, Z14
 	VFMADD231PS  Z27, Z29, Z15
 	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Z24
-	VMOVUPS      64(R12), Z25
-	VMOVUPS      128(R12), Z26
-	VMOVUPS      192(R12), Z27
-	ADDQ         R14, R12
+	VMOVUPS      (R12)(R14*1), Z24
+	VMOVUPS      64(R12)(R14*1), Z25
+	VMOVUPS      128(R12)(R14*1), Z26
+	VMOVUPS      192(R12)(R14*1), Z27
 	VBROADCASTSS -12(AX)(SI*4), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -15181,13 +16400,12 @@ many22:
 	VFMADD231PS  Z25, Z29, Z13
 	VFMADD231PS  Z26, Z29, Z14
 	VFMADD231PS  Z27, Z29, Z15
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
+	LEAQ         (R12)(R14*2), R12
+	PREFETCHT1   64(R15)
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
 	VMOVUPS      192(R12), Z27
-	ADDQ         R14, R12
 	VBROADCASTSS -8(AX)(SI*4), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -15208,13 +16426,11 @@ many22:
 	VFMADD231PS  Z25, Z29, Z13
 	VFMADD231PS  Z26, Z29, Z14
 	VFMADD231PS  Z27, Z29, Z15
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Z24
-	VMOVUPS      64(R12), Z25
-	VMOVUPS      128(R12), Z26
-	VMOVUPS      192(R12), Z27
-	ADDQ         R14, R12
+	PREFETCHT1   128(R15)
+	VMOVUPS      (R12)(R14*1), Z24
+	VMOVUPS      64(R12)(R14*1), Z25
+	VMOVUPS      128(R12)(R14*1), Z26
+	VMOVUPS      192(R12)(R14*1), Z27
 	VBROADCASTSS -4(AX)(SI*4), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -15235,7 +16451,8 @@ many22:
 	VFMADD231PS  Z25, Z29, Z13
 	VFMADD231PS  Z26, Z29, Z14
 	VFMADD231PS  Z27, Z29, Z15
-	PREFETCHT1   (R15)
+	LEAQ         (R12)(R14*2), R12
+	PREFETCHT1   192(R15)
 	ADDQ         panel_aheadStep+0(DI), R15
 	ADDQ         $0x04, SI
 	CMPQ         SI, 24(SP)
@@ -15251,7 +16468,6 @@ one24:
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
 	VMOVUPS      192(R12), Z27
-	ADDQ         R14, R12
 	VBROADCASTSS (AX)(SI*4), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -15272,6 +16488,7 @@ one24:
 	VFMADD231PS  Z25, Z29, Z13
 	VFMADD231PS  Z26, Z29, Z14
 	VFMADD231PS  Z27, Z29, Z15
+	ADDQ         R14, R12
 	INCQ         SI
 	CMPQ         SI, 24(SP)
 	JNE          one24
@@ -15324,7 +16541,6 @@ many30:
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
 	VMOVUPS      192(R12), Z27
-	ADDQ         R14, R12
 	VBROADCASTSS -16(AX)(SI*4), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -15341,12 +16557,10 @@ many30:
 	VFMADD231PS  Z26, Z28, Z10
 	VFMADD231PS  Z27, Z28, Z11
 	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Z24
-	VMOVUPS      64(R12), Z25
-	VMOVUPS      128(R12), Z26
-	VMOVUPS      192(R12), Z27
-	ADDQ         R14, R12
+	VMOVUPS      (R12)(R14*1), Z24
+	VMOVUPS      64(R12)(R14*1), Z25
+	VMOVUPS      128(R12)(R14*1), Z26
+	VMOVUPS      192(R12)(R14*1), Z27
 	VBROADCASTSS -12(AX)(SI*4), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -15362,13 +16576,12 @@ many30:
 	VFMADD231PS  Z25, Z28, Z9
 	VFMADD231PS  Z26, Z28, Z10
 	VFMADD231PS  Z27, Z28, Z11
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
+	LEAQ         (R12)(R14*2), R12
+	PREFETCHT1   64(R15)
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
 	VMOVUPS      192(R12), Z27
-	ADDQ         R14, R12
 	VBROADCASTSS -8(AX)(SI*4), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -15384,13 +16597,11 @@ many30:
 	VFMADD231PS  Z25, Z28, Z9
 	VFMADD231PS  Z26, Z28, Z10
 	VFMADD231PS  Z27, Z28, Z11
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Z24
-	VMOVUPS      64(R12), Z25
-	VMOVUPS      128(R12), Z26
-	VMOVUPS      192(R12), Z27
-	ADDQ         R14, R12
+	PREFETCHT1   128(R15)
+	VMOVUPS      (R12)(R14*1), Z24
+	VMOVUPS      64(R12)(R14*1), Z25
+	VMOVUPS      128(R12)(R14*1), Z26
+	VMOVUPS      192(R12)(R14*1), Z27
 	VBROADCASTSS -4(AX)(SI*4), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -15406,7 +16617,8 @@ many30:
 	VFMADD231PS  Z25, Z28, Z9
 	VFMADD231PS  Z26, Z28, Z10
 	VFMADD231PS  Z27, Z28, Z11
-	PREFETCHT1   (R15)
+	LEAQ         (R12)(R14*2), R12
+	PREFETCHT1   192(R15)
 	ADDQ         panel_aheadStep+0(DI), R15
 	ADDQ         $0x04, SI
 	CMPQ         SI, 24(SP)
@@ -15422,7 +16634,6 @@ one32:
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
 	VMOVUPS      192(R12), Z27
-	ADDQ         R14, R12
 	VBROADCASTSS (AX)(SI*4), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -15438,6 +16649,7 @@ one32:
 	VFMADD231PS  Z25, Z28, Z9
 	VFMADD231PS  Z26, Z28, Z10
 	VFMADD231PS  Z27, Z28, Z11
+	ADDQ         R14, R12
 	INCQ         SI
 	CMPQ         SI, 24(SP)
 	JNE          one32
@@ -15487,7 +16699,6 @@ many38:
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
 	VMOVUPS      192(R12), Z27
-	ADDQ         R14, R12
 	VBROADCASTSS -16(AX)(SI*4), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -15499,12 +16710,10 @@ many38:
 	VFMADD231PS  Z26, Z29, Z6
 	VFMADD231PS  Z27, Z29, Z7
 	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Z24
-	VMOVUPS      64(R12), Z25
-	VMOVUPS      128(R12), Z26
-	VMOVUPS      192(R12), Z27
-	ADDQ         R14, R12
+	VMOVUPS      (R12)(R14*1), Z24
+	VMOVUPS      64(R12)(R14*1), Z25
+	VMOVUPS      128(R12)(R14*1), Z26
+	VMOVUPS      192(R12)(R14*1), Z27
 	VBROADCASTSS -12(AX)(SI*4), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -15515,13 +16724,12 @@ many38:
 	VFMADD231PS  Z25, Z29, Z5
 	VFMADD231PS  Z26, Z29, Z6
 	VFMADD231PS  Z27, Z29, Z7
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
+	LEAQ         (R12)(R14*2), R12
+	PREFETCHT1   64(R15)
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
 	VMOVUPS      192(R12), Z27
-	ADDQ         R14, R12
 	VBROADCASTSS -8(AX)(SI*4), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -15532,13 +16740,11 @@ many38:
 	VFMADD231PS  Z25, Z29, Z5
 	VFMADD231PS  Z26, Z29, Z6
 	VFMADD231PS  Z27, Z29, Z7
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Z24
-	VMOVUPS      64(R12), Z25
-	VMOVUPS      128(R12), Z26
-	VMOVUPS      192(R12), Z27
-	ADDQ         R14, R12
+	PREFETCHT1   128(R15)
+	VMOVUPS      (R12)(R14*1), Z24
+	VMOVUPS      64(R12)(R14*1), Z25
+	VMOVUPS      128(R12)(R14*1), Z26
+	VMOVUPS      192(R12)(R14*1), Z27
 	VBROADCASTSS -4(AX)(SI*4), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -15549,7 +16755,8 @@ many38:
 	VFMADD231PS  Z25, Z29, Z5
 	VFMADD231PS  Z26, Z29, Z6
 	VFMADD231PS  Z27, Z29, Z7
-	PREFETCHT1   (R15)
+	LEAQ         (R12)(R14*2), R12
+	PREFETCHT1   192(R15)
 	ADDQ         panel_aheadStep+0(DI), R15
 	ADDQ         $0x04, SI
 	CMPQ         SI, 24(SP)
@@ -15565,7 +16772,6 @@ one40:
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
 	VMOVUPS      192(R12), Z27
-	ADDQ         R14, R12
 	VBROADCASTSS (AX)(SI*4), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -15576,6 +16782,7 @@ one40:
 	VFMADD231PS  Z25, Z29, Z5
 	VFMADD231PS  Z26, Z29, Z6
 	VFMADD231PS  Z27, Z29, Z7
+	ADDQ         R14, R12
 	INCQ         SI
 	CMPQ         SI, 24(SP)
 	JNE          one40
@@ -15619,49 +16826,44 @@ many46:
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
 	VMOVUPS      192(R12), Z27
-	ADDQ         R14, R12
 	VBROADCASTSS -16(AX)(SI*4), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
 	VFMADD231PS  Z26, Z28, Z2
 	VFMADD231PS  Z27, Z28, Z3
 	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Z24
-	VMOVUPS      64(R12), Z25
-	VMOVUPS      128(R12), Z26
-	VMOVUPS      192(R12), Z27
-	ADDQ         R14, R12
+	VMOVUPS      (R12)(R14*1), Z24
+	VMOVUPS      64(R12)(R14*1), Z25
+	VMOVUPS      128(R12)(R14*1), Z26
+	VMOVUPS      192(R12)(R14*1), Z27
 	VBROADCASTSS -12(AX)(SI*4), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
 	VFMADD231PS  Z26, Z28, Z2
 	VFMADD231PS  Z27, Z28, Z3
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
+	LEAQ         (R12)(R14*2), R12
+	PREFETCHT1   64(R15)
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
 	VMOVUPS      192(R12), Z27
-	ADDQ         R14, R12
 	VBROADCASTSS -8(AX)(SI*4), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
 	VFMADD231PS  Z26, Z28, Z2
 	VFMADD231PS  Z27, Z28, Z3
-	PREFETCHT1   (R15)
-	ADDQ         panel_aheadStep+0(DI), R15
-	VMOVUPS      (R12), Z24
-	VMOVUPS      64(R12), Z25
-	VMOVUPS      128(R12), Z26
-	VMOVUPS      192(R12), Z27
-	ADDQ         R14, R12
+	PREFETCHT1   128(R15)
+	VMOVUPS      (R12)(R14*1), Z24
+	VMOVUPS      64(R12)(R14*1), Z25
+	VMOVUPS      128(R12)(R14*1), Z26
+	VMOVUPS      192(R12)(R14*1), Z27
 	VBROADCASTSS -4(AX)(SI*4), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
 	VFMADD231PS  Z26, Z28, Z2
 	VFMADD231PS  Z27, Z28, Z3
-	PREFETCHT1   (R15)
+	LEAQ         (R12)(R14*2), R12
+	PREFETCHT1   192(R15)
 	ADDQ         panel_aheadStep+0(DI), R15
 	ADDQ         $0x04, SI
 	CMPQ         SI, 24(SP)
@@ -15677,12 +16879,12 @@ one48:
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
 	VMOVUPS      192(R12), Z27
-	ADDQ         R14, R12
 	VBROADCASTSS (AX)(SI*4), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
 	VFMADD231PS  Z26, Z28, Z2
 	VFMADD231PS  Z27, Z28, Z3
+	ADDQ         R14, R12
 	INCQ         SI
 	CMPQ         SI, 24(SP)
 	JNE          one48
@@ -16445,1292 +17647,6 @@ store:
 	JMP     stored
 
 partial58:
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, K1, 192(BX)
-	ADDQ    CX, BX
-	CMPQ    AX, $0x01
-	JEQ     stored
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, K1, 192(BX)
-	ADDQ    CX, BX
-	CMPQ    AX, $0x02
-	JEQ     stored
-	VMOVUPS Z8, (BX)
-	VMOVUPS Z9, 64(BX)
-	VMOVUPS Z10, 128(BX)
-	VMOVUPS Z11, K1, 192(BX)
-	ADDQ    CX, BX
-	CMPQ    AX, $0x03
-	JEQ     stored
-	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, 64(BX)
-	VMOVUPS Z14, 128(BX)
-	VMOVUPS Z15, K1, 192(BX)
-	ADDQ    CX, BX
-	CMPQ    AX, $0x04
-	JEQ     stored
-	VMOVUPS Z16, (BX)
-	VMOVUPS Z17, 64(BX)
-	VMOVUPS Z18, 128(BX)
-	VMOVUPS Z19, K1, 192(BX)
-	ADDQ    CX, BX
-	CMPQ    AX, $0x05
-	JEQ     stored
-	VMOVUPS Z20, (BX)
-	VMOVUPS Z21, 64(BX)
-	VMOVUPS Z22, 128(BX)
-	VMOVUPS Z23, K1, 192(BX)
-	ADDQ    CX, BX
-
-stored:
-	ADDQ (SP), AX
-	MOVQ AX, (SP)
-	CMPQ AX, panel_rows+0(DI)
-	JLT  tile
-	VZEROUPPER
-	RET
-
-// func depthwisePanel4AVX512(p uintptr)
-// Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·depthwisePanel4AVX512(SB), NOSPLIT, $32-8
-	MOVQ  p+0(FP), DI
-	MOVQ  $0x00000000, (SP)
-	MOVQ  panel_bStride+0(DI), R14
-	SHLQ  $0x02, R14
-	MOVQ  panel_ahead+0(DI), R15
-	SHLQ  $0x02, R15
-	ADDQ  panel_b+0(DI), R15
-	MOVQ  panel_taps+8(DI), DX
-	SHLQ  $0x03, DX
-	ADDQ  panel_taps+0(DI), DX
-	MOVQ  DX, 16(SP)
-	KMOVW panel_lastMask+0(DI), K1
-
-tile:
-	// The last two tiles share their rows evenly, since a short tile is slow.
-	MOVQ    panel_rows+0(DI), AX
-	SUBQ    (SP), AX
-	CMPQ    AX, $0x06
-	JLE     chosen
-	INCQ    AX
-	SHRQ    $0x01, AX
-	MOVQ    $0x00000006, DX
-	CMPQ    AX, DX
-	CMOVQGT DX, AX
-
-chosen:
-	MOVQ    AX, 8(SP)
-	CMPQ    panel_start+8(DI), $0x00
-	JEQ     zero
-	MOVQ    panel_startStride+0(DI), CX
-	SHLQ    $0x02, CX
-	MOVQ    (SP), BX
-	IMULQ   CX, BX
-	ADDQ    panel_start+0(DI), BX
-	TESTQ   $0x0000000f, panel_columns+0(DI)
-	JNE     partial1
-	VMOVUPS (BX), Z0
-	VMOVUPS 64(BX), Z1
-	VMOVUPS 128(BX), Z2
-	VMOVUPS 192(BX), Z3
-	ADDQ    CX, BX
-	CMPQ    AX, $0x01
-	JEQ     started
-	VMOVUPS (BX), Z4
-	VMOVUPS 64(BX), Z5
-	VMOVUPS 128(BX), Z6
-	VMOVUPS 192(BX), Z7
-	ADDQ    CX, BX
-	CMPQ    AX, $0x02
-	JEQ     started
-	VMOVUPS (BX), Z8
-	VMOVUPS 64(BX), Z9
-	VMOVUPS 128(BX), Z10
-	VMOVUPS 192(BX), Z11
-	ADDQ    CX, BX
-	CMPQ    AX, $0x03
-	JEQ     started
-	VMOVUPS (BX), Z12
-	VMOVUPS 64(BX), Z13
-	VMOVUPS 128(BX), Z14
-	VMOVUPS 192(BX), Z15
-	ADDQ    CX, BX
-	CMPQ    AX, $0x04
-	JEQ     started
-	VMOVUPS (BX), Z16
-	VMOVUPS 64(BX), Z17
-	VMOVUPS 128(BX), Z18
-	VMOVUPS 192(BX), Z19
-	ADDQ    CX, BX
-	CMPQ    AX, $0x05
-	JEQ     started
-	VMOVUPS (BX), Z20
-	VMOVUPS 64(BX), Z21
-	VMOVUPS 128(BX), Z22
-	VMOVUPS 192(BX), Z23
-	ADDQ    CX, BX
-	JMP     started
-
-partial1:
-	VMOVUPS   (BX), Z0
-	VMOVUPS   64(BX), Z1
-	VMOVUPS   128(BX), Z2
-	VMOVUPS.Z 192(BX), K1, Z3
-	ADDQ      CX, BX
-	CMPQ      AX, $0x01
-	JEQ       started
-	VMOVUPS   (BX), Z4
-	VMOVUPS   64(BX), Z5
-	VMOVUPS   128(BX), Z6
-	VMOVUPS.Z 192(BX), K1, Z7
-	ADDQ      CX, BX
-	CMPQ      AX, $0x02
-	JEQ       started
-	VMOVUPS   (BX), Z8
-	VMOVUPS   64(BX), Z9
-	VMOVUPS   128(BX), Z10
-	VMOVUPS.Z 192(BX), K1, Z11
-	ADDQ      CX, BX
-	CMPQ      AX, $0x03
-	JEQ       started
-	VMOVUPS   (BX), Z12
-	VMOVUPS   64(BX), Z13
-	VMOVUPS   128(BX), Z14
-	VMOVUPS.Z 192(BX), K1, Z15
-	ADDQ      CX, BX
-	CMPQ      AX, $0x04
-	JEQ       started
-	VMOVUPS   (BX), Z16
-	VMOVUPS   64(BX), Z17
-	VMOVUPS   128(BX), Z18
-	VMOVUPS.Z 192(BX), K1, Z19
-	ADDQ      CX, BX
-	CMPQ      AX, $0x05
-	JEQ       started
-	VMOVUPS   (BX), Z20
-	VMOVUPS   64(BX), Z21
-	VMOVUPS   128(BX), Z22
-	VMOVUPS.Z 192(BX), K1, Z23
-	ADDQ      CX, BX
-	JMP       started
-
-zero:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
-	VXORPS Z13, Z13, Z13
-	VXORPS Z14, Z14, Z14
-	VXORPS Z15, Z15, Z15
-	VXORPS Z16, Z16, Z16
-	VXORPS Z17, Z17, Z17
-	VXORPS Z18, Z18, Z18
-	VXORPS Z19, Z19, Z19
-	VXORPS Z20, Z20, Z20
-	VXORPS Z21, Z21, Z21
-	VXORPS Z22, Z22, Z22
-	VXORPS Z23, Z23, Z23
-
-started:
-	MOVQ panel_b+0(DI), R12
-	MOVQ panel_taps+0(DI), R13
-	CMPQ R13, 16(SP)
-	JEQ  finish
-
-	// The sums of 6 rows.
-	CMPQ AX, $0x06
-	JNE  fewer2
-	MOVQ (SP), R9
-	CMPQ panel_rowOffsets+8(DI), $0x00
-	JEQ  strided3
-	SHLQ $0x03, R9
-	ADDQ panel_rowOffsets+0(DI), R9
-	MOVQ panel_a+0(DI), SI
-	MOVQ (R9), AX
-	LEAQ (SI)(AX*4), AX
-	MOVQ 8(R9), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ 16(R9), CX
-	LEAQ (SI)(CX*4), CX
-	MOVQ 24(R9), DX
-	LEAQ (SI)(DX*4), DX
-	MOVQ 32(R9), R8
-	LEAQ (SI)(R8*4), R8
-	MOVQ 40(R9), R9
-	LEAQ (SI)(R9*4), R9
-	JMP  found4
-
-strided3:
-	MOVQ  panel_aStride+0(DI), SI
-	SHLQ  $0x02, SI
-	IMULQ SI, R9
-	ADDQ  panel_a+0(DI), R9
-	MOVQ  R9, AX
-	LEAQ  (AX)(SI*1), BX
-	LEAQ  (BX)(SI*1), CX
-	LEAQ  (CX)(SI*1), DX
-	LEAQ  (DX)(SI*1), R8
-	LEAQ  (R8)(SI*1), R9
-
-found4:
-tap5:
-	MOVQ        (R13), SI
-	VMOVUPS     (R12), Z24
-	VMOVUPS     64(R12), Z25
-	VMOVUPS     128(R12), Z26
-	VMOVUPS     192(R12), Z27
-	ADDQ        R14, R12
-	VFMADD231PS (AX)(SI*4), Z24, Z0
-	VFMADD231PS 64(AX)(SI*4), Z25, Z1
-	VFMADD231PS 128(AX)(SI*4), Z26, Z2
-	VFMADD231PS 192(AX)(SI*4), Z27, Z3
-	VFMADD231PS (BX)(SI*4), Z24, Z4
-	VFMADD231PS 64(BX)(SI*4), Z25, Z5
-	VFMADD231PS 128(BX)(SI*4), Z26, Z6
-	VFMADD231PS 192(BX)(SI*4), Z27, Z7
-	VFMADD231PS (CX)(SI*4), Z24, Z8
-	VFMADD231PS 64(CX)(SI*4), Z25, Z9
-	VFMADD231PS 128(CX)(SI*4), Z26, Z10
-	VFMADD231PS 192(CX)(SI*4), Z27, Z11
-	VFMADD231PS (DX)(SI*4), Z24, Z12
-	VFMADD231PS 64(DX)(SI*4), Z25, Z13
-	VFMADD231PS 128(DX)(SI*4), Z26, Z14
-	VFMADD231PS 192(DX)(SI*4), Z27, Z15
-	VFMADD231PS (R8)(SI*4), Z24, Z16
-	VFMADD231PS 64(R8)(SI*4), Z25, Z17
-	VFMADD231PS 128(R8)(SI*4), Z26, Z18
-	VFMADD231PS 192(R8)(SI*4), Z27, Z19
-	VFMADD231PS (R9)(SI*4), Z24, Z20
-	VFMADD231PS 64(R9)(SI*4), Z25, Z21
-	VFMADD231PS 128(R9)(SI*4), Z26, Z22
-	VFMADD231PS 192(R9)(SI*4), Z27, Z23
-	ADDQ        $0x08, R13
-	CMPQ        R13, 16(SP)
-	JNE         tap5
-	JMP         finish
-
-fewer2:
-	// The sums of 5 rows.
-	CMPQ AX, $0x05
-	JNE  fewer6
-	MOVQ (SP), R8
-	CMPQ panel_rowOffsets+8(DI), $0x00
-	JEQ  strided7
-	SHLQ $0x03, R8
-	ADDQ panel_rowOffsets+0(DI), R8
-	MOVQ panel_a+0(DI), SI
-	MOVQ (R8), AX
-	LEAQ (SI)(AX*4), AX
-	MOVQ 8(R8), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ 16(R8), CX
-	LEAQ (SI)(CX*4), CX
-	MOVQ 24(R8), DX
-	LEAQ (SI)(DX*4), DX
-	MOVQ 32(R8), R8
-	LEAQ (SI)(R8*4), R8
-	JMP  found8
-
-strided7:
-	MOVQ  panel_aStride+0(DI), SI
-	SHLQ  $0x02, SI
-	IMULQ SI, R8
-	ADDQ  panel_a+0(DI), R8
-	MOVQ  R8, AX
-	LEAQ  (AX)(SI*1), BX
-	LEAQ  (BX)(SI*1), CX
-	LEAQ  (CX)(SI*1), DX
-	LEAQ  (DX)(SI*1), R8
-
-found8:
-tap9:
-	MOVQ        (R13), SI
-	VMOVUPS     (R12), Z24
-	VMOVUPS     64(R12), Z25
-	VMOVUPS     128(R12), Z26
-	VMOVUPS     192(R12), Z27
-	ADDQ        R14, R12
-	VFMADD231PS (AX)(SI*4), Z24, Z0
-	VFMADD231PS 64(AX)(SI*4), Z25, Z1
-	VFMADD231PS 128(AX)(SI*4), Z26, Z2
-	VFMADD231PS 192(AX)(SI*4), Z27, Z3
-	VFMADD231PS (BX)(SI*4), Z24, Z4
-	VFMADD231PS 64(BX)(SI*4), Z25, Z5
-	VFMADD231PS 128(BX)(SI*4), Z26, Z6
-	VFMADD231PS 192(BX)(SI*4), Z27, Z7
-	VFMADD231PS (CX)(SI*4), Z24, Z8
-	VFMADD231PS 64(CX)(SI*4), Z25, Z9
-	VFMADD231PS 128(CX)(SI*4), Z26, Z10
-	VFMADD231PS 192(CX)(SI*4), Z27, Z11
-	VFMADD231PS (DX)(SI*4), Z24, Z12
-	VFMADD231PS 64(DX)(SI*4), Z25, Z13
-	VFMADD231PS 128(DX)(SI*4), Z26, Z14
-	VFMADD231PS 192(DX)(SI*4), Z27, Z15
-	VFMADD231PS (R8)(SI*4), Z24, Z16
-	VFMADD231PS 64(R8)(SI*4), Z25, Z17
-	VFMADD231PS 128(R8)(SI*4), Z26, Z18
-	VFMADD231PS 192(R8)(SI*4), Z27, Z19
-	ADDQ        $0x08, R13
-	CMPQ        R13, 16(SP)
-	JNE         tap9
-	JMP         finish
-
-fewer6:
-	// The sums of 4 rows.
-	CMPQ AX, $0x04
-	JNE  fewer10
-	MOVQ (SP), DX
-	CMPQ panel_rowOffsets+8(DI), $0x00
-	JEQ  strided11
-	SHLQ $0x03, DX
-	ADDQ panel_rowOffsets+0(DI), DX
-	MOVQ panel_a+0(DI), SI
-	MOVQ (DX), AX
-	LEAQ (SI)(AX*4), AX
-	MOVQ 8(DX), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ 16(DX), CX
-	LEAQ (SI)(CX*4), CX
-	MOVQ 24(DX), DX
-	LEAQ (SI)(DX*4), DX
-	JMP  found12
-
-strided11:
-	MOVQ  panel_aStride+0(DI), SI
-	SHLQ  $0x02, SI
-	IMULQ SI, DX
-	ADDQ  panel_a+0(DI), DX
-	MOVQ  DX, AX
-	LEAQ  (AX)(SI*1), BX
-	LEAQ  (BX)(SI*1), CX
-	LEAQ  (CX)(SI*1), DX
-
-found12:
-tap13:
-	MOVQ        (R13), SI
-	VMOVUPS     (R12), Z24
-	VMOVUPS     64(R12), Z25
-	VMOVUPS     128(R12), Z26
-	VMOVUPS     192(R12), Z27
-	ADDQ        R14, R12
-	VFMADD231PS (AX)(SI*4), Z24, Z0
-	VFMADD231PS 64(AX)(SI*4), Z25, Z1
-	VFMADD231PS 128(AX)(SI*4), Z26, Z2
-	VFMADD231PS 192(AX)(SI*4), Z27, Z3
-	VFMADD231PS (BX)(SI*4), Z24, Z4
-	VFMADD231PS 64(BX)(SI*4), Z25, Z5
-	VFMADD231PS 128(BX)(SI*4), Z26, Z6
-	VFMADD231PS 192(BX)(SI*4), Z27, Z7
-	VFMADD231PS (CX)(SI*4), Z24, Z8
-	VFMADD231PS 64(CX)(SI*4), Z25, Z9
-	VFMADD231PS 128(CX)(SI*4), Z26, Z10
-	VFMADD231PS 192(CX)(SI*4), Z27, Z11
-	VFMADD231PS (DX)(SI*4), Z24, Z12
-	VFMADD231PS 64(DX)(SI*4), Z25, Z13
-	VFMADD231PS 128(DX)(SI*4), Z26, Z14
-	VFMADD231PS 192(DX)(SI*4), Z27, Z15
-	ADDQ        $0x08, R13
-	CMPQ        R13, 16(SP)
-	JNE         tap13
-	JMP         finish
-
-fewer10:
-	// The sums of 3 rows.
-	CMPQ AX, $0x03
-	JNE  fewer14
-	MOVQ (SP), CX
-	CMPQ panel_rowOffsets+8(DI), $0x00
-	JEQ  strided15
-	SHLQ $0x03, CX
-	ADDQ panel_rowOffsets+0(DI), CX
-	MOVQ panel_a+0(DI), SI
-	MOVQ (CX), AX
-	LEAQ (SI)(AX*4), AX
-	MOVQ 8(CX), BX
-	LEAQ (SI)(BX*4), BX
-	MOVQ 16(CX), CX
-	LEAQ (SI)(CX*4), CX
-	JMP  found16
-
-strided15:
-	MOVQ  panel_aStride+0(DI), SI
-	SHLQ  $0x02, SI
-	IMULQ SI, CX
-	ADDQ  panel_a+0(DI), CX
-	MOVQ  CX, AX
-	LEAQ  (AX)(SI*1), BX
-	LEAQ  (BX)(SI*1), CX
-
-found16:
-tap17:
-	MOVQ        (R13), SI
-	VMOVUPS     (R12), Z24
-	VMOVUPS     64(R12), Z25
-	VMOVUPS     128(R12), Z26
-	VMOVUPS     192(R12), Z27
-	ADDQ        R14, R12
-	VFMADD231PS (AX)(SI*4), Z24, Z0
-	VFMADD231PS 64(AX)(SI*4), Z25, Z1
-	VFMADD231PS 128(AX)(SI*4), Z26, Z2
-	VFMADD231PS 192(AX)(SI*4), Z27, Z3
-	VFMADD231PS (BX)(SI*4), Z24, Z4
-	VFMADD231PS 64(BX)(SI*4), Z25, Z5
-	VFMADD231PS 128(BX)(SI*4), Z26, Z6
-	VFMADD231PS 192(BX)(SI*4), Z27, Z7
-	VFMADD231PS (CX)(SI*4), Z24, Z8
-	VFMADD231PS 64(CX)(SI*4), Z25, Z9
-	VFMADD231PS 128(CX)(SI*4), Z26, Z10
-	VFMADD231PS 192(CX)(SI*4), Z27, Z11
-	ADDQ        $0x08, R13
-	CMPQ        R13, 16(SP)
-	JNE         tap17
-	JMP         finish
-
-fewer14:
-	// The sums of 2 rows.
-	CMPQ AX, $0x02
-	JNE  fewer18
-	MOVQ (SP), BX
-	CMPQ panel_rowOffsets+8(DI), $0x00
-	JEQ  strided19
-	SHLQ $0x03, BX
-	ADDQ panel_rowOffsets+0(DI), BX
-	MOVQ panel_a+0(DI), SI
-	MOVQ (BX), AX
-	LEAQ (SI)(AX*4), AX
-	MOVQ 8(BX), BX
-	LEAQ (SI)(BX*4), BX
-	JMP  found20
-
-strided19:
-	MOVQ  panel_aStride+0(DI), SI
-	SHLQ  $0x02, SI
-	IMULQ SI, BX
-	ADDQ  panel_a+0(DI), BX
-	MOVQ  BX, AX
-	LEAQ  (AX)(SI*1), BX
-
-found20:
-tap21:
-	MOVQ        (R13), SI
-	VMOVUPS     (R12), Z24
-	VMOVUPS     64(R12), Z25
-	VMOVUPS     128(R12), Z26
-	VMOVUPS     192(R12), Z27
-	ADDQ        R14, R12
-	VFMADD231PS (AX)(SI*4), Z24, Z0
-	VFMADD231PS 64(AX)(SI*4), Z25, Z1
-	VFMADD231PS 128(AX)(SI*4), Z26, Z2
-	VFMADD231PS 192(AX)(SI*4), Z27, Z3
-	VFMADD231PS (BX)(SI*4), Z24, Z4
-	VFMADD231PS 64(BX)(SI*4), Z25, Z5
-	VFMADD231PS 128(BX)(SI*4), Z26, Z6
-	VFMADD231PS 192(BX)(SI*4), Z27, Z7
-	ADDQ        $0x08, R13
-	CMPQ        R13, 16(SP)
-	JNE         tap21
-	JMP         finish
-
-fewer18:
-	// The sums of 1 rows.
-	MOVQ (SP), AX
-	CMPQ panel_rowOffsets+8(DI), $0x00
-	JEQ  strided23
-	SHLQ $0x03, AX
-	ADDQ panel_rowOffsets+0(DI), AX
-	MOVQ panel_a+0(DI), SI
-	MOVQ (AX), AX
-	LEAQ (SI)(AX*4), AX
-	JMP  found24
-
-strided23:
-	MOVQ  panel_aStride+0(DI), SI
-	SHLQ  $0x02, SI
-	IMULQ SI, AX
-	ADDQ  panel_a+0(DI), AX
-
-found24:
-tap25:
-	MOVQ        (R13), SI
-	VMOVUPS     (R12), Z24
-	VMOVUPS     64(R12), Z25
-	VMOVUPS     128(R12), Z26
-	VMOVUPS     192(R12), Z27
-	ADDQ        R14, R12
-	VFMADD231PS (AX)(SI*4), Z24, Z0
-	VFMADD231PS 64(AX)(SI*4), Z25, Z1
-	VFMADD231PS 128(AX)(SI*4), Z26, Z2
-	VFMADD231PS 192(AX)(SI*4), Z27, Z3
-	ADDQ        $0x08, R13
-	CMPQ        R13, 16(SP)
-	JNE         tap25
-	JMP         finish
-
-finish:
-	MOVQ    8(SP), AX
-	CMPQ    panel_residual+8(DI), $0x00
-	JEQ     activate
-	MOVQ    panel_cStride+0(DI), CX
-	SHLQ    $0x02, CX
-	MOVQ    (SP), BX
-	IMULQ   CX, BX
-	ADDQ    panel_residual+0(DI), BX
-	TESTQ   $0x0000000f, panel_columns+0(DI)
-	JNE     partial26
-	VMOVUPS (BX), Z24
-	VADDPS  Z24, Z0, Z0
-	VMOVUPS 64(BX), Z24
-	VADDPS  Z24, Z1, Z1
-	VMOVUPS 128(BX), Z24
-	VADDPS  Z24, Z2, Z2
-	VMOVUPS 192(BX), Z24
-	VADDPS  Z24, Z3, Z3
-	ADDQ    CX, BX
-	CMPQ    AX, $0x01
-	JEQ     activate
-	VMOVUPS (BX), Z24
-	VADDPS  Z24, Z4, Z4
-	VMOVUPS 64(BX), Z24
-	VADDPS  Z24, Z5, Z5
-	VMOVUPS 128(BX), Z24
-	VADDPS  Z24, Z6, Z6
-	VMOVUPS 192(BX), Z24
-	VADDPS  Z24, Z7, Z7
-	ADDQ    CX, BX
-	CMPQ    AX, $0x02
-	JEQ     activate
-	VMOVUPS (BX), Z24
-	VADDPS  Z24, Z8, Z8
-	VMOVUPS 64(BX), Z24
-	VADDPS  Z24, Z9, Z9
-	VMOVUPS 128(BX), Z24
-	VADDPS  Z24, Z10, Z10
-	VMOVUPS 192(BX), Z24
-	VADDPS  Z24, Z11, Z11
-	ADDQ    CX, BX
-	CMPQ    AX, $0x03
-	JEQ     activate
-	VMOVUPS (BX), Z24
-	VADDPS  Z24, Z12, Z12
-	VMOVUPS 64(BX), Z24
-	VADDPS  Z24, Z13, Z13
-	VMOVUPS 128(BX), Z24
-	VADDPS  Z24, Z14, Z14
-	VMOVUPS 192(BX), Z24
-	VADDPS  Z24, Z15, Z15
-	ADDQ    CX, BX
-	CMPQ    AX, $0x04
-	JEQ     activate
-	VMOVUPS (BX), Z24
-	VADDPS  Z24, Z16, Z16
-	VMOVUPS 64(BX), Z24
-	VADDPS  Z24, Z17, Z17
-	VMOVUPS 128(BX), Z24
-	VADDPS  Z24, Z18, Z18
-	VMOVUPS 192(BX), Z24
-	VADDPS  Z24, Z19, Z19
-	ADDQ    CX, BX
-	CMPQ    AX, $0x05
-	JEQ     activate
-	VMOVUPS (BX), Z24
-	VADDPS  Z24, Z20, Z20
-	VMOVUPS 64(BX), Z24
-	VADDPS  Z24, Z21, Z21
-	VMOVUPS 128(BX), Z24
-	VADDPS  Z24, Z22, Z22
-	VMOVUPS 192(BX), Z24
-	VADDPS  Z24, Z23, Z23
-	ADDQ    CX, BX
-	JMP     activate
-
-partial26:
-	VMOVUPS   (BX), Z24
-	VADDPS    Z24, Z0, Z0
-	VMOVUPS   64(BX), Z24
-	VADDPS    Z24, Z1, Z1
-	VMOVUPS   128(BX), Z24
-	VADDPS    Z24, Z2, Z2
-	VMOVUPS.Z 192(BX), K1, Z24
-	VADDPS    Z24, Z3, Z3
-	ADDQ      CX, BX
-	CMPQ      AX, $0x01
-	JEQ       activate
-	VMOVUPS   (BX), Z24
-	VADDPS    Z24, Z4, Z4
-	VMOVUPS   64(BX), Z24
-	VADDPS    Z24, Z5, Z5
-	VMOVUPS   128(BX), Z24
-	VADDPS    Z24, Z6, Z6
-	VMOVUPS.Z 192(BX), K1, Z24
-	VADDPS    Z24, Z7, Z7
-	ADDQ      CX, BX
-	CMPQ      AX, $0x02
-	JEQ       activate
-	VMOVUPS   (BX), Z24
-	VADDPS    Z24, Z8, Z8
-	VMOVUPS   64(BX), Z24
-	VADDPS    Z24, Z9, Z9
-	VMOVUPS   128(BX), Z24
-	VADDPS    Z24, Z10, Z10
-	VMOVUPS.Z 192(BX), K1, Z24
-	VADDPS    Z24, Z11, Z11
-	ADDQ      CX, BX
-	CMPQ      AX, $0x03
-	JEQ       activate
-	VMOVUPS   (BX), Z24
-	VADDPS    Z24, Z12, Z12
-	VMOVUPS   64(BX), Z24
-	VADDPS    Z24, Z13, Z13
-	VMOVUPS   128(BX), Z24
-	VADDPS    Z24, Z14, Z14
-	VMOVUPS.Z 192(BX), K1, Z24
-	VADDPS    Z24, Z15, Z15
-	ADDQ      CX, BX
-	CMPQ      AX, $0x04
-	JEQ       activate
-	VMOVUPS   (BX), Z24
-	VADDPS    Z24, Z16, Z16
-	VMOVUPS   64(BX), Z24
-	VADDPS    Z24, Z17, Z17
-	VMOVUPS   128(BX), Z24
-	VADDPS    Z24, Z18, Z18
-	VMOVUPS.Z 192(BX), K1, Z24
-	VADDPS    Z24, Z19, Z19
-	ADDQ      CX, BX
-	CMPQ      AX, $0x05
-	JEQ       activate
-	VMOVUPS   (BX), Z24
-	VADDPS    Z24, Z20, Z20
-	VMOVUPS   64(BX), Z24
-	VADDPS    Z24, Z21, Z21
-	VMOVUPS   128(BX), Z24
-	VADDPS    Z24, Z22, Z22
-	VMOVUPS.Z 192(BX), K1, Z24
-	VADDPS    Z24, Z23, Z23
-	ADDQ      CX, BX
-
-activate:
-	MOVBQZX panel_kind+0(DI), DX
-	CMPQ    DX, $0x00
-	JNE     other27
-	JMP     store
-
-other27:
-	VXORPS Z26, Z26, Z26
-	CMPQ   DX, $0x01
-	JNE    other28
-	VMAXPS Z0, Z26, Z0
-	VMAXPS Z1, Z26, Z1
-	VMAXPS Z2, Z26, Z2
-	VMAXPS Z3, Z26, Z3
-	CMPQ   AX, $0x01
-	JEQ    store
-	VMAXPS Z4, Z26, Z4
-	VMAXPS Z5, Z26, Z5
-	VMAXPS Z6, Z26, Z6
-	VMAXPS Z7, Z26, Z7
-	CMPQ   AX, $0x02
-	JEQ    store
-	VMAXPS Z8, Z26, Z8
-	VMAXPS Z9, Z26, Z9
-	VMAXPS Z10, Z26, Z10
-	VMAXPS Z11, Z26, Z11
-	CMPQ   AX, $0x03
-	JEQ    store
-	VMAXPS Z12, Z26, Z12
-	VMAXPS Z13, Z26, Z13
-	VMAXPS Z14, Z26, Z14
-	VMAXPS Z15, Z26, Z15
-	CMPQ   AX, $0x04
-	JEQ    store
-	VMAXPS Z16, Z26, Z16
-	VMAXPS Z17, Z26, Z17
-	VMAXPS Z18, Z26, Z18
-	VMAXPS Z19, Z26, Z19
-	CMPQ   AX, $0x05
-	JEQ    store
-	VMAXPS Z20, Z26, Z20
-	VMAXPS Z21, Z26, Z21
-	VMAXPS Z22, Z26, Z22
-	VMAXPS Z23, Z26, Z23
-	JMP    store
-
-other28:
-	VBROADCASTSS panel_alpha+0(DI), Z24
-	VBROADCASTSS panel_beta+0(DI), Z25
-	CMPQ         DX, $0x02
-	JNE          other29
-	VMAXPS       Z0, Z24, Z0
-	VMINPS       Z0, Z25, Z0
-	VMAXPS       Z1, Z24, Z1
-	VMINPS       Z1, Z25, Z1
-	VMAXPS       Z2, Z24, Z2
-	VMINPS       Z2, Z25, Z2
-	VMAXPS       Z3, Z24, Z3
-	VMINPS       Z3, Z25, Z3
-	CMPQ         AX, $0x01
-	JEQ          store
-	VMAXPS       Z4, Z24, Z4
-	VMINPS       Z4, Z25, Z4
-	VMAXPS       Z5, Z24, Z5
-	VMINPS       Z5, Z25, Z5
-	VMAXPS       Z6, Z24, Z6
-	VMINPS       Z6, Z25, Z6
-	VMAXPS       Z7, Z24, Z7
-	VMINPS       Z7, Z25, Z7
-	CMPQ         AX, $0x02
-	JEQ          store
-	VMAXPS       Z8, Z24, Z8
-	VMINPS       Z8, Z25, Z8
-	VMAXPS       Z9, Z24, Z9
-	VMINPS       Z9, Z25, Z9
-	VMAXPS       Z10, Z24, Z10
-	VMINPS       Z10, Z25, Z10
-	VMAXPS       Z11, Z24, Z11
-	VMINPS       Z11, Z25, Z11
-	CMPQ         AX, $0x03
-	JEQ          store
-	VMAXPS       Z12, Z24, Z12
-	VMINPS       Z12, Z25, Z12
-	VMAXPS       Z13, Z24, Z13
-	VMINPS       Z13, Z25, Z13
-	VMAXPS       Z14, Z24, Z14
-	VMINPS       Z14, Z25, Z14
-	VMAXPS       Z15, Z24, Z15
-	VMINPS       Z15, Z25, Z15
-	CMPQ         AX, $0x04
-	JEQ          store
-	VMAXPS       Z16, Z24, Z16
-	VMINPS       Z16, Z25, Z16
-	VMAXPS       Z17, Z24, Z17
-	VMINPS       Z17, Z25, Z17
-	VMAXPS       Z18, Z24, Z18
-	VMINPS       Z18, Z25, Z18
-	VMAXPS       Z19, Z24, Z19
-	VMINPS       Z19, Z25, Z19
-	CMPQ         AX, $0x05
-	JEQ          store
-	VMAXPS       Z20, Z24, Z20
-	VMINPS       Z20, Z25, Z20
-	VMAXPS       Z21, Z24, Z21
-	VMINPS       Z21, Z25, Z21
-	VMAXPS       Z22, Z24, Z22
-	VMINPS       Z22, Z25, Z22
-	VMAXPS       Z23, Z24, Z23
-	VMINPS       Z23, Z25, Z23
-	JMP          store
-
-other29:
-	CMPQ        DX, $0x03
-	JNE         other30
-	VMINPS      Z0, Z26, Z25
-	VMAXPS      Z0, Z26, Z0
-	VFMADD231PS Z25, Z24, Z0
-	VMINPS      Z1, Z26, Z25
-	VMAXPS      Z1, Z26, Z1
-	VFMADD231PS Z25, Z24, Z1
-	VMINPS      Z2, Z26, Z25
-	VMAXPS      Z2, Z26, Z2
-	VFMADD231PS Z25, Z24, Z2
-	VMINPS      Z3, Z26, Z25
-	VMAXPS      Z3, Z26, Z3
-	VFMADD231PS Z25, Z24, Z3
-	CMPQ        AX, $0x01
-	JEQ         store
-	VMINPS      Z4, Z26, Z25
-	VMAXPS      Z4, Z26, Z4
-	VFMADD231PS Z25, Z24, Z4
-	VMINPS      Z5, Z26, Z25
-	VMAXPS      Z5, Z26, Z5
-	VFMADD231PS Z25, Z24, Z5
-	VMINPS      Z6, Z26, Z25
-	VMAXPS      Z6, Z26, Z6
-	VFMADD231PS Z25, Z24, Z6
-	VMINPS      Z7, Z26, Z25
-	VMAXPS      Z7, Z26, Z7
-	VFMADD231PS Z25, Z24, Z7
-	CMPQ        AX, $0x02
-	JEQ         store
-	VMINPS      Z8, Z26, Z25
-	VMAXPS      Z8, Z26, Z8
-	VFMADD231PS Z25, Z24, Z8
-	VMINPS      Z9, Z26, Z25
-	VMAXPS      Z9, Z26, Z9
-	VFMADD231PS Z25, Z24, Z9
-	VMINPS      Z10, Z26, Z25
-	VMAXPS      Z10, Z26, Z10
-	VFMADD231PS Z25, Z24, Z10
-	VMINPS      Z11, Z26, Z25
-	VMAXPS      Z11, Z26, Z11
-	VFMADD231PS Z25, Z24, Z11
-	CMPQ        AX, $0x03
-	JEQ         store
-	VMINPS      Z12, Z26, Z25
-	VMAXPS      Z12, Z26, Z12
-	VFMADD231PS Z25, Z24, Z12
-	VMINPS      Z13, Z26, Z25
-	VMAXPS      Z13, Z26, Z13
-	VFMADD231PS Z25, Z24, Z13
-	VMINPS      Z14, Z26, Z25
-	VMAXPS      Z14, Z26, Z14
-	VFMADD231PS Z25, Z24, Z14
-	VMINPS      Z15, Z26, Z25
-	VMAXPS      Z15, Z26, Z15
-	VFMADD231PS Z25, Z24, Z15
-	CMPQ        AX, $0x04
-	JEQ         store
-	VMINPS      Z16, Z26, Z25
-	VMAXPS      Z16, Z26, Z16
-	VFMADD231PS Z25, Z24, Z16
-	VMINPS      Z17, Z26, Z25
-	VMAXPS      Z17, Z26, Z17
-	VFMADD231PS Z25, Z24, Z17
-	VMINPS      Z18, Z26, Z25
-	VMAXPS      Z18, Z26, Z18
-	VFMADD231PS Z25, Z24, Z18
-	VMINPS      Z19, Z26, Z25
-	VMAXPS      Z19, Z26, Z19
-	VFMADD231PS Z25, Z24, Z19
-	CMPQ        AX, $0x05
-	JEQ         store
-	VMINPS      Z20, Z26, Z25
-	VMAXPS      Z20, Z26, Z20
-	VFMADD231PS Z25, Z24, Z20
-	VMINPS      Z21, Z26, Z25
-	VMAXPS      Z21, Z26, Z21
-	VFMADD231PS Z25, Z24, Z21
-	VMINPS      Z22, Z26, Z25
-	VMAXPS      Z22, Z26, Z22
-	VFMADD231PS Z25, Z24, Z22
-	VMINPS      Z23, Z26, Z25
-	VMAXPS      Z23, Z26, Z23
-	VFMADD231PS Z25, Z24, Z23
-	JMP         store
-
-other30:
-	CMPQ        DX, $0x04
-	JNE         other31
-	MOVQ        panel_slopes+0(DI), BX
-	VMOVUPS     (BX), Z24
-	VMINPS      Z0, Z26, Z25
-	VMAXPS      Z0, Z26, Z0
-	VFMADD231PS Z25, Z24, Z0
-	VMOVUPS     64(BX), Z24
-	VMINPS      Z1, Z26, Z25
-	VMAXPS      Z1, Z26, Z1
-	VFMADD231PS Z25, Z24, Z1
-	VMOVUPS     128(BX), Z24
-	VMINPS      Z2, Z26, Z25
-	VMAXPS      Z2, Z26, Z2
-	VFMADD231PS Z25, Z24, Z2
-	VMOVUPS.Z   192(BX), K1, Z24
-	VMINPS      Z3, Z26, Z25
-	VMAXPS      Z3, Z26, Z3
-	VFMADD231PS Z25, Z24, Z3
-	CMPQ        AX, $0x01
-	JEQ         store
-	VMOVUPS     (BX), Z24
-	VMINPS      Z4, Z26, Z25
-	VMAXPS      Z4, Z26, Z4
-	VFMADD231PS Z25, Z24, Z4
-	VMOVUPS     64(BX), Z24
-	VMINPS      Z5, Z26, Z25
-	VMAXPS      Z5, Z26, Z5
-	VFMADD231PS Z25, Z24, Z5
-	VMOVUPS     128(BX), Z24
-	VMINPS      Z6, Z26, Z25
-	VMAXPS      Z6, Z26, Z6
-	VFMADD231PS Z25, Z24, Z6
-	VMOVUPS.Z   192(BX), K1, Z24
-	VMINPS      Z7, Z26, Z25
-	VMAXPS      Z7, Z26, Z7
-	VFMADD231PS Z25, Z24, Z7
-	CMPQ        AX, $0x02
-	JEQ         store
-	VMOVUPS     (BX), Z24
-	VMINPS      Z8, Z26, Z25
-	VMAXPS      Z8, Z26, Z8
-	VFMADD231PS Z25, Z24, Z8
-	VMOVUPS     64(BX), Z24
-	VMINPS      Z9, Z26, Z25
-	VMAXPS      Z9, Z26, Z9
-	VFMADD231PS Z25, Z24, Z9
-	VMOVUPS     128(BX), Z24
-	VMINPS      Z10, Z26, Z25
-	VMAXPS      Z10, Z26, Z10
-	VFMADD231PS Z25, Z24, Z10
-	VMOVUPS.Z   192(BX), K1, Z24
-	VMINPS      Z11, Z26, Z25
-	VMAXPS      Z11, Z26, Z11
-	VFMADD231PS Z25, Z24, Z11
-	CMPQ        AX, $0x03
-	JEQ         store
-	VMOVUPS     (BX), Z24
-	VMINPS      Z12, Z26, Z25
-	VMAXPS      Z12, Z26, Z12
-	VFMADD231PS Z25, Z24, Z12
-	VMOVUPS     64(BX), Z24
-	VMINPS      Z13, Z26, Z25
-	VMAXPS      Z13, Z26, Z13
-	VFMADD231PS Z25, Z24, Z13
-	VMOVUPS     128(BX), Z24
-	VMINPS      Z14, Z26, Z25
-	VMAXPS      Z14, Z26, Z14
-	VFMADD231PS Z25, Z24, Z14
-	VMOVUPS.Z   192(BX), K1, Z24
-	VMINPS      Z15, Z26, Z25
-	VMAXPS      Z15, Z26, Z15
-	VFMADD231PS Z25, Z24, Z15
-	CMPQ        AX, $0x04
-	JEQ         store
-	VMOVUPS     (BX), Z24
-	VMINPS      Z16, Z26, Z25
-	VMAXPS      Z16, Z26, Z16
-	VFMADD231PS Z25, Z24, Z16
-	VMOVUPS     64(BX), Z24
-	VMINPS      Z17, Z26, Z25
-	VMAXPS      Z17, Z26, Z17
-	VFMADD231PS Z25, Z24, Z17
-	VMOVUPS     128(BX), Z24
-	VMINPS      Z18, Z26, Z25
-	VMAXPS      Z18, Z26, Z18
-	VFMADD231PS Z25, Z24, Z18
-	VMOVUPS.Z   192(BX), K1, Z24
-	VMINPS      Z19, Z26, Z25
-	VMAXPS      Z19, Z26, Z19
-	VFMADD231PS Z25, Z24, Z19
-	CMPQ        AX, $0x05
-	JEQ         store
-	VMOVUPS     (BX), Z24
-	VMINPS      Z20, Z26, Z25
-	VMAXPS      Z20, Z26, Z20
-	VFMADD231PS Z25, Z24, Z20
-	VMOVUPS     64(BX), Z24
-	VMINPS      Z21, Z26, Z25
-	VMAXPS      Z21, Z26, Z21
-	VFMADD231PS Z25, Z24, Z21
-	VMOVUPS     128(BX), Z24
-	VMINPS      Z22, Z26, Z25
-	VMAXPS      Z22, Z26, Z22
-	VFMADD231PS Z25, Z24, Z22
-	VMOVUPS.Z   192(BX), K1, Z24
-	VMINPS      Z23, Z26, Z25
-	VMAXPS      Z23, Z26, Z23
-	VFMADD231PS Z25, Z24, Z23
-	JMP         store
-
-other31:
-	VBROADCASTSS panel_one+0(DI), Z28
-	CMPQ         DX, $0x05
-	JNE          other32
-	VMOVAPS      Z0, Z27
-	VFMADD213PS  Z25, Z24, Z27
-	VMAXPS       Z27, Z26, Z27
-	VMINPS       Z27, Z28, Z0
-	VMOVAPS      Z1, Z27
-	VFMADD213PS  Z25, Z24, Z27
-	VMAXPS       Z27, Z26, Z27
-	VMINPS       Z27, Z28, Z1
-	VMOVAPS      Z2, Z27
-	VFMADD213PS  Z25, Z24, Z27
-	VMAXPS       Z27, Z26, Z27
-	VMINPS       Z27, Z28, Z2
-	VMOVAPS      Z3, Z27
-	VFMADD213PS  Z25, Z24, Z27
-	VMAXPS       Z27, Z26, Z27
-	VMINPS       Z27, Z28, Z3
-	CMPQ         AX, $0x01
-	JEQ          store
-	VMOVAPS      Z4, Z27
-	VFMADD213PS  Z25, Z24, Z27
-	VMAXPS       Z27, Z26, Z27
-	VMINPS       Z27, Z28, Z4
-	VMOVAPS      Z5, Z27
-	VFMADD213PS  Z25, Z24, Z27
-	VMAXPS       Z27, Z26, Z27
-	VMINPS       Z27, Z28, Z5
-	VMOVAPS      Z6, Z27
-	VFMADD213PS  Z25, Z24, Z27
-	VMAXPS       Z27, Z26, Z27
-	VMINPS       Z27, Z28, Z6
-	VMOVAPS      Z7, Z27
-	VFMADD213PS  Z25, Z24, Z27
-	VMAXPS       Z27, Z26, Z27
-	VMINPS       Z27, Z28, Z7
-	CMPQ         AX, $0x02
-	JEQ          store
-	VMOVAPS      Z8, Z27
-	VFMADD213PS  Z25, Z24, Z27
-	VMAXPS       Z27, Z26, Z27
-	VMINPS       Z27, Z28, Z8
-	VMOVAPS      Z9, Z27
-	VFMADD213PS  Z25, Z24, Z27
-	VMAXPS       Z27, Z26, Z27
-	VMINPS       Z27, Z28, Z9
-	VMOVAPS      Z10, Z27
-	VFMADD213PS  Z25, Z24, Z27
-	VMAXPS       Z27, Z26, Z27
-	VMINPS       Z27, Z28, Z10
-	VMOVAPS      Z11, Z27
-	VFMADD213PS  Z25, Z24, Z27
-	VMAXPS       Z27, Z26, Z27
-	VMINPS       Z27, Z28, Z11
-	CMPQ         AX, $0x03
-	JEQ          store
-	VMOVAPS      Z12, Z27
-	VFMADD213PS  Z25, Z24, Z27
-	VMAXPS       Z27, Z26, Z27
-	VMINPS       Z27, Z28, Z12
-	VMOVAPS      Z13, Z27
-	VFMADD213PS  Z25, Z24, Z27
-	VMAXPS       Z27, Z26, Z27
-	VMINPS       Z27, Z28, Z13
-	VMOVAPS      Z14, Z27
-	VFMADD213PS  Z25, Z24, Z27
-	VMAXPS       Z27, Z26, Z27
-	VMINPS       Z27, Z28, Z14
-	VMOVAPS      Z15, Z27
-	VFMADD213PS  Z25, Z24, Z27
-	VMAXPS       Z27, Z26, Z27
-	VMINPS       Z27, Z28, Z15
-	CMPQ         AX, $0x04
-	JEQ          store
-	VMOVAPS      Z16, Z27
-	VFMADD213PS  Z25, Z24, Z27
-	VMAXPS       Z27, Z26, Z27
-	VMINPS       Z27, Z28, Z16
-	VMOVAPS      Z17, Z27
-	VFMADD213PS  Z25, Z24, Z27
-	VMAXPS       Z27, Z26, Z27
-	VMINPS       Z27, Z28, Z17
-	VMOVAPS      Z18, Z27
-	VFMADD213PS  Z25, Z24, Z27
-	VMAXPS       Z27, Z26, Z27
-	VMINPS       Z27, Z28, Z18
-	VMOVAPS      Z19, Z27
-	VFMADD213PS  Z25, Z24, Z27
-	VMAXPS       Z27, Z26, Z27
-	VMINPS       Z27, Z28, Z19
-	CMPQ         AX, $0x05
-	JEQ          store
-	VMOVAPS      Z20, Z27
-	VFMADD213PS  Z25, Z24, Z27
-	VMAXPS       Z27, Z26, Z27
-	VMINPS       Z27, Z28, Z20
-	VMOVAPS      Z21, Z27
-	VFMADD213PS  Z25, Z24, Z27
-	VMAXPS       Z27, Z26, Z27
-	VMINPS       Z27, Z28, Z21
-	VMOVAPS      Z22, Z27
-	VFMADD213PS  Z25, Z24, Z27
-	VMAXPS       Z27, Z26, Z27
-	VMINPS       Z27, Z28, Z22
-	VMOVAPS      Z23, Z27
-	VFMADD213PS  Z25, Z24, Z27
-	VMAXPS       Z27, Z26, Z27
-	VMINPS       Z27, Z28, Z23
-	JMP          store
-
-other32:
-	CMPQ        DX, $0x06
-	JNE         other33
-	VMOVAPS     Z0, Z27
-	VFMADD213PS Z25, Z24, Z27
-	VMAXPS      Z27, Z26, Z27
-	VMINPS      Z27, Z28, Z27
-	VMULPS      Z27, Z0, Z0
-	VMOVAPS     Z1, Z27
-	VFMADD213PS Z25, Z24, Z27
-	VMAXPS      Z27, Z26, Z27
-	VMINPS      Z27, Z28, Z27
-	VMULPS      Z27, Z1, Z1
-	VMOVAPS     Z2, Z27
-	VFMADD213PS Z25, Z24, Z27
-	VMAXPS      Z27, Z26, Z27
-	VMINPS      Z27, Z28, Z27
-	VMULPS      Z27, Z2, Z2
-	VMOVAPS     Z3, Z27
-	VFMADD213PS Z25, Z24, Z27
-	VMAXPS      Z27, Z26, Z27
-	VMINPS      Z27, Z28, Z27
-	VMULPS      Z27, Z3, Z3
-	CMPQ        AX, $0x01
-	JEQ         store
-	VMOVAPS     Z4, Z27
-	VFMADD213PS Z25, Z24, Z27
-	VMAXPS      Z27, Z26, Z27
-	VMINPS      Z27, Z28, Z27
-	VMULPS      Z27, Z4, Z4
-	VMOVAPS     Z5, Z27
-	VFMADD213PS Z25, Z24, Z27
-	VMAXPS      Z27, Z26, Z27
-	VMINPS      Z27, Z28, Z27
-	VMULPS      Z27, Z5, Z5
-	VMOVAPS     Z6, Z27
-	VFMADD213PS Z25, Z24, Z27
-	VMAXPS      Z27, Z26, Z27
-	VMINPS      Z27, Z28, Z27
-	VMULPS      Z27, Z6, Z6
-	VMOVAPS     Z7, Z27
-	VFMADD213PS Z25, Z24, Z27
-	VMAXPS      Z27, Z26, Z27
-	VMINPS      Z27, Z28, Z27
-	VMULPS      Z27, Z7, Z7
-	CMPQ        AX, $0x02
-	JEQ         store
-	VMOVAPS     Z8, Z27
-	VFMADD213PS Z25, Z24, Z27
-	VMAXPS      Z27, Z26, Z27
-	VMINPS      Z27, Z28, Z27
-	VMULPS      Z27, Z8, Z8
-	VMOVAPS     Z9, Z27
-	VFMADD213PS Z25, Z24, Z27
-	VMAXPS      Z27, Z26, Z27
-	VMINPS      Z27, Z28, Z27
-	VMULPS      Z27, Z9, Z9
-	VMOVAPS     Z10, Z27
-	VFMADD213PS Z25, Z24, Z27
-	VMAXPS      Z27, Z26, Z27
-	VMINPS      Z27, Z28, Z27
-	VMULPS      Z27, Z10, Z10
-	VMOVAPS     Z11, Z27
-	VFMADD213PS Z25, Z24, Z27
-	VMAXPS      Z27, Z26, Z27
-	VMINPS      Z27, Z28, Z27
-	VMULPS      Z27, Z11, Z11
-	CMPQ        AX, $0x03
-	JEQ         store
-	VMOVAPS     Z12, Z27
-	VFMADD213PS Z25, Z24, Z27
-	VMAXPS      Z27, Z26, Z27
-	VMINPS      Z27, Z28, Z27
-	VMULPS      Z27, Z12, Z12
-	VMOVAPS     Z13, Z27
-	VFMADD213PS Z25, Z24, Z27
-	VMAXPS      Z27, Z26, Z27
-	VMINPS      Z27, Z28, Z27
-	VMULPS      Z27, Z13, Z13
-	VMOVAPS     Z14, Z27
-	VFMADD213PS Z25, Z24, Z27
-	VMAXPS      Z27, Z26, Z27
-	VMINPS      Z27, Z28, Z27
-	VMULPS      Z27, Z14, Z14
-	VMOVAPS     Z15, Z27
-	VFMADD213PS Z25, Z24, Z27
-	VMAXPS      Z27, Z26, Z27
-	VMINPS      Z27, Z28, Z27
-	VMULPS      Z27, Z15, Z15
-	CMPQ        AX, $0x04
-	JEQ         store
-	VMOVAPS     Z16, Z27
-	VFMADD213PS Z25, Z24, Z27
-	VMAXPS      Z27, Z26, Z27
-	VMINPS      Z27, Z28, Z27
-	VMULPS      Z27, Z16, Z16
-	VMOVAPS     Z17, Z27
-	VFMADD213PS Z25, Z24, Z27
-	VMAXPS      Z27, Z26, Z27
-	VMINPS      Z27, Z28, Z27
-	VMULPS      Z27, Z17, Z17
-	VMOVAPS     Z18, Z27
-	VFMADD213PS Z25, Z24, Z27
-	VMAXPS      Z27, Z26, Z27
-	VMINPS      Z27, Z28, Z27
-	VMULPS      Z27, Z18, Z18
-	VMOVAPS     Z19, Z27
-	VFMADD213PS Z25, Z24, Z27
-	VMAXPS      Z27, Z26, Z27
-	VMINPS      Z27, Z28, Z27
-	VMULPS      Z27, Z19, Z19
-	CMPQ        AX, $0x05
-	JEQ         store
-	VMOVAPS     Z20, Z27
-	VFMADD213PS Z25, Z24, Z27
-	VMAXPS      Z27, Z26, Z27
-	VMINPS      Z27, Z28, Z27
-	VMULPS      Z27, Z20, Z20
-	VMOVAPS     Z21, Z27
-	VFMADD213PS Z25, Z24, Z27
-	VMAXPS      Z27, Z26, Z27
-	VMINPS      Z27, Z28, Z27
-	VMULPS      Z27, Z21, Z21
-	VMOVAPS     Z22, Z27
-	VFMADD213PS Z25, Z24, Z27
-	VMAXPS      Z27, Z26, Z27
-	VMINPS      Z27, Z28, Z27
-	VMULPS      Z27, Z22, Z22
-	VMOVAPS     Z23, Z27
-	VFMADD213PS Z25, Z24, Z27
-	VMAXPS      Z27, Z26, Z27
-	VMINPS      Z27, Z28, Z27
-	VMULPS      Z27, Z23, Z23
-	JMP         store
-
-other33:
-store:
-	MOVQ    panel_cStride+0(DI), CX
-	SHLQ    $0x02, CX
-	MOVQ    (SP), BX
-	IMULQ   CX, BX
-	ADDQ    panel_c+0(DI), BX
-	TESTQ   $0x0000000f, panel_columns+0(DI)
-	JNE     partial34
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-	ADDQ    CX, BX
-	CMPQ    AX, $0x01
-	JEQ     stored
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
-	ADDQ    CX, BX
-	CMPQ    AX, $0x02
-	JEQ     stored
-	VMOVUPS Z8, (BX)
-	VMOVUPS Z9, 64(BX)
-	VMOVUPS Z10, 128(BX)
-	VMOVUPS Z11, 192(BX)
-	ADDQ    CX, BX
-	CMPQ    AX, $0x03
-	JEQ     stored
-	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, 64(BX)
-	VMOVUPS Z14, 128(BX)
-	VMOVUPS Z15, 192(BX)
-	ADDQ    CX, BX
-	CMPQ    AX, $0x04
-	JEQ     stored
-	VMOVUPS Z16, (BX)
-	VMOVUPS Z17, 64(BX)
-	VMOVUPS Z18, 128(BX)
-	VMOVUPS Z19, 192(BX)
-	ADDQ    CX, BX
-	CMPQ    AX, $0x05
-	JEQ     stored
-	VMOVUPS Z20, (BX)
-	VMOVUPS Z21, 64(BX)
-	VMOVUPS Z22, 128(BX)
-	VMOVUPS Z23, 192(BX)
-	ADDQ    CX, BX
-	JMP     stored
-
-partial34:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)

@@ -10,7 +10,7 @@ package kernels
 //	c[i,j] = activation(start[i,j] + Σ a[row(i)+taps[t]+k] * b[t*run+k,j] + residual[i,j])
 //
 // A depthwise panel has a run of one, and reads a[row(i)+taps[t]+j] instead.
-// Each sum is taken in that order whatever tile it falls in, so results don't
+// Each sum is taken in one order whatever tile it falls in, so results don't
 // depend on how the work is split. The assembly reads these fields by name.
 type panel struct {
 	rows, columns int
@@ -35,9 +35,10 @@ type panel struct {
 	alpha, beta, one float32
 	slopes           []float32
 
-	// While it computes, the routine prefetches from b[ahead] on, a step of so
-	// many bytes at a time, so that the next weights arrive from memory unnoticed.
-	ahead, aheadStep int
+	// While it computes, a dense routine prefetches ahead, moving on so many bytes for
+	// every four rows of b, so that what is needed next arrives from memory unnoticed.
+	ahead     []float32
+	aheadStep int
 
 	lastMask uint64 // the columns of the last vector, in the instruction set's form
 }
@@ -99,8 +100,12 @@ func (p *panel) compute() {
 	if p.kind == ActPRelu {
 		_ = p.slopes[lastColumn]
 	}
+	if len(p.ahead) == 0 {
+		p.ahead, p.aheadStep = p.c, 0 // a prefetch from nowhere walks the page tables every time
+	}
 	p.one = 1
 	p.dispatch()
+	p.ahead = nil
 }
 
 func (p *panel) rowOffset(row int) int {

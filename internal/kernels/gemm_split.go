@@ -14,7 +14,7 @@ const (
 
 // blockRows is how many rows of a product to compute before moving down.
 func blockRows(depth, columns int) int {
-	if depth*columns > 96<<10 {
+	if depth*columns > cachedWeights {
 		// The weights come from memory again for each block, so blocks are tall.
 		return min(max((112<<10)/depth, 72), 384)
 	}
@@ -76,10 +76,10 @@ func evenStep(n, limit int) int {
 }
 
 // computePacked computes a panel of packed weights, maxDepth rows of them at a time.
-func (p *panel) computePacked() {
+func (p *panel) computePacked(next *upcoming) {
 	a, b, taps, run, kind := p.a, p.b, p.taps, p.run, p.kind
 	if len(taps)*run <= maxDepth {
-		p.prefetchNext()
+		next.assign(p)
 		p.compute()
 		return
 	}
@@ -96,19 +96,10 @@ func (p *panel) computePacked() {
 			if t+tapStep >= len(taps) && k+runStep >= run {
 				p.kind = kind
 			}
-			p.prefetchNext()
+			next.assign(p)
 			p.compute()
 			p.resume()
 		}
 	}
 	p.a, p.taps, p.run = a, taps, run
-}
-
-// prefetchNext spreads the fetching of the weights that follow the panel's own
-// over its tiles. One tile can fetch a quarter as many as it uses.
-func (p *panel) prefetchNext() {
-	p.ahead, p.aheadStep = len(p.taps)*p.run*p.bStride, 0
-	if p.rows > 8 && p.ahead < len(p.b) {
-		p.aheadStep = min(64, 4*64*6/p.rows+1)
-	}
 }

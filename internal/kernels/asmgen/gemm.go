@@ -20,8 +20,9 @@ func gemm(s simd) {
 	}
 	for i, height := range heights {
 		t := tiler{simd: s, width: i + 1, height: height}
-		t.routine("densePanel", t.denseSums)
 		t.routine("depthwisePanel", t.depthwiseSums)
+		t.narrow = s == avx512 && t.width == 1
+		t.routine("densePanel", t.denseSums)
 	}
 }
 
@@ -43,7 +44,8 @@ var (
 // stay in registers from their start to their store.
 type tiler struct {
 	simd
-	width, height int // of a full tile, in vectors and in rows
+	width, height int  // of a full tile, in vectors and in rows
+	narrow        bool // see narrowProducts
 
 	done, rows, tapsEnd, runEnd operand.Mem // locals
 	labels                      int
@@ -69,6 +71,8 @@ func (t *tiler) register(i int) reg.Physical {
 
 func (t *tiler) sum(row, v int) reg.Physical { return t.register(row*t.width + v) }
 
+func (t *tiler) oddSum(row int) reg.Physical { return t.register(t.registers - 1 - row) }
+
 // temp returns one of the registers that hold no sum. There are at least four.
 func (t *tiler) temp(i int) reg.Physical { return t.register(t.height*t.width + i) }
 
@@ -81,8 +85,6 @@ func (t *tiler) routine(name string, sums func(rows int)) {
 	build.MOVQ(panelField("bStride"), weightStep)
 	build.SHLQ(operand.Imm(2), weightStep)
 	build.MOVQ(panelField("ahead"), prefetchAt)
-	build.SHLQ(operand.Imm(2), prefetchAt)
-	build.ADDQ(panelField("b"), prefetchAt)
 	build.MOVQ(panelLen("taps"), spare)
 	build.SHLQ(operand.Imm(3), spare)
 	build.ADDQ(panelField("taps"), spare)
@@ -106,7 +108,13 @@ func (t *tiler) routine(name string, sums func(rows int)) {
 			build.JNE(operand.LabelRef(fewer))
 		}
 		t.findRows(rows)
+		for row := 0; row < rows && t.narrow; row++ {
+			build.VXORPS(t.oddSum(row), t.oddSum(row), t.oddSum(row))
+		}
 		t.eachTap(func() { sums(rows) })
+		for row := 0; row < rows && t.narrow; row++ {
+			build.VADDPS(t.oddSum(row), t.sum(row, 0), t.sum(row, 0))
+		}
 		build.JMP(operand.LabelRef("finish"))
 		build.Label(fewer)
 	}
@@ -178,11 +186,10 @@ func (t *tiler) eachTap(body func()) {
 	build.JNE(operand.LabelRef(tap))
 }
 
-func (t *tiler) loadWeights() {
+func (t *tiler) loadWeights(at operand.Mem) {
 	for v := range t.width {
-		build.VMOVUPS(operand.Mem{Base: weightsAt, Disp: v * t.bytes()}, t.temp(v))
+		build.VMOVUPS(at.Offset(v*t.bytes()), t.temp(v))
 	}
-	build.ADDQ(weightStep, weightsAt)
 }
 
 func inRow(row, offset int) operand.Mem {
@@ -191,17 +198,32 @@ func inRow(row, offset int) operand.Mem {
 
 // depthwiseSums multiplies one tap of each row by one row of weights.
 func (t *tiler) depthwiseSums(rows int) {
-	t.loadWeights()
+	t.loadWeights(operand.Mem{Base: weightsAt})
+	build.ADDQ(weightStep, weightsAt)
 	for row := range rows {
+		at := inRow(row, 0)
+		if t.width > 1 {
+			at = unindexed(at)
+		}
 		for v := range t.width {
-			build.VFMADD231PS(inRow(row, v*t.bytes()), t.temp(v), t.sum(row, v))
+			build.VFMADD231PS(at.Offset(v*t.bytes()), t.temp(v), t.sum(row, v))
 		}
 	}
 }
 
-// denseSums adds the outer products of one tap's run, four at a time while it can.
+// unindexed puts an address in one register, since Intel's cores issue a
+// multiplication with an indexed operand as two instructions. It takes the
+// register of the prefetches, so it is for routines with few weights.
+func unindexed(at operand.Mem) operand.Mem {
+	build.LEAQ(at, prefetchAt)
+	return operand.Mem{Base: prefetchAt}
+}
+
+// unroll is the number of outer products in a turn of the main loop.
+const unroll = 4
+
+// denseSums adds the outer products of one tap's run.
 func (t *tiler) denseSums(rows int) {
-	const unroll = 4
 	many, few, one, end := t.label("many"), t.label("few"), t.label("one"), t.label("end")
 	build.ADDQ(panelField("run"), depthIndex)
 	build.MOVQ(depthIndex, t.runEnd)
@@ -212,13 +234,10 @@ func (t *tiler) denseSums(rows int) {
 	build.CMPQ(depthIndex, t.runEnd)
 	build.JGT(operand.LabelRef(few))
 	build.Label(many)
-	cacheLines := (t.width*t.bytes() + 63) / 64
-	for step := range unroll {
-		t.outerProduct(rows, 4*(step-unroll))
-		if step < cacheLines {
-			build.PREFETCHT1(operand.Mem{Base: prefetchAt})
-			build.ADDQ(panelField("aheadStep"), prefetchAt)
-		}
+	if t.narrow {
+		t.narrowProducts(rows)
+	} else {
+		t.wideProducts(rows)
 	}
 	build.ADDQ(operand.Imm(unroll), depthIndex)
 	build.CMPQ(depthIndex, t.runEnd)
@@ -229,15 +248,59 @@ func (t *tiler) denseSums(rows int) {
 	build.CMPQ(depthIndex, t.runEnd)
 	build.JEQ(operand.LabelRef(end))
 	build.Label(one)
-	t.outerProduct(rows, 0)
+	t.outerProduct(rows, 0, operand.Mem{Base: weightsAt})
+	build.ADDQ(weightStep, weightsAt)
 	build.INCQ(depthIndex)
 	build.CMPQ(depthIndex, t.runEnd)
 	build.JNE(operand.LabelRef(one))
 	build.Label(end)
 }
 
-func (t *tiler) outerProduct(rows, offset int) {
-	t.loadWeights()
+// wideProducts is a turn of the main loop. It prefetches a quarter as many lines as it uses.
+func (t *tiler) wideProducts(rows int) {
+	cacheLines := (t.width*t.bytes() + 63) / 64
+	for step := range unroll {
+		t.outerProduct(rows, 4*(step-unroll), pairedWeights(step))
+		advanceWeightPairs(step)
+		if step < cacheLines {
+			build.PREFETCHT1(operand.Mem{Base: prefetchAt, Disp: 64 * step})
+		}
+	}
+	build.ADDQ(panelField("aheadStep"), prefetchAt)
+}
+
+// narrowProducts is a turn of the main loop when each element of a is used once,
+// and so is best broadcast by its multiplication. One sum for each row would
+// leave the multipliers waiting for their own results, so odd steps have another.
+func (t *tiler) narrowProducts(rows int) {
+	for step := range unroll {
+		build.VMOVUPS(pairedWeights(step), t.temp(step))
+		advanceWeightPairs(step)
+	}
+	for row := range rows {
+		at := unindexed(inRow(row, -4*unroll))
+		for step := range unroll {
+			build.VFMADD231PS_BCST(at.Offset(4*step), t.temp(step), []reg.Physical{t.sum(row, 0), t.oddSum(row)}[step%2])
+		}
+	}
+}
+
+// pairedWeights addresses a step's weights in a loop that moves on two rows at a time.
+func pairedWeights(step int) operand.Mem {
+	if step%2 == 0 {
+		return operand.Mem{Base: weightsAt}
+	}
+	return operand.Mem{Base: weightsAt, Index: weightStep, Scale: 1}
+}
+
+func advanceWeightPairs(step int) {
+	if step%2 == 1 {
+		build.LEAQ(operand.Mem{Base: weightsAt, Index: weightStep, Scale: 2}, weightsAt)
+	}
+}
+
+func (t *tiler) outerProduct(rows, offset int, weights operand.Mem) {
+	t.loadWeights(weights)
 	for row := range rows {
 		x := t.temp(t.width + row%2)
 		build.VBROADCASTSS(inRow(row, offset), x)

@@ -1,0 +1,54 @@
+package kernels
+
+// cachedWeights is the most floats of weights that stay in the second-level
+// cache from one block of rows to the next.
+const cachedWeights = 96 << 10
+
+// upcoming is the memory that the next block of rows will need. One core reads
+// memory slowly unless it asks well ahead, so each panel fetches some of it.
+type upcoming struct {
+	warmWeights bool // an earlier block has brought the weights into the cache
+	ranges      [3][]float32
+}
+
+// within returns as much of n floats from offset on as there is.
+func within(floats []float32, offset, n int) []float32 {
+	return floats[min(offset, len(floats)):min(offset+n, len(floats))]
+}
+
+// assign gives a panel of packed weights the next weights to prefetch, or else some of the ranges.
+func (u *upcoming) assign(p *panel) {
+	lanes, _ := tileShape()
+	lines, height := (p.bStride+cacheLine-1)/cacheLine, 8
+	if p.depthwise || p.rows <= 8 || p.bStride == lanes && active == avx512 {
+		return
+	}
+	if p.bStride > 3*lanes || active != avx512 {
+		height = 6
+	}
+	prefetches := (p.rows + height - 1) / height * len(p.taps) * (p.run / 4) * lines
+	if prefetches == 0 {
+		return
+	}
+	if used := len(p.taps) * p.run * p.bStride; !u.warmWeights && used < len(p.b) {
+		p.ahead = within(p.b, used, min(used, prefetches*cacheLine))
+	} else {
+		longest := &u.ranges[0]
+		for i := range u.ranges {
+			if len(u.ranges[i]) > len(*longest) {
+				longest = &u.ranges[i]
+			}
+		}
+		p.ahead = within(*longest, 0, prefetches*cacheLine)
+		*longest = (*longest)[len(p.ahead):]
+	}
+	p.aheadStep = ceilDiv(4*len(p.ahead)*lines, prefetches)
+}
+
+// rowsAfter names the rows of the output and the residual that follow a block.
+func (u *upcoming) rowsAfter(block span, out, residual []float32, stride int) {
+	u.ranges[0] = within(out, block.end*stride, block.len()*stride)
+	if len(residual) > 0 && &residual[0] != &out[0] {
+		u.ranges[1] = within(residual, block.end*stride, block.len()*stride)
+	}
+}
