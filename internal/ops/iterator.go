@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/gerun/gerun/graph"
@@ -107,5 +108,71 @@ func (FetchAhead) Run(c *op.Call) error {
 	if it, err := state.Behind[state.Iterator](c.In(0), "an iterator"); err == nil {
 		it.FetchAhead(machine.Of(c.Context()))
 	}
+	return nil
+}
+
+// IteratorNew makes an iterator that has no name, and lasts for as long as its handle.
+type IteratorNew struct{}
+
+func (IteratorNew) Spec() graph.Spec {
+	return graph.Spec{Name: "IteratorNew", Outputs: 1, Effect: graph.Stateful}
+}
+
+func (IteratorNew) Infer([]graph.Desc) []graph.Desc { return one(handleDesc) }
+
+func (IteratorNew) Run(c *op.Call) error {
+	c.Set(0, state.NewIterator("").Handle())
+	return nil
+}
+
+// IteratorTryNext consumes an iterator's next element and gives it as an optional, which is empty at the end.
+// Input: the iterator.
+type IteratorTryNext struct{}
+
+func (IteratorTryNext) Spec() graph.Spec {
+	return graph.Spec{Name: "IteratorTryNext", Inputs: 1, Outputs: 1, Effect: graph.SideEffect, Handles: 1}
+}
+
+func (IteratorTryNext) Infer([]graph.Desc) []graph.Desc { return one(handleDesc) }
+
+func (IteratorTryNext) Run(c *op.Call) error {
+	element, err := iteratorOf(c.In(0)).Next(machine.Of(c.Context()), false)
+	if err != nil && !errors.Is(err, state.ErrEnd) {
+		return err
+	}
+	c.Set(0, state.Handle(&optional{element}))
+	return nil
+}
+
+// IteratorName gives an iterator's name as a string. Input: the iterator.
+type IteratorName struct{}
+
+func (IteratorName) Spec() graph.Spec {
+	return graph.Spec{Name: "IteratorName", Inputs: 1, Outputs: 1, Effect: graph.Stateful, Handles: 1}
+}
+
+func (IteratorName) Infer([]graph.Desc) []graph.Desc { return one(graph.Describe(tensor.String)) }
+
+func (IteratorName) Run(c *op.Call) error {
+	c.Set(0, tensor.Scalar(iteratorOf(c.In(0)).Name()))
+	return nil
+}
+
+// IteratorByName gives the session's iterator whose name is its input, so that a feed can choose one.
+type IteratorByName struct{}
+
+func (IteratorByName) Spec() graph.Spec {
+	return graph.Spec{Name: "IteratorByName", Inputs: 1, Outputs: 1, Effect: graph.Stateful}
+}
+
+func (IteratorByName) Infer([]graph.Desc) []graph.Desc { return one(handleDesc) }
+
+func (IteratorByName) Run(c *op.Call) error {
+	name := op.Value[string](c.In(0))
+	it := machine.Find[state.Iterator](machine.Of(c.Context()).Store, name)
+	if it == nil {
+		return fmt.Errorf("the session has no iterator %q: run its initialiser first, as with --init", name)
+	}
+	c.Set(0, it.Handle())
 	return nil
 }

@@ -38,6 +38,9 @@ func IteratorNamed(store *machine.Store, name string) (*Iterator, error) {
 	return machine.Shared(store, name, func() *Iterator { return NewIterator(name) })
 }
 
+// Name is the name that the iterator has in its store.
+func (it *Iterator) Name() string { return it.name }
+
 // Handle returns the tensor that stands for the iterator.
 func (it *Iterator) Handle() *tensor.Tensor { return it.handle }
 
@@ -64,7 +67,7 @@ func (it *Iterator) Next(env *machine.Env, staged bool) (Element, error) {
 	it.mu.Lock()
 	defer it.mu.Unlock()
 	if it.cursor == nil {
-		return nil, fmt.Errorf("iterator %q is not initialised (not initialized): run its initialiser first, as with --init", it.name)
+		return nil, fmt.Errorf("iterator %q is not initialised: run its initialiser first, as with --init", it.name)
 	}
 	var next fetched
 	if len(it.waiting) > 0 {

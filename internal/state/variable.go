@@ -139,5 +139,5 @@ func (v *Variable) admit(value *tensor.Tensor) error {
 }
 
 func (v *Variable) unset() error {
-	return fmt.Errorf("variable %q is not initialised (uninitialized): run its initialiser first, as with --init", v.name)
+	return fmt.Errorf("variable %q is not initialised: run its initialiser first, as with --init", v.name)
 }

@@ -1,0 +1,269 @@
+package ops
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"sort"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/machine"
+	"github.com/gerun/gerun/internal/state"
+	"github.com/gerun/gerun/op"
+	"github.com/gerun/gerun/tensor"
+)
+
+// The ops that draw random numbers are pure: their first input, the key, is any integers, and decides all that they give.
+// Only RandomKey has state.
+
+// RandomKey gives another key each time that it runs in a session. Its optional input is not read:
+// it places the node in a loop or a branch.
+type RandomKey struct {
+	// Generator names the session's generator, which starts from Seed.
+	Generator string
+	Seed      state.Seed
+}
+
+// NewRandomKey returns the op for a model's node.
+func NewRandomKey(node string, seed state.Seed) RandomKey {
+	// Nodes of different functions can have one name, but must each follow their own seed.
+	return RandomKey{Generator: fmt.Sprintf("%s:%d:%d", node, seed[0], seed[1]), Seed: seed}
+}
+
+func (RandomKey) Spec() graph.Spec {
+	return graph.Spec{Name: "RandomKey", Optional: 1, Outputs: 1, Effect: graph.Stateful}
+}
+
+func (RandomKey) Infer([]graph.Desc) []graph.Desc { return one(graph.Describe(tensor.Uint64, 2)) }
+
+func (o RandomKey) Run(c *op.Call) error {
+	store := machine.Of(c.Context()).Store
+	key := op.Must(machine.Shared(store, o.Generator, func() *state.Generator { return state.NewGenerator(o.Seed) })).Draw()
+	copy(op.Values[uint64](c.Output(0, tensor.Uint64, len(key))), key[:])
+	return nil
+}
+
+// randomBlocks calls fill on ranges that cover [0, n). Each has a generator of its own, so the cores do not change the result.
+func randomBlocks(c *op.Call, n int, fill func(random *rand.Rand, lo, hi int)) {
+	const blockSize, costPerNumber = 4096, 5
+	key := randomKeyOf(c)
+	c.Parallel((n+blockSize-1)/blockSize, blockSize*costPerNumber, func(lo, hi int) {
+		for block := lo; block < hi; block++ {
+			fill(randomStream(key, block), block*blockSize, min((block+1)*blockSize, n))
+		}
+	})
+}
+
+func randomKeyOf(c *op.Call) (key uint64) {
+	for _, word := range op.Values[uint64](c.Apply(Cast{To: tensor.Uint64}, c.In(0))) {
+		key = state.Mix(key) ^ word
+	}
+	return state.Mix(key)
+}
+
+func randomStream(key uint64, number int) *rand.Rand {
+	return rand.New(rand.NewPCG(key, state.Mix(key+uint64(number))))
+}
+
+// Distribution is a law that random floats follow.
+type Distribution uint8
+
+const (
+	Uniform         Distribution = iota // on [0, 1)
+	Normal                              // with mean 0 and deviation 1
+	TruncatedNormal                     // Normal, within two deviations
+)
+
+func (d Distribution) String() string { return [...]string{"uniform", "normal", "truncated normal"}[d] }
+
+// draw returns a number. A uniform one has only so many bits, so that rounding it cannot give 1.
+func (d Distribution) draw(random *rand.Rand, bits int) float64 {
+	if d == Uniform {
+		return float64(int64(random.Uint64()>>(64-bits))) / float64(int64(1)<<bits)
+	}
+	for {
+		if x := random.NormFloat64(); d == Normal || math.Abs(x) < 2 {
+			return x
+		}
+	}
+}
+
+var significantBits = map[tensor.DType]int{tensor.Float64: 53, tensor.Float32: 24, tensor.Float16: 11, tensor.BFloat16: 8}
+
+// RandomFloats gives random numbers. Inputs: key, shape.
+type RandomFloats struct {
+	Distribution Distribution
+	DType        tensor.DType
+}
+
+func (RandomFloats) Spec() graph.Spec { return graph.Spec{Name: "RandomFloats", Inputs: 2, Outputs: 1} }
+
+func (o RandomFloats) Infer(in []graph.Desc) []graph.Desc {
+	return Fill{}.Infer([]graph.Desc{in[1], graph.Describe(o.DType)})
+}
+
+func (o RandomFloats) Run(c *op.Call) error {
+	out := c.Output(0, o.DType, appendInts(nil, c.In(1))...)
+	if !isHalfWidth(o.DType) {
+		forFloats[floatDrawer](o.DType).drawFloats(c, o, out)
+		return nil
+	}
+	wide := c.Alloc(tensor.Float32, out.Shape()...)
+	floats[float32]{}.drawFloats(c, o, wide)
+	return tensor.Copy(out, wide)
+}
+
+type floatDrawer interface {
+	drawFloats(*op.Call, RandomFloats, *tensor.Tensor)
+}
+
+func (floats[T]) drawFloats(c *op.Call, o RandomFloats, out *tensor.Tensor) {
+	values, bits := op.Values[T](out), significantBits[o.DType]
+	randomBlocks(c, len(values), func(random *rand.Rand, lo, hi int) {
+		for i := lo; i < hi; i++ {
+			values[i] = T(o.Distribution.draw(random, bits))
+		}
+	})
+}
+
+// RandomIntegers gives integers from low up to, but without, high, all equally likely.
+// Inputs: key, shape, low, high. Without the bounds it gives any value of DType.
+type RandomIntegers struct{ DType tensor.DType }
+
+func (RandomIntegers) Spec() graph.Spec {
+	return graph.Spec{Name: "RandomIntegers", Inputs: 2, Optional: 2, Outputs: 1}
+}
+
+func (o RandomIntegers) Infer(in []graph.Desc) []graph.Desc {
+	return RandomFloats{DType: o.DType}.Infer(in)
+}
+
+func (o RandomIntegers) Run(c *op.Call) error {
+	forIntegers[integerDrawer](o.DType).drawIntegers(c, c.Output(0, o.DType, appendInts(nil, c.In(1))...))
+	return nil
+}
+
+type integerDrawer interface {
+	drawIntegers(*op.Call, *tensor.Tensor)
+}
+
+func (integers[T]) drawIntegers(c *op.Call, out *tensor.Tensor) {
+	values := op.Values[T](out)
+	draw := func(random *rand.Rand) T { return T(random.Uint64()) }
+	if c.In(2) != nil {
+		low, high := op.Value[T](c.In(2)), op.Value[T](c.In(3))
+		if low >= high && len(values) > 0 {
+			op.Check(fmt.Errorf("the lower bound %d must be less than the upper bound %d", low, high))
+		}
+		draw = func(random *rand.Rand) T { return low + T(random.Uint64N(uint64(high)-uint64(low))) }
+	}
+	randomBlocks(c, len(values), func(random *rand.Rand, lo, hi int) {
+		for i := lo; i < hi; i++ {
+			values[i] = draw(random)
+		}
+	})
+}
+
+// RandomShuffle puts the rows of x in a random order. Inputs: key, x.
+type RandomShuffle struct{}
+
+func (RandomShuffle) Spec() graph.Spec { return graph.Spec{Name: "RandomShuffle", Inputs: 2, Outputs: 1} }
+
+func (RandomShuffle) Infer(in []graph.Desc) []graph.Desc { return one(in[1].Like()) }
+
+func (RandomShuffle) Run(c *op.Call) error {
+	x := c.In(1)
+	if x.Len() <= 1 {
+		c.Set(0, x)
+		return nil
+	}
+	out, row := c.Output(0, x.DType(), x.Shape()...), x.Shape()[1:].Len()
+	for to, from := range randomStream(randomKeyOf(c), 0).Perm(x.Shape()[0]) {
+		state.CopySpan(out, to*row, x, from*row, row)
+	}
+	return nil
+}
+
+// Multinomial draws classes, as int64, for each row of a matrix of log-probabilities, which need not be normalised.
+// Inputs: key, the matrix, the number of draws for each row.
+type Multinomial struct{}
+
+func (Multinomial) Spec() graph.Spec { return graph.Spec{Name: "Multinomial", Inputs: 3, Outputs: 1} }
+
+func (Multinomial) Infer(in []graph.Desc) []graph.Desc {
+	return one(graph.Describe(tensor.Int64, in[1].Dim(0), -1))
+}
+
+func (Multinomial) Run(c *op.Call) error {
+	if c.In(1).Rank() != 2 || c.In(1).Shape()[1] == 0 {
+		return errors.New("the log-probabilities must be a matrix with at least one class")
+	}
+	rows, classes, draws := c.In(1).Shape()[0], c.In(1).Shape()[1], intOf(c.In(2))
+	out := op.Values[int64](c.Output(0, tensor.Int64, rows, draws))
+	totals := c.Alloc(tensor.Float64, rows, classes)
+	op.Check(tensor.Copy(totals, c.In(1)))
+	all := op.Values[float64](totals)
+	for row := range slices.Chunk(all, classes) {
+		if !accumulateOdds(row) {
+			return errors.New("a row of log-probabilities has no finite value")
+		}
+	}
+	randomBlocks(c, len(out), func(random *rand.Rand, lo, hi int) {
+		for i := lo; i < hi; i++ {
+			row := all[i/draws*classes:][:classes]
+			mark := random.Float64() * row[classes-1]
+			out[i] = int64(sort.Search(classes-1, func(class int) bool { return row[class] > mark }))
+		}
+	})
+	return nil
+}
+
+// accumulateOdds turns log-probabilities into running totals of their odds. One that is not finite counts as impossible.
+func accumulateOdds(row []float64) (possible bool) {
+	largest := math.Inf(-1)
+	for i, x := range row {
+		if math.IsNaN(x) || math.IsInf(x, 0) {
+			row[i] = math.Inf(-1)
+		}
+		largest = max(largest, row[i])
+	}
+	total := 0.0
+	for i, x := range row {
+		total += math.Exp(x - largest)
+		row[i] = total
+	}
+	return total > 0
+}
+
+// Dropout zeroes a random share of x while training, and scales the rest up to make good for it. It also gives
+// the mask of what it kept. Inputs: key, x, the share, whether it is training.
+type Dropout struct{}
+
+func (Dropout) Spec() graph.Spec { return graph.Spec{Name: "Dropout", Inputs: 4, Outputs: 2} }
+
+func (Dropout) Infer(in []graph.Desc) []graph.Desc {
+	return []graph.Desc{in[1].Like(), in[1].As(tensor.Bool)}
+}
+
+func (Dropout) Run(c *op.Call) error {
+	x, share := c.In(1), 0.0
+	if op.Value[bool](c.In(3)) {
+		share = op.Value[float64](c.Apply(Cast{To: tensor.Float64}, c.In(2)))
+	}
+	if math.IsNaN(share) || share < 0 || share >= 1 {
+		return fmt.Errorf("the ratio must be at least 0 and less than 1, got %g", share)
+	}
+	mask := c.Output(1, tensor.Bool, x.Shape()...)
+	kept := op.Values[bool](mask)
+	randomBlocks(c, len(kept), func(random *rand.Rand, lo, hi int) {
+		for i := lo; i < hi; i++ {
+			kept[i] = random.Float64() >= share
+		}
+	})
+	like := Cast{To: x.DType()}
+	scale := c.Apply(Binary{Fn: Mul}, c.Apply(like, mask), c.Apply(like, tensor.Scalar(1/(1-share))))
+	c.Set(0, c.Apply(Binary{Fn: Mul}, x, scale))
+	return nil
+}

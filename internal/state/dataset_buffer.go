@@ -1,0 +1,71 @@
+package state
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"sync/atomic"
+
+	"github.com/gerun/gerun/internal/machine"
+)
+
+// Shuffle keeps a buffer of size elements, or of all if size is negative, and hands out a random one each time.
+// Without reshuffle, every reading has the same order.
+func (d *Dataset) Shuffle(size int, seed Seed, reshuffle bool) (*Dataset, error) {
+	if size == 0 {
+		return nil, fmt.Errorf("the shuffle buffer's size must be positive, got %d", size)
+	}
+	if size < 0 {
+		size = math.MaxInt
+	}
+	orders := NewGenerator(seed)
+	only := orders.Draw()
+	return d.transform(func(input cursor) step {
+		order := only
+		if reshuffle {
+			order = orders.Draw()
+		}
+		random := rand.New(rand.NewPCG(order[0], order[1]))
+		var buffer []Element
+		return func(env *machine.Env) (_ Element, err error) {
+			for len(buffer) < size && err == nil {
+				var element Element
+				if element, err = input.next(env); err == nil {
+					buffer = append(buffer, element)
+				}
+			}
+			if err != nil && (!errors.Is(err, ErrEnd) || len(buffer) == 0) {
+				return nil, err
+			}
+			chosen, last := random.IntN(len(buffer)), len(buffer)-1
+			element := buffer[chosen]
+			buffer[chosen], buffer[last] = buffer[last], nil
+			buffer = buffer[:last]
+			return element, nil
+		}
+	}), nil
+}
+
+// Cache keeps the elements in memory, once one reading has reached the end.
+func (d *Dataset) Cache() *Dataset {
+	var complete atomic.Pointer[Dataset]
+	filling := d.transform(func(input cursor) step {
+		var seen []Element
+		return func(env *machine.Env) (Element, error) {
+			element, err := input.next(env)
+			if err == nil {
+				seen = append(seen, element)
+			} else if errors.Is(err, ErrEnd) {
+				complete.CompareAndSwap(nil, Of(seen...))
+			}
+			return element, err
+		}
+	})
+	return derive(func() cursor {
+		if cached := complete.Load(); cached != nil {
+			return cached.open()
+		}
+		return filling.open()
+	}, d)
+}

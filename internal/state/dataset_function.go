@@ -1,0 +1,175 @@
+package state
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/gerun/gerun/internal/machine"
+	"github.com/gerun/gerun/tensor"
+)
+
+// applier runs a function on each element of a cursor. It holds on to an element whose call was interrupted.
+type applier struct {
+	input   cursor
+	f       Closure
+	pending Element
+}
+
+func (a *applier) next(env *machine.Env) (element, results Element, err error) {
+	if element, a.pending = a.pending, nil; element == nil {
+		if element, err = a.input.next(env); err != nil {
+			return nil, nil, err
+		}
+	}
+	if results, err = a.f.call(env, element); interrupted(err) {
+		a.pending = element
+	}
+	return element, results, err
+}
+
+// Map replaces each element by f's results.
+func (d *Dataset) Map(f Closure) *Dataset {
+	return d.transform(func(input cursor) step {
+		a := applier{input: input, f: f}
+		return func(env *machine.Env) (Element, error) {
+			_, results, err := a.next(env)
+			return results, err
+		}
+	}).using(f)
+}
+
+// Filter keeps the elements for which f is true.
+func (d *Dataset) Filter(f Closure) *Dataset { return d.tested(f, nil) }
+
+// TakeWhile ends before the first element for which f is false.
+func (d *Dataset) TakeWhile(f Closure) *Dataset { return d.tested(f, ErrEnd) }
+
+// tested skips an element for which f is false, or returns ifFalse in its place.
+func (d *Dataset) tested(f Closure, ifFalse error) *Dataset {
+	return d.transform(func(input cursor) step {
+		a := applier{input: input, f: f}
+		return func(env *machine.Env) (Element, error) {
+			for {
+				element, results, err := a.next(env)
+				if err != nil {
+					return nil, err
+				}
+				if passes, err := verdict(results); passes || err != nil {
+					return element, err
+				}
+				if ifFalse != nil {
+					return nil, ifFalse
+				}
+			}
+		}
+	}).using(f)
+}
+
+func verdict(results Element) (bool, error) {
+	if len(results) == 1 {
+		if values, err := tensor.Data[bool](results[0]); err == nil && len(values) == 1 {
+			return values[0], nil
+		}
+	}
+	return false, fmt.Errorf("a dataset's predicate must return one bool, got %v", results)
+}
+
+// Interleave makes a dataset of each element with f. It keeps cycle of those open, and takes block elements from each in turn.
+func (d *Dataset) Interleave(f Closure, cycle, block int) (*Dataset, error) {
+	if cycle < 1 || block < 1 {
+		return nil, fmt.Errorf("the cycle and block lengths must be positive, got %d and %d", cycle, block)
+	}
+	return derive(func() cursor {
+		return &interleaver{datasets: applier{input: d.start(), f: f}, cycle: cycle, block: block}
+	}, d).using(f), nil
+}
+
+type interleaver struct {
+	datasets     applier
+	cycle, block int
+	places       []cursor // nil where none is open
+	open         int
+	exhausted    bool // there are no more datasets
+	at, taken    int
+}
+
+func (v *interleaver) next(env *machine.Env) (Element, error) {
+	for !v.exhausted || v.open > 0 {
+		if v.at == len(v.places) {
+			v.places = append(v.places, nil)
+		}
+		switch current := v.places[v.at]; {
+		case current != nil:
+			element, err := current.next(env)
+			if !errors.Is(err, ErrEnd) {
+				if err == nil {
+					v.count()
+				}
+				return element, err
+			}
+			v.places[v.at] = nil
+			v.open--
+			v.advance()
+		case v.exhausted:
+			v.advance()
+		default:
+			if err := v.fill(env); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return nil, ErrEnd
+}
+
+func (v *interleaver) fill(env *machine.Env) error {
+	_, results, err := v.datasets.next(env)
+	if errors.Is(err, ErrEnd) {
+		v.exhausted, v.cycle = true, len(v.places)
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	d, err := DatasetOf(results)
+	if err != nil {
+		return err
+	}
+	v.places[v.at] = d.start()
+	v.open++
+	return nil
+}
+
+func (v *interleaver) count() {
+	if v.taken++; v.taken == v.block {
+		v.advance()
+	}
+}
+
+func (v *interleaver) advance() { v.at, v.taken = (v.at+1)%v.cycle, 0 }
+
+func (v *interleaver) close() {
+	v.datasets.input.close()
+	for _, place := range v.places {
+		if place != nil {
+			place.close()
+		}
+	}
+}
+
+// Reduce folds the elements into total: f gets the total and an element, and returns the next total.
+func (d *Dataset) Reduce(env *machine.Env, f Closure, total Element) (Element, error) {
+	input := d.start()
+	defer input.close()
+	for {
+		element, err := input.next(env)
+		if errors.Is(err, ErrEnd) {
+			return total, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		if total, err = f.call(env, append(total[:len(total):len(total)], element...)); err != nil {
+			return nil, err
+		}
+	}
+}
