@@ -25,6 +25,7 @@ type Env struct {
 	Cores  Cores // nil means only the calling goroutine
 	Store  *Store
 	Limits limit.Limits
+	Files  Files
 	// Stop is set when the run is cancelled or has failed. It is cheaper to poll than the context.
 	Stop atomic.Bool
 }

@@ -169,7 +169,9 @@ func (integers[T]) drawIntegers(c *op.Call, out *tensor.Tensor) {
 // RandomShuffle puts the rows of x in a random order. Inputs: key, x.
 type RandomShuffle struct{}
 
-func (RandomShuffle) Spec() graph.Spec { return graph.Spec{Name: "RandomShuffle", Inputs: 2, Outputs: 1} }
+func (RandomShuffle) Spec() graph.Spec {
+	return graph.Spec{Name: "RandomShuffle", Inputs: 2, Outputs: 1}
+}
 
 func (RandomShuffle) Infer(in []graph.Desc) []graph.Desc { return one(in[1].Like()) }
 

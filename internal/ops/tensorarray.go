@@ -54,7 +54,9 @@ func (ArrayNew) Spec() graph.Spec {
 	return graph.Spec{Name: "ArrayNew", Inputs: 1, Outputs: 2, Effect: graph.Stateful}
 }
 
-func (o ArrayNew) Infer([]graph.Desc) []graph.Desc { return []graph.Desc{holding(o.Item), arrayFlowDesc} }
+func (o ArrayNew) Infer([]graph.Desc) []graph.Desc {
+	return []graph.Desc{holding(o.Item), arrayFlowDesc}
+}
 
 func (o ArrayNew) Run(c *op.Call) error {
 	c.Set(0, state.Handle(&tensorArray{grows: o.Grows, list: state.NewList(o.Item, listLength(c, intOf(c.In(0))))}))
