@@ -22,6 +22,7 @@ const (
 // foldConstants replaces a node whose outputs are known by constants that keep its control edges.
 // A node that fails is left as it is, since its branch may never run.
 func (s *simplifier) foldConstants(n *graph.Node) {
+	s.readConstantVariable(n)
 	if _, computes := n.Op.(op.Op); !computes || n.Op.Spec().Effect != graph.Pure || n.NumOutputs() == 0 {
 		return
 	}
@@ -43,6 +44,17 @@ func (s *simplifier) foldConstants(n *graph.Node) {
 		s.graph.MoveUses(n.Out(i+1), constant.Out(0))
 	}
 	n.Op = graph.Const{Value: values[0]}
+}
+
+// readConstantVariable folds the read of a variable that nothing writes, whose handle is a constant.
+func (s *simplifier) readConstantVariable(n *graph.Node) {
+	if !graph.Is[ops.ReadVariable](n) || !isPlainConst(n.In(0).Node) {
+		return
+	}
+	if values, err := interp.Evaluate(machine.NewEnv(s.config.context()), n); err == nil {
+		s.dropInputs(n, 0)
+		n.Op = graph.Const{Value: values[0]}
+	}
 }
 
 // inferredValues returns n's outputs if inference alone gave them all, as for the Shape of a static tensor.

@@ -1,7 +1,10 @@
 // Package importer is what the readers of both formats share: the result of reading a model, and a builder for the nodes of one op.
 package importer
 
-import "github.com/gerun/gerun/graph"
+import (
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/machine"
+)
 
 // Model is a file turned into a graph. It is never changed once made: compiling works on a clone of the graph.
 type Model struct {
@@ -10,4 +13,19 @@ type Model struct {
 	Inputs, Outputs []string
 	// Format is the layout that a four-dimensional output is taken to have.
 	Format graph.Format
+
+	// The rest is for SavedModels.
+
+	// Signatures are the ways to call the model, and Signature the one that Inputs and Outputs come from.
+	Signatures []string
+	Signature  string
+	// NoOutputs says why no signature was chosen. It is the error for a user who names no outputs either.
+	NoOutputs error
+	// Restores gives variables and tables their saved contents, by their names.
+	Restores map[string]Restore
+	// Init names the node that completes the state once it is restored, if there is one.
+	Init string
 }
+
+// Restore reads one variable or table from the model's files into env's store.
+type Restore func(env *machine.Env) error

@@ -55,6 +55,11 @@ func SetVariable(store *machine.Store, name string, value *tensor.Tensor) error 
 	return v.Assign(value)
 }
 
+// ConstantVariable returns the handle of a variable that belongs to no session, and that nothing may write.
+func ConstantVariable(name string, value *tensor.Tensor) *tensor.Tensor {
+	return Handle(&Variable{name: name, value: value})
+}
+
 // Variables returns the values of the variables that are set. Later steps do not change them.
 func Variables(store *machine.Store) map[string]*tensor.Tensor {
 	values := map[string]*tensor.Tensor{}
