@@ -64,7 +64,7 @@ func (b *Blend) Apply(dst, src []float32, channels, lo, hi int) {
 // Bilinear computes a whole row from the rows at src[top:] and src[bottom:], a fraction down of the way between them.
 // It takes two taps whose weights add up to one, and keeps an area of one colour exactly that colour.
 func (b *Blend) Bilinear(dst, src []float32, channels, top, bottom int, down float32) {
-	dst = dst[:b.outputs*channels:len(dst)]
+	dst = dst[: b.outputs*channels : len(dst)]
 	if len(dst) == 0 {
 		return
 	}

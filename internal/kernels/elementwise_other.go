@@ -1,8 +1,12 @@
+//go:build purego || !(amd64 || arm64)
+
 package kernels
 
 func mapVector(Function, []float32, []float32, float32, float32) bool { return false }
 
-func combineVector(Operator, []float32, int, int, *Operand, *Operand) bool { return false }
+func combineVectors(_ Operator, _, _, _ []float32, _, _, _, _ int) bool      { return false }
+func combineVectorScalar(_ Operator, _, _, _ []float32, _, _, _, _ int) bool { return false }
+func combineScalarVector(_ Operator, _, _, _ []float32, _, _, _, _ int) bool { return false }
 
 func rowSum(x []float32) float32                  { return rowSumGo(x) }
 func rowDot(x, y []float32) float32               { return rowDotGo(x, y) }
@@ -16,4 +20,8 @@ func rowRescale(dst, src []float32, mean, factor float32) { rowRescaleGo(dst, sr
 
 func rowNormalize(dst, src, scale, bias []float32, mean, factor float32) {
 	rowNormalizeGo(dst, src, scale, bias, mean, factor)
+}
+
+func scaleRows(dst, src, scale, bias []float32, rows, columns, srcSkip, scaleSkip, biasSkip int) {
+	scaleRowsGo(dst, src, scale, bias, rows, columns, srcSkip, scaleSkip, biasSkip)
 }

@@ -85,7 +85,17 @@ func (o Operator) combineLongRows(dst []float32, columns int, a, b Operand) {
 
 func (o Operator) combineRows(dst []float32, rows, columns int, a, b Operand) {
 	_, _ = a.Data[(rows-1)*a.RowStep+(columns-1)*a.Step], b.Data[(rows-1)*b.RowStep+(columns-1)*b.Step]
-	if combineVector(o, dst, rows, columns, &a, &b) {
+	done, aSkip, bSkip := false, a.RowStep-a.Step*columns, b.RowStep-b.Step*columns
+	switch dst = dst[:rows*columns]; {
+	case len(dst) <= 4: // waking the vector unit would take longer
+	case a.Step == 1 && b.Step == 1:
+		done = combineVectors(o, dst, a.Data, b.Data, rows, columns, aSkip, bSkip)
+	case a.Step == 1:
+		done = combineVectorScalar(o, dst, a.Data, b.Data, rows, columns, aSkip, bSkip)
+	case b.Step == 1:
+		done = combineScalarVector(o, dst, a.Data, b.Data, rows, columns, aSkip, bSkip)
+	}
+	if done {
 		return
 	}
 	for i := range rows {

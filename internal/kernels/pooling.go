@@ -33,7 +33,7 @@ func (p *Pooling) run(kind poolingKind, dst, src []float32, start, scale float32
 	if min(p.Pixels, p.PixelStep, p.Rows, p.RowStep, p.Columns, p.ColumnStep, p.Channels) < 0 {
 		panic("kernels: a pooling has a negative size")
 	}
-	dst = dst[:p.Pixels*p.Channels:len(dst)]
+	dst = dst[: p.Pixels*p.Channels : len(dst)]
 	if len(dst) > 0 && p.Rows > 0 && p.Columns > 0 {
 		_ = src[(p.Pixels-1)*p.PixelStep+(p.Rows-1)*p.RowStep+(p.Columns-1)*p.ColumnStep+p.Channels-1]
 		if p.runVector(kind, dst, src, start, scale) {

@@ -89,8 +89,14 @@ func ScaleShift(dst, src, scale, shift []float32) {
 		var scales, shifts longRow
 		scale, shift = scales.repeat(scale), shifts.repeat(shift)
 	}
-	for at := 0; at < len(src); at += len(scale) {
-		rowNormalize(dst[at:], src[at:min(at+len(scale), len(src))], scale, shift, 0, 1)
+	if len(src) == 0 {
+		return
+	}
+	columns := len(scale)
+	rows, rest := len(src)/columns, len(src)%columns
+	scaleRows(dst, src, scale, shift, rows, columns, 0, -columns, -columns)
+	if rest > 0 {
+		scaleRows(dst[rows*columns:], src[rows*columns:], scale, shift, 1, rest, 0, 0, 0)
 	}
 }
 
@@ -156,5 +162,12 @@ func rowRescaleGo(dst, src []float32, mean, factor float32) {
 func rowNormalizeGo(dst, src, scale, bias []float32, mean, factor float32) {
 	for i, v := range src {
 		dst[i] = (v-mean)*factor*scale[i] + bias[i]
+	}
+}
+
+// scaleRowsGo moves on in each input by its skip after every row.
+func scaleRowsGo(dst, src, scale, bias []float32, rows, columns, srcSkip, scaleSkip, biasSkip int) {
+	for i := range rows {
+		rowNormalizeGo(dst[i*columns:], src[i*(columns+srcSkip):][:columns], scale[i*(columns+scaleSkip):], bias[i*(columns+biasSkip):], 0, 1)
 	}
 }

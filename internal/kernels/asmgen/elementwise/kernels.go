@@ -1,0 +1,149 @@
+package main
+
+import (
+	"math"
+	"slices"
+	"strings"
+)
+
+// A kernel describes a routine. Its arguments are slices, then integers, then floats.
+type kernel struct {
+	name string
+	key  string // the constant of package kernels that selects it, if it is one of a kind
+
+	// The first slice is dst if there is a result. Without integers, the loop is as long as the slice x.
+	slices []string
+	// A kernel with integers has rows and columns, and then for each input slice how far to skip after a row.
+	integers []string
+	floats   []string
+
+	result *value // stored in dst
+	total  *total // returned
+}
+
+// A total merges one term for each element.
+type total struct {
+	term     *value
+	merge    opcode
+	identity float64
+}
+
+func sumOf(term *value) *total { return &total{term, opAdd, 0} }
+
+func (k kernel) signature() string {
+	groups := []string{strings.Join(k.slices, ", ") + " []float32"}
+	if k.integers != nil {
+		groups = append(groups, strings.Join(k.integers, ", ")+" int")
+	}
+	if k.floats != nil {
+		groups = append(groups, strings.Join(k.floats, ", ")+" float32")
+	}
+	if k.total != nil {
+		return "(" + strings.Join(groups, ", ") + ") float32"
+	}
+	return "(" + strings.Join(groups, ", ") + ")"
+}
+
+func (k kernel) call(suffix string) string {
+	return k.name + suffix + "(" + strings.Join(slices.Concat(k.slices, k.integers, k.floats), ", ") + ")"
+}
+
+func allKernels() []kernel {
+	all := slices.Concat(mapKernels(), rowKernels())
+	for _, operands := range operandKinds {
+		all = append(all, operatorKernels(operands)...)
+	}
+	return all
+}
+
+var names = strings.Fields
+
+type named struct {
+	name   string
+	result *value
+}
+
+func mapKernels() (kernels []kernel) {
+	x, alpha, beta := load("x"), parameter("alpha"), parameter("beta")
+	hardSigmoid := clamp(mulAdd(x, alpha, beta), 0, 1)
+	for _, f := range []named{
+		{"Neg", neg(x)},
+		{"Abs", abs(x)},
+		{"Square", square(x)},
+		{"Reciprocal", div(one, x)},
+		{"Sqrt", step(opSqrt, x)},
+		{"Rsqrt", div(one, step(opSqrt, x))},
+		{"Floor", step(opFloor, x)},
+		{"Ceil", step(opCeil, x)},
+		{"Round", step(opRound, x)},
+		{"Relu", atLeast(x, 0)},
+		{"Clip", step(opAtMost, step(opAtLeast, x, alpha), beta)},
+		{"LeakyRelu", leak(x, alpha)},
+		{"HardSigmoid", hardSigmoid},
+		{"HardSwish", mul(hardSigmoid, x)},
+		{"Exp", exp(x)},
+		{"Log", logarithm(x)},
+		{"Erf", erf(x)},
+		{"Sigmoid", overOnePlusExp(one, neg(x))},
+		{"Tanh", tanh(x)},
+		{"Swish", overOnePlusExp(x, neg(x))},
+		{"Gelu", gelu(x)},
+		{"GeluTanh", geluTanh(x)},
+		{"Elu", whereLess(zero, x, mul(x, beta), mul(expm1(clamp(x, -20, 0)), alpha))},
+		{"Softplus", softplus(x)},
+		{"Mish", mish(x)},
+	} {
+		kernels = append(kernels, kernel{name: "map" + f.name, key: "Fn" + f.name, slices: names("dst x"), floats: names("alpha beta"), result: f.result})
+	}
+	return kernels
+}
+
+// operandKind says which operands have a value for each element, and which have one for each row.
+type operandKind struct {
+	name string
+	a, b func(name string) *value
+}
+
+var operandKinds = []operandKind{{"Vectors", load, load}, {"VectorScalar", load, parameter}, {"ScalarVector", parameter, load}}
+
+func operatorKernels(operands operandKind) (kernels []kernel) {
+	a, b := operands.a("a"), operands.b("b")
+	for _, o := range []named{
+		{"Add", add(a, b)},
+		{"Sub", sub(a, b)},
+		{"Mul", mul(a, b)},
+		{"Div", div(a, b)},
+		{"Max", step(opGreatest, a, b)},
+		{"Min", step(opLeast, a, b)},
+		{"SquaredDifference", square(sub(a, b))},
+		{"PRelu", leak(a, b)},
+	} {
+		kernels = append(kernels, kernel{
+			name: "combine" + o.name + operands.name, key: "Op" + o.name,
+			slices: names("dst a b"), integers: names("rows columns aSkip bSkip"), result: o.result,
+		})
+	}
+	return kernels
+}
+
+// rowKernels each have a twin in package kernels, whose name ends in Go.
+func rowKernels() []kernel {
+	x, scale, bias := load("x"), load("scale"), load("bias")
+	centred := sub(x, parameter("mean"))
+	rescaled, power := mul(centred, parameter("factor")), expOfNegative(sub(x, parameter("shift")))
+	return []kernel{
+		{name: "rowSum", slices: names("x"), total: sumOf(x)},
+		{name: "rowDot", slices: names("x y"), total: sumOf(mul(x, load("y")))},
+		{name: "rowSpread", slices: names("x"), floats: names("mean"), total: sumOf(square(centred))},
+		{name: "rowMax", slices: names("x"), total: &total{x, opGreatest, math.Inf(-1)}},
+		{name: "rowMin", slices: names("x"), total: &total{x, opLeast, math.Inf(1)}},
+		{name: "rowAxpy", slices: names("dst x"), floats: names("alpha"), result: mulAdd(x, parameter("alpha"), load("dst"))},
+		{name: "rowExpSum", slices: names("dst x"), floats: names("shift"), result: power, total: sumOf(power)},
+		{name: "rowRescale", slices: names("dst x"), floats: names("mean factor"), result: rescaled},
+		{name: "rowNormalize", slices: names("dst x scale bias"), floats: names("mean factor"), result: mulAdd(rescaled, scale, bias)},
+		{
+			name: "scaleRows", slices: names("dst x scale bias"), integers: names("rows columns xSkip scaleSkip biasSkip"),
+			result: mulAdd(x, scale, bias),
+		},
+	}
+}
