@@ -38,14 +38,14 @@ func (a *attention) remember(keys, values graph.Port) graph.Port {
 
 func (a *attention) addBias(bias graph.Port) {
 	if bias = a.widened(bias); a.bias.Node != nil {
-		bias = a.apply(ops.Add, a.bias, bias)
+		bias = a.Binary(ops.Add, a.bias, bias)
 	}
 	a.bias = bias
 }
 
 func (a *attention) allow(allowed graph.Port) {
 	if a.allowed.Node != nil {
-		allowed = a.apply(ops.And, a.allowed, allowed)
+		allowed = a.Binary(ops.And, a.allowed, allowed)
 	}
 	a.allowed = allowed
 }
@@ -55,17 +55,17 @@ func (a *attention) keyPlaces() graph.Port { return a.upTo(a.dimension(a.key, 2)
 
 // queryPlaces numbers the queries from past on, down a column.
 func (a *attention) queryPlaces(past graph.Port) graph.Port {
-	return a.apply(ops.Add, a.unsqueezed(a.upTo(a.dimension(a.query, 2)), 1), past)
+	return a.Binary(ops.Add, a.unsqueezed(a.upTo(a.dimension(a.query, 2)), 1), past)
 }
 
 // causal hides from each query the keys that come after it.
 func (a *attention) causal(past graph.Port) {
-	a.allow(a.apply(ops.LessEqual, a.keyPlaces(), a.queryPlaces(past)))
+	a.allow(a.Binary(ops.LessEqual, a.keyPlaces(), a.queryPlaces(past)))
 }
 
 // limit hides the keys beyond each sequence's length.
 func (a *attention) limit(lengths graph.Port) {
-	a.allow(a.apply(ops.Less, a.keyPlaces(), a.perSequence(lengths)))
+	a.allow(a.Binary(ops.Less, a.keyPlaces(), a.perSequence(lengths)))
 }
 
 // perSequence lines up one integer for each sequence of the batch with the scores.
@@ -79,16 +79,16 @@ func (a *attention) grouped(x graph.Port) graph.Port {
 		return x
 	}
 	queries := a.dimension(a.query, 1)
-	return a.Add(ops.Gather{}, x, a.apply(ops.Div, a.upTo(queries), a.apply(ops.Div, queries, a.dimension(x, 1))), a.Int(1))
+	return a.Add(ops.Gather{}, x, a.Binary(ops.Div, a.upTo(queries), a.Binary(ops.Div, queries, a.dimension(x, 1))), a.Int(1))
 }
 
 // scores gives the scaled product of each query and key.
 func (a *attention) scores() graph.Port {
 	products := a.Add(ops.MatMul{TransposeB: true}, a.widened(a.query), a.grouped(a.widened(a.key)))
 	if scale := a.float("scale", 0); scale != 0 {
-		return a.apply(ops.Mul, products, a.Like(float64(scale), products))
+		return a.Binary(ops.Mul, products, a.Like(float64(scale), products))
 	}
-	return a.apply(ops.Mul, products, a.Add(ops.Unary{Fn: ops.Rsqrt}, a.Add(ops.CastLike{}, a.dimension(a.query, 3), products)))
+	return a.Binary(ops.Mul, products, a.Add(ops.Unary{Fn: ops.Rsqrt}, a.Add(ops.CastLike{}, a.dimension(a.query, 3), products)))
 }
 
 // capped squashes the scores to within the softcap attribute, if that is positive.
@@ -98,7 +98,7 @@ func (a *attention) capped(scores graph.Port) graph.Port {
 		return scores
 	}
 	bound := a.Like(float64(softcap), scores)
-	return a.apply(ops.Mul, a.Add(ops.Unary{Fn: ops.Tanh}, a.apply(ops.Div, scores, bound)), bound)
+	return a.Binary(ops.Mul, a.Add(ops.Unary{Fn: ops.Tanh}, a.Binary(ops.Div, scores, bound)), bound)
 }
 
 // settle turns what has been hidden so far into a bias of the given value.
@@ -114,10 +114,12 @@ func (a *attention) masked(scores graph.Port) graph.Port {
 	if a.settle(a.hidden); a.bias.Node == nil {
 		return scores
 	}
-	return a.apply(ops.Add, scores, a.bias)
+	return a.Binary(ops.Add, scores, a.bias)
 }
 
-func (a *attention) weights(scores graph.Port) graph.Port { return a.Add(ops.Softmax{Axis: -1}, scores) }
+func (a *attention) weights(scores graph.Port) graph.Port {
+	return a.Add(ops.Softmax{Axis: -1}, scores)
+}
 
 func (a *attention) mix(weights graph.Port) graph.Port {
 	return a.narrowed(a.Add(ops.MatMul{}, weights, a.grouped(a.Add(ops.CastLike{}, a.value, weights))))

@@ -8,9 +8,8 @@ import (
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/importer"
+	"github.com/gerun/gerun/internal/interp"
 	"github.com/gerun/gerun/internal/limit"
-	"github.com/gerun/gerun/internal/machine"
-	"github.com/gerun/gerun/internal/memory"
 	"github.com/gerun/gerun/internal/onnx/onnxpb"
 	"github.com/gerun/gerun/internal/ops/opstest"
 	"github.com/gerun/gerun/op"
@@ -89,33 +88,15 @@ func checkModel(t *testing.T, def *onnxpb.ModelProto, feeds, want opstest.Tensor
 	}
 }
 
-func runModel(t *testing.T, model *importer.Model, feeds opstest.Tensors) (outputs opstest.Tensors, err error) {
-	runner := op.NewRunner(memory.NewCache(&memory.Pool{Poison: true}, limit.Default))
-	values := map[*graph.Node]opstest.Tensors{}
-	for _, n := range op.Must(model.Graph.Sorted()) {
-		var inputs opstest.Tensors
-		for _, p := range n.Inputs() {
-			inputs = append(inputs, values[p.Node][p.Index])
-		}
-		switch o := n.Op.(type) {
-		case graph.Const:
-			values[n] = opstest.Tensors{o.Value}
-		case graph.Input:
-			values[n] = feeds[slices.Index(model.Inputs, o.Name):]
-		case graph.Unsupported:
-			return nil, n.Wrap(o.Reason())
-		case op.Op:
-			values[n] = make(opstest.Tensors, n.NumOutputs())
-			if err := runner.Run(machine.NewEnv(t.Context()), o, o.Spec().Widen, inputs, values[n], 0); err != nil {
-				return nil, n.Wrap(err)
-			}
-		default:
-			values[n] = inputs
-		}
-	}
+func runModel(t *testing.T, model *importer.Model, feeds opstest.Tensors) (opstest.Tensors, error) {
+	g, named := model.Graph.Clone(), interp.Feeds{}
+	var needed []*graph.Node
 	for _, name := range model.Outputs {
-		p := op.Must(model.Graph.Port(name))
-		outputs = append(outputs, values[p.Node][p.Index])
+		needed = append(needed, op.Must(g.Find(name)))
 	}
-	return outputs, nil
+	g.Prune(needed...)
+	for i, feed := range feeds {
+		named[model.Inputs[i]] = feed
+	}
+	return interp.Run(t.Context(), g, named, model.Outputs...)
 }

@@ -8,7 +8,7 @@ import (
 
 // describe infers the types and shapes of the nodes that one mapping added, for the mappings that follow.
 func (f *file) describe(n *graph.Node) {
-	if f.described[n] {
+	if f.described[n] || n.Op.Spec().CheckInputs(len(n.Inputs())) != nil { // a failed mapping's nodes have no inputs
 		return
 	}
 	f.described[n] = true

@@ -10,14 +10,10 @@ import (
 
 // These helpers serve the mappings that expand one op into many.
 
-func (n *node) apply(fn ops.BinaryFn, a, b graph.Port) graph.Port {
-	return n.Add(ops.Binary{Fn: fn}, a, b)
-}
-
 // plusInput adds input i to x, if it is given.
 func (n *node) plusInput(x graph.Port, i int) graph.Port {
 	if n.Has(i) {
-		return n.apply(ops.Add, x, n.In(i))
+		return n.Binary(ops.Add, x, n.In(i))
 	}
 	return x
 }
@@ -37,7 +33,9 @@ func (n *node) dimension(x graph.Port, axis int) graph.Port {
 func (n *node) vector(scalars ...graph.Port) graph.Port { return n.Add(ops.Pack{}, scalars...) }
 
 // upTo gives 0, 1, ..., count-1.
-func (n *node) upTo(count graph.Port) graph.Port { return n.Add(ops.Range{}, n.Int(0), count, n.Int(1)) }
+func (n *node) upTo(count graph.Port) graph.Port {
+	return n.Add(ops.Range{}, n.Int(0), count, n.Int(1))
+}
 
 func (n *node) unsqueezed(x graph.Port, axes ...int) graph.Port {
 	return n.Add(ops.ExpandDims{}, x, n.Ints(axes...))

@@ -71,7 +71,7 @@ func (a *attention) useMask(mask graph.Port) {
 		if dtype != tensor.Bool {
 			filler = a.Like(math.Inf(-1), mask)
 		}
-		missing := a.apply(ops.Sub, a.dimension(a.key, 2), a.dimension(mask, -1))
+		missing := a.Binary(ops.Sub, a.dimension(a.key, 2), a.dimension(mask, -1))
 		mask = a.Add(ops.Pad{Strict: true}, mask, a.vector(a.Int(0), missing), filler, a.Ints(-1))
 	}
 	if dtype == tensor.Bool {

@@ -52,8 +52,8 @@ func multiHeadAttention(n *node) []graph.Port {
 		}
 		if n.Has(projectionBias) {
 			size := n.dimension(x, 2)
-			x = n.apply(ops.Add, x, n.Add(ops.SliceBySize{}, n.In(projectionBias), n.vector(start), n.vector(size)))
-			start = n.apply(ops.Add, start, size)
+			x = n.Binary(ops.Add, x, n.Add(ops.SliceBySize{}, n.In(projectionBias), n.vector(start), n.vector(size)))
+			start = n.Binary(ops.Add, start, size)
 		}
 		if *part = n.splitHeads(x, heads); rank == 4 {
 			n.Fail("the query must have 3 dimensions")
@@ -75,9 +75,9 @@ func (a *attention) microsoftMasks(maskInput, biasInput int, past graph.Port) {
 		case 1:
 			a.limit(a.Add(ops.Reshape{}, mask, a.vector(a.dimension(a.query, 0)))) // which refuses the form with starts too
 		case 2:
-			a.allow(a.unsqueezed(a.apply(ops.Greater, mask, a.Like(0, mask)), 1, 2))
+			a.allow(a.unsqueezed(a.Binary(ops.Greater, mask, a.Like(0, mask)), 1, 2))
 		default:
-			a.allow(a.unsqueezed(a.apply(ops.Greater, mask, a.Like(0, mask)), 1))
+			a.allow(a.unsqueezed(a.Binary(ops.Greater, mask, a.Like(0, mask)), 1))
 		}
 		a.settle(hidden)
 	}
@@ -100,15 +100,15 @@ func groupQueryAttention(n *node) []graph.Port {
 	a := newAttention(n)
 	a.splitGroups()
 	count, total := n.dimension(a.query, 2), n.Add(ops.Reshape{}, n.asInt64(n.In(totalLength)), n.Ints())
-	lengths := n.apply(ops.Add, a.perSequence(n.In(lastPlaces)), n.Int(1))
+	lengths := n.Binary(ops.Add, a.perSequence(n.In(lastPlaces)), n.Int(1))
 	// A first prompt starts at zero in every sequence, however much of it is padding.
-	past := n.Add(ops.Select{}, n.apply(ops.Equal, count, total), n.Int(0), n.apply(ops.Sub, lengths, count))
+	past := n.Add(ops.Select{}, n.Binary(ops.Equal, count, total), n.Int(0), n.Binary(ops.Sub, lengths, count))
 	if interleaved := n.flag("rotary_interleaved", false); n.flag("do_rotary", false) {
 		places := n.Add(ops.Squeeze{}, a.queryPlaces(past), n.Ints(1, 3))
 		if n.Has(positions) {
 			places, _ = n.ranked(positions, 2)
 		}
-		r := rotation{cos: n.In(cos), sin: n.In(sin), interleaved: interleaved, width: n.apply(ops.Mul, n.dimension(n.In(cos), 1), n.Int(2))}.at(n, places)
+		r := rotation{cos: n.In(cos), sin: n.In(sin), interleaved: interleaved, width: n.Binary(ops.Mul, n.dimension(n.In(cos), 1), n.Int(2))}.at(n, places)
 		a.query, a.key = r.turn(n, a.query), r.turn(n, a.key)
 	}
 	if n.Has(pastKey) || n.Has(pastValue) {
@@ -117,7 +117,7 @@ func groupQueryAttention(n *node) []graph.Port {
 	a.causal(past)
 	a.limit(lengths)
 	if window := n.integer("local_window_size", -1); window >= 0 {
-		a.allow(n.apply(ops.Greater, a.keyPlaces(), n.apply(ops.Sub, a.queryPlaces(past), n.Int(window))))
+		a.allow(n.Binary(ops.Greater, a.keyPlaces(), n.Binary(ops.Sub, a.queryPlaces(past), n.Int(window))))
 	}
 	if n.Has(bias) {
 		a.addBias(n.In(bias))
@@ -141,8 +141,8 @@ func (a *attention) splitGroups() {
 func (n *node) cached(cache, fresh, past, total graph.Port) graph.Port {
 	rows := n.Add(ops.Pad{}, n.Add(ops.Concat{}, cache, fresh, n.Int(2)), n.Ints(0, 0, 0, 0, 0, 0, 1, 0))
 	room, past := n.dimension(cache, 2), n.Add(ops.Reshape{}, past, n.Ints(-1, 1))
-	places := n.upTo(n.apply(ops.Maximum, total, room))
-	inFresh := n.apply(ops.Minimum, n.apply(ops.Sub, places, past), n.dimension(fresh, 2))
-	sources := n.Add(ops.Select{}, n.apply(ops.Less, places, past), places, n.apply(ops.Add, room, inFresh))
+	places := n.upTo(n.Binary(ops.Maximum, total, room))
+	inFresh := n.Binary(ops.Minimum, n.Binary(ops.Sub, places, past), n.dimension(fresh, 2))
+	sources := n.Add(ops.Select{}, n.Binary(ops.Less, places, past), places, n.Binary(ops.Add, room, inFresh))
 	return n.Add(ops.Gather{BatchDims: 1, NoNegative: true}, rows, sources, n.Int(2))
 }

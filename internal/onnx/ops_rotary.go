@@ -46,8 +46,8 @@ func (r rotation) turnAll(n *node, x graph.Port) graph.Port {
 	} else {
 		parts = n.Emit(ops.Split{N: 2}, x, n.Int(-1))
 	}
-	first := n.apply(ops.Sub, n.apply(ops.Mul, parts[0], cos), n.apply(ops.Mul, parts[1], sin))
-	second := n.apply(ops.Add, n.apply(ops.Mul, parts[0], sin), n.apply(ops.Mul, parts[1], cos))
+	first := n.Binary(ops.Sub, n.Binary(ops.Mul, parts[0], cos), n.Binary(ops.Mul, parts[1], sin))
+	second := n.Binary(ops.Add, n.Binary(ops.Mul, parts[0], sin), n.Binary(ops.Mul, parts[1], cos))
 	if r.interleaved {
 		return n.Add(ops.Reshape{CopyZeros: true}, n.Add(ops.Pack{Axis: -1}, first, second), n.Ints(0, 0, 0, -1))
 	}
@@ -87,12 +87,12 @@ func microsoftRotaryEmbedding(n *node) []graph.Port {
 	if heads := n.integer("num_heads", 0); rank == 3 && heads != 0 {
 		x = n.splitHeads(x, n.positive("num_heads"))
 	} else if rank == 3 {
-		size := n.apply(ops.Mul, n.dimension(n.In(2), 1), n.Int(2))
+		size := n.Binary(ops.Mul, n.dimension(n.In(2), 1), n.Int(2))
 		x = n.Add(ops.Transpose{}, n.Add(ops.Reshape{CopyZeros: true}, x, n.vector(n.Int(0), n.Int(0), n.Int(-1), size)), n.Ints(0, 2, 1, 3))
 	}
 	positions, positionsRank := n.ranked(1, 2, 1, 0)
 	if positionsRank < 2 { // just the first position
-		positions = n.unsqueezed(n.apply(ops.Add, n.upTo(n.dimension(x, 2)), n.Add(ops.Reshape{}, positions, n.Ints(1))), 0)
+		positions = n.unsqueezed(n.Binary(ops.Add, n.upTo(n.dimension(x, 2)), n.Add(ops.Reshape{}, positions, n.Ints(1))), 0)
 	}
 	y := n.rotationOf(n.In(2), n.In(3)).at(n, positions).turn(n, x)
 	if rank == 3 {

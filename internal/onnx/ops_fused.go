@@ -1,0 +1,55 @@
+package onnx
+
+import (
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/ops"
+)
+
+// ONNX Runtime's optimiser saves models with these ops in them. They are taken apart here, and gerun's passes fuse them again.
+func init() {
+	registerIn(domainMicrosoft, table{
+		"FusedMatMul":     fusedMatMul,
+		"TransposeMatMul": fusedMatMul,
+		"FusedGemm":       fusedGemm,
+		"FusedConv":       fusedConv,
+	})
+}
+
+func fusedMatMul(n *node) []graph.Port {
+	operands := []graph.Port{n.In(0), n.In(1)}
+	for i, name := range []string{"transBatchA", "transBatchB"} {
+		if n.flag(name, false) {
+			operands[i] = n.Add(ops.MoveAxis{From: 0, To: -2}, operands[i])
+		}
+	}
+	product := n.Add(ops.MatMul{TransposeA: n.flag("transA", false), TransposeB: n.flag("transB", false)}, operands...)
+	return []graph.Port{n.timesFactor(product, n.float("alpha", 1))}
+}
+
+func fusedGemm(n *node) []graph.Port {
+	product := gemm(n)
+	if product == nil {
+		return nil
+	}
+	return n.fusedActivation(product[0], n.float("activation_alpha", 0), n.float("activation_beta", 0))
+}
+
+func fusedConv(n *node) []graph.Port {
+	var parameters [2]float32
+	copy(parameters[:], n.floats("activation_params"))
+	return n.fusedActivation(n.plusInput(conv(n)[0], 3), parameters[0], parameters[1])
+}
+
+func (n *node) fusedActivation(x graph.Port, alpha, beta float32) []graph.Port {
+	functions := map[string]ops.UnaryFn{
+		"Relu": ops.Relu, "Tanh": ops.Tanh, "Sigmoid": ops.Sigmoid, "LeakyRelu": ops.LeakyRelu, "HardSigmoid": ops.HardSigmoid,
+	}
+	switch name := n.choice("activation", "", "Clip", "Relu", "Tanh", "Sigmoid", "LeakyRelu", "HardSigmoid"); name {
+	case "":
+		return []graph.Port{x}
+	case "Clip":
+		return n.Emit(ops.Clip{}, x, n.Like(float64(alpha), x), n.Like(float64(beta), x))
+	default:
+		return n.Emit(ops.Unary{Fn: functions[name], Alpha: alpha, Beta: beta}, x)
+	}
+}
