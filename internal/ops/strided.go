@@ -251,3 +251,18 @@ func zeroedTensor(c *op.Call, dtype tensor.DType, shape ...int) *tensor.Tensor {
 	clear(t.Bytes())
 	return t
 }
+
+// outputFromFirst makes output 0 equal to input 0, for the kernel to change. It copies only if something else reads that input.
+func outputFromFirst(c *op.Call) *tensor.Tensor {
+	x := c.In(0)
+	var result *tensor.Tensor
+	if slices.Contains(c.Inputs()[1:], x) {
+		result = c.Output(0, x.DType(), x.Shape()...)
+	} else {
+		result = c.OutputOver(0, x.DType(), x.Shape(), 0)
+	}
+	if result != x {
+		copyRange(c, result, 0, x, 0, x.Len())
+	}
+	return result
+}

@@ -37,6 +37,12 @@ func (o BroadcastTo) Run(c *op.Call) error {
 	if o.Mutual {
 		shape = appendBroadcast(mutual[:0], x.Shape(), shape)
 	}
+	c.Set(0, broadcastTensor(c, x, shape))
+	return nil
+}
+
+// broadcastTensor returns x under a valid shape that it stretches to, or ends the running kernel.
+func broadcastTensor(c *op.Call, x *tensor.Tensor, shape []int) *tensor.Tensor {
 	var room courses
 	walk, step, fits := appendCourses(room[:0], shape), 1, x.Rank() <= len(shape)
 	for back := 1; back <= len(walk); back++ {
@@ -47,10 +53,9 @@ func (o BroadcastTo) Run(c *op.Call) error {
 		step *= dim
 	}
 	if !fits {
-		return fmt.Errorf("cannot broadcast %s to %s", x.Shape(), listInts(shape))
+		op.Check(fmt.Errorf("cannot broadcast %s to %s", x.Shape(), listInts(shape)))
 	}
-	c.Set(0, readStrided(c, x, 0, walk, shape))
-	return nil
+	return readStrided(c, x, 0, walk, shape)
 }
 
 // Tile repeats x along each axis. Inputs: x, and the number of repeats for each.

@@ -1,0 +1,169 @@
+package onnx
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/tensor"
+)
+
+func init() {
+	register(table{
+		"Shape":   shapeOf,
+		"Size":    direct(ops.Size{}),
+		"Reshape": reshape,
+		"Flatten": func(n *node) []graph.Port { return n.as(ops.Flatten{Axis: n.integer("axis", 1)}) },
+		"Squeeze": squeeze,
+		"Unsqueeze": func(n *node) []graph.Port {
+			return n.Emit(ops.ExpandDims{}, n.In(0), n.requiredIntegers("axes", 13, 1))
+		},
+		"Transpose": transpose,
+
+		"ConstantOfShape": constantOfShape,
+		"EyeLike":         eyeLike,
+		"Range":           countingRange,
+
+		"Concat":          concat,
+		"Split":           split,
+		"Slice":           slice,
+		"DynamicSlice":    direct(ops.Slice{}), // what PyTorch wrote before Slice took inputs
+		"Expand":          direct(ops.BroadcastTo{Mutual: true}),
+		"Tile":            direct(ops.Tile{}),
+		"Pad":             pad,
+		"CenterCropPad":   func(n *node) []graph.Port { return n.as(ops.CenterCropPad{Axes: n.integers("axes")}) },
+		"ReverseSequence": reverseSequence,
+		"DepthToSpace":    depthToSpace,
+		"SpaceToDepth":    func(n *node) []graph.Port { return n.onBlocks(ops.SpaceToDepth{Block: n.integer("blocksize", 0)}) },
+		"Col2Im":          col2Im,
+
+		"Trilu":   trilu,
+		"Det":     direct(ops.Determinant{}),
+		"CumSum":  cumulative(false),
+		"CumProd": cumulative(true),
+	})
+	registerIn(domainMicrosoft, table{"Trilu": trilu, "Inverse": direct(ops.MatrixInverse{})})
+}
+
+// requiredIntegers is integersOrInput for a list that must be given.
+func (n *node) requiredIntegers(name string, since, i int) graph.Port {
+	p, given := n.integersOrInput(name, since, i)
+	if !given {
+		n.Fail("%s is missing", name)
+	}
+	return p
+}
+
+func shapeOf(n *node) []graph.Port {
+	start := n.integer("start", 0)
+	if start == 0 && !n.has("end") {
+		return n.as(ops.Shape{})
+	}
+	return n.Emit(ops.Slice{}, n.Add(ops.Shape{}, n.In(0)), n.Ints(start), n.Ints(n.integer("end", math.MaxInt)))
+}
+
+func reshape(n *node) []graph.Port {
+	return n.Emit(ops.Reshape{CopyZeros: !n.flag("allowzero", false)}, n.In(0), n.requiredIntegers("shape", 5, 1))
+}
+
+func squeeze(n *node) []graph.Port {
+	if axes, given := n.integersOrInput("axes", 13, 1); given {
+		return n.Emit(ops.Squeeze{}, n.In(0), axes)
+	}
+	return n.Emit(ops.Squeeze{}, n.In(0))
+}
+
+func transpose(n *node) []graph.Port {
+	if perm := n.integers("perm"); perm != nil {
+		return n.Emit(ops.Transpose{}, n.In(0), n.Ints(perm...))
+	}
+	return n.Emit(ops.Transpose{}, n.In(0))
+}
+
+func constantOfShape(n *node) []graph.Port {
+	value, err := cmp.Or(n.tensor("value"), tensor.Scalar[float32](0)).Reshape()
+	if !n.Check(err) {
+		return nil
+	}
+	return n.Emit(ops.Fill{}, n.In(0), n.Const(value))
+}
+
+func eyeLike(n *node) []graph.Port {
+	one, k := n.Like(1, n.In(0)), n.Int(n.integer("k", 0))
+	if n.has("dtype") {
+		one = n.Add(ops.Cast{To: n.dtype("dtype", tensor.Unknown)}, n.Int(1))
+	}
+	ones := n.Add(ops.Fill{}, n.Add(ops.Shape{}, n.In(0)), one)
+	return n.Emit(ops.Triangle{}, n.Add(ops.Triangle{Upper: true}, ones, k), k)
+}
+
+func countingRange(n *node) []graph.Port {
+	if n.dtype("stash_type", tensor.Float32) != tensor.Float32 {
+		return n.Fail("only a stash_type of float32 is supported")
+	}
+	return n.as(ops.Range{})
+}
+
+func concat(n *node) []graph.Port {
+	if n.opset >= 4 {
+		n.require("axis")
+	}
+	return n.Emit(ops.Concat{}, append(slices.Clone(n.Inputs()), n.Int(n.integer("axis", 1)))...)
+}
+
+func split(n *node) []graph.Port {
+	o, axis := ops.Split{N: n.outputs(), ShortLast: n.has("num_outputs")}, n.Int(n.integer("axis", 0))
+	if parts := n.integer("num_outputs", o.N); parts != o.N {
+		return n.Fail("num_outputs is %d, but there are %d outputs", parts, o.N)
+	}
+	if sizes, given := n.integersOrInput("split", 13, 1); given {
+		return n.Emit(o, n.In(0), axis, sizes)
+	}
+	return n.Emit(o, n.In(0), axis)
+}
+
+func slice(n *node) []graph.Port {
+	if n.opset >= 10 {
+		return n.as(ops.Slice{})
+	}
+	axes, _ := n.integersOrInput("axes", 10, 3)
+	return n.Emit(ops.Slice{}, n.In(0), n.requiredIntegers("starts", 10, 1), n.requiredIntegers("ends", 10, 2), axes)
+}
+
+func pad(n *node) []graph.Port {
+	modes := map[string]ops.PadMode{"constant": ops.PadConstant, "edge": ops.PadEdge, "reflect": ops.PadReflect, "wrap": ops.PadWrap}
+	o := ops.Pad{Mode: modes[n.choice("mode", "constant", "edge", "reflect", "wrap")]}
+	if n.opset >= 11 {
+		return n.as(o)
+	}
+	value, _ := n.floatOrInput("value", 11, 2)
+	return n.Emit(o, n.In(0), n.requiredIntegers("pads", 11, 1), value)
+}
+
+func reverseSequence(n *node) []graph.Port {
+	return n.as(ops.ReverseSequence{BatchAxis: n.integer("batch_axis", 1), TimeAxis: n.integer("time_axis", 0)})
+}
+
+func depthToSpace(n *node) []graph.Port {
+	return n.onBlocks(ops.DepthToSpace{Block: n.integer("blocksize", 0), ChannelMajor: n.choice("mode", "DCR", "CRD") == "CRD"})
+}
+
+// onBlocks maps onto an op on channels-last images.
+func (n *node) onBlocks(o graph.Op) []graph.Port {
+	n.require("blocksize")
+	return n.Emit(ops.MoveAxis{From: -1, To: 1}, n.Add(o, n.Add(ops.MoveAxis{From: 1, To: -1}, n.In(0))))
+}
+
+func col2Im(n *node) []graph.Port {
+	return n.as(ops.Col2Im{Window: ops.Window{Strides: n.integers("strides"), Dilations: n.integers("dilations"), Pads: n.integers("pads")}})
+}
+
+func trilu(n *node) []graph.Port { return n.as(ops.Triangle{Upper: n.flag("upper", true)}) }
+
+func cumulative(product bool) mapping {
+	return func(n *node) []graph.Port {
+		return n.as(ops.Cumulative{Product: product, Exclusive: n.flag("exclusive", false), Reverse: n.flag("reverse", false)})
+	}
+}

@@ -1,0 +1,71 @@
+package onnx
+
+import (
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/tensor"
+)
+
+func init() {
+	register(table{
+		"Gather":          func(n *node) []graph.Port { return n.Emit(ops.Gather{}, n.In(0), n.In(1), n.Int(n.integer("axis", 0))) },
+		"GatherElements":  func(n *node) []graph.Port { return n.as(ops.GatherElements{Axis: n.integer("axis", 0)}) },
+		"GatherND":        func(n *node) []graph.Port { return n.as(ops.GatherND{BatchDims: n.integer("batch_dims", 0)}) },
+		"Scatter":         scatterElements,
+		"ScatterElements": scatterElements,
+		"ScatterND":       func(n *node) []graph.Port { return n.as(ops.Scatter{How: n.scatterReduction(), ND: true}) },
+		"TensorScatter":   tensorScatter,
+		"OneHot":          oneHot,
+		"NonZero":         direct(ops.NonZero{ByAxis: true}),
+		"Compress":        compress,
+		"TopK":            topK,
+		"Unique":          unique,
+	})
+}
+
+func (n *node) scatterReduction() ops.Update {
+	updates := map[string]ops.Update{"none": ops.UpdateSet, "add": ops.UpdateAdd, "mul": ops.UpdateMul, "min": ops.UpdateMin, "max": ops.UpdateMax}
+	return updates[n.choice("reduction", "none", "add", "mul", "min", "max")]
+}
+
+func scatterElements(n *node) []graph.Port {
+	return n.as(ops.ScatterElements{Axis: n.integer("axis", 0), How: n.scatterReduction()})
+}
+
+func tensorScatter(n *node) []graph.Port {
+	return n.as(ops.UpdateCache{Axis: n.integer("axis", -2), Circular: n.choice("mode", "linear", "circular") == "circular"})
+}
+
+func oneHot(n *node) []graph.Port {
+	whole, offAndOn := ops.Cast{To: tensor.Int64}, n.Emit(ops.Split{N: 2}, n.In(2), n.Int(0))
+	// ONNX Runtime counts from the end in every opset, though the format says so only from 11 on.
+	o := ops.OneHot{Axis: n.integer("axis", -1), FromEnd: true}
+	return n.Emit(o, n.Add(whole, n.In(0)), n.Add(whole, n.In(1)), offAndOn[1], offAndOn[0])
+}
+
+func compress(n *node) []graph.Port {
+	x := n.In(0)
+	if !n.has("axis") {
+		x = n.Add(ops.Reshape{}, x, n.Ints(-1))
+	}
+	indices := n.Add(ops.Squeeze{}, n.Add(ops.NonZero{}, n.In(1)), n.Int(1))
+	return n.Emit(ops.Gather{}, x, indices, n.Int(n.integer("axis", 0)))
+}
+
+func topK(n *node) []graph.Port {
+	n.ignore("sorted") // unsorted results may come in any order
+	k, given := n.integerOrInput("k", 10, 1)
+	if !given {
+		return n.Fail("k is missing")
+	}
+	return n.Emit(ops.TopK{Axis: n.integer("axis", -1), Smallest: !n.flag("largest", true)}, n.In(0), k)
+}
+
+func unique(n *node) []graph.Port {
+	inputs := []graph.Port{n.In(0)}
+	if n.has("axis") {
+		inputs = append(inputs, n.Int(n.integer("axis", 0)))
+	}
+	outputs := n.Emit(ops.Unique{Sorted: n.flag("sorted", true)}, inputs...)
+	return []graph.Port{outputs[0], outputs[3], outputs[1], outputs[2]}
+}

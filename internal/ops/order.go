@@ -1,0 +1,190 @@
+package ops
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/op"
+	"github.com/gerun/gerun/tensor"
+)
+
+// Ops that sort or match elements work on keys: integers in the same order as the elements. So one kernel serves all types.
+
+// nanKey is the key of every NaN, which sorts last.
+const nanKey = math.MaxInt64
+
+// orderKeys returns a key for each element of x. They must not be written. Those of strings are ranks within x.
+func orderKeys(c *op.Call, x *tensor.Tensor) []int64 {
+	switch dtype := x.DType(); {
+	case dtype == tensor.String:
+		texts, keys := op.Values[string](x), indexScratch(c, x.Len())
+		sorted := slices.Sorted(slices.Values(texts))
+		for i, text := range texts {
+			rank, _ := slices.BinarySearch(sorted, text)
+			keys[i] = int64(rank)
+		}
+		return keys
+	case dtype == tensor.Float64:
+		return floatKeys(indexScratch(c, x.Len()), op.Values[float64](x))
+	case dtype.IsFloat():
+		return floatKeys(indexScratch(c, x.Len()), op.Values[float32](inType(c, x, tensor.Float32)))
+	case dtype == tensor.Uint64:
+		keys := indexScratch(c, x.Len())
+		for i, v := range raw[int64](x) {
+			keys[i] = v ^ math.MinInt64
+		}
+		return keys
+	case !dtype.IsInteger() && dtype != tensor.Bool:
+		op.Check(unsupportedType(dtype))
+	}
+	return op.Values[int64](inType(c, x, tensor.Int64))
+}
+
+func floatKeys[T float](keys []int64, values []T) []int64 {
+	keys = keys[:len(values)]
+	for i, v := range values {
+		// Sign and magnitude become two's complement, in which both zeros are one.
+		pattern := int64(math.Float64bits(float64(v)))
+		sign := pattern >> 63
+		if keys[i] = (pattern&math.MaxInt64 ^ sign) - sign; math.IsNaN(float64(v)) {
+			keys[i] = nanKey
+		}
+	}
+	return keys
+}
+
+// pairedKeys returns keys for the elements of two tensors that can be compared with each other.
+func pairedKeys(c *op.Call, a, b *tensor.Tensor) (ofA, ofB []int64) {
+	if sameTypes(a, b); a.DType() != tensor.String {
+		return orderKeys(c, a), orderKeys(c, b)
+	}
+	keys := orderKeys(c, joinParts(c, []*tensor.Tensor{a, b}, 0, tensor.Shape{a.Len() + b.Len()}))
+	return keys[:a.Len()], keys[a.Len():]
+}
+
+// Unique finds the distinct elements of x, or its distinct slices along an axis. No two NaNs are equal.
+// Inputs: x, and optionally the axis, which may be an empty vector for none.
+// Outputs: the distinct ones; for each in x, which of them it is; how often each occurs; and where each occurs first.
+type Unique struct {
+	Sorted bool         // in rising order, not in that of their first occurrence
+	Type   tensor.DType // of the last three outputs; int64 if not set
+}
+
+func (Unique) Spec() graph.Spec {
+	return graph.Spec{Name: "Unique", Inputs: 1, Optional: 1, Outputs: 4}
+}
+
+func (o Unique) Infer(in []graph.Desc) []graph.Desc {
+	x, perDistinct := in[0], graph.Describe(indexTypeOr64(o.Type), -1)
+	distinct, length := graph.Desc{DType: x.DType}, -1
+	if axes, known := optionalKnownInts(in, 1); known && len(axes) == 0 {
+		distinct, length = graph.Describe(x.DType, -1), knownCount(x)
+	} else if axis, ok := constantAxis(in[1], x.Rank()); ok {
+		distinct = graph.Describe(x.DType, x.Shape...)
+		distinct.Shape[axis], length = -1, x.Shape[axis]
+	}
+	return []graph.Desc{distinct, graph.Describe(perDistinct.DType, length), perDistinct, perDistinct}
+}
+
+func (o Unique) Run(c *op.Call) error {
+	x, axis := c.In(0), 0
+	if c.In(1) == nil || c.In(1).Len() == 0 {
+		x = c.View(x, 0, x.Len())
+	} else {
+		axis = axisOf(intOf(c.In(1)), x.Rank())
+	}
+	outer, length, inner := around(x.Shape(), axis)
+	keys, width := orderKeys(c, regroup(c, x, []int{outer, length, inner}, []int{1, 0, 2}, []int{x.Len()})), outer*inner
+	slice := func(i int64) []int64 { return keys[int(i)*width:][:width] }
+	order, leader := indexScratch(c, length), indexScratch(c, length)
+	for i := range order {
+		order[i] = int64(i)
+	}
+	slices.SortFunc(order, func(a, b int64) int { return cmp.Or(slices.Compare(slice(a), slice(b)), cmp.Compare(a, b)) })
+	var firsts []int64
+	for n, i := range order {
+		if n == 0 || !slices.Equal(slice(i), slice(order[n-1])) || x.DType().IsFloat() && slices.Contains(slice(i), nanKey) {
+			firsts = append(firsts, i)
+		}
+		leader[i] = firsts[len(firsts)-1]
+	}
+	if !o.Sorted {
+		slices.Sort(firsts)
+	}
+	place, counts := order, make([]int64, len(firsts))
+	for n, first := range firsts {
+		place[first] = int64(n)
+	}
+	for i, first := range leader {
+		leader[i] = place[first]
+		counts[place[first]]++
+	}
+	c.Set(0, c.Apply(Gather{}, x, tensor.Vector(firsts...), tensor.Scalar(int64(axis))))
+	for i, indices := range [][]int64{leader, counts, firsts} {
+		op.Check(tensor.Copy(c.Output(i+1, indexTypeOr64(o.Type), len(indices)), tensor.Vector(indices...)))
+	}
+	return nil
+}
+
+// ListDiff gives the elements of vector x that are not in y, and their indices.
+type ListDiff struct{ Type tensor.DType }
+
+func (ListDiff) Spec() graph.Spec { return graph.Spec{Name: "ListDiff", Inputs: 2, Outputs: 2} }
+
+func (o ListDiff) Infer(in []graph.Desc) []graph.Desc {
+	return []graph.Desc{graph.Describe(in[0].DType, -1), graph.Describe(indexTypeOr64(o.Type), -1)}
+}
+
+func (o ListDiff) Run(c *op.Call) error {
+	x, y := c.In(0), c.In(1)
+	if x.Rank() != 1 || y.Rank() != 1 {
+		return errors.New("want two vectors")
+	}
+	keys, unwanted := pairedKeys(c, x, y)
+	unwanted = slices.Sorted(slices.Values(unwanted))
+	var kept []int64
+	for i, key := range keys {
+		if _, found := slices.BinarySearch(unwanted, key); !found || x.DType().IsFloat() && key == nanKey {
+			kept = append(kept, int64(i))
+		}
+	}
+	gatherRows(c, c.Output(0, x.DType(), len(kept)), x, kept, 1)
+	return tensor.Copy(c.Output(1, indexTypeOr64(o.Type), len(kept)), tensor.Vector(kept...))
+}
+
+// SearchSorted finds where values would go in rising rows. Inputs: the rows, and as many rows of values.
+type SearchSorted struct {
+	After bool // a value goes after those that equal it
+	Type  tensor.DType
+}
+
+func (SearchSorted) Spec() graph.Spec { return graph.Spec{Name: "SearchSorted", Inputs: 2, Outputs: 1} }
+
+func (o SearchSorted) Infer(in []graph.Desc) []graph.Desc {
+	return one(in[1].As(indexTypeOr64(o.Type)))
+}
+
+func (o SearchSorted) Run(c *op.Call) error {
+	sorted, values := c.In(0), c.In(1)
+	if sorted.Rank() != 2 || values.Rank() != 2 || sorted.Shape()[0] != values.Shape()[0] {
+		return errors.New("want two matrices with the same number of rows")
+	}
+	rows, keys := pairedKeys(c, sorted, values)
+	result, length := c.Alloc(tensor.Int64, values.Shape()...), sorted.Shape()[1]
+	places := op.Values[int64](result)
+	for i, key := range keys {
+		place := length
+		if !o.After || key < math.MaxInt64 {
+			if o.After {
+				key++
+			}
+			place, _ = slices.BinarySearch(rows[i/values.Shape()[1]*length:][:length], key)
+		}
+		places[i] = int64(place)
+	}
+	c.Set(0, inType(c, result, indexTypeOr64(o.Type)))
+	return nil
+}

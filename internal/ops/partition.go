@@ -1,0 +1,82 @@
+package ops
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/op"
+	"github.com/gerun/gerun/tensor"
+)
+
+// Partition deals the slices of x out to N results. Inputs: x, and for each slice the number of its result.
+type Partition struct{ N int }
+
+func (o Partition) Spec() graph.Spec { return graph.Spec{Name: "Partition", Inputs: 2, Outputs: o.N} }
+
+func (o Partition) Infer(in []graph.Desc) []graph.Desc {
+	return slices.Repeat(one(describeSlices(in[0], in[1])), o.N)
+}
+
+// describeSlices describes some of the slices of x that have one index each.
+func describeSlices(x, indices graph.Desc) graph.Desc {
+	if !indices.Ranked || indices.Rank() > x.Rank() {
+		return graph.Desc{DType: x.DType}
+	}
+	return graph.Describe(x.DType, append([]int{-1}, x.Shape[indices.Rank():]...)...)
+}
+
+// sliceShape is the shape of the slices of x that have one index each, or ends the running kernel.
+func sliceShape(x, indices *tensor.Tensor) tensor.Shape {
+	if indices.Rank() > x.Rank() || !x.Shape()[:indices.Rank()].Equal(indices.Shape()) {
+		op.Check(fmt.Errorf("the shape of %s does not start with that of its indices, %s", x, indices))
+	}
+	return x.Shape()[indices.Rank():]
+}
+
+func (o Partition) Run(c *op.Call) error {
+	x, slice := c.In(0), sliceShape(c.In(0), c.In(1))
+	rows := make([][]int64, o.N)
+	for row, part := range checkedIndices(c, c.In(1), o.N, false) {
+		rows[part] = append(rows[part], int64(row))
+	}
+	for part, taken := range rows {
+		gatherRows(c, c.Output(part, x.DType(), append([]int{len(taken)}, slice...)...), x, taken, slice.Len())
+	}
+	return nil
+}
+
+// Stitch puts slices at the rows that their indices name, and zeros at the others. A later slice wins.
+// Inputs: some tensors of indices, then as many of slices.
+type Stitch struct{}
+
+func (Stitch) Spec() graph.Spec {
+	return graph.Spec{Name: "Stitch", Inputs: 2, Optional: graph.Many, Outputs: 1}
+}
+
+func (Stitch) Infer(in []graph.Desc) []graph.Desc { return one(describeSlices(in[len(in)/2], in[0])) }
+
+func (Stitch) Run(c *op.Call) error {
+	indices, parts := c.Inputs()[:len(c.Inputs())/2], c.Inputs()[len(c.Inputs())/2:]
+	if len(indices) != len(parts) {
+		return errors.New("want as many tensors of indices as of slices")
+	}
+	slice, length := sliceShape(parts[0], indices[0]), 0
+	for i, part := range parts {
+		if !sliceShape(part, indices[i]).Equal(slice) {
+			return errors.New("the slices differ in shape")
+		}
+		for _, row := range checkedIndices(c, indices[i], math.MaxInt32, false) {
+			length = max(length, int(row)+1)
+		}
+	}
+	var room dims
+	result := zeroedTensor(c, parts[0].DType(), append(append(room[:0], length), slice...)...)
+	for i, part := range parts {
+		scatterRows(c, result, part, wideIndices(c, indices[i]), slice.Len(), UpdateSet)
+	}
+	c.Set(0, result)
+	return nil
+}

@@ -1,0 +1,98 @@
+package ops
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/op"
+	"github.com/gerun/gerun/tensor"
+)
+
+// Reverse flips x along some axes. Inputs: x, and the axes or a bool for each axis.
+type Reverse struct{}
+
+func (Reverse) Spec() graph.Spec { return graph.Spec{Name: "Reverse", Inputs: 2, Outputs: 1} }
+
+func (Reverse) Infer(in []graph.Desc) []graph.Desc { return one(in[0].Like()) }
+
+func (Reverse) Run(c *op.Call) error {
+	var axisRoom dims
+	x, axes := c.In(0), axisRoom[:0]
+	if c.In(1).DType() != tensor.Bool {
+		axes = appendInts(axes, c.In(1))
+	} else {
+		for axis, flip := range op.Values[bool](c.In(1)) {
+			if flip {
+				axes = append(axes, axis)
+			}
+		}
+	}
+	op.Check(resolveAxes(axes, x.Rank()))
+	var room courses
+	walk, at := appendCourses(room[:0], x.Shape()), 0
+	for _, axis := range axes {
+		at += (walk[axis].count - 1) * walk[axis].from
+		walk[axis].from *= -1
+	}
+	c.Set(0, readStrided(c, x, at, walk, x.Shape()))
+	return nil
+}
+
+// ReverseSequence flips the start of each sequence in a batch. Inputs: x, and how much to flip of each.
+type ReverseSequence struct{ BatchAxis, TimeAxis int }
+
+func (ReverseSequence) Spec() graph.Spec {
+	return graph.Spec{Name: "ReverseSequence", Inputs: 2, Outputs: 1}
+}
+
+func (ReverseSequence) Infer(in []graph.Desc) []graph.Desc { return one(in[0].Like()) }
+
+func (o ReverseSequence) Run(c *op.Call) error {
+	x, lengths, axes := c.In(0), wideIndices(c, c.In(1)), []int{o.BatchAxis, o.TimeAxis}
+	op.Check(resolveAxes(axes, x.Rank()))
+	batch, time := axes[0], axes[1]
+	if len(lengths) != x.Shape()[batch] {
+		return fmt.Errorf("there are %d lengths for a batch of %d", len(lengths), x.Shape()[batch])
+	}
+	result := c.Output(0, x.DType(), x.Shape()...)
+	copyRange(c, result, 0, x, 0, x.Len())
+	var room courses
+	for i, length := range lengths {
+		if length < 0 || length > int64(x.Shape()[time]) {
+			return fmt.Errorf("length %d is out of range for %d steps", length, x.Shape()[time])
+		}
+		walk := appendCourses(room[:0], x.Shape())
+		first, step := i*walk[batch].to, walk[time].to
+		walk[batch].count, walk[time] = 1, course{int(length), -step, step}
+		copyStrided(c, result, first, x, first+(int(length)-1)*step, walk)
+	}
+	return nil
+}
+
+// Roll shifts x along some axes, and brings what falls off the end round to the start. Inputs: x, shifts, axes.
+type Roll struct{}
+
+func (Roll) Spec() graph.Spec { return graph.Spec{Name: "Roll", Inputs: 3, Outputs: 1} }
+
+func (Roll) Infer(in []graph.Desc) []graph.Desc { return one(in[0].Like()) }
+
+func (Roll) Run(c *op.Call) error {
+	var shiftRoom, axisRoom dims
+	x, shifts, axes := c.In(0), appendInts(shiftRoom[:0], c.In(1)), appendInts(axisRoom[:0], c.In(2))
+	if len(shifts) != len(axes) {
+		return errors.New("shifts and axes differ in length")
+	}
+	for i, axis := range axes {
+		outer, length, inner := around(x.Shape(), axisOf(axis, x.Rank()))
+		if x.Len() == 0 || shifts[i]%length == 0 {
+			continue
+		}
+		rolled, row, tail := c.Alloc(x.DType(), x.Shape()...), length*inner, (shifts[i]%length+length)%length*inner
+		copyStrided(c, rolled, 0, x, row-tail, []course{{outer, row, row}, {tail, 1, 1}})
+		copyStrided(c, rolled, tail, x, 0, []course{{outer, row, row}, {row - tail, 1, 1}})
+		x = rolled
+	}
+	c.Set(0, x)
+	return nil
+}

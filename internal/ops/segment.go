@@ -1,0 +1,201 @@
+package ops
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/op"
+	"github.com/gerun/gerun/tensor"
+)
+
+// SegmentScale says what Segment divides each result by.
+type SegmentScale uint8
+
+// The divisors.
+const (
+	ScaleNone SegmentScale = iota
+	ScaleByCount
+	ScaleByRootOfCount
+)
+
+// Segment combines the slices of x that have the same id into that row of the result.
+// Inputs: x, ids shaped like its leading dimensions, and optionally the number of rows (else as many as the ids need).
+type Segment struct {
+	How   Update // UpdateAdd, UpdateMul, UpdateMin or UpdateMax
+	Scale SegmentScale
+	// Sorted requires rising ids. Otherwise a slice with a negative id is dropped.
+	Sorted bool
+}
+
+func (Segment) Spec() graph.Spec {
+	return graph.Spec{Name: "Segment", Inputs: 2, Optional: 1, Outputs: 1}
+}
+
+func (Segment) Infer(in []graph.Desc) []graph.Desc {
+	result := describeSlices(in[0], in[1])
+	if result.Ranked && len(in) > 2 && in[2].Value != op.Absent {
+		result.Shape[0] = describeFromShape(result.DType, in[2]).Dim(0)
+	}
+	return one(result)
+}
+
+func (o Segment) Run(c *op.Call) error {
+	x, slice, ids := c.In(0), sliceShape(c.In(0), c.In(1)), wideIndices(c, c.In(1))
+	if o.Sorted && (!slices.IsSorted(ids) || len(ids) > 0 && ids[0] < 0) {
+		return errors.New("the ids do not rise from zero or more")
+	}
+	highest := int64(-1)
+	for _, id := range ids {
+		highest = max(highest, id)
+	}
+	rows := int(min(highest, math.MaxInt-1) + 1)
+	if c.In(2) != nil {
+		if rows = intOf(c.In(2)); highest >= int64(rows) {
+			return fmt.Errorf("id %d is out of range for %d segments", highest, rows)
+		}
+	}
+	var room dims
+	dtype := x.DType()
+	if isHalfWidth(dtype) {
+		x = inType(c, x, tensor.Float32)
+	}
+	result := c.Alloc(x.DType(), append(append(room[:0], rows), slice...)...)
+	counts := op.Values[int64](zeroedTensor(c, tensor.Int64, rows))
+	for _, id := range ids {
+		if id >= 0 {
+			counts[id]++
+		}
+	}
+	kernel := forNumbers[segmenter](x.DType())
+	kernel.startSegments(result, counts, o.How, o.emptyValue(c, dtype, x.DType()))
+	scatterRows(c, result, x, ids, slice.Len(), o.How)
+	kernel.scaleSegments(result, counts, o.Scale)
+	c.Set(0, inType(c, result, dtype))
+	return nil
+}
+
+// emptyValue is what a segment without slices gives for data of one type, as a scalar of the type that is computed in.
+func (o Segment) emptyValue(c *op.Call, dtype, computed tensor.DType) *tensor.Tensor {
+	switch {
+	case o.How == UpdateMul:
+		return inType(c, integerOne, computed)
+	case o.How == UpdateAdd || c.In(2) == nil:
+		return zeroedTensor(c, computed)
+	default:
+		return inType(c, finiteBound(dtype, o.How == UpdateMin), computed)
+	}
+}
+
+// finiteBound is the lowest or highest finite value of a type, as a scalar that converts to that type exactly.
+func finiteBound(dtype tensor.DType, highest bool) *tensor.Tensor {
+	if dtype.IsFloat() {
+		bound := [...]float64{
+			tensor.Float32: math.MaxFloat32, tensor.Float64: math.MaxFloat64, tensor.Float16: 65504, tensor.BFloat16: 0x1.fep127,
+		}[dtype]
+		if !highest {
+			bound = -bound
+		}
+		return tensor.Scalar(bound)
+	}
+	var lowest int64
+	if dtype <= tensor.Int64 {
+		lowest = -1 << (8*dtype.Size() - 1)
+	}
+	if highest {
+		return tensor.Scalar(^lowest)
+	}
+	return tensor.Scalar(lowest)
+}
+
+type segmenter interface {
+	startSegments(result *tensor.Tensor, counts []int64, how Update, empty *tensor.Tensor)
+	scaleSegments(result *tensor.Tensor, counts []int64, scale SegmentScale)
+}
+
+// startSegments fills each row with a value that no update is changed by, or with empty.
+func (numbers[T]) startSegments(result *tensor.Tensor, counts []int64, how Update, empty *tensor.Tensor) {
+	values, ifEmpty := op.Values[T](result), op.Value[T](empty)
+	start := ifEmpty
+	if how == UpdateMin || how == UpdateMax {
+		start = op.Value[T](op.Must(finiteBound(result.DType(), how == UpdateMin).Convert(result.DType())))
+		if result.DType().IsFloat() {
+			start += start // overflows to infinity
+		}
+	}
+	for row, count := range counts {
+		inner := len(values) / len(counts)
+		if count == 0 {
+			fillRun(values[row*inner:][:inner], ifEmpty)
+		} else {
+			fillRun(values[row*inner:][:inner], start)
+		}
+	}
+}
+
+func (numbers[T]) scaleSegments(result *tensor.Tensor, counts []int64, scale SegmentScale) {
+	if scale == ScaleNone {
+		return
+	}
+	values := op.Values[T](result)
+	for row, count := range counts {
+		divisor, inner := float64(max(count, 1)), len(values)/len(counts)
+		if scale == ScaleByRootOfCount {
+			divisor = math.Sqrt(divisor)
+		}
+		for i := row * inner; i < (row+1)*inner; i++ {
+			values[i] = T(float64(values[i]) / divisor)
+		}
+	}
+}
+
+// Bincount adds up a weight for each value below size. Inputs: the values, size, and weights, which are ones if empty.
+type Bincount struct {
+	PerRow   bool // a matrix of values is counted row by row
+	Presence bool // give 1 for a value that occurs at all
+}
+
+func (Bincount) Spec() graph.Spec { return graph.Spec{Name: "Bincount", Inputs: 3, Outputs: 1} }
+
+func (o Bincount) Infer(in []graph.Desc) []graph.Desc {
+	dtype, size := in[2].DType, describeFromShape(in[2].DType, in[1]).Dim(0)
+	switch {
+	case o.PerRow && !in[0].Ranked:
+		return onlyType(dtype)
+	case o.PerRow && in[0].Rank() == 2:
+		return one(graph.Describe(dtype, in[0].Dim(0), size))
+	default:
+		return one(graph.Describe(dtype, size))
+	}
+}
+
+func (o Bincount) Run(c *op.Call) error {
+	x, size, weights, how := c.In(0), intOf(c.In(1)), c.In(2), UpdateAdd
+	shape, each := []int{size}, x.Len()
+	if o.PerRow && x.Rank() == 2 {
+		shape, each = []int{x.Shape()[0], size}, x.Shape()[1]
+	}
+	if o.Presence {
+		how = UpdateSet
+	}
+	if weights.Len() == 0 || o.Presence {
+		weights = broadcastTensor(c, inType(c, integerOne, weights.DType()), x.Shape())
+	}
+	if !weights.Shape().Equal(x.Shape()) {
+		return errors.New("the values and the weights differ in shape")
+	}
+	result, bins := zeroedTensor(c, weights.DType(), shape...), indexScratch(c, x.Len())
+	for i, value := range wideIndices(c, x) {
+		if value < 0 {
+			return fmt.Errorf("value %d is negative", value)
+		}
+		if bins[i] = -1; value < int64(size) {
+			bins[i] = int64(i/each*size) + value
+		}
+	}
+	scatterRows(c, result, weights, bins, 1, how)
+	c.Set(0, result)
+	return nil
+}

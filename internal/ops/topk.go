@@ -1,0 +1,152 @@
+package ops
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/bits"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/op"
+	"github.com/gerun/gerun/tensor"
+)
+
+// TopK gives the k largest elements along Axis, the largest first, and their indices. Inputs: x, k.
+// Ties go to the lowest index, and NaN is larger than all numbers.
+type TopK struct {
+	Axis     int
+	Smallest bool
+	Type     tensor.DType // of the indices; int64 if not set
+}
+
+func (TopK) Spec() graph.Spec { return graph.Spec{Name: "TopK", Inputs: 2, Outputs: 2} }
+
+func (o TopK) Infer(in []graph.Desc) []graph.Desc {
+	values := graph.Desc{DType: in[0].DType}
+	if axis, ok := knownAxis(o.Axis, in[0].Rank()); ok {
+		values = graph.Describe(values.DType, in[0].Shape...)
+		values.Shape[axis] = describeFromShape(values.DType, in[1]).Dim(0)
+	}
+	return []graph.Desc{values, values.As(indexTypeOr64(o.Type))}
+}
+
+func (o TopK) Run(c *op.Call) error {
+	x, k := c.In(0), intOf(c.In(1))
+	axis := axisOf(o.Axis, x.Rank())
+	outer, length, inner := around(x.Shape(), axis)
+	if k < 0 || k > length {
+		return fmt.Errorf("cannot take %d of %d elements", k, length)
+	}
+	var room dims
+	shape := append(room[:0], x.Shape()...)
+	shape[axis] = k
+	indices := c.Alloc(tensor.Int64, shape...)
+	r := topRanking{
+		keys: orderKeys(c, x), indices: op.Values[int64](indices), offsets: indexScratch(c, indices.Len()),
+		length: length, inner: inner, k: k,
+	}
+	if !o.Smallest {
+		r.flip = -1
+	}
+	switch cost := length + 8*k*bits.Len(uint(k)); {
+	case indices.Len() == 0:
+	case c.Small(outer * inner * cost):
+		r.rankLines(0, outer*inner)
+	default:
+		c.Parallel(outer*inner, cost, r.rankLines)
+	}
+	gatherRows(c, c.Output(0, x.DType(), shape...), x, r.offsets, 1)
+	c.Set(1, inType(c, indices, indexTypeOr64(o.Type)))
+	return nil
+}
+
+// topRanking finds the k smallest keys of each line, once they are flipped.
+type topRanking struct {
+	keys, indices, offsets []int64
+	length, inner, k       int
+	flip                   int64 // all ones to reverse the order
+}
+
+type topCandidate struct{ key, index int64 }
+
+func (a topCandidate) before(b topCandidate) bool {
+	return a.key < b.key || a.key == b.key && a.index < b.index
+}
+
+func (r topRanking) rankLines(lo, hi int) {
+	var room [64]topCandidate
+	best := room[:min(r.k, len(room))]
+	if r.k > len(room) {
+		best = make([]topCandidate, r.k)
+	}
+	for line := lo; line < hi; line++ {
+		block, column := line/r.inner, line%r.inner
+		from, to := block*r.length*r.inner+column, block*r.k*r.inner+column
+		r.chooseBest(best, r.keys[from:])
+		for n := r.k - 1; n >= 0; n-- {
+			r.indices[to+n*r.inner], r.offsets[to+n*r.inner] = best[0].index, int64(from)+best[0].index*int64(r.inner)
+			sinkCandidate(best[:n], 0, best[n])
+		}
+	}
+}
+
+// chooseBest fills best with a heap of a line's best candidates, the worst of them on top.
+func (r topRanking) chooseBest(best []topCandidate, keys []int64) {
+	for i := r.k - 1; i >= 0; i-- {
+		sinkCandidate(best, i, topCandidate{keys[i*r.inner] ^ r.flip, int64(i)})
+	}
+	worst := best[0].key
+	for i := r.k; i < r.length; i++ {
+		if key := keys[i*r.inner] ^ r.flip; key < worst {
+			sinkCandidate(best, 0, topCandidate{key, int64(i)})
+			worst = best[0].key
+		}
+	}
+}
+
+// sinkCandidate puts a candidate in place of the one at index at, and restores the heap below it.
+func sinkCandidate(heap []topCandidate, at int, candidate topCandidate) {
+	for child := 2*at + 1; child < len(heap); at, child = child, 2*child+1 {
+		if child+1 < len(heap) && heap[child].before(heap[child+1]) {
+			child++
+		}
+		if !candidate.before(heap[child]) {
+			break
+		}
+		heap[at] = heap[child]
+	}
+	if at < len(heap) {
+		heap[at] = candidate
+	}
+}
+
+// InTopK tells for each row of scores whether fewer than k are above its target's. Inputs: scores, targets, k.
+// It is false for a target that is out of range, and for a row with a score that is not finite.
+type InTopK struct{}
+
+func (InTopK) Spec() graph.Spec {
+	return graph.Spec{Name: "InTopK", Inputs: 3, Outputs: 1, Widen: true}
+}
+
+func (InTopK) Infer(in []graph.Desc) []graph.Desc {
+	return one(graph.Describe(tensor.Bool, max(in[0].Dim(0), in[1].Dim(0))))
+}
+
+func (InTopK) Run(c *op.Call) error {
+	shape, scores, targets, k := c.In(0).Shape(), op.Values[float32](c.In(0)), wideIndices(c, c.In(1)), intOf(c.In(2))
+	if len(shape) != 2 || c.In(1).Rank() != 1 || shape[0] != len(targets) {
+		return errors.New("want a matrix of scores, and a target for each row")
+	}
+	hits := op.Values[bool](c.Output(0, tensor.Bool, len(targets)))
+	for i, target := range targets {
+		row, above := scores[i*shape[1]:][:shape[1]], 0
+		hits[i] = target >= 0 && target < int64(len(row))
+		for j := 0; j < len(row) && hits[i]; j++ {
+			if row[j] > row[target] {
+				above++
+			}
+			hits[i] = above < k && math.Abs(float64(row[j])) <= math.MaxFloat32
+		}
+	}
+	return nil
+}
