@@ -32,7 +32,7 @@ type panel struct {
 	cStride     int
 
 	kind             ActivationKind // kinds past ActHardSwish are left to activateLate
-	alpha, beta, one float32
+	alpha, beta, one float32        // in this order
 	slopes           []float32
 
 	// While it computes, a dense routine prefetches ahead, moving on so many bytes for
