@@ -1,0 +1,128 @@
+package actors
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/asynkron/protoactor-go/actor"
+
+	"github.com/gerun/gerun/internal/machine"
+	"github.com/gerun/gerun/internal/memory"
+	"github.com/gerun/gerun/op"
+	"github.com/gerun/gerun/streams"
+	"github.com/gerun/gerun/tensor"
+)
+
+// cast is one set of actors for a plan. It serves one run at a time.
+type cast struct {
+	*Executor
+	lanes          []*actor.PID // by stream
+	copier, merger *actor.PID
+	reports        chan report
+	memory         *memory.Cache // the host's
+
+	// What the host lends to the current run. It is set before the first message, and not changed until all have reported.
+	run      uint64
+	env      *machine.Env
+	observer Observer
+}
+
+// onCores is the dispatcher of Stream actors.
+type onCores struct{ submit func(func()) }
+
+func (d onCores) Schedule(mailbox func()) { d.submit(mailbox) }
+
+// Throughput keeps Proto.Actor from yielding the thread between messages. Streams yield their core themselves.
+func (onCores) Throughput() int { return math.MaxInt }
+
+func (e *Executor) newCast() *cast {
+	c := &cast{Executor: e, reports: make(chan report, len(e.plan.Streams)), memory: e.newCache()}
+	// The light actors run on the goroutine of whoever sends to them, which saves a trip through the queue.
+	inline := actor.NewSynchronizedDispatcher(math.MaxInt)
+	for i, s := range e.plan.Streams {
+		switch l := c.newLane(i); s.Kind {
+		case streams.CopyStream:
+			c.lanes = append(c.lanes, c.spawn(&memcpyAsync{l}, inline))
+		case streams.EndStream:
+			c.lanes = append(c.lanes, c.spawn(&endOfSequence{l}, inline))
+		default:
+			c.lanes = append(c.lanes, c.spawn(newStream(l), onCores{e.cores.Submit}))
+		}
+	}
+	c.copier = c.spawn(&memcpyAsync{lane{cast: c, memory: e.newCache()}}, inline)
+	c.merger = c.spawn(&streamMerge{c}, inline)
+	return c
+}
+
+func (c *cast) spawn(a actor.Actor, dispatcher actor.Dispatcher) *actor.PID {
+	return c.system.Root.Spawn(actor.PropsFromProducer(func() actor.Actor { return a }, actor.WithDispatcher(dispatcher)))
+}
+
+func (c *cast) send(to *actor.PID, message any) { c.system.Root.Send(to, message) }
+
+// endOf returns the EndOfSequence actor of a fetch stream.
+func (c *cast) endOf(fetch int) *actor.PID {
+	i := slices.IndexFunc(c.plan.Events, func(e streams.Event) bool {
+		return e.From == fetch && c.plan.Streams[e.To].Kind == streams.EndStream
+	})
+	return c.lanes[c.plan.Events[i].To]
+}
+
+// perform runs the plan once, and returns the outputs with a reference each. When it returns, no actor is at work.
+func (c *cast) perform(env *machine.Env, feeds []*tensor.Tensor, observer Observer) (outputs []*tensor.Tensor, err error) {
+	c.run++
+	c.env, c.observer = env, observer
+	defer func() { c.env, c.observer = nil, Observer{} }()
+	c.begin(&start{Run: c.run, Feeds: feeds})
+	cancelled := env.Done()
+	for pending := len(c.lanes); pending > 0; {
+		var failure error
+		select {
+		case r := <-c.reports:
+			pending--
+			if failure = r.Err; r.Outputs != nil {
+				outputs = r.Outputs
+			}
+		case <-cancelled:
+			failure, cancelled = env.Err(), nil
+		}
+		if failure != nil && (err == nil || errors.Is(err, op.ErrEndOfSequence)) {
+			// At the end of the data, another iterator may be in the middle of an element, which it must not lose.
+			err = failure
+			env.Stop.Store(!errors.Is(err, op.ErrEndOfSequence))
+			c.broadcast(&stop{Run: c.run})
+		}
+	}
+	if err != nil {
+		c.broadcast(&drain{Run: c.run})
+		for range c.lanes {
+			<-c.reports
+		}
+	}
+	return outputs, err
+}
+
+// begin starts the light actors first. They then only wait, and do their work on a core, not on the host's goroutine.
+func (c *cast) begin(message *start) {
+	for _, light := range []bool{true, false} {
+		for i, s := range c.plan.Streams {
+			if light == (s.Kind == streams.CopyStream || s.Kind == streams.EndStream) {
+				c.send(c.lanes[i], message)
+			}
+		}
+	}
+}
+
+func (c *cast) broadcast(message any) {
+	for _, pid := range c.lanes {
+		c.send(pid, message)
+	}
+}
+
+// dismiss stops the actors of a cast that is not in use.
+func (c *cast) dismiss() {
+	for _, pid := range append(slices.Clone(c.lanes), c.copier, c.merger) {
+		c.system.Root.Stop(pid)
+	}
+}

@@ -1,0 +1,21 @@
+package actors
+
+import (
+	"github.com/asynkron/protoactor-go/actor"
+
+	"github.com/gerun/gerun/op"
+	"github.com/gerun/gerun/streams"
+)
+
+// endOfSequence is the EndOfSequence actor. When its iterator's element comes, its events let the step begin.
+// When the end of the data comes instead, it sends none and ends the run, so nothing that it gates has started.
+type endOfSequence struct{ lane }
+
+func (a *endOfSequence) Receive(ctx actor.Context) {
+	defer a.supervise()
+	if m, ok := ctx.Message().(*endOfData); ok && m.Run == a.run {
+		a.abort(op.ErrEndOfSequence)
+	} else if a.accept(ctx.Message()) {
+		a.relay(func(*streams.Task) error { return nil })
+	}
+}

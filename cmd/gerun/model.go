@@ -1,0 +1,132 @@
+package main
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/gerun/gerun"
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/streams"
+	"github.com/gerun/gerun/tensor"
+)
+
+// modelFlags say what to compile, and for which device.
+type modelFlags struct {
+	outputs, targets, init     []string
+	outputTypes, outputFormats []string
+	device                     streams.DeviceSpec
+	limits                     gerun.Limits
+}
+
+func (f *modelFlags) register(flags *pflag.FlagSet) {
+	flags.StringArrayVar(&f.outputs, "output", nil, "a tensor `NAME` to return; repeat for more (default: the model's own outputs)")
+	flags.StringArrayVar(&f.targets, "target", nil, "a `NODE` to run for its effect; repeat for more")
+	flags.StringArrayVar(&f.init, "init", nil, "a `NODE` to run once before the first step; repeat for more, in order")
+	flags.StringArrayVar(&f.outputTypes, "output-type", nil, "convert one output or all: `[NAME=]TYPE`, such as float16")
+	flags.StringArrayVar(&f.outputFormats, "output-format", nil, "lay out one output or all images: `[NAME=]FORMAT` of NCHW, NHWC or NC1HWC0")
+
+	flags.IntVar(&f.device.Cores, "threads", 0, "the device's cores, `N` (default: all of this machine's)")
+	flags.IntVar(&f.device.Streams, "streams", 0, "at most `N` compute streams (default: one for each core)")
+	flags.BoolVar(&f.device.NoSpin, "no-spin", false, "park idle cores at once, for a shared host")
+
+	defaults := gerun.Limits{}.OrDefault()
+	flags.Int64Var(&f.device.MemoryBytes, "max-memory", 0, "refuse to use more `BYTES` of device memory (default: no bound)")
+	flags.Int64Var(&f.limits.TensorBytes, "max-tensor-bytes", defaults.TensorBytes, "refuse a tensor of more `BYTES`")
+	flags.IntVar(&f.limits.Nodes, "max-nodes", defaults.Nodes, "refuse a graph of more than `N` nodes, with its functions expanded")
+	flags.IntVar(&f.limits.Nesting, "max-nesting", defaults.Nesting, "refuse functions, branches and loops nested more than `N` deep")
+}
+
+// options turns the flags into compile options, before any file is read.
+func (f *modelFlags) options() ([]gerun.Option, error) {
+	if f.limits.TensorBytes < 0 || f.limits.Nodes < 0 || f.limits.Nesting < 0 {
+		return nil, usagef("a limit cannot be negative")
+	}
+	device, err := streams.NewDevice(f.device)
+	if err != nil {
+		return nil, usageError{err}
+	}
+	options := []gerun.Option{gerun.On(device), gerun.Outputs(f.outputs...), gerun.Targets(f.targets...), gerun.Init(f.init...)}
+	for _, flag := range f.outputTypes {
+		name, value := cutName(flag)
+		dtype, err := tensor.ParseDType(value)
+		if err != nil {
+			return nil, usagef("--output-type: %w", err)
+		}
+		options = append(options, gerun.OutputType(name, dtype))
+	}
+	for _, flag := range f.outputFormats {
+		name, value := cutName(flag)
+		format, err := graph.ParseFormat(value)
+		if err != nil {
+			return nil, usagef("--output-format: %w", err)
+		}
+		options = append(options, gerun.OutputFormat(name, format))
+	}
+	return options, nil
+}
+
+func (f *modelFlags) load(file string) (*gerun.Model, error) {
+	return gerun.Load(file, gerun.WithLimits(f.limits))
+}
+
+// cutName splits "[NAME=]VALUE". Only the name may hold an equals sign.
+func cutName(flag string) (name, value string) {
+	at := strings.LastIndexByte(flag, '=')
+	return flag[:max(at, 0)], flag[at+1:]
+}
+
+// sessionFlags are what run and bench have in common.
+type sessionFlags struct {
+	modelFlags
+	inputs    []string
+	variables string
+}
+
+func (f *sessionFlags) register(flags *pflag.FlagSet) {
+	flags.StringArrayVar(&f.inputs, "input", nil, "an .npz `FILE` of inputs by name, or NAME=FILE.npy; repeat for more")
+	flags.StringVar(&f.variables, "load-variables", "", "go on from the variables in an .npz `FILE`; they replace what --init sets")
+	f.modelFlags.register(flags)
+}
+
+// opened is a model ready for its first step.
+type opened struct {
+	program *gerun.Program
+	session *gerun.Session
+	feeds   gerun.Feeds
+}
+
+// open loads and compiles the model. The caller closes the program.
+func (f *sessionFlags) open(ctx context.Context, file string) (*opened, error) {
+	options, err := f.options()
+	if err != nil {
+		return nil, err
+	}
+	model, err := f.load(file)
+	if err != nil {
+		return nil, err
+	}
+	feeds, err := readInputs(f.inputs, f.limits.TensorBytes)
+	if err != nil {
+		return nil, err
+	}
+	var variables gerun.Feeds
+	if f.variables != "" {
+		if variables, err = readArchive(f.variables, f.limits.TensorBytes); err != nil {
+			return nil, err
+		}
+	}
+	program, err := model.Compile(ctx, append(options, gerun.Inputs(slices.Sorted(maps.Keys(feeds))...))...)
+	if err != nil {
+		return nil, err
+	}
+	session := program.NewSession()
+	if err := session.SetVariables(variables); err != nil {
+		program.Close()
+		return nil, inFile(f.variables, err)
+	}
+	return &opened{program, session, feeds}, nil
+}

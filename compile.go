@@ -1,0 +1,155 @@
+package gerun
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/gerun/gerun/actors"
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/passes"
+	"github.com/gerun/gerun/streams"
+)
+
+var defaultDevice = sync.OnceValues(func() (*streams.Device, error) { return streams.NewDevice(streams.DeviceSpec{}) })
+
+// Compile runs the passes on a copy of the model's graph, and plans it for a device. The program must be closed.
+func (m *Model) Compile(ctx context.Context, options ...Option) (*Program, error) {
+	s := newSettings(options)
+	if err := m.complete(s); err != nil {
+		return nil, err
+	}
+	p := &Program{device: s.device, inputNames: m.inputNames(s), variables: m.variables(), limits: m.limits}
+	err := p.build(ctx, m, s)
+	if err != nil {
+		p.Close()
+		return nil, err
+	}
+	return p, nil
+}
+
+// complete fills in what the options leave to the model.
+func (m *Model) complete(s *settings) (err error) {
+	config := &s.passes
+	config.Format, config.Limits = m.imported.Format, m.limits
+	if len(config.Outputs) == 0 {
+		config.Outputs = m.imported.Outputs
+	}
+	named := map[graph.Port]bool{}
+	for _, name := range slices.AppendSeq(slices.Clone(config.Inputs), maps.Keys(config.Bound)) {
+		if port, err := m.imported.Graph.Port(name); err == nil {
+			named[port] = true
+		}
+	}
+	for _, name := range m.imported.Inputs {
+		if port, err := m.imported.Graph.Port(name); err == nil && !named[port] {
+			config.Inputs, named[port] = append(config.Inputs, name), true
+		}
+	}
+	if s.device == nil {
+		s.device, err = defaultDevice()
+	}
+	return err
+}
+
+// inputNames maps each way to spell an input to the name that the plans know it by.
+func (m *Model) inputNames(s *settings) map[string]string {
+	g := m.imported.Graph
+	byPort := map[graph.Port]string{}
+	for _, n := range graph.NodesOf[graph.Input](g) {
+		if len(n.Inputs()) == 0 || len(s.passes.Inputs) == 0 {
+			byPort[n.Out(0)] = n.Op.(graph.Input).Name
+		}
+	}
+	for _, name := range s.passes.Inputs {
+		if port, err := g.Port(name); err == nil {
+			byPort[port] = name
+		}
+	}
+	for name := range s.passes.Bound {
+		if port, err := g.Port(name); err == nil {
+			delete(byPort, port)
+		}
+	}
+	names := map[string]string{}
+	for port, name := range byPort {
+		names[port.String()], names[fmt.Sprintf("%s:%d", port.Node.Name(), port.Index)] = name, name
+	}
+	for _, name := range byPort {
+		names[name] = name
+	}
+	return names
+}
+
+func (m *Model) variables() map[string]graph.Desc {
+	variables := map[string]graph.Desc{}
+	for _, g := range m.imported.Graph.WithFunctions() {
+		for _, n := range graph.NodesOf[ops.Variable](g) {
+			variable := n.Op.(ops.Variable)
+			variables[variable.Name] = variable.Desc
+		}
+	}
+	return variables
+}
+
+func (p *Program) build(ctx context.Context, m *Model, s *settings) (err error) {
+	if p.main, err = m.compilePlan(ctx, s.passes, s.device); err != nil {
+		return err
+	}
+	for _, node := range s.init {
+		config := passes.Config{
+			Targets: []string{node}, Inputs: s.passes.Inputs, Bound: s.passes.Bound,
+			Limits: s.passes.Limits, Disabled: s.passes.Disabled, Custom: s.passes.Custom,
+		}
+		stage, err := m.compilePlan(ctx, config, s.device)
+		if err != nil {
+			return fmt.Errorf("init: %w", err)
+		}
+		p.init = append(p.init, stage)
+	}
+	for _, output := range p.main.plan.Outputs {
+		p.outputNames = append(p.outputNames, output.Name)
+	}
+	return p.planCarries(s.carried)
+}
+
+// stage is one plan, ready to run.
+type stage struct {
+	plan     *streams.Plan
+	executor *actors.Executor
+}
+
+func (m *Model) compilePlan(ctx context.Context, config passes.Config, device *streams.Device) (*stage, error) {
+	g := m.imported.Graph.Clone()
+	if err := passes.Run(ctx, g, config); err != nil {
+		return nil, err
+	}
+	plan, err := streams.Build(g, device)
+	if err != nil {
+		return nil, err
+	}
+	executor, err := actors.New(plan, device, actors.Options{Limits: m.limits})
+	if err != nil {
+		return nil, err
+	}
+	return &stage{plan, executor}, nil
+}
+
+func (p *Program) planCarries(carried map[string]string) error {
+	for input, output := range carried {
+		c := carry{input: p.inputNames[input], output: slices.Index(p.outputNames, output)}
+		at := slices.IndexFunc(p.main.plan.Inputs, func(in streams.Input) bool { return in.Name == c.input })
+		switch {
+		case c.output < 0:
+			return fmt.Errorf("cannot carry %q: it is not one of the outputs %q", output, p.outputNames)
+		case at < 0:
+			return fmt.Errorf("cannot carry to %q: it is not an input that the outputs need", input)
+		}
+		c.desc = p.main.plan.Inputs[at].Desc
+		p.carries = append(p.carries, c)
+	}
+	return nil
+}

@@ -1,0 +1,95 @@
+package gerun
+
+import (
+	"github.com/gerun/gerun/actors"
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/passes"
+	"github.com/gerun/gerun/streams"
+	"github.com/gerun/gerun/tensor"
+)
+
+// Option is a setting for compiling a model. Tensors go by the model's names for them; in
+// a TensorFlow graph that is "node" or "node:index".
+type Option func(*settings)
+
+type settings struct {
+	passes  passes.Config
+	init    []string
+	carried map[string]string // output, by input
+	device  *streams.Device
+}
+
+func newSettings(options []Option) *settings {
+	s := &settings{carried: map[string]string{}, passes: passes.Config{
+		Bound:         map[string]*tensor.Tensor{},
+		OutputTypes:   map[string]tensor.DType{},
+		OutputFormats: map[string]graph.Format{},
+	}}
+	for _, option := range options {
+		option(s)
+	}
+	return s
+}
+
+// Outputs names the tensors to return, in order. The default is the model's own outputs.
+func Outputs(names ...string) Option {
+	return func(s *settings) { s.passes.Outputs = append(s.passes.Outputs, names...) }
+}
+
+// Inputs names the tensors that will be fed, and cuts the graph there. The model's own inputs need no naming,
+// but once any input is named, those with a default that are not named keep that default.
+func Inputs(names ...string) Option {
+	return func(s *settings) { s.passes.Inputs = append(s.passes.Inputs, names...) }
+}
+
+// Targets names nodes to run for their effect.
+func Targets(names ...string) Option {
+	return func(s *settings) { s.passes.Targets = append(s.passes.Targets, names...) }
+}
+
+// Init names nodes that run once, in order, before a session's first step. They see that step's feeds.
+func Init(names ...string) Option { return func(s *settings) { s.init = append(s.init, names...) } }
+
+// Bind fixes an input to a copy of value. It becomes a constant, so branches on it fold away.
+func Bind(name string, value *tensor.Tensor) Option {
+	return func(s *settings) {
+		if s.passes.Bound[name] = nil; value != nil {
+			s.passes.Bound[name] = value.Clone()
+		}
+	}
+}
+
+// Carry makes a session feed one of the program's outputs to an input at its next run.
+// The first run takes that input from its feeds, or as zeros if its shape is fixed.
+func Carry(output, input string) Option { return func(s *settings) { s.carried[input] = output } }
+
+// On chooses the device. By default all programs share one, with GOMAXPROCS cores.
+func On(device *streams.Device) Option { return func(s *settings) { s.device = device } }
+
+// OutputType converts the named output, or with an empty name all others, to an element type.
+func OutputType(name string, dtype tensor.DType) Option {
+	return func(s *settings) { s.passes.OutputTypes[name] = dtype }
+}
+
+// OutputFormat converts the named output, or with an empty name all other four-dimensional ones, to a layout.
+func OutputFormat(name string, format graph.Format) Option {
+	return func(s *settings) { s.passes.OutputFormats[name] = format }
+}
+
+// RunOption is a setting for one run.
+type RunOption func(*runSettings)
+
+type runSettings struct {
+	into     Feeds
+	observer actors.Observer
+}
+
+// Into has outputs written to the given tensors, by name, instead of new ones. Each must have the output's type and shape.
+func Into(buffers map[string]*tensor.Tensor) RunOption {
+	return func(s *runSettings) { s.into = buffers }
+}
+
+// Observe has the run report to an observer.
+func Observe(observer actors.Observer) RunOption {
+	return func(s *runSettings) { s.observer = observer }
+}

@@ -1,0 +1,71 @@
+package gerun
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/streams"
+	"github.com/gerun/gerun/tensor"
+)
+
+// Program is a compiled model. It never changes, and any number of goroutines may run it at once.
+type Program struct {
+	main        *stage
+	init        []*stage
+	device      *streams.Device
+	inputNames  map[string]string
+	outputNames []string
+	carries     []carry
+	variables   map[string]graph.Desc // all of the model's
+	limits      Limits
+}
+
+// carry feeds an output, by its index, to an input.
+type carry struct {
+	output int
+	input  string
+	desc   graph.Desc
+}
+
+// Feeds gives a run's inputs by name. They are never written, and never read once the run has returned.
+type Feeds map[string]*tensor.Tensor
+
+// Run runs the program once, in a session of its own.
+func (p *Program) Run(ctx context.Context, feeds Feeds, options ...RunOption) (Results, error) {
+	return p.NewSession().Run(ctx, feeds, options...)
+}
+
+// Plan returns the streams, tasks and events of a step, and with them its inputs and outputs. Do not change it.
+func (p *Program) Plan() *streams.Plan { return p.main.plan }
+
+// Device returns the device that the program runs on.
+func (p *Program) Device() *streams.Device { return p.device }
+
+// Close waits for the runs under way, and releases the program's actors. Later runs fail with ErrClosed.
+func (p *Program) Close() {
+	for _, s := range append(slices.Clip(p.init), p.main) {
+		if s != nil {
+			s.executor.Close()
+		}
+	}
+}
+
+// resolve returns the feeds under the names that the plans use, in a map of its own.
+func (p *Program) resolve(feeds Feeds) (Feeds, error) {
+	resolved := make(Feeds, len(feeds))
+	for name, t := range feeds {
+		input, known := p.inputNames[name]
+		switch {
+		case !known:
+			inputs := slices.Compact(slices.Sorted(maps.Values(p.inputNames)))
+			return nil, fmt.Errorf("%w: %q is not one of the inputs %q; to feed another tensor, compile with Inputs", ErrInput, name, inputs)
+		case resolved[input] != nil:
+			return nil, fmt.Errorf("%w: %q is fed under two names", ErrInput, input)
+		}
+		resolved[input] = t
+	}
+	return resolved, nil
+}

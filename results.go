@@ -1,0 +1,39 @@
+package gerun
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/gerun/gerun/tensor"
+)
+
+// Results are the outputs of one run, in order. The tensors are the caller's to keep.
+type Results struct {
+	names   []string
+	tensors []*tensor.Tensor
+}
+
+// Len is the number of outputs.
+func (r Results) Len() int { return len(r.tensors) }
+
+// At returns output i.
+func (r Results) At(i int) *tensor.Tensor { return r.tensors[i] }
+
+// Get returns the output of that name, or nil.
+func (r Results) Get(name string) *tensor.Tensor {
+	if i := slices.Index(r.names, name); i >= 0 {
+		return r.tensors[i]
+	}
+	return nil
+}
+
+// All yields each output with its name.
+func (r Results) All() iter.Seq2[string, *tensor.Tensor] {
+	return func(yield func(string, *tensor.Tensor) bool) {
+		for i, t := range r.tensors {
+			if !yield(r.names[i], t) {
+				return
+			}
+		}
+	}
+}

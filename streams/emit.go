@@ -1,0 +1,193 @@
+package streams
+
+import (
+	"slices"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/flow"
+	"github.com/gerun/gerun/tensor"
+)
+
+// lane is a stream being planned.
+type lane struct {
+	*Stream
+	planner *planner
+	index   int
+	places  []*place
+	free    float64 // estimated time at which its last place finishes
+	clock   []int
+
+	slots  map[value]Slot
+	scopes []*flow.Frame // by slot: the frame in one turn of which it is filled and emptied
+	frames []*flow.Frame // by task
+	// lastBatch is the batch of the latest task, if that is a merge which others may join.
+	lastBatch int
+}
+
+func (p *planner) addLane(name string, kind StreamKind) *lane {
+	l := &lane{
+		Stream:  &Stream{Name: name, Kind: kind, Constants: map[Slot]*tensor.Tensor{}},
+		planner: p, index: len(p.lanes), slots: map[value]Slot{},
+	}
+	p.lanes = append(p.lanes, l)
+	return l
+}
+
+func (l *lane) slot(v value) Slot {
+	slot, ok := l.slots[v]
+	if !ok {
+		scope := l.planner.OutputFrame(v.node)
+		if enter, ok := v.node.Op.(graph.Enter); ok && enter.Invariant {
+			scope = scope.Parent
+		}
+		slot = l.newSlot(scope)
+		l.slots[v] = slot
+	}
+	return slot
+}
+
+func (l *lane) newSlot(scope *flow.Frame) Slot {
+	l.scopes = append(l.scopes, scope)
+	l.Slots++
+	return Slot(l.Slots - 1)
+}
+
+func (l *lane) add(frame *flow.Frame, tasks ...Task) int {
+	for _, task := range tasks {
+		l.Tasks, l.frames, l.lastBatch = append(l.Tasks, task), append(l.frames, frame), 0
+	}
+	return len(l.Tasks) - 1
+}
+
+// branches tracks the Skip tasks of one frame whose ends are not yet known.
+type branches struct {
+	lane  *lane
+	frame *flow.Frame
+	guard *flow.Guard // nil when none is open
+	skips []int
+}
+
+// enter makes the tasks that follow run only under guard, or with nil, always.
+func (b *branches) enter(guard *flow.Guard) {
+	for len(b.skips) > 0 && (guard == nil || !guard.Within(b.guard)) {
+		last := len(b.skips) - 1
+		b.lane.Tasks[b.skips[last]].Target, b.lane.lastBatch = len(b.lane.Tasks), 0
+		b.guard, b.skips = b.guard.Parent, b.skips[:last]
+	}
+	if guard != nil && guard.Depth > len(b.skips) {
+		for _, gate := range guard.Switches()[len(b.skips):] {
+			token := b.lane.slot(value{gate.Node, tokenIndex})
+			b.skips = append(b.skips, b.lane.add(b.frame, Task{Kind: Skip, Token: NoSlot, Inputs: []Slot{token}}))
+		}
+		b.guard = guard
+	}
+}
+
+// emitAll writes the lane's tasks. Events stay outside its branches, since each is sent once whichever way those go.
+func (l *lane) emitAll() error {
+	root := l.planner.Root
+	if err := l.emitShared(); err != nil {
+		return err
+	}
+	open := &branches{lane: l, frame: root}
+	var signals []Task
+	for _, at := range l.places {
+		if len(at.waits) > 0 || at.Guard.Depth == 0 {
+			open.enter(nil)
+			l.add(root, append(signals, at.waits...)...)
+			signals = nil
+		}
+		if err := l.emit(open, at.step); err != nil {
+			return err
+		}
+		signals = append(signals, at.signals...)
+	}
+	open.enter(nil)
+	l.add(root, signals...)
+	return nil
+}
+
+// emitShared starts the lane with its own copy of each input and handle that it reads.
+func (l *lane) emitShared() error {
+	emitted := map[*graph.Node]bool{}
+	for _, at := range l.places {
+		for _, n := range at.Nodes() {
+			for _, p := range n.Inputs() {
+				if source := valueAt(p).node; everywhere(source) && !graph.Is[graph.Const](source) && !emitted[source] {
+					emitted[source] = true
+					task, err := l.taskFor(source)
+					if err != nil {
+						return err
+					}
+					l.add(l.planner.Root, task)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (l *lane) emit(open *branches, s step) error {
+	open.enter(s.Guard)
+	switch {
+	case s.Loop != nil:
+		return l.emitLoop(s.Loop)
+	case graph.IsMerge(s.Node):
+		l.emitMerge(s)
+		return nil
+	default:
+		task, err := l.taskFor(s.Node)
+		l.add(s.Frame, task)
+		return err
+	}
+}
+
+func (l *lane) emitLoop(loop *flow.Frame) error {
+	begin, end := Task{Kind: BeginLoop, Token: NoSlot}, Task{Kind: EndLoop, Token: NoSlot}
+	for _, enter := range loop.Enters {
+		begin.Inputs = append(begin.Inputs, l.slot(value{enter, 0}))
+	}
+	at := l.add(loop.Parent, begin)
+	end.Target = at + 1
+	open := &branches{lane: l, frame: loop}
+	for _, s := range order(loop) {
+		if err := l.emit(open, s); err != nil {
+			return err
+		}
+		if s.Loop == nil && graph.Is[graph.NextIteration](s.Node) {
+			end.Needs = append(end.Needs, l.slot(value{s.Node, 0}))
+		}
+	}
+	open.enter(nil)
+	l.add(loop, end)
+	l.Tasks[at].Target = len(l.Tasks)
+	return nil
+}
+
+func (l *lane) emitMerge(s step) {
+	n, kind := s.Node, Activate
+	if graph.Is[graph.Merge](n) {
+		kind = Select
+	}
+	if l.lastBatch != s.batch || l.Tasks[len(l.Tasks)-1].Kind != kind {
+		l.add(s.Frame, Task{Kind: kind, Token: NoSlot})
+	}
+	l.lastBatch = s.batch
+	merge := Merge{
+		Node: describe(n), Width: len(n.Inputs()), Value: l.slot(value{n, 0}), Index: NoSlot, Token: l.token(n),
+		Copied: slices.ContainsFunc(n.Inputs(), func(p graph.Port) bool { return servesMerge(p.Node) && graph.Is[graph.MemcpyAsync](p.Node) }),
+	}
+	if len(n.Out(1).Users()) > 0 {
+		merge.Index = l.slot(value{n, 1})
+	}
+	task := &l.Tasks[len(l.Tasks)-1]
+	task.Merges = append(task.Merges, merge)
+	for _, p := range n.Inputs() {
+		task.Inputs = append(task.Inputs, l.input(p))
+	}
+	for _, slot := range []Slot{merge.Value, merge.Index, merge.Token} {
+		if slot != NoSlot {
+			task.Outputs = append(task.Outputs, slot)
+		}
+	}
+}

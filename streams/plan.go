@@ -1,0 +1,186 @@
+// Package streams holds the emulated device, and plans a graph for it: streams of tasks, the events
+// between them, and when each buffer is let go.
+package streams
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/op"
+	"github.com/gerun/gerun/tensor"
+)
+
+// Plan is how a graph runs on a device. It serves every input shape, and must not be changed.
+type Plan struct {
+	Streams []*Stream
+	Events  []Event
+	Inputs  []Input
+	Outputs []graph.Output
+	// Ends says that the plan reads an iterator, whose data may end.
+	Ends bool
+}
+
+// Input is a tensor that a run is fed.
+type Input struct {
+	Name string
+	Desc graph.Desc
+	// Optional inputs have a default.
+	Optional bool
+}
+
+// Event is a message from one stream to another, by their indexes.
+type Event struct {
+	From, To int
+	// Name is the node or tensor that it announces.
+	Name string
+	// Slot receives what it carries. NoSlot means that it only orders the streams.
+	Slot Slot
+}
+
+// StreamKind says which actor runs a stream.
+type StreamKind string
+
+const (
+	// ComputeStream is a Stream actor that runs kernels.
+	ComputeStream StreamKind = "compute"
+	// FetchStream is a Stream actor that reads an iterator.
+	FetchStream StreamKind = "fetch"
+	// CopyStream is a MemcpyAsync actor.
+	CopyStream StreamKind = "copy"
+	// EndStream is an EndOfSequence actor.
+	EndStream StreamKind = "end"
+)
+
+// Stream is tasks that run in order, on slots of its own.
+type Stream struct {
+	Name  string
+	Kind  StreamKind
+	Tasks []Task
+	Slots int
+	// Constants are in their slots from the start, and stay there.
+	Constants map[Slot]*tensor.Tensor
+}
+
+// Slot is a stream's place for one tensor, or for a token that says a node ran. An empty slot is dead.
+type Slot int32
+
+// NoSlot stands for a value that nothing reads.
+const NoSlot Slot = -1
+
+// TaskKind says what a task does.
+type TaskKind uint8
+
+const (
+	// Compute runs Kernel.
+	Compute TaskKind = iota
+	// Forward passes each input on to the output of the same index.
+	Forward
+	// Feed gives the plan's input Index, or else the task's own input.
+	Feed
+	// Fresh gives a copy of its input.
+	Fresh
+	// Switch sets Token if its input equals Side.
+	Switch
+	// Skip jumps to Target if its input, the token of a Switch, is dead.
+	Skip
+	// BeginLoop jumps to Target, past the loop, if one of its inputs is dead.
+	BeginLoop
+	// EndLoop jumps back to Target if one of Needs, the loop's next values, is live.
+	EndLoop
+	// Activate sends its inputs to the StreamMerge actor, and waits for the results of Merges.
+	Activate
+	// Select is Activate on the stream itself, for a Merge that stays a Merge.
+	Select
+	// Signal sends event Index, with its input if it has one.
+	Signal
+	// Wait waits for event Index.
+	Wait
+	// Copy is the task of a CopyStream.
+	Copy
+	// Gate is the task of an EndStream.
+	Gate
+	// Deliver hands its inputs to the caller.
+	Deliver
+)
+
+func (k TaskKind) String() string {
+	return [...]string{
+		"compute", "forward", "feed", "fresh", "switch", "skip", "begin-loop", "end-loop",
+		"activate", "select", "signal", "wait", "copy", "gate", "deliver",
+	}[k]
+}
+
+// Task is one step of a stream. Unless its kind says otherwise, it does nothing when one of Inputs or Needs is dead.
+type Task struct {
+	Kind TaskKind
+	// Side is for Switch, and Widen is the Spec.Widen of Kernel's op.
+	Side, Widen bool
+	// Token is set when the task has run.
+	Token                  Slot
+	Inputs, Needs, Outputs []Slot
+	// Release lists the slots to empty after the task, whether it ran or not; for EndLoop, after the last turn.
+	Release []Slot
+	// Spent has bit i set if Kernel may overwrite input i.
+	Spent  uint64
+	Kernel op.Kernel
+
+	// Index is the input for Feed, and the event for Signal and Wait.
+	Index int
+	// Target is the task that a jump leads to. Abandon lists the slots that the tasks jumped over would have released.
+	Target  int
+	Abandon []Slot
+	Merges  []Merge
+
+	// Node describes the graph's node. It is nil for tasks that the planner added.
+	Node *Node
+}
+
+// Merge is one merge of an Activate or Select task. It takes the next Width of the task's inputs.
+type Merge struct {
+	Node                *Node
+	Width               int
+	Value, Index, Token Slot
+	// Copied says that its inputs go through the MemcpyAsync actor.
+	Copied bool
+}
+
+// Node is what a plan remembers of a node. It holds no weights.
+type Node struct {
+	Name, Op string
+	// Origins are the model's nodes that it came from. There is at least one.
+	Origins []graph.Origin
+	// InputNames are for graph.NewNodeError.
+	InputNames []string
+}
+
+// String lists each stream's tasks.
+func (p *Plan) String() string {
+	var text strings.Builder
+	for _, stream := range p.Streams {
+		fmt.Fprintf(&text, "stream %q (%s)\n", stream.Name, stream.Kind)
+		for i := range stream.Tasks {
+			fmt.Fprintf(&text, "%5d %s\n", i, p.describe(&stream.Tasks[i]))
+		}
+	}
+	return text.String()
+}
+
+func (p *Plan) describe(task *Task) string {
+	text := task.Kind.String()
+	switch task.Kind {
+	case Signal:
+		return fmt.Sprintf("%s %q to %q", text, p.Events[task.Index].Name, p.Streams[p.Events[task.Index].To].Name)
+	case Wait:
+		return fmt.Sprintf("%s %q from %q", text, p.Events[task.Index].Name, p.Streams[p.Events[task.Index].From].Name)
+	case Skip, BeginLoop, EndLoop:
+		return fmt.Sprintf("%s, jumping to %d", text, task.Target)
+	case Activate, Select:
+		for _, merge := range task.Merges {
+			text += fmt.Sprintf(" %q", merge.Node.Name)
+		}
+		return text
+	default:
+		return fmt.Sprintf("%s %q (%s)", text, task.Node.Name, task.Node.Op)
+	}
+}

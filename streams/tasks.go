@@ -1,0 +1,97 @@
+package streams
+
+import (
+	"slices"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/memory"
+	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/op"
+	"github.com/gerun/gerun/tensor"
+)
+
+// taskFor returns the task of any node but a merge.
+func (l *lane) taskFor(n *graph.Node) (Task, error) {
+	task := Task{Kind: Forward, Node: describe(n), Token: l.token(n)}
+	for _, p := range n.Outs() {
+		task.Outputs = append(task.Outputs, l.slot(value{n, p.Index}))
+	}
+	for _, token := range l.planner.needs(n) {
+		task.Needs = append(task.Needs, l.slot(token))
+	}
+	var absorbed []int
+	switch o := n.Op.(type) {
+	case graph.Identity, graph.NoOp, graph.Enter, graph.Exit, graph.NextIteration:
+	case graph.Const:
+		if task.Inputs = []Slot{l.constant(o.Value)}; o.Fresh {
+			task.Kind = Fresh
+		}
+	case graph.Input:
+		task.Kind, task.Index = Feed, l.planner.inputs[n]
+	case graph.StreamSwitch:
+		task.Kind, task.Side = Switch, o.Side
+	case graph.MemcpyAsync:
+		task.Kind = Copy
+	case graph.EndOfSequence:
+		task.Kind = Gate
+	case graph.NetOutput:
+		task.Kind = Deliver
+	case op.Op:
+		task.Kind, task.Widen = Compute, o.Spec().Widen
+		task.Kernel, absorbed = prepare(o, n.InputDescs())
+		l.planner.plan.Ends = l.planner.plan.Ends || graph.Is[ops.IteratorGetNext](n)
+	default:
+		return task, n.Errorf("%s cannot be planned: it has no kernel, and no pass has lowered it", o.Spec().Name)
+	}
+	for i, p := range n.Inputs() {
+		if slices.Contains(absorbed, i) && everywhere(p.Node) {
+			task.Inputs = append(task.Inputs, l.constant(memory.Hollow(p.Desc().Value)))
+		} else {
+			task.Inputs = append(task.Inputs, l.input(p))
+		}
+	}
+	return task, nil
+}
+
+func prepare(o op.Op, inputs []graph.Desc) (kernel op.Kernel, absorbed []int) {
+	defer func() {
+		// Weights that make no sense are for the op's own kernel to report, if it ever runs.
+		if recover() != nil || kernel == nil {
+			kernel, absorbed = o, nil
+		}
+	}()
+	if preparer, ok := o.(op.Preparer); ok {
+		return preparer.Prepare(inputs)
+	}
+	return nil, nil
+}
+
+func (l *lane) input(p graph.Port) Slot {
+	v := valueAt(p)
+	slot := l.slot(v)
+	if constant, ok := v.node.Op.(graph.Const); ok && everywhere(v.node) {
+		l.Constants[slot] = constant.Value
+	}
+	return slot
+}
+
+func (l *lane) constant(t *tensor.Tensor) Slot {
+	slot := l.newSlot(l.planner.Root)
+	l.Constants[slot] = t
+	return slot
+}
+
+func (l *lane) token(n *graph.Node) Slot {
+	if !l.planner.tokens[n] {
+		return NoSlot
+	}
+	return l.slot(value{n, tokenIndex})
+}
+
+func describe(n *graph.Node) *Node {
+	origins := n.Origins
+	if len(origins) == 0 {
+		origins = []graph.Origin{n.Origin()}
+	}
+	return &Node{Name: n.Name(), Op: n.Op.Spec().Name, Origins: origins, InputNames: n.InputNames()}
+}
