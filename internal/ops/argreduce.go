@@ -31,7 +31,7 @@ func (o ArgReduce) Infer(in []graph.Desc) []graph.Desc {
 func (ArgReduce) Cost(in, _ []graph.Desc) float64 { return op.Elements(in[0]) }
 
 func (o ArgReduce) Run(c *op.Call) error {
-	x := converted(c, c.In(0), ReduceMax.accumulatesIn(c.In(0).DType()))
+	x := inType(c, c.In(0), ReduceMax.accumulatesIn(c.In(0).DType()))
 	axis := axisOf(intOf(c.In(1)), x.Rank())
 	l := linesAlong(x.Shape(), axis)
 	if l.length == 0 && l.count() > 0 {
@@ -100,6 +100,6 @@ func (o Hardmax) Run(c *op.Call) error {
 			set[l.start(line)+int(index)*l.inner] = 1
 		}
 	}
-	c.Set(0, converted(c, marks, x.DType()))
+	c.Set(0, inType(c, marks, x.DType()))
 	return nil
 }

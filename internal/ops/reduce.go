@@ -108,7 +108,7 @@ func (o Reduce) appendShape(to, from []int, reduced []bool) []int {
 // over reduces the marked axes: one run of neighbours at a time, from the innermost outwards.
 func (o Reduce) over(c *op.Call, x *tensor.Tensor, reduced []bool) *tensor.Tensor {
 	dtype, shape := x.DType(), x.Shape()
-	x = converted(c, x, o.Kind.accumulatesIn(dtype))
+	x = inType(c, x, o.Kind.accumulatesIn(dtype))
 	kernel := forNumbers[lineReducer](x.DType())
 	inner, count := 1, 1
 	for end := len(shape); end > 0; {
@@ -130,7 +130,7 @@ func (o Reduce) over(c *op.Call, x *tensor.Tensor, reduced []bool) *tensor.Tenso
 		kernel.divideAll(x, count)
 	}
 	var room dims
-	return c.View(converted(c, x, dtype), 0, o.appendShape(room[:0], shape, reduced)...)
+	return c.View(inType(c, x, dtype), 0, o.appendShape(room[:0], shape, reduced)...)
 }
 
 // accumulatesIn is the type in which elements of the given type are combined.
@@ -143,16 +143,6 @@ func (k ReduceKind) accumulatesIn(dtype tensor.DType) tensor.DType {
 	default:
 		return dtype
 	}
-}
-
-// converted returns x with elements of the given type.
-func converted(c *op.Call, x *tensor.Tensor, dtype tensor.DType) *tensor.Tensor {
-	if x.DType() == dtype {
-		return x
-	}
-	result := c.Alloc(dtype, x.Shape()...)
-	op.Check(tensor.Copy(result, x))
-	return result
 }
 
 // GlobalPool reduces every spatial axis of a channels-last x to length one.

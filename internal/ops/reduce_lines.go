@@ -4,6 +4,7 @@ import (
 	"math"
 	"unsafe"
 
+	"github.com/gerun/gerun/internal/kernels"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -19,7 +20,15 @@ func linesAlong(shape tensor.Shape, axis int) axisLines {
 func (l axisLines) count() int { return l.outer * l.inner }
 
 // start is the offset of a line's first element.
-func (l axisLines) start(line int) int { return line/l.inner*l.length*l.inner + line%l.inner }
+func (l axisLines) start(line int) int {
+	if l.inner == 1 {
+		return line * l.length
+	}
+	return line/l.inner*l.length*l.inner + line%l.inner
+}
+
+// throughLast joins the axis with all that follow it.
+func (l axisLines) throughLast() axisLines { return axisLines{l.outer, l.length * l.inner, 1} }
 
 type lineReducer interface {
 	reduceLines(c *op.Call, kind ReduceKind, dst, src *tensor.Tensor, l axisLines)
@@ -35,11 +44,19 @@ func (numbers[T]) reduceLines(c *op.Call, kind ReduceKind, dst, src *tensor.Tens
 		}
 		return
 	}
-	c.Parallel(l.count(), l.length, func(lo, hi int) {
-		for line := lo; line < hi; line++ {
-			to[line] = reduceLine(kind, from[l.start(line):], l.length, l.inner)
-		}
-	})
+	if dst.DType() == tensor.Float32 && kind != ReduceProd && len(to) > 0 {
+		reduceFloat32(c, kind, raw[float32](dst), raw[float32](src), l)
+	} else if c.Small(len(from)) {
+		reduceEachLine(kind, to, from, l, 0, len(to))
+	} else {
+		c.Parallel(len(to), l.length, func(lo, hi int) { reduceEachLine(kind, to, from, l, lo, hi) })
+	}
+}
+
+func reduceEachLine[T number](kind ReduceKind, dst, src []T, l axisLines, lo, hi int) {
+	for line := lo; line < hi; line++ {
+		dst[line] = reduceLine(kind, src[l.start(line):], l.length, l.inner)
+	}
 }
 
 func reduceLine[T number](kind ReduceKind, src []T, length, step int) T {
@@ -85,6 +102,10 @@ func extremes[T number]() (least, most T) {
 // divideAll turns sums into means. The mean of no integers is 0.
 func (numbers[T]) divideAll(x *tensor.Tensor, count int) {
 	if count == 0 && x.DType().IsInteger() {
+		return
+	}
+	if x.DType() == tensor.Float32 {
+		kernels.OpDiv.EachWith(raw[float32](x), raw[float32](x), float32(count))
 		return
 	}
 	values := op.Values[T](x)

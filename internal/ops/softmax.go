@@ -30,14 +30,11 @@ func (o Softmax) Run(c *op.Call) error {
 		l = l.throughLast()
 	}
 	kernel, y := forFloats[softmaxer](x.DType()), c.OutputOver(0, x.DType(), x.Shape(), 0)
-	if x.Len() > 0 {
+	if x.Len() > 0 && (x.DType() != tensor.Float32 || !softmaxFloat32(c, raw[float32](y), raw[float32](x), l, o.Log)) {
 		kernel.softmax(c, y, x, l, o.Log)
 	}
 	return nil
 }
-
-// throughLast joins the axis with all that follow it.
-func (l axisLines) throughLast() axisLines { return axisLines{l.outer, l.length * l.inner, 1} }
 
 type softmaxer interface {
 	softmax(c *op.Call, y, x *tensor.Tensor, l axisLines, log bool)

@@ -1,0 +1,96 @@
+package onnx
+
+import (
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/op"
+)
+
+func init() {
+	register(table{
+		"ReduceSum":  plainReduction(ops.ReduceSum, 13),
+		"ReduceMean": plainReduction(ops.ReduceMean, axesAsInput),
+		"ReduceProd": plainReduction(ops.ReduceProd, axesAsInput),
+		"ReduceMax":  plainReduction(ops.ReduceMax, axesAsInput),
+		"ReduceMin":  plainReduction(ops.ReduceMin, axesAsInput),
+
+		"ReduceL1":        sumOf(ops.Abs),
+		"ReduceSumSquare": sumOf(ops.Square),
+		"ReduceL2":        floatReduction(reducer.euclideanNorm),
+		"ReduceLogSum":    floatReduction(reducer.logSum),
+		"ReduceLogSumExp": floatReduction(reducer.logSumExp),
+
+		"ArgMax": argReduction(false),
+		"ArgMin": argReduction(true),
+	})
+}
+
+// axesAsInput is the opset from which all reductions take their axes as an input.
+const axesAsInput = 18
+
+// reducer reduces over a node's axes.
+type reducer struct {
+	*node
+	op   ops.Reduce
+	axes graph.Port
+}
+
+func (n *node) reducer(since int) reducer {
+	axes, _ := n.integersOrInput("axes", since, 1)
+	o := ops.Reduce{KeepDims: n.flag("keepdims", true), EmptyIsAll: !n.flag("noop_with_empty_axes", false)}
+	if !o.EmptyIsAll && axes.Desc().Value == op.Absent {
+		axes = n.Ints()
+	}
+	return reducer{n, o, axes}
+}
+
+func (r reducer) reduce(kind ops.ReduceKind, x graph.Port) graph.Port {
+	r.op.Kind = kind
+	return r.Add(r.op, x, r.axes)
+}
+
+func plainReduction(kind ops.ReduceKind, since int) mapping {
+	return func(n *node) []graph.Port { return []graph.Port{n.reducer(since).reduce(kind, n.In(0))} }
+}
+
+func sumOf(fn ops.UnaryFn) mapping {
+	return func(n *node) []graph.Port {
+		return []graph.Port{n.reducer(axesAsInput).reduce(ops.ReduceSum, n.Add(ops.Unary{Fn: fn}, n.In(0)))}
+	}
+}
+
+// inFloats expands an op of input 0 in floats of full width.
+func (n *node) inFloats(expand func(x graph.Port) graph.Port) []graph.Port {
+	return []graph.Port{n.InFloats(n.In(0), n.In(0).Desc().DType, expand)}
+}
+
+func floatReduction(expand func(r reducer, x graph.Port) graph.Port) mapping {
+	return func(n *node) []graph.Port {
+		return n.inFloats(func(x graph.Port) graph.Port { return expand(n.reducer(axesAsInput), x) })
+	}
+}
+
+func (r reducer) euclideanNorm(x graph.Port) graph.Port {
+	return r.Add(ops.Unary{Fn: ops.Sqrt}, r.reduce(ops.ReduceSum, r.Add(ops.Unary{Fn: ops.Square}, x)))
+}
+
+func (r reducer) logSum(x graph.Port) graph.Port {
+	return r.Add(ops.Unary{Fn: ops.Log}, r.reduce(ops.ReduceSum, x))
+}
+
+// logSumExp takes out the greatest value, if it is finite, so that nothing overflows.
+func (r reducer) logSumExp(x graph.Port) graph.Port {
+	keeping := r
+	keeping.op.KeepDims = true
+	peak := keeping.reduce(ops.ReduceMax, x)
+	peak = r.Add(ops.Select{}, r.Add(ops.Unary{Fn: ops.IsFinite}, peak), peak, r.Like(0, x))
+	rest := r.logSum(r.Add(ops.Unary{Fn: ops.Exp}, r.Add(ops.Binary{Fn: ops.Sub}, x, peak)))
+	return r.Add(ops.Binary{Fn: ops.Add}, rest, r.reduce(ops.ReduceMax, peak))
+}
+
+func argReduction(least bool) mapping {
+	return func(n *node) []graph.Port {
+		o := ops.ArgReduce{Least: least, Last: n.flag("select_last_index", false), KeepDims: n.flag("keepdims", true)}
+		return n.Emit(o, n.In(0), n.Int(n.integer("axis", 0)))
+	}
+}

@@ -1,0 +1,225 @@
+package ops
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/kernels"
+	"github.com/gerun/gerun/op"
+	"github.com/gerun/gerun/tensor"
+)
+
+// LayerNorm brings x to mean 0 and variance 1 over Axis and all axes after it, then scales and shifts it.
+// Inputs: x, and optionally a scale and a bias, which broadcast to x.
+type LayerNorm struct {
+	Axis       int
+	Epsilon    float32
+	RMS        bool // take the mean to be zero, and so divide by the root mean square
+	Statistics bool // also give the means and the inverse standard deviations
+}
+
+func (o LayerNorm) Spec() graph.Spec {
+	spec := graph.Spec{Name: "LayerNorm", Inputs: 1, Optional: 2, Outputs: 1, Widen: true}
+	if o.Statistics {
+		spec.Outputs = 3
+	}
+	return spec
+}
+
+func (o LayerNorm) Infer(in []graph.Desc) []graph.Desc {
+	x := in[0]
+	if !o.Statistics {
+		return one(x.Like())
+	}
+	statistics := graph.Desc{DType: x.DType}
+	if axis, ok := knownAxis(o.Axis, x.Rank()); ok {
+		statistics = graph.Describe(x.DType, appendKeptShape(nil, x.Shape, axis)...)
+	}
+	return []graph.Desc{x.Like(), statistics, statistics}
+}
+
+// appendKeptShape appends the shape with ones from the axis on.
+func appendKeptShape(to, shape []int, axis int) []int {
+	to = append(to, shape[:axis]...)
+	for range shape[axis:] {
+		to = append(to, 1)
+	}
+	return to
+}
+
+func (LayerNorm) Cost(in, _ []graph.Desc) float64 { return 8 * op.Elements(in[0]) }
+
+func (o LayerNorm) Run(c *op.Call) error {
+	x, scale, bias := c.In(0), c.In(1), c.In(2)
+	axis := axisOf(o.Axis, x.Rank())
+	job := normJob{x: x, epsilon: o.Epsilon, rms: o.RMS, length: x.Shape()[axis:].Len(), kernel: forFloats[rowNormalizer](x.DType())}
+	fused := spansRow(scale, x, axis) && spansRow(bias, x, axis)
+	if fused {
+		job.scale, job.bias, job.y = scale, bias, c.OutputOver(0, x.DType(), x.Shape(), 0)
+	} else {
+		job.y = c.Alloc(x.DType(), x.Shape()...)
+	}
+	if o.Statistics {
+		var room dims
+		shape := appendKeptShape(room[:0], x.Shape(), axis)
+		job.means, job.inverses = c.Output(1, x.DType(), shape...), c.Output(2, x.DType(), shape...)
+	}
+	if x.Len() > 0 || o.Statistics {
+		runJob(c, x.Shape()[:axis].Len(), 30+job.length/2, job)
+	}
+	if fused {
+		return nil
+	}
+	y := job.y
+	if scale != nil {
+		y = c.Apply(Binary{Fn: Mul}, y, scale)
+	}
+	if bias != nil {
+		y = c.Apply(Binary{Fn: Add}, y, bias)
+	}
+	if !y.Shape().Equal(x.Shape()) {
+		return errors.New("the scale and the bias must broadcast to the input")
+	}
+	c.Set(0, y)
+	return nil
+}
+
+// spansRow reports whether an optional parameter has one value for each element of x from the axis on.
+func spansRow(parameter, x *tensor.Tensor, axis int) bool {
+	if parameter == nil {
+		return true
+	}
+	shape := parameter.Shape()
+	return parameter.DType() == x.DType() && len(shape) <= x.Rank() && parameter.Len() == x.Shape()[axis:].Len() &&
+		shape[max(len(shape)-(x.Rank()-axis), 0):].Equal(x.Shape()[axis:])
+}
+
+// GroupNorm normalises each group of channels in each image of a channels-first x, [batch, channels, ...].
+// Inputs: x, and a scale and a bias for each channel or for each group.
+type GroupNorm struct {
+	Groups  int // or zero, for a group to each channel
+	Epsilon float32
+}
+
+func (GroupNorm) Spec() graph.Spec {
+	return graph.Spec{Name: "GroupNorm", Inputs: 3, Outputs: 1, Widen: true}
+}
+
+func (GroupNorm) Infer(in []graph.Desc) []graph.Desc { return one(in[0].Like()) }
+
+func (GroupNorm) Cost(in, _ []graph.Desc) float64 { return 8 * op.Elements(in[0]) }
+
+func (o GroupNorm) Run(c *op.Call) error {
+	x, scale, bias := c.In(0), c.In(1), c.In(2)
+	if x.Rank() < 2 {
+		return errors.New("want an input with a batch and channels")
+	}
+	sameTypes(x, scale)
+	sameTypes(x, bias)
+	job := normJob{x: x, scale: scale, bias: bias, epsilon: o.Epsilon, kernel: forFloats[rowNormalizer](x.DType())}
+	if job.y = c.OutputOver(0, x.DType(), x.Shape(), 0); x.Len() == 0 {
+		return nil
+	}
+	channels := x.Shape()[1]
+	groups := cmp.Or(o.Groups, channels)
+	if groups < 0 || channels%groups != 0 {
+		return fmt.Errorf("%d channels do not make %d groups", channels, groups)
+	}
+	if scale.Len() != bias.Len() || scale.Len() != channels && scale.Len() != groups {
+		return fmt.Errorf("want a scale and a bias for each of %d channels", channels)
+	}
+	job.length, job.shared = x.Shape()[1:].Len()/groups, x.Shape()[1:].Len()/scale.Len()
+	runJob(c, x.Len()/job.length, 30+job.length/2, job)
+	return nil
+}
+
+// normJob's items are rows. All its tensors have one type, and those after x may be nil.
+type normJob struct {
+	kernel          rowNormalizer
+	y, x            *tensor.Tensor
+	scale, bias     *tensor.Tensor
+	means, inverses *tensor.Tensor
+	length          int
+	shared          int // if not zero, each run of this many elements takes the next scale and bias
+	epsilon         float32
+	rms             bool
+}
+
+type rowNormalizer interface{ normalizeRows(j normJob, lo, hi int) }
+
+func (j normJob) run(lo, hi int) { j.kernel.normalizeRows(j, lo, hi) }
+
+func (floats[T]) normalizeRows(j normJob, lo, hi int) {
+	y, x, scale, bias := raw[T](j.y), raw[T](j.x), rawOrNil[T](j.scale), rawOrNil[T](j.bias)
+	means, inverses := rawOrNil[T](j.means), rawOrNil[T](j.inverses)
+	for row := lo; row < hi; row++ {
+		start, end := row*j.length, (row+1)*j.length
+		mean, variance := rowMoments(x[start:end], j.rms)
+		inverse := T(1 / math.Sqrt(variance+float64(j.epsilon)))
+		if j.means != nil {
+			means[row], inverses[row] = T(mean), inverse
+		}
+		if j.shared == 0 {
+			normalizeRow(y[start:end], x[start:end], scale, bias, T(mean), inverse)
+			continue
+		}
+		for at := start; at < end; at += j.shared {
+			part, i := y[at:at+j.shared], at/j.shared%len(scale)
+			normalizeRow(part, x[at:at+j.shared], nil, nil, T(mean), inverse*scale[i])
+			shiftRow(part, bias[i])
+		}
+	}
+}
+
+func rawOrNil[T float](t *tensor.Tensor) []T {
+	if t == nil {
+		return nil
+	}
+	return raw[T](t)
+}
+
+func rowMoments[T float](x []T, aboutZero bool) (mean, variance float64) {
+	n := float64(len(x))
+	if narrow, ok := any(x).([]float32); ok && aboutZero {
+		return 0, float64(kernels.Dot(narrow, narrow)) / n
+	} else if ok {
+		mean, variance := kernels.Moments(narrow)
+		return float64(mean), float64(variance)
+	}
+	for i := 0; !aboutZero && i < len(x); i++ {
+		mean += float64(x[i])
+	}
+	mean /= n
+	for _, v := range x {
+		variance += (float64(v) - mean) * (float64(v) - mean)
+	}
+	return mean, variance / n
+}
+
+func normalizeRow[T float](dst, src, scale, bias []T, mean, factor T) {
+	if narrow, ok := any(dst).([]float32); ok {
+		kernels.NormalizeRow(narrow, any(src).([]float32), any(scale).([]float32), any(bias).([]float32), float32(mean), float32(factor))
+		return
+	}
+	for i, v := range src {
+		if dst[i] = (v - mean) * factor; scale != nil {
+			dst[i] *= scale[i]
+		}
+		if bias != nil {
+			dst[i] += bias[i]
+		}
+	}
+}
+
+func shiftRow[T float](row []T, by T) {
+	if narrow, ok := any(row).([]float32); ok {
+		kernels.OpAdd.EachWith(narrow, narrow, float32(by))
+		return
+	}
+	for i := range row {
+		row[i] += by
+	}
+}

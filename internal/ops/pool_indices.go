@@ -1,0 +1,155 @@
+package ops
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/op"
+	"github.com/gerun/gerun/tensor"
+)
+
+// IndexOrder is the layout that a flat index into an image refers to.
+type IndexOrder uint8
+
+const (
+	OrderChannelsLast IndexOrder = iota
+	OrderWithinImage             // channels-last, without the batch
+	OrderChannelsFirst
+	OrderColumnMajor // channels-first, with the spatial axes reversed
+)
+
+// PoolIndices gives, for each value that a max Pool takes from x, its flat int64 index.
+type PoolIndices struct {
+	Pool  Pool
+	Order IndexOrder
+}
+
+func (PoolIndices) Spec() graph.Spec {
+	return graph.Spec{Name: "PoolIndices", Inputs: 1, Outputs: 1, Widen: true}
+}
+
+func (o PoolIndices) Infer(in []graph.Desc) []graph.Desc {
+	return one(o.Pool.Infer(in)[0].As(tensor.Int64))
+}
+
+func (o PoolIndices) Cost(in, out []graph.Desc) float64 { return o.Pool.Cost(in, out) }
+
+func (o PoolIndices) Run(c *op.Call) error {
+	var room dims
+	x, g := poolable(c, c.In(0)), o.Pool.geometry(c.In(0).Shape())
+	indices := op.Values[int64](c.Output(0, tensor.Int64, g.appendOutputShape(room[:0])...))
+	forFloats[plainPooler](x.DType()).locateMaxima(c, g, indices, x)
+	for i, offset := range indices {
+		if offset >= 0 {
+			indices[i] = int64(o.Order.index(&g, int(offset)))
+		}
+	}
+	return nil
+}
+
+func (order IndexOrder) index(g *poolGeometry, offset int) int {
+	depth, height, width := g.axes[0].Input, g.axes[1].Input, g.axes[2].Input
+	pixels := depth * height * width
+	image, pixel, channel := offset/g.channels/pixels, offset/g.channels%pixels, offset%g.channels
+	switch order {
+	case OrderChannelsLast:
+		return offset
+	case OrderWithinImage:
+		return pixel*g.channels + channel
+	case OrderColumnMajor:
+		pixel = (pixel%width*height+pixel/width%height)*depth + pixel/width/height
+	case OrderChannelsFirst:
+	}
+	return (image*g.channels+channel)*pixels + pixel
+}
+
+// PoolGradient gives the gradient of a Pool's input. Inputs: for a max pool that input and for the
+// others its shape, then the gradient of the output.
+type PoolGradient struct{ Pool Pool }
+
+func (PoolGradient) Spec() graph.Spec {
+	return graph.Spec{Name: "PoolGradient", Inputs: 2, Outputs: 1, Widen: true}
+}
+
+func (o PoolGradient) Infer(in []graph.Desc) []graph.Desc {
+	if o.Pool.Kind == PoolMax {
+		return one(in[0].As(in[1].DType))
+	}
+	return one(describeFromShape(in[1].DType, in[0]))
+}
+
+func (o PoolGradient) Cost(in, _ []graph.Desc) float64 { return o.Pool.Cost(nil, in[1:]) }
+
+func (o PoolGradient) Run(c *op.Call) error {
+	var room, outputRoom dims
+	shape, dy := c.In(0).Shape(), c.In(1)
+	if o.Pool.Kind != PoolMax {
+		shape = appendInts(room[:0], c.In(0))
+	}
+	dx, g := c.Output(0, dy.DType(), shape...), o.Pool.geometry(shape)
+	if want := g.appendOutputShape(outputRoom[:0]); !dy.Shape().Equal(want) {
+		return fmt.Errorf("want a gradient of shape %s", listInts(want))
+	}
+	kernel, maxima := forFloats[plainPooler](dy.DType()), []int64(nil)
+	if o.Pool.Kind == PoolMax {
+		maxima = indexScratch(c, dy.Len())
+		kernel.locateMaxima(c, g, maxima, c.In(0))
+	}
+	kernel.spreadGradient(c, g, dx, dy, maxima)
+	return nil
+}
+
+// Unpool puts the values of a channels-first x back where a max pool found them, among zeros.
+// Inputs: x, flat indices into the result, and optionally its shape (else the least that pools to x's).
+type Unpool struct{ Pool Pool }
+
+func (Unpool) Spec() graph.Spec {
+	return graph.Spec{Name: "Unpool", Inputs: 2, Optional: 1, Outputs: 1}
+}
+
+func (o Unpool) Infer(in []graph.Desc) []graph.Desc {
+	if len(in) > 2 && in[2].Value != op.Absent {
+		return one(describeFromShape(in[0].DType, in[2]))
+	}
+	shape, err := o.shape(in[0].Shape)
+	return describeShape(in[0].DType, shape, err)
+}
+
+func (o Unpool) shape(pooled tensor.Shape) ([]int, error) {
+	p, shape := &o.Pool, slices.Clone(pooled)
+	if err := p.validate(); err != nil || len(shape) != len(p.Kernel)+2 {
+		return nil, cmp.Or(err, fmt.Errorf("want an input of rank %d", len(p.Kernel)+2))
+	}
+	for i, kernel := range p.Kernel {
+		if length := &shape[2+i]; *length >= 0 {
+			*length = max((*length-1)*perAxis(p.Strides, i, 1)+kernel-perAxis(p.Pads, i, 0)-perAxis(p.Pads, len(p.Kernel)+i, 0), -1)
+		}
+	}
+	return shape, nil
+}
+
+func (o Unpool) Run(c *op.Call) error {
+	x, shape := c.In(0), op.Must(o.shape(c.In(0).Shape()))
+	if !x.DType().IsPlain() {
+		return unsupportedType(x.DType())
+	}
+	if !c.In(1).Shape().Equal(x.Shape()) {
+		return errors.New("want an index for each value")
+	}
+	if c.In(2) != nil {
+		shape = appendInts(nil, c.In(2))
+	}
+	y, size := c.Output(0, x.DType(), shape...), x.DType().Size()
+	dst, src := y.Bytes(), x.Bytes()
+	clear(dst)
+	for i, index := range wideIndices(c, c.In(1)) {
+		if index < 0 || index >= int64(y.Len()) {
+			return fmt.Errorf("index %d is out of range for %d elements", index, y.Len())
+		}
+		copy(dst[int(index)*size:], src[i*size:][:size])
+	}
+	return nil
+}

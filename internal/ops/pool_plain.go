@@ -1,0 +1,105 @@
+package ops
+
+import (
+	"math"
+
+	"github.com/gerun/gerun/op"
+	"github.com/gerun/gerun/tensor"
+)
+
+// eachTap calls visit with the offset of each input pixel that an output pixel reads, in order.
+// It returns what their sum is divided by.
+func (g *poolGeometry) eachTap(pixel int, visit func(offset int)) float64 {
+	var first, count [3]int
+	padded := 1.0
+	for i := len(g.axes) - 1; i >= 0; i-- {
+		var withPadding int
+		first[i], count[i], withPadding = g.axes[i].window(pixel % g.axes[i].Output)
+		pixel, padded = pixel/g.axes[i].Output, padded*float64(withPadding)
+	}
+	d, h, w := &g.axes[0], &g.axes[1], &g.axes[2]
+	for z := range count[0] {
+		for y := range count[1] {
+			row := (pixel*d.Input+first[0]+z*d.Dilation)*h.Input + first[1] + y*h.Dilation
+			for x := range count[2] {
+				visit((row*w.Input + first[2] + x*w.Dilation) * g.channels)
+			}
+		}
+	}
+	return g.kind.divisor(count[0]*count[1]*count[2], padded)
+}
+
+type plainPooler interface {
+	pool(c *op.Call, g poolGeometry, y, x *tensor.Tensor)
+	locateMaxima(c *op.Call, g poolGeometry, offsets []int64, x *tensor.Tensor)
+	spreadGradient(c *op.Call, g poolGeometry, dx, dy *tensor.Tensor, maxima []int64)
+}
+
+func (floats[T]) pool(c *op.Call, g poolGeometry, y, x *tensor.Tensor) {
+	dst, src := op.Values[T](y), op.Values[T](x)
+	c.Parallel(g.outputPixels(), g.taps()*g.channels, func(lo, hi int) {
+		for pixel := lo; pixel < hi; pixel++ {
+			totals := dst[pixel*g.channels:][:g.channels]
+			clear(totals)
+			for i := 0; g.kind == PoolMax && i < len(totals); i++ {
+				totals[i] = T(math.Inf(-1))
+			}
+			divisor := g.eachTap(pixel, func(offset int) {
+				for i, v := range src[offset:][:len(totals)] {
+					if g.kind == PoolMax {
+						totals[i] = max(totals[i], v)
+					} else {
+						totals[i] += v
+					}
+				}
+			})
+			for i := range totals {
+				totals[i] /= T(divisor)
+			}
+		}
+	})
+}
+
+// locateMaxima gives the offset in x of each window's first greatest value, or -1 for a window of only padding.
+func (floats[T]) locateMaxima(c *op.Call, g poolGeometry, offsets []int64, x *tensor.Tensor) {
+	src := op.Values[T](x)
+	c.Parallel(len(offsets)/max(g.channels, 1), 3*g.taps()*g.channels, func(lo, hi int) {
+		for pixel := lo; pixel < hi; pixel++ {
+			best := offsets[pixel*g.channels:][:g.channels]
+			for i := range best {
+				best[i] = -1
+			}
+			g.eachTap(pixel, func(offset int) {
+				for i, v := range src[offset:][:len(best)] {
+					if best[i] < 0 || v > src[best[i]] {
+						best[i] = int64(offset + i)
+					}
+				}
+			})
+		}
+	})
+}
+
+func (floats[T]) spreadGradient(c *op.Call, g poolGeometry, dx, dy *tensor.Tensor, maxima []int64) {
+	dst, src := op.Values[T](dx), op.Values[T](dy)
+	clear(dst)
+	for i, offset := range maxima {
+		if offset >= 0 {
+			dst[offset] += src[i]
+		}
+	}
+	if g.kind == PoolMax || len(src) == 0 {
+		return
+	}
+	pixels := g.outputPixels() / g.batch
+	c.Parallel(g.batch, pixels*g.taps()*g.channels, func(lo, hi int) {
+		for pixel := lo * pixels; pixel < hi*pixels; pixel++ {
+			share := T(1 / g.eachTap(pixel, func(int) {}))
+			g.eachTap(pixel, func(offset int) {
+				for i, v := range src[pixel*g.channels:][:g.channels] {
+					dst[offset+i] += v * share
+				}
+			})
+		}
+	})
+}

@@ -1,0 +1,115 @@
+package ops
+
+import (
+	"math"
+
+	"github.com/gerun/gerun/internal/kernels"
+	"github.com/gerun/gerun/op"
+)
+
+const (
+	softmaxStrip      = 256 // lines that go through the vector kernels side by side
+	softmaxShortRow   = 16  // rows up to this length are turned into columns
+	softmaxFewestRows = 8   // fewer lines do not pay for either
+)
+
+// softmaxFloat32 reports whether there is a vector path for these lines. Dst may be src.
+func softmaxFloat32(c *op.Call, dst, src []float32, l axisLines, log bool) bool {
+	job := softmaxJob{axisLines: l, dst: dst, src: src, log: log}
+	switch {
+	case l.inner == 1:
+		runJob(c, l.outer, 2+l.length, job)
+	case l.inner >= softmaxFewestRows/2:
+		runJob(c, l.outer*((l.inner+softmaxStrip-1)/softmaxStrip), l.length*(50+min(l.inner, softmaxStrip)), job)
+	default:
+		return false
+	}
+	return true
+}
+
+// softmaxJob's items are rows, or else strips of columns.
+type softmaxJob struct {
+	axisLines
+	dst, src []float32
+	log      bool
+}
+
+func (j softmaxJob) run(lo, hi int) {
+	if j.inner > 1 {
+		strips := (j.inner + softmaxStrip - 1) / softmaxStrip
+		for item := lo; item < hi; item++ {
+			column := item % strips * softmaxStrip
+			at := item/strips*j.length*j.inner + column
+			j.columns(j.dst[at:], j.src[at:], min(softmaxStrip, j.inner-column), j.inner)
+		}
+		return
+	}
+	switch dst, src := j.dst[lo*j.length:hi*j.length], j.src[lo*j.length:hi*j.length]; {
+	case j.length == 2 && !j.log:
+		softmaxPairs(dst, src)
+	case j.length <= softmaxShortRow && j.outer >= softmaxFewestRows:
+		j.shortRows(dst, src)
+	case j.log:
+		logSoftmaxRows(dst, src, j.length)
+	default:
+		for at := 0; at < len(src); at += j.length {
+			kernels.SoftmaxRow(dst[at:], src[at:at+j.length])
+		}
+	}
+}
+
+// softmaxPairs uses that the softmax of two values is the sigmoid of their difference.
+func softmaxPairs(dst, src []float32) {
+	dst = dst[:len(src)]
+	for i := 1; i < len(src); i += 2 {
+		dst[i-1], dst[i] = src[i-1]-src[i], src[i]-src[i-1]
+	}
+	kernels.FnSigmoid.Map(dst, dst, 0, 0)
+}
+
+func (j *softmaxJob) shortRows(dst, src []float32) {
+	var block [softmaxShortRow * softmaxStrip]float32
+	for at := 0; at < len(src); at += softmaxStrip * j.length {
+		rows := min(softmaxStrip, (len(src)-at)/j.length)
+		kernels.Transpose(block[:], rows, src[at:], j.length, rows, j.length)
+		j.columns(block[:], block[:], rows, rows)
+		kernels.Transpose(dst[at:], j.length, block[:], rows, j.length, rows)
+	}
+}
+
+// columns works on width lines side by side, whose elements lie step apart.
+func (j *softmaxJob) columns(dst, src []float32, width, step int) {
+	var room [3][softmaxStrip]float32
+	peaks, totals, exps := room[0][:width], room[1][:width], room[2][:width]
+	(&kernels.Pooling{Pixels: 1, Channels: width, Rows: 1, Columns: j.length, ColumnStep: step}).Max(peaks, src)
+	for i := range j.length {
+		row := dst[i*step:][:width]
+		kernels.OpSub.Each(row, src[i*step:][:width], peaks)
+		if !j.log {
+			exps = row
+		}
+		kernels.FnExp.Map(exps, row, 0, 0)
+		kernels.OpAdd.Each(totals, totals, exps)
+	}
+	function, operator := kernels.FnReciprocal, kernels.OpMul
+	if j.log {
+		function, operator = kernels.FnLog, kernels.OpSub
+	}
+	function.Map(totals, totals, 0, 0)
+	for i := range j.length {
+		row := dst[i*step:][:width]
+		operator.Each(row, row, totals)
+	}
+}
+
+func logSoftmaxRows(dst, src []float32, length int) {
+	var exps [softmaxStrip]float32
+	for at := 0; at < len(src); at += length {
+		row, total := dst[at:at+length], 0.0
+		kernels.OpSub.EachWith(row, src[at:at+length], kernels.Max(src[at:at+length]))
+		for i := 0; i < length; i += len(exps) {
+			total += float64(kernels.ExpSum(exps[:], row[i:min(i+len(exps), length)], 0))
+		}
+		kernels.OpSub.EachWith(row, row, float32(math.Log(total)))
+	}
+}

@@ -1,0 +1,142 @@
+package ops
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"unsafe"
+
+	"github.com/gerun/gerun/op"
+	"github.com/gerun/gerun/tensor"
+)
+
+// candidate packs a box's score and index so that the best sorts first, and of equals the lowest index.
+type candidate uint64
+
+func newCandidate(score float32, index int) candidate {
+	return candidate(flipScore(math.Float32bits(score+0)))<<32 | candidate(index) // adding 0 turns -0 into 0
+}
+
+// flipScore turns a float's bits into a key that falls as the float rises, and back.
+func flipScore(bits uint32) uint32 {
+	if bits <= math.MaxInt32 {
+		return bits ^ math.MaxInt32
+	}
+	return bits
+}
+
+func (k candidate) index() int     { return int(k & math.MaxInt32) }
+func (k candidate) score() float32 { return math.Float32frombits(flipScore(uint32(k >> 32))) }
+
+func allocCandidates(c *op.Call, n int) []candidate {
+	keys := op.Values[uint64](c.Alloc(tensor.Uint64, n))
+	return unsafe.Slice((*candidate)(unsafe.SliceData(keys)), n)
+}
+
+// boxBounds is the low and the high end along each axis, and the area.
+type boxBounds [5]float32
+
+// overlap is the intersection over the union.
+func (a *boxBounds) overlap(b []float32) float32 {
+	if b[0] >= a[2] || b[2] <= a[0] || b[1] >= a[3] || b[3] <= a[1] || a[4] <= 0 || b[4] <= 0 {
+		return 0
+	}
+	common := float32((min(a[2], b[2]) - max(a[0], b[0])) * (min(a[3], b[3]) - max(a[1], b[1])))
+	return common / (a[4] + b[4] - common)
+}
+
+// suppressor is greedy non-maximum suppression, with room for one list of boxes at a time.
+type suppressor struct {
+	most                    int
+	mostOverlap, leastScore float32
+	centered                bool
+	room, ranked            []candidate
+	bounds                  []float32 // of the boxes kept
+}
+
+func newSuppressor(c *op.Call, n, most int, mostOverlap, leastScore *tensor.Tensor) suppressor {
+	s := suppressor{most: min(most, n), mostOverlap: scalarOr(c, mostOverlap, 0), leastScore: scalarOr(c, leastScore, float32(math.Inf(-1)))}
+	if !(s.mostOverlap >= 0 && s.mostOverlap <= 1) {
+		op.Check(fmt.Errorf("the overlap threshold %v is not between 0 and 1", s.mostOverlap))
+	}
+	if n > math.MaxInt32 {
+		op.Check(errors.New("there are too many boxes"))
+	}
+	s.room, s.bounds = allocCandidates(c, n), op.Values[float32](c.Alloc(tensor.Float32, s.most, len(boxBounds{})))
+	return s
+}
+
+// rank sorts the boxes that score well enough. Their scores lie step apart.
+func (s *suppressor) rank(scores []float32, step int) {
+	count := 0
+	for i := range s.room {
+		if score := scores[i*step]; score > s.leastScore {
+			s.room[count] = newCandidate(score, i)
+			count++
+		}
+	}
+	s.ranked = s.room[:count]
+	slices.Sort(s.ranked)
+}
+
+func (s *suppressor) boundsOf(box []float32) boxBounds {
+	b := boxBounds{min(box[0], box[2]), min(box[1], box[3]), max(box[0], box[2]), max(box[1], box[3])}
+	if s.centered {
+		b = boxBounds{box[0] - box[2]/2, box[1] - box[3]/2, box[0] + box[2]/2, box[1] + box[3]/2}
+	}
+	b[4] = (b[2] - b[0]) * (b[3] - b[1])
+	return b
+}
+
+// keep returns the ranked boxes that overlap no better one too much. Their coordinates lie step apart.
+func (s *suppressor) keep(c *op.Call, boxes []float32, step int) []candidate {
+	const size = len(boxBounds{})
+	kept := s.ranked[:0]
+candidates:
+	for i, k := range s.ranked {
+		if len(kept) == s.most {
+			break
+		}
+		pollCancellation(c, i)
+		b := s.boundsOf(boxes[k.index()*step:])
+		for at := (len(kept) - 1) * size; at >= 0; at -= size { // boxes of like score are the likeliest to overlap
+			if b.overlap(s.bounds[at:at+size]) > s.mostOverlap {
+				continue candidates
+			}
+		}
+		copy(s.bounds[len(kept)*size:], b[:])
+		kept = append(kept, k)
+	}
+	return kept
+}
+
+// keepSoftly takes the best box again and again, each time lowering the scores of those that it overlaps.
+func (s *suppressor) keepSoftly(c *op.Call, boxes []float32, sigma float32) []candidate {
+	left, count := s.ranked, 0
+	for ; count < s.most && len(left) > 0; count++ {
+		pollCancellation(c, count)
+		at := slices.Index(left, slices.Min(left))
+		left[0], left[at] = left[at], left[0]
+		best, rest := s.boundsOf(boxes[left[0].index()*4:]), left[1:]
+		left = rest[:0]
+		for _, k := range rest {
+			b, score := s.boundsOf(boxes[k.index()*4:]), k.score()
+			if overlap := b.overlap(best[:]); overlap > 0 {
+				score *= float32(math.Exp(float64(-0.5 / sigma * overlap * overlap)))
+			}
+			if score > s.leastScore {
+				left = append(left, newCandidate(score, k.index()))
+			}
+		}
+	}
+	return s.ranked[:count]
+}
+
+// pollCancellation ends the kernel, at some turns of a long loop, if the run was cancelled.
+func pollCancellation(c *op.Call, turn int) {
+	const every = 256
+	if turn%every == every-1 {
+		op.Check(c.Context().Err())
+	}
+}

@@ -1,0 +1,103 @@
+package tensorflow
+
+import (
+	"strings"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/importer"
+	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/tensor"
+)
+
+func init() {
+	register(table{
+		"FusedBatchNorm": batchNorm(5), "FusedBatchNormV2": batchNorm(5), "FusedBatchNormV3": batchNorm(6),
+		"FusedBatchNormGrad": batchNormGradient, "FusedBatchNormGradV2": batchNormGradient, "FusedBatchNormGradV3": batchNormGradient,
+		"BatchNormWithGlobalNormalization": globalBatchNorm,
+		"LRN":                              responseNorm,
+	})
+}
+
+// imageLayout moves tensors of any rank between a node's data format and channels-last.
+type imageLayout struct {
+	n             *node
+	channelsFirst bool
+}
+
+func (n *node) imageLayout() imageLayout {
+	return imageLayout{n, strings.HasPrefix(n.choice("data_format", "NHWC", "NDHWC", "NCHW", "NCDHW"), "NC")}
+}
+
+func (l imageLayout) toLast(x graph.Port) graph.Port {
+	if !l.channelsFirst {
+		return x
+	}
+	return l.n.Add(ops.MoveAxis{From: 1, To: -1}, x)
+}
+
+func (l imageLayout) toNode(y graph.Port) graph.Port {
+	if !l.channelsFirst {
+		return y
+	}
+	return l.n.Add(ops.MoveAxis{From: -1, To: 1}, y)
+}
+
+const batchNormEpsilon = 1e-4
+
+// batchNorm has that many outputs. Those after the third are what its gradient needs.
+func batchNorm(outputs int) mapping {
+	return func(n *node) []graph.Port {
+		n.ignore("U")
+		p := importer.BatchNorm{Scale: n.In(1), Bias: n.In(2), Mean: n.In(3), Variance: n.In(4), Epsilon: n.float("epsilon", batchNormEpsilon)}
+		layout, factor := n.imageLayout(), float64(n.float("exponential_avg_factor", 1))
+		results := []graph.Port{{}, p.Mean, p.Variance, p.Mean, p.Variance, n.Const(tensor.Scalar[float32](0))}
+		results[0] = n.inFloats(func(x graph.Port) graph.Port {
+			if !n.flag("is_training", true) {
+				return layout.toNode(n.Normalize(layout.toLast(x), p))
+			}
+			y, mean, variance := n.NormalizeByBatch(layout.toLast(x), p)
+			copy(results[1:], []graph.Port{mean, n.unbiased(variance, x), mean, variance})
+			if factor != 1 { // otherwise the old statistics may be empty
+				results[1], results[2] = n.MovingAverage(p.Mean, mean, 1-factor), n.MovingAverage(p.Variance, results[2], 1-factor)
+			}
+			return layout.toNode(y)
+		})[0]
+		return results[:outputs]
+	}
+}
+
+// unbiased applies Bessel's correction to the variances of x's channels.
+func (n *node) unbiased(variance, x graph.Port) graph.Port {
+	count := n.Add(ops.CastLike{}, n.Add(ops.Binary{Fn: ops.Div}, n.Add(ops.Size{}, x), n.Add(ops.Size{}, variance)), variance)
+	one := n.Like(1, variance)
+	freedom := n.Add(ops.Binary{Fn: ops.Maximum}, n.Add(ops.Binary{Fn: ops.Sub}, count, one), one)
+	return n.Add(ops.Binary{Fn: ops.Mul}, variance, n.Add(ops.Binary{Fn: ops.Div}, count, freedom))
+}
+
+func batchNormGradient(n *node) []graph.Port {
+	n.ignore("U")
+	p := importer.BatchNorm{Scale: n.In(2), Mean: n.In(3), Variance: n.In(4), Epsilon: n.float("epsilon", batchNormEpsilon)}
+	layout, unused := n.imageLayout(), n.Const(tensor.Vector[float32]())
+	var dx, dScale, dBias graph.Port
+	dx = n.inFloats(func(dy graph.Port) graph.Port {
+		x := n.Add(ops.CastLike{}, n.In(1), dy)
+		dx, dScale, dBias = n.NormalizeGradient(layout.toLast(dy), layout.toLast(x), p, n.flag("is_training", true))
+		return layout.toNode(dx)
+	})[0]
+	return []graph.Port{dx, dScale, dBias, unused, unused}
+}
+
+// globalBatchNorm is the form in the oldest frozen graphs, such as Inception's.
+func globalBatchNorm(n *node) []graph.Port {
+	n.require("variance_epsilon", "scale_after_normalization")
+	p := importer.BatchNorm{Mean: n.In(1), Variance: n.In(2), Bias: n.In(3), Scale: n.In(4), Epsilon: n.float("variance_epsilon", 0)}
+	if !n.flag("scale_after_normalization", true) {
+		p.Scale = n.Like(1, p.Mean)
+	}
+	return []graph.Port{n.Normalize(n.In(0), p)}
+}
+
+func responseNorm(n *node) []graph.Port {
+	radius := n.integer("depth_radius", 5)
+	return n.as(ops.ResponseNorm{Before: radius, After: radius, Bias: n.float("bias", 1), Alpha: n.float("alpha", 1), Beta: n.float("beta", 0.5)})
+}

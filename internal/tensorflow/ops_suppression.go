@@ -1,0 +1,31 @@
+package tensorflow
+
+import (
+	"slices"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/tensor"
+)
+
+func init() {
+	register(table{
+		"NonMaxSuppression": func(n *node) []graph.Port {
+			threshold := n.Const(tensor.Scalar(n.float("iou_threshold", 0.5)))
+			return n.Emit(ops.NonMaxSuppression{}, n.In(0), n.In(1), n.In(2), threshold)[:1]
+		},
+		"NonMaxSuppressionV2": func(n *node) []graph.Port { return suppress(n)[:1] },
+		"NonMaxSuppressionV3": func(n *node) []graph.Port { return suppress(n)[:1] },
+		"NonMaxSuppressionV4": func(n *node) []graph.Port { return slices.Delete(suppress(n), 1, 2) },
+		"NonMaxSuppressionV5": suppress,
+		"CombinedNonMaxSuppression": func(n *node) []graph.Port {
+			return n.as(ops.CombinedSuppression{PadPerClass: n.flag("pad_per_class", false), Clip: n.flag("clip_boxes", true)})
+		},
+	})
+}
+
+// suppress returns the indices, their scores and their number.
+func suppress(n *node) []graph.Port {
+	n.ignore("T_threshold")
+	return n.as(ops.NonMaxSuppression{Pad: n.flag("pad_to_max_output_size", false)})
+}
