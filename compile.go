@@ -9,7 +9,9 @@ import (
 
 	"github.com/gerun/gerun/actors"
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/flow"
 	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/startup"
 	"github.com/gerun/gerun/passes"
 	"github.com/gerun/gerun/streams"
 )
@@ -38,14 +40,17 @@ func (m *Model) complete(s *settings) (err error) {
 	if len(config.Outputs) == 0 {
 		config.Outputs = m.imported.Outputs
 	}
+	if len(config.Outputs)+len(config.Targets) == 0 && m.imported.NoOutputs != nil {
+		return m.imported.NoOutputs
+	}
 	named := map[graph.Port]bool{}
 	for _, name := range slices.AppendSeq(slices.Clone(config.Inputs), maps.Keys(config.Bound)) {
-		if port, err := m.imported.Graph.Port(name); err == nil {
+		if port, err := flow.FindInput(m.imported.Graph, name); err == nil {
 			named[port] = true
 		}
 	}
 	for _, name := range m.imported.Inputs {
-		if port, err := m.imported.Graph.Port(name); err == nil && !named[port] {
+		if port, err := flow.FindInput(m.imported.Graph, name); err == nil && !named[port] {
 			config.Inputs, named[port] = append(config.Inputs, name), true
 		}
 	}
@@ -65,12 +70,12 @@ func (m *Model) inputNames(s *settings) map[string]string {
 		}
 	}
 	for _, name := range s.passes.Inputs {
-		if port, err := g.Port(name); err == nil {
+		if port, err := flow.FindInput(g, name); err == nil {
 			byPort[port] = name
 		}
 	}
 	for name := range s.passes.Bound {
-		if port, err := g.Port(name); err == nil {
+		if port, err := flow.FindInput(g, name); err == nil {
 			delete(byPort, port)
 		}
 	}
@@ -96,7 +101,10 @@ func (m *Model) variables() map[string]graph.Desc {
 }
 
 func (p *Program) build(ctx context.Context, m *Model, s *settings) (err error) {
-	if p.main, err = m.compilePlan(ctx, s.passes, s.device); err != nil {
+	if p.start, err = m.startState(ctx, s); err != nil {
+		return err
+	}
+	if p.main, err = m.compilePlan(ctx, s.passes, s.device, p.start); err != nil {
 		return err
 	}
 	for _, node := range s.init {
@@ -104,7 +112,7 @@ func (p *Program) build(ctx context.Context, m *Model, s *settings) (err error) 
 			Targets: []string{node}, Inputs: s.passes.Inputs, Bound: s.passes.Bound,
 			Limits: s.passes.Limits, Disabled: s.passes.Disabled, Custom: s.passes.Custom,
 		}
-		stage, err := m.compilePlan(ctx, config, s.device)
+		stage, err := m.compilePlan(ctx, config, s.device, p.start)
 		if err != nil {
 			return fmt.Errorf("init: %w", err)
 		}
@@ -122,8 +130,9 @@ type stage struct {
 	executor *actors.Executor
 }
 
-func (m *Model) compilePlan(ctx context.Context, config passes.Config, device *streams.Device) (*stage, error) {
+func (m *Model) compilePlan(ctx context.Context, config passes.Config, device *streams.Device, start *startup.State) (*stage, error) {
 	g := m.imported.Graph.Clone()
+	start.Freeze(g)
 	if err := passes.Run(ctx, g, config); err != nil {
 		return nil, err
 	}

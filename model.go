@@ -30,24 +30,38 @@ type LoadOption func(*loadSettings)
 
 type loadSettings struct {
 	limits Limits
+	choice tensorflow.Choice
 }
 
 // WithLimits sets the limits for reading the model, and for compiling and running it.
 func WithLimits(limits Limits) LoadOption { return func(s *loadSettings) { s.limits = limits } }
 
-// Load reads an ONNX model (.onnx), or a TensorFlow GraphDef in text (.pbtxt) or binary form.
+// Load reads an ONNX model (.onnx), a SavedModel's folder, or a TensorFlow GraphDef in text (.pbtxt) or binary form.
+// A SavedModel's variables and assets are read later, by Compile.
 func Load(file string, options ...LoadOption) (*Model, error) {
-	model, err := load(os.DirFS(filepath.Dir(file)), filepath.Base(file), options)
+	folder, name := filepath.Dir(file), filepath.Base(file)
+	if info, err := os.Stat(file); err == nil && info.IsDir() {
+		folder, name = file, "."
+	}
+	folder, err := filepath.Abs(folder)
+	if err != nil {
+		return nil, inFile(file, err)
+	}
+	model, err := load(os.DirFS(folder), name, options)
 	return model, inFile(file, err)
 }
 
 // LoadFS is Load from a file system, such as an embed.FS.
 func LoadFS(fsys fs.FS, file string, options ...LoadOption) (*Model, error) {
-	folder, err := fs.Sub(fsys, path.Dir(file))
+	dir, name := path.Dir(file), path.Base(file)
+	if info, err := fs.Stat(fsys, file); err == nil && info.IsDir() {
+		dir, name = file, "."
+	}
+	folder, err := fs.Sub(fsys, dir)
 	if err != nil {
 		return nil, inFile(file, err)
 	}
-	model, err := load(folder, path.Base(file), options)
+	model, err := load(folder, name, options)
 	return model, inFile(file, err)
 }
 
@@ -67,6 +81,18 @@ func applyLoad(options []LoadOption) loadSettings {
 
 func load(folder fs.FS, name string, options []LoadOption) (*Model, error) {
 	s := applyLoad(options)
+	imported, err := importFile(folder, name, s)
+	if err != nil {
+		return nil, err
+	}
+	return &Model{imported: imported, limits: s.limits}, nil
+}
+
+// importFile reads one file of the folder, or with the name "." the folder itself.
+func importFile(folder fs.FS, name string, s loadSettings) (*importer.Model, error) {
+	if name == "." || name == tensorflow.SavedModelFile || name == tensorflow.SavedModelTextFile {
+		return tensorflow.ReadSavedModel(folder, s.choice, s.limits)
+	}
 	data, err := fs.ReadFile(folder, name)
 	if err != nil {
 		return nil, err
@@ -74,19 +100,20 @@ func load(folder fs.FS, name string, options []LoadOption) (*Model, error) {
 	if len(data) == 0 {
 		return nil, errors.New("the file is empty")
 	}
-	model := &Model{limits: s.limits}
-	switch strings.ToLower(path.Ext(name)) {
-	case ".onnx":
-		model.imported, err = onnx.Read(data, folder, s.limits)
-	case ".pbtxt":
-		model.imported, err = tensorflow.ReadText(data, s.limits)
-	default:
-		model.imported, err = tensorflow.Read(data, s.limits)
-	}
-	if err != nil {
+	if err := foreignFormat(name, data); err != nil {
 		return nil, err
 	}
-	return model, nil
+	if s.choice.Signature != "" || len(s.choice.Tags) > 0 {
+		return nil, errors.New("only a SavedModel has signatures and tags, and this is not one")
+	}
+	switch strings.ToLower(path.Ext(name)) {
+	case ".onnx":
+		return onnx.Read(data, folder, s.limits)
+	case ".pbtxt":
+		return tensorflow.ReadText(data, s.limits)
+	default:
+		return tensorflow.Read(data, s.limits)
+	}
 }
 
 // inFile names the model's file in an error, once.

@@ -13,10 +13,11 @@ import (
 type Option func(*settings)
 
 type settings struct {
-	passes  passes.Config
-	init    []string
-	carried map[string]string // output, by input
-	device  *streams.Device
+	passes   passes.Config
+	init     []string
+	settable []string
+	carried  map[string]string // output, by input
+	device   *streams.Device
 }
 
 func newSettings(options []Option) *settings {

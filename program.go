@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/startup"
 	"github.com/gerun/gerun/streams"
 	"github.com/gerun/gerun/tensor"
 )
@@ -20,6 +21,7 @@ type Program struct {
 	outputNames []string
 	carries     []carry
 	variables   map[string]graph.Desc // all of the model's
+	start       *startup.State
 	limits      Limits
 }
 

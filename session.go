@@ -26,7 +26,11 @@ type Session struct {
 }
 
 // NewSession returns a session that has not yet run the program's init nodes.
-func (p *Program) NewSession() *Session { return &Session{program: p, turn: make(chan struct{}, 1)} }
+func (p *Program) NewSession() *Session {
+	s := &Session{program: p, turn: make(chan struct{}, 1)}
+	p.start.Seed(s.store())
+	return s
+}
 
 // Run runs one step, after the init nodes if it is the first. If an iterator's data has ended,
 // the step changes nothing and the error is ErrEndOfSequence.
@@ -91,6 +95,7 @@ func (s *Session) Variables() map[string]*tensor.Tensor {
 	s.turn <- struct{}{}
 	defer s.endTurn()
 	variables := state.Variables(s.store())
+	maps.Copy(variables, s.program.start.Constants)
 	for name, t := range variables {
 		variables[name] = t.Clone()
 	}
@@ -105,6 +110,8 @@ func (s *Session) SetVariables(values map[string]*tensor.Tensor) error {
 		switch desc, known := s.program.variables[name]; {
 		case !known:
 			return fmt.Errorf("%w: the model has no variable %q", ErrInput, name)
+		case s.program.start.Constants[name] != nil:
+			return fmt.Errorf("%w: variable %q is compiled in as a constant; to set it, compile with Settable", ErrInput, name)
 		case t == nil || !desc.Admits(t):
 			return fmt.Errorf("%w: variable %q must be %s, but is given %s", ErrInput, name, desc, t)
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/flow"
 )
 
 // cutInputs makes an Input of each tensor that will be fed, and a constant of each that is bound.
@@ -15,7 +16,7 @@ func cutInputs(g *graph.Graph, c *Config) error {
 	ports := make([]graph.Port, len(names))
 	cut := map[graph.Port]string{}
 	for i, name := range names {
-		p, err := inputPort(g, name)
+		p, err := flow.FindInput(g, name)
 		if err != nil {
 			return fmt.Errorf("input %q: %w", name, err)
 		}
@@ -42,16 +43,6 @@ func cutInputs(g *graph.Graph, c *Config) error {
 		n.SetDescs() // what was inferred from the part now cut off no longer holds
 	}
 	return nil
-}
-
-// inputPort prefers the Input that is fed under the name, since a signature may use one key for an input and an output.
-func inputPort(g *graph.Graph, name string) (graph.Port, error) {
-	for _, n := range graph.NodesOf[graph.Input](g) {
-		if n.Op.(graph.Input).Name == name {
-			return n.Out(0), nil
-		}
-	}
-	return g.Port(name)
 }
 
 func cutAt(g *graph.Graph, p graph.Port, name string, c *Config) error {

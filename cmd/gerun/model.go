@@ -16,6 +16,8 @@ import (
 
 // modelFlags say what to compile, and for which device.
 type modelFlags struct {
+	signature                  string
+	tags                       []string
 	outputs, targets, init     []string
 	outputTypes, outputFormats []string
 	device                     streams.DeviceSpec
@@ -23,6 +25,8 @@ type modelFlags struct {
 }
 
 func (f *modelFlags) register(flags *pflag.FlagSet) {
+	flags.StringVar(&f.signature, "signature", "", "a SavedModel's signature, by `NAME` (default: serving_default, or the only one)")
+	flags.StringSliceVar(&f.tags, "tags", nil, "a SavedModel's graph, by its `TAG,...` (default: the only one, or serve)")
 	flags.StringArrayVar(&f.outputs, "output", nil, "a tensor `NAME` to return; repeat for more (default: the model's own outputs)")
 	flags.StringArrayVar(&f.targets, "target", nil, "a `NODE` to run for its effect; repeat for more")
 	flags.StringArrayVar(&f.init, "init", nil, "a `NODE` to run once before the first step; repeat for more, in order")
@@ -70,7 +74,7 @@ func (f *modelFlags) options() ([]gerun.Option, error) {
 }
 
 func (f *modelFlags) load(file string) (*gerun.Model, error) {
-	return gerun.Load(file, gerun.WithLimits(f.limits))
+	return gerun.Load(file, gerun.WithLimits(f.limits), gerun.Signature(f.signature), gerun.Tags(f.tags...))
 }
 
 // cutName splits "[NAME=]VALUE". Only the name may hold an equals sign.
@@ -119,7 +123,8 @@ func (f *sessionFlags) open(ctx context.Context, file string) (*opened, error) {
 			return nil, err
 		}
 	}
-	program, err := model.Compile(ctx, append(options, gerun.Inputs(slices.Sorted(maps.Keys(feeds))...))...)
+	options = append(options, gerun.Inputs(slices.Sorted(maps.Keys(feeds))...), gerun.Settable(slices.Collect(maps.Keys(variables))...))
+	program, err := model.Compile(ctx, options...)
 	if err != nil {
 		return nil, err
 	}

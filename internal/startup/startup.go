@@ -141,17 +141,13 @@ func (s *State) Freeze(g *graph.Graph) {
 	}
 }
 
-// Seed gives a new session the state that it may change. Nothing is copied until it does.
-func (s *State) Seed(store *machine.Store) error {
+// Seed gives a new session's empty store the state that it may change. Nothing is copied until it does.
+func (s *State) Seed(store *machine.Store) {
+	// Only what a store holds already can make these fail.
 	for name, value := range s.variables {
-		if err := state.SetVariable(store, name, value); err != nil {
-			return err
-		}
+		_ = state.SetVariable(store, name, value)
 	}
 	for _, table := range s.tables {
-		if err := table.CopyTo(store); err != nil {
-			return err
-		}
+		_ = table.CopyTo(store)
 	}
-	return nil
 }

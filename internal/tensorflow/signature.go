@@ -67,7 +67,9 @@ func declareTensors(model *importer.Model, signature *tfpb.SignatureDef) error {
 	for _, input := range inputs {
 		if _, twice := fed[input.port]; !twice {
 			fed[input.port] = feedAt(g, input)
-			model.Inputs = append(model.Inputs, input.key)
+			if len(fed[input.port].Node.Inputs()) == 0 { // one with a default need not be fed
+				model.Inputs = append(model.Inputs, input.key)
+			}
 		}
 		g.Alias(input.key, fed[input.port])
 	}
