@@ -41,6 +41,7 @@ var table = []Pass{
 	{Name: "MergeCommonSubexpressions", Run: mergeCommonSubexpressions, Optional: true, After: []string{"Simplify"}},
 	{Name: custom},
 	{Name: "CheckSupport", Run: checkSupport, After: []string{"Prune", custom}},
+	{Name: "ChainConvolutions", Run: chainConvolutions, Optional: true, After: []string{"CheckSupport"}},
 	{Name: "ReadReferences", Run: readReferences, After: []string{"Simplify", "MergeCommonSubexpressions"}},
 	{Name: "OrderState", Run: orderState, After: []string{"ReadReferences"}},
 	{Name: "IteratorOp", Run: iteratorOp, After: []string{"OrderState"}},

@@ -8,6 +8,8 @@ type Conv struct {
 	Filter *ConvFilter
 	Epilogue
 
+	lineGap int // elements of Y to skip after each line, for a ConvChain
+
 	input       paddedInput
 	grid        grid
 	blockRows   int
@@ -45,6 +47,10 @@ func (c *Conv) Split(threads int) int {
 func (c *Conv) Run(chunk int) {
 	w := borrowWorkspace()
 	defer w.release()
+	c.run(chunk, w)
+}
+
+func (c *Conv) run(chunk int, w *workspace) {
 	rows, panels := c.grid.chunk(chunk)
 	if c.Filter.winograd != nil {
 		c.runWinograd(rows, panels, w)
@@ -52,8 +58,14 @@ func (c *Conv) Run(chunk int) {
 	}
 	band, base := c.input.band(rows, &w.band)
 	step := evenStep(rows.len(), c.blockRows+rowMultiple)
-	for first := rows.first; first < rows.end; first += step {
-		block := span{first, min(first+step, rows.end)}
+	if c.lineGap > 0 {
+		step = evenStep(c.Axes[2].Output, c.blockRows+rowMultiple)
+	}
+	for block := (span{end: rows.first}); block.end < rows.end; {
+		block = span{block.end, min(block.end+step, rows.end)}
+		if width := c.Axes[2].Output; c.lineGap > 0 {
+			block.end = min(block.end, (block.first/width+1)*width)
+		}
 		w.rowOffsets = c.input.rowOffsets(w.rowOffsets[:0], block, base)
 		c.runDirect(band, block, panels, w)
 	}
@@ -77,7 +89,7 @@ func (c *Conv) runDirect(band []float32, pixels, panels span, w *workspace) {
 			next.ranges[2] = within(c.X, end+c.input.halo()*c.In, end-first)
 		}
 	}
-	channels := span{first: c.Out}
+	channels, at := span{first: c.Out}, pixels.first*c.Out+pixels.first/c.Axes[2].Output*c.lineGap
 	for i := panels.first; i < panels.end; i++ {
 		group := i / c.groupPanels
 		weights := &c.Filter.groups[group]
@@ -88,9 +100,9 @@ func (c *Conv) runDirect(band []float32, pixels, panels span, w *workspace) {
 		if p.depthwise {
 			p.a = band[channel:]
 		}
-		p.aim(c.Y, pixels.first*c.Out+channel, channel, &c.Epilogue)
+		p.aim(c.Y, at+channel, channel, &c.Epilogue)
 		p.computePacked(&next)
 		channels = span{min(channels.first, channel), channel + p.columns}
 	}
-	c.activateLate(c.Y[pixels.first*c.Out+channels.first:], p.rows, channels.len(), c.Out)
+	c.activateLate(c.Y[at+channels.first:], p.rows, channels.len(), c.Out)
 }

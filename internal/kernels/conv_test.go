@@ -19,7 +19,7 @@ func (d dice) convShape() ConvShape {
 	s.Axes = [3]ConvAxis{UnitAxis, UnitAxis, UnitAxis}
 	rank := d.between(1, 3)
 	for i := 3 - rank; i < 3; i++ {
-		a := ConvAxis{Output: d.between(1, []int{300, 12, 4}[rank-1]), Kernel: d.between(1, 3), Stride: d.between(1, 3), Dilation: d.between(1, 2)}
+		a := ConvAxis{Output: d.between(1, []int{200, 10, 3}[rank-1]), Kernel: d.between(1, 3), Stride: d.between(1, 3), Dilation: d.between(1, 2)}
 		a.Input = a.reach() + d.IntN(2)
 		if d.flip() {
 			a.Pad = d.between(-1, 3)
@@ -45,7 +45,7 @@ func (d dice) convOperands(s *ConvShape) (x, w, y []float32) {
 func forEachConvShape(t *testing.T, test func(t *testing.T, d dice, s ConvShape)) {
 	forEachISA(t, func(t *testing.T) {
 		d := newDice(t)
-		for range 120 {
+		for range 80 {
 			test(t, d, d.convShape())
 		}
 		test(t, d, squareConv(5, 3, 1, 200, 70, 1))

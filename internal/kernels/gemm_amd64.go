@@ -3,11 +3,11 @@
 package kernels
 
 func (p *panel) dispatch() {
-	switch active {
-	case avx512:
+	switch {
+	case active == avx512 && p.columns > 8: // half a vector is quicker as a whole one of AVX2's
 		p.lastMask = 0xffff >> (-p.columns & 15) // a bit for each lane
 		p.computeAVX512()
-	case avx2:
+	case active >= avx2:
 		p.lastMask = ^uint64(0) >> (8 * (-p.columns & 7)) // a byte for each lane
 		p.computeAVX2()
 	default:

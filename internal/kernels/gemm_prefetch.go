@@ -20,7 +20,7 @@ func within(floats []float32, offset, n int) []float32 {
 func (u *upcoming) assign(p *panel) {
 	lanes, _ := tileShape()
 	lines, height := (p.bStride+cacheLine-1)/cacheLine, 8
-	if p.depthwise || p.rows <= 8 || p.bStride == lanes && active == avx512 {
+	if p.depthwise || p.rows <= 8 || p.bStride == cacheLine && active == avx512 {
 		return
 	}
 	if p.bStride > 3*lanes || active != avx512 {

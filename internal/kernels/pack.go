@@ -99,6 +99,7 @@ func alignedFloats(n int) []float32 {
 // pool keeps it near the core that used it last, and frees it when idle.
 type workspace struct {
 	band, operand, sums, strip floatBuffer
+	chained                    [MaxChain]floatBuffer
 	rowOffsets, taps           []int
 }
 

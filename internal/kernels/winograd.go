@@ -76,6 +76,12 @@ func chooseWinograd(s *ConvShape) *winograd {
 	}
 }
 
+// MayUseWinograd reports whether a filter for s would be packed for Winograd's method on a large enough image.
+func MayUseWinograd(s ConvShape) bool {
+	s.Axes[1].Output, s.Axes[2].Output = 0, 0
+	return chooseWinograd(&s) != nil
+}
+
 // side is the length of a tile's input.
 func (m *winograd) side() int { return m.tile + 2 }
 

@@ -129,25 +129,31 @@ func convCost(filter, image graph.Desc) float64 {
 
 func (Conv) Cost(in, out []graph.Desc) float64 { return convCost(in[1], out[0]) }
 
-func (o Conv) Prepare(in []graph.Desc) (op.Kernel, []int) {
-	weights, filter := constantWeights(in[1]), in[1].Shape
-	if weights == nil || len(filter) < 3 {
-		return nil, nil
+// knownGeometry is geometry before the run. If nothing tells the number of groups, it guesses one.
+func (o *Conv) knownGeometry(x graph.Desc, filter tensor.Shape) (s kernels.ConvShape, guessed bool, err error) {
+	if len(filter) < 3 {
+		return s, false, errors.New("the filter has too few dimensions")
 	}
-	image := unknownDims(in[0], len(filter))
+	image := unknownDims(x, len(filter))
 	switch channels := &image[len(image)-1]; {
 	case o.Groups > 0 && !o.Depthwise:
 		*channels = o.Groups * filter[len(filter)-2]
 	case o.Depthwise || *channels < 0:
 		*channels = filter[len(filter)-2]
 	}
-	s, err := o.geometry(image, filter)
-	if err != nil {
+	s, err = o.geometry(image, filter)
+	return s, o.Groups == 0 && !o.Depthwise && x.Dim(-1) < 0, err
+}
+
+func (o Conv) Prepare(in []graph.Desc) (op.Kernel, []int) {
+	weights := constantWeights(in[1])
+	s, guessed, err := o.knownGeometry(in[0], in[1].Shape)
+	if weights == nil || err != nil {
 		return nil, nil
 	}
 	kernel := &packedConv{o, kernels.PackConvFilter(weights, &s), s.Groups}
-	if o.Groups == 0 && !o.Depthwise && in[0].Dim(-1) < 0 {
-		return kernel, nil // one group was a guess
+	if guessed {
+		return kernel, nil
 	}
 	return kernel, []int{1}
 }

@@ -90,3 +90,17 @@ func TestConvFilterGradient(t *testing.T) {
 		{Name: "wrong gradient", Op: ops.ConvFilterGradient{}, In: list{x, taps, x}, Err: "the convolution gives [1,2,1]"},
 	})
 }
+
+func TestConvChain(t *testing.T) {
+	same := ops.Window{Padding: ops.PadSameUpper}
+	block := ops.ConvChain{Convs: []ops.Conv{{Activation: fusedRelu}, {Window: same, Depthwise: true}, {}}}
+	inputs := func(x, residual *tensor.Tensor) list {
+		return list{x, eighths(1, 1, 48, 4), eighths(4), residual, eighths(1, 1, 4, 48), eighths(48), eighths(3, 3, 48, 1), op.Absent}
+	}
+	opstest.Run(t, []opstest.Case{
+		againstFloat64(t, "in strips", block, inputs(eighths(2, 70, 50, 4), eighths(2, 70, 50, 4))...),
+		againstFloat64(t, "residual that broadcasts", block, inputs(eighths(1, 40, 50, 4), eighths(50, 1))...),
+		againstFloat64(t, "small", block, inputs(eighths(2, 5, 5, 4), op.Absent)...),
+		againstFloat64(t, "no images", block, inputs(eighths(0, 5, 5, 4), op.Absent)...),
+	})
+}
