@@ -108,9 +108,13 @@ func (o Reduce) appendShape(to, from []int, reduced []bool) []int {
 // over reduces the marked axes: one run of neighbours at a time, from the innermost outwards.
 func (o Reduce) over(c *op.Call, x *tensor.Tensor, reduced []bool) *tensor.Tensor {
 	dtype, shape := x.DType(), x.Shape()
-	x = inType(c, x, o.Kind.accumulatesIn(dtype))
-	kernel := forNumbers[lineReducer](x.DType())
 	inner, count := 1, 1
+	if dtype.IsComplex() && (o.Kind == ReduceSum || o.Kind == ReduceMean) {
+		x, inner = reinterpreted(c, inType(c, x, tensor.Complex128), tensor.Float64), 2
+	} else {
+		x = inType(c, x, o.Kind.accumulatesIn(dtype))
+	}
+	kernel := forNumbers[lineReducer](x.DType())
 	for end := len(shape); end > 0; {
 		start := end
 		for start > 0 && (reduced[start-1] || shape[start-1] == 1) {
@@ -129,8 +133,18 @@ func (o Reduce) over(c *op.Call, x *tensor.Tensor, reduced []bool) *tensor.Tenso
 	if o.Kind == ReduceMean && count != 1 {
 		kernel.divideAll(x, count)
 	}
+	if dtype.IsComplex() {
+		x = reinterpreted(c, x, tensor.Complex128)
+	}
 	var room dims
 	return c.View(inType(c, x, dtype), 0, o.appendShape(room[:0], shape, reduced)...)
+}
+
+// reinterpreted copies x's bytes into a vector of another type.
+func reinterpreted(c *op.Call, x *tensor.Tensor, dtype tensor.DType) *tensor.Tensor {
+	y := c.Alloc(dtype, len(x.Bytes())/dtype.Size())
+	copy(y.Bytes(), x.Bytes())
+	return y
 }
 
 // accumulatesIn is the type in which elements of the given type are combined.

@@ -38,12 +38,12 @@ func (o *Resize) interpolate(c *op.Call, x *tensor.Tensor, shape tensor.Shape, a
 	// Inner axes cost the most for each element, so they go when the tensor is smallest.
 	for _, a := range axes {
 		if a.output < a.input {
-			x = o.interpolateAxis(c, x, a)
+			x = blendAxis(c, x, a, o.blend(c, a))
 		}
 	}
 	for _, a := range slices.Backward(axes) {
 		if a.output >= a.input {
-			x = o.interpolateAxis(c, x, a)
+			x = blendAxis(c, x, a, o.blend(c, a))
 		}
 	}
 	return x
@@ -57,12 +57,13 @@ func blendCost(pixels, channels int) int {
 	return pixels * (3 + channels/4)
 }
 
-func (o *Resize) interpolateAxis(c *op.Call, x *tensor.Tensor, a resizedAxis) *tensor.Tensor {
+// blendAxis resamples one axis of a float32 tensor.
+func blendAxis(c *op.Call, x *tensor.Tensor, a resizedAxis, blend kernels.Blend) *tensor.Tensor {
 	var room dims
 	shape := append(room[:0], x.Shape()...)
 	shape[a.axis] = a.output
 	y, l := c.Alloc(tensor.Float32, shape...), linesAlong(x.Shape(), a.axis)
-	job := axisBlendJob{dst: op.Values[float32](y), src: op.Values[float32](x), blend: o.blend(c, a), axis: a, channels: l.inner}
+	job := axisBlendJob{dst: op.Values[float32](y), src: op.Values[float32](x), blend: blend, axis: a, channels: l.inner}
 	runJob(c, l.outer*a.output, blendCost(job.blend.Taps()/2, l.inner), job)
 	return y
 }

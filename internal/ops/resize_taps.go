@@ -76,11 +76,14 @@ func (o *Resize) tapCount(a resizedAxis) int {
 
 // blend returns the taps of every output pixel along one axis.
 func (o *Resize) blend(c *op.Call, a resizedAxis) kernels.Blend {
-	taps := o.tapCount(a)
-	indices, weights := c.Alloc(tensor.Int32, taps, a.output), c.Alloc(tensor.Float32, taps, a.output)
-	b := kernels.NewBlend(a.output, taps, op.Values[int32](indices), op.Values[float32](weights))
+	b := allocBlend(c, a.output, o.tapCount(a))
 	o.setTaps(&b, a)
 	return b
+}
+
+func allocBlend(c *op.Call, outputs, taps int) kernels.Blend {
+	indices, weights := c.Alloc(tensor.Int32, taps, outputs), c.Alloc(tensor.Float32, taps, outputs)
+	return kernels.NewBlend(outputs, taps, op.Values[int32](indices), op.Values[float32](weights))
 }
 
 // setTaps leaves the outputs that lie outside without taps.

@@ -14,7 +14,8 @@ func init() {
 		"FusedBatchNorm": batchNorm(5), "FusedBatchNormV2": batchNorm(5), "FusedBatchNormV3": batchNorm(6),
 		"FusedBatchNormGrad": batchNormGradient, "FusedBatchNormGradV2": batchNormGradient, "FusedBatchNormGradV3": batchNormGradient,
 		"BatchNormWithGlobalNormalization": globalBatchNorm,
-		"LRN":                              responseNorm,
+		"LRN":                              func(n *node) []graph.Port { return n.as(n.responseNorm()) },
+		"LRNGrad":                          responseNormGradient,
 	})
 }
 
@@ -97,7 +98,21 @@ func globalBatchNorm(n *node) []graph.Port {
 	return []graph.Port{n.Normalize(n.In(0), p)}
 }
 
-func responseNorm(n *node) []graph.Port {
+func (n *node) responseNorm() ops.ResponseNorm {
 	radius := n.integer("depth_radius", 5)
-	return n.as(ops.ResponseNorm{Before: radius, After: radius, Bias: n.float("bias", 1), Alpha: n.float("alpha", 1), Beta: n.float("beta", 0.5)})
+	return ops.ResponseNorm{Before: radius, After: radius, Bias: n.float("bias", 1), Alpha: n.float("alpha", 1), Beta: n.float("beta", 0.5)}
+}
+
+// responseNormGradient is dy*d^-beta - 2*alpha*beta*x*sum(dy*y/d), where d is bias + alpha*sum(x*x) and the sums are over the window.
+func responseNormGradient(n *node) []graph.Port {
+	o, dy, x, y := n.responseNorm(), n.In(0), n.In(1), n.In(2)
+	apply := func(fn ops.BinaryFn, a, b graph.Port) graph.Port { return n.Add(ops.Binary{Fn: fn}, a, b) }
+	sum := func(values graph.Port, factor float32) graph.Port {
+		pool := ops.Pool{Window: ops.Window{Pads: []int{o.Before, o.After}}, Kind: ops.PoolSum, Kernel: []int{o.Before + 1 + o.After}}
+		rows := n.Add(ops.ExpandDims{}, n.Add(ops.Flatten{Axis: -1}, values), n.Int(2))
+		return apply(ops.Mul, n.Add(ops.Reshape{}, n.Add(pool, rows), n.Add(ops.Shape{}, x)), n.Like(float64(factor), x))
+	}
+	d := apply(ops.Add, sum(apply(ops.Mul, x, x), o.Alpha), n.Like(float64(o.Bias), x))
+	own := apply(ops.Mul, dy, apply(ops.Pow, d, n.Like(float64(-o.Beta), x)))
+	return []graph.Port{apply(ops.Sub, own, apply(ops.Mul, x, sum(apply(ops.Div, apply(ops.Mul, dy, y), d), 2*o.Alpha*o.Beta)))}
 }
