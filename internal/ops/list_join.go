@@ -16,7 +16,8 @@ import (
 // ListStack stacks a list's items along a new first axis. Inputs: the list; optionally the item shape,
 // and the indices of the items to take. If there are none, unknown dimensions become zero.
 type ListStack struct {
-	DType tensor.DType // may be unknown
+	DType  tensor.DType // may be unknown
+	Length int          // if not zero, the number of items that there must be
 }
 
 func (ListStack) Spec() graph.Spec {
@@ -26,7 +27,7 @@ func (ListStack) Spec() graph.Spec {
 func (o ListStack) Infer(in []graph.Desc) []graph.Desc {
 	item := itemsOf(in[0], o.DType)
 	if item.Ranked {
-		item.Shape = append(tensor.Shape{-1}, item.Shape...)
+		item.Shape = append(tensor.Shape{cmp.Or(o.Length, -1)}, item.Shape...)
 	}
 	return one(item)
 }
@@ -37,6 +38,9 @@ func (o ListStack) Run(c *op.Call) error {
 	if c.In(2) != nil {
 		indices := appendInts(nil, c.In(2))
 		count, index = len(indices), func(row int) int { return listIndex(l, indices[row], l.Len(), false) }
+	}
+	if o.Length != 0 && count != o.Length {
+		return fmt.Errorf("want a list of %d items, got %d", o.Length, count)
 	}
 	if count == 0 {
 		dtype, shape := emptyItem(l, o.DType, c.In(1))

@@ -1,0 +1,110 @@
+package onnx
+
+import (
+	"math"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/state"
+	"github.com/gerun/gerun/tensor"
+)
+
+func init() {
+	register(table{
+		"RandomUniform":     randomOfShape(uniformNumbers),
+		"RandomUniformLike": randomLike(uniformNumbers),
+		"RandomNormal":      randomOfShape(normalNumbers),
+		"RandomNormalLike":  randomLike(normalNumbers),
+		"Bernoulli": randomLike(func(n *node, shape graph.Port, _ tensor.DType) graph.Port {
+			drawn := n.randomFloats(ops.Uniform, shape, tensor.Float64)
+			return n.Add(ops.Binary{Fn: ops.Less}, drawn, n.Add(ops.Cast{To: tensor.Float64}, n.In(0)))
+		}),
+		"Multinomial": func(n *node) []graph.Port {
+			classes := n.Add(ops.Multinomial{}, n.floatSeededKey(), n.In(0), n.Int(n.integer("sample_size", 1)))
+			return n.Emit(ops.Cast{To: n.dtype("dtype", tensor.Int32)}, classes)
+		},
+		"Dropout": dropout,
+	})
+}
+
+// A drawing adds random numbers of a shape, which will be cast to dtype. That may be unknown.
+type drawing func(n *node, shape graph.Port, dtype tensor.DType) graph.Port
+
+func randomOfShape(draw drawing) mapping {
+	return func(n *node) []graph.Port {
+		n.require("shape")
+		dtype := n.dtype("dtype", tensor.Float32)
+		return n.Emit(ops.Cast{To: dtype}, draw(n, n.Ints(n.integers("shape")...), dtype))
+	}
+}
+
+func randomLike(draw drawing) mapping {
+	return func(n *node) []graph.Port {
+		dtype := n.dtype("dtype", n.In(0).Desc().DType)
+		drawn := draw(n, n.Add(ops.Shape{}, n.In(0)), dtype)
+		if dtype == tensor.Unknown {
+			return n.Emit(ops.CastLike{}, drawn, n.In(0))
+		}
+		return n.Emit(ops.Cast{To: dtype}, drawn)
+	}
+}
+
+func uniformNumbers(n *node, shape graph.Port, dtype tensor.DType) graph.Port {
+	low, high := float64(n.float("low", 0)), float64(n.float("high", 1))
+	return n.stretched(n.randomFloats(ops.Uniform, shape, dtype), high-low, low)
+}
+
+func normalNumbers(n *node, shape graph.Port, dtype tensor.DType) graph.Port {
+	return n.stretched(n.randomFloats(ops.Normal, shape, dtype), float64(n.float("scale", 1)), float64(n.float("mean", 0)))
+}
+
+func (n *node) stretched(x graph.Port, scale, shift float64) graph.Port {
+	return n.Add(ops.Binary{Fn: ops.Add}, n.Add(ops.Binary{Fn: ops.Mul}, x, n.Like(scale, x)), n.Like(shift, x))
+}
+
+func (n *node) randomFloats(d ops.Distribution, shape graph.Port, dtype tensor.DType) graph.Port {
+	if dtype == tensor.Unknown {
+		dtype = tensor.Float32
+	}
+	return n.Add(ops.RandomFloats{Distribution: d, DType: dtype}, n.floatSeededKey(), shape)
+}
+
+func (n *node) floatSeededKey() graph.Port {
+	return n.randomKey(uint64(math.Float32bits(n.float("seed", 0))))
+}
+
+func (n *node) randomKey(given uint64) graph.Port {
+	var seed state.Seed
+	if n.has("seed") {
+		seed = state.Seed{given, 1} // zero is a seed like any other here
+	}
+	return n.Add(ops.NewRandomKey(n.Name(), seed))
+}
+
+func dropout(n *node) []graph.Port {
+	const firstWithBoolMask, firstWithInputs = 10, 12
+	if n.opset < firstWithInputs {
+		n.ignore("ratio", "is_test", "consumed_inputs") // these versions only infer
+	}
+	x := n.In(0)
+	if n.Has(2) && !isConstantFalse(n.In(2)) {
+		ratio := n.Const(tensor.Scalar(0.5))
+		if n.Has(1) {
+			ratio = n.In(1)
+		}
+		return n.Emit(ops.Dropout{}, n.randomKey(uint64(n.integer("seed", 0))), x, ratio, n.In(2))
+	}
+	n.ignore("seed")
+	if !n.wants(1) {
+		return []graph.Port{x}
+	}
+	if n.opset < firstWithBoolMask {
+		return []graph.Port{x, n.Add(ops.FillLike{Ones: true}, x)}
+	}
+	return []graph.Port{x, n.Add(ops.Fill{}, n.Add(ops.Shape{}, x), n.Const(tensor.Scalar(true)))}
+}
+
+func isConstantFalse(p graph.Port) bool {
+	values, err := tensor.Data[bool](p.Desc().Value)
+	return err == nil && len(values) == 1 && !values[0]
+}

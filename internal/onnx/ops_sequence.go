@@ -1,0 +1,55 @@
+package onnx
+
+import (
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/tensor"
+)
+
+func init() {
+	register(table{
+		"SequenceEmpty": func(n *node) []graph.Port {
+			return n.as(ops.ListNew{Item: graph.Desc{DType: n.dtype("dtype", tensor.Float32)}})
+		},
+		"SequenceConstruct": func(n *node) []graph.Port {
+			list := n.sequenceFor(n.In(0))
+			for _, item := range n.Inputs() {
+				list = n.Add(ops.ListPush{}, list, item)
+			}
+			return []graph.Port{list}
+		},
+		"SequenceInsert": direct(ops.ListInsert{}),
+		"SequenceErase":  direct(ops.ListErase{}),
+		"SequenceAt":     direct(ops.ListGet{FromEnd: true}),
+		"SequenceLength": direct(ops.ListLength{}),
+		"SplitToSequence": func(n *node) []graph.Port {
+			o := ops.ListSplit{Axis: n.integer("axis", 0), Squeeze: !n.flag("keepdims", true)}
+			return n.Emit(o, n.sequenceFor(n.In(0)), n.In(0), n.Optional(1))
+		},
+		"ConcatFromSequence": func(n *node) []graph.Port {
+			n.require("axis")
+			return n.as(ops.ListConcat{Axis: n.integer("axis", 0), NewAxis: n.flag("new_axis", false)})[:1]
+		},
+
+		// An optional that holds a value is that value itself, so that a plain tensor can be fed for one.
+		"Optional": func(n *node) []graph.Port {
+			if n.ignore("type"); n.Has(0) {
+				return []graph.Port{n.In(0)}
+			}
+			return n.Emit(ops.OptionalOf{})
+		},
+		"OptionalHasElement": func(n *node) []graph.Port { return n.Emit(ops.OptionalHas{}, n.Optional(0)) },
+		"OptionalGetElement": func(n *node) []graph.Port {
+			var held graph.Desc
+			if d := n.In(0).Desc(); d.DType != tensor.Opaque {
+				held = d.Like()
+			}
+			return n.as(ops.OptionalGet{Descs: []graph.Desc{held}})
+		},
+	})
+}
+
+// sequenceFor adds an empty sequence for tensors of x's type.
+func (n *node) sequenceFor(x graph.Port) graph.Port {
+	return n.Add(ops.ListNew{Item: graph.Desc{DType: x.Desc().DType}})
+}

@@ -1,0 +1,19 @@
+package tensorflow
+
+import (
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/ops"
+)
+
+func init() {
+	register(table{
+		"Assert": func(n *node) []graph.Port { return n.as(ops.Assert{Show: n.integer("summarize", 3)}) },
+
+		// The library prints nothing.
+		"Print": func(n *node) []graph.Port {
+			n.ignore("U", "message", "first_n", "summarize")
+			return []graph.Port{n.In(0)}
+		},
+		"PrintV2": discard("output_stream", "end"),
+	})
+}

@@ -1,0 +1,166 @@
+package tensorflow
+
+import (
+	"slices"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/tensor"
+)
+
+func init() {
+	family := table{
+		"RangeDataset":       rangeDataset,
+		"TensorDataset":      dataset(ops.TensorDataset),
+		"TensorSliceDataset": dataset(ops.SliceDataset),
+
+		"TFRecordDataset":            datasetFrom(ops.TFRecordDataset, 0, 1),
+		"TextLineDataset":            datasetFrom(ops.TextLineDataset, 0, 1),
+		"FixedLengthRecordDatasetV2": datasetFrom(ops.FixedLengthDataset, 0, 5, 1, 2, 3),
+		"FixedLengthRecordDataset": func(n *node) []graph.Port {
+			return n.dataset(ops.FixedLengthDataset, n.In(0), n.Const(tensor.Scalar("")), n.In(1), n.In(2), n.In(3))
+		},
+
+		"ZipDataset":          dataset(ops.ZipDataset),
+		"ConcatenateDataset":  dataset(ops.ConcatenateDataset),
+		"RepeatDataset":       dataset(ops.RepeatDataset),
+		"TakeDataset":         dataset(ops.TakeDataset),
+		"SkipDataset":         dataset(ops.SkipDataset),
+		"ShardDataset":        dataset(ops.ShardDataset),
+		"UnbatchDataset":      dataset(ops.UnbatchDataset),
+		"WindowDataset":       dataset(ops.WindowDataset),
+		"IgnoreErrorsDataset": dataset(ops.IgnoreErrorsDataset),
+		"CacheDataset":        datasetFrom(ops.CacheDataset, 0),
+		"CacheDatasetV2":      datasetFrom(ops.CacheDataset, 0),
+
+		"ShuffleDataset":            shuffleDataset,
+		"ShuffleDatasetV3":          shuffleDataset,
+		"ShuffleAndRepeatDataset":   shuffleAndRepeat,
+		"ShuffleAndRepeatDatasetV2": shuffleAndRepeat,
+		"DummySeedGenerator":        direct(ops.OptionalOf{}),
+		"DummyMemoryCache":          direct(ops.OptionalOf{}),
+
+		"BatchDataset": func(n *node) []graph.Port {
+			return n.dataset(ops.BatchDataset, n.In(0), n.In(1), n.Const(tensor.Scalar(false)))
+		},
+		"BatchDatasetV2":       dataset(ops.BatchDataset),
+		"ParallelBatchDataset": datasetFrom(ops.BatchDataset, 0, 1, 3),
+		"PaddedBatchDataset": func(n *node) []graph.Port {
+			return n.paddedBatch(n.Const(tensor.Scalar(false)), n.inputsFrom(2))
+		},
+		"PaddedBatchDatasetV2": func(n *node) []graph.Port {
+			return n.paddedBatch(n.inputFromEnd(1), n.inputsBetween(2, len(n.Inputs())-1))
+		},
+
+		"MapDataset":           applying(ops.MapDataset, "f"),
+		"ParallelMapDataset":   applying(ops.MapDataset, "f"),
+		"ParallelMapDatasetV2": applying(ops.MapDataset, "f"),
+		"FilterDataset":        applying(ops.FilterDataset, "predicate"),
+		"TakeWhileDataset":     applying(ops.TakeWhileDataset, "predicate"),
+		"MapAndBatchDataset": func(n *node) []graph.Port {
+			return n.dataset(ops.BatchDataset, n.applying(ops.MapDataset, "f")[0], n.inputFromEnd(3), n.inputFromEnd(1))
+		},
+		"FlatMapDataset": func(n *node) []graph.Port { return n.applying(ops.InterleaveDataset, "f", n.Int(1), n.Int(1)) },
+
+		"ReadFile":      direct(ops.ReadFile{}),
+		"MatchingFiles": direct(ops.MatchingFiles{}),
+	}
+	for _, name := range []string{
+		"InterleaveDataset", "ParallelInterleaveDataset", "LegacyParallelInterleaveDatasetV2",
+		"ParallelInterleaveDatasetV2", "ParallelInterleaveDatasetV3", "ParallelInterleaveDatasetV4",
+	} {
+		family[name] = interleaveDataset
+	}
+	// These only tune how TensorFlow runs a pipeline. The executor fetches ahead whatever they say.
+	for _, name := range []string{
+		"PrefetchDataset", "OptionsDataset", "OptimizeDataset", "OptimizeDatasetV2", "ModelDataset", "FinalizeDataset",
+		"MaxIntraOpParallelismDataset", "PrivateThreadPoolDataset", "AssertCardinalityDataset",
+	} {
+		family[name] = func(n *node) []graph.Port {
+			n.ignore(datasetNotes...)
+			return []graph.Port{n.In(0)}
+		}
+	}
+	register(family)
+}
+
+// datasetNotes are the attributes of datasets that restate types, or tune TensorFlow's threads and buffers.
+var datasetNotes = []string{
+	"output_types", "output_shapes", "Toutput_types", "Targuments", "metadata", "is_files", "replicate_on_split",
+	"parallel_copy", "deterministic", "sloppy", "use_inter_op_parallelism", "preserve_cardinality", "force_synchronous",
+	"use_unbounded_threadpool", "slack_period", "legacy_autotune", "buffer_size_min", "serialized_options",
+	"optimization_configs", "algorithm", "cpu_budget", "ram_budget", "has_captured_ref", "log_warning", "require_non_empty",
+}
+
+// inputsBetween returns those of the inputs from lo up to hi that the node has.
+func (n *node) inputsBetween(lo, hi int) []graph.Port {
+	hi = max(min(hi, len(n.Inputs())), 0)
+	return slices.Clip(n.Inputs()[min(lo, hi):hi])
+}
+
+func (n *node) inputsFrom(i int) []graph.Port { return n.inputsBetween(i, len(n.Inputs())) }
+
+// inputFromEnd counts from 1 for the last input.
+func (n *node) inputFromEnd(i int) graph.Port { return n.In(max(len(n.Inputs())-i, 0)) }
+
+func (n *node) dataset(kind ops.DatasetKind, inputs ...graph.Port) []graph.Port {
+	n.ignore(datasetNotes...)
+	return n.Emit(ops.Dataset{Kind: kind}, inputs...)
+}
+
+// dataset maps onto a dataset that takes the same inputs.
+func dataset(kind ops.DatasetKind) mapping {
+	return func(n *node) []graph.Port { return n.dataset(kind, n.Inputs()...) }
+}
+
+// datasetFrom maps onto a dataset that takes the inputs at the given positions.
+func datasetFrom(kind ops.DatasetKind, positions ...int) mapping {
+	return func(n *node) []graph.Port {
+		var inputs []graph.Port
+		for _, i := range positions {
+			inputs = append(inputs, n.In(i))
+		}
+		return n.dataset(kind, inputs...)
+	}
+}
+
+func rangeDataset(n *node) []graph.Port {
+	n.ignore(datasetNotes...)
+	dtype := tensor.Int64
+	if components := n.components(); len(components) == 1 {
+		dtype = components[0].DType
+	}
+	return n.as(ops.Dataset{Kind: ops.RangeDataset, DType: dtype})
+}
+
+func shuffleDataset(n *node) []graph.Port {
+	reshuffle := n.Const(tensor.Scalar(n.flag("reshuffle_each_iteration", true)))
+	return n.dataset(ops.ShuffleDataset, n.In(0), n.In(1), n.In(2), n.In(3), reshuffle)
+}
+
+func shuffleAndRepeat(n *node) []graph.Port {
+	return n.dataset(ops.RepeatDataset, shuffleDataset(n)[0], n.In(4))
+}
+
+func (n *node) paddedBatch(dropRemainder graph.Port, shapesAndValues []graph.Port) []graph.Port {
+	return n.dataset(ops.BatchDataset, append([]graph.Port{n.In(0), n.In(1), dropRemainder}, shapesAndValues...)...)
+}
+
+// captured is the number of values, from input 1 on, that the node passes to its function.
+func (n *node) captured() int { return len(n.list("Targuments").GetType()) }
+
+func applying(kind ops.DatasetKind, function string) mapping {
+	return func(n *node) []graph.Port { return n.applying(kind, function) }
+}
+
+// applying adds a dataset that runs the function of the given attribute.
+func (n *node) applying(kind ops.DatasetKind, attribute string, settings ...graph.Port) []graph.Port {
+	n.ignore(datasetNotes...)
+	f := n.function(attribute)
+	o := ops.Dataset{Kind: kind, Function: n.datasetFunction(f), ReadsVariable: runs(f, namesVariable)}
+	return n.Emit(o, slices.Concat([]graph.Port{n.In(0)}, settings, n.inputsBetween(1, 1+n.captured()))...)
+}
+
+func interleaveDataset(n *node) []graph.Port {
+	return n.applying(ops.InterleaveDataset, "f", n.In(1+n.captured()), n.In(2+n.captured()))
+}

@@ -1,0 +1,76 @@
+package tensorflow
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/ops"
+)
+
+// training says how the inputs of one of TensorFlow's optimizers differ from those of ops.Optimize.
+type training struct {
+	rule     ops.Optimizer
+	gradient int // its position; a sparse op has the indices right after it
+	zeroAt   int // the position, if any, of a scalar that this op lacks
+}
+
+func init() {
+	family := table{}
+	for name, t := range map[string]training{
+		"ApplyGradientDescent":         {rule: ops.GradientDescent, gradient: 2},
+		"ApplyMomentum":                {rule: ops.Momentum, gradient: 3},
+		"SparseApplyMomentum":          {rule: ops.Momentum, gradient: 3},
+		"ApplyKerasMomentum":           {rule: ops.KerasMomentum, gradient: 3},
+		"SparseApplyKerasMomentum":     {rule: ops.KerasMomentum, gradient: 3},
+		"ApplyAdam":                    {rule: ops.Adam, gradient: 9},
+		"ApplyAdamWithAmsgrad":         {rule: ops.AMSGrad, gradient: 10},
+		"ApplyAdaMax":                  {rule: ops.AdaMax, gradient: 8},
+		"ApplyAdagrad":                 {rule: ops.Adagrad, gradient: 3, zeroAt: 4},
+		"SparseApplyAdagrad":           {rule: ops.Adagrad, gradient: 3, zeroAt: 4},
+		"ApplyAdagradV2":               {rule: ops.Adagrad, gradient: 4},
+		"SparseApplyAdagradV2":         {rule: ops.Adagrad, gradient: 4},
+		"ApplyAdadelta":                {rule: ops.Adadelta, gradient: 6},
+		"SparseApplyAdadelta":          {rule: ops.Adadelta, gradient: 6},
+		"ApplyRMSProp":                 {rule: ops.RMSProp, gradient: 7},
+		"SparseApplyRMSProp":           {rule: ops.RMSProp, gradient: 7},
+		"ApplyCenteredRMSProp":         {rule: ops.CenteredRMSProp, gradient: 8},
+		"SparseApplyCenteredRMSProp":   {rule: ops.CenteredRMSProp, gradient: 8},
+		"ApplyFtrl":                    {rule: ops.FTRL, gradient: 3, zeroAt: 7},
+		"SparseApplyFtrl":              {rule: ops.FTRL, gradient: 3, zeroAt: 7},
+		"ApplyFtrlV2":                  {rule: ops.FTRL, gradient: 3},
+		"SparseApplyFtrlV2":            {rule: ops.FTRL, gradient: 3},
+		"ApplyProximalGradientDescent": {rule: ops.ProximalDescent, gradient: 4},
+		"ApplyProximalAdagrad":         {rule: ops.ProximalAdagrad, gradient: 5},
+		"SparseApplyProximalAdagrad":   {rule: ops.ProximalAdagrad, gradient: 5},
+
+		"SparseApplyProximalGradientDescent": {rule: ops.ProximalDescent, gradient: 4},
+	} {
+		family.addBothForms(name, t.apply)
+	}
+	register(family)
+}
+
+func (t training) apply(n *node) []graph.Port {
+	o := ops.Optimize{
+		Rule: t.rule, Sparse: strings.Contains(n.def.GetOp(), "Sparse"),
+		Nesterov: n.flag("use_nesterov", false), RateInLinear: n.flag("multiply_linear_by_lr", false),
+	}
+	if !n.flag("update_slots", true) {
+		return n.Fail("update_slots=false is not supported")
+	}
+	end := t.gradient + 1
+	if o.Sparse {
+		end++
+	}
+	in, slots := n.Inputs(), o.Spec().Handles
+	if len(in) < max(end, t.zeroAt) {
+		return n.Fail("it has only %d inputs", len(in))
+	}
+	gradient, indices := in[t.gradient:t.gradient+1], in[t.gradient+1:end]
+	in = slices.Concat(in[:slots], gradient, in[slots:t.gradient], in[end:], indices)
+	if t.zeroAt > 0 {
+		in = slices.Insert(in, t.zeroAt, n.Int(0))
+	}
+	return n.Emit(o, in...)
+}

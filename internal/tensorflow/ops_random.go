@@ -1,0 +1,108 @@
+package tensorflow
+
+import (
+	"slices"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/state"
+	"github.com/gerun/gerun/tensor"
+)
+
+func init() {
+	uniform, normal, truncated := randomFloats(ops.Uniform), randomFloats(ops.Normal), randomFloats(ops.TruncatedNormal)
+	register(table{
+		"RandomUniform":        seeded(uniform),
+		"RandomStandardNormal": seeded(normal),
+		"TruncatedNormal":      seeded(truncated),
+		"RandomUniformInt":     seeded(randomIntegers("Tout")),
+		"RandomShuffle":        seeded(randomShuffle),
+		"Multinomial":          seeded(multinomial),
+
+		"StatelessRandomUniform":        seedAt(1, uniform),
+		"StatelessRandomNormal":         seedAt(1, normal),
+		"StatelessTruncatedNormal":      seedAt(1, truncated),
+		"StatelessRandomUniformInt":     seedAt(1, randomIntegers("dtype")),
+		"StatelessRandomUniformFullInt": seedAt(1, randomIntegers("dtype")),
+		"StatelessMultinomial":          seedAt(2, multinomial),
+
+		"StatelessRandomUniformV2":        keyed(uniform),
+		"StatelessRandomNormalV2":         keyed(normal),
+		"StatelessTruncatedNormalV2":      keyed(truncated),
+		"StatelessRandomUniformIntV2":     keyed(randomIntegers("dtype")),
+		"StatelessRandomUniformFullIntV2": keyed(randomIntegers("dtype")),
+		"StatelessShuffle":                keyed(randomShuffle),
+
+		"StatelessRandomGetKeyCounter":    keyAndCounter,
+		"StatelessRandomGetAlg":           randomAlgorithm,
+		"StatelessRandomGetKeyCounterAlg": func(n *node) []graph.Port { return append(keyAndCounter(n), randomAlgorithm(n)...) },
+		"RngReadAndSkip":                  readAndSkip,
+	})
+}
+
+// A sampler maps a random op, given its key followed by its other inputs.
+type sampler func(n *node, inputs ...graph.Port) []graph.Port
+
+// seeded maps an op that has a generator of its own.
+func seeded(s sampler) mapping {
+	return func(n *node) []graph.Port {
+		seed := state.Seed{uint64(n.integer("seed", 0)), uint64(n.integer("seed2", 0))}
+		return s(n, append(n.Emit(ops.NewRandomKey(n.Name(), seed), n.In(0)), n.Inputs()...)...)
+	}
+}
+
+// seedAt maps an op whose seed is an input.
+func seedAt(i int, s sampler) mapping {
+	return func(n *node) []graph.Port {
+		n.ignore("Tseed")
+		return s(n, slices.Concat([]graph.Port{n.In(i)}, n.inputsBetween(0, i), n.inputsFrom(i+1))...)
+	}
+}
+
+// keyed maps an op whose first input is followed by a key, a counter and an algorithm, of which gerun has only one.
+func keyed(s sampler) mapping {
+	return func(n *node) []graph.Port {
+		key := n.Add(ops.Concat{}, n.In(1), n.In(2), n.Int(0))
+		return s(n, append([]graph.Port{key, n.In(0)}, n.inputsFrom(4)...)...)
+	}
+}
+
+func randomFloats(d ops.Distribution) sampler {
+	return func(n *node, inputs ...graph.Port) []graph.Port {
+		return n.Emit(ops.RandomFloats{Distribution: d, DType: n.dtype("dtype", tensor.Float32)}, inputs...)
+	}
+}
+
+func randomIntegers(typeAttribute string) sampler {
+	return func(n *node, inputs ...graph.Port) []graph.Port {
+		return n.Emit(ops.RandomIntegers{DType: n.dtype(typeAttribute, tensor.Uint64)}, inputs...)
+	}
+}
+
+func randomShuffle(n *node, inputs ...graph.Port) []graph.Port {
+	return n.Emit(ops.RandomShuffle{}, inputs...)
+}
+
+func multinomial(n *node, inputs ...graph.Port) []graph.Port {
+	return n.Emit(ops.Cast{To: n.dtype("output_dtype", tensor.Int64)}, n.Add(ops.Multinomial{}, inputs...))
+}
+
+// keyAndCounter need not scramble the seed, since the ops that draw do.
+func keyAndCounter(n *node) []graph.Port {
+	n.ignore("Tseed")
+	return []graph.Port{n.Const(tensor.Vector[uint64](0)), n.Add(ops.Cast{To: tensor.Uint64}, n.In(0))}
+}
+
+func randomAlgorithm(n *node) []graph.Port {
+	const philox = 1
+	return n.Emit(graph.Const{Value: tensor.Scalar[int32](philox)})
+}
+
+// readAndSkip gives the state of a tf.random.Generator, whose first word is a counter, and moves that on.
+func readAndSkip(n *node) []graph.Port {
+	const countsPerNumber = 256
+	before := n.variableValue()
+	skip := n.Add(ops.Binary{Fn: ops.Mul}, n.Add(ops.Cast{To: tensor.Int64}, n.In(2)), n.Int(countsPerNumber))
+	n.Node(ops.ScatterVariable{How: ops.UpdateAdd}, n.In(0), n.Int(0), skip).AddControl(before.Node)
+	return []graph.Port{before}
+}

@@ -1,0 +1,54 @@
+package tensorflow
+
+import (
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/tensor"
+)
+
+func init() {
+	register(table{
+		"TensorArrayV3": func(n *node) []graph.Port {
+			// The first two would only turn some reads and writes into errors.
+			n.ignore("clear_after_read", "identical_element_shapes", "tensor_array_name")
+			return n.as(ops.ArrayNew{Item: n.desc(n.arrayType(), "element_shape"), Grows: n.flag("dynamic_size", false)})
+		},
+		"TensorArrayGradV3":    func(n *node) []graph.Port { return n.as(ops.ArrayGradient{Source: n.text("source", "")}) },
+		"TensorArrayWriteV3":   direct(ops.ArrayWrite{}),
+		"TensorArrayScatterV3": direct(ops.ArrayScatter{}),
+		"TensorArraySplitV3": func(n *node) []graph.Port {
+			return n.Emit(ops.ArrayScatter{Split: true}, n.In(0), n.In(2), n.In(1), n.In(3))
+		},
+		"TensorArrayReadV3": func(n *node) []graph.Port {
+			return n.Emit(ops.ListGet{DType: n.arrayType()}, n.arrayContents(2), n.In(1))
+		},
+		"TensorArrayGatherV3": func(n *node) []graph.Port {
+			item := n.desc(n.arrayType(), "element_shape")
+			return n.Emit(ops.ListStack{DType: item.DType}, n.arrayContents(2), n.itemShape(item), n.In(1))
+		},
+		"TensorArrayConcatV3": func(n *node) []graph.Port {
+			item := n.desc(n.arrayType(), "element_shape_except0")
+			item.Shape = append(tensor.Shape{-1}, item.Shape...)
+			return n.Emit(ops.ListConcat{DType: item.DType}, n.arrayContents(1), n.itemShape(item))
+		},
+		"TensorArraySizeV3":  func(n *node) []graph.Port { return n.listLength(n.arrayContents(1)) },
+		"TensorArrayCloseV3": discard(),
+
+		"StackV2": func(n *node) []graph.Port {
+			n.ignore("stack_name")
+			// The size is only an upper bound, but it places the node in its loop.
+			none := n.Add(ops.FillLike{}, n.In(0))
+			return n.Emit(ops.ArrayNew{Item: graph.Desc{DType: n.dtype("elem_type", tensor.Unknown)}, Grows: true}, none)[:1]
+		},
+		"StackPushV2":  direct(ops.ArrayPush{}, "swap_memory"),
+		"StackPopV2":   func(n *node) []graph.Port { return n.as(ops.ArrayPop{DType: n.dtype("elem_type", tensor.Unknown)}) },
+		"StackCloseV2": discard(),
+	})
+}
+
+func (n *node) arrayType() tensor.DType { return n.dtype("dtype", tensor.Unknown) }
+
+// arrayContents reads the array of input 0, once the flow at the given input has come.
+func (n *node) arrayContents(flow int) graph.Port {
+	return n.Add(ops.ArrayContents{}, n.In(0), n.In(flow))
+}

@@ -1,0 +1,120 @@
+package tensorflow
+
+import (
+	"path"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/tensor"
+)
+
+func init() {
+	isSet := direct(ops.VariableIsSet{}, "dtype")
+	family := table{
+		"Variable":              variable,
+		"VariableV2":            variable,
+		"VarHandleOp":           variable,
+		"ReadVariableOp":        direct(ops.ReadVariable{}, "dtype"),
+		"IsVariableInitialized": isSet,
+		"VarIsInitializedOp":    isSet,
+		"DisableCopyOnRead":     discard(),
+
+		"Assign":              givingRef(assignRef),
+		"AssignAdd":           givingRef(direct(ops.UpdateVariable{How: ops.UpdateAdd})),
+		"AssignSub":           givingRef(direct(ops.UpdateVariable{How: ops.UpdateSub})),
+		"AssignVariableOp":    direct(ops.AssignVariable{}, "dtype", "validate_shape"),
+		"AssignAddVariableOp": direct(ops.UpdateVariable{How: ops.UpdateAdd}, "dtype"),
+		"AssignSubVariableOp": direct(ops.UpdateVariable{How: ops.UpdateSub}, "dtype"),
+
+		"VariableShape": func(n *node) []graph.Port {
+			return n.Emit(ops.Shape{Type: n.dtype("out_type", tensor.Int32)}, n.variableValue())
+		},
+		"ResourceGather": func(n *node) []graph.Port {
+			n.ignore("validate_indices")
+			return n.Emit(ops.Gather{BatchDims: n.integer("batch_dims", 0), NoNegative: true}, n.variableValue(), n.In(1))
+		},
+		"ResourceGatherNd": func(n *node) []graph.Port {
+			return n.Emit(ops.GatherND{NoNegative: true}, n.variableValue(), n.In(1))
+		},
+	}
+	for name, how := range map[string]ops.Update{
+		"Update": ops.UpdateSet, "Add": ops.UpdateAdd, "Sub": ops.UpdateSub, "Mul": ops.UpdateMul,
+		"Div": ops.UpdateDiv, "Min": ops.UpdateMin, "Max": ops.UpdateMax,
+	} {
+		family.addBothForms("Scatter"+name, direct(ops.ScatterVariable{How: how}, "dtype"))
+		if how != ops.UpdateMul && how != ops.UpdateDiv {
+			family.addBothForms("ScatterNd"+name, func(n *node) []graph.Port {
+				n.choice("bad_indices_policy", "", "DEFAULT", "ERROR")
+				return n.as(ops.ScatterVariable{How: how, Nd: true})
+			})
+		}
+	}
+	register(family)
+}
+
+// addBothForms maps an op that changes a ref variable, and its twin for resource variables.
+func (t table) addBothForms(name string, m mapping) { t[name], t["Resource"+name] = givingRef(m), m }
+
+// givingRef has an op that changes a ref variable pass that variable on.
+func givingRef(m mapping) mapping {
+	return func(n *node) []graph.Port {
+		m(n)
+		return []graph.Port{n.In(0)}
+	}
+}
+
+// discard maps an op that has no outputs and nothing to do in gerun.
+func discard(ignored ...string) mapping {
+	return func(n *node) []graph.Port {
+		n.ignore(ignored...)
+		return n.Emit(graph.NoOp{})
+	}
+}
+
+// stateName returns the name under which the session keeps the node's object.
+func (n *node) stateName() string {
+	const anonymous = "cd2c89b7-88b7-44c8-ad83-06c2a9158347" // what TensorFlow writes for "shared with nothing"
+	container, shared := n.text("container", ""), n.text("shared_name", "")
+	if shared == "" || shared == anonymous {
+		return n.Name()
+	}
+	if container == "" {
+		return shared
+	}
+	return path.Join(container, shared)
+}
+
+func variable(n *node) []graph.Port {
+	n.ignore("debug_name", "allowed_devices")
+	d := n.desc(n.dtype("dtype", tensor.Unknown), "shape")
+	if n.def.GetOp() == "Variable" && d.Rank() == 0 {
+		d.Ranked = false // this op writes an unknown shape like a scalar's
+	}
+	return n.as(ops.Variable{Name: n.stateName(), Desc: d, Ref: n.def.GetOp() != "VarHandleOp"})
+}
+
+func assignRef(n *node) []graph.Port {
+	if !n.flag("validate_shape", true) {
+		forgetShape(n.In(0))
+	}
+	return n.as(ops.AssignVariable{})
+}
+
+// forgetShape lets the ref variable that a port leads back to take any shape.
+func forgetShape(p graph.Port) {
+	for len(p.Node.Inputs()) > 0 { // a Merge's first input may be a back edge
+		if graph.Is[graph.Merge](p.Node) {
+			return
+		}
+		p = p.Node.In(0)
+	}
+	if v, ok := p.Node.Op.(ops.Variable); ok {
+		v.Desc = graph.Desc{DType: v.Desc.DType}
+		p.Node.Op = v
+	}
+}
+
+func (n *node) variableValue() graph.Port {
+	n.ignore("dtype")
+	return n.Add(ops.ReadVariable{}, n.In(0))
+}
