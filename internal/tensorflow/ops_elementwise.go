@@ -50,7 +50,7 @@ func init() {
 
 		"Pow": power, "LeftShift": bitShift(ops.LeftShift), "RightShift": bitShift(ops.RightShift),
 		"Equal": equality(ops.Equal), "NotEqual": equality(ops.NotEqual), "ApproximateEqual": approximateEqual,
-		"AddN": direct(ops.AddN{}), "AccumulateNV2": direct(ops.AddN{}, "shape"), "BiasAdd": biasAdd,
+		"AddN": orVariant(ops.VariantSum{}, direct(ops.AddN{})), "AccumulateNV2": direct(ops.AddN{}, "shape"), "BiasAdd": biasAdd,
 		"Select": direct(ops.Select{Leading: true}), "SelectV2": direct(ops.Select{}), "ClipByValue": clipByValue,
 		"CheckNumerics": checkNumerics, "CheckNumericsV2": checkNumerics,
 		"Cast": cast, "Bitcast": bitcast, "Bucketize": bucketize,

@@ -26,12 +26,12 @@ func init() {
 		"StatelessRandomUniformFullInt": seedAt(1, randomIntegers("dtype")),
 		"StatelessMultinomial":          seedAt(2, multinomial),
 
-		"StatelessRandomUniformV2":        keyed(uniform),
-		"StatelessRandomNormalV2":         keyed(normal),
-		"StatelessTruncatedNormalV2":      keyed(truncated),
-		"StatelessRandomUniformIntV2":     keyed(randomIntegers("dtype")),
-		"StatelessRandomUniformFullIntV2": keyed(randomIntegers("dtype")),
-		"StatelessShuffle":                keyed(randomShuffle),
+		"StatelessRandomUniformV2":        withCounter(uniform),
+		"StatelessRandomNormalV2":         withCounter(normal),
+		"StatelessTruncatedNormalV2":      withCounter(truncated),
+		"StatelessRandomUniformIntV2":     withCounter(randomIntegers("dtype")),
+		"StatelessRandomUniformFullIntV2": withCounter(randomIntegers("dtype")),
+		"StatelessShuffle":                withCounter(randomShuffle),
 
 		"StatelessRandomGetKeyCounter":    keyAndCounter,
 		"StatelessRandomGetAlg":           randomAlgorithm,
@@ -59,8 +59,8 @@ func seedAt(i int, s sampler) mapping {
 	}
 }
 
-// keyed maps an op whose first input is followed by a key, a counter and an algorithm, of which gerun has only one.
-func keyed(s sampler) mapping {
+// withCounter maps an op whose first input is followed by a key, a counter and an algorithm, of which gerun has only one.
+func withCounter(s sampler) mapping {
 	return func(n *node) []graph.Port {
 		key := n.Add(ops.Concat{}, n.In(1), n.In(2), n.Int(0))
 		return s(n, append([]graph.Port{key, n.In(0)}, n.inputsFrom(4)...)...)
