@@ -1,18 +1,85 @@
 package kernels
 
-// transposeBlock is the side of the squares that Transpose works in, so that the lines it reads and writes stay in cache.
-const transposeBlock = 32
+import "unsafe"
+
+const (
+	transposeTile = 8
+	// transposeBlock is how many rows are transposed together, so that the lines that are read stay in cache until all of each is used.
+	transposeBlock = 64
+)
 
 // Transpose sets dst[j*dstStep+i] to src[i*srcStep+j], for i below rows and j below cols. The steps are positive.
 func Transpose[T any](dst []T, dstStep int, src []T, srcStep, rows, cols int) {
-	for i := 0; i < rows; i += transposeBlock {
-		height := min(transposeBlock, rows-i)
+	if rows == 0 || cols == 0 {
+		return
+	}
+	dst, src = dst[:(cols-1)*dstStep+rows], src[:(rows-1)*srcStep+cols]
+	switch {
+	case rows < transposeTile:
+		interleaveRows(dst, dstStep, src, srcStep, rows, cols)
+	case cols < transposeTile:
+		separateColumns(dst, dstStep, src, srcStep, rows, cols, 4*transposeBlock)
+	case !isWord[T]() || !transposeVector(asWords(dst), dstStep, asWords(src), srcStep, rows, cols):
+		separateColumns(dst, dstStep, src, srcStep, rows, cols, transposeBlock/2)
+	}
+}
+
+func isWord[T any]() bool {
+	switch any((*T)(nil)).(type) {
+	case *uint32, *int32, *float32:
+		return true
+	default:
+		return false
+	}
+}
+
+func asWords[T any](values []T) []uint32 {
+	return unsafe.Slice((*uint32)(unsafe.Pointer(unsafe.SliceData(values))), len(values))
+}
+
+// separateColumns writes dst in runs, from a block of rows at a time.
+func separateColumns[T any](dst []T, dstStep int, src []T, srcStep, rows, cols, block int) {
+	for i := 0; i < rows; i += block {
 		for j := range cols {
-			line, at := dst[j*dstStep+i:][:height], i*srcStep+j
-			for k := range line {
-				line[k] = src[at]
-				at += srcStep
-			}
+			gatherStrided(dst[j*dstStep+i:][:min(block, rows-i)], src[i*srcStep+j:], srcStep)
 		}
+	}
+}
+
+// interleaveRows reads src in runs, from a block of columns at a time.
+func interleaveRows[T any](dst []T, dstStep int, src []T, srcStep, rows, cols int) {
+	if rows == 3 { // the planes of a colour image
+		red, green, blue := src[:cols], src[srcStep:][:cols], src[2*srcStep:][:cols]
+		for j, r := range red {
+			pixel := dst[j*dstStep : j*dstStep+3 : j*dstStep+3]
+			pixel[0], pixel[1], pixel[2] = r, green[j], blue[j]
+		}
+		return
+	}
+	const block = 4 * transposeBlock
+	for j := 0; j < cols; j += block {
+		for i := range rows {
+			scatterStrided(dst[j*dstStep+i:], dstStep, src[i*srcStep+j:][:min(block, cols-j)])
+		}
+	}
+}
+
+// The two loops below are not inlined, since their callers have too few registers left for them.
+
+//go:noinline
+func gatherStrided[T any](dst, src []T, step int) {
+	at := 0
+	for i := range dst {
+		dst[i] = src[at]
+		at += step
+	}
+}
+
+//go:noinline
+func scatterStrided[T any](dst []T, step int, src []T) {
+	at := 0
+	for _, v := range src {
+		dst[at] = v
+		at += step
 	}
 }
