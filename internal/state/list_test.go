@@ -1,0 +1,52 @@
+package state
+
+import (
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/op"
+	"github.com/gerun/gerun/tensor"
+)
+
+func TestEveryVersionOfAListMatchesASlice(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		lists, models := []*List{NewList(graph.Desc{}, 0)}, []Element{nil}
+		for range 30 {
+			from, i := rapid.IntRange(0, len(lists)-1).Draw(t, "from"), rapid.IntRange(0, 600).Draw(t, "index")
+			model := slices.Concat(models[from], make(Element, i+1))
+			if rapid.Bool().Draw(t, "resize") {
+				lists, models = append(lists, lists[from].Resize(i)), append(models, model[:i])
+				continue
+			}
+			model[i] = tensor.Scalar(true)
+			lists, models = append(lists, op.Must(lists[from].With(i, model[i]))), append(models, model[:max(i+1, len(models[from]))])
+		}
+		for version, l := range lists {
+			indexed, visited, filled := make(Element, l.Len()), make(Element, l.Len()), 0
+			for i := range indexed {
+				indexed[i] = l.At(i)
+			}
+			for i, item := range l.All() {
+				visited[i] = item
+				filled++
+			}
+			if !slices.Equal(indexed, models[version]) || !slices.Equal(visited, indexed) || filled != l.Filled() {
+				t.Fatalf("version %d differs", version)
+			}
+		}
+	})
+}
+
+func TestAppendingSharesAllButOnePath(t *testing.T) {
+	l, item := NewList(graph.Desc{}, 0), tensor.Scalar(true)
+	for i := range 5000 {
+		l = op.Must(l.With(i, item))
+	}
+	longer := op.Must(l.With(l.Len(), item))
+	if longer.root.below[0] != l.root.below[0] || l.At(l.Len()) != nil {
+		t.Error("the append copied or changed the list")
+	}
+}
