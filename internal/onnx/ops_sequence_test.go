@@ -9,7 +9,7 @@ import (
 
 func TestSequenceOps(t *testing.T) {
 	x, minusOne := opstest.T[float32]([]int{2, 2}, 1, 2, 3, 4), tensor.Scalar[int64](-1)
-	g := graphDef("x i", "joined last length",
+	g := graphDef("x, i", "joined, last, length",
 		nodeDef("columns = SplitToSequence(x)", attrs{"axis": 1, "keepdims": 0}),
 		nodeDef("last = SequenceAt(columns, i)", nil),
 		nodeDef("first = SequenceErase(columns)", nil),

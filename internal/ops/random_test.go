@@ -46,7 +46,9 @@ func TestRandomDistributions(t *testing.T) {
 }
 
 func TestRandomKeysFollowTheSeed(t *testing.T) {
-	draw := func(s session, node string, seed state.Seed) string { return s.do(ops.NewRandomKey(node, seed)).Sample(2) }
+	draw := func(s session, node string, seed state.Seed) string {
+		return s.do(ops.NewRandomKey(node, seed)).Sample(2)
+	}
 	a, b, seed := newSession(t), newSession(t), state.Seed{1, 2}
 	first := draw(a, "x", seed)
 	if draw(a, "x", seed) == first {

@@ -73,22 +73,22 @@ func TestOptimizers(t *testing.T) {
 		scalars []float32
 		want    float32
 	}{
-{ops.Optimize{Rule: ops.GradientDescent}, []float32{0.1}, 0.9399999},
-{ops.Optimize{Rule: ops.Momentum}, []float32{0.1, 0.9}, 0.8275},
-{ops.Optimize{Rule: ops.Momentum, Nesterov: true}, []float32{0.1, 0.9}, 0.78475},
-{ops.Optimize{Rule: ops.KerasMomentum, Nesterov: true}, []float32{0.1, 0.9}, 1.6312},
-{ops.Optimize{Rule: ops.Adam}, []float32{0.8, 0.7, 0.1, 0.9, 0.95, 0.01}, 0.629033},
-{ops.Optimize{Rule: ops.Adam, Nesterov: true}, []float32{0.8, 0.7, 0.1, 0.9, 0.95, 0.01}, 0.6424966},
-{ops.Optimize{Rule: ops.AMSGrad}, []float32{0.8, 0.7, 0.1, 0.9, 0.95, 0.01}, 0.6402525},
-{ops.Optimize{Rule: ops.AdaMax}, []float32{0.8, 0.1, 0.9, 0.95, 0.01}, 0.004341543},
-{ops.Optimize{Rule: ops.Adagrad}, []float32{0.1, 0.01}, 0.9255008},
-{ops.Optimize{Rule: ops.Adadelta}, []float32{0.1, 0.8, 0.01}, 0.9345186},
-{ops.Optimize{Rule: ops.RMSProp}, []float32{0.1, 0.8, 0.5, 0.01}, 0.5063813},
-{ops.Optimize{Rule: ops.CenteredRMSProp}, []float32{0.1, 0.8, 0.5, 0.01}, 0.4573998},
-{ops.Optimize{Rule: ops.FTRL}, []float32{0.1, 0.3, 0.2, 0.1, -0.5}, -0.04556727},
-{ops.Optimize{Rule: ops.FTRL, RateInLinear: true}, []float32{0.1, 0.3, 0.2, 0.1, -0.5}, -0.5895382},
-{ops.Optimize{Rule: ops.ProximalDescent}, []float32{0.1, 0.3, 0.2}, 0.8446751},
-{ops.Optimize{Rule: ops.ProximalAdagrad}, []float32{0.1, 0.3, 0.2}, 0.8061785},
+		{ops.Optimize{Rule: ops.GradientDescent}, []float32{0.1}, 0.9399999},
+		{ops.Optimize{Rule: ops.Momentum}, []float32{0.1, 0.9}, 0.8275},
+		{ops.Optimize{Rule: ops.Momentum, Nesterov: true}, []float32{0.1, 0.9}, 0.78475},
+		{ops.Optimize{Rule: ops.KerasMomentum, Nesterov: true}, []float32{0.1, 0.9}, 1.6312},
+		{ops.Optimize{Rule: ops.Adam}, []float32{0.8, 0.7, 0.1, 0.9, 0.95, 0.01}, 0.629033},
+		{ops.Optimize{Rule: ops.Adam, Nesterov: true}, []float32{0.8, 0.7, 0.1, 0.9, 0.95, 0.01}, 0.6424966},
+		{ops.Optimize{Rule: ops.AMSGrad}, []float32{0.8, 0.7, 0.1, 0.9, 0.95, 0.01}, 0.6402525},
+		{ops.Optimize{Rule: ops.AdaMax}, []float32{0.8, 0.1, 0.9, 0.95, 0.01}, 0.004341543},
+		{ops.Optimize{Rule: ops.Adagrad}, []float32{0.1, 0.01}, 0.9255008},
+		{ops.Optimize{Rule: ops.Adadelta}, []float32{0.1, 0.8, 0.01}, 0.9345186},
+		{ops.Optimize{Rule: ops.RMSProp}, []float32{0.1, 0.8, 0.5, 0.01}, 0.5063813},
+		{ops.Optimize{Rule: ops.CenteredRMSProp}, []float32{0.1, 0.8, 0.5, 0.01}, 0.4573998},
+		{ops.Optimize{Rule: ops.FTRL}, []float32{0.1, 0.3, 0.2, 0.1, -0.5}, -0.04556727},
+		{ops.Optimize{Rule: ops.FTRL, RateInLinear: true}, []float32{0.1, 0.3, 0.2, 0.1, -0.5}, -0.5895382},
+		{ops.Optimize{Rule: ops.ProximalDescent}, []float32{0.1, 0.3, 0.2}, 0.8446751},
+		{ops.Optimize{Rule: ops.ProximalAdagrad}, []float32{0.1, 0.3, 0.2}, 0.8061785},
 	} {
 		for _, c.op.Sparse = range []bool{false, true} {
 			t.Run(fmt.Sprint(c.op), func(t *testing.T) {

@@ -21,7 +21,9 @@ func withChecksum(data []byte) string {
 	return string(binary.LittleEndian.AppendUint32(data, MaskedChecksum(data)))
 }
 
-func recordHead(length uint64) string { return withChecksum(binary.LittleEndian.AppendUint64(nil, length)) }
+func recordHead(length uint64) string {
+	return withChecksum(binary.LittleEndian.AppendUint64(nil, length))
+}
 
 func compressed[W io.WriteCloser](newWriter func(io.Writer) W, data string) string {
 	var packed bytes.Buffer

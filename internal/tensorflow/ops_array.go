@@ -31,7 +31,7 @@ func init() {
 
 		"Fill":      direct(ops.Fill{}),
 		"Empty":     emptyTensor,
-		"ZerosLike": direct(ops.FillLike{}),
+		"ZerosLike": orVariant(ops.VariantZeros{}, direct(ops.FillLike{})),
 		"OnesLike":  direct(ops.FillLike{Ones: true}),
 		"Range":     direct(ops.Range{Strict: true}),
 		"LinSpace":  direct(ops.LinSpace{}),
