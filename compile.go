@@ -140,7 +140,7 @@ func (m *Model) compilePlan(ctx context.Context, config passes.Config, device *s
 	if err != nil {
 		return nil, err
 	}
-	executor, err := actors.New(plan, device, actors.Options{Limits: m.limits})
+	executor, err := actors.New(plan, device, actors.Options{Limits: m.limits, Files: m.files})
 	if err != nil {
 		return nil, err
 	}

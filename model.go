@@ -11,6 +11,7 @@ import (
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/importer"
+	"github.com/gerun/gerun/internal/machine"
 	"github.com/gerun/gerun/internal/onnx"
 	"github.com/gerun/gerun/internal/tensorflow"
 	"github.com/gerun/gerun/passes"
@@ -20,6 +21,7 @@ import (
 type Model struct {
 	imported *importer.Model
 	limits   Limits
+	files    machine.Files
 }
 
 // Limits bound what a model may ask for. A zero field stands for its default.
@@ -29,12 +31,26 @@ type Limits = passes.Limits
 type LoadOption func(*loadSettings)
 
 type loadSettings struct {
-	limits Limits
-	choice tensorflow.Choice
+	limits  Limits
+	choice  tensorflow.Choice
+	allowed []string
 }
 
 // WithLimits sets the limits for reading the model, and for compiling and running it.
 func WithLimits(limits Limits) LoadOption { return func(s *loadSettings) { s.limits = limits } }
+
+// AllowRead lets the model's ops read the files in and below these directories, as well as those in its own folder.
+// A model reads no other file, and writes none.
+func AllowRead(dirs ...string) LoadOption {
+	return func(s *loadSettings) {
+		for _, dir := range dirs {
+			if absolute, err := filepath.Abs(dir); err == nil && dir != "" {
+				dir = absolute // the working directory may change before a run
+			}
+			s.allowed = append(s.allowed, dir)
+		}
+	}
+}
 
 // Load reads an ONNX model (.onnx), a SavedModel's folder, or a TensorFlow GraphDef in text (.pbtxt) or binary form.
 // A SavedModel's variables and assets are read later, by Compile.
@@ -47,7 +63,7 @@ func Load(file string, options ...LoadOption) (*Model, error) {
 	if err != nil {
 		return nil, inFile(file, err)
 	}
-	model, err := load(os.DirFS(folder), name, options)
+	model, err := load(os.DirFS(folder), name, machine.Files{Folder: folder}, options)
 	return model, inFile(file, err)
 }
 
@@ -61,13 +77,14 @@ func LoadFS(fsys fs.FS, file string, options ...LoadOption) (*Model, error) {
 	if err != nil {
 		return nil, inFile(file, err)
 	}
-	model, err := load(folder, name, options)
+	model, err := load(folder, name, machine.Files{Model: folder}, options)
 	return model, inFile(file, err)
 }
 
 // FromGraph returns the model of a graph built by hand. Later changes to g do not affect it.
 func FromGraph(g *graph.Graph, options ...LoadOption) *Model {
-	return &Model{imported: &importer.Model{Graph: g.Clone(), Format: graph.NHWC}, limits: applyLoad(options).limits}
+	s := applyLoad(options)
+	return &Model{imported: &importer.Model{Graph: g.Clone(), Format: graph.NHWC}, limits: s.limits, files: machine.Files{Allowed: s.allowed}}
 }
 
 func applyLoad(options []LoadOption) loadSettings {
@@ -79,13 +96,19 @@ func applyLoad(options []LoadOption) loadSettings {
 	return s
 }
 
-func load(folder fs.FS, name string, options []LoadOption) (*Model, error) {
+func load(folder fs.FS, name string, files machine.Files, options []LoadOption) (*Model, error) {
 	s := applyLoad(options)
+	files.Allowed = s.allowed
+	for _, dir := range s.allowed {
+		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+			return nil, fmt.Errorf("cannot allow reading from %q: there is no such directory", dir)
+		}
+	}
 	imported, err := importFile(folder, name, s)
 	if err != nil {
 		return nil, err
 	}
-	return &Model{imported: imported, limits: s.limits}, nil
+	return &Model{imported: imported, limits: s.limits, files: files}, nil
 }
 
 // importFile reads one file of the folder, or with the name "." the folder itself.

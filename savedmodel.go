@@ -32,7 +32,7 @@ func (m *Model) startState(ctx context.Context, s *settings) (*startup.State, er
 		return &startup.State{}, nil
 	}
 	env := machine.NewEnv(ctx)
-	env.Limits = m.limits
+	env.Limits, env.Files = m.limits, m.files
 	request := startup.Request{
 		Model:    m.imported,
 		Settable: func(name string) bool { return slices.Contains(s.settable, name) },

@@ -34,6 +34,7 @@ type Executor struct {
 	device *device.Device
 	cores  *device.Cores
 	limits limit.Limits
+	files  machine.Files
 	system *actor.ActorSystem
 
 	mu      sync.Mutex
@@ -47,11 +48,13 @@ type Executor struct {
 type Options struct {
 	// Limits is a passes.Limits.
 	Limits limit.Limits
+	// Files is what the plan may read. By default that is nothing.
+	Files machine.Files
 }
 
 // New returns an executor, which must be closed.
 func New(plan *streams.Plan, on *streams.Device, options Options) (*Executor, error) {
-	e := &Executor{plan: plan, device: (*device.Device)(on), limits: options.Limits.OrDefault()}
+	e := &Executor{plan: plan, device: (*device.Device)(on), limits: options.Limits.OrDefault(), files: options.Files}
 	var err error
 	if e.cores, err = e.device.Attach(); err != nil {
 		return nil, err
@@ -85,7 +88,7 @@ func (e *Executor) Run(ctx context.Context, request Request) ([]*tensor.Tensor, 
 		return nil, err
 	}
 	defer e.retire(c)
-	env := &machine.Env{Context: ctx, Cores: e.cores, Store: (*machine.Store)(request.State), Limits: e.limits}
+	env := &machine.Env{Context: ctx, Cores: e.cores, Store: (*machine.Store)(request.State), Limits: e.limits, Files: e.files}
 	if env.Store == nil {
 		env.Store = new(machine.Store)
 	}

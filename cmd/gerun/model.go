@@ -17,7 +17,7 @@ import (
 // modelFlags say what to compile, and for which device.
 type modelFlags struct {
 	signature                  string
-	tags                       []string
+	tags, allowRead            []string
 	outputs, targets, init     []string
 	outputTypes, outputFormats []string
 	device                     streams.DeviceSpec
@@ -27,6 +27,7 @@ type modelFlags struct {
 func (f *modelFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.signature, "signature", "", "a SavedModel's signature, by `NAME` (default: serving_default, or the only one)")
 	flags.StringSliceVar(&f.tags, "tags", nil, "a SavedModel's graph, by its `TAG,...` (default: the only one, or serve)")
+	flags.StringArrayVar(&f.allowRead, "allow-read", nil, "let the model read files below `DIR`, besides its own folder; repeat for more")
 	flags.StringArrayVar(&f.outputs, "output", nil, "a tensor `NAME` to return; repeat for more (default: the model's own outputs)")
 	flags.StringArrayVar(&f.targets, "target", nil, "a `NODE` to run for its effect; repeat for more")
 	flags.StringArrayVar(&f.init, "init", nil, "a `NODE` to run once before the first step; repeat for more, in order")
@@ -74,7 +75,7 @@ func (f *modelFlags) options() ([]gerun.Option, error) {
 }
 
 func (f *modelFlags) load(file string) (*gerun.Model, error) {
-	return gerun.Load(file, gerun.WithLimits(f.limits), gerun.Signature(f.signature), gerun.Tags(f.tags...))
+	return gerun.Load(file, gerun.WithLimits(f.limits), gerun.Signature(f.signature), gerun.Tags(f.tags...), gerun.AllowRead(f.allowRead...))
 }
 
 // cutName splits "[NAME=]VALUE". Only the name may hold an equals sign.
