@@ -1,0 +1,76 @@
+package device
+
+import (
+	"sync"
+	"sync/atomic"
+	"testing"
+)
+
+func attached(t *testing.T, spec Spec) *Cores {
+	t.Helper()
+	d := New(spec)
+	cores, err := d.Attach()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(d.Detach)
+	return cores
+}
+
+func TestJobsAndChunksNeverUseMoreThanTheCores(t *testing.T) {
+	for _, spec := range []Spec{{Cores: 1}, {Cores: 3}, {Cores: 2, Spin: true}} {
+		cores := attached(t, spec)
+		var busy, items atomic.Int32
+		var jobs sync.WaitGroup
+		for range 50 {
+			jobs.Add(1)
+			cores.Submit(func() {
+				cores.Submit(func() { // a job may submit, even on one core
+					defer jobs.Done()
+					cores.Split(100, 7, new(atomic.Bool), func(lo, hi int) {
+						if int(busy.Add(1)) > spec.Cores {
+							t.Errorf("more than %d chunks run at once", spec.Cores)
+						}
+						items.Add(int32(hi - lo))
+						busy.Add(-1)
+					})
+				})
+			})
+		}
+		if jobs.Wait(); items.Load() != 5000 {
+			t.Errorf("%d items ran, want 5000", items.Load())
+		}
+	}
+}
+
+func TestAParkedCoreJoinsASplit(t *testing.T) {
+	cores := attached(t, Spec{Cores: 2})
+	var both sync.WaitGroup
+	both.Add(2)
+	ended := make(chan int32)
+	cores.Submit(func() {
+		var chunks atomic.Int32
+		cores.Split(2, 1, new(atomic.Bool), func(int, int) {
+			both.Done()
+			both.Wait() // for ever, unless the chunks run at once
+			chunks.Add(1)
+		})
+		ended <- chunks.Load()
+	})
+	if chunks := <-ended; chunks != 2 {
+		t.Errorf("%d chunks ran, want 2", chunks)
+	}
+}
+
+func TestAPanicInAChunkReachesTheCaller(t *testing.T) {
+	defer func() {
+		if cause := recover(); cause != "broken" {
+			t.Errorf("recovered %v, want the chunk's panic", cause)
+		}
+	}()
+	attached(t, Spec{Cores: 2}).Split(64, 1, new(atomic.Bool), func(lo, _ int) {
+		if lo == 40 {
+			panic("broken")
+		}
+	})
+}
