@@ -88,7 +88,7 @@ func (c *Call) runWidened(kernel Kernel) error {
 	for i, t := range c.inputs {
 		if isNarrow(t) && !memory.IsHollow(t) {
 			c.inputs[i] = c.Alloc(tensor.Float32, t.Shape()...)
-			Check(tensor.Copy(c.inputs[i], t))
+			Check(memory.Convert(c.inputs[i], t))
 		}
 	}
 	if err := kernel.Run(c); err != nil {
@@ -96,7 +96,7 @@ func (c *Call) runWidened(kernel Kernel) error {
 	}
 	for i, t := range c.outputs {
 		if t != nil && t.DType() == tensor.Float32 {
-			Check(tensor.Copy(c.Output(i, narrow, t.Shape()...), t))
+			Check(memory.Convert(c.Output(i, narrow, t.Shape()...), t))
 		}
 	}
 	return nil

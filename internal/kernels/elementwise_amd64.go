@@ -40,6 +40,10 @@ func mapVector(f Function, dst, x []float32, alpha, beta float32) bool {
 			mapExpAVX2(dst, x, alpha, beta)
 		case FnLog:
 			mapLogAVX2(dst, x, alpha, beta)
+		case FnSin:
+			mapSinAVX2(dst, x, alpha, beta)
+		case FnCos:
+			mapCosAVX2(dst, x, alpha, beta)
 		case FnErf:
 			mapErfAVX2(dst, x, alpha, beta)
 		case FnSigmoid:
@@ -95,6 +99,10 @@ func mapVector(f Function, dst, x []float32, alpha, beta float32) bool {
 			mapExpAVX512(dst, x, alpha, beta)
 		case FnLog:
 			mapLogAVX512(dst, x, alpha, beta)
+		case FnSin:
+			mapSinAVX512(dst, x, alpha, beta)
+		case FnCos:
+			mapCosAVX512(dst, x, alpha, beta)
 		case FnErf:
 			mapErfAVX512(dst, x, alpha, beta)
 		case FnSigmoid:
@@ -431,6 +439,12 @@ func mapExpAVX2(dst, x []float32, alpha, beta float32)
 func mapLogAVX2(dst, x []float32, alpha, beta float32)
 
 //go:noescape
+func mapSinAVX2(dst, x []float32, alpha, beta float32)
+
+//go:noescape
+func mapCosAVX2(dst, x []float32, alpha, beta float32)
+
+//go:noescape
 func mapErfAVX2(dst, x []float32, alpha, beta float32)
 
 //go:noescape
@@ -606,6 +620,12 @@ func mapExpAVX512(dst, x []float32, alpha, beta float32)
 
 //go:noescape
 func mapLogAVX512(dst, x []float32, alpha, beta float32)
+
+//go:noescape
+func mapSinAVX512(dst, x []float32, alpha, beta float32)
+
+//go:noescape
+func mapCosAVX512(dst, x []float32, alpha, beta float32)
 
 //go:noescape
 func mapErfAVX512(dst, x []float32, alpha, beta float32)

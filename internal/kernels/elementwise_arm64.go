@@ -40,6 +40,10 @@ func mapVector(f Function, dst, x []float32, alpha, beta float32) bool {
 			mapExpNEON(dst, x, alpha, beta)
 		case FnLog:
 			mapLogNEON(dst, x, alpha, beta)
+		case FnSin:
+			mapSinNEON(dst, x, alpha, beta)
+		case FnCos:
+			mapCosNEON(dst, x, alpha, beta)
 		case FnErf:
 			mapErfNEON(dst, x, alpha, beta)
 		case FnSigmoid:
@@ -291,6 +295,12 @@ func mapExpNEON(dst, x []float32, alpha, beta float32)
 
 //go:noescape
 func mapLogNEON(dst, x []float32, alpha, beta float32)
+
+//go:noescape
+func mapSinNEON(dst, x []float32, alpha, beta float32)
+
+//go:noescape
+func mapCosNEON(dst, x []float32, alpha, beta float32)
 
 //go:noescape
 func mapErfNEON(dst, x []float32, alpha, beta float32)

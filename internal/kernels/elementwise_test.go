@@ -10,7 +10,8 @@ import (
 var functionNames = [functionEnd]string{
 	FnNeg: "neg", FnAbs: "abs", FnSquare: "square", FnReciprocal: "reciprocal", FnSqrt: "sqrt", FnRsqrt: "rsqrt",
 	FnFloor: "floor", FnCeil: "ceil", FnRound: "round", FnRelu: "relu", FnClip: "clip", FnLeakyRelu: "leakyRelu",
-	FnHardSigmoid: "hardSigmoid", FnHardSwish: "hardSwish", FnExp: "exp", FnLog: "log", FnErf: "erf", FnSigmoid: "sigmoid",
+	FnHardSigmoid: "hardSigmoid", FnHardSwish: "hardSwish", FnExp: "exp", FnLog: "log", FnErf: "erf",
+	FnSin: "sin", FnCos: "cos", FnSigmoid: "sigmoid",
 	FnTanh: "tanh", FnSwish: "swish", FnGelu: "gelu", FnGeluTanh: "geluTanh", FnElu: "elu", FnSoftplus: "softplus", FnMish: "mish",
 }
 
@@ -84,6 +85,21 @@ func TestFunctionsAreAccurateOverTheWholeRange(t *testing.T) {
 					t.Fatalf("%s(%g) = %g, want %g", functionNames[f], x, got[i], want[i])
 				}
 			}
+		})
+	}
+}
+
+func TestSineAndCosineAreAccurateUpToTheWidestAngle(t *testing.T) {
+	xs := []float32{1e-30, widestAngle, -widestAngle}
+	for quarter := -20_000.0; quarter < 20_000; quarter++ {
+		xs = append(xs, float32(quarter*math.Pi/2), float32(quarter*1.6), float32(quarter/3000))
+	}
+	got, want := make([]float32, len(xs)), make([]float32, len(xs))
+	for _, f := range []Function{FnSin, FnCos} {
+		f.mapGo(want, xs, 0, 0)
+		forEachISA(t, func(t *testing.T) {
+			f.Map(got, xs, 0, 0)
+			checkElements(t, functionNames[f], got, want, 2e-6, 0)
 		})
 	}
 }

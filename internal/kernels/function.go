@@ -23,6 +23,8 @@ const (
 	FnHardSwish
 	FnExp
 	FnLog
+	FnSin
+	FnCos
 	FnErf
 	FnSigmoid
 	FnTanh
@@ -53,6 +55,8 @@ var definitions = [functionEnd]func(x, alpha, beta float64) float64{
 	FnHardSwish:   func(x, alpha, beta float64) float64 { return x * min(max(alpha*x+beta, 0), 1) },
 	FnExp:         func(x, _, _ float64) float64 { return math.Exp(x) },
 	FnLog:         func(x, _, _ float64) float64 { return math.Log(x) },
+	FnSin:         func(x, _, _ float64) float64 { return math.Sin(x) },
+	FnCos:         func(x, _, _ float64) float64 { return math.Cos(x) },
 	FnErf:         func(x, _, _ float64) float64 { return math.Erf(x) },
 	FnSigmoid:     func(x, _, _ float64) float64 { return logistic(x) },
 	FnTanh:        func(x, _, _ float64) float64 { return math.Tanh(x) },
@@ -85,9 +89,23 @@ func (f Function) At(x, alpha, beta float64) float64 { return definitions[f](x, 
 
 // Map sets dst to the function of src, which may be the same slice.
 func (f Function) Map(dst, src []float32, alpha, beta float32) {
-	if dst = dst[:len(src)]; !mapVector(f, dst, src, alpha, beta) {
-		f.mapGo(dst, src, alpha, beta)
+	for dst = dst[:len(src)]; len(src) > 0; {
+		n := min(len(src), LongestCall)
+		if !f.reaches(src[:n]) || !mapVector(f, dst, src[:n], alpha, beta) {
+			f.mapGo(dst, src[:n], alpha, beta)
+		}
+		dst, src = dst[n:], src[n:]
 	}
+}
+
+// LongestCall is how many elements to give an element-wise kernel at once, since assembly cannot be preempted.
+const LongestCall = 1 << 16
+
+const widestAngle = 1 << 15
+
+// reaches reports whether the vector kernel is accurate for all of xs.
+func (f Function) reaches(xs []float32) bool {
+	return f != FnSin && f != FnCos || Max(xs) <= widestAngle && Min(xs) >= -widestAngle
 }
 
 func (f Function) mapGo(dst, src []float32, alpha, beta float32) {

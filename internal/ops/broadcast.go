@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/kernels"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -167,7 +168,7 @@ func (j patchJob) run(c *op.Call, cost int) {
 		inputs = inputs[:2]
 	}
 	small := c.Small(n / 16 * cost)
-	if whole, ok := wholePatch(n, inputs); ok && small {
+	if whole, ok := wholePatch(n, inputs); ok && small && n <= kernels.LongestCall {
 		j.kernel(j, whole)
 		return
 	}
@@ -199,7 +200,7 @@ func (j patchJob) split(c *op.Call, b broadcast, cost int) {
 
 func (j patchJob) fill(b *broadcast, lo, hi int) {
 	for lo < hi {
-		p := b.patch(lo, hi)
+		p := b.patch(lo, min(hi, lo+kernels.LongestCall))
 		j.kernel(j, p)
 		lo = p.end()
 	}

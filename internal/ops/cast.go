@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/memory"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -27,7 +28,7 @@ func (o Cast) Run(c *op.Call) error {
 	case o.To == tensor.String && castsAsText(x.DType()):
 		castToText(c, x)
 	default:
-		return tensor.Copy(c.Output(0, o.To, x.Shape()...), x)
+		return memory.Convert(c.Output(0, o.To, x.Shape()...), x)
 	}
 	return nil
 }

@@ -128,9 +128,12 @@ func (AddN) Infer(in []graph.Desc) []graph.Desc { return one(inferBroadcast(in[0
 
 func (AddN) Run(c *op.Call) error {
 	terms := c.Inputs()
-	if len(terms) == 1 {
+	switch len(terms) {
+	case 1:
 		c.Set(0, terms[0])
 		return nil
+	case 2:
+		return Binary{Fn: Add}.Run(c)
 	}
 	// A term that is listed twice must not be overwritten before its second use.
 	total := Add.combine(c, terms[0], terms[1])

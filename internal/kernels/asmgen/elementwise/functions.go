@@ -109,3 +109,20 @@ func mish(x *value) *value {
 }
 
 func leak(x, slope *value) *value { return whereLess(x, zero, mul(x, slope), x) }
+
+// sine is sin(x + shift*π), for a shift of 0 or 1/2. It takes whole half turns off x, with π in three parts
+// so that little is lost, which holds up to the widestAngle of package kernels.
+func sine(x *value, shift float64) *value {
+	turns := step(opRound, mulAdd(x, number(1/math.Pi), number(shift)))
+	r, taken := x, sub(turns, number(shift))
+	const first = float64(float32(math.Pi))
+	const second = float64(float32(math.Pi - first))
+	for _, part := range []float64{first, second, math.Pi - first - second} {
+		r = mulAdd(taken, number(-part), r)
+	}
+	// Fitting what is left after the first term keeps sin(r) = r for a tiny r.
+	rest := func(s float64) float64 { return (math.Sin(math.Sqrt(s))/math.Sqrt(s) - 1) / s }
+	s, half := square(r), mul(turns, number(0.5))
+	y := mul(mulAdd(approximate(rest, s, 0, 2.5, 4), s, one), r)
+	return whereLess(step(opFloor, half), half, neg(y), y)
+}

@@ -83,6 +83,8 @@ func mapKernels() (kernels []kernel) {
 		{"HardSwish", mul(hardSigmoid, x)},
 		{"Exp", exp(x)},
 		{"Log", logarithm(x)},
+		{"Sin", sine(x, 0)},
+		{"Cos", sine(x, 0.5)},
 		{"Erf", erf(x)},
 		{"Sigmoid", overOnePlusExp(one, neg(x))},
 		{"Tanh", tanh(x)},
