@@ -99,7 +99,7 @@ func TestSineAndCosineAreAccurateUpToTheWidestAngle(t *testing.T) {
 		f.mapGo(want, xs, 0, 0)
 		forEachISA(t, func(t *testing.T) {
 			f.Map(got, xs, 0, 0)
-			checkElements(t, functionNames[f], got, want, 2e-6, 0)
+			checkElements(t, functionNames[f], got, want, 2e-6, 1e-13) // the rest of π, times the turns
 		})
 	}
 }
