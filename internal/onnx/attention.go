@@ -84,11 +84,15 @@ func (a *attention) grouped(x graph.Port) graph.Port {
 
 // scores gives the scaled product of each query and key.
 func (a *attention) scores() graph.Port {
-	products := a.Add(ops.MatMul{TransposeB: true}, a.widened(a.query), a.grouped(a.widened(a.key)))
-	if scale := a.float("scale", 0); scale != 0 {
-		return a.Binary(ops.Mul, products, a.Like(float64(scale), products))
+	return a.scaledFor(a.Add(ops.MatMul{TransposeB: true}, a.widened(a.query), a.grouped(a.widened(a.key))), a.query)
+}
+
+// scaledFor multiplies x by the scale attribute. Without one, it divides by the square root of a query's size.
+func (n *node) scaledFor(x, query graph.Port) graph.Port {
+	if scale := n.float("scale", 0); scale != 0 {
+		return n.BinaryWith(ops.Mul, x, float64(scale))
 	}
-	return a.Binary(ops.Mul, products, a.Add(ops.Unary{Fn: ops.Rsqrt}, a.Add(ops.CastLike{}, a.dimension(a.query, 3), products)))
+	return n.Binary(ops.Mul, x, n.Unary(ops.Rsqrt, n.Add(ops.CastLike{}, n.dimension(query, -1), n.widened(n.Like(0, query)))))
 }
 
 // capped squashes the scores to within the softcap attribute, if that is positive.

@@ -47,3 +47,29 @@ func TestRotaryEmbedding(t *testing.T) {
 		{Name: "first position", Op: "com.microsoft.RotaryEmbedding", In: in{x, tensor.Vector[int64](1), cos, sin}, Want: in{row(-3, -4, 1, 2)}},
 	})
 }
+
+func TestLayersWithState(t *testing.T) {
+	type in = opstest.Tensors
+	steps, state, line := shaped(1, 2, 1), shaped(1, 1, 1, 1), shaped(1, 1, 2)
+	ones, halving := steps(1, 1), float32(math.Log(0.5))
+	runCases(t, []opCase{
+		{Name: "sums", Op: "LinearAttention", Attrs: attrs{"q_num_heads": 1, "kv_num_heads": 1, "update_rule": "linear"},
+			In: in{steps(1, 10), ones, steps(2, 3)}, Want: in{steps(2, 50), state(5)}},
+		{Name: "gated delta", Op: "LinearAttention", Attrs: attrs{"q_num_heads": 1, "kv_num_heads": 1},
+			In: in{ones, ones, steps(4, 0), state(16), steps(halving, halving), steps(0.5, 0.5)}, Want: in{steps(6, 1.5), state(1.5)}},
+		{Name: "first run", Op: "CausalConvWithState", In: in{line(1, 2), line(10, 1)}, Want: in{line(1, 12), shaped(1, 1, 1)(2)}},
+		{Name: "later run", Op: "CausalConvWithState", In: in{line(1, 2), line(10, 1), nil, shaped(1, 1, 1)(7)}, Want: in{line(71, 12), shaped(1, 1, 1)(2)}},
+	})
+}
+
+func TestFusedNorms(t *testing.T) {
+	type in = opstest.Tensors
+	row, pair, ids := shaped(1, 1, 2), shaped(2), opstest.T[int32]([]int{1, 1}, 1)
+	runCases(t, []opCase{
+		{Name: "with the sum", Op: "com.microsoft.SkipLayerNormalization", In: in{row(1, 2), row(0, 2), pair(2, 3), pair(10, 10), pair(0, 1)},
+			Want: in{row(8, 13), nil, nil, row(1, 5)}},
+		{Name: "bias", Op: "com.microsoft.SkipSimplifiedLayerNormalization", In: in{row(1, 2), row(0, 2), pair(5, 5), pair(0, 3)}, Want: in{row(1, 7)}},
+		{Name: "mask", Op: "com.microsoft.EmbedLayerNormalization", In: in{ids, nil, shaped(2, 2)(0, 0, 1, 2), shaped(1, 2)(4, 1), nil, pair(2, 3), pair(0, 0), ids},
+			Want: in{row(2, -3), tensor.Vector[int32](1), row(5, 3)}},
+	})
+}

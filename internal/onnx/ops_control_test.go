@@ -83,3 +83,12 @@ func TestScan(t *testing.T) {
 			In: opstest.Tensors{tensor.Vector[int32](1), zeros}, Err: "differ in length: 1 and 2"},
 	})
 }
+
+func TestSequenceMap(t *testing.T) {
+	g := graphDef("x", "y",
+		nodeDef("rows = SplitToSequence(x)"),
+		nodeDef("sums = SequenceMap(rows, x)", attrs{"body": graphDef("row, all", "sum", nodeDef("sum = Add(row, all)"))}),
+		nodeDef("y = ConcatFromSequence(sums)", attrs{"axis": 0}))
+	g.Input[0].Type = typeDef(tensor.Int32, -1)
+	checkModel(t, modelDef(0, g), opstest.Tensors{tensor.Vector[int32](1, 10)}, opstest.Tensors{tensor.Vector[int32](2, 11, 11, 20)}, "")
+}

@@ -1,0 +1,55 @@
+package onnx
+
+import (
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/tensor"
+)
+
+func init() {
+	registerIn(domainMicrosoft, table{
+		"SkipLayerNormalization":           skipNorm(false),
+		"SkipSimplifiedLayerNormalization": skipNorm(true),
+		"EmbedLayerNormalization":          embedNorm,
+	})
+}
+
+const fusedNormEpsilon = 1e-12
+
+// skipNorm normalises the sum of an input, a residual and a bias. Output 3 is that sum.
+func skipNorm(rms bool) mapping {
+	return func(n *node) []graph.Port {
+		shift, bias := n.Optional(3), 4
+		if rms {
+			shift, bias = n.Optional(4), 3
+		}
+		sum := n.Binary(ops.Add, n.plusInput(n.In(0), bias), n.In(1))
+		y := n.Add(ops.LayerNorm{Axis: -1, Epsilon: n.float("epsilon", fusedNormEpsilon), RMS: rms}, sum, n.In(2), shift)
+		if n.wants(3) {
+			return []graph.Port{0: y, 3: sum}
+		}
+		return []graph.Port{y}
+	}
+}
+
+// embedNorm is BERT's first layer. It also gives each sequence's length, counted in its mask, and the sum before normalising.
+func embedNorm(n *node) []graph.Port {
+	const words, segments, wordTable, positionTable, segmentTable, scale, shift, mask, positions = 0, 1, 2, 3, 4, 5, 6, 7, 8
+	n.ignore("mask_index_type") // tells only whether the lengths are wanted
+	lookUp := func(table int, indices graph.Port) graph.Port {
+		return n.Add(ops.Gather{NoNegative: true}, n.In(table), indices)
+	}
+	places := n.upTo(n.dimension(n.In(words), 1))
+	if n.Has(positions) {
+		places = n.In(positions)
+	}
+	sum := n.Binary(ops.Add, lookUp(wordTable, n.In(words)), lookUp(positionTable, places))
+	if n.Has(segments) {
+		sum = n.Binary(ops.Add, sum, lookUp(segmentTable, n.In(segments)))
+	}
+	lengths := n.Add(ops.Fill{}, n.vector(n.dimension(n.In(words), 0)), n.Const(tensor.Scalar[int32](0)))
+	if n.Has(mask) {
+		lengths = n.Add(ops.Reduce{Kind: ops.ReduceSum}, n.Add(ops.Cast{To: tensor.Int32}, n.BinaryWith(ops.Equal, n.In(mask), 1)), n.Ints(1))
+	}
+	return []graph.Port{n.Add(ops.LayerNorm{Axis: -1, Epsilon: n.float("epsilon", fusedNormEpsilon)}, sum, n.In(scale), n.In(shift)), lengths, sum}
+}

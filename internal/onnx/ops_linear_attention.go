@@ -1,0 +1,74 @@
+package onnx
+
+import (
+	"strings"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/ops"
+)
+
+// These layers carry a state of fixed size from run to run, where attention would carry a growing cache.
+func init() {
+	family := table{"LinearAttention": linearAttention, "CausalConvWithState": causalConv}
+	register(family)
+	registerIn(domainMicrosoft, family)
+}
+
+// linearAttention keeps a [key size, value size] matrix for each head. Each step may decay it, writes its key's value,
+// or by the delta rule the error in that value, and reads it with its queries.
+func linearAttention(n *node) []graph.Port {
+	const past, decay, rate = 3, 4, 5
+	n.ignore("chunk_size")
+	rule, queries, heads := n.choice("update_rule", "gated_delta", "gated", "delta", "linear"), n.positive("q_num_heads"), n.positive("kv_num_heads")
+	if queries%heads != 0 || n.Has(decay) != strings.HasPrefix(rule, "gated") || n.Has(rate) != strings.HasSuffix(rule, "delta") {
+		return n.Fail("the heads (%d and %d) or the optional inputs do not suit the rule %q", queries, heads, rule)
+	}
+	matrices := func(input int, shape ...int) graph.Port {
+		x, _ := n.ranked(input, 3)
+		return n.Add(ops.Reshape{CopyZeros: true}, n.widened(x), n.Ints(append([]int{0, 0}, shape...)...))
+	}
+	query, key, value := matrices(0, heads, queries/heads, -1), matrices(1, heads, 1, -1), matrices(2, heads, 1, -1)
+	initial, stateType := n.Add(ops.Fill{}, n.vector(n.dimension(key, 0), n.Int(heads), n.dimension(key, 4), n.dimension(value, 4)), n.Like(0, key)), n.In(0)
+	if n.Has(past) {
+		initial, stateType = n.widened(n.In(past)), n.In(past)
+	}
+
+	l := n.site().newLoop()
+	l.trips = n.Add(ops.CommonLength{Axes: []int{1, 1, 1}}, query, key, value)
+	now := func(x graph.Port) graph.Port { return l.add(ops.Gather{}, l.take(x), l.turn(), l.integer(1)) }
+	state := l.carry(initial, graph.Desc{DType: n.known(initial).DType})
+	memory, k, v := state.current, now(key), now(value)
+	if n.Has(decay) {
+		memory = l.add(ops.Binary{Fn: ops.Mul}, memory, now(n.Unary(ops.Exp, matrices(decay, heads, -1, 1))))
+	}
+	if n.Has(rate) {
+		v = l.add(ops.Binary{Fn: ops.Mul}, now(matrices(rate, -1, 1, 1)), l.add(ops.Binary{Fn: ops.Sub}, v, l.add(ops.MatMul{}, k, memory)))
+	}
+	state.next = l.add(ops.Binary{Fn: ops.Add}, memory, l.add(ops.MatMul{TransposeA: true}, k, v))
+	read := l.stack(l.add(ops.MatMul{}, now(query), state.next), graph.Desc{})
+	l.close()
+
+	y := n.Add(ops.Reshape{CopyZeros: true}, n.Add(ops.MoveAxis{From: 0, To: 1}, read()), n.Ints(0, 0, -1))
+	return []graph.Port{n.narrowed(n.scaledFor(y, query)), n.Add(ops.CastLike{}, state.final, stateType)}
+}
+
+// causalConv convolves each channel of [batch, channels, length] with the end of the previous run's input before it.
+func causalConv(n *node) []graph.Port {
+	const bias, past = 2, 3
+	n.onlyInteger("ndim", 1)
+	x, _ := n.ranked(0, 3)
+	overlap := n.Binary(ops.Sub, n.dimension(n.In(1), 2), n.Int(1))
+	whole := n.Add(ops.Pad{}, x, n.vector(overlap, n.Int(0)), n.Like(0, x), n.Ints(2))
+	if n.Has(past) {
+		whole = n.Add(ops.Concat{}, n.In(past), x, n.Int(2))
+	}
+	y := n.Add(ops.Conv{}, n.Add(ops.MoveAxis{From: 1, To: -1}, n.widened(whole)), n.convFilter(n.widened(n.In(1))))
+	if n.Has(bias) {
+		y = n.Binary(ops.Add, y, n.widened(n.In(bias)))
+	}
+	if n.choice("activation", "none", "silu", "swish") != "none" {
+		y = n.Unary(ops.Swish, y)
+	}
+	kept := n.Add(ops.Slice{}, whole, n.vector(n.dimension(x, 2)), n.vector(n.dimension(whole, 2)), n.Ints(2))
+	return []graph.Port{n.narrowed(n.Add(ops.MoveAxis{From: -1, To: 1}, y)), kept}
+}
