@@ -34,8 +34,14 @@ func readInput(flag string, maxBytes int64) (gerun.Feeds, error) {
 		return readArchive(flag, maxBytes)
 	}
 	name, file, named := strings.Cut(flag, "=")
+	if strings.EqualFold(filepath.Ext(flag), ".pb") {
+		if !named {
+			name, file = "", flag
+		}
+		return readProtoTensor(name, file, maxBytes)
+	}
 	if !named {
-		return nil, usagef("--input %s: give FILE.npz or NAME=FILE.npy", flag)
+		return nil, usagef("--input %s: give FILE.npz, NAME=FILE.npy or [NAME=]FILE.pb", flag)
 	}
 	f, err := os.Open(file)
 	if err != nil {

@@ -33,7 +33,11 @@ func (f *modelFlags) register(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.init, "init", nil, "a `NODE` to run once before the first step; repeat for more, in order")
 	flags.StringArrayVar(&f.outputTypes, "output-type", nil, "convert one output or all: `[NAME=]TYPE`, such as float16")
 	flags.StringArrayVar(&f.outputFormats, "output-format", nil, "lay out one output or all images: `[NAME=]FORMAT` of NCHW, NHWC or NC1HWC0")
+	f.registerDevice(flags)
+}
 
+// registerDevice adds the flags that suit any model: those of the device and the limits.
+func (f *modelFlags) registerDevice(flags *pflag.FlagSet) {
 	flags.IntVar(&f.device.Cores, "threads", 0, "the device's cores, `N` (default: all of this machine's)")
 	flags.IntVar(&f.device.Streams, "streams", 0, "at most `N` compute streams (default: one for each core)")
 	flags.BoolVar(&f.device.NoSpin, "no-spin", false, "park idle cores at once, for a shared host")
@@ -92,7 +96,7 @@ type sessionFlags struct {
 }
 
 func (f *sessionFlags) register(flags *pflag.FlagSet) {
-	flags.StringArrayVar(&f.inputs, "input", nil, "an .npz `FILE` of inputs by name, or NAME=FILE.npy; repeat for more")
+	flags.StringArrayVar(&f.inputs, "input", nil, "an .npz `FILE` of inputs by name, NAME=FILE.npy, or ONNX's [NAME=]FILE.pb; repeat for more")
 	flags.StringVar(&f.variables, "load-variables", "", "go on from the variables in an .npz `FILE`; they replace what --init sets")
 	f.modelFlags.register(flags)
 }

@@ -35,15 +35,9 @@ func (f *file) refuse(err error) {
 
 // Read imports a model. Weights in external files are read from folder, which may be nil.
 func Read(data []byte, folder fs.FS, limits limit.Limits) (*importer.Model, error) {
-	var def onnxpb.ModelProto
-	if err := (proto.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(data, &def); err != nil {
-		return nil, fmt.Errorf("the file is truncated, damaged, or not an ONNX model: %w", err)
-	}
-	if len(def.GetGraph().GetOutput()) == 0 {
-		return nil, errors.New("the graph has no outputs, or the file is not an ONNX model")
-	}
-	if len(def.GetOpsetImport()) == 0 {
-		return nil, errors.New("the model imports no opset: the file may be truncated")
+	def, err := parseModel(data)
+	if err != nil {
+		return nil, err
 	}
 	f := &file{limits: limits.OrDefault(), folder: folder, functions: indexFunctions(def.GetFunctions()), described: map[*graph.Node]bool{}}
 	s := &scope{file: f, graph: graph.New(), opsets: opsetsOf(def.GetOpsetImport()), values: map[string]graph.Port{}}
@@ -54,8 +48,22 @@ func Read(data []byte, folder fs.FS, limits limit.Limits) (*importer.Model, erro
 	return model, err
 }
 
+func parseModel(data []byte) (*onnxpb.ModelProto, error) {
+	var def onnxpb.ModelProto
+	if err := (proto.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(data, &def); err != nil {
+		return nil, fmt.Errorf("the file is truncated, damaged, or not an ONNX model: %w", err)
+	}
+	if len(def.GetGraph().GetOutput()) == 0 {
+		return nil, errors.New("the graph has no outputs, or the file is not an ONNX model")
+	}
+	if len(def.GetOpsetImport()) == 0 {
+		return nil, errors.New("the model imports no opset: the file may be truncated")
+	}
+	return &def, nil
+}
+
 // ReadTensor decodes a file that holds one TensorProto.
-func ReadTensor(data []byte) (name string, t *tensor.Tensor, err error) {
+func ReadTensor(data []byte, limits limit.Limits) (name string, t *tensor.Tensor, err error) {
 	var def onnxpb.TensorProto
 	if err := proto.Unmarshal(data, &def); err != nil {
 		return "", nil, fmt.Errorf("the file is truncated, damaged, or not an ONNX tensor: %w", err)
@@ -63,7 +71,7 @@ func ReadTensor(data []byte) (name string, t *tensor.Tensor, err error) {
 	if def.GetDataType() == 0 {
 		return "", nil, errors.New("the file is not an ONNX tensor: it states no element type")
 	}
-	t, err = (&file{limits: limit.Default}).decodeTensor(&def)
+	t, err = (&file{limits: limits.OrDefault()}).decodeTensor(&def)
 	return def.GetName(), t, err
 }
 

@@ -43,7 +43,7 @@ func TestReadTensor(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			c.def.DataType = new(int32(c.kind))
-			_, got, err := ReadTensor(encoded(c.def))
+			_, got, err := ReadTensor(encoded(c.def), limit.Default)
 			checkDecoded(t, got, err, c.want, c.err)
 		})
 	}
