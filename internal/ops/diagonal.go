@@ -97,7 +97,7 @@ func bandLimits(k *tensor.Tensor) (lowest, highest int) {
 func bandOf(shape tensor.Shape, k *tensor.Tensor) (b packedBand, packed []int) {
 	b.lowest, b.highest = bandLimits(k)
 	b.batch, b.rows, b.columns = lastMatrix(shape)
-	if b.lowest != 0 && (b.lowest <= -b.rows || b.lowest >= b.columns) || b.highest != 0 && (b.highest <= -b.rows || b.highest >= b.columns) {
+	if b.longest() < 0 {
 		op.Check(fmt.Errorf("diagonals %d to %d are out of range for %d by %d", b.lowest, b.highest, b.rows, b.columns))
 	}
 	if packed = slices.Clone(shape[:len(shape)-2]); b.lowest < b.highest {
@@ -112,7 +112,7 @@ func (b packedBand) longest() int { return min(b.rows+min(b.highest, 0), b.colum
 func (b packedBand) transfer(c *op.Call, matrices, packed *tensor.Tensor, align DiagonalAlignment, unpack bool) {
 	sameTypes(matrices, packed)
 	for k := b.highest; k >= b.lowest && packed.Len() > 0; k-- {
-		length := min(b.rows+min(k, 0), b.columns-max(k, 0))
+		length := max(min(b.rows+min(k, 0), b.columns-max(k, 0)), 0)
 		inMatrix, inPacked := max(-k, 0)*b.columns+max(k, 0), (b.highest-k)*b.longest()
 		if (k < 0 || align.UpperRight) && (k > 0 || align.LowerRight) {
 			inPacked += b.longest() - length

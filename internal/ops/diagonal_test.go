@@ -18,7 +18,8 @@ func TestDiagonals(t *testing.T) {
 		gives("square", ops.FromDiagonals{}, list{f32(shape{1}, 7), indexOf(-1)}, f32(shape{2, 2}, 0, 0, 7, 0)),
 		gives("sized", ops.FromDiagonals{Align: right}, list{f32(shape{2, 2}, 9, 3, 2, 6), band, indexOf(2), indexOf(-1), scalar[float32](1)},
 			f32(shape{2, 3}, 1, 2, 3, 1, 1, 6)),
-		refuses("outside", ops.GetDiagonals{}, list{x, indexOf(3)}, "out of range"),
+		gives("partly outside", ops.FromDiagonals{}, list{f32(shape{2, 1}, 7, 8), indexList(0, 1)}, f32(shape{1, 1}, 8)),
+		refuses("outside", ops.GetDiagonals{}, list{x, indexOf(4)}, "out of range"),
 	)
 }
 
