@@ -20,6 +20,7 @@ type file struct {
 	limits    limit.Limits
 	folder    fs.FS // nil when the model has none
 	functions map[functionKey]*function
+	subBytes  map[*graph.Node]*onnxpb.TensorProto // initializers that no tensor can hold as they are
 	described map[*graph.Node]bool
 	nodes     int // of the model, mapped so far
 	waiting   int // nodes whose mapping has begun and not ended
@@ -39,7 +40,10 @@ func Read(data []byte, folder fs.FS, limits limit.Limits) (*importer.Model, erro
 	if err != nil {
 		return nil, err
 	}
-	f := &file{limits: limits.OrDefault(), folder: folder, functions: indexFunctions(def.GetFunctions()), described: map[*graph.Node]bool{}}
+	f := &file{
+		limits: limits.OrDefault(), folder: folder, functions: indexFunctions(def.GetFunctions()),
+		subBytes: map[*graph.Node]*onnxpb.TensorProto{}, described: map[*graph.Node]bool{},
+	}
 	s := &scope{file: f, graph: graph.New(), opsets: opsetsOf(def.GetOpsetImport()), values: map[string]graph.Port{}}
 	model, err := s.importMain(def.GetGraph())
 	if f.refusal != nil {

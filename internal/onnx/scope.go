@@ -43,7 +43,10 @@ func (s *scope) define(name, kind string, o graph.Op, err error) *graph.Node {
 func (s *scope) importInitializers(def *onnxpb.GraphProto) {
 	for _, initializer := range def.GetInitializer() {
 		t, err := s.decodeTensor(initializer)
-		s.define(initializer.GetName(), "Initializer", graph.Const{Value: t}, err)
+		n := s.define(initializer.GetName(), "Initializer", graph.Const{Value: t}, err)
+		if _, ok := subByteTypes[onnxpb.TensorProto_DataType(initializer.GetDataType())]; ok {
+			s.subBytes[n] = initializer
+		}
 	}
 	for _, initializer := range def.GetSparseInitializer() {
 		t, err := s.decodeSparse(initializer)
@@ -112,6 +115,9 @@ func (s *scope) importNode(def *onnxpb.NodeProto) {
 	}
 	name = s.prefix + cmp.Or(name, def.GetOpType())
 	inputs, err := s.lookupInputs(def.GetInput())
+	if err == nil {
+		err = s.widenSubBytes(def.GetOpType(), inputs)
+	}
 	stub := s.graph.Add(name, graph.Unsupported{Err: err, Outputs: len(def.GetOutput())}, inputs...)
 	stub.Origins = []graph.Origin{{Name: name, Op: qualified(domainOf(def.GetDomain()), def.GetOpType())}}
 	if err == nil {

@@ -14,7 +14,10 @@ func (f *file) decodeTensor(p *onnxpb.TensorProto) (*tensor.Tensor, error) {
 	if err != nil {
 		return nil, err
 	}
-	shape := tensor.Shape(narrow(p.GetDims()))
+	return f.decodeAs(dtype, narrow(p.GetDims()), p)
+}
+
+func (f *file) decodeAs(dtype tensor.DType, shape tensor.Shape, p *onnxpb.TensorProto) (*tensor.Tensor, error) {
 	count, err := f.count(dtype, shape)
 	if err != nil {
 		return nil, err

@@ -108,3 +108,15 @@ func TestExternalData(t *testing.T) {
 		checkDecoded(t, got, err, want, c.err)
 	}
 }
+
+func TestWeightsOfLessThanAByte(t *testing.T) {
+	for kind, want := range map[onnxpb.TensorProto_DataType][]int32{
+		onnxpb.TensorProto_INT4: {-2, 7, 1}, onnxpb.TensorProto_UINT4: {14, 7, 1}, onnxpb.TensorProto_INT2: {-2, -1, -1, 1, 1},
+	} {
+		g := graphDef("", "y", nodeDef("y = Cast(w)", attrs{"to": typeCode(tensor.Int32)}), nodeDef("z = Neg(w)"))
+		g.Initializer = []*onnxpb.TensorProto{{Name: new("w"), DataType: new(int32(kind)), Dims: []int64{int64(len(want))}, RawData: []byte{0x7e, 0x01}}}
+		checkModel(t, modelDef(0, g), nil, opstest.Tensors{tensor.Vector(want...)}, "")
+		g.Output[0].Name = new("z")
+		checkModel(t, modelDef(0, g), nil, nil, "type "+strings.ToLower(kind.String())+" is not supported")
+	}
+}
