@@ -123,3 +123,8 @@ func As[T tensor.Element](t *tensor.Tensor) []T {
 	}
 	return unsafe.Slice((*T)(inside(t).Data), t.Len())
 }
+
+// First points to t's first element, for the few callers that know its type and cannot spare the time to check.
+func First[T int32 | int64 | float32 | uint8 | bool](t *tensor.Tensor) *T {
+	return (*T)(inside(t).Data)
+}

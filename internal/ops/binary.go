@@ -97,7 +97,7 @@ func (o Binary) Infer(in []graph.Desc) []graph.Desc {
 }
 
 func (o Binary) Run(c *op.Call) error {
-	if o.Fn == Pow && runSpecialPow(c) {
+	if o.Fn.runOnScalars(c, c.In(0), c.In(1)) || o.Fn == Pow && runSpecialPow(c) {
 		return nil
 	}
 	o.Fn.combine(c, c.In(0), c.In(1), 0, 1)

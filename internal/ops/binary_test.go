@@ -26,6 +26,28 @@ func binaryCase(fn ops.BinaryFn, a, b, want *tensor.Tensor) opstest.Case {
 	return opstest.Case{Name: fmt.Sprint(fn, " ", a.DType()), Op: ops.Binary{Fn: fn}, In: list{a, b}, Want: list{want}}
 }
 
+// wholeAndInScalars adds a case for each element, since scalars take another path.
+func wholeAndInScalars(fn ops.BinaryFn, a, b, want *tensor.Tensor) []opstest.Case {
+	cases := []opstest.Case{binaryCase(fn, a, b, want)}
+	for i := range want.Len() {
+		element := func(t *tensor.Tensor) *tensor.Tensor {
+			only := op.Must(tensor.New(t.DType()))
+			copy(only.Bytes(), t.Bytes()[i*t.DType().Size():])
+			return only
+		}
+		cases = append(cases, binaryCase(fn, element(a), element(b), element(want)))
+	}
+	return cases
+}
+
+func TestLogic(t *testing.T) {
+	p, q := truths(false, false, true, true), truths(false, true, false, true)
+	opstest.Run(t, wholeAndInScalars(ops.And, p, q, truths(false, false, false, true)))
+	opstest.Run(t, wholeAndInScalars(ops.Or, p, q, truths(false, true, true, true)))
+	opstest.Run(t, wholeAndInScalars(ops.Xor, p, q, truths(false, true, true, false)))
+	opstest.Run(t, wholeAndInScalars(ops.Equal, p, q, truths(true, false, false, true)))
+}
+
 func TestBinaryOnEveryRealType(t *testing.T) {
 	a, b := floats32(7, 8, 9, 6, 5), floats32(1, 2, 3, 2, 5)
 	var cases []opstest.Case
@@ -40,7 +62,7 @@ func TestBinaryOnEveryRealType(t *testing.T) {
 			if want.DType() != tensor.Bool {
 				want = convertedTo(dtype, want)
 			}
-			cases = append(cases, binaryCase(fn, convertedTo(dtype, a), convertedTo(dtype, b), want))
+			cases = append(cases, wholeAndInScalars(fn, convertedTo(dtype, a), convertedTo(dtype, b), want)...)
 		}
 	}
 	opstest.Run(t, cases)
@@ -107,13 +129,9 @@ func TestPow(t *testing.T) {
 }
 
 func TestBinaryOnOtherTypes(t *testing.T) {
-	p, q, bytes := truths(false, false, true, true), truths(false, true, false, true), tensor.Vector[int8]
+	bytes := tensor.Vector[int8]
 	z, w := scalar[complex64](1+2i), scalar[complex64](1i)
 	opstest.Run(t, []opstest.Case{
-		binaryCase(ops.And, p, q, truths(false, false, false, true)),
-		binaryCase(ops.Or, p, q, truths(false, true, true, true)),
-		binaryCase(ops.Xor, p, q, truths(false, true, true, false)),
-		binaryCase(ops.Equal, p, q, truths(true, false, false, true)),
 		binaryCase(ops.BitwiseAnd, bytes(12, -1), bytes(10), bytes(8, 10)),
 		binaryCase(ops.BitwiseOr, bytes(12, -1), bytes(10), bytes(14, -1)),
 		binaryCase(ops.BitwiseXor, bytes(12, -1), bytes(10), bytes(6, -11)),
