@@ -2,6 +2,7 @@ package ops
 
 import (
 	"errors"
+	"math"
 	"slices"
 
 	"github.com/gerun/gerun/graph"
@@ -13,6 +14,7 @@ import (
 type ArgReduce struct {
 	Least    bool
 	Last     bool // a tie goes to the highest index
+	SkipNaN  bool // otherwise a line that starts with NaN gives 0
 	KeepDims bool
 }
 
@@ -64,7 +66,12 @@ func indexExtremes[T number](o ArgReduce, dst []int64, src []T, l axisLines, lo,
 	for line := lo; line < hi; line++ {
 		values := src[l.start(line):]
 		best, index := values[0], 0
-		for i := 1; i < l.length; i++ {
+		for i := 1; o.SkipNaN && i < l.length && math.IsNaN(float64(best)); i++ {
+			if v := values[i*l.inner]; !math.IsNaN(float64(v)) {
+				best, index = v, i
+			}
+		}
+		for i := index + 1; i < l.length; i++ {
 			if v := values[i*l.inner]; !o.Least && v > best || o.Least && v < best || o.Last && v == best {
 				best, index = v, i
 			}

@@ -120,8 +120,8 @@ func (o AffineGrid) Run(c *op.Call) error {
 }
 
 func (o AffineGrid) coordinate(index, length int) float64 {
-	if o.AlignCorners {
-		return 2*float64(index)/float64(max(length-1, 1)) - 1
+	if o.AlignCorners && length > 1 {
+		return 2*float64(index)/float64(length-1) - 1
 	}
 	return float64(2*index+1)/float64(length) - 1
 }

@@ -14,8 +14,8 @@ func init() {
 		"EuclideanNorm": euclideanNorm,
 		"L2Loss":        l2Loss,
 		"BiasAddGrad":   biasAddGradient,
-		"ArgMax":        argReduction(ops.ArgReduce{}),
-		"ArgMin":        argReduction(ops.ArgReduce{Least: true}),
+		"ArgMax":        argReduction(ops.ArgReduce{SkipNaN: true}),
+		"ArgMin":        argReduction(ops.ArgReduce{Least: true, SkipNaN: true}),
 
 		"Softmax":                             direct(ops.Softmax{Axis: -1}),
 		"LogSoftmax":                          direct(ops.Softmax{Axis: -1, Log: true}),
