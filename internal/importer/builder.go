@@ -106,6 +106,17 @@ func (b *Builder) Like(value float64, x graph.Port) graph.Port {
 	return b.Add(ops.CastLike{}, b.Const(tensor.Scalar(value)), x)
 }
 
+// PassOrderOn has the node's users wait for its control inputs directly, whether those are dead or not.
+func (b *Builder) PassOrderOn() {
+	sources := b.stub.Sources()
+	for _, user := range b.stub.ControlUsers() {
+		user.RemoveControl(b.stub)
+		user.AddAfter(sources...)
+	}
+	b.stub.ClearControls()
+	b.stub.AddAfter(sources...)
+}
+
 // Finish makes the stub the node that gives outputs, or a graph.Unsupported that carries the failure.
 // The stub waits for every added node that has a side effect or no outputs, and those in turn wait for
 // the stub's control inputs and for any of its data inputs that the mapping left unused.

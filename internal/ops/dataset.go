@@ -38,6 +38,7 @@ const (
 	MapDataset                             // dataset, captured...
 	FilterDataset                          // dataset, captured...
 	TakeWhileDataset                       // dataset, captured...
+	ScanDataset                            // dataset, the first values to carry..., captured...
 	InterleaveDataset                      // dataset, cycle length, block length, captured...
 )
 
@@ -52,7 +53,7 @@ var datasetKinds = [...]struct {
 	ShuffleDataset: {"Shuffle", 5, 0}, CacheDataset: {"Cache", 1, 0}, IgnoreErrorsDataset: {"IgnoreErrors", 1, 0},
 	BatchDataset: {"Batch", 3, graph.Many}, UnbatchDataset: {"Unbatch", 1, 0}, WindowDataset: {"Window", 5, 0},
 	MapDataset: {"Map", 1, graph.Many}, FilterDataset: {"Filter", 1, graph.Many},
-	TakeWhileDataset: {"TakeWhile", 1, graph.Many}, InterleaveDataset: {"Interleave", 3, graph.Many},
+	TakeWhileDataset: {"TakeWhile", 1, graph.Many}, ScanDataset: {"Scan", 1, graph.Many}, InterleaveDataset: {"Interleave", 3, graph.Many},
 }
 
 func (k DatasetKind) String() string { return datasetKinds[k].name }
@@ -61,7 +62,9 @@ func (k DatasetKind) String() string { return datasetKinds[k].name }
 type Dataset struct {
 	Kind DatasetKind
 	// DType is that of a range's elements.
-	DType    tensor.DType
+	DType tensor.DType
+	// Carried is the number of values that a scan passes from one element to the next.
+	Carried  int
 	Function state.Function
 	// ReadsVariable says that Function names a variable itself.
 	ReadsVariable bool
@@ -146,6 +149,8 @@ func (o Dataset) transform(d *state.Dataset, in []*tensor.Tensor) (*state.Datase
 		return d.Filter(o.closure(in)), nil
 	case TakeWhileDataset:
 		return d.TakeWhile(o.closure(in)), nil
+	case ScanDataset:
+		return d.Scan(o.closure(in[o.Carried:]), in[:o.Carried]), nil
 	default:
 		return d.Interleave(o.closure(in[2:]), cycleLength(intOf(in[0])), intOf(in[1]))
 	}

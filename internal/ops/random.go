@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"slices"
-	"sort"
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/machine"
@@ -16,7 +14,7 @@ import (
 )
 
 // The ops that draw random numbers are pure: their first input, the key, is any integers, and decides all that they give.
-// Only RandomKey has state.
+// Only RandomKey and RandomSkip have state.
 
 // RandomKey gives another key each time that it runs in a session. Its optional input is not read:
 // it places the node in a loop or a branch.
@@ -43,6 +41,28 @@ func (o RandomKey) Run(c *op.Call) error {
 	key := op.Must(machine.Shared(store, o.Generator, func() *state.Generator { return state.NewGenerator(o.Seed) })).Draw()
 	copy(op.Values[uint64](c.Output(0, tensor.Uint64, len(key))), key[:])
 	return nil
+}
+
+// RandomSkip gives the state of a generator that lives in a variable, and moves on its first word, a counter.
+// It does both at once, so that no two nodes get the same state. Inputs: the variable, how many numbers will be drawn.
+type RandomSkip struct{}
+
+func (RandomSkip) Spec() graph.Spec {
+	return graph.Spec{Name: "RandomSkip", Inputs: 2, Outputs: 1, Effect: graph.SideEffect, Handles: 1}
+}
+
+func (RandomSkip) Infer(in []graph.Desc) []graph.Desc { return ReadVariable{}.Infer(in) }
+
+func (RandomSkip) Run(c *op.Call) error {
+	const countsPerNumber = 256
+	return updateVariable(c.In(0), func(value *tensor.Tensor) {
+		words := op.Values[int64](value)
+		if len(words) == 0 {
+			op.Check(errors.New("the generator's state is empty"))
+		}
+		copy(op.Values[int64](c.Output(0, tensor.Int64, value.Shape()...)), words)
+		words[0] += int64(intOf(c.In(1))) * countsPerNumber
+	})
 }
 
 // randomBlocks calls fill on ranges that cover [0, n). Each has a generator of its own, so the cores do not change the result.
@@ -185,87 +205,5 @@ func (RandomShuffle) Run(c *op.Call) error {
 	for to, from := range randomStream(randomKeyOf(c), 0).Perm(x.Shape()[0]) {
 		state.CopySpan(out, to*row, x, from*row, row)
 	}
-	return nil
-}
-
-// Multinomial draws classes, as int64, for each row of a matrix of log-probabilities, which need not be normalised.
-// Inputs: key, the matrix, the number of draws for each row.
-type Multinomial struct{}
-
-func (Multinomial) Spec() graph.Spec { return graph.Spec{Name: "Multinomial", Inputs: 3, Outputs: 1} }
-
-func (Multinomial) Infer(in []graph.Desc) []graph.Desc {
-	return one(graph.Describe(tensor.Int64, in[1].Dim(0), -1))
-}
-
-func (Multinomial) Run(c *op.Call) error {
-	if c.In(1).Rank() != 2 || c.In(1).Shape()[1] == 0 {
-		return errors.New("the log-probabilities must be a matrix with at least one class")
-	}
-	rows, classes, draws := c.In(1).Shape()[0], c.In(1).Shape()[1], intOf(c.In(2))
-	out := op.Values[int64](c.Output(0, tensor.Int64, rows, draws))
-	totals := c.Alloc(tensor.Float64, rows, classes)
-	op.Check(tensor.Copy(totals, c.In(1)))
-	all := op.Values[float64](totals)
-	for row := range slices.Chunk(all, classes) {
-		if !accumulateOdds(row) {
-			return errors.New("a row of log-probabilities has no finite value")
-		}
-	}
-	randomBlocks(c, len(out), func(random *rand.Rand, lo, hi int) {
-		for i := lo; i < hi; i++ {
-			row := all[i/draws*classes:][:classes]
-			mark := random.Float64() * row[classes-1]
-			out[i] = int64(sort.Search(classes-1, func(class int) bool { return row[class] > mark }))
-		}
-	})
-	return nil
-}
-
-// accumulateOdds turns log-probabilities into running totals of their odds. One that is not finite counts as impossible.
-func accumulateOdds(row []float64) (possible bool) {
-	largest := math.Inf(-1)
-	for i, x := range row {
-		if math.IsNaN(x) || math.IsInf(x, 0) {
-			row[i] = math.Inf(-1)
-		}
-		largest = max(largest, row[i])
-	}
-	total := 0.0
-	for i, x := range row {
-		total += math.Exp(x - largest)
-		row[i] = total
-	}
-	return total > 0
-}
-
-// Dropout zeroes a random share of x while training, and scales the rest up to make good for it. It also gives
-// the mask of what it kept. Inputs: key, x, the share, whether it is training.
-type Dropout struct{}
-
-func (Dropout) Spec() graph.Spec { return graph.Spec{Name: "Dropout", Inputs: 4, Outputs: 2} }
-
-func (Dropout) Infer(in []graph.Desc) []graph.Desc {
-	return []graph.Desc{in[1].Like(), in[1].As(tensor.Bool)}
-}
-
-func (Dropout) Run(c *op.Call) error {
-	x, share := c.In(1), 0.0
-	if op.Value[bool](c.In(3)) {
-		share = op.Value[float64](c.Apply(Cast{To: tensor.Float64}, c.In(2)))
-	}
-	if math.IsNaN(share) || share < 0 || share >= 1 {
-		return fmt.Errorf("the ratio must be at least 0 and less than 1, got %g", share)
-	}
-	mask := c.Output(1, tensor.Bool, x.Shape()...)
-	kept := op.Values[bool](mask)
-	randomBlocks(c, len(kept), func(random *rand.Rand, lo, hi int) {
-		for i := lo; i < hi; i++ {
-			kept[i] = random.Float64() >= share
-		}
-	})
-	like := Cast{To: x.DType()}
-	scale := c.Apply(Binary{Fn: Mul}, c.Apply(like, mask), c.Apply(like, tensor.Scalar(1/(1-share))))
-	c.Set(0, c.Apply(Binary{Fn: Mul}, x, scale))
 	return nil
 }

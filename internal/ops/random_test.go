@@ -78,3 +78,10 @@ func TestRandomErrors(t *testing.T) {
 		{Name: "all dropped", Op: ops.Dropout{}, In: list{key, scalar(1.0), scalar(1.0), scalar(true)}, Err: "less than 1"},
 	})
 }
+
+func TestRandomSkip(t *testing.T) {
+	s := newSession(t)
+	v := s.variable("generator", i64(shape{3}, 1, 2, 3))
+	s.gives(i64(shape{3}, 1, 2, 3), ops.RandomSkip{}, v, scalar[uint64](2))
+	s.gives(i64(shape{3}, 513, 2, 3), ops.RandomSkip{}, v, scalar[uint64](2))
+}

@@ -124,8 +124,8 @@ type Closure struct {
 	ReadsVariable bool
 }
 
-func (f Closure) call(env *machine.Env, element Element) (Element, error) {
-	results, err := f.Function.Call(env, slices.Concat(element, f.Captured))
+func (f Closure) call(env *machine.Env, carried, element Element) (Element, error) {
+	results, err := f.Function.Call(env, slices.Concat(carried, element, f.Captured))
 	if errors.Is(err, ErrEnd) {
 		return nil, fmt.Errorf("a dataset's function failed: %s", err.Error()) // not wrapped: this dataset has not ended
 	}

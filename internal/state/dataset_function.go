@@ -12,6 +12,7 @@ import (
 type applier struct {
 	input   cursor
 	f       Closure
+	carried Element // goes before the element in the arguments
 	pending Element
 }
 
@@ -21,19 +22,29 @@ func (a *applier) next(env *machine.Env) (element, results Element, err error) {
 			return nil, nil, err
 		}
 	}
-	if results, err = a.f.call(env, element); interrupted(err) {
+	if results, err = a.f.call(env, a.carried, element); interrupted(err) {
 		a.pending = element
 	}
 	return element, results, err
 }
 
 // Map replaces each element by f's results.
-func (d *Dataset) Map(f Closure) *Dataset {
+func (d *Dataset) Map(f Closure) *Dataset { return d.Scan(f, nil) }
+
+// Scan is Map with values that pass from each call to the next. They come first in f's arguments and results.
+func (d *Dataset) Scan(f Closure, first Element) *Dataset {
 	return d.transform(func(input cursor) step {
-		a := applier{input: input, f: f}
+		a := applier{input: input, f: f, carried: first}
 		return func(env *machine.Env) (Element, error) {
 			_, results, err := a.next(env)
-			return results, err
+			if err != nil {
+				return nil, err
+			}
+			if len(results) < len(first) {
+				return nil, fmt.Errorf("a scan's function must return the %d values that it carries", len(first))
+			}
+			a.carried = results[:len(first)]
+			return results[len(first):], nil
 		}
 	}).using(f)
 }
@@ -168,7 +179,7 @@ func (d *Dataset) Reduce(env *machine.Env, f Closure, total Element) (Element, e
 		if err != nil {
 			return nil, err
 		}
-		if total, err = f.call(env, append(total[:len(total):len(total)], element...)); err != nil {
+		if total, err = f.call(env, total, element); err != nil {
 			return nil, err
 		}
 	}

@@ -78,6 +78,10 @@ func TestDatasets(t *testing.T) {
 	batched := Closure{Function: function(func(_ context.Context, args Element) (Element, error) {
 		return Element{Handle(op.Must(op.Must(DatasetOf(args)).Batch(9, false)))}, nil
 	})}
+	runningSum := Closure{Function: function(func(_ context.Context, args Element) (Element, error) {
+		sum := tensor.Scalar(op.Value[int64](args[0]) + op.Value[int64](args[1]))
+		return Element{sum, sum}, nil
+	})}
 	isSmall, nine := closure(func(x int64) bool { return x%4 < 2 }), tensor.Scalar[int64](9)
 	// Every other element of the source is interrupted, which must change nothing.
 	d := upTo(5).Map(stuttering())
@@ -95,6 +99,7 @@ func TestDatasets(t *testing.T) {
 		"concatenate":    {d.Concatenate(upTo(1)), "0 1 2 3 4 0"},
 		"zip":            {Zip(upTo(9).Map(failsOnTwo), d), "0,0 1,1 <two> 3,3 4,4"},
 		"ignore errors":  {d.Map(failsOnTwo).IgnoreErrors(), "0 1 3 4"},
+		"scan":           {d.Scan(runningSum, Element{nine}), "9 10 12 15 19"},
 		"filter":         {d.Filter(isSmall), "0 1 4"},
 		"take while":     {d.TakeWhile(isSmall), "0 1"},
 		"batch":          {op.Must(d.Batch(2, false)), "[0 1] [2 3] [4]"},

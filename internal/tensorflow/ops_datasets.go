@@ -60,6 +60,13 @@ func init() {
 		"MapAndBatchDataset": func(n *node) []graph.Port {
 			return n.dataset(ops.BatchDataset, n.applying(ops.MapDataset, "f")[0], n.inputFromEnd(3), n.inputFromEnd(1))
 		},
+		"ScanDataset": func(n *node) []graph.Port {
+			n.ignore("use_default_device")
+			carried := len(n.list("Tstate").GetType())
+			o := n.runningFunction(ops.ScanDataset, "f")
+			o.Carried = min(carried, len(n.inputsFrom(1)))
+			return n.as(o)
+		},
 		"FlatMapDataset": func(n *node) []graph.Port { return n.applying(ops.InterleaveDataset, "f", n.Int(1), n.Int(1)) },
 
 		"ReadFile":      direct(ops.ReadFile{}),
@@ -74,7 +81,7 @@ func init() {
 	// These only tune how TensorFlow runs a pipeline. The executor fetches ahead whatever they say.
 	for _, name := range []string{
 		"PrefetchDataset", "OptionsDataset", "OptimizeDataset", "OptimizeDatasetV2", "ModelDataset", "FinalizeDataset",
-		"MaxIntraOpParallelismDataset", "PrivateThreadPoolDataset", "AssertCardinalityDataset",
+		"MaxIntraOpParallelismDataset", "PrivateThreadPoolDataset", "AssertCardinalityDataset", "RewriteDataset",
 	} {
 		family[name] = func(n *node) []graph.Port {
 			n.ignore(datasetNotes...)
@@ -155,10 +162,14 @@ func applying(kind ops.DatasetKind, function string) mapping {
 
 // applying adds a dataset that runs the function of the given attribute.
 func (n *node) applying(kind ops.DatasetKind, attribute string, settings ...graph.Port) []graph.Port {
+	inputs := slices.Concat([]graph.Port{n.In(0)}, settings, n.inputsBetween(1, 1+n.captured()))
+	return n.Emit(n.runningFunction(kind, attribute), inputs...)
+}
+
+func (n *node) runningFunction(kind ops.DatasetKind, attribute string) ops.Dataset {
 	n.ignore(datasetNotes...)
 	f := n.function(attribute)
-	o := ops.Dataset{Kind: kind, Function: n.datasetFunction(f), ReadsVariable: runs(f, namesVariable)}
-	return n.Emit(o, slices.Concat([]graph.Port{n.In(0)}, settings, n.inputsBetween(1, 1+n.captured()))...)
+	return ops.Dataset{Kind: kind, Function: n.datasetFunction(f), ReadsVariable: runs(f, namesVariable)}
 }
 
 func interleaveDataset(n *node) []graph.Port {

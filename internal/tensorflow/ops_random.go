@@ -36,7 +36,7 @@ func init() {
 		"StatelessRandomGetKeyCounter":    keyAndCounter,
 		"StatelessRandomGetAlg":           randomAlgorithm,
 		"StatelessRandomGetKeyCounterAlg": func(n *node) []graph.Port { return append(keyAndCounter(n), randomAlgorithm(n)...) },
-		"RngReadAndSkip":                  readAndSkip,
+		"RngReadAndSkip":                  func(n *node) []graph.Port { return n.Emit(ops.RandomSkip{}, n.In(0), n.In(2)) },
 	})
 }
 
@@ -96,13 +96,4 @@ func keyAndCounter(n *node) []graph.Port {
 func randomAlgorithm(n *node) []graph.Port {
 	const philox = 1
 	return n.Emit(graph.Const{Value: tensor.Scalar[int32](philox)})
-}
-
-// readAndSkip gives the state of a tf.random.Generator, whose first word is a counter, and moves that on.
-func readAndSkip(n *node) []graph.Port {
-	const countsPerNumber = 256
-	before := n.variableValue()
-	skip := n.Add(ops.Binary{Fn: ops.Mul}, n.Add(ops.Cast{To: tensor.Int64}, n.In(2)), n.Int(countsPerNumber))
-	n.Node(ops.ScatterVariable{How: ops.UpdateAdd}, n.In(0), n.Int(0), skip).AddControl(before.Node)
-	return []graph.Port{before}
 }

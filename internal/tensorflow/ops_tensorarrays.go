@@ -43,6 +43,12 @@ func init() {
 		"StackPushV2":  direct(ops.ArrayPush{}, "swap_memory"),
 		"StackPopV2":   func(n *node) []graph.Port { return n.as(ops.ArrayPop{DType: n.dtype("elem_type", tensor.Unknown)}) },
 		"StackCloseV2": discard(),
+
+		// A loop's gradient ties its stacks to its turns with this op, which runs even when its inputs are dead.
+		"ControlTrigger": func(n *node) []graph.Port {
+			n.PassOrderOn()
+			return n.as(graph.NoOp{})
+		},
 	})
 }
 
