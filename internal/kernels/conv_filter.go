@@ -16,6 +16,12 @@ func PackConvFilter(w []float32, s *ConvShape) *ConvFilter {
 	if method := chooseWinograd(s); method != nil {
 		return &ConvFilter{groups: []Packed{*method.packFilter(w, s.In, s.Out)}, winograd: method}
 	}
+	return PackExactConvFilter(w, s)
+}
+
+// PackExactConvFilter is PackConvFilter for a method that only multiplies and
+// adds, so that small integers give exact results.
+func PackExactConvFilter(w []float32, s *ConvShape) *ConvFilter {
 	filter := new(ConvFilter)
 	filter.packDirect(w, s)
 	return filter

@@ -19,6 +19,7 @@ type Conv struct {
 	// same order as those of the usual [kernel..., 1, in*multiplier].
 	Depthwise  bool
 	Activation kernels.Activation
+	Exact      bool // use no method that rounds sums of small integers
 }
 
 func (Conv) Spec() graph.Spec {
@@ -151,7 +152,11 @@ func (o Conv) Prepare(in []graph.Desc) (op.Kernel, []int) {
 	if weights == nil || err != nil {
 		return nil, nil
 	}
-	kernel := &packedConv{o, kernels.PackConvFilter(weights, &s), s.Groups}
+	pack := kernels.PackConvFilter
+	if o.Exact {
+		pack = kernels.PackExactConvFilter
+	}
+	kernel := &packedConv{o, pack(weights, &s), s.Groups}
 	if guessed {
 		return kernel, nil
 	}

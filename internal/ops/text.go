@@ -60,6 +60,8 @@ const (
 	UpperASCII
 	LowerUnicode
 	UpperUnicode
+	LowerEachCharacter // whatever its neighbours, and never into several
+	UpperEachCharacter
 	StripSpace
 	ToBase64
 	ToPaddedBase64
@@ -93,6 +95,10 @@ func (e TextEdit) function() func(string) string {
 		return cases.Lower(language.Und).String
 	case UpperUnicode:
 		return cases.Upper(language.Und).String
+	case LowerEachCharacter:
+		return strings.ToLower
+	case UpperEachCharacter:
+		return strings.ToUpper
 	case StripSpace:
 		return func(s string) string { return strings.Trim(s, asciiSpace) }
 	case ToBase64:

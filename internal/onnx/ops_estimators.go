@@ -1,0 +1,155 @@
+package onnx
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/op"
+	"github.com/gerun/gerun/tensor"
+)
+
+func init() {
+	registerIn(domainML, table{
+		"LinearClassifier": linearClassifier,
+		"LinearRegressor": func(n *node) []graph.Port {
+			return []graph.Port{n.transformScores(linearScores(n, n.integer("targets", 1)))}
+		},
+		"SVMClassifier": svmClassifier,
+		"SVMRegressor":  svmRegressor,
+	})
+}
+
+// scoreTransforms are in the order of their numbers.
+var scoreTransforms = []string{"NONE", "SOFTMAX", "LOGISTIC", "SOFTMAX_ZERO", "PROBIT"}
+
+func (n *node) scoreTransform() string { return n.choice("post_transform", scoreTransforms...) }
+
+func (n *node) transformScores(scores graph.Port) graph.Port {
+	return transformScoresBy(n, n.scoreTransform(), scores)
+}
+
+func transformScoresBy(n *node, transform string, scores graph.Port) graph.Port {
+	switch transform {
+	case "SOFTMAX":
+		return n.Add(ops.Softmax{Axis: -1}, scores)
+	case "SOFTMAX_ZERO": // zeros stay zero
+		const nearZero = 1e-7
+		counts := n.withFloats(ops.Greater, n.Add(ops.Unary{Fn: ops.Abs}, scores), nearZero)
+		return n.Add(ops.Softmax{Axis: -1}, n.Add(ops.Select{}, counts, scores, n.Like(math.Inf(-1), scores)))
+	case "LOGISTIC":
+		return n.Add(ops.Unary{Fn: ops.Sigmoid}, scores)
+	case "PROBIT":
+		return n.Add(ops.Unary{Fn: ops.Ndtri}, scores)
+	default:
+		return scores
+	}
+}
+
+// bestLabels gives the label of each row's highest score.
+func (n *node) bestLabels(labels *tensor.Tensor, scores graph.Port) graph.Port {
+	return n.Add(ops.Gather{}, n.Const(labels), n.Add(ops.ArgReduce{}, scores, n.Int(-1)))
+}
+
+// bothClasses turns the second class's score into those of two classes that add up to total.
+func (n *node) bothClasses(score graph.Port, total float64) graph.Port {
+	return n.Add(ops.Concat{}, n.Add(ops.Binary{Fn: ops.Sub}, n.Like(total, score), score), score, n.Int(1))
+}
+
+// matrixOf reads a list of floats as a matrix with that many rows.
+func (n *node) matrixOf(name string, rows int) graph.Port {
+	values := n.floats(name)
+	if rows < 1 || len(values) == 0 || len(values)%rows != 0 {
+		n.Fail("the %d %s do not make %d rows", len(values), name, rows)
+		return n.Const(op.Absent)
+	}
+	return n.Const(op.Must(tensor.Wrap(values, rows, len(values)/rows)))
+}
+
+func (n *node) features() graph.Port { return n.asFloat32(n.asRows(n.In(0))) }
+
+func linearScores(n *node, targets int) graph.Port {
+	scores := n.Add(ops.MatMul{TransposeB: true}, n.features(), n.matrixOf("coefficients", targets))
+	return n.withFloats(ops.Add, scores, n.floats("intercepts")...)
+}
+
+func linearClassifier(n *node) []graph.Port {
+	n.ignore("multi_class") // says how it was trained
+	labels := n.textsOrIntegers("classlabels_strings", "classlabels_ints")
+	targets := cmp.Or(len(n.floats("intercepts")), labels.Len())
+	scores := linearScores(n, targets)
+	switch {
+	case targets == labels.Len():
+		return []graph.Port{n.bestLabels(labels, scores), n.transformScores(scores)}
+	case targets != 1 || labels.Len() != 2:
+		return n.Fail("there are %d intercepts for %d classes", targets, labels.Len())
+	case n.scoreTransform() == "NONE":
+		return []graph.Port{n.bestLabels(labels, n.bothClasses(scores, 0)), n.bothClasses(scores, 1)}
+	default:
+		both := n.bothClasses(scores, 0)
+		return []graph.Port{n.bestLabels(labels, both), n.transformScores(both)}
+	}
+}
+
+// svmKernel compares each row of features with each support vector.
+func svmKernel(n *node, vectors int) graph.Port {
+	x, support := n.features(), n.matrixOf("support_vectors", vectors)
+	parameters := append(n.floats("kernel_params"), 0, 0, 0)
+	gamma, offset, degree := parameters[0], parameters[1], parameters[2]
+	kind := n.choice("kernel_type", "LINEAR", "POLY", "RBF", "SIGMOID")
+	if kind == "RBF" {
+		return n.Add(ops.Unary{Fn: ops.Exp}, n.withFloats(ops.Mul, n.Add(ops.SquaredDistances{}, x, support), -gamma))
+	}
+	dots := n.Add(ops.MatMul{TransposeB: true}, x, support)
+	if kind == "LINEAR" {
+		return dots
+	}
+	if dots = n.withFloats(ops.Add, n.withFloats(ops.Mul, dots, gamma), offset); kind == "POLY" {
+		return n.withFloats(ops.Pow, dots, degree)
+	}
+	return n.Add(ops.Unary{Fn: ops.Tanh}, dots)
+}
+
+// svmScores weighs the kernel's values or, without support vectors, the features themselves.
+func svmScores(n *node, vectors, targets int) graph.Port {
+	x := n.features()
+	if vectors > 0 {
+		x = svmKernel(n, vectors)
+	}
+	n.ignore("kernel_type", "kernel_params", "support_vectors")
+	return n.withFloats(ops.Add, n.Add(ops.MatMul{TransposeB: true}, x, n.matrixOf("coefficients", targets)), n.floats("rho")...)
+}
+
+func svmRegressor(n *node) []graph.Port {
+	scores := svmScores(n, n.integer("n_supports", 0), 1)
+	if n.flag("one_class", false) {
+		scores = n.Add(ops.Select{}, n.withFloats(ops.Greater, scores, 0), n.Like(1, scores), n.Like(-1, scores))
+	}
+	return []graph.Port{n.transformScores(scores)}
+}
+
+func svmClassifier(n *node) []graph.Port {
+	labels, perClass := n.textsOrIntegers("classlabels_strings", "classlabels_ints"), n.integers("vectors_per_class")
+	slopes, shifts, vectors := n.floats("prob_a"), n.floats("prob_b"), 0
+	for _, count := range perClass {
+		vectors += count
+	}
+	if vectors == 0 {
+		scores := svmScores(n, 0, labels.Len())
+		return []graph.Port{n.bestLabels(labels, scores), n.transformScores(scores)}
+	}
+	if len(perClass) != labels.Len() {
+		return n.Fail("vectors_per_class has %d counts for %d classes", len(perClass), labels.Len())
+	}
+	contests := n.Node(ops.OneVsOne{Vectors: perClass},
+		svmKernel(n, vectors), n.matrixOf("coefficients", labels.Len()-1), n.Const(tensor.Vector(n.floats("rho")...)))
+	scores := contests.Out(0)
+	if len(slopes) > 0 {
+		logits := n.Add(ops.Unary{Fn: ops.Neg}, n.withFloats(ops.Add, n.withFloats(ops.Mul, scores, slopes...), shifts...))
+		scores = n.Add(ops.CouplePairs{Classes: labels.Len()}, n.Add(ops.Unary{Fn: ops.Sigmoid}, logits))
+	} else if labels.Len() == 2 {
+		scores = n.bothClasses(scores, 0)
+	}
+	return []graph.Port{n.bestLabels(labels, contests.Out(1)), n.transformScores(scores)}
+}

@@ -1,0 +1,207 @@
+package onnx
+
+import (
+	"math"
+	"slices"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/tensor"
+)
+
+func init() {
+	registerIn(domainML, table{
+		"ArrayFeatureExtractor": func(n *node) []graph.Port {
+			return n.Emit(ops.Gather{NoNegative: true}, n.asRows(n.In(0)), n.Add(ops.Reshape{}, n.In(1), n.Ints(-1)), n.Int(-1))
+		},
+		"Binarizer": func(n *node) []graph.Port {
+			above := n.Add(ops.Binary{Fn: ops.Greater}, n.Add(ops.Cast{To: tensor.Float64}, n.In(0)), n.Const(tensor.Scalar(float64(n.float("threshold", 0)))))
+			return n.Emit(ops.CastLike{}, above, n.In(0))
+		},
+		"CategoryMapper":    func(n *node) []graph.Port { return mapEitherWay(n, n.texts("cats_strings"), n.int64s("cats_int64s")) },
+		"FeatureVectorizer": featureVectorizer,
+		"Imputer":           imputer,
+		"LabelEncoder":      labelEncoder,
+		"Normalizer":        normalizer,
+		"OneHotEncoder":     oneHotEncoder,
+		"Scaler":            scaler,
+		// A sequence of maps is no tensor. The probabilities stand for it, in the order of the labels.
+		"ZipMap": direct(graph.Identity{}, "classlabels_int64s", "classlabels_strings"),
+	})
+}
+
+// asRows makes a single row of features a matrix.
+func (n *node) asRows(x graph.Port) graph.Port {
+	if x.Desc().Rank() >= 2 {
+		return x
+	}
+	return n.Add(ops.BroadcastTo{Mutual: true}, x, n.Ints(1, 1))
+}
+
+func (n *node) asFloat32(x graph.Port) graph.Port { return n.Add(ops.Cast{To: tensor.Float32}, x) }
+
+// withFloats combines x with one number, or with one for each index of its last axis. Without any it is x.
+func (n *node) withFloats(fn ops.BinaryFn, x graph.Port, values ...float32) graph.Port {
+	if len(values) == 0 {
+		return x
+	}
+	return n.Add(ops.Binary{Fn: fn}, x, n.Add(ops.CastLike{}, n.Const(perFeature(values)), x))
+}
+
+func perFeature[T float32 | int64](values []T) *tensor.Tensor {
+	if len(values) == 1 {
+		return tensor.Scalar(values[0])
+	}
+	return tensor.Vector(values...)
+}
+
+// textsOrIntegers reads whichever of two lists the node has.
+func (n *node) textsOrIntegers(texts, integers string) *tensor.Tensor {
+	words, numbers := n.texts(texts), n.int64s(integers)
+	if (len(words) == 0) == (len(numbers) == 0) {
+		n.Fail("it needs either %s or %s", texts, integers)
+	}
+	if len(words) > 0 {
+		return tensor.Vector(words...)
+	}
+	return tensor.Vector(numbers...)
+}
+
+func scaler(n *node) []graph.Port {
+	x := n.In(0)
+	if x.Desc().DType != tensor.Float64 {
+		x = n.asFloat32(x)
+	}
+	x = n.withFloats(ops.Mul, n.withFloats(ops.Sub, x, n.floats("offset")...), n.floats("scale")...)
+	return []graph.Port{n.asFloat32(x)}
+}
+
+func normalizer(n *node) []graph.Port {
+	x := n.asFloat32(n.In(0))
+	reduce := func(kind ops.ReduceKind, x graph.Port) graph.Port {
+		return n.Add(ops.Reduce{Kind: kind, KeepDims: true}, x, n.Ints(-1))
+	}
+	var norm graph.Port
+	switch n.choice("norm", "MAX", "L1", "L2") {
+	case "MAX":
+		norm = reduce(ops.ReduceMax, x)
+	case "L1":
+		norm = reduce(ops.ReduceSum, n.Add(ops.Unary{Fn: ops.Abs}, x))
+	default:
+		norm = n.Add(ops.Unary{Fn: ops.Sqrt}, reduce(ops.ReduceSum, n.Add(ops.Unary{Fn: ops.Square}, x)))
+	}
+	return n.Emit(ops.Binary{Fn: ops.Div}, x, n.Add(ops.Select{}, n.withFloats(ops.Equal, norm, 0), n.Like(1, x), norm))
+}
+
+func imputer(n *node) []graph.Port {
+	x, floats, integers := n.In(0), n.floats("imputed_value_floats"), n.int64s("imputed_value_int64s")
+	replacedFloat, replacedInteger := n.float("replaced_value_float", 0), n.integer("replaced_value_int64", 0)
+	var missing graph.Port
+	imputed := perFeature(floats)
+	switch {
+	case (len(floats) == 0) == (len(integers) == 0):
+		return n.Fail("it needs either imputed_value_floats or imputed_value_int64s")
+	case len(integers) > 0:
+		missing, imputed = n.Add(ops.Binary{Fn: ops.Equal}, x, n.Add(ops.CastLike{}, n.Int(replacedInteger), x)), perFeature(integers)
+	case math.IsNaN(float64(replacedFloat)):
+		missing = n.Add(ops.Unary{Fn: ops.IsNaN}, x)
+	default:
+		missing = n.withFloats(ops.Equal, x, replacedFloat)
+	}
+	return n.Emit(ops.Select{}, missing, n.Add(ops.CastLike{}, n.Const(imputed), x), x)
+}
+
+func featureVectorizer(n *node) []graph.Port {
+	widths := n.integers("inputdimensions")
+	if len(widths) != len(n.Inputs()) || slices.ContainsFunc(widths, func(width int) bool { return width < 0 }) {
+		return n.Fail("inputdimensions must give the width of each input")
+	}
+	var parts []graph.Port
+	for i, width := range widths {
+		part := n.Add(ops.Flatten{Axis: 1}, n.asFloat32(n.asRows(n.In(i))))
+		if n.In(i).Desc().Rank() != 2 || n.In(i).Desc().Dim(1) != width {
+			part = n.Add(ops.Slice{}, n.Add(ops.Pad{}, part, n.Ints(0, 0, 0, width)), n.Ints(0), n.Ints(width), n.Ints(1))
+		}
+		parts = append(parts, part)
+	}
+	return n.Emit(ops.Concat{}, append(parts, n.Int(1))...)
+}
+
+func oneHotEncoder(n *node) []graph.Port {
+	x, categories := n.In(0), n.textsOrIntegers("cats_strings", "cats_int64s")
+	if categories.DType() == tensor.Int64 {
+		x = n.Add(ops.Cast{To: tensor.Int64}, x)
+	}
+	places := n.Add(ops.FindKeys{Strict: !n.flag("zeros", true)}, x, n.Const(categories))
+	hot := n.Add(ops.Binary{Fn: ops.Equal}, n.Add(ops.ExpandDims{}, places, n.Int(-1)), n.Ints(countingTo(categories.Len())...))
+	return []graph.Port{n.asFloat32(hot)}
+}
+
+func countingTo(end int) []int {
+	numbers := make([]int, end)
+	for i := range numbers {
+		numbers[i] = i
+	}
+	return numbers
+}
+
+// The labels that stand for an unknown key, unless the node has its own.
+const (
+	unknownText    = "_Unused"
+	unknownInteger = -1
+)
+
+// mapKeys replaces each element of the input by the value of that key.
+func mapKeys(n *node, keys, values, otherwise *tensor.Tensor) []graph.Port {
+	if keys.Len() != values.Len() || otherwise.Len() != 1 {
+		return n.Fail("there are %d keys, %d values and %d defaults", keys.Len(), values.Len(), otherwise.Len())
+	}
+	flat := func(t *tensor.Tensor) graph.Port { return n.Add(ops.Reshape{}, n.Const(t), n.Ints(t.Len())) }
+	choices := n.Add(ops.Concat{}, flat(values), n.Add(ops.Cast{To: values.DType()}, flat(otherwise)), n.Int(0))
+	return n.Emit(ops.Gather{}, choices, n.Add(ops.FindKeys{}, n.In(0), n.Const(keys)))
+}
+
+// mapEitherWay maps strings to integers or integers to strings, whichever the input holds.
+func mapEitherWay(n *node, texts []string, integers []int64) []graph.Port {
+	otherText, otherInteger := n.text("default_string", unknownText), int64(n.integer("default_int64", unknownInteger))
+	dtype := n.In(0).Desc().DType
+	if dtype == tensor.String || dtype == tensor.Unknown && !n.has("default_string") {
+		return mapKeys(n, tensor.Vector(texts...), tensor.Vector(integers...), tensor.Scalar(otherInteger))
+	}
+	return mapKeys(n, tensor.Vector(integers...), tensor.Vector(texts...), tensor.Scalar(otherText))
+}
+
+func labelEncoder(n *node) []graph.Port {
+	if n.opset < 2 {
+		classes := n.texts("classes_strings")
+		integers := make([]int64, len(classes))
+		for i := range integers {
+			integers[i] = int64(i)
+		}
+		return mapEitherWay(n, classes, integers)
+	}
+	keys, values := labelList(n, "keys"), labelList(n, "values")
+	otherText, otherInteger := n.text("default_string", unknownText), n.integer("default_int64", unknownInteger)
+	otherFloat, otherwise := n.float("default_float", float32(math.Copysign(0, -1))), n.tensor("default_tensor")
+	switch {
+	case otherwise != nil:
+	case values.DType() == tensor.String:
+		otherwise = tensor.Scalar(otherText)
+	case values.DType().IsFloat():
+		otherwise = tensor.Scalar(otherFloat)
+	default:
+		otherwise = tensor.Scalar(int64(otherInteger))
+	}
+	return mapKeys(n, keys, values, otherwise)
+}
+
+func labelList(n *node, name string) *tensor.Tensor {
+	switch t := n.tensor(name + "_tensor"); {
+	case t != nil:
+		return t
+	case n.has(name + "_floats"):
+		return tensor.Vector(n.floats(name + "_floats")...)
+	default:
+		return n.textsOrIntegers(name+"_strings", name+"_int64s")
+	}
+}
