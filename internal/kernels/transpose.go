@@ -48,18 +48,25 @@ func separateColumns[T any](dst []T, dstStep int, src []T, srcStep, rows, cols, 
 
 // interleaveRows reads src in runs, from a block of columns at a time.
 func interleaveRows[T any](dst []T, dstStep int, src []T, srcStep, rows, cols int) {
-	if rows == 3 { // the planes of a colour image
+	switch rows {
+	case 2:
+		first, second := src[:cols], src[srcStep:][:cols]
+		for j, v := range first {
+			pair := dst[j*dstStep : j*dstStep+2 : j*dstStep+2]
+			pair[0], pair[1] = v, second[j]
+		}
+	case 3: // the planes of a colour image
 		red, green, blue := src[:cols], src[srcStep:][:cols], src[2*srcStep:][:cols]
 		for j, r := range red {
 			pixel := dst[j*dstStep : j*dstStep+3 : j*dstStep+3]
 			pixel[0], pixel[1], pixel[2] = r, green[j], blue[j]
 		}
-		return
-	}
-	const block = 4 * transposeBlock
-	for j := 0; j < cols; j += block {
-		for i := range rows {
-			scatterStrided(dst[j*dstStep+i:], dstStep, src[i*srcStep+j:][:min(block, cols-j)])
+	default:
+		const block = 4 * transposeBlock
+		for j := 0; j < cols; j += block {
+			for i := range rows {
+				scatterStrided(dst[j*dstStep+i:], dstStep, src[i*srcStep+j:][:min(block, cols-j)])
+			}
 		}
 	}
 }

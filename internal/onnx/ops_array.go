@@ -103,7 +103,7 @@ func countingRange(n *node) []graph.Port {
 	if n.dtype("stash_type", tensor.Float32) != tensor.Float32 {
 		return n.Fail("only a stash_type of float32 is supported")
 	}
-	return n.as(ops.Range{})
+	return n.as(ops.Range{WideCount: true})
 }
 
 func concat(n *node) []graph.Port {

@@ -31,6 +31,7 @@ func TestArrayOpsMadeOfOthers(t *testing.T) {
 		{Op: "ConstantOfShape", In: in{tensor.Vector[int64](2)}, Want: in{shaped(2)(0, 0)}},
 		{Op: "EyeLike", Attrs: attrs{"k": 1}, In: in{x}, Want: in{shaped(2, 3)(0, 1, 0, 0, 0, 1)}},
 		{Op: "Compress", In: in{x, tensor.Vector(false, true, false, true)}, Want: in{shaped(2)(2, 4)}},
+		{Name: "long condition", Op: "Compress", Attrs: attrs{"axis": -2}, In: in{x, tensor.Vector(false, true, true)}, Want: in{shaped(1, 3)(4, 5, 3)}},
 		{Op: "OneHot", In: in{shaped(1)(-1), shaped(1)(2), shaped(2)(5, 7)}, Want: in{shaped(1, 2)(5, 7)}},
 		{Op: "SpaceToDepth", Attrs: attrs{"blocksize": 2}, In: in{shaped(1, 2, 2, 2)(1, 2, 3, 4, 5, 6, 7, 8)}, Want: in{shaped(1, 8, 1, 1)(1, 5, 2, 6, 3, 7, 4, 8)}},
 		{Op: "Unique", In: in{shaped(3)(5, 2, 5)},

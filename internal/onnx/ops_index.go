@@ -48,8 +48,10 @@ func compress(n *node) []graph.Port {
 	if !n.has("axis") {
 		x = n.Add(ops.Reshape{}, x, n.Ints(-1))
 	}
-	indices := n.Add(ops.Squeeze{}, n.Add(ops.NonZero{}, n.In(1)), n.Int(1))
-	return n.Emit(ops.Gather{}, x, indices, n.Int(n.integer("axis", 0)))
+	// ONNX Runtime ignores what the condition has beyond the axis.
+	axis := n.Int(n.integer("axis", 0))
+	condition := n.Add(ops.Slice{}, n.In(1), n.Ints(0), n.Add(ops.Gather{}, n.Add(ops.Shape{}, x), axis))
+	return n.Emit(ops.Gather{}, x, n.Add(ops.Squeeze{}, n.Add(ops.NonZero{}, condition), n.Int(1)), axis)
 }
 
 func topK(n *node) []graph.Port {

@@ -88,7 +88,7 @@ func checkSound(t *testing.T, o op.Op, inputs list) {
 		for level := range 3 {
 			descs := partlyKnown(inputs, hidden, level)
 			for i, d := range o.(op.Inferrer).Infer(descs) {
-				if err == nil && !d.Admits(outputs[i]) {
+				if err == nil && (!d.Admits(outputs[i]) || d.Value != nil && !slices.Equal(d.Value.Bytes(), outputs[i].Bytes())) {
 					t.Errorf("%T%+[1]v of %s gives %s, but from %v it infers %s", o, shown, outputs[i], descs, d)
 					return
 				}

@@ -90,6 +90,12 @@ func joinParts(c *op.Call, parts []*tensor.Tensor, axis int, shape tensor.Shape)
 		}
 	}
 	result, rows, at := c.Alloc(parts[0].DType(), shape...), shape[:axis].Len(), 0
+	if rows == 1 && result.DType().IsPlain() && c.Small(movingCost(total, result.DType())) {
+		for _, part := range parts {
+			at += copy(result.Bytes()[at:], part.Bytes())
+		}
+		return result
+	}
 	for _, part := range parts {
 		width := part.Len() / rows
 		copyStrided(c, result, at, part, 0, []course{{rows, width, total / rows}, {width, 1, 1}})

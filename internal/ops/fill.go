@@ -57,6 +57,8 @@ func (o FillLike) Run(c *op.Call) error {
 // Range counts from start up to, but without, limit. Inputs: start, limit, delta.
 type Range struct {
 	Strict bool // a delta that leads away from the limit is an error, rather than an empty range
+	// WideCount works out the number of elements in float64, where rounding may make it one more or less.
+	WideCount bool
 }
 
 func (Range) Spec() graph.Spec { return graph.Spec{Name: "Range", Inputs: 3, Outputs: 1, Widen: true} }
@@ -82,7 +84,9 @@ func (numbers[T]) countRange(c *op.Call, o Range) error {
 			return fmt.Errorf("steps of %v do not lead from %v to %v", delta, start, limit)
 		}
 	case dtype.IsFloat():
-		length = math.Ceil(float64((limit - start) / delta))
+		if length = math.Ceil(float64((limit - start) / delta)); o.WideCount {
+			length = math.Ceil((float64(limit) - float64(start)) / float64(delta))
+		}
 	case start != limit: // in uint64, where the distance cannot overflow
 		distance, pace := uint64(max(start, limit))-uint64(min(start, limit)), uint64(delta)
 		if delta < 0 {

@@ -73,7 +73,7 @@ func TestJoinsAndSplits(t *testing.T) {
 }
 
 func TestFillsAndRepeats(t *testing.T) {
-	column := offsets(2, 1)
+	column, tenths := offsets(2, 1), list{scalar[float32](-0.6), scalar[float32](-0.3), scalar[float32](0.1)}
 	runArrayCases(t,
 		gives("fill", ops.Fill{}, list{indexList(2, 1), scalar("a")}, opstest.T(shape{2, 1}, "a", "a")),
 		gives("long fill", ops.Fill{}, list{indexList(5000), indexOf(7)}, indexList(slices.Repeat([]int64{7}, 5000)...)),
@@ -82,6 +82,8 @@ func TestFillsAndRepeats(t *testing.T) {
 		gives("falling range", ops.Range{}, list{indexOf(5), indexOf(-2), indexOf(-3)}, indexList(5, 2, -1)),
 		gives("widest range", ops.Range{}, list{scalar[int8](-128), scalar[int8](127), scalar[int8](100)}, tensor.Vector[int8](-128, -28, 72)),
 		gives("fractional range", ops.Range{}, list{scalar(0.0), scalar(1.0), scalar(0.4)}, tensor.Vector(0, 0.4, 0.8)),
+		gives("narrow count", ops.Range{}, tenths, f32(shape{3}, -0.6, -0.5, -0.4)),
+		gives("wide count", ops.Range{WideCount: true}, tenths, f32(shape{4}, -0.6, -0.5, -0.4, -0.3)),
 		gives("range that leads away", ops.Range{}, list{indexOf(5), indexOf(0), indexOf(1)}, indexList()),
 		refuses("strict range", ops.Range{Strict: true}, list{indexOf(5), indexOf(0), indexOf(1)}, "do not lead"),
 		gives("linspace", ops.LinSpace{}, list{scalar(1.0), scalar(2.0), indexOf(3)}, tensor.Vector(1, 1.5, 2)),
@@ -90,4 +92,11 @@ func TestFillsAndRepeats(t *testing.T) {
 		refuses("not mutual", ops.BroadcastTo{}, list{column, indexList(1, 2)}, "cannot broadcast"),
 		gives("tile", ops.Tile{}, list{column, indexList(2, 2)}, f32(shape{4, 2}, 0, 0, 1, 1, 0, 0, 1, 1)),
 	)
+}
+
+func TestKnownShapesAreInferredAsValues(t *testing.T) {
+	static, batched := []graph.Desc{graph.Describe(tensor.Bool, 2, 3)}, []graph.Desc{graph.Describe(tensor.Bool, -1, 3)}
+	opstest.Equal(t, ops.Shape{}.Infer(static)[0].Value, indexList(2, 3))
+	opstest.Equal(t, ops.Size{Type: tensor.Int32}.Infer(static)[0].Value, scalar[int32](6))
+	opstest.Equal(t, ops.Rank{}.Infer(batched)[0].Value, scalar[int32](2))
 }

@@ -2,6 +2,7 @@ package ops
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/op"
@@ -14,7 +15,28 @@ type Shape struct{ Type tensor.DType }
 func (Shape) Spec() graph.Spec { return graph.Spec{Name: "Shape", Inputs: 1, Outputs: 1} }
 
 func (o Shape) Infer(in []graph.Desc) []graph.Desc {
-	return one(graph.Describe(indexTypeOr64(o.Type), in[0].Rank()))
+	d := graph.Describe(indexTypeOr64(o.Type), in[0].Rank())
+	if in[0].Ranked {
+		d = withKnownDims(d, in[0].Shape...)
+	}
+	return one(d)
+}
+
+// withKnownDims gives d its value, which lets passes fold the node, if all the numbers are known and fit any index type.
+func withKnownDims(d graph.Desc, values ...int) graph.Desc {
+	known := make([]int32, len(values))
+	for i, v := range values {
+		if v < 0 || v > math.MaxInt32 {
+			return d
+		}
+		known[i] = int32(v)
+	}
+	if value, err := tensor.Wrap(known, d.Shape...); err == nil {
+		if value, err = value.Convert(d.DType); err == nil {
+			d.Value = value
+		}
+	}
+	return d
 }
 
 func (o Shape) Run(c *op.Call) error {
@@ -27,7 +49,9 @@ type Size struct{ Type tensor.DType }
 
 func (Size) Spec() graph.Spec { return graph.Spec{Name: "Size", Inputs: 1, Outputs: 1} }
 
-func (o Size) Infer([]graph.Desc) []graph.Desc { return one(graph.Describe(indexTypeOr64(o.Type))) }
+func (o Size) Infer(in []graph.Desc) []graph.Desc {
+	return one(withKnownDims(graph.Describe(indexTypeOr64(o.Type)), knownCount(in[0])))
+}
 
 func (o Size) Run(c *op.Call) error {
 	c.Set(0, tensorOfInts(c, o.Type, []int{c.In(0).Len()}))
@@ -39,7 +63,9 @@ type Rank struct{}
 
 func (Rank) Spec() graph.Spec { return graph.Spec{Name: "Rank", Inputs: 1, Outputs: 1} }
 
-func (Rank) Infer([]graph.Desc) []graph.Desc { return one(graph.Describe(tensor.Int32)) }
+func (Rank) Infer(in []graph.Desc) []graph.Desc {
+	return one(withKnownDims(graph.Describe(tensor.Int32), in[0].Rank()))
+}
 
 func (Rank) Run(c *op.Call) error {
 	c.Set(0, tensorOfInts(c, tensor.Int32, []int{c.In(0).Rank()}))
