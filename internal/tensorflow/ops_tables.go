@@ -1,8 +1,6 @@
 package tensorflow
 
 import (
-	"cmp"
-	"path"
 	"strings"
 
 	"github.com/gerun/gerun/graph"
@@ -44,7 +42,7 @@ func lookupTable(n *node) []graph.Port {
 		Row: n.desc(tensor.Unknown, "value_shape").Shape, Mutable: strings.Contains(n.def.GetOp(), "Mutable"),
 	}
 	if !strings.HasPrefix(n.def.GetOp(), "Anonymous") {
-		o.Name = path.Join(n.text("container", ""), cmp.Or(n.text("shared_name", ""), n.Name()))
+		o.Name = n.stateName()
 	}
 	if o.Key != tensor.String && o.Key != tensor.Int32 && o.Key != tensor.Int64 || o.Value == tensor.Opaque {
 		return n.Fail("a table from %s to %s is not supported", o.Key, o.Value)

@@ -1,0 +1,61 @@
+package ops
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/op"
+	"github.com/gerun/gerun/tensor"
+)
+
+// CTCGreedyDecode takes the best class at each time, and drops the blanks. Inputs: scores [time, batch, classes], and each
+// sequence's length. It gives the classes as a sparse matrix (indices, values, shape), then minus the sum of the best scores.
+type CTCGreedyDecode struct {
+	MergeRepeated bool
+	Blank         int // counted from the end if negative
+}
+
+func (CTCGreedyDecode) Spec() graph.Spec {
+	return graph.Spec{Name: "CTCGreedyDecode", Inputs: 2, Outputs: 4}
+}
+
+func (CTCGreedyDecode) Infer(in []graph.Desc) []graph.Desc {
+	return append(describeSparse(tensor.Int64, 2), graph.Describe(in[0].DType, in[0].Dim(1), 1))
+}
+
+func (o CTCGreedyDecode) Run(c *op.Call) error {
+	x, lengths := c.In(0), appendInts(nil, c.In(1))
+	if x.Rank() != 3 || x.Shape()[1] != len(lengths) || !x.DType().IsFloat() {
+		return errors.New("want scores [time, batch, classes] and a length for each of the batch")
+	}
+	times, classes := x.Shape()[0], x.Shape()[2]
+	blank := int(checkedIndex(int64(o.Blank), classes, true))
+	scores, costs := op.Values[float64](inType(c, x, tensor.Float64)), zeroedTensor(c, tensor.Float64, len(lengths), 1)
+	var decoded []int
+	splits := []int{0}
+	for sequence, length := range lengths {
+		if length > times {
+			return fmt.Errorf("sequence %d has length %d, but there are %d times", sequence, length, times)
+		}
+		previous := -1
+		for time := range length {
+			row, best := scores[(time*len(lengths)+sequence)*classes:][:classes], 0
+			for class, score := range row {
+				if score > row[best] {
+					best = class
+				}
+			}
+			if best != blank && (best != previous || !o.MergeRepeated) {
+				decoded = append(decoded, best)
+			}
+			op.Values[float64](costs)[sequence] -= row[best]
+			previous = best
+		}
+		splits = append(splits, len(decoded))
+	}
+	setSparseRows(c, 0, 2, splits, true)
+	setIndices(c, 1, tensor.Int64, decoded, len(decoded))
+	c.Set(3, inType(c, costs, x.DType()))
+	return nil
+}
