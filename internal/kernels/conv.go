@@ -20,27 +20,29 @@ type Conv struct {
 func (c *Conv) Split(threads int) int {
 	weights := &c.Filter.groups[0]
 	c.groupPanels = ceilDiv(weights.columns, weights.width)
-	rows, columns := c.OutputPixels(), c.Out
-	work := max(rows, 4) * c.Taps() * c.In / c.Groups * wholeVectors(c.Out)
 	switch {
 	case c.Filter.winograd != nil:
 		c.splitWinograd(threads)
-		return c.grid.chunks()
+	case c.Filter.line != nil:
+		c.splitLineWinograd(threads)
 	case c.depthwise():
-		c.input = newPaddedInput(c.X, c.Axes, c.In, c.Out/c.In, true)
-		c.blockRows = max((32<<10)/(c.Out*c.Axes[1].Stride*c.Axes[2].Stride), 2*rowMultiple)
-		columns, work = 0, 4*work // bound by memory, and dividing its channels saves none
+		c.splitDepthwise(threads)
 	default:
-		c.input = newPaddedInput(c.X, c.Axes, c.In, 1, false)
-		c.blockRows = blockRows(weights.depth, c.Out)
-		if c.Taps() > 1 {
-			// Neighbouring rows share most of their input.
-			c.blockRows = max(c.blockRows, min((64<<10)/(c.In+c.Out), 240))
-		}
+		c.splitDense(threads)
 	}
-	maxRows := max(c.blockRows, c.input.minChunk())
-	c.grid = newGrid(rows, maxRows, columns, len(c.Filter.groups)*c.groupPanels, work, threads)
 	return c.grid.chunks()
+}
+
+func (c *Conv) splitDense(threads int) {
+	rows, depth := c.OutputPixels(), c.Filter.groups[0].depth
+	c.input = newPaddedInput(c.X, c.Axes, c.In, 1, false)
+	c.blockRows = blockRows(depth, c.Out)
+	if c.Taps() > 1 {
+		// Neighbouring rows share most of their input.
+		c.blockRows = max(c.blockRows, min((64<<10)/(c.In+c.Out), 240))
+	}
+	work := max(rows, 4) * depth * wholeVectors(c.Out)
+	c.grid = newGrid(rows, max(c.blockRows, c.input.minChunk()), c.Out, c.Groups*c.groupPanels, work, threads)
 }
 
 // Run computes one chunk.
@@ -52,10 +54,19 @@ func (c *Conv) Run(chunk int) {
 
 func (c *Conv) run(chunk int, w *workspace) {
 	rows, panels := c.grid.chunk(chunk)
-	if c.Filter.winograd != nil {
+	switch {
+	case c.Filter.winograd != nil:
 		c.runWinograd(rows, panels, w)
-		return
+	case c.Filter.line != nil:
+		c.runLineWinograd(rows, panels, w)
+	case c.bandsByPanel():
+		c.runByPanel(rows, panels, w)
+	default:
+		c.runBlocks(rows, panels, w)
 	}
+}
+
+func (c *Conv) runBlocks(rows, panels span, w *workspace) {
 	band, base := c.input.band(rows, &w.band)
 	step := evenStep(rows.len(), c.blockRows+rowMultiple)
 	if c.lineGap > 0 {

@@ -10,11 +10,14 @@ type paddedInput struct {
 	repeat   int    // copies of each channel, for a depth multiplier
 	extent   [3]int // in pixels
 	copied   bool   // otherwise it is x itself
+
+	pixelSize int  // in floats
+	only      span // if not empty, the only channels that a band gets
 }
 
 // newPaddedInput reads x in place if it can. A kernel that reads whole vectors of channels says so.
 func newPaddedInput(x []float32, axes [3]ConvAxis, channels, repeat int, readsVectors bool) paddedInput {
-	in := paddedInput{x: x, axes: axes, channels: channels, repeat: repeat}
+	in := paddedInput{x: x, axes: axes, channels: channels, repeat: repeat, pixelSize: channels * repeat}
 	in.copied = repeat > 1 || readsVectors && wholeVectors(channels) != channels
 	for i := range axes {
 		in.copied = in.copied || axes[i].Pad != 0 || axes[i].reach() > axes[i].Input
@@ -27,9 +30,6 @@ func newPaddedInput(x []float32, axes [3]ConvAxis, channels, repeat int, readsVe
 	}
 	return in
 }
-
-// pixelSize is the number of floats in a padded pixel.
-func (in *paddedInput) pixelSize() int { return in.channels * in.repeat }
 
 // origin returns the padded pixel under an output pixel's first tap.
 func (in *paddedInput) origin(pixel int) int {
@@ -63,7 +63,7 @@ func (in *paddedInput) tapOffsets(offsets []int, perRow int) []int {
 	for z := range in.axes[0].Kernel {
 		for y := range in.axes[1].Kernel {
 			for x := range perRow {
-				offsets = append(offsets, in.tapPixel(z, y, x)*in.pixelSize())
+				offsets = append(offsets, in.tapPixel(z, y, x)*in.pixelSize)
 			}
 		}
 	}
@@ -72,9 +72,9 @@ func (in *paddedInput) tapOffsets(offsets []int, perRow int) []int {
 
 // rowOffsets appends the offset of each output pixel in a band that starts at padded pixel base.
 func (in *paddedInput) rowOffsets(offsets []int, pixels span, base int) []int {
-	width, step := in.axes[2].Output, in.axes[2].Stride*in.pixelSize()
+	width, step := in.axes[2].Output, in.axes[2].Stride*in.pixelSize
 	for pixel := pixels.first; pixel < pixels.end; {
-		offset := (in.origin(pixel) - base) * in.pixelSize()
+		offset := (in.origin(pixel) - base) * in.pixelSize
 		for end := min(pixel-pixel%width+width, pixels.end); pixel < end; pixel++ {
 			offsets = append(offsets, offset)
 			offset += step
@@ -90,7 +90,7 @@ func (in *paddedInput) band(pixels span, buffer *floatBuffer) (band []float32, b
 	}
 	d, h, w := &in.axes[0], &in.axes[1], &in.axes[2]
 	base, end := in.origin(pixels.first), in.origin(pixels.end-1)+in.halo()+1
-	size := in.pixelSize()
+	size := in.pixelSize
 	band = buffer.sized((end-base)*size + cacheLine) // room for the last vector
 	line := base / in.extent[2]
 	image, z, y := line/in.extent[1]/in.extent[0], line/in.extent[1]%in.extent[0], line%in.extent[1]
@@ -115,6 +115,10 @@ func (in *paddedInput) band(pixels span, buffer *floatBuffer) (band []float32, b
 }
 
 func (in *paddedInput) copyPixels(dst, src []float32) {
+	if in.only.len() > 0 {
+		copyRows(dst, in.pixelSize, src[in.only.first:], in.channels, len(dst)/in.pixelSize, in.only.len())
+		return
+	}
 	if in.repeat == 1 {
 		copy(dst, src[:len(dst)])
 		return

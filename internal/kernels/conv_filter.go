@@ -6,6 +6,7 @@ import "sync"
 type ConvFilter struct {
 	groups   []Packed // a depthwise filter has one, with a column for each channel
 	winograd *winograd
+	line     *lineWinograd
 	memory   floatBuffer
 }
 
@@ -15,6 +16,9 @@ type ConvFilter struct {
 func PackConvFilter(w []float32, s *ConvShape) *ConvFilter {
 	if method := chooseWinograd(s); method != nil {
 		return &ConvFilter{groups: []Packed{*method.packFilter(w, s.In, s.Out)}, winograd: method}
+	}
+	if method := chooseLineWinograd(s); method != nil {
+		return &ConvFilter{groups: []Packed{*packMixedTaps(w, method.filter, s.Taps(), s.In, s.Out)}, line: method}
 	}
 	return PackExactConvFilter(w, s)
 }

@@ -51,7 +51,8 @@ func forEachConvShape(t *testing.T, test func(t *testing.T, d dice, s ConvShape)
 		test(t, d, squareConv(5, 3, 1, 200, 70, 1))
 		test(t, d, squareConv(5, 5, 2, 30, 300, 1))
 		test(t, d, squareConv(60, 3, 1, 3, 10, 1))
-		test(t, d, squareConv(40, 5, 1, 72, 72, 72))
+		test(t, d, squareConv(20, 5, 1, 72, 72, 72))
+		test(t, d, squareConv(12, 5, 2, 603, 603, 603))
 	})
 }
 
@@ -97,6 +98,24 @@ func TestWinogradMatchesThePlainLoops(t *testing.T) {
 			checkConv(t, d, s, func(w []float32) *ConvFilter {
 				return &ConvFilter{groups: []Packed{*method.packFilter(w, s.In, s.Out)}, winograd: method}
 			}, method.tile/2)
+		}
+	})
+}
+
+func TestLineWinogradMatchesThePlainLoops(t *testing.T) {
+	forEachISA(t, func(t *testing.T) {
+		d := newDice(t)
+		for trial := range 15 {
+			s := ConvShape{Batch: d.between(1, 2), In: d.between(64, 80), Out: d.between(64, 80), Groups: 1, Axes: [3]ConvAxis{UnitAxis, UnitAxis, UnitAxis}}
+			s.Axes[d.IntN(3)] = ConvAxis{Input: 3, Output: 3, Kernel: 1, Stride: d.between(1, 2), Dilation: 1, Pad: d.IntN(2)}
+			s.Axes[trial%3] = ConvAxis{Input: d.between(14, 30), Output: d.between(16, 30), Kernel: 3 + trial%5, Stride: 1, Dilation: 1, Pad: d.IntN(4)}
+			checkConv(t, d, s, func(w []float32) *ConvFilter {
+				filter := PackConvFilter(w, &s)
+				if filter.line == nil {
+					t.Fatalf("%+v is packed for another method", s)
+				}
+				return filter
+			}, 2)
 		}
 	})
 }

@@ -27,6 +27,9 @@ type Product struct {
 // The plan depends on the sizes alone, so it serves every product of a batch.
 func (m *Product) Split(threads int) int {
 	m.width = panelWidth(m.Columns)
+	if active == avx2 && m.Rows == 1 && m.PackedB != nil && !m.A.Transposed && m.Depth > 0 && m.width == rowOfPanels/4 {
+		m.width = rowOfPanels
+	}
 	maxRows := blockRows(m.Depth, m.Columns)
 	if m.PackedB == nil {
 		maxRows = max(maxRows, 192) // each chunk packs B for itself
@@ -63,6 +66,8 @@ func (m *Product) Run(chunk int) {
 		p.aim(m.C, rows.first*m.CStride+column, column, &m.Epilogue)
 		p.columns = min(m.width, m.Columns-column)
 		switch {
+		case m.width == rowOfPanels && active == avx2:
+			m.computeRow(&p, column)
 		case m.Depth == 0:
 			p.compute()
 		case m.PackedB != nil && !m.A.Transposed:
@@ -74,6 +79,24 @@ func (m *Product) Run(chunk int) {
 		}
 	}
 	m.activateLate(m.C[rows.first*m.CStride+columns.first:], rows.len(), columns.len(), m.CStride)
+}
+
+// rowOfPanels is the columns of four of AVX2's panels, which a product of one row takes together.
+const rowOfPanels = 64
+
+func (m *Product) computeRow(p *panel, column int) {
+	p.a, p.taps, p.run = m.A.Data, oneTap, m.Depth
+	if p.columns == rowOfPanels {
+		p.b, _, p.bStride = m.PackedB.panelAt(column)
+		_ = p.b[rowOfPanels*m.Depth-1]
+		p.compute()
+		return
+	}
+	for ; column < m.Columns; column += m.PackedB.width {
+		p.aim(m.C, column, column, &m.Epilogue)
+		p.b, p.columns, p.bStride = m.PackedB.panelAt(column)
+		p.compute()
+	}
 }
 
 // computeUnpacked computes a panel whose operands need work as it goes.

@@ -42,6 +42,8 @@ func (p *panel) computeAVX2() {
 		depthwisePanel2AVX2(p)
 	case p.depthwise:
 		depthwisePanel1AVX2(p)
+	case p.columns > 16:
+		rowOfPanels8AVX2(p)
 	case p.columns > 8:
 		densePanel2AVX2(p)
 	default:
@@ -78,6 +80,9 @@ func depthwisePanel2AVX2(p *panel)
 
 //go:noescape
 func depthwisePanel1AVX2(p *panel)
+
+//go:noescape
+func rowOfPanels8AVX2(p *panel)
 
 //go:noescape
 func densePanel2AVX2(p *panel)

@@ -4900,6 +4900,446 @@ stored:
 	VZEROUPPER
 	RET
 
+// func rowOfPanels8AVX2(p uintptr)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·rowOfPanels8AVX2(SB), NOSPLIT, $32-8
+	MOVQ p+0(FP), DI
+	MOVQ $0x00000000, (SP)
+	MOVQ panel_bStride+0(DI), R14
+	SHLQ $0x02, R14
+	MOVQ panel_ahead+0(DI), R15
+	MOVQ panel_taps+8(DI), DX
+	SHLQ $0x03, DX
+	ADDQ panel_taps+0(DI), DX
+	MOVQ DX, 16(SP)
+
+tile:
+	// The last two tiles share their rows evenly, since a short tile is slow.
+	MOVQ    panel_rows+0(DI), AX
+	SUBQ    (SP), AX
+	CMPQ    AX, $0x01
+	JLE     chosen
+	INCQ    AX
+	SHRQ    $0x01, AX
+	MOVQ    $0x00000001, DX
+	CMPQ    AX, DX
+	CMOVQGT DX, AX
+
+chosen:
+	MOVQ    AX, 8(SP)
+	CMPQ    panel_start+8(DI), $0x00
+	JEQ     zero
+	MOVQ    panel_startStride+0(DI), CX
+	SHLQ    $0x02, CX
+	MOVQ    (SP), BX
+	IMULQ   CX, BX
+	ADDQ    panel_start+0(DI), BX
+	TESTQ   $0x00000007, panel_columns+0(DI)
+	JNE     partial1
+	VMOVUPS (BX), Y0
+	VMOVUPS 32(BX), Y1
+	VMOVUPS 64(BX), Y2
+	VMOVUPS 96(BX), Y3
+	VMOVUPS 128(BX), Y4
+	VMOVUPS 160(BX), Y5
+	VMOVUPS 192(BX), Y6
+	VMOVUPS 224(BX), Y7
+	ADDQ    CX, BX
+	JMP     started
+
+partial1:
+	VPMOVSXBD  panel_lastMask+0(DI), Y11
+	VMOVUPS    (BX), Y0
+	VMOVUPS    32(BX), Y1
+	VMOVUPS    64(BX), Y2
+	VMOVUPS    96(BX), Y3
+	VMOVUPS    128(BX), Y4
+	VMOVUPS    160(BX), Y5
+	VMOVUPS    192(BX), Y6
+	VMASKMOVPS 224(BX), Y11, Y7
+	ADDQ       CX, BX
+	JMP        started
+
+zero:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+
+started:
+	MOVQ panel_b+0(DI), R12
+	MOVQ panel_taps+0(DI), R13
+	CMPQ R13, 16(SP)
+	JEQ  finish
+
+	// The sums of 1 rows.
+	MOVQ (SP), AX
+	CMPQ panel_rowOffsets+8(DI), $0x00
+	JEQ  strided3
+	SHLQ $0x03, AX
+	ADDQ panel_rowOffsets+0(DI), AX
+	MOVQ panel_a+0(DI), SI
+	MOVQ (AX), AX
+	LEAQ (SI)(AX*4), AX
+	JMP  found4
+
+strided3:
+	MOVQ  panel_aStride+0(DI), SI
+	SHLQ  $0x02, SI
+	IMULQ SI, AX
+	ADDQ  panel_a+0(DI), AX
+
+found4:
+tap5:
+	MOVQ  (R13), SI
+	MOVQ  panel_run+0(DI), R15
+	IMULQ R14, R15
+	MOVQ  R12, BX
+	LEAQ  (BX)(R15*1), CX
+	LEAQ  (CX)(R15*1), DX
+	LEAQ  (DX)(R15*1), R8
+
+product:
+	VBROADCASTSS (AX)(SI*4), Y8
+	VFMADD231PS  (BX), Y8, Y0
+	VFMADD231PS  32(BX), Y8, Y1
+	ADDQ         R14, BX
+	VFMADD231PS  (CX), Y8, Y2
+	VFMADD231PS  32(CX), Y8, Y3
+	ADDQ         R14, CX
+	VFMADD231PS  (DX), Y8, Y4
+	VFMADD231PS  32(DX), Y8, Y5
+	ADDQ         R14, DX
+	VFMADD231PS  (R8), Y8, Y6
+	VFMADD231PS  32(R8), Y8, Y7
+	ADDQ         R14, R8
+	INCQ         SI
+	CMPQ         SI, panel_run+0(DI)
+	JNE          product
+	ADDQ         $0x08, R13
+	CMPQ         R13, 16(SP)
+	JNE          tap5
+	JMP          finish
+
+finish:
+	MOVQ    8(SP), AX
+	CMPQ    panel_residual+8(DI), $0x00
+	JEQ     activate
+	MOVQ    panel_cStride+0(DI), CX
+	SHLQ    $0x02, CX
+	MOVQ    (SP), BX
+	IMULQ   CX, BX
+	ADDQ    panel_residual+0(DI), BX
+	TESTQ   $0x00000007, panel_columns+0(DI)
+	JNE     partial6
+	VMOVUPS (BX), Y8
+	VADDPS  Y8, Y0, Y0
+	VMOVUPS 32(BX), Y8
+	VADDPS  Y8, Y1, Y1
+	VMOVUPS 64(BX), Y8
+	VADDPS  Y8, Y2, Y2
+	VMOVUPS 96(BX), Y8
+	VADDPS  Y8, Y3, Y3
+	VMOVUPS 128(BX), Y8
+	VADDPS  Y8, Y4, Y4
+	VMOVUPS 160(BX), Y8
+	VADDPS  Y8, Y5, Y5
+	VMOVUPS 192(BX), Y8
+	VADDPS  Y8, Y6, Y6
+	VMOVUPS 224(BX), Y8
+	VADDPS  Y8, Y7, Y7
+	ADDQ    CX, BX
+	JMP     activate
+
+partial6:
+	VPMOVSXBD  panel_lastMask+0(DI), Y11
+	VMOVUPS    (BX), Y8
+	VADDPS     Y8, Y0, Y0
+	VMOVUPS    32(BX), Y8
+	VADDPS     Y8, Y1, Y1
+	VMOVUPS    64(BX), Y8
+	VADDPS     Y8, Y2, Y2
+	VMOVUPS    96(BX), Y8
+	VADDPS     Y8, Y3, Y3
+	VMOVUPS    128(BX), Y8
+	VADDPS     Y8, Y4, Y4
+	VMOVUPS    160(BX), Y8
+	VADDPS     Y8, Y5, Y5
+	VMOVUPS    192(BX), Y8
+	VADDPS     Y8, Y6, Y6
+	VMASKMOVPS 224(BX), Y11, Y8
+	VADDPS     Y8, Y7, Y7
+	ADDQ       CX, BX
+
+activate:
+	MOVBQZX panel_kind+0(DI), DX
+	CMPQ    DX, $0x00
+	JNE     other7
+	JMP     store
+
+other7:
+	VXORPS Y10, Y10, Y10
+	CMPQ   DX, $0x01
+	JNE    other8
+	VMAXPS Y0, Y10, Y0
+	VMAXPS Y1, Y10, Y1
+	VMAXPS Y2, Y10, Y2
+	VMAXPS Y3, Y10, Y3
+	VMAXPS Y4, Y10, Y4
+	VMAXPS Y5, Y10, Y5
+	VMAXPS Y6, Y10, Y6
+	VMAXPS Y7, Y10, Y7
+	JMP    store
+
+other8:
+	VBROADCASTSS panel_alpha+0(DI), Y8
+	VBROADCASTSS panel_beta+0(DI), Y9
+	CMPQ         DX, $0x02
+	JNE          other9
+	VMAXPS       Y0, Y8, Y0
+	VMINPS       Y0, Y9, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMINPS       Y1, Y9, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMINPS       Y2, Y9, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMINPS       Y3, Y9, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMINPS       Y4, Y9, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMINPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMINPS       Y6, Y9, Y6
+	VMAXPS       Y7, Y8, Y7
+	VMINPS       Y7, Y9, Y7
+	JMP          store
+
+other9:
+	CMPQ        DX, $0x03
+	JNE         other10
+	VMINPS      Y0, Y10, Y9
+	VMAXPS      Y0, Y10, Y0
+	VFMADD231PS Y9, Y8, Y0
+	VMINPS      Y1, Y10, Y9
+	VMAXPS      Y1, Y10, Y1
+	VFMADD231PS Y9, Y8, Y1
+	VMINPS      Y2, Y10, Y9
+	VMAXPS      Y2, Y10, Y2
+	VFMADD231PS Y9, Y8, Y2
+	VMINPS      Y3, Y10, Y9
+	VMAXPS      Y3, Y10, Y3
+	VFMADD231PS Y9, Y8, Y3
+	VMINPS      Y4, Y10, Y9
+	VMAXPS      Y4, Y10, Y4
+	VFMADD231PS Y9, Y8, Y4
+	VMINPS      Y5, Y10, Y9
+	VMAXPS      Y5, Y10, Y5
+	VFMADD231PS Y9, Y8, Y5
+	VMINPS      Y6, Y10, Y9
+	VMAXPS      Y6, Y10, Y6
+	VFMADD231PS Y9, Y8, Y6
+	VMINPS      Y7, Y10, Y9
+	VMAXPS      Y7, Y10, Y7
+	VFMADD231PS Y9, Y8, Y7
+	JMP         store
+
+other10:
+	CMPQ        DX, $0x04
+	JNE         other11
+	MOVQ        panel_slopes+0(DI), BX
+	VPMOVSXBD   panel_lastMask+0(DI), Y11
+	VMOVUPS     (BX), Y8
+	VMINPS      Y0, Y10, Y9
+	VMAXPS      Y0, Y10, Y0
+	VFMADD231PS Y9, Y8, Y0
+	VMOVUPS     32(BX), Y8
+	VMINPS      Y1, Y10, Y9
+	VMAXPS      Y1, Y10, Y1
+	VFMADD231PS Y9, Y8, Y1
+	VMOVUPS     64(BX), Y8
+	VMINPS      Y2, Y10, Y9
+	VMAXPS      Y2, Y10, Y2
+	VFMADD231PS Y9, Y8, Y2
+	VMOVUPS     96(BX), Y8
+	VMINPS      Y3, Y10, Y9
+	VMAXPS      Y3, Y10, Y3
+	VFMADD231PS Y9, Y8, Y3
+	VMOVUPS     128(BX), Y8
+	VMINPS      Y4, Y10, Y9
+	VMAXPS      Y4, Y10, Y4
+	VFMADD231PS Y9, Y8, Y4
+	VMOVUPS     160(BX), Y8
+	VMINPS      Y5, Y10, Y9
+	VMAXPS      Y5, Y10, Y5
+	VFMADD231PS Y9, Y8, Y5
+	VMOVUPS     192(BX), Y8
+	VMINPS      Y6, Y10, Y9
+	VMAXPS      Y6, Y10, Y6
+	VFMADD231PS Y9, Y8, Y6
+	VMASKMOVPS  224(BX), Y11, Y8
+	VMINPS      Y7, Y10, Y9
+	VMAXPS      Y7, Y10, Y7
+	VFMADD231PS Y9, Y8, Y7
+	JMP         store
+
+other11:
+	CMPQ         DX, $0x05
+	JNE          other12
+	VMOVAPS      Y0, Y11
+	VFMADD213PS  Y9, Y8, Y11
+	VXORPS       Y10, Y10, Y10
+	VMAXPS       Y11, Y10, Y11
+	VBROADCASTSS panel_one+0(DI), Y10
+	VMINPS       Y11, Y10, Y0
+	VMOVAPS      Y1, Y11
+	VFMADD213PS  Y9, Y8, Y11
+	VXORPS       Y10, Y10, Y10
+	VMAXPS       Y11, Y10, Y11
+	VBROADCASTSS panel_one+0(DI), Y10
+	VMINPS       Y11, Y10, Y1
+	VMOVAPS      Y2, Y11
+	VFMADD213PS  Y9, Y8, Y11
+	VXORPS       Y10, Y10, Y10
+	VMAXPS       Y11, Y10, Y11
+	VBROADCASTSS panel_one+0(DI), Y10
+	VMINPS       Y11, Y10, Y2
+	VMOVAPS      Y3, Y11
+	VFMADD213PS  Y9, Y8, Y11
+	VXORPS       Y10, Y10, Y10
+	VMAXPS       Y11, Y10, Y11
+	VBROADCASTSS panel_one+0(DI), Y10
+	VMINPS       Y11, Y10, Y3
+	VMOVAPS      Y4, Y11
+	VFMADD213PS  Y9, Y8, Y11
+	VXORPS       Y10, Y10, Y10
+	VMAXPS       Y11, Y10, Y11
+	VBROADCASTSS panel_one+0(DI), Y10
+	VMINPS       Y11, Y10, Y4
+	VMOVAPS      Y5, Y11
+	VFMADD213PS  Y9, Y8, Y11
+	VXORPS       Y10, Y10, Y10
+	VMAXPS       Y11, Y10, Y11
+	VBROADCASTSS panel_one+0(DI), Y10
+	VMINPS       Y11, Y10, Y5
+	VMOVAPS      Y6, Y11
+	VFMADD213PS  Y9, Y8, Y11
+	VXORPS       Y10, Y10, Y10
+	VMAXPS       Y11, Y10, Y11
+	VBROADCASTSS panel_one+0(DI), Y10
+	VMINPS       Y11, Y10, Y6
+	VMOVAPS      Y7, Y11
+	VFMADD213PS  Y9, Y8, Y11
+	VXORPS       Y10, Y10, Y10
+	VMAXPS       Y11, Y10, Y11
+	VBROADCASTSS panel_one+0(DI), Y10
+	VMINPS       Y11, Y10, Y7
+	JMP          store
+
+other12:
+	CMPQ         DX, $0x06
+	JNE          other13
+	VMOVAPS      Y0, Y11
+	VFMADD213PS  Y9, Y8, Y11
+	VXORPS       Y10, Y10, Y10
+	VMAXPS       Y11, Y10, Y11
+	VBROADCASTSS panel_one+0(DI), Y10
+	VMINPS       Y11, Y10, Y11
+	VMULPS       Y11, Y0, Y0
+	VMOVAPS      Y1, Y11
+	VFMADD213PS  Y9, Y8, Y11
+	VXORPS       Y10, Y10, Y10
+	VMAXPS       Y11, Y10, Y11
+	VBROADCASTSS panel_one+0(DI), Y10
+	VMINPS       Y11, Y10, Y11
+	VMULPS       Y11, Y1, Y1
+	VMOVAPS      Y2, Y11
+	VFMADD213PS  Y9, Y8, Y11
+	VXORPS       Y10, Y10, Y10
+	VMAXPS       Y11, Y10, Y11
+	VBROADCASTSS panel_one+0(DI), Y10
+	VMINPS       Y11, Y10, Y11
+	VMULPS       Y11, Y2, Y2
+	VMOVAPS      Y3, Y11
+	VFMADD213PS  Y9, Y8, Y11
+	VXORPS       Y10, Y10, Y10
+	VMAXPS       Y11, Y10, Y11
+	VBROADCASTSS panel_one+0(DI), Y10
+	VMINPS       Y11, Y10, Y11
+	VMULPS       Y11, Y3, Y3
+	VMOVAPS      Y4, Y11
+	VFMADD213PS  Y9, Y8, Y11
+	VXORPS       Y10, Y10, Y10
+	VMAXPS       Y11, Y10, Y11
+	VBROADCASTSS panel_one+0(DI), Y10
+	VMINPS       Y11, Y10, Y11
+	VMULPS       Y11, Y4, Y4
+	VMOVAPS      Y5, Y11
+	VFMADD213PS  Y9, Y8, Y11
+	VXORPS       Y10, Y10, Y10
+	VMAXPS       Y11, Y10, Y11
+	VBROADCASTSS panel_one+0(DI), Y10
+	VMINPS       Y11, Y10, Y11
+	VMULPS       Y11, Y5, Y5
+	VMOVAPS      Y6, Y11
+	VFMADD213PS  Y9, Y8, Y11
+	VXORPS       Y10, Y10, Y10
+	VMAXPS       Y11, Y10, Y11
+	VBROADCASTSS panel_one+0(DI), Y10
+	VMINPS       Y11, Y10, Y11
+	VMULPS       Y11, Y6, Y6
+	VMOVAPS      Y7, Y11
+	VFMADD213PS  Y9, Y8, Y11
+	VXORPS       Y10, Y10, Y10
+	VMAXPS       Y11, Y10, Y11
+	VBROADCASTSS panel_one+0(DI), Y10
+	VMINPS       Y11, Y10, Y11
+	VMULPS       Y11, Y7, Y7
+	JMP          store
+
+other13:
+store:
+	MOVQ    panel_cStride+0(DI), CX
+	SHLQ    $0x02, CX
+	MOVQ    (SP), BX
+	IMULQ   CX, BX
+	ADDQ    panel_c+0(DI), BX
+	TESTQ   $0x00000007, panel_columns+0(DI)
+	JNE     partial14
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+	VMOVUPS Y4, 128(BX)
+	VMOVUPS Y5, 160(BX)
+	VMOVUPS Y6, 192(BX)
+	VMOVUPS Y7, 224(BX)
+	ADDQ    CX, BX
+	JMP     stored
+
+partial14:
+	VPMOVSXBD  panel_lastMask+0(DI), Y11
+	VMOVUPS    Y0, (BX)
+	VMOVUPS    Y1, 32(BX)
+	VMOVUPS    Y2, 64(BX)
+	VMOVUPS    Y3, 96(BX)
+	VMOVUPS    Y4, 128(BX)
+	VMOVUPS    Y5, 160(BX)
+	VMOVUPS    Y6, 192(BX)
+	VMASKMOVPS Y7, Y11, 224(BX)
+	ADDQ       CX, BX
+
+stored:
+	ADDQ (SP), AX
+	MOVQ AX, (SP)
+	CMPQ AX, panel_rows+0(DI)
+	JLT  tile
+	VZEROUPPER
+	RET
+
 // func depthwisePanel1AVX512(p uintptr)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
 TEXT ·depthwisePanel1AVX512(SB), NOSPLIT, $32-8

@@ -114,8 +114,8 @@ func TestProductMatchesItsDefinition(t *testing.T) {
 				m.Depth = d.between(maxDepth, 3*maxDepth)
 			case 1:
 				m.Rows = d.between(200, 900)
-			case 2:
-				m.Rows, m.Depth, m.Columns = d.between(1, 3), 300, d.between(200, 600)
+			case 2, 3:
+				m.Rows, m.Depth, m.Columns = 1+d.IntN(3)/2*d.IntN(3), d.between(1, 700), d.between(200, 600)
 			}
 			m.A, m.B = d.matrix(m.Rows, m.Depth), d.matrix(m.Depth, m.Columns)
 			m.CStride, m.Backward = m.Columns+d.IntN(3), d.flip()

@@ -100,6 +100,7 @@ func alignedFloats(n int) []float32 {
 type workspace struct {
 	band, operand, sums, strip floatBuffer
 	chained                    [MaxChain]floatBuffer
+	lineTiles                  []lineTile
 	rowOffsets, taps           []int
 }
 

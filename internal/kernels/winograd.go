@@ -78,8 +78,9 @@ func chooseWinograd(s *ConvShape) *winograd {
 
 // MayUseWinograd reports whether a filter for s would be packed for Winograd's method on a large enough image.
 func MayUseWinograd(s ConvShape) bool {
+	line := chooseLineWinograd(&s)
 	s.Axes[1].Output, s.Axes[2].Output = 0, 0
-	return chooseWinograd(&s) != nil
+	return line != nil || chooseWinograd(&s) != nil
 }
 
 // side is the length of a tile's input.
@@ -96,13 +97,19 @@ func (m *winograd) packFilter(w []float32, in, out int) *Packed {
 			}
 		}
 	}
+	return packMixedTaps(w, mix, 9, in, out)
+}
+
+// packMixedTaps packs an [in, out] matrix for each row of mix, which weighs the taps of w.
+func packMixedTaps(w, mix []float32, taps, in, out int) *Packed {
+	points := len(mix) / taps
 	packed := newPacked(points*in, out)
 	for column := 0; column < out; column += packed.width {
 		data, columns, stride := packed.panelAt(column)
 		for channel := range in {
 			product := Product{
-				Rows: points, Depth: 9, Columns: columns,
-				A: Matrix{Data: mix, Stride: 9}, B: Matrix{Data: w[channel*out+column:], Stride: in * out},
+				Rows: points, Depth: taps, Columns: columns,
+				A: Matrix{Data: mix, Stride: taps}, B: Matrix{Data: w[channel*out+column:], Stride: in * out},
 				C: data[channel*stride:], CStride: in * stride,
 			}
 			product.RunAll()

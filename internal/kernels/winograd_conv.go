@@ -22,16 +22,18 @@ func (c *Conv) splitWinograd(threads int) {
 	c.grid = newGrid(rows, maxRows, c.Out, c.groupPanels, rows*points*c.In*c.Out, threads)
 }
 
+// spreadStep rounds the size of each point's matrix up to an odd number of cache
+// lines, which spreads the matrices over the cache's sets.
+func spreadStep(size int) int { return (ceilDiv(size, cacheLine) | 1) * cacheLine }
+
 func (c *Conv) runWinograd(tiles, panels span, w *workspace) {
 	m, weights := c.Filter.winograd, &c.Filter.groups[0]
 	side, points, in := m.side(), m.side()*m.side(), wholeVectors(c.In)
-
-	// An odd number of cache lines between the points' matrices spreads them over the cache's sets.
-	inputStep := (ceilDiv(tiles.len()*in, cacheLine) | 1) * cacheLine
+	inputStep := spreadStep(tiles.len() * in)
 	inputs := w.operand.sized(points * inputStep)
 	c.loadTiles(pixelGrid{inputs, side * inputStep, inputStep}, tiles, w)
 
-	sumStep := (ceilDiv(tiles.len()*weights.width, cacheLine) | 1) * cacheLine
+	sumStep := spreadStep(tiles.len() * weights.width)
 	sums := w.sums.sized(points * sumStep)
 	next := c.afterTiles(tiles)
 	p := panel{rows: tiles.len(), aStride: in, taps: oneTap, run: c.In}

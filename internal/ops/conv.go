@@ -26,9 +26,6 @@ func (Conv) Spec() graph.Spec {
 	return graph.Spec{Name: "Conv", Inputs: 2, Optional: 2, Outputs: 1, Widen: true}
 }
 
-// mostPaddedElements bounds the copy that the kernels make of an image with its padding.
-const mostPaddedElements = 1 << 31
-
 // filterChannels returns the input channels of each group, and the output channels.
 func filterChannels(filter tensor.Shape, depthwise bool) (in, out int) {
 	in, out = filter[len(filter)-2], filter[len(filter)-1]
@@ -81,9 +78,16 @@ func (o *Conv) geometry(image, filter tensor.Shape) (s kernels.ConvShape, err er
 	return s, checkPaddedSize(&s)
 }
 
+// checkPaddedSize bounds the padded copy that the kernels may make of an image. Vast pads and strides could
+// otherwise ask for any amount of memory between a tiny input and a tiny output.
 func checkPaddedSize(s *kernels.ConvShape) error {
-	if s.PaddedSize() > mostPaddedElements {
-		return fmt.Errorf("with its padding, an image has more than %d elements", int64(mostPaddedElements))
+	const alwaysAllowed, mostGrowth = 1 << 26, 16
+	input, output := float64(max(s.In, s.Out)), float64(max(s.In, s.Out))
+	for _, axis := range s.Axes {
+		input, output = input*float64(axis.Input), output*float64(axis.Output)
+	}
+	if size := s.PaddedSize(); size > alwaysAllowed && size > mostGrowth*max(input, output) {
+		return fmt.Errorf("with its padding, an image would have %.3g elements, over %d times its own or the result's", size, mostGrowth)
 	}
 	return nil
 }

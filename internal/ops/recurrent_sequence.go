@@ -99,6 +99,9 @@ func (s *cell) runDirection(c *op.Call, direction int) {
 		if s.step = i; k.Direction == Backward || direction == 1 {
 			s.step = s.steps - 1 - i
 		}
+		if i%256 == 255 {
+			op.Check(c.Context().Err())
+		}
 		k.kind.step(s, c)
 		s.record()
 	}
