@@ -9,6 +9,7 @@ type blendArgs struct {
 	outputs, vectors  int
 	taps, tapStep     int
 	pixelStep         int
+	lastWindow        int // the last element from which a whole register can be read
 	below             int // from the upper row to the lower
 	down              float32
 }
@@ -26,10 +27,11 @@ func (b *Blend) applyVector(dst, src []float32, channels, lo, hi int) bool {
 	case lanes == 0:
 		return false
 	case channels == 1 && hi-lo >= lanes:
-		a := b.args(dst, src, 1, lo, (hi-lo)/lanes)
+		a := b.args(dst, src, 1, lo, wholeRegisters(hi-lo))
+		a.lastWindow = b.inputs - lanes
 		a.elements()
-		if (hi-lo)%lanes != 0 { // the last register overlaps the one before
-			a = b.args(dst[len(dst)-lanes:], src, 1, hi-lanes, 1)
+		if (hi-lo)&(lanes-1) != 0 { // the last register overlaps the one before
+			a.dst, a.weights, a.indices, a.outputs = &dst[len(dst)-lanes], &b.weights[hi-lanes], &b.indices[hi-lanes], 1
 			a.elements()
 		}
 	default:
@@ -56,9 +58,9 @@ func (a *blendArgs) coverChannels(dst, src []float32, channels int, bilinear boo
 		a.runNarrow(bilinear)
 		return
 	}
-	a.vectors = channels / lanes
+	a.vectors = wholeRegisters(channels)
 	a.run(bilinear)
-	if channels%lanes != 0 { // the last register overlaps the one before
+	if channels&(lanes-1) != 0 { // the last register overlaps the one before
 		a.dst, a.src, a.vectors = &dst[channels-lanes], &src[channels-lanes], 1
 		a.run(bilinear)
 	}

@@ -185,7 +185,7 @@ output:
 	RET
 
 // func blendElementsAVX2(args uintptr)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, CMOV, FMA3
 TEXT ·blendElementsAVX2(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	MOVQ blendArgs_dst+0(AX), CX
@@ -200,12 +200,30 @@ output:
 	MOVQ   blendArgs_taps+0(AX), R9
 
 tap:
-	VMOVUPS     (SI)(R8*1), Y2
-	VMOVUPS     (BX)(R8*1), Y3
-	VXORPS      Y1, Y1, Y1
-	VCMPPS      $0x04, Y1, Y2, Y4
-	VGATHERDPS  Y4, (DX)(Y3*4), Y1
-	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS      (BX)(R8*1), Y2
+	VMOVUPS      (SI)(R8*1), Y3
+	VXORPS       Y1, Y1, Y1
+	VCMPPS       $0x04, Y1, Y3, Y4
+	MOVL         (BX)(R8*1), R10
+	CMPQ         R10, blendArgs_lastWindow+0(AX)
+	CMOVQGT      blendArgs_lastWindow+0(AX), R10
+	TESTQ        R10, R10
+	JLT          scattered
+	VMOVD        R10, X5
+	VPBROADCASTD X5, Y5
+	VPSUBD       Y5, Y2, Y5
+	VPSRLD       $0x03, Y5, Y6
+	VPTEST       Y6, Y6
+	JNE          scattered
+	VPERMPS      (DX)(R10*4), Y5, Y1
+	VANDPS       Y4, Y1, Y1
+	JMP          picked
+
+scattered:
+	VGATHERDPS Y4, (DX)(Y2*4), Y1
+
+picked:
+	VFMADD231PS Y1, Y3, Y0
 	ADDQ        blendArgs_tapStep+0(AX), R8
 	DECQ        R9
 	JGT         tap
@@ -399,7 +417,7 @@ output:
 	RET
 
 // func blendElementsAVX512(args uintptr)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
 TEXT ·blendElementsAVX512(SB), NOSPLIT, $0-8
 	MOVQ args+0(FP), AX
 	MOVQ blendArgs_dst+0(AX), CX
@@ -414,12 +432,30 @@ output:
 	MOVQ   blendArgs_taps+0(AX), R9
 
 tap:
-	VMOVUPS     (SI)(R8*1), Z2
-	VMOVUPS     (BX)(R8*1), Z3
-	VXORPS      Z1, Z1, Z1
-	VCMPPS      $0x04, Z1, Z2, K1
-	VGATHERDPS  (DX)(Z3*4), K1, Z1
-	VFMADD231PS Z1, Z2, Z0
+	VMOVUPS      (BX)(R8*1), Z2
+	VMOVUPS      (SI)(R8*1), Z3
+	VXORPS       Z1, Z1, Z1
+	VCMPPS       $0x04, Z1, Z3, K1
+	MOVL         (BX)(R8*1), R10
+	CMPQ         R10, blendArgs_lastWindow+0(AX)
+	CMOVQGT      blendArgs_lastWindow+0(AX), R10
+	TESTQ        R10, R10
+	JLT          scattered
+	VMOVD        R10, X4
+	VPBROADCASTD X4, Z4
+	VPSUBD       Z4, Z2, Z4
+	VPSRLD       $0x04, Z4, Z5
+	VPTESTMD     Z5, Z5, K2
+	KORTESTW     K2, K2
+	JNE          scattered
+	VPERMPS.Z    (DX)(R10*4), Z4, K1, Z1
+	JMP          picked
+
+scattered:
+	VGATHERDPS (DX)(Z2*4), K1, Z1
+
+picked:
+	VFMADD231PS Z1, Z3, Z0
 	ADDQ        blendArgs_tapStep+0(AX), R8
 	DECQ        R9
 	JGT         tap

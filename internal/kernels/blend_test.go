@@ -10,10 +10,14 @@ func TestBlendMatchesItsTwin(t *testing.T) {
 	forEachISA(t, func(t *testing.T) {
 		r := rand.New(rand.NewPCG(1, 2))
 		for round := range 200 {
-			channels, outputs, taps, inputs := max(1, round/3-20), 1+r.IntN(50), 2+r.IntN(3), 1+r.IntN(9)
+			channels, outputs, taps, inputs := max(1, round/3-20), 1+r.IntN(50), 2+r.IntN(3), 1+r.IntN(40)
 			b := NewBlend(outputs, taps, guarded(t, make([]int32, outputs*taps)), guarded(t, make([]float32, outputs*taps)))
 			for i := range outputs * taps {
-				b.Set(i/taps, i%taps, r.IntN(inputs), float32(r.IntN(5))/4)
+				input := r.IntN(inputs)
+				if round%2 == 0 { // in order, as when resizing
+					input = i * inputs / (outputs * taps)
+				}
+				b.Set(i/taps, i%taps, input, float32(r.IntN(5))/4)
 			}
 			about, row, lo := fmt.Sprintf("%d outputs of %d channels", outputs, channels), inputs*channels, r.IntN(outputs)
 			src := pixelValues(t, r, 2*row)

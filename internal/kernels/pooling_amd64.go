@@ -21,6 +21,9 @@ func firstLanes(count int) *int32 { return &laneMarks[len(laneMarks)/2-count] }
 // channelsPerRegister is 0 without vector instructions.
 func channelsPerRegister() int { return [...]int{avx2: 8, avx512: 16}[active] }
 
+// wholeRegisters shifts, since a division costs as much as a short row's work.
+func wholeRegisters(values int) int { return values >> [...]uint{avx2: 3, avx512: 4}[active] }
+
 func (p *Pooling) runVector(kind poolingKind, dst, src []float32, start, scale float32) bool {
 	lanes := channelsPerRegister()
 	if lanes == 0 {
@@ -42,7 +45,7 @@ func (p *Pooling) runVector(kind poolingKind, dst, src []float32, start, scale f
 		a.run(kind)
 		a.dst, a.src = &dst[0], &src[0]
 	}
-	if a.outer = p.Channels / lanes; a.outer >= min(4, p.Pixels) {
+	if a.outer = wholeRegisters(p.Channels); a.outer >= min(4, p.Pixels) {
 		a.outer, a.inner = a.inner, a.outer
 		a.srcOuter, a.srcInner = a.srcInner, a.srcOuter
 		a.dstOuter, a.dstInner = a.dstInner, a.dstOuter

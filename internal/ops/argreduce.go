@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/kernels"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -65,6 +66,11 @@ func (numbers[T]) findExtremes(c *op.Call, o ArgReduce, dst []int64, x *tensor.T
 func indexExtremes[T number](o ArgReduce, dst []int64, src []T, l axisLines, lo, hi int) {
 	for line := lo; line < hi; line++ {
 		values := src[l.start(line):]
+		if row, ok := any(values).([]float32); ok && l.inner == 1 && l.length >= shortestForVectors && !o.Least && !o.Last {
+			if dst[line] = int64(slices.Index(row[:l.length], kernels.Max(row[:l.length]))); dst[line] >= 0 { // else there is a NaN
+				continue
+			}
+		}
 		best, index := values[0], 0
 		for i := 1; o.SkipNaN && i < l.length && math.IsNaN(float64(best)); i++ {
 			if v := values[i*l.inner]; !math.IsNaN(float64(v)) {

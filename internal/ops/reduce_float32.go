@@ -62,8 +62,10 @@ func (j reduceJob) run(lo, hi int) {
 	}
 }
 
+// shortestForVectors is the length of row from which a vector kernel pays for its call.
+const shortestForVectors = 8
+
 func reduceRows(kind ReduceKind, dst, src []float32, length int) {
-	const shortestForVectors = 8
 	for i := range dst {
 		switch row := src[i*length:][:length]; {
 		case length < shortestForVectors:

@@ -54,6 +54,7 @@ func TestArgReduce(t *testing.T) {
 		gives("last of a tie", ops.ArgReduce{Last: true, KeepDims: true}, list{x, indexOf(-1)}, i64(shape{2, 1}, 2, 2)),
 		gives("least", ops.ArgReduce{Least: true}, list{x, indexOf(0)}, indexList(0, 1, 1)),
 		gives("NaN", ops.ArgReduce{SkipNaN: true}, list{f32(shape{2, 3}, nan, 2, 1, nan, nan, nan), indexOf(1)}, indexList(1, 0)),
+		gives("long rows", ops.ArgReduce{SkipNaN: true}, list{f32(shape{2, 8}, 0, 1, 7, 7, 0, 0, 0, 0, 0, nan, 0, 0, 3, 0, 0, 0), indexOf(1)}, indexList(2, 4)),
 		refuses("empty", ops.ArgReduce{}, list{f32(shape{2, 0}), indexOf(1)}, "the axis is empty"),
 		gives("hardmax", ops.Hardmax{Axis: 1}, list{x}, f32(shape{2, 3}, 0, 1, 0, 1, 0, 0)),
 		gives("trailing hardmax", ops.Hardmax{Trailing: true}, list{x}, f32(shape{2, 3}, 0, 1, 0, 0, 0, 0)),

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/gerun/gerun/internal/kernels"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -34,25 +35,13 @@ func allocCandidates(c *op.Call, n int) []candidate {
 	return unsafe.Slice((*candidate)(unsafe.SliceData(keys)), n)
 }
 
-// boxBounds is the low and the high end along each axis, and the area.
-type boxBounds [5]float32
-
-// overlap is the intersection over the union.
-func (a *boxBounds) overlap(b []float32) float32 {
-	if b[0] >= a[2] || b[2] <= a[0] || b[1] >= a[3] || b[3] <= a[1] || a[4] <= 0 || b[4] <= 0 {
-		return 0
-	}
-	common := float32((min(a[2], b[2]) - max(a[0], b[0])) * (min(a[3], b[3]) - max(a[1], b[1])))
-	return common / (a[4] + b[4] - common)
-}
-
 // suppressor is greedy non-maximum suppression, with room for one list of boxes at a time.
 type suppressor struct {
 	most                    int
 	mostOverlap, leastScore float32
 	centered                bool
 	room, ranked            []candidate
-	bounds                  []float32 // of the boxes kept
+	kept                    kernels.Boxes
 }
 
 func newSuppressor(c *op.Call, n, most int, mostOverlap, leastScore *tensor.Tensor) suppressor {
@@ -63,7 +52,7 @@ func newSuppressor(c *op.Call, n, most int, mostOverlap, leastScore *tensor.Tens
 	if n > math.MaxInt32 {
 		op.Check(errors.New("there are too many boxes"))
 	}
-	s.room, s.bounds = allocCandidates(c, n), op.Values[float32](c.Alloc(tensor.Float32, s.most, len(boxBounds{})))
+	s.room, s.kept = allocCandidates(c, n), kernels.NewBoxes(op.Values[float32](c.Alloc(tensor.Float32, kernels.BoxesRoom(s.most))))
 	return s
 }
 
@@ -80,10 +69,10 @@ func (s *suppressor) rank(scores []float32, step int) {
 	slices.Sort(s.ranked)
 }
 
-func (s *suppressor) boundsOf(box []float32) boxBounds {
-	b := boxBounds{min(box[0], box[2]), min(box[1], box[3]), max(box[0], box[2]), max(box[1], box[3])}
+func (s *suppressor) boundsOf(box []float32) kernels.Box {
+	b := kernels.Box{min(box[0], box[2]), min(box[1], box[3]), max(box[0], box[2]), max(box[1], box[3])}
 	if s.centered {
-		b = boxBounds{box[0] - box[2]/2, box[1] - box[3]/2, box[0] + box[2]/2, box[1] + box[3]/2}
+		b = kernels.Box{box[0] - box[2]/2, box[1] - box[3]/2, box[0] + box[2]/2, box[1] + box[3]/2}
 	}
 	b[4] = (b[2] - b[0]) * (b[3] - b[1])
 	return b
@@ -91,22 +80,17 @@ func (s *suppressor) boundsOf(box []float32) boxBounds {
 
 // keep returns the ranked boxes that overlap no better one too much. Their coordinates lie step apart.
 func (s *suppressor) keep(c *op.Call, boxes []float32, step int) []candidate {
-	const size = len(boxBounds{})
+	s.kept.Clear()
 	kept := s.ranked[:0]
-candidates:
 	for i, k := range s.ranked {
 		if len(kept) == s.most {
 			break
 		}
 		pollCancellation(c, i)
-		b := s.boundsOf(boxes[k.index()*step:])
-		for at := (len(kept) - 1) * size; at >= 0; at -= size { // boxes of like score are the likeliest to overlap
-			if b.overlap(s.bounds[at:at+size]) > s.mostOverlap {
-				continue candidates
-			}
+		if b := s.boundsOf(boxes[k.index()*step:]); !s.kept.AnyOverlaps(&b, s.mostOverlap) {
+			s.kept.Add(&b)
+			kept = append(kept, k)
 		}
-		copy(s.bounds[len(kept)*size:], b[:])
-		kept = append(kept, k)
 	}
 	return kept
 }
@@ -122,7 +106,7 @@ func (s *suppressor) keepSoftly(c *op.Call, boxes []float32, sigma float32) []ca
 		left = rest[:0]
 		for _, k := range rest {
 			b, score := s.boundsOf(boxes[k.index()*4:]), k.score()
-			if overlap := b.overlap(best[:]); overlap > 0 {
+			if overlap := b.Overlap(&best); overlap > 0 {
 				score *= float32(math.Exp(float64(-0.5 / sigma * overlap * overlap)))
 			}
 			if score > s.leastScore {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
@@ -112,19 +113,46 @@ func (b *blender) elements() {
 	})
 }
 
+// gather picks the lanes from one register's worth of the source where it can, as when enlarging. That is much the faster.
 func (b *blender) gather(indices, weights operand.Mem, total reg.VecVirtual) {
 	const differs = 4
-	v, weight, from := b.vec(), b.load(weights), operand.Mem{Base: b.src, Index: b.load(indices), Scale: 4}
+	v, index, weight, used, usedMask := b.vec(), b.load(indices), b.load(weights), b.vec(), build.K()
 	build.VXORPS(v, v, v)
 	if b.simd == avx512 {
-		used := build.K()
-		build.VCMPPS(operand.U8(differs), v, weight, used)
-		build.VGATHERDPS(from, used, v)
+		build.VCMPPS(operand.U8(differs), v, weight, usedMask)
 	} else {
-		used := b.vec()
 		build.VCMPPS(operand.U8(differs), v, weight, used)
+	}
+	first, lane, beyond := build.GP64(), b.vec(), b.vec()
+	build.MOVL(indices, first.As32())
+	build.CMPQ(first, field(b.args, "blendArgs_lastWindow"))
+	build.CMOVQGT(field(b.args, "blendArgs_lastWindow"), first)
+	build.TESTQ(first, first)
+	build.JLT(operand.LabelRef("scattered"))
+	build.VMOVD(first.As32(), lane.AsX())
+	build.VPBROADCASTD(lane.AsX(), lane)
+	build.VPSUBD(lane, index, lane)
+	build.VPSRLD(immediate(bits.TrailingZeros(uint(b.lanes))), lane, beyond) //nolint:gosec // Never negative.
+	window, from := operand.Mem{Base: b.src, Index: first, Scale: 4}, operand.Mem{Base: b.src, Index: index, Scale: 4}
+	if b.simd == avx512 {
+		outside := build.K()
+		build.VPTESTMD(beyond, beyond, outside)
+		build.KORTESTW(outside, outside)
+		build.JNE(operand.LabelRef("scattered"))
+		build.VPERMPS_Z(window, lane, usedMask, v)
+		build.JMP(operand.LabelRef("picked"))
+		build.Label("scattered")
+		build.VGATHERDPS(from, usedMask, v)
+	} else {
+		build.VPTEST(beyond, beyond)
+		build.JNE(operand.LabelRef("scattered"))
+		build.VPERMPS(window, lane, v)
+		build.VANDPS(used, v, v)
+		build.JMP(operand.LabelRef("picked"))
+		build.Label("scattered")
 		build.VGATHERDPS(used, from, v)
 	}
+	build.Label("picked")
 	build.VFMADD231PS(v, weight, total)
 }
 
