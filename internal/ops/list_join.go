@@ -111,27 +111,14 @@ func (o ListConcat) Run(c *op.Call) error {
 		return nil
 	}
 	items := o.items(c, l)
-	shape := slices.Clone(items[0].Shape())
-	axis := axisOf(o.Axis, len(shape))
-	total := 0
-	for i, item := range items {
-		if item.Rank() == len(shape) {
-			shape[axis] = item.Shape()[axis]
-		}
-		if !item.Shape().Equal(shape) || item.DType() != items[0].DType() {
-			return fmt.Errorf("cannot join %s and %s along axis %d", items[0], item, axis)
-		}
-		lengths[i] = int64(shape[axis])
-		total += shape[axis]
+	if o.NewAxis {
+		c.Set(0, c.Apply(Pack{Axis: o.Axis}, items...))
+	} else {
+		c.Set(0, c.Apply(Concat{}, append(items, tensor.Scalar(int64(o.Axis)))...))
 	}
-	shape[axis] = total
-	out := c.Output(0, items[0].DType(), shape...)
-	outer, _, inner := around(shape, axis)
-	for at, line := 0, 0; line < outer && at < out.Len(); line++ {
-		for i, item := range items {
-			n := int(lengths[i]) * inner
-			state.CopySpan(out, at, item, line*n, n)
-			at += n
+	for i, item := range items {
+		if lengths[i] = 1; !o.NewAxis {
+			lengths[i] = int64(item.Shape()[axisOf(o.Axis, item.Rank())])
 		}
 	}
 	return nil
@@ -150,9 +137,6 @@ func (o ListConcat) items(c *op.Call, l *state.List) []*tensor.Tensor {
 			items[i] = op.Must(state.Zeros(machine.Of(c.Context()), dtype, shape))
 		} else {
 			items[i] = itemAt(c, l, i, o.DType, c.In(1))
-		}
-		if shape := items[i].Shape(); o.NewAxis {
-			items[i] = op.Must(items[i].Reshape(slices.Insert(slices.Clone(shape), axisOf(o.Axis, len(shape)+1), 1)...))
 		}
 		op.Check(stoppedAt(c, i))
 	}

@@ -46,13 +46,13 @@ func TFRecord(r *bufio.Reader, number int, limits limit.Limits) (string, error) 
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-// MaskedChecksum is the CRC-32C of data, in the form that TensorFlow's files store.
-func MaskedChecksum(data []byte) uint32 {
+// maskedChecksum is the CRC-32C of data, in the form that TensorFlow's files store.
+func maskedChecksum(data []byte) uint32 {
 	return bits.RotateLeft32(crc32.Checksum(data, castagnoli), -15) + 0xa282ead8
 }
 
 func matches(data, checksum []byte) bool {
-	return MaskedChecksum(data) == binary.LittleEndian.Uint32(checksum)
+	return maskedChecksum(data) == binary.LittleEndian.Uint32(checksum)
 }
 
 // readExactly returns n bytes, valid until the next read. It takes memory only for bytes that the file really has.
