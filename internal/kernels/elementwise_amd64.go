@@ -180,6 +180,56 @@ func combineVectors(o Operator, dst, a, b []float32, rows, columns, aSkip, bSkip
 	return true
 }
 
+func compareVectors(c Comparison, dst []bool, a, b []float32, rows, columns, aSkip, bSkip int) bool {
+	switch active {
+	case avx2:
+		switch c {
+		case CmpLess:
+			compareLessVectorsAVX2(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpLessEqual:
+			compareLessEqualVectorsAVX2(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpEqual:
+			compareEqualVectorsAVX2(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpNotEqual:
+			compareNotEqualVectorsAVX2(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpIntLess:
+			compareIntLessVectorsAVX2(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpIntLessEqual:
+			compareIntLessEqualVectorsAVX2(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpIntEqual:
+			compareIntEqualVectorsAVX2(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpIntNotEqual:
+			compareIntNotEqualVectorsAVX2(dst, a, b, rows, columns, aSkip, bSkip)
+		default:
+			return false
+		}
+	case avx512:
+		switch c {
+		case CmpLess:
+			compareLessVectorsAVX512(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpLessEqual:
+			compareLessEqualVectorsAVX512(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpEqual:
+			compareEqualVectorsAVX512(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpNotEqual:
+			compareNotEqualVectorsAVX512(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpIntLess:
+			compareIntLessVectorsAVX512(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpIntLessEqual:
+			compareIntLessEqualVectorsAVX512(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpIntEqual:
+			compareIntEqualVectorsAVX512(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpIntNotEqual:
+			compareIntNotEqualVectorsAVX512(dst, a, b, rows, columns, aSkip, bSkip)
+		default:
+			return false
+		}
+	default:
+		return false
+	}
+	return true
+}
+
 func combineVectorScalar(o Operator, dst, a, b []float32, rows, columns, aSkip, bSkip int) bool {
 	switch active {
 	case avx2:
@@ -221,6 +271,56 @@ func combineVectorScalar(o Operator, dst, a, b []float32, rows, columns, aSkip, 
 			combineSquaredDifferenceVectorScalarAVX512(dst, a, b, rows, columns, aSkip, bSkip)
 		case OpPRelu:
 			combinePReluVectorScalarAVX512(dst, a, b, rows, columns, aSkip, bSkip)
+		default:
+			return false
+		}
+	default:
+		return false
+	}
+	return true
+}
+
+func compareVectorScalar(c Comparison, dst []bool, a, b []float32, rows, columns, aSkip, bSkip int) bool {
+	switch active {
+	case avx2:
+		switch c {
+		case CmpLess:
+			compareLessVectorScalarAVX2(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpLessEqual:
+			compareLessEqualVectorScalarAVX2(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpEqual:
+			compareEqualVectorScalarAVX2(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpNotEqual:
+			compareNotEqualVectorScalarAVX2(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpIntLess:
+			compareIntLessVectorScalarAVX2(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpIntLessEqual:
+			compareIntLessEqualVectorScalarAVX2(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpIntEqual:
+			compareIntEqualVectorScalarAVX2(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpIntNotEqual:
+			compareIntNotEqualVectorScalarAVX2(dst, a, b, rows, columns, aSkip, bSkip)
+		default:
+			return false
+		}
+	case avx512:
+		switch c {
+		case CmpLess:
+			compareLessVectorScalarAVX512(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpLessEqual:
+			compareLessEqualVectorScalarAVX512(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpEqual:
+			compareEqualVectorScalarAVX512(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpNotEqual:
+			compareNotEqualVectorScalarAVX512(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpIntLess:
+			compareIntLessVectorScalarAVX512(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpIntLessEqual:
+			compareIntLessEqualVectorScalarAVX512(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpIntEqual:
+			compareIntEqualVectorScalarAVX512(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpIntNotEqual:
+			compareIntNotEqualVectorScalarAVX512(dst, a, b, rows, columns, aSkip, bSkip)
 		default:
 			return false
 		}
@@ -280,6 +380,90 @@ func combineScalarVector(o Operator, dst, a, b []float32, rows, columns, aSkip, 
 	return true
 }
 
+func compareScalarVector(c Comparison, dst []bool, a, b []float32, rows, columns, aSkip, bSkip int) bool {
+	switch active {
+	case avx2:
+		switch c {
+		case CmpLess:
+			compareLessScalarVectorAVX2(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpLessEqual:
+			compareLessEqualScalarVectorAVX2(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpEqual:
+			compareEqualScalarVectorAVX2(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpNotEqual:
+			compareNotEqualScalarVectorAVX2(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpIntLess:
+			compareIntLessScalarVectorAVX2(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpIntLessEqual:
+			compareIntLessEqualScalarVectorAVX2(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpIntEqual:
+			compareIntEqualScalarVectorAVX2(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpIntNotEqual:
+			compareIntNotEqualScalarVectorAVX2(dst, a, b, rows, columns, aSkip, bSkip)
+		default:
+			return false
+		}
+	case avx512:
+		switch c {
+		case CmpLess:
+			compareLessScalarVectorAVX512(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpLessEqual:
+			compareLessEqualScalarVectorAVX512(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpEqual:
+			compareEqualScalarVectorAVX512(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpNotEqual:
+			compareNotEqualScalarVectorAVX512(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpIntLess:
+			compareIntLessScalarVectorAVX512(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpIntLessEqual:
+			compareIntLessEqualScalarVectorAVX512(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpIntEqual:
+			compareIntEqualScalarVectorAVX512(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpIntNotEqual:
+			compareIntNotEqualScalarVectorAVX512(dst, a, b, rows, columns, aSkip, bSkip)
+		default:
+			return false
+		}
+	default:
+		return false
+	}
+	return true
+}
+
+func selectVector(steps int, dst []float32, holds []bool, a, b []float32, rows, columns, holdsSkip, aSkip, bSkip int) bool {
+	switch active {
+	case avx2:
+		switch steps {
+		case 0b11:
+			selectVectorsAVX2(dst, holds, a, b, rows, columns, holdsSkip, aSkip, bSkip)
+		case 0b10:
+			selectVectorScalarAVX2(dst, holds, a, b, rows, columns, holdsSkip, aSkip, bSkip)
+		case 0b01:
+			selectScalarVectorAVX2(dst, holds, a, b, rows, columns, holdsSkip, aSkip, bSkip)
+		case 0b00:
+			selectScalarsAVX2(dst, holds, a, b, rows, columns, holdsSkip, aSkip, bSkip)
+		default:
+			return false
+		}
+	case avx512:
+		switch steps {
+		case 0b11:
+			selectVectorsAVX512(dst, holds, a, b, rows, columns, holdsSkip, aSkip, bSkip)
+		case 0b10:
+			selectVectorScalarAVX512(dst, holds, a, b, rows, columns, holdsSkip, aSkip, bSkip)
+		case 0b01:
+			selectScalarVectorAVX512(dst, holds, a, b, rows, columns, holdsSkip, aSkip, bSkip)
+		case 0b00:
+			selectScalarsAVX512(dst, holds, a, b, rows, columns, holdsSkip, aSkip, bSkip)
+		default:
+			return false
+		}
+	default:
+		return false
+	}
+	return true
+}
+
 func rowSum(x []float32) float32 {
 	switch active {
 	case avx2:
@@ -321,6 +505,17 @@ func rowMax(x []float32) float32 {
 		return rowMaxAVX512(x)
 	default:
 		return rowMaxGo(x)
+	}
+}
+
+func rowPeak(x []float32) float32 {
+	switch active {
+	case avx2:
+		return rowPeakAVX2(x)
+	case avx512:
+		return rowPeakAVX512(x)
+	default:
+		return rowPeakGo(x)
 	}
 }
 
@@ -484,6 +679,9 @@ func rowSpreadAVX2(x []float32, mean float32) float32
 func rowMaxAVX2(x []float32) float32
 
 //go:noescape
+func rowPeakAVX2(x []float32) float32
+
+//go:noescape
 func rowMinAVX2(x []float32) float32
 
 //go:noescape
@@ -500,6 +698,18 @@ func rowNormalizeAVX2(dst, x, scale, bias []float32, mean, factor float32)
 
 //go:noescape
 func scaleRowsAVX2(dst, x, scale, bias []float32, rows, columns, xSkip, scaleSkip, biasSkip int)
+
+//go:noescape
+func selectVectorsAVX2(dst []float32, holds []bool, a, b []float32, rows, columns, holdsSkip, aSkip, bSkip int)
+
+//go:noescape
+func selectVectorScalarAVX2(dst []float32, holds []bool, a, b []float32, rows, columns, holdsSkip, aSkip, bSkip int)
+
+//go:noescape
+func selectScalarVectorAVX2(dst []float32, holds []bool, a, b []float32, rows, columns, holdsSkip, aSkip, bSkip int)
+
+//go:noescape
+func selectScalarsAVX2(dst []float32, holds []bool, a, b []float32, rows, columns, holdsSkip, aSkip, bSkip int)
 
 //go:noescape
 func combineAddVectorsAVX2(dst, a, b []float32, rows, columns, aSkip, bSkip int)
@@ -526,6 +736,30 @@ func combineSquaredDifferenceVectorsAVX2(dst, a, b []float32, rows, columns, aSk
 func combinePReluVectorsAVX2(dst, a, b []float32, rows, columns, aSkip, bSkip int)
 
 //go:noescape
+func compareLessVectorsAVX2(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareLessEqualVectorsAVX2(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareEqualVectorsAVX2(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareNotEqualVectorsAVX2(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareIntLessVectorsAVX2(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareIntLessEqualVectorsAVX2(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareIntEqualVectorsAVX2(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareIntNotEqualVectorsAVX2(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
 func combineAddVectorScalarAVX2(dst, a, b []float32, rows, columns, aSkip, bSkip int)
 
 //go:noescape
@@ -550,6 +784,30 @@ func combineSquaredDifferenceVectorScalarAVX2(dst, a, b []float32, rows, columns
 func combinePReluVectorScalarAVX2(dst, a, b []float32, rows, columns, aSkip, bSkip int)
 
 //go:noescape
+func compareLessVectorScalarAVX2(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareLessEqualVectorScalarAVX2(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareEqualVectorScalarAVX2(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareNotEqualVectorScalarAVX2(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareIntLessVectorScalarAVX2(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareIntLessEqualVectorScalarAVX2(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareIntEqualVectorScalarAVX2(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareIntNotEqualVectorScalarAVX2(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
 func combineAddScalarVectorAVX2(dst, a, b []float32, rows, columns, aSkip, bSkip int)
 
 //go:noescape
@@ -572,6 +830,30 @@ func combineSquaredDifferenceScalarVectorAVX2(dst, a, b []float32, rows, columns
 
 //go:noescape
 func combinePReluScalarVectorAVX2(dst, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareLessScalarVectorAVX2(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareLessEqualScalarVectorAVX2(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareEqualScalarVectorAVX2(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareNotEqualScalarVectorAVX2(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareIntLessScalarVectorAVX2(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareIntLessEqualScalarVectorAVX2(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareIntEqualScalarVectorAVX2(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareIntNotEqualScalarVectorAVX2(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
 
 //go:noescape
 func mapNegAVX512(dst, x []float32, alpha, beta float32)
@@ -667,6 +949,9 @@ func rowSpreadAVX512(x []float32, mean float32) float32
 func rowMaxAVX512(x []float32) float32
 
 //go:noescape
+func rowPeakAVX512(x []float32) float32
+
+//go:noescape
 func rowMinAVX512(x []float32) float32
 
 //go:noescape
@@ -683,6 +968,18 @@ func rowNormalizeAVX512(dst, x, scale, bias []float32, mean, factor float32)
 
 //go:noescape
 func scaleRowsAVX512(dst, x, scale, bias []float32, rows, columns, xSkip, scaleSkip, biasSkip int)
+
+//go:noescape
+func selectVectorsAVX512(dst []float32, holds []bool, a, b []float32, rows, columns, holdsSkip, aSkip, bSkip int)
+
+//go:noescape
+func selectVectorScalarAVX512(dst []float32, holds []bool, a, b []float32, rows, columns, holdsSkip, aSkip, bSkip int)
+
+//go:noescape
+func selectScalarVectorAVX512(dst []float32, holds []bool, a, b []float32, rows, columns, holdsSkip, aSkip, bSkip int)
+
+//go:noescape
+func selectScalarsAVX512(dst []float32, holds []bool, a, b []float32, rows, columns, holdsSkip, aSkip, bSkip int)
 
 //go:noescape
 func combineAddVectorsAVX512(dst, a, b []float32, rows, columns, aSkip, bSkip int)
@@ -709,6 +1006,30 @@ func combineSquaredDifferenceVectorsAVX512(dst, a, b []float32, rows, columns, a
 func combinePReluVectorsAVX512(dst, a, b []float32, rows, columns, aSkip, bSkip int)
 
 //go:noescape
+func compareLessVectorsAVX512(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareLessEqualVectorsAVX512(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareEqualVectorsAVX512(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareNotEqualVectorsAVX512(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareIntLessVectorsAVX512(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareIntLessEqualVectorsAVX512(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareIntEqualVectorsAVX512(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareIntNotEqualVectorsAVX512(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
 func combineAddVectorScalarAVX512(dst, a, b []float32, rows, columns, aSkip, bSkip int)
 
 //go:noescape
@@ -733,6 +1054,30 @@ func combineSquaredDifferenceVectorScalarAVX512(dst, a, b []float32, rows, colum
 func combinePReluVectorScalarAVX512(dst, a, b []float32, rows, columns, aSkip, bSkip int)
 
 //go:noescape
+func compareLessVectorScalarAVX512(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareLessEqualVectorScalarAVX512(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareEqualVectorScalarAVX512(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareNotEqualVectorScalarAVX512(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareIntLessVectorScalarAVX512(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareIntLessEqualVectorScalarAVX512(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareIntEqualVectorScalarAVX512(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareIntNotEqualVectorScalarAVX512(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
 func combineAddScalarVectorAVX512(dst, a, b []float32, rows, columns, aSkip, bSkip int)
 
 //go:noescape
@@ -755,3 +1100,27 @@ func combineSquaredDifferenceScalarVectorAVX512(dst, a, b []float32, rows, colum
 
 //go:noescape
 func combinePReluScalarVectorAVX512(dst, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareLessScalarVectorAVX512(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareLessEqualScalarVectorAVX512(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareEqualScalarVectorAVX512(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareNotEqualScalarVectorAVX512(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareIntLessScalarVectorAVX512(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareIntLessEqualScalarVectorAVX512(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareIntEqualScalarVectorAVX512(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareIntNotEqualScalarVectorAVX512(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)

@@ -100,6 +100,35 @@ func combineVectors(o Operator, dst, a, b []float32, rows, columns, aSkip, bSkip
 	return true
 }
 
+func compareVectors(c Comparison, dst []bool, a, b []float32, rows, columns, aSkip, bSkip int) bool {
+	switch active {
+	case neon:
+		switch c {
+		case CmpLess:
+			compareLessVectorsNEON(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpLessEqual:
+			compareLessEqualVectorsNEON(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpEqual:
+			compareEqualVectorsNEON(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpNotEqual:
+			compareNotEqualVectorsNEON(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpIntLess:
+			compareIntLessVectorsNEON(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpIntLessEqual:
+			compareIntLessEqualVectorsNEON(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpIntEqual:
+			compareIntEqualVectorsNEON(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpIntNotEqual:
+			compareIntNotEqualVectorsNEON(dst, a, b, rows, columns, aSkip, bSkip)
+		default:
+			return false
+		}
+	default:
+		return false
+	}
+	return true
+}
+
 func combineVectorScalar(o Operator, dst, a, b []float32, rows, columns, aSkip, bSkip int) bool {
 	switch active {
 	case neon:
@@ -129,6 +158,35 @@ func combineVectorScalar(o Operator, dst, a, b []float32, rows, columns, aSkip, 
 	return true
 }
 
+func compareVectorScalar(c Comparison, dst []bool, a, b []float32, rows, columns, aSkip, bSkip int) bool {
+	switch active {
+	case neon:
+		switch c {
+		case CmpLess:
+			compareLessVectorScalarNEON(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpLessEqual:
+			compareLessEqualVectorScalarNEON(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpEqual:
+			compareEqualVectorScalarNEON(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpNotEqual:
+			compareNotEqualVectorScalarNEON(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpIntLess:
+			compareIntLessVectorScalarNEON(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpIntLessEqual:
+			compareIntLessEqualVectorScalarNEON(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpIntEqual:
+			compareIntEqualVectorScalarNEON(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpIntNotEqual:
+			compareIntNotEqualVectorScalarNEON(dst, a, b, rows, columns, aSkip, bSkip)
+		default:
+			return false
+		}
+	default:
+		return false
+	}
+	return true
+}
+
 func combineScalarVector(o Operator, dst, a, b []float32, rows, columns, aSkip, bSkip int) bool {
 	switch active {
 	case neon:
@@ -149,6 +207,56 @@ func combineScalarVector(o Operator, dst, a, b []float32, rows, columns, aSkip, 
 			combineSquaredDifferenceScalarVectorNEON(dst, a, b, rows, columns, aSkip, bSkip)
 		case OpPRelu:
 			combinePReluScalarVectorNEON(dst, a, b, rows, columns, aSkip, bSkip)
+		default:
+			return false
+		}
+	default:
+		return false
+	}
+	return true
+}
+
+func compareScalarVector(c Comparison, dst []bool, a, b []float32, rows, columns, aSkip, bSkip int) bool {
+	switch active {
+	case neon:
+		switch c {
+		case CmpLess:
+			compareLessScalarVectorNEON(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpLessEqual:
+			compareLessEqualScalarVectorNEON(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpEqual:
+			compareEqualScalarVectorNEON(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpNotEqual:
+			compareNotEqualScalarVectorNEON(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpIntLess:
+			compareIntLessScalarVectorNEON(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpIntLessEqual:
+			compareIntLessEqualScalarVectorNEON(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpIntEqual:
+			compareIntEqualScalarVectorNEON(dst, a, b, rows, columns, aSkip, bSkip)
+		case CmpIntNotEqual:
+			compareIntNotEqualScalarVectorNEON(dst, a, b, rows, columns, aSkip, bSkip)
+		default:
+			return false
+		}
+	default:
+		return false
+	}
+	return true
+}
+
+func selectVector(steps int, dst []float32, holds []bool, a, b []float32, rows, columns, holdsSkip, aSkip, bSkip int) bool {
+	switch active {
+	case neon:
+		switch steps {
+		case 0b11:
+			selectVectorsNEON(dst, holds, a, b, rows, columns, holdsSkip, aSkip, bSkip)
+		case 0b10:
+			selectVectorScalarNEON(dst, holds, a, b, rows, columns, holdsSkip, aSkip, bSkip)
+		case 0b01:
+			selectScalarVectorNEON(dst, holds, a, b, rows, columns, holdsSkip, aSkip, bSkip)
+		case 0b00:
+			selectScalarsNEON(dst, holds, a, b, rows, columns, holdsSkip, aSkip, bSkip)
 		default:
 			return false
 		}
@@ -191,6 +299,15 @@ func rowMax(x []float32) float32 {
 		return rowMaxNEON(x)
 	default:
 		return rowMaxGo(x)
+	}
+}
+
+func rowPeak(x []float32) float32 {
+	switch active {
+	case neon:
+		return rowPeakNEON(x)
+	default:
+		return rowPeakGo(x)
 	}
 }
 
@@ -342,6 +459,9 @@ func rowSpreadNEON(x []float32, mean float32) float32
 func rowMaxNEON(x []float32) float32
 
 //go:noescape
+func rowPeakNEON(x []float32) float32
+
+//go:noescape
 func rowMinNEON(x []float32) float32
 
 //go:noescape
@@ -358,6 +478,18 @@ func rowNormalizeNEON(dst, x, scale, bias []float32, mean, factor float32)
 
 //go:noescape
 func scaleRowsNEON(dst, x, scale, bias []float32, rows, columns, xSkip, scaleSkip, biasSkip int)
+
+//go:noescape
+func selectVectorsNEON(dst []float32, holds []bool, a, b []float32, rows, columns, holdsSkip, aSkip, bSkip int)
+
+//go:noescape
+func selectVectorScalarNEON(dst []float32, holds []bool, a, b []float32, rows, columns, holdsSkip, aSkip, bSkip int)
+
+//go:noescape
+func selectScalarVectorNEON(dst []float32, holds []bool, a, b []float32, rows, columns, holdsSkip, aSkip, bSkip int)
+
+//go:noescape
+func selectScalarsNEON(dst []float32, holds []bool, a, b []float32, rows, columns, holdsSkip, aSkip, bSkip int)
 
 //go:noescape
 func combineAddVectorsNEON(dst, a, b []float32, rows, columns, aSkip, bSkip int)
@@ -384,6 +516,30 @@ func combineSquaredDifferenceVectorsNEON(dst, a, b []float32, rows, columns, aSk
 func combinePReluVectorsNEON(dst, a, b []float32, rows, columns, aSkip, bSkip int)
 
 //go:noescape
+func compareLessVectorsNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareLessEqualVectorsNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareEqualVectorsNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareNotEqualVectorsNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareIntLessVectorsNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareIntLessEqualVectorsNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareIntEqualVectorsNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareIntNotEqualVectorsNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
 func combineAddVectorScalarNEON(dst, a, b []float32, rows, columns, aSkip, bSkip int)
 
 //go:noescape
@@ -408,6 +564,30 @@ func combineSquaredDifferenceVectorScalarNEON(dst, a, b []float32, rows, columns
 func combinePReluVectorScalarNEON(dst, a, b []float32, rows, columns, aSkip, bSkip int)
 
 //go:noescape
+func compareLessVectorScalarNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareLessEqualVectorScalarNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareEqualVectorScalarNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareNotEqualVectorScalarNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareIntLessVectorScalarNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareIntLessEqualVectorScalarNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareIntEqualVectorScalarNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareIntNotEqualVectorScalarNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
 func combineAddScalarVectorNEON(dst, a, b []float32, rows, columns, aSkip, bSkip int)
 
 //go:noescape
@@ -430,3 +610,27 @@ func combineSquaredDifferenceScalarVectorNEON(dst, a, b []float32, rows, columns
 
 //go:noescape
 func combinePReluScalarVectorNEON(dst, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareLessScalarVectorNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareLessEqualScalarVectorNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareEqualScalarVectorNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareNotEqualScalarVectorNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareIntLessScalarVectorNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareIntLessEqualScalarVectorNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareIntEqualScalarVectorNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+
+//go:noescape
+func compareIntNotEqualScalarVectorNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)

@@ -3745,6 +3745,68 @@ done:
 	FMOVS F0, ret+24(FP)
 	RET
 
+// func rowPeakNEON(x []float32) float32
+TEXT ·rowPeakNEON(SB), NOSPLIT, $0-28
+	MOVD x_base+0(FP), R0
+	MOVD $0xff800000, R9
+	VDUP R9, V30.S4
+	MOVD $0xff800000, R9
+	VDUP R9, V0.S4
+	MOVD $0xff800000, R9
+	VDUP R9, V2.S4
+	MOVD $0xff800000, R9
+	VDUP R9, V4.S4
+	MOVD $0xff800000, R9
+	VDUP R9, V6.S4
+	MOVD x_len+8(FP), R4
+
+unrolled:
+	CMP $16, R4
+	BLT single
+	FMOVQ 0(R0), F1
+	FMOVQ 16(R0), F3
+	FMOVQ 32(R0), F5
+	FMOVQ 48(R0), F7
+	WORD $0x4e21f400 // FMAX v0, v0, v1
+	WORD $0x4e23f442 // FMAX v2, v2, v3
+	WORD $0x4e25f484 // FMAX v4, v4, v5
+	WORD $0x4e27f4c6 // FMAX v6, v6, v7
+	ADD $64, R0
+	ADD $-16, R4
+	B unrolled
+
+single:
+	CMP $4, R4
+	BLT tail
+	FMOVQ 0(R0), F1
+	WORD $0x4e21f400 // FMAX v0, v0, v1
+	ADD $16, R0
+	ADD $-4, R4
+	B single
+
+tail:
+	CMP $1, R4
+	BLT done
+	FMOVS 0(R0), F1
+	VMOV V30.B16, V31.B16
+	VMOV V1.S[0], V31.S[0]
+	VMOV V31.B16, V1.B16
+	WORD $0x4e21f400 // FMAX v0, v0, v1
+	ADD $4, R0
+	ADD $-1, R4
+	B tail
+
+done:
+	WORD $0x4e22f400 // FMAX v0, v0, v2
+	WORD $0x4e26f484 // FMAX v4, v4, v6
+	WORD $0x4e24f400 // FMAX v0, v0, v4
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21f400 // FMAX v0, v0, v1
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21f400 // FMAX v0, v0, v1
+	FMOVS F0, ret+24(FP)
+	RET
+
 // func rowMinNEON(x []float32) float32
 TEXT ·rowMinNEON(SB), NOSPLIT, $0-28
 	MOVD x_base+0(FP), R0
@@ -4284,6 +4346,422 @@ done:
 	MOVD scaleSkip+120(FP), R9
 	ADD R9<<2, R2
 	MOVD biasSkip+128(FP), R9
+	ADD R9<<2, R3
+	ADD $-1, R5
+	B row
+
+finish:
+	RET
+
+// func selectVectorsNEON(dst []float32, holds []bool, a, b []float32, rows, columns, holdsSkip, aSkip, bSkip int)
+TEXT ·selectVectorsNEON(SB), NOSPLIT, $0-136
+	MOVD dst_base+0(FP), R0
+	MOVD holds_base+24(FP), R1
+	MOVD a_base+48(FP), R2
+	MOVD b_base+72(FP), R3
+	MOVD $0x00000000, R9
+	VDUP R9, V30.S4
+	MOVD rows+96(FP), R5
+
+row:
+	CMP $1, R5
+	BLT finish
+	MOVD columns+104(FP), R4
+
+unrolled:
+	CMP $16, R4
+	BLT single
+	FMOVS 0(R1), F0
+	VUXTL V0.B8, V0.H8
+	VUXTL V0.H4, V0.S4
+	FMOVS 4(R1), F3
+	VUXTL V3.B8, V3.H8
+	VUXTL V3.H4, V3.S4
+	FMOVS 8(R1), F6
+	VUXTL V6.B8, V6.H8
+	VUXTL V6.H4, V6.S4
+	FMOVS 12(R1), F9
+	VUXTL V9.B8, V9.H8
+	VUXTL V9.H4, V9.S4
+	FMOVQ 0(R3), F1
+	FMOVQ 16(R3), F4
+	FMOVQ 32(R3), F7
+	FMOVQ 48(R3), F10
+	FMOVQ 0(R2), F2
+	FMOVQ 16(R2), F5
+	FMOVQ 32(R2), F8
+	FMOVQ 48(R2), F11
+	WORD $0x6ea08fdf // CMEQ v31, v30, v0
+	VBSL V2.B16, V1.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	WORD $0x6ea38fdf // CMEQ v31, v30, v3
+	VBSL V5.B16, V4.B16, V31.B16
+	VMOV V31.B16, V3.B16
+	WORD $0x6ea68fdf // CMEQ v31, v30, v6
+	VBSL V8.B16, V7.B16, V31.B16
+	VMOV V31.B16, V6.B16
+	WORD $0x6ea98fdf // CMEQ v31, v30, v9
+	VBSL V11.B16, V10.B16, V31.B16
+	VMOV V31.B16, V9.B16
+	FMOVQ F0, 0(R0)
+	FMOVQ F3, 16(R0)
+	FMOVQ F6, 32(R0)
+	FMOVQ F9, 48(R0)
+	ADD $64, R0
+	ADD $16, R1
+	ADD $64, R2
+	ADD $64, R3
+	ADD $-16, R4
+	B unrolled
+
+single:
+	CMP $4, R4
+	BLT tail
+	FMOVS 0(R1), F0
+	VUXTL V0.B8, V0.H8
+	VUXTL V0.H4, V0.S4
+	FMOVQ 0(R3), F1
+	FMOVQ 0(R2), F2
+	WORD $0x6ea08fdf // CMEQ v31, v30, v0
+	VBSL V2.B16, V1.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	FMOVQ F0, 0(R0)
+	ADD $16, R0
+	ADD $4, R1
+	ADD $16, R2
+	ADD $16, R3
+	ADD $-4, R4
+	B single
+
+tail:
+	CMP $1, R4
+	BLT done
+	MOVBU 0(R1), R9
+	FMOVS R9, F0
+	FMOVS 0(R3), F1
+	FMOVS 0(R2), F2
+	WORD $0x6ea08fdf // CMEQ v31, v30, v0
+	VBSL V2.B16, V1.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	FMOVS F0, 0(R0)
+	ADD $4, R0
+	ADD $1, R1
+	ADD $4, R2
+	ADD $4, R3
+	ADD $-1, R4
+	B tail
+
+done:
+	MOVD holdsSkip+112(FP), R9
+	ADD R9<<0, R1
+	MOVD aSkip+120(FP), R9
+	ADD R9<<2, R2
+	MOVD bSkip+128(FP), R9
+	ADD R9<<2, R3
+	ADD $-1, R5
+	B row
+
+finish:
+	RET
+
+// func selectVectorScalarNEON(dst []float32, holds []bool, a, b []float32, rows, columns, holdsSkip, aSkip, bSkip int)
+TEXT ·selectVectorScalarNEON(SB), NOSPLIT, $0-136
+	MOVD dst_base+0(FP), R0
+	MOVD holds_base+24(FP), R1
+	MOVD a_base+48(FP), R2
+	MOVD b_base+72(FP), R3
+	MOVD $0x00000000, R9
+	VDUP R9, V29.S4
+	MOVD rows+96(FP), R5
+
+row:
+	CMP $1, R5
+	BLT finish
+	MOVD columns+104(FP), R4
+	FMOVS (R3), F30
+	VDUP V30.S[0], V30.S4
+
+unrolled:
+	CMP $16, R4
+	BLT single
+	FMOVS 0(R1), F0
+	VUXTL V0.B8, V0.H8
+	VUXTL V0.H4, V0.S4
+	FMOVS 4(R1), F2
+	VUXTL V2.B8, V2.H8
+	VUXTL V2.H4, V2.S4
+	FMOVS 8(R1), F4
+	VUXTL V4.B8, V4.H8
+	VUXTL V4.H4, V4.S4
+	FMOVS 12(R1), F6
+	VUXTL V6.B8, V6.H8
+	VUXTL V6.H4, V6.S4
+	FMOVQ 0(R2), F1
+	FMOVQ 16(R2), F3
+	FMOVQ 32(R2), F5
+	FMOVQ 48(R2), F7
+	WORD $0x6ea08fbf // CMEQ v31, v29, v0
+	VBSL V1.B16, V30.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	WORD $0x6ea28fbf // CMEQ v31, v29, v2
+	VBSL V3.B16, V30.B16, V31.B16
+	VMOV V31.B16, V2.B16
+	WORD $0x6ea48fbf // CMEQ v31, v29, v4
+	VBSL V5.B16, V30.B16, V31.B16
+	VMOV V31.B16, V4.B16
+	WORD $0x6ea68fbf // CMEQ v31, v29, v6
+	VBSL V7.B16, V30.B16, V31.B16
+	VMOV V31.B16, V6.B16
+	FMOVQ F0, 0(R0)
+	FMOVQ F2, 16(R0)
+	FMOVQ F4, 32(R0)
+	FMOVQ F6, 48(R0)
+	ADD $64, R0
+	ADD $16, R1
+	ADD $64, R2
+	ADD $-16, R4
+	B unrolled
+
+single:
+	CMP $4, R4
+	BLT tail
+	FMOVS 0(R1), F0
+	VUXTL V0.B8, V0.H8
+	VUXTL V0.H4, V0.S4
+	FMOVQ 0(R2), F1
+	WORD $0x6ea08fbf // CMEQ v31, v29, v0
+	VBSL V1.B16, V30.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	FMOVQ F0, 0(R0)
+	ADD $16, R0
+	ADD $4, R1
+	ADD $16, R2
+	ADD $-4, R4
+	B single
+
+tail:
+	CMP $1, R4
+	BLT done
+	MOVBU 0(R1), R9
+	FMOVS R9, F0
+	FMOVS 0(R2), F1
+	WORD $0x6ea08fbf // CMEQ v31, v29, v0
+	VBSL V1.B16, V30.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	FMOVS F0, 0(R0)
+	ADD $4, R0
+	ADD $1, R1
+	ADD $4, R2
+	ADD $-1, R4
+	B tail
+
+done:
+	MOVD holdsSkip+112(FP), R9
+	ADD R9<<0, R1
+	MOVD aSkip+120(FP), R9
+	ADD R9<<2, R2
+	MOVD bSkip+128(FP), R9
+	ADD R9<<2, R3
+	ADD $-1, R5
+	B row
+
+finish:
+	RET
+
+// func selectScalarVectorNEON(dst []float32, holds []bool, a, b []float32, rows, columns, holdsSkip, aSkip, bSkip int)
+TEXT ·selectScalarVectorNEON(SB), NOSPLIT, $0-136
+	MOVD dst_base+0(FP), R0
+	MOVD holds_base+24(FP), R1
+	MOVD a_base+48(FP), R2
+	MOVD b_base+72(FP), R3
+	MOVD $0x00000000, R9
+	VDUP R9, V29.S4
+	MOVD rows+96(FP), R5
+
+row:
+	CMP $1, R5
+	BLT finish
+	MOVD columns+104(FP), R4
+	FMOVS (R2), F30
+	VDUP V30.S[0], V30.S4
+
+unrolled:
+	CMP $16, R4
+	BLT single
+	FMOVS 0(R1), F0
+	VUXTL V0.B8, V0.H8
+	VUXTL V0.H4, V0.S4
+	FMOVS 4(R1), F2
+	VUXTL V2.B8, V2.H8
+	VUXTL V2.H4, V2.S4
+	FMOVS 8(R1), F4
+	VUXTL V4.B8, V4.H8
+	VUXTL V4.H4, V4.S4
+	FMOVS 12(R1), F6
+	VUXTL V6.B8, V6.H8
+	VUXTL V6.H4, V6.S4
+	FMOVQ 0(R3), F1
+	FMOVQ 16(R3), F3
+	FMOVQ 32(R3), F5
+	FMOVQ 48(R3), F7
+	WORD $0x6ea08fbf // CMEQ v31, v29, v0
+	VBSL V30.B16, V1.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	WORD $0x6ea28fbf // CMEQ v31, v29, v2
+	VBSL V30.B16, V3.B16, V31.B16
+	VMOV V31.B16, V2.B16
+	WORD $0x6ea48fbf // CMEQ v31, v29, v4
+	VBSL V30.B16, V5.B16, V31.B16
+	VMOV V31.B16, V4.B16
+	WORD $0x6ea68fbf // CMEQ v31, v29, v6
+	VBSL V30.B16, V7.B16, V31.B16
+	VMOV V31.B16, V6.B16
+	FMOVQ F0, 0(R0)
+	FMOVQ F2, 16(R0)
+	FMOVQ F4, 32(R0)
+	FMOVQ F6, 48(R0)
+	ADD $64, R0
+	ADD $16, R1
+	ADD $64, R3
+	ADD $-16, R4
+	B unrolled
+
+single:
+	CMP $4, R4
+	BLT tail
+	FMOVS 0(R1), F0
+	VUXTL V0.B8, V0.H8
+	VUXTL V0.H4, V0.S4
+	FMOVQ 0(R3), F1
+	WORD $0x6ea08fbf // CMEQ v31, v29, v0
+	VBSL V30.B16, V1.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	FMOVQ F0, 0(R0)
+	ADD $16, R0
+	ADD $4, R1
+	ADD $16, R3
+	ADD $-4, R4
+	B single
+
+tail:
+	CMP $1, R4
+	BLT done
+	MOVBU 0(R1), R9
+	FMOVS R9, F0
+	FMOVS 0(R3), F1
+	WORD $0x6ea08fbf // CMEQ v31, v29, v0
+	VBSL V30.B16, V1.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	FMOVS F0, 0(R0)
+	ADD $4, R0
+	ADD $1, R1
+	ADD $4, R3
+	ADD $-1, R4
+	B tail
+
+done:
+	MOVD holdsSkip+112(FP), R9
+	ADD R9<<0, R1
+	MOVD aSkip+120(FP), R9
+	ADD R9<<2, R2
+	MOVD bSkip+128(FP), R9
+	ADD R9<<2, R3
+	ADD $-1, R5
+	B row
+
+finish:
+	RET
+
+// func selectScalarsNEON(dst []float32, holds []bool, a, b []float32, rows, columns, holdsSkip, aSkip, bSkip int)
+TEXT ·selectScalarsNEON(SB), NOSPLIT, $0-136
+	MOVD dst_base+0(FP), R0
+	MOVD holds_base+24(FP), R1
+	MOVD a_base+48(FP), R2
+	MOVD b_base+72(FP), R3
+	MOVD $0x00000000, R9
+	VDUP R9, V28.S4
+	MOVD rows+96(FP), R5
+
+row:
+	CMP $1, R5
+	BLT finish
+	MOVD columns+104(FP), R4
+	FMOVS (R3), F30
+	VDUP V30.S[0], V30.S4
+	FMOVS (R2), F29
+	VDUP V29.S[0], V29.S4
+
+unrolled:
+	CMP $16, R4
+	BLT single
+	FMOVS 0(R1), F0
+	VUXTL V0.B8, V0.H8
+	VUXTL V0.H4, V0.S4
+	FMOVS 4(R1), F1
+	VUXTL V1.B8, V1.H8
+	VUXTL V1.H4, V1.S4
+	FMOVS 8(R1), F2
+	VUXTL V2.B8, V2.H8
+	VUXTL V2.H4, V2.S4
+	FMOVS 12(R1), F3
+	VUXTL V3.B8, V3.H8
+	VUXTL V3.H4, V3.S4
+	WORD $0x6ea08f9f // CMEQ v31, v28, v0
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	WORD $0x6ea18f9f // CMEQ v31, v28, v1
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V1.B16
+	WORD $0x6ea28f9f // CMEQ v31, v28, v2
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V2.B16
+	WORD $0x6ea38f9f // CMEQ v31, v28, v3
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V3.B16
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	ADD $64, R0
+	ADD $16, R1
+	ADD $-16, R4
+	B unrolled
+
+single:
+	CMP $4, R4
+	BLT tail
+	FMOVS 0(R1), F0
+	VUXTL V0.B8, V0.H8
+	VUXTL V0.H4, V0.S4
+	WORD $0x6ea08f9f // CMEQ v31, v28, v0
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	FMOVQ F0, 0(R0)
+	ADD $16, R0
+	ADD $4, R1
+	ADD $-4, R4
+	B single
+
+tail:
+	CMP $1, R4
+	BLT done
+	MOVBU 0(R1), R9
+	FMOVS R9, F0
+	WORD $0x6ea08f9f // CMEQ v31, v28, v0
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	FMOVS F0, 0(R0)
+	ADD $4, R0
+	ADD $1, R1
+	ADD $-1, R4
+	B tail
+
+done:
+	MOVD holdsSkip+112(FP), R9
+	ADD R9<<0, R1
+	MOVD aSkip+120(FP), R9
+	ADD R9<<2, R2
+	MOVD bSkip+128(FP), R9
 	ADD R9<<2, R3
 	ADD $-1, R5
 	B row
@@ -4909,6 +5387,814 @@ done:
 finish:
 	RET
 
+// func compareLessVectorsNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+TEXT ·compareLessVectorsNEON(SB), NOSPLIT, $0-104
+	MOVD dst_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD b_base+48(FP), R2
+	MOVD $0x00000001, R9
+	VDUP R9, V30.S4
+	MOVD $0x00000000, R9
+	VDUP R9, V29.S4
+	MOVD rows+72(FP), R5
+
+row:
+	CMP $1, R5
+	BLT finish
+	MOVD columns+80(FP), R4
+
+unrolled:
+	CMP $16, R4
+	BLT single
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F2
+	FMOVQ 32(R1), F4
+	FMOVQ 48(R1), F6
+	FMOVQ 0(R2), F1
+	FMOVQ 16(R2), F3
+	FMOVQ 32(R2), F5
+	FMOVQ 48(R2), F7
+	WORD $0x6ea0e43f // FCMGT v31, v1, v0
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	WORD $0x6ea2e47f // FCMGT v31, v3, v2
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V2.B16
+	WORD $0x6ea4e4bf // FCMGT v31, v5, v4
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V4.B16
+	WORD $0x6ea6e4ff // FCMGT v31, v7, v6
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V6.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	VUZP1 V2.B16, V2.B16, V2.B16
+	VUZP1 V2.B16, V2.B16, V2.B16
+	FMOVS F2, 4(R0)
+	VUZP1 V4.B16, V4.B16, V4.B16
+	VUZP1 V4.B16, V4.B16, V4.B16
+	FMOVS F4, 8(R0)
+	VUZP1 V6.B16, V6.B16, V6.B16
+	VUZP1 V6.B16, V6.B16, V6.B16
+	FMOVS F6, 12(R0)
+	ADD $16, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $-16, R4
+	B unrolled
+
+single:
+	CMP $4, R4
+	BLT tail
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R2), F1
+	WORD $0x6ea0e43f // FCMGT v31, v1, v0
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	ADD $4, R0
+	ADD $16, R1
+	ADD $16, R2
+	ADD $-4, R4
+	B single
+
+tail:
+	CMP $1, R4
+	BLT done
+	FMOVS 0(R1), F0
+	FMOVS 0(R2), F1
+	WORD $0x6ea0e43f // FCMGT v31, v1, v0
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	FMOVS F0, R9
+	MOVB R9, 0(R0)
+	ADD $1, R0
+	ADD $4, R1
+	ADD $4, R2
+	ADD $-1, R4
+	B tail
+
+done:
+	MOVD aSkip+88(FP), R9
+	ADD R9<<2, R1
+	MOVD bSkip+96(FP), R9
+	ADD R9<<2, R2
+	ADD $-1, R5
+	B row
+
+finish:
+	RET
+
+// func compareLessEqualVectorsNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+TEXT ·compareLessEqualVectorsNEON(SB), NOSPLIT, $0-104
+	MOVD dst_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD b_base+48(FP), R2
+	MOVD $0x00000001, R9
+	VDUP R9, V30.S4
+	MOVD $0x00000000, R9
+	VDUP R9, V29.S4
+	MOVD rows+72(FP), R5
+
+row:
+	CMP $1, R5
+	BLT finish
+	MOVD columns+80(FP), R4
+
+unrolled:
+	CMP $16, R4
+	BLT single
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F2
+	FMOVQ 32(R1), F4
+	FMOVQ 48(R1), F6
+	FMOVQ 0(R2), F1
+	FMOVQ 16(R2), F3
+	FMOVQ 32(R2), F5
+	FMOVQ 48(R2), F7
+	WORD $0x6e20e43f // FCMGE v31, v1, v0
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	WORD $0x6e22e47f // FCMGE v31, v3, v2
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V2.B16
+	WORD $0x6e24e4bf // FCMGE v31, v5, v4
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V4.B16
+	WORD $0x6e26e4ff // FCMGE v31, v7, v6
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V6.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	VUZP1 V2.B16, V2.B16, V2.B16
+	VUZP1 V2.B16, V2.B16, V2.B16
+	FMOVS F2, 4(R0)
+	VUZP1 V4.B16, V4.B16, V4.B16
+	VUZP1 V4.B16, V4.B16, V4.B16
+	FMOVS F4, 8(R0)
+	VUZP1 V6.B16, V6.B16, V6.B16
+	VUZP1 V6.B16, V6.B16, V6.B16
+	FMOVS F6, 12(R0)
+	ADD $16, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $-16, R4
+	B unrolled
+
+single:
+	CMP $4, R4
+	BLT tail
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R2), F1
+	WORD $0x6e20e43f // FCMGE v31, v1, v0
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	ADD $4, R0
+	ADD $16, R1
+	ADD $16, R2
+	ADD $-4, R4
+	B single
+
+tail:
+	CMP $1, R4
+	BLT done
+	FMOVS 0(R1), F0
+	FMOVS 0(R2), F1
+	WORD $0x6e20e43f // FCMGE v31, v1, v0
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	FMOVS F0, R9
+	MOVB R9, 0(R0)
+	ADD $1, R0
+	ADD $4, R1
+	ADD $4, R2
+	ADD $-1, R4
+	B tail
+
+done:
+	MOVD aSkip+88(FP), R9
+	ADD R9<<2, R1
+	MOVD bSkip+96(FP), R9
+	ADD R9<<2, R2
+	ADD $-1, R5
+	B row
+
+finish:
+	RET
+
+// func compareEqualVectorsNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+TEXT ·compareEqualVectorsNEON(SB), NOSPLIT, $0-104
+	MOVD dst_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD b_base+48(FP), R2
+	MOVD $0x00000001, R9
+	VDUP R9, V30.S4
+	MOVD $0x00000000, R9
+	VDUP R9, V29.S4
+	MOVD rows+72(FP), R5
+
+row:
+	CMP $1, R5
+	BLT finish
+	MOVD columns+80(FP), R4
+
+unrolled:
+	CMP $16, R4
+	BLT single
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F2
+	FMOVQ 32(R1), F4
+	FMOVQ 48(R1), F6
+	FMOVQ 0(R2), F1
+	FMOVQ 16(R2), F3
+	FMOVQ 32(R2), F5
+	FMOVQ 48(R2), F7
+	WORD $0x4e20e43f // FCMEQ v31, v1, v0
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	WORD $0x4e22e47f // FCMEQ v31, v3, v2
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V2.B16
+	WORD $0x4e24e4bf // FCMEQ v31, v5, v4
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V4.B16
+	WORD $0x4e26e4ff // FCMEQ v31, v7, v6
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V6.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	VUZP1 V2.B16, V2.B16, V2.B16
+	VUZP1 V2.B16, V2.B16, V2.B16
+	FMOVS F2, 4(R0)
+	VUZP1 V4.B16, V4.B16, V4.B16
+	VUZP1 V4.B16, V4.B16, V4.B16
+	FMOVS F4, 8(R0)
+	VUZP1 V6.B16, V6.B16, V6.B16
+	VUZP1 V6.B16, V6.B16, V6.B16
+	FMOVS F6, 12(R0)
+	ADD $16, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $-16, R4
+	B unrolled
+
+single:
+	CMP $4, R4
+	BLT tail
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R2), F1
+	WORD $0x4e20e43f // FCMEQ v31, v1, v0
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	ADD $4, R0
+	ADD $16, R1
+	ADD $16, R2
+	ADD $-4, R4
+	B single
+
+tail:
+	CMP $1, R4
+	BLT done
+	FMOVS 0(R1), F0
+	FMOVS 0(R2), F1
+	WORD $0x4e20e43f // FCMEQ v31, v1, v0
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	FMOVS F0, R9
+	MOVB R9, 0(R0)
+	ADD $1, R0
+	ADD $4, R1
+	ADD $4, R2
+	ADD $-1, R4
+	B tail
+
+done:
+	MOVD aSkip+88(FP), R9
+	ADD R9<<2, R1
+	MOVD bSkip+96(FP), R9
+	ADD R9<<2, R2
+	ADD $-1, R5
+	B row
+
+finish:
+	RET
+
+// func compareNotEqualVectorsNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+TEXT ·compareNotEqualVectorsNEON(SB), NOSPLIT, $0-104
+	MOVD dst_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD b_base+48(FP), R2
+	MOVD $0x00000000, R9
+	VDUP R9, V30.S4
+	MOVD $0x00000001, R9
+	VDUP R9, V29.S4
+	MOVD rows+72(FP), R5
+
+row:
+	CMP $1, R5
+	BLT finish
+	MOVD columns+80(FP), R4
+
+unrolled:
+	CMP $16, R4
+	BLT single
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F2
+	FMOVQ 32(R1), F4
+	FMOVQ 48(R1), F6
+	FMOVQ 0(R2), F1
+	FMOVQ 16(R2), F3
+	FMOVQ 32(R2), F5
+	FMOVQ 48(R2), F7
+	WORD $0x4e20e43f // FCMEQ v31, v1, v0
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	WORD $0x4e22e47f // FCMEQ v31, v3, v2
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V2.B16
+	WORD $0x4e24e4bf // FCMEQ v31, v5, v4
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V4.B16
+	WORD $0x4e26e4ff // FCMEQ v31, v7, v6
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V6.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	VUZP1 V2.B16, V2.B16, V2.B16
+	VUZP1 V2.B16, V2.B16, V2.B16
+	FMOVS F2, 4(R0)
+	VUZP1 V4.B16, V4.B16, V4.B16
+	VUZP1 V4.B16, V4.B16, V4.B16
+	FMOVS F4, 8(R0)
+	VUZP1 V6.B16, V6.B16, V6.B16
+	VUZP1 V6.B16, V6.B16, V6.B16
+	FMOVS F6, 12(R0)
+	ADD $16, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $-16, R4
+	B unrolled
+
+single:
+	CMP $4, R4
+	BLT tail
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R2), F1
+	WORD $0x4e20e43f // FCMEQ v31, v1, v0
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	ADD $4, R0
+	ADD $16, R1
+	ADD $16, R2
+	ADD $-4, R4
+	B single
+
+tail:
+	CMP $1, R4
+	BLT done
+	FMOVS 0(R1), F0
+	FMOVS 0(R2), F1
+	WORD $0x4e20e43f // FCMEQ v31, v1, v0
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	FMOVS F0, R9
+	MOVB R9, 0(R0)
+	ADD $1, R0
+	ADD $4, R1
+	ADD $4, R2
+	ADD $-1, R4
+	B tail
+
+done:
+	MOVD aSkip+88(FP), R9
+	ADD R9<<2, R1
+	MOVD bSkip+96(FP), R9
+	ADD R9<<2, R2
+	ADD $-1, R5
+	B row
+
+finish:
+	RET
+
+// func compareIntLessVectorsNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+TEXT ·compareIntLessVectorsNEON(SB), NOSPLIT, $0-104
+	MOVD dst_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD b_base+48(FP), R2
+	MOVD $0x00000001, R9
+	VDUP R9, V30.S4
+	MOVD $0x00000000, R9
+	VDUP R9, V29.S4
+	MOVD rows+72(FP), R5
+
+row:
+	CMP $1, R5
+	BLT finish
+	MOVD columns+80(FP), R4
+
+unrolled:
+	CMP $16, R4
+	BLT single
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F2
+	FMOVQ 32(R1), F4
+	FMOVQ 48(R1), F6
+	FMOVQ 0(R2), F1
+	FMOVQ 16(R2), F3
+	FMOVQ 32(R2), F5
+	FMOVQ 48(R2), F7
+	WORD $0x4ea0343f // CMGT v31, v1, v0
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	WORD $0x4ea2347f // CMGT v31, v3, v2
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V2.B16
+	WORD $0x4ea434bf // CMGT v31, v5, v4
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V4.B16
+	WORD $0x4ea634ff // CMGT v31, v7, v6
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V6.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	VUZP1 V2.B16, V2.B16, V2.B16
+	VUZP1 V2.B16, V2.B16, V2.B16
+	FMOVS F2, 4(R0)
+	VUZP1 V4.B16, V4.B16, V4.B16
+	VUZP1 V4.B16, V4.B16, V4.B16
+	FMOVS F4, 8(R0)
+	VUZP1 V6.B16, V6.B16, V6.B16
+	VUZP1 V6.B16, V6.B16, V6.B16
+	FMOVS F6, 12(R0)
+	ADD $16, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $-16, R4
+	B unrolled
+
+single:
+	CMP $4, R4
+	BLT tail
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R2), F1
+	WORD $0x4ea0343f // CMGT v31, v1, v0
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	ADD $4, R0
+	ADD $16, R1
+	ADD $16, R2
+	ADD $-4, R4
+	B single
+
+tail:
+	CMP $1, R4
+	BLT done
+	FMOVS 0(R1), F0
+	FMOVS 0(R2), F1
+	WORD $0x4ea0343f // CMGT v31, v1, v0
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	FMOVS F0, R9
+	MOVB R9, 0(R0)
+	ADD $1, R0
+	ADD $4, R1
+	ADD $4, R2
+	ADD $-1, R4
+	B tail
+
+done:
+	MOVD aSkip+88(FP), R9
+	ADD R9<<2, R1
+	MOVD bSkip+96(FP), R9
+	ADD R9<<2, R2
+	ADD $-1, R5
+	B row
+
+finish:
+	RET
+
+// func compareIntLessEqualVectorsNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+TEXT ·compareIntLessEqualVectorsNEON(SB), NOSPLIT, $0-104
+	MOVD dst_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD b_base+48(FP), R2
+	MOVD $0x00000000, R9
+	VDUP R9, V30.S4
+	MOVD $0x00000001, R9
+	VDUP R9, V29.S4
+	MOVD rows+72(FP), R5
+
+row:
+	CMP $1, R5
+	BLT finish
+	MOVD columns+80(FP), R4
+
+unrolled:
+	CMP $16, R4
+	BLT single
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F2
+	FMOVQ 32(R2), F4
+	FMOVQ 48(R2), F6
+	FMOVQ 0(R1), F1
+	FMOVQ 16(R1), F3
+	FMOVQ 32(R1), F5
+	FMOVQ 48(R1), F7
+	WORD $0x4ea0343f // CMGT v31, v1, v0
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	WORD $0x4ea2347f // CMGT v31, v3, v2
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V2.B16
+	WORD $0x4ea434bf // CMGT v31, v5, v4
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V4.B16
+	WORD $0x4ea634ff // CMGT v31, v7, v6
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V6.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	VUZP1 V2.B16, V2.B16, V2.B16
+	VUZP1 V2.B16, V2.B16, V2.B16
+	FMOVS F2, 4(R0)
+	VUZP1 V4.B16, V4.B16, V4.B16
+	VUZP1 V4.B16, V4.B16, V4.B16
+	FMOVS F4, 8(R0)
+	VUZP1 V6.B16, V6.B16, V6.B16
+	VUZP1 V6.B16, V6.B16, V6.B16
+	FMOVS F6, 12(R0)
+	ADD $16, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $-16, R4
+	B unrolled
+
+single:
+	CMP $4, R4
+	BLT tail
+	FMOVQ 0(R2), F0
+	FMOVQ 0(R1), F1
+	WORD $0x4ea0343f // CMGT v31, v1, v0
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	ADD $4, R0
+	ADD $16, R1
+	ADD $16, R2
+	ADD $-4, R4
+	B single
+
+tail:
+	CMP $1, R4
+	BLT done
+	FMOVS 0(R2), F0
+	FMOVS 0(R1), F1
+	WORD $0x4ea0343f // CMGT v31, v1, v0
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	FMOVS F0, R9
+	MOVB R9, 0(R0)
+	ADD $1, R0
+	ADD $4, R1
+	ADD $4, R2
+	ADD $-1, R4
+	B tail
+
+done:
+	MOVD aSkip+88(FP), R9
+	ADD R9<<2, R1
+	MOVD bSkip+96(FP), R9
+	ADD R9<<2, R2
+	ADD $-1, R5
+	B row
+
+finish:
+	RET
+
+// func compareIntEqualVectorsNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+TEXT ·compareIntEqualVectorsNEON(SB), NOSPLIT, $0-104
+	MOVD dst_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD b_base+48(FP), R2
+	MOVD $0x00000001, R9
+	VDUP R9, V30.S4
+	MOVD $0x00000000, R9
+	VDUP R9, V29.S4
+	MOVD rows+72(FP), R5
+
+row:
+	CMP $1, R5
+	BLT finish
+	MOVD columns+80(FP), R4
+
+unrolled:
+	CMP $16, R4
+	BLT single
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F2
+	FMOVQ 32(R1), F4
+	FMOVQ 48(R1), F6
+	FMOVQ 0(R2), F1
+	FMOVQ 16(R2), F3
+	FMOVQ 32(R2), F5
+	FMOVQ 48(R2), F7
+	WORD $0x6ea08c3f // CMEQ v31, v1, v0
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	WORD $0x6ea28c7f // CMEQ v31, v3, v2
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V2.B16
+	WORD $0x6ea48cbf // CMEQ v31, v5, v4
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V4.B16
+	WORD $0x6ea68cff // CMEQ v31, v7, v6
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V6.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	VUZP1 V2.B16, V2.B16, V2.B16
+	VUZP1 V2.B16, V2.B16, V2.B16
+	FMOVS F2, 4(R0)
+	VUZP1 V4.B16, V4.B16, V4.B16
+	VUZP1 V4.B16, V4.B16, V4.B16
+	FMOVS F4, 8(R0)
+	VUZP1 V6.B16, V6.B16, V6.B16
+	VUZP1 V6.B16, V6.B16, V6.B16
+	FMOVS F6, 12(R0)
+	ADD $16, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $-16, R4
+	B unrolled
+
+single:
+	CMP $4, R4
+	BLT tail
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R2), F1
+	WORD $0x6ea08c3f // CMEQ v31, v1, v0
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	ADD $4, R0
+	ADD $16, R1
+	ADD $16, R2
+	ADD $-4, R4
+	B single
+
+tail:
+	CMP $1, R4
+	BLT done
+	FMOVS 0(R1), F0
+	FMOVS 0(R2), F1
+	WORD $0x6ea08c3f // CMEQ v31, v1, v0
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	FMOVS F0, R9
+	MOVB R9, 0(R0)
+	ADD $1, R0
+	ADD $4, R1
+	ADD $4, R2
+	ADD $-1, R4
+	B tail
+
+done:
+	MOVD aSkip+88(FP), R9
+	ADD R9<<2, R1
+	MOVD bSkip+96(FP), R9
+	ADD R9<<2, R2
+	ADD $-1, R5
+	B row
+
+finish:
+	RET
+
+// func compareIntNotEqualVectorsNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+TEXT ·compareIntNotEqualVectorsNEON(SB), NOSPLIT, $0-104
+	MOVD dst_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD b_base+48(FP), R2
+	MOVD $0x00000000, R9
+	VDUP R9, V30.S4
+	MOVD $0x00000001, R9
+	VDUP R9, V29.S4
+	MOVD rows+72(FP), R5
+
+row:
+	CMP $1, R5
+	BLT finish
+	MOVD columns+80(FP), R4
+
+unrolled:
+	CMP $16, R4
+	BLT single
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F2
+	FMOVQ 32(R1), F4
+	FMOVQ 48(R1), F6
+	FMOVQ 0(R2), F1
+	FMOVQ 16(R2), F3
+	FMOVQ 32(R2), F5
+	FMOVQ 48(R2), F7
+	WORD $0x6ea08c3f // CMEQ v31, v1, v0
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	WORD $0x6ea28c7f // CMEQ v31, v3, v2
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V2.B16
+	WORD $0x6ea48cbf // CMEQ v31, v5, v4
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V4.B16
+	WORD $0x6ea68cff // CMEQ v31, v7, v6
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V6.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	VUZP1 V2.B16, V2.B16, V2.B16
+	VUZP1 V2.B16, V2.B16, V2.B16
+	FMOVS F2, 4(R0)
+	VUZP1 V4.B16, V4.B16, V4.B16
+	VUZP1 V4.B16, V4.B16, V4.B16
+	FMOVS F4, 8(R0)
+	VUZP1 V6.B16, V6.B16, V6.B16
+	VUZP1 V6.B16, V6.B16, V6.B16
+	FMOVS F6, 12(R0)
+	ADD $16, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $-16, R4
+	B unrolled
+
+single:
+	CMP $4, R4
+	BLT tail
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R2), F1
+	WORD $0x6ea08c3f // CMEQ v31, v1, v0
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	ADD $4, R0
+	ADD $16, R1
+	ADD $16, R2
+	ADD $-4, R4
+	B single
+
+tail:
+	CMP $1, R4
+	BLT done
+	FMOVS 0(R1), F0
+	FMOVS 0(R2), F1
+	WORD $0x6ea08c3f // CMEQ v31, v1, v0
+	VBSL V29.B16, V30.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	FMOVS F0, R9
+	MOVB R9, 0(R0)
+	ADD $1, R0
+	ADD $4, R1
+	ADD $4, R2
+	ADD $-1, R4
+	B tail
+
+done:
+	MOVD aSkip+88(FP), R9
+	ADD R9<<2, R1
+	MOVD bSkip+96(FP), R9
+	ADD R9<<2, R2
+	ADD $-1, R5
+	B row
+
+finish:
+	RET
+
 // func combineAddVectorScalarNEON(dst, a, b []float32, rows, columns, aSkip, bSkip int)
 TEXT ·combineAddVectorScalarNEON(SB), NOSPLIT, $0-104
 	MOVD dst_base+0(FP), R0
@@ -5471,6 +6757,758 @@ done:
 finish:
 	RET
 
+// func compareLessVectorScalarNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+TEXT ·compareLessVectorScalarNEON(SB), NOSPLIT, $0-104
+	MOVD dst_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD b_base+48(FP), R2
+	MOVD $0x00000001, R9
+	VDUP R9, V29.S4
+	MOVD $0x00000000, R9
+	VDUP R9, V28.S4
+	MOVD rows+72(FP), R5
+
+row:
+	CMP $1, R5
+	BLT finish
+	MOVD columns+80(FP), R4
+	FMOVS (R2), F30
+	VDUP V30.S[0], V30.S4
+
+unrolled:
+	CMP $16, R4
+	BLT single
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	WORD $0x6ea0e7df // FCMGT v31, v30, v0
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	WORD $0x6ea1e7df // FCMGT v31, v30, v1
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V1.B16
+	WORD $0x6ea2e7df // FCMGT v31, v30, v2
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V2.B16
+	WORD $0x6ea3e7df // FCMGT v31, v30, v3
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V3.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	VUZP1 V1.B16, V1.B16, V1.B16
+	VUZP1 V1.B16, V1.B16, V1.B16
+	FMOVS F1, 4(R0)
+	VUZP1 V2.B16, V2.B16, V2.B16
+	VUZP1 V2.B16, V2.B16, V2.B16
+	FMOVS F2, 8(R0)
+	VUZP1 V3.B16, V3.B16, V3.B16
+	VUZP1 V3.B16, V3.B16, V3.B16
+	FMOVS F3, 12(R0)
+	ADD $16, R0
+	ADD $64, R1
+	ADD $-16, R4
+	B unrolled
+
+single:
+	CMP $4, R4
+	BLT tail
+	FMOVQ 0(R1), F0
+	WORD $0x6ea0e7df // FCMGT v31, v30, v0
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	ADD $4, R0
+	ADD $16, R1
+	ADD $-4, R4
+	B single
+
+tail:
+	CMP $1, R4
+	BLT done
+	FMOVS 0(R1), F0
+	WORD $0x6ea0e7df // FCMGT v31, v30, v0
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	FMOVS F0, R9
+	MOVB R9, 0(R0)
+	ADD $1, R0
+	ADD $4, R1
+	ADD $-1, R4
+	B tail
+
+done:
+	MOVD aSkip+88(FP), R9
+	ADD R9<<2, R1
+	MOVD bSkip+96(FP), R9
+	ADD R9<<2, R2
+	ADD $-1, R5
+	B row
+
+finish:
+	RET
+
+// func compareLessEqualVectorScalarNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+TEXT ·compareLessEqualVectorScalarNEON(SB), NOSPLIT, $0-104
+	MOVD dst_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD b_base+48(FP), R2
+	MOVD $0x00000001, R9
+	VDUP R9, V29.S4
+	MOVD $0x00000000, R9
+	VDUP R9, V28.S4
+	MOVD rows+72(FP), R5
+
+row:
+	CMP $1, R5
+	BLT finish
+	MOVD columns+80(FP), R4
+	FMOVS (R2), F30
+	VDUP V30.S[0], V30.S4
+
+unrolled:
+	CMP $16, R4
+	BLT single
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	WORD $0x6e20e7df // FCMGE v31, v30, v0
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	WORD $0x6e21e7df // FCMGE v31, v30, v1
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V1.B16
+	WORD $0x6e22e7df // FCMGE v31, v30, v2
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V2.B16
+	WORD $0x6e23e7df // FCMGE v31, v30, v3
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V3.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	VUZP1 V1.B16, V1.B16, V1.B16
+	VUZP1 V1.B16, V1.B16, V1.B16
+	FMOVS F1, 4(R0)
+	VUZP1 V2.B16, V2.B16, V2.B16
+	VUZP1 V2.B16, V2.B16, V2.B16
+	FMOVS F2, 8(R0)
+	VUZP1 V3.B16, V3.B16, V3.B16
+	VUZP1 V3.B16, V3.B16, V3.B16
+	FMOVS F3, 12(R0)
+	ADD $16, R0
+	ADD $64, R1
+	ADD $-16, R4
+	B unrolled
+
+single:
+	CMP $4, R4
+	BLT tail
+	FMOVQ 0(R1), F0
+	WORD $0x6e20e7df // FCMGE v31, v30, v0
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	ADD $4, R0
+	ADD $16, R1
+	ADD $-4, R4
+	B single
+
+tail:
+	CMP $1, R4
+	BLT done
+	FMOVS 0(R1), F0
+	WORD $0x6e20e7df // FCMGE v31, v30, v0
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	FMOVS F0, R9
+	MOVB R9, 0(R0)
+	ADD $1, R0
+	ADD $4, R1
+	ADD $-1, R4
+	B tail
+
+done:
+	MOVD aSkip+88(FP), R9
+	ADD R9<<2, R1
+	MOVD bSkip+96(FP), R9
+	ADD R9<<2, R2
+	ADD $-1, R5
+	B row
+
+finish:
+	RET
+
+// func compareEqualVectorScalarNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+TEXT ·compareEqualVectorScalarNEON(SB), NOSPLIT, $0-104
+	MOVD dst_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD b_base+48(FP), R2
+	MOVD $0x00000001, R9
+	VDUP R9, V29.S4
+	MOVD $0x00000000, R9
+	VDUP R9, V28.S4
+	MOVD rows+72(FP), R5
+
+row:
+	CMP $1, R5
+	BLT finish
+	MOVD columns+80(FP), R4
+	FMOVS (R2), F30
+	VDUP V30.S[0], V30.S4
+
+unrolled:
+	CMP $16, R4
+	BLT single
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	WORD $0x4e20e7df // FCMEQ v31, v30, v0
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	WORD $0x4e21e7df // FCMEQ v31, v30, v1
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V1.B16
+	WORD $0x4e22e7df // FCMEQ v31, v30, v2
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V2.B16
+	WORD $0x4e23e7df // FCMEQ v31, v30, v3
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V3.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	VUZP1 V1.B16, V1.B16, V1.B16
+	VUZP1 V1.B16, V1.B16, V1.B16
+	FMOVS F1, 4(R0)
+	VUZP1 V2.B16, V2.B16, V2.B16
+	VUZP1 V2.B16, V2.B16, V2.B16
+	FMOVS F2, 8(R0)
+	VUZP1 V3.B16, V3.B16, V3.B16
+	VUZP1 V3.B16, V3.B16, V3.B16
+	FMOVS F3, 12(R0)
+	ADD $16, R0
+	ADD $64, R1
+	ADD $-16, R4
+	B unrolled
+
+single:
+	CMP $4, R4
+	BLT tail
+	FMOVQ 0(R1), F0
+	WORD $0x4e20e7df // FCMEQ v31, v30, v0
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	ADD $4, R0
+	ADD $16, R1
+	ADD $-4, R4
+	B single
+
+tail:
+	CMP $1, R4
+	BLT done
+	FMOVS 0(R1), F0
+	WORD $0x4e20e7df // FCMEQ v31, v30, v0
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	FMOVS F0, R9
+	MOVB R9, 0(R0)
+	ADD $1, R0
+	ADD $4, R1
+	ADD $-1, R4
+	B tail
+
+done:
+	MOVD aSkip+88(FP), R9
+	ADD R9<<2, R1
+	MOVD bSkip+96(FP), R9
+	ADD R9<<2, R2
+	ADD $-1, R5
+	B row
+
+finish:
+	RET
+
+// func compareNotEqualVectorScalarNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+TEXT ·compareNotEqualVectorScalarNEON(SB), NOSPLIT, $0-104
+	MOVD dst_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD b_base+48(FP), R2
+	MOVD $0x00000000, R9
+	VDUP R9, V29.S4
+	MOVD $0x00000001, R9
+	VDUP R9, V28.S4
+	MOVD rows+72(FP), R5
+
+row:
+	CMP $1, R5
+	BLT finish
+	MOVD columns+80(FP), R4
+	FMOVS (R2), F30
+	VDUP V30.S[0], V30.S4
+
+unrolled:
+	CMP $16, R4
+	BLT single
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	WORD $0x4e20e7df // FCMEQ v31, v30, v0
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	WORD $0x4e21e7df // FCMEQ v31, v30, v1
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V1.B16
+	WORD $0x4e22e7df // FCMEQ v31, v30, v2
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V2.B16
+	WORD $0x4e23e7df // FCMEQ v31, v30, v3
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V3.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	VUZP1 V1.B16, V1.B16, V1.B16
+	VUZP1 V1.B16, V1.B16, V1.B16
+	FMOVS F1, 4(R0)
+	VUZP1 V2.B16, V2.B16, V2.B16
+	VUZP1 V2.B16, V2.B16, V2.B16
+	FMOVS F2, 8(R0)
+	VUZP1 V3.B16, V3.B16, V3.B16
+	VUZP1 V3.B16, V3.B16, V3.B16
+	FMOVS F3, 12(R0)
+	ADD $16, R0
+	ADD $64, R1
+	ADD $-16, R4
+	B unrolled
+
+single:
+	CMP $4, R4
+	BLT tail
+	FMOVQ 0(R1), F0
+	WORD $0x4e20e7df // FCMEQ v31, v30, v0
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	ADD $4, R0
+	ADD $16, R1
+	ADD $-4, R4
+	B single
+
+tail:
+	CMP $1, R4
+	BLT done
+	FMOVS 0(R1), F0
+	WORD $0x4e20e7df // FCMEQ v31, v30, v0
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	FMOVS F0, R9
+	MOVB R9, 0(R0)
+	ADD $1, R0
+	ADD $4, R1
+	ADD $-1, R4
+	B tail
+
+done:
+	MOVD aSkip+88(FP), R9
+	ADD R9<<2, R1
+	MOVD bSkip+96(FP), R9
+	ADD R9<<2, R2
+	ADD $-1, R5
+	B row
+
+finish:
+	RET
+
+// func compareIntLessVectorScalarNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+TEXT ·compareIntLessVectorScalarNEON(SB), NOSPLIT, $0-104
+	MOVD dst_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD b_base+48(FP), R2
+	MOVD $0x00000001, R9
+	VDUP R9, V29.S4
+	MOVD $0x00000000, R9
+	VDUP R9, V28.S4
+	MOVD rows+72(FP), R5
+
+row:
+	CMP $1, R5
+	BLT finish
+	MOVD columns+80(FP), R4
+	FMOVS (R2), F30
+	VDUP V30.S[0], V30.S4
+
+unrolled:
+	CMP $16, R4
+	BLT single
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	WORD $0x4ea037df // CMGT v31, v30, v0
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	WORD $0x4ea137df // CMGT v31, v30, v1
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V1.B16
+	WORD $0x4ea237df // CMGT v31, v30, v2
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V2.B16
+	WORD $0x4ea337df // CMGT v31, v30, v3
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V3.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	VUZP1 V1.B16, V1.B16, V1.B16
+	VUZP1 V1.B16, V1.B16, V1.B16
+	FMOVS F1, 4(R0)
+	VUZP1 V2.B16, V2.B16, V2.B16
+	VUZP1 V2.B16, V2.B16, V2.B16
+	FMOVS F2, 8(R0)
+	VUZP1 V3.B16, V3.B16, V3.B16
+	VUZP1 V3.B16, V3.B16, V3.B16
+	FMOVS F3, 12(R0)
+	ADD $16, R0
+	ADD $64, R1
+	ADD $-16, R4
+	B unrolled
+
+single:
+	CMP $4, R4
+	BLT tail
+	FMOVQ 0(R1), F0
+	WORD $0x4ea037df // CMGT v31, v30, v0
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	ADD $4, R0
+	ADD $16, R1
+	ADD $-4, R4
+	B single
+
+tail:
+	CMP $1, R4
+	BLT done
+	FMOVS 0(R1), F0
+	WORD $0x4ea037df // CMGT v31, v30, v0
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	FMOVS F0, R9
+	MOVB R9, 0(R0)
+	ADD $1, R0
+	ADD $4, R1
+	ADD $-1, R4
+	B tail
+
+done:
+	MOVD aSkip+88(FP), R9
+	ADD R9<<2, R1
+	MOVD bSkip+96(FP), R9
+	ADD R9<<2, R2
+	ADD $-1, R5
+	B row
+
+finish:
+	RET
+
+// func compareIntLessEqualVectorScalarNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+TEXT ·compareIntLessEqualVectorScalarNEON(SB), NOSPLIT, $0-104
+	MOVD dst_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD b_base+48(FP), R2
+	MOVD $0x00000000, R9
+	VDUP R9, V29.S4
+	MOVD $0x00000001, R9
+	VDUP R9, V28.S4
+	MOVD rows+72(FP), R5
+
+row:
+	CMP $1, R5
+	BLT finish
+	MOVD columns+80(FP), R4
+	FMOVS (R2), F30
+	VDUP V30.S[0], V30.S4
+
+unrolled:
+	CMP $16, R4
+	BLT single
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	WORD $0x4ebe341f // CMGT v31, v0, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	WORD $0x4ebe343f // CMGT v31, v1, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V1.B16
+	WORD $0x4ebe345f // CMGT v31, v2, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V2.B16
+	WORD $0x4ebe347f // CMGT v31, v3, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V3.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	VUZP1 V1.B16, V1.B16, V1.B16
+	VUZP1 V1.B16, V1.B16, V1.B16
+	FMOVS F1, 4(R0)
+	VUZP1 V2.B16, V2.B16, V2.B16
+	VUZP1 V2.B16, V2.B16, V2.B16
+	FMOVS F2, 8(R0)
+	VUZP1 V3.B16, V3.B16, V3.B16
+	VUZP1 V3.B16, V3.B16, V3.B16
+	FMOVS F3, 12(R0)
+	ADD $16, R0
+	ADD $64, R1
+	ADD $-16, R4
+	B unrolled
+
+single:
+	CMP $4, R4
+	BLT tail
+	FMOVQ 0(R1), F0
+	WORD $0x4ebe341f // CMGT v31, v0, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	ADD $4, R0
+	ADD $16, R1
+	ADD $-4, R4
+	B single
+
+tail:
+	CMP $1, R4
+	BLT done
+	FMOVS 0(R1), F0
+	WORD $0x4ebe341f // CMGT v31, v0, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	FMOVS F0, R9
+	MOVB R9, 0(R0)
+	ADD $1, R0
+	ADD $4, R1
+	ADD $-1, R4
+	B tail
+
+done:
+	MOVD aSkip+88(FP), R9
+	ADD R9<<2, R1
+	MOVD bSkip+96(FP), R9
+	ADD R9<<2, R2
+	ADD $-1, R5
+	B row
+
+finish:
+	RET
+
+// func compareIntEqualVectorScalarNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+TEXT ·compareIntEqualVectorScalarNEON(SB), NOSPLIT, $0-104
+	MOVD dst_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD b_base+48(FP), R2
+	MOVD $0x00000001, R9
+	VDUP R9, V29.S4
+	MOVD $0x00000000, R9
+	VDUP R9, V28.S4
+	MOVD rows+72(FP), R5
+
+row:
+	CMP $1, R5
+	BLT finish
+	MOVD columns+80(FP), R4
+	FMOVS (R2), F30
+	VDUP V30.S[0], V30.S4
+
+unrolled:
+	CMP $16, R4
+	BLT single
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	WORD $0x6ea08fdf // CMEQ v31, v30, v0
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	WORD $0x6ea18fdf // CMEQ v31, v30, v1
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V1.B16
+	WORD $0x6ea28fdf // CMEQ v31, v30, v2
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V2.B16
+	WORD $0x6ea38fdf // CMEQ v31, v30, v3
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V3.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	VUZP1 V1.B16, V1.B16, V1.B16
+	VUZP1 V1.B16, V1.B16, V1.B16
+	FMOVS F1, 4(R0)
+	VUZP1 V2.B16, V2.B16, V2.B16
+	VUZP1 V2.B16, V2.B16, V2.B16
+	FMOVS F2, 8(R0)
+	VUZP1 V3.B16, V3.B16, V3.B16
+	VUZP1 V3.B16, V3.B16, V3.B16
+	FMOVS F3, 12(R0)
+	ADD $16, R0
+	ADD $64, R1
+	ADD $-16, R4
+	B unrolled
+
+single:
+	CMP $4, R4
+	BLT tail
+	FMOVQ 0(R1), F0
+	WORD $0x6ea08fdf // CMEQ v31, v30, v0
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	ADD $4, R0
+	ADD $16, R1
+	ADD $-4, R4
+	B single
+
+tail:
+	CMP $1, R4
+	BLT done
+	FMOVS 0(R1), F0
+	WORD $0x6ea08fdf // CMEQ v31, v30, v0
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	FMOVS F0, R9
+	MOVB R9, 0(R0)
+	ADD $1, R0
+	ADD $4, R1
+	ADD $-1, R4
+	B tail
+
+done:
+	MOVD aSkip+88(FP), R9
+	ADD R9<<2, R1
+	MOVD bSkip+96(FP), R9
+	ADD R9<<2, R2
+	ADD $-1, R5
+	B row
+
+finish:
+	RET
+
+// func compareIntNotEqualVectorScalarNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+TEXT ·compareIntNotEqualVectorScalarNEON(SB), NOSPLIT, $0-104
+	MOVD dst_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD b_base+48(FP), R2
+	MOVD $0x00000000, R9
+	VDUP R9, V29.S4
+	MOVD $0x00000001, R9
+	VDUP R9, V28.S4
+	MOVD rows+72(FP), R5
+
+row:
+	CMP $1, R5
+	BLT finish
+	MOVD columns+80(FP), R4
+	FMOVS (R2), F30
+	VDUP V30.S[0], V30.S4
+
+unrolled:
+	CMP $16, R4
+	BLT single
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	WORD $0x6ea08fdf // CMEQ v31, v30, v0
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	WORD $0x6ea18fdf // CMEQ v31, v30, v1
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V1.B16
+	WORD $0x6ea28fdf // CMEQ v31, v30, v2
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V2.B16
+	WORD $0x6ea38fdf // CMEQ v31, v30, v3
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V3.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	VUZP1 V1.B16, V1.B16, V1.B16
+	VUZP1 V1.B16, V1.B16, V1.B16
+	FMOVS F1, 4(R0)
+	VUZP1 V2.B16, V2.B16, V2.B16
+	VUZP1 V2.B16, V2.B16, V2.B16
+	FMOVS F2, 8(R0)
+	VUZP1 V3.B16, V3.B16, V3.B16
+	VUZP1 V3.B16, V3.B16, V3.B16
+	FMOVS F3, 12(R0)
+	ADD $16, R0
+	ADD $64, R1
+	ADD $-16, R4
+	B unrolled
+
+single:
+	CMP $4, R4
+	BLT tail
+	FMOVQ 0(R1), F0
+	WORD $0x6ea08fdf // CMEQ v31, v30, v0
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	ADD $4, R0
+	ADD $16, R1
+	ADD $-4, R4
+	B single
+
+tail:
+	CMP $1, R4
+	BLT done
+	FMOVS 0(R1), F0
+	WORD $0x6ea08fdf // CMEQ v31, v30, v0
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	FMOVS F0, R9
+	MOVB R9, 0(R0)
+	ADD $1, R0
+	ADD $4, R1
+	ADD $-1, R4
+	B tail
+
+done:
+	MOVD aSkip+88(FP), R9
+	ADD R9<<2, R1
+	MOVD bSkip+96(FP), R9
+	ADD R9<<2, R2
+	ADD $-1, R5
+	B row
+
+finish:
+	RET
+
 // func combineAddScalarVectorNEON(dst, a, b []float32, rows, columns, aSkip, bSkip int)
 TEXT ·combineAddScalarVectorNEON(SB), NOSPLIT, $0-104
 	MOVD dst_base+0(FP), R0
@@ -6018,6 +8056,758 @@ tail:
 	VMOV V31.B16, V0.B16
 	FMOVS F0, 0(R0)
 	ADD $4, R0
+	ADD $4, R2
+	ADD $-1, R4
+	B tail
+
+done:
+	MOVD aSkip+88(FP), R9
+	ADD R9<<2, R1
+	MOVD bSkip+96(FP), R9
+	ADD R9<<2, R2
+	ADD $-1, R5
+	B row
+
+finish:
+	RET
+
+// func compareLessScalarVectorNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+TEXT ·compareLessScalarVectorNEON(SB), NOSPLIT, $0-104
+	MOVD dst_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD b_base+48(FP), R2
+	MOVD $0x00000001, R9
+	VDUP R9, V29.S4
+	MOVD $0x00000000, R9
+	VDUP R9, V28.S4
+	MOVD rows+72(FP), R5
+
+row:
+	CMP $1, R5
+	BLT finish
+	MOVD columns+80(FP), R4
+	FMOVS (R1), F30
+	VDUP V30.S[0], V30.S4
+
+unrolled:
+	CMP $16, R4
+	BLT single
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	WORD $0x6ebee41f // FCMGT v31, v0, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	WORD $0x6ebee43f // FCMGT v31, v1, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V1.B16
+	WORD $0x6ebee45f // FCMGT v31, v2, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V2.B16
+	WORD $0x6ebee47f // FCMGT v31, v3, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V3.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	VUZP1 V1.B16, V1.B16, V1.B16
+	VUZP1 V1.B16, V1.B16, V1.B16
+	FMOVS F1, 4(R0)
+	VUZP1 V2.B16, V2.B16, V2.B16
+	VUZP1 V2.B16, V2.B16, V2.B16
+	FMOVS F2, 8(R0)
+	VUZP1 V3.B16, V3.B16, V3.B16
+	VUZP1 V3.B16, V3.B16, V3.B16
+	FMOVS F3, 12(R0)
+	ADD $16, R0
+	ADD $64, R2
+	ADD $-16, R4
+	B unrolled
+
+single:
+	CMP $4, R4
+	BLT tail
+	FMOVQ 0(R2), F0
+	WORD $0x6ebee41f // FCMGT v31, v0, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	ADD $4, R0
+	ADD $16, R2
+	ADD $-4, R4
+	B single
+
+tail:
+	CMP $1, R4
+	BLT done
+	FMOVS 0(R2), F0
+	WORD $0x6ebee41f // FCMGT v31, v0, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	FMOVS F0, R9
+	MOVB R9, 0(R0)
+	ADD $1, R0
+	ADD $4, R2
+	ADD $-1, R4
+	B tail
+
+done:
+	MOVD aSkip+88(FP), R9
+	ADD R9<<2, R1
+	MOVD bSkip+96(FP), R9
+	ADD R9<<2, R2
+	ADD $-1, R5
+	B row
+
+finish:
+	RET
+
+// func compareLessEqualScalarVectorNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+TEXT ·compareLessEqualScalarVectorNEON(SB), NOSPLIT, $0-104
+	MOVD dst_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD b_base+48(FP), R2
+	MOVD $0x00000001, R9
+	VDUP R9, V29.S4
+	MOVD $0x00000000, R9
+	VDUP R9, V28.S4
+	MOVD rows+72(FP), R5
+
+row:
+	CMP $1, R5
+	BLT finish
+	MOVD columns+80(FP), R4
+	FMOVS (R1), F30
+	VDUP V30.S[0], V30.S4
+
+unrolled:
+	CMP $16, R4
+	BLT single
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	WORD $0x6e3ee41f // FCMGE v31, v0, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	WORD $0x6e3ee43f // FCMGE v31, v1, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V1.B16
+	WORD $0x6e3ee45f // FCMGE v31, v2, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V2.B16
+	WORD $0x6e3ee47f // FCMGE v31, v3, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V3.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	VUZP1 V1.B16, V1.B16, V1.B16
+	VUZP1 V1.B16, V1.B16, V1.B16
+	FMOVS F1, 4(R0)
+	VUZP1 V2.B16, V2.B16, V2.B16
+	VUZP1 V2.B16, V2.B16, V2.B16
+	FMOVS F2, 8(R0)
+	VUZP1 V3.B16, V3.B16, V3.B16
+	VUZP1 V3.B16, V3.B16, V3.B16
+	FMOVS F3, 12(R0)
+	ADD $16, R0
+	ADD $64, R2
+	ADD $-16, R4
+	B unrolled
+
+single:
+	CMP $4, R4
+	BLT tail
+	FMOVQ 0(R2), F0
+	WORD $0x6e3ee41f // FCMGE v31, v0, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	ADD $4, R0
+	ADD $16, R2
+	ADD $-4, R4
+	B single
+
+tail:
+	CMP $1, R4
+	BLT done
+	FMOVS 0(R2), F0
+	WORD $0x6e3ee41f // FCMGE v31, v0, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	FMOVS F0, R9
+	MOVB R9, 0(R0)
+	ADD $1, R0
+	ADD $4, R2
+	ADD $-1, R4
+	B tail
+
+done:
+	MOVD aSkip+88(FP), R9
+	ADD R9<<2, R1
+	MOVD bSkip+96(FP), R9
+	ADD R9<<2, R2
+	ADD $-1, R5
+	B row
+
+finish:
+	RET
+
+// func compareEqualScalarVectorNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+TEXT ·compareEqualScalarVectorNEON(SB), NOSPLIT, $0-104
+	MOVD dst_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD b_base+48(FP), R2
+	MOVD $0x00000001, R9
+	VDUP R9, V29.S4
+	MOVD $0x00000000, R9
+	VDUP R9, V28.S4
+	MOVD rows+72(FP), R5
+
+row:
+	CMP $1, R5
+	BLT finish
+	MOVD columns+80(FP), R4
+	FMOVS (R1), F30
+	VDUP V30.S[0], V30.S4
+
+unrolled:
+	CMP $16, R4
+	BLT single
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	WORD $0x4e3ee41f // FCMEQ v31, v0, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	WORD $0x4e3ee43f // FCMEQ v31, v1, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V1.B16
+	WORD $0x4e3ee45f // FCMEQ v31, v2, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V2.B16
+	WORD $0x4e3ee47f // FCMEQ v31, v3, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V3.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	VUZP1 V1.B16, V1.B16, V1.B16
+	VUZP1 V1.B16, V1.B16, V1.B16
+	FMOVS F1, 4(R0)
+	VUZP1 V2.B16, V2.B16, V2.B16
+	VUZP1 V2.B16, V2.B16, V2.B16
+	FMOVS F2, 8(R0)
+	VUZP1 V3.B16, V3.B16, V3.B16
+	VUZP1 V3.B16, V3.B16, V3.B16
+	FMOVS F3, 12(R0)
+	ADD $16, R0
+	ADD $64, R2
+	ADD $-16, R4
+	B unrolled
+
+single:
+	CMP $4, R4
+	BLT tail
+	FMOVQ 0(R2), F0
+	WORD $0x4e3ee41f // FCMEQ v31, v0, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	ADD $4, R0
+	ADD $16, R2
+	ADD $-4, R4
+	B single
+
+tail:
+	CMP $1, R4
+	BLT done
+	FMOVS 0(R2), F0
+	WORD $0x4e3ee41f // FCMEQ v31, v0, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	FMOVS F0, R9
+	MOVB R9, 0(R0)
+	ADD $1, R0
+	ADD $4, R2
+	ADD $-1, R4
+	B tail
+
+done:
+	MOVD aSkip+88(FP), R9
+	ADD R9<<2, R1
+	MOVD bSkip+96(FP), R9
+	ADD R9<<2, R2
+	ADD $-1, R5
+	B row
+
+finish:
+	RET
+
+// func compareNotEqualScalarVectorNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+TEXT ·compareNotEqualScalarVectorNEON(SB), NOSPLIT, $0-104
+	MOVD dst_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD b_base+48(FP), R2
+	MOVD $0x00000000, R9
+	VDUP R9, V29.S4
+	MOVD $0x00000001, R9
+	VDUP R9, V28.S4
+	MOVD rows+72(FP), R5
+
+row:
+	CMP $1, R5
+	BLT finish
+	MOVD columns+80(FP), R4
+	FMOVS (R1), F30
+	VDUP V30.S[0], V30.S4
+
+unrolled:
+	CMP $16, R4
+	BLT single
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	WORD $0x4e3ee41f // FCMEQ v31, v0, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	WORD $0x4e3ee43f // FCMEQ v31, v1, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V1.B16
+	WORD $0x4e3ee45f // FCMEQ v31, v2, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V2.B16
+	WORD $0x4e3ee47f // FCMEQ v31, v3, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V3.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	VUZP1 V1.B16, V1.B16, V1.B16
+	VUZP1 V1.B16, V1.B16, V1.B16
+	FMOVS F1, 4(R0)
+	VUZP1 V2.B16, V2.B16, V2.B16
+	VUZP1 V2.B16, V2.B16, V2.B16
+	FMOVS F2, 8(R0)
+	VUZP1 V3.B16, V3.B16, V3.B16
+	VUZP1 V3.B16, V3.B16, V3.B16
+	FMOVS F3, 12(R0)
+	ADD $16, R0
+	ADD $64, R2
+	ADD $-16, R4
+	B unrolled
+
+single:
+	CMP $4, R4
+	BLT tail
+	FMOVQ 0(R2), F0
+	WORD $0x4e3ee41f // FCMEQ v31, v0, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	ADD $4, R0
+	ADD $16, R2
+	ADD $-4, R4
+	B single
+
+tail:
+	CMP $1, R4
+	BLT done
+	FMOVS 0(R2), F0
+	WORD $0x4e3ee41f // FCMEQ v31, v0, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	FMOVS F0, R9
+	MOVB R9, 0(R0)
+	ADD $1, R0
+	ADD $4, R2
+	ADD $-1, R4
+	B tail
+
+done:
+	MOVD aSkip+88(FP), R9
+	ADD R9<<2, R1
+	MOVD bSkip+96(FP), R9
+	ADD R9<<2, R2
+	ADD $-1, R5
+	B row
+
+finish:
+	RET
+
+// func compareIntLessScalarVectorNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+TEXT ·compareIntLessScalarVectorNEON(SB), NOSPLIT, $0-104
+	MOVD dst_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD b_base+48(FP), R2
+	MOVD $0x00000001, R9
+	VDUP R9, V29.S4
+	MOVD $0x00000000, R9
+	VDUP R9, V28.S4
+	MOVD rows+72(FP), R5
+
+row:
+	CMP $1, R5
+	BLT finish
+	MOVD columns+80(FP), R4
+	FMOVS (R1), F30
+	VDUP V30.S[0], V30.S4
+
+unrolled:
+	CMP $16, R4
+	BLT single
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	WORD $0x4ebe341f // CMGT v31, v0, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	WORD $0x4ebe343f // CMGT v31, v1, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V1.B16
+	WORD $0x4ebe345f // CMGT v31, v2, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V2.B16
+	WORD $0x4ebe347f // CMGT v31, v3, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V3.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	VUZP1 V1.B16, V1.B16, V1.B16
+	VUZP1 V1.B16, V1.B16, V1.B16
+	FMOVS F1, 4(R0)
+	VUZP1 V2.B16, V2.B16, V2.B16
+	VUZP1 V2.B16, V2.B16, V2.B16
+	FMOVS F2, 8(R0)
+	VUZP1 V3.B16, V3.B16, V3.B16
+	VUZP1 V3.B16, V3.B16, V3.B16
+	FMOVS F3, 12(R0)
+	ADD $16, R0
+	ADD $64, R2
+	ADD $-16, R4
+	B unrolled
+
+single:
+	CMP $4, R4
+	BLT tail
+	FMOVQ 0(R2), F0
+	WORD $0x4ebe341f // CMGT v31, v0, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	ADD $4, R0
+	ADD $16, R2
+	ADD $-4, R4
+	B single
+
+tail:
+	CMP $1, R4
+	BLT done
+	FMOVS 0(R2), F0
+	WORD $0x4ebe341f // CMGT v31, v0, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	FMOVS F0, R9
+	MOVB R9, 0(R0)
+	ADD $1, R0
+	ADD $4, R2
+	ADD $-1, R4
+	B tail
+
+done:
+	MOVD aSkip+88(FP), R9
+	ADD R9<<2, R1
+	MOVD bSkip+96(FP), R9
+	ADD R9<<2, R2
+	ADD $-1, R5
+	B row
+
+finish:
+	RET
+
+// func compareIntLessEqualScalarVectorNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+TEXT ·compareIntLessEqualScalarVectorNEON(SB), NOSPLIT, $0-104
+	MOVD dst_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD b_base+48(FP), R2
+	MOVD $0x00000000, R9
+	VDUP R9, V29.S4
+	MOVD $0x00000001, R9
+	VDUP R9, V28.S4
+	MOVD rows+72(FP), R5
+
+row:
+	CMP $1, R5
+	BLT finish
+	MOVD columns+80(FP), R4
+	FMOVS (R1), F30
+	VDUP V30.S[0], V30.S4
+
+unrolled:
+	CMP $16, R4
+	BLT single
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	WORD $0x4ea037df // CMGT v31, v30, v0
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	WORD $0x4ea137df // CMGT v31, v30, v1
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V1.B16
+	WORD $0x4ea237df // CMGT v31, v30, v2
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V2.B16
+	WORD $0x4ea337df // CMGT v31, v30, v3
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V3.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	VUZP1 V1.B16, V1.B16, V1.B16
+	VUZP1 V1.B16, V1.B16, V1.B16
+	FMOVS F1, 4(R0)
+	VUZP1 V2.B16, V2.B16, V2.B16
+	VUZP1 V2.B16, V2.B16, V2.B16
+	FMOVS F2, 8(R0)
+	VUZP1 V3.B16, V3.B16, V3.B16
+	VUZP1 V3.B16, V3.B16, V3.B16
+	FMOVS F3, 12(R0)
+	ADD $16, R0
+	ADD $64, R2
+	ADD $-16, R4
+	B unrolled
+
+single:
+	CMP $4, R4
+	BLT tail
+	FMOVQ 0(R2), F0
+	WORD $0x4ea037df // CMGT v31, v30, v0
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	ADD $4, R0
+	ADD $16, R2
+	ADD $-4, R4
+	B single
+
+tail:
+	CMP $1, R4
+	BLT done
+	FMOVS 0(R2), F0
+	WORD $0x4ea037df // CMGT v31, v30, v0
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	FMOVS F0, R9
+	MOVB R9, 0(R0)
+	ADD $1, R0
+	ADD $4, R2
+	ADD $-1, R4
+	B tail
+
+done:
+	MOVD aSkip+88(FP), R9
+	ADD R9<<2, R1
+	MOVD bSkip+96(FP), R9
+	ADD R9<<2, R2
+	ADD $-1, R5
+	B row
+
+finish:
+	RET
+
+// func compareIntEqualScalarVectorNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+TEXT ·compareIntEqualScalarVectorNEON(SB), NOSPLIT, $0-104
+	MOVD dst_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD b_base+48(FP), R2
+	MOVD $0x00000001, R9
+	VDUP R9, V29.S4
+	MOVD $0x00000000, R9
+	VDUP R9, V28.S4
+	MOVD rows+72(FP), R5
+
+row:
+	CMP $1, R5
+	BLT finish
+	MOVD columns+80(FP), R4
+	FMOVS (R1), F30
+	VDUP V30.S[0], V30.S4
+
+unrolled:
+	CMP $16, R4
+	BLT single
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	WORD $0x6ebe8c1f // CMEQ v31, v0, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	WORD $0x6ebe8c3f // CMEQ v31, v1, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V1.B16
+	WORD $0x6ebe8c5f // CMEQ v31, v2, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V2.B16
+	WORD $0x6ebe8c7f // CMEQ v31, v3, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V3.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	VUZP1 V1.B16, V1.B16, V1.B16
+	VUZP1 V1.B16, V1.B16, V1.B16
+	FMOVS F1, 4(R0)
+	VUZP1 V2.B16, V2.B16, V2.B16
+	VUZP1 V2.B16, V2.B16, V2.B16
+	FMOVS F2, 8(R0)
+	VUZP1 V3.B16, V3.B16, V3.B16
+	VUZP1 V3.B16, V3.B16, V3.B16
+	FMOVS F3, 12(R0)
+	ADD $16, R0
+	ADD $64, R2
+	ADD $-16, R4
+	B unrolled
+
+single:
+	CMP $4, R4
+	BLT tail
+	FMOVQ 0(R2), F0
+	WORD $0x6ebe8c1f // CMEQ v31, v0, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	ADD $4, R0
+	ADD $16, R2
+	ADD $-4, R4
+	B single
+
+tail:
+	CMP $1, R4
+	BLT done
+	FMOVS 0(R2), F0
+	WORD $0x6ebe8c1f // CMEQ v31, v0, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	FMOVS F0, R9
+	MOVB R9, 0(R0)
+	ADD $1, R0
+	ADD $4, R2
+	ADD $-1, R4
+	B tail
+
+done:
+	MOVD aSkip+88(FP), R9
+	ADD R9<<2, R1
+	MOVD bSkip+96(FP), R9
+	ADD R9<<2, R2
+	ADD $-1, R5
+	B row
+
+finish:
+	RET
+
+// func compareIntNotEqualScalarVectorNEON(dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)
+TEXT ·compareIntNotEqualScalarVectorNEON(SB), NOSPLIT, $0-104
+	MOVD dst_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD b_base+48(FP), R2
+	MOVD $0x00000000, R9
+	VDUP R9, V29.S4
+	MOVD $0x00000001, R9
+	VDUP R9, V28.S4
+	MOVD rows+72(FP), R5
+
+row:
+	CMP $1, R5
+	BLT finish
+	MOVD columns+80(FP), R4
+	FMOVS (R1), F30
+	VDUP V30.S[0], V30.S4
+
+unrolled:
+	CMP $16, R4
+	BLT single
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	WORD $0x6ebe8c1f // CMEQ v31, v0, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	WORD $0x6ebe8c3f // CMEQ v31, v1, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V1.B16
+	WORD $0x6ebe8c5f // CMEQ v31, v2, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V2.B16
+	WORD $0x6ebe8c7f // CMEQ v31, v3, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V3.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	VUZP1 V1.B16, V1.B16, V1.B16
+	VUZP1 V1.B16, V1.B16, V1.B16
+	FMOVS F1, 4(R0)
+	VUZP1 V2.B16, V2.B16, V2.B16
+	VUZP1 V2.B16, V2.B16, V2.B16
+	FMOVS F2, 8(R0)
+	VUZP1 V3.B16, V3.B16, V3.B16
+	VUZP1 V3.B16, V3.B16, V3.B16
+	FMOVS F3, 12(R0)
+	ADD $16, R0
+	ADD $64, R2
+	ADD $-16, R4
+	B unrolled
+
+single:
+	CMP $4, R4
+	BLT tail
+	FMOVQ 0(R2), F0
+	WORD $0x6ebe8c1f // CMEQ v31, v0, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R0)
+	ADD $4, R0
+	ADD $16, R2
+	ADD $-4, R4
+	B single
+
+tail:
+	CMP $1, R4
+	BLT done
+	FMOVS 0(R2), F0
+	WORD $0x6ebe8c1f // CMEQ v31, v0, v30
+	VBSL V28.B16, V29.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	FMOVS F0, R9
+	MOVB R9, 0(R0)
+	ADD $1, R0
 	ADD $4, R2
 	ADD $-1, R4
 	B tail

@@ -8,10 +8,17 @@ func combineVectors(_ Operator, _, _, _ []float32, _, _, _, _ int) bool      { r
 func combineVectorScalar(_ Operator, _, _, _ []float32, _, _, _, _ int) bool { return false }
 func combineScalarVector(_ Operator, _, _, _ []float32, _, _, _, _ int) bool { return false }
 
+func compareVectors(_ Comparison, _ []bool, _, _ []float32, _, _, _, _ int) bool      { return false }
+func compareVectorScalar(_ Comparison, _ []bool, _, _ []float32, _, _, _, _ int) bool { return false }
+func compareScalarVector(_ Comparison, _ []bool, _, _ []float32, _, _, _, _ int) bool { return false }
+
+func selectVector(_ int, _ []float32, _ []bool, _, _ []float32, _, _, _, _, _ int) bool { return false }
+
 func rowSum(x []float32) float32                  { return rowSumGo(x) }
 func rowDot(x, y []float32) float32               { return rowDotGo(x, y) }
 func rowSpread(x []float32, mean float32) float32 { return rowSpreadGo(x, mean) }
 func rowMax(x []float32) float32                  { return rowMaxGo(x) }
+func rowPeak(x []float32) float32                 { return rowPeakGo(x) }
 func rowMin(x []float32) float32                  { return rowMinGo(x) }
 func rowAxpy(dst, x []float32, alpha float32)     { rowAxpyGo(dst, x, alpha) }
 

@@ -52,6 +52,12 @@ func (o Operator) Combine(dst []float32, columns int, a, b Operand) {
 	}
 }
 
+// skip checks that the operand covers the matrix, and returns how far the start of a row is from the end of the one before.
+func (x Operand) skip(rows, columns int) int {
+	_ = x.Data[(rows-1)*x.RowStep+(columns-1)*x.Step]
+	return x.RowStep - x.Step*columns
+}
+
 func (x Operand) isDense(columns int) bool { return x.Step == 1 && x.RowStep == columns }
 
 // A longRow holds copies of a row that would leave much of a vector register empty, such as an image's three channels.
@@ -84,8 +90,7 @@ func (o Operator) combineLongRows(dst []float32, columns int, a, b Operand) {
 }
 
 func (o Operator) combineRows(dst []float32, rows, columns int, a, b Operand) {
-	_, _ = a.Data[(rows-1)*a.RowStep+(columns-1)*a.Step], b.Data[(rows-1)*b.RowStep+(columns-1)*b.Step]
-	done, aSkip, bSkip := false, a.RowStep-a.Step*columns, b.RowStep-b.Step*columns
+	done, aSkip, bSkip := false, a.skip(rows, columns), b.skip(rows, columns)
 	switch dst = dst[:rows*columns]; {
 	case len(dst) <= 4: // waking the vector unit would take longer
 	case a.Step == 1 && b.Step == 1:

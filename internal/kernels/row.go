@@ -44,7 +44,7 @@ func ExpSum(dst, src []float32, shift float32) float32 {
 // SoftmaxRow sets dst to the softmax of src, which may be the same slice.
 func SoftmaxRow(dst, src []float32) {
 	dst = dst[:len(src)]
-	rowRescale(dst, dst, 0, 1/ExpSum(dst, src, Max(src)))
+	rowRescale(dst, dst, 0, 1/ExpSum(dst, src, rowPeak(src)))
 }
 
 // Moments returns the mean of x, and the mean square of the differences from it.
@@ -131,6 +131,9 @@ func rowMaxGo(x []float32) float32 {
 	}
 	return most
 }
+
+// rowPeakGo is rowMaxGo, but its vector forms save time by letting a NaN go unnoticed.
+func rowPeakGo(x []float32) float32 { return rowMaxGo(x) }
 
 func rowMinGo(x []float32) float32 {
 	least := float32(math.Inf(1))

@@ -1,7 +1,6 @@
 package ops
 
 import (
-	"cmp"
 	"math"
 	"math/cmplx"
 
@@ -41,6 +40,8 @@ func (f BinaryFn) kernel(dtype tensor.DType) (patchKernel, int) {
 		return loops.operator, vectorCost
 	case binaryFns[f].operator != 0:
 		return loops.operator, loopCost
+	case f >= Equal && f <= GreaterEqual && dtype.Size() == 4 && dtype != tensor.Uint32:
+		return loops.compare, vectorCost
 	case f >= Equal && f <= GreaterEqual:
 		return loops.compare, loopCost
 	case dtype.IsFloat() && realBinaries[f] != nil:
@@ -71,11 +72,13 @@ func (f BinaryFn) unorderedKernel(dtype tensor.DType) patchKernel {
 	}
 }
 
+// operand shows an input with elements of four bytes to the vector kernels.
+func (s patchSource) operand(input *tensor.Tensor) kernels.Operand {
+	return kernels.Operand{Data: raw[float32](input)[s.at:], RowStep: s.rowStep, Step: s.step}
+}
+
 func combineFloat32(j patchJob, p patch) {
-	a, b := p.in[0], p.in[1]
-	binaryFns[j.fn].operator.Combine(op.Values[float32](j.result)[p.at:p.end()], p.columns,
-		kernels.Operand{Data: op.Values[float32](j.a)[a.at:], RowStep: a.rowStep, Step: a.step},
-		kernels.Operand{Data: op.Values[float32](j.b)[b.at:], RowStep: b.rowStep, Step: b.step})
+	binaryFns[j.fn].operator.Combine(op.Values[float32](j.result)[p.at:p.end()], p.columns, p.in[0].operand(j.a), p.in[1].operand(j.b))
 }
 
 func combineNumbers[T number](j patchJob, p patch) {
@@ -85,31 +88,26 @@ func combineNumbers[T number](j patchJob, p patch) {
 	}
 }
 
-func comparePatch[T interface {
-	cmp.Ordered
-	tensor.Element
-}](j patchJob, p patch) {
-	result, left, right := op.Values[bool](j.result), op.Values[T](j.a), op.Values[T](j.b)
+var comparisons = [binaryEnd]kernels.Comparison{
+	Less: kernels.CmpLess, LessEqual: kernels.CmpLessEqual, Equal: kernels.CmpEqual, NotEqual: kernels.CmpNotEqual,
+	Greater: kernels.CmpLess, GreaterEqual: kernels.CmpLessEqual, // with the operands swapped
+}
+
+func comparePatch[T number | string](j patchJob, p patch) {
+	result, comparison := op.Values[bool](j.result), comparisons[j.fn]
 	if j.fn == Greater || j.fn == GreaterEqual {
-		left, right, p.in[0], p.in[1] = right, left, p.in[1], p.in[0]
+		j.a, j.b, p.in[0], p.in[1] = j.b, j.a, p.in[1], p.in[0]
 	}
-	aStep, bStep := p.in[0].step, p.in[1].step
-	for row := range p.rows {
-		dst, a, b := patchRow(&p, row, result), sourceRow(p.in[0], row, left), sourceRow(p.in[1], row, right)
-		switch j.fn {
-		case Less, Greater:
-			for i := range dst {
-				dst[i] = a[i*aStep] < b[i*bStep]
-			}
-		case LessEqual, GreaterEqual:
-			for i := range dst {
-				dst[i] = a[i*aStep] <= b[i*bStep]
-			}
-		default:
-			for i := range dst {
-				dst[i] = (a[i*aStep] == b[i*bStep]) == (j.fn == Equal)
-			}
+	if dtype := j.a.DType(); dtype == tensor.Float32 || dtype == tensor.Int32 {
+		if dtype == tensor.Int32 {
+			comparison += kernels.CmpIntLess - kernels.CmpLess
 		}
+		comparison.Compare(result[p.at:p.end()], p.columns, p.in[0].operand(j.a), p.in[1].operand(j.b))
+		return
+	}
+	a, b := op.Values[T](j.a), op.Values[T](j.b)
+	for row := range p.rows {
+		kernels.CompareRow(comparison, patchRow(&p, row, result), sourceRow(p.in[0], row, a), sourceRow(p.in[1], row, b), p.in[0].step, p.in[1].step)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/kernels"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -42,27 +43,37 @@ func (o Select) Run(c *op.Call) error {
 		condition = c.View(condition, 0, shape...)
 	}
 	result := c.OutputOver(0, a.DType(), appendBroadcast(room[:0], condition.Shape(), a.Shape(), b.Shape()), 1, 2)
-	patchJob{kernel: selectPatch, result: result, a: a, b: b, choice: condition}.run(c, loopCost)
+	cost := loopCost
+	if a.DType().Size() == 4 {
+		cost = vectorCost
+	}
+	patchJob{kernel: selectPatch, result: result, a: a, b: b, choice: condition}.run(c, cost)
 	return nil
 }
 
-func selectPatch(j patchJob, p patch) { forElements[patchSelector](j.a.DType()).selectPatch(j, p) }
+func selectPatch(j patchJob, p patch) {
+	if holds := p.in[2]; j.a.DType().Size() == 4 && holds.step == 1 {
+		kernels.Select(raw[float32](j.result)[p.at:p.end()], p.columns,
+			op.Values[bool](j.choice)[holds.at:], holds.rowStep, p.in[0].operand(j.a), p.in[1].operand(j.b))
+		return
+	}
+	forElements[patchSelector](j.a.DType()).selectPatch(j, p)
+}
 
 type patchSelector interface{ selectPatch(patchJob, patch) }
 
 func (elements[T]) selectPatch(j patchJob, p patch) {
 	result, left, right, conditions := raw[T](j.result), raw[T](j.a), raw[T](j.b), op.Values[bool](j.choice)
-	aStep, bStep, step := p.in[0].step, p.in[1].step, p.in[2].step
+	aStep, bStep := p.in[0].step, p.in[1].step
 	for row := range p.rows {
 		dst, holds := patchRow(&p, row, result), sourceRow(p.in[2], row, conditions)
-		a, b := sourceRow(p.in[0], row, left), sourceRow(p.in[1], row, right)
-		switch {
-		case step == 0 && holds[0]:
+		switch a, b := sourceRow(p.in[0], row, left), sourceRow(p.in[1], row, right); {
+		case p.in[2].step == 1:
+			kernels.SelectRow(dst, holds, a, b, aStep, bStep)
+		case holds[0]:
 			stretchRow(dst, a, aStep)
-		case step == 0:
-			stretchRow(dst, b, bStep)
 		default:
-			selectRow(dst, holds, a, b, aStep, bStep)
+			stretchRow(dst, b, bStep)
 		}
 	}
 }
@@ -75,29 +86,4 @@ func stretchRow[T any](dst, src []T, step int) {
 	for i := range dst {
 		dst[i] = src[0]
 	}
-}
-
-// selectRow loads both candidates, which lets the compiler choose without a branch.
-func selectRow[T any](dst []T, holds []bool, a, b []T, aStep, bStep int) {
-	holds = holds[:len(dst)]
-	if aStep == bStep {
-		for i, j := 0, 0; i < len(dst); i, j = i+1, j+aStep {
-			dst[i] = either(holds[i], a[j], b[j])
-		}
-		return
-	}
-	if aStep == 0 {
-		a, b = b, a
-	}
-	fixed, takesRow := b[0], aStep == 1
-	for i, v := range a[:len(dst)] {
-		dst[i] = either(holds[i] == takesRow, v, fixed)
-	}
-}
-
-func either[T any](first bool, a, b T) T {
-	if first {
-		b = a
-	}
-	return b
 }

@@ -20,6 +20,8 @@ const (
 	opGreatest  // the greater of a and b, or NaN if either is
 	opLeast     // the lesser, likewise
 	opWhereLess // c if a < b, else d
+	opWhereLessEqual
+	opWhereEqual
 	opSqrt
 	opRound
 	opFloor
@@ -29,6 +31,8 @@ const (
 	opAnd
 	opXor
 	opSubBits
+	opWhereLessInt
+	opWhereEqualInt
 	opToExponent   // shifts left by 23
 	opFromExponent // shifts right by 23, keeping the sign
 	opToFloat      // converts an integer

@@ -13,6 +13,7 @@ type kernel struct {
 
 	// The first slice is dst if there is a result. Without integers, the loop is as long as the slice x.
 	slices []string
+	bools  string // the one slice, if any, that holds bools; a formula sees them as the integers 0 and 1
 	// A kernel with integers has rows and columns, and then for each input slice how far to skip after a row.
 	integers []string
 	floats   []string
@@ -31,7 +32,15 @@ type total struct {
 func sumOf(term *value) *total { return &total{term, opAdd, 0} }
 
 func (k kernel) signature() string {
-	groups := []string{strings.Join(k.slices, ", ") + " []float32"}
+	var groups []string
+	for i, name := range k.slices {
+		if name == k.bools {
+			name += " []bool"
+		} else if i+1 == len(k.slices) || k.slices[i+1] == k.bools {
+			name += " []float32"
+		}
+		groups = append(groups, name)
+	}
 	if k.integers != nil {
 		groups = append(groups, strings.Join(k.integers, ", ")+" int")
 	}
@@ -49,9 +58,9 @@ func (k kernel) call(suffix string) string {
 }
 
 func allKernels() []kernel {
-	all := slices.Concat(mapKernels(), rowKernels())
+	all := slices.Concat(mapKernels(), rowKernels(), selectKernels())
 	for _, operands := range operandKinds {
-		all = append(all, operatorKernels(operands)...)
+		all = slices.Concat(all, operatorKernels(operands), comparisonKernels(operands))
 	}
 	return all
 }
@@ -128,6 +137,38 @@ func operatorKernels(operands operandKind) (kernels []kernel) {
 	return kernels
 }
 
+func comparisonKernels(operands operandKind) (kernels []kernel) {
+	a, b, yes, no := operands.a("a"), operands.b("b"), bits(1), bits(0)
+	for _, c := range []named{
+		{"Less", step(opWhereLess, a, b, yes, no)},
+		{"LessEqual", step(opWhereLessEqual, a, b, yes, no)},
+		{"Equal", step(opWhereEqual, a, b, yes, no)},
+		{"NotEqual", step(opWhereEqual, a, b, no, yes)},
+		{"IntLess", step(opWhereLessInt, a, b, yes, no)},
+		{"IntLessEqual", step(opWhereLessInt, b, a, no, yes)},
+		{"IntEqual", step(opWhereEqualInt, a, b, yes, no)},
+		{"IntNotEqual", step(opWhereEqualInt, a, b, no, yes)},
+	} {
+		kernels = append(kernels, kernel{
+			name: "compare" + c.name + operands.name, key: "Cmp" + c.name,
+			slices: names("dst a b"), bools: "dst", integers: names("rows columns aSkip bSkip"), result: c.result,
+		})
+	}
+	return kernels
+}
+
+// selectKernels are keyed by the steps of a and b, as two binary digits.
+func selectKernels() (kernels []kernel) {
+	for i, operands := range append(slices.Clone(operandKinds), operandKind{"Scalars", parameter, parameter}) {
+		kernels = append(kernels, kernel{
+			name: "select" + operands.name, key: names("0b11 0b10 0b01 0b00")[i],
+			slices: names("dst holds a b"), bools: "holds", integers: names("rows columns holdsSkip aSkip bSkip"),
+			result: step(opWhereEqualInt, load("holds"), bits(0), operands.b("b"), operands.a("a")),
+		})
+	}
+	return kernels
+}
+
 // rowKernels each have a twin in package kernels, whose name ends in Go.
 func rowKernels() []kernel {
 	x, scale, bias := load("x"), load("scale"), load("bias")
@@ -138,6 +179,7 @@ func rowKernels() []kernel {
 		{name: "rowDot", slices: names("x y"), total: sumOf(mul(x, load("y")))},
 		{name: "rowSpread", slices: names("x"), floats: names("mean"), total: sumOf(square(centred))},
 		{name: "rowMax", slices: names("x"), total: &total{x, opGreatest, math.Inf(-1)}},
+		{name: "rowPeak", slices: names("x"), total: &total{x, opAtLeast, math.Inf(-1)}},
 		{name: "rowMin", slices: names("x"), total: &total{x, opLeast, math.Inf(1)}},
 		{name: "rowAxpy", slices: names("dst x"), floats: names("alpha"), result: mulAdd(x, parameter("alpha"), load("dst"))},
 		{name: "rowExpSum", slices: names("dst x"), floats: names("shift"), result: power, total: sumOf(power)},

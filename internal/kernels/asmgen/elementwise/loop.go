@@ -6,56 +6,6 @@ import (
 	"slices"
 )
 
-// A place holds a vector: a register, or for a constant that gets none, memory.
-type place struct {
-	register int
-	inMemory bool
-	bits     uint32
-}
-
-// The general registers, by purpose. The first four point into the slices.
-const (
-	leftInRow = 4 + iota
-	rowsLeft
-)
-
-// A target spells steps in one instruction set. Arguments are given as the assembler names them.
-type target interface {
-	line(format string, args ...any)
-	label(name string)
-	name() string
-	lanes() int
-	// registers is how many vector registers a loop may use. Constants stay in memory if the target can read them there.
-	registers() (count int, readsMemory bool)
-	// overwritesFactor reports whether opMulAdd may be given a factor as the place for its result.
-	overwritesFactor() bool
-
-	loadWord(argument string, general int)
-	setConstant(bits uint32, to place)
-	spreadArgument(argument string, to place)
-	spreadElement(pointer int, to place)
-	jumpIfFewer(general, than int, label string)
-	jump(label string)
-	addTo(general, n int)
-	skip(pointer int, argument string)
-
-	// A partial load or store covers only the row's tail, or as much of it as the target takes in one turn.
-	load(pointer, vector int, to place, partial bool)
-	store(from place, pointer, vector int, partial bool)
-	// compute may be given one of its arguments as the place for the result.
-	compute(op opcode, to place, args ...place)
-
-	beginTail()
-	// padTail sets the lanes of v that are past the tail.
-	padTail(v, padding place)
-	// endTail moves the pointers past the elements done, and jumps to again if there are more.
-	endTail(pointers []int, again string)
-	// swapLanes exchanges lanes that are distance apart.
-	swapLanes(from, to place, distance int)
-	returnValue(from place, argument string)
-	ret()
-}
-
 const mostCopies = 4
 
 // A loop writes one kernel for one target. It interleaves copies of the formula, to hide the latency of each step.
@@ -180,16 +130,21 @@ func (l *loop) frameSize() int {
 	return size
 }
 
-func (l *loop) pointer(name string) int { return slices.Index(l.slices, name) }
+func (l *loop) cursor(name string) cursor {
+	if name == l.bools {
+		return cursor{slices.Index(l.slices, name), 1}
+	}
+	return cursor{slices.Index(l.slices, name), floatSize}
+}
 
-// streams lists the pointers that move along a row.
-func (l *loop) streams() (pointers []int) {
-	for i, name := range l.slices {
+// streams lists the cursors that move along a row.
+func (l *loop) streams() (cursors []cursor) {
+	for _, name := range l.slices {
 		if !slices.ContainsFunc(l.order, func(v *value) bool { return v.op == opParameter && v.name == name }) {
-			pointers = append(pointers, i)
+			cursors = append(cursors, l.cursor(name))
 		}
 	}
-	return pointers
+	return cursors
 }
 
 func (l *loop) write() {
@@ -197,7 +152,7 @@ func (l *loop) write() {
 	t.line("TEXT ·%s%s(SB), NOSPLIT, $0-%d", l.name, t.name(), l.frameSize())
 	l.setUp()
 	if l.integers == nil {
-		t.loadWord(fmt.Sprintf("x_len+%d(FP)", sliceSize*l.pointer("x")+wordSize), leftInRow)
+		t.loadWord(fmt.Sprintf("x_len+%d(FP)", sliceSize*l.cursor("x").general+wordSize), leftInRow)
 		l.row()
 	} else {
 		l.rows()
@@ -233,13 +188,13 @@ func (l *loop) rows() {
 	t.jumpIfFewer(rowsLeft, 1, "finish")
 	t.loadWord(l.argument("columns"), leftInRow)
 	for _, v := range l.order {
-		if v.op == opParameter && l.pointer(v.name) >= 0 {
-			t.spreadElement(l.pointer(v.name), l.shared[v])
+		if v.op == opParameter && slices.Contains(l.slices, v.name) {
+			t.spreadElement(l.cursor(v.name), l.shared[v])
 		}
 	}
 	l.row()
 	for _, name := range l.slices[1:] {
-		t.skip(l.pointer(name), l.argument(name+"Skip"))
+		t.skip(l.cursor(name), l.argument(name+"Skip"))
 	}
 	t.addTo(rowsLeft, -1)
 	t.jump("row")
@@ -253,7 +208,7 @@ func (l *loop) row() {
 	l.wholeVectors("single", 1, "tail")
 	l.target.label("tail")
 	l.target.jumpIfFewer(leftInRow, 1, "done")
-	l.target.beginTail()
+	l.target.beginTail(l.streams())
 	l.body(1, true)
 	l.target.endTail(l.streams(), "tail")
 	l.target.label("done")
@@ -264,8 +219,8 @@ func (l *loop) wholeVectors(label string, copies int, next string) {
 	t.label(label)
 	t.jumpIfFewer(leftInRow, elements, next)
 	l.body(copies, false)
-	for _, pointer := range l.streams() {
-		t.addTo(pointer, floatSize*elements)
+	for _, at := range l.streams() {
+		t.addTo(at.general, at.size*elements)
 	}
 	t.addTo(leftInRow, -elements)
 	t.jump(label)
@@ -279,7 +234,7 @@ func (l *loop) body(copies int, partial bool) {
 	}
 	for nth := range copies {
 		if l.result != nil {
-			l.target.store(l.place(l.result, nth), l.pointer("dst"), nth, partial)
+			l.target.store(l.place(l.result, nth), l.cursor("dst"), nth, partial)
 		}
 		if l.total != nil {
 			term := l.place(l.total.term, nth)
@@ -295,7 +250,7 @@ func (l *loop) evaluate(v *value, nth int, partial bool) {
 	switch v.op {
 	case opConstant, opParameter:
 	case opLoad:
-		l.target.load(l.pointer(v.name), nth, l.place(v, nth), partial)
+		l.target.load(l.cursor(v.name), nth, l.place(v, nth), partial)
 	default:
 		var args []place
 		for _, arg := range v.args {

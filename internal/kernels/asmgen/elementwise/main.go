@@ -58,7 +58,11 @@ func writeDispatch(code *text, targets []target) {
 	for _, operands := range operandKinds {
 		declaration := "combine" + operands.name + "(o Operator, dst, a, b []float32, rows, columns, aSkip, bSkip int)"
 		writeChoice(code, targets, declaration, "o", operatorKernels(operands))
+		declaration = "compare" + operands.name + "(c Comparison, dst []bool, a, b []float32, rows, columns, aSkip, bSkip int)"
+		writeChoice(code, targets, declaration, "c", comparisonKernels(operands))
 	}
+	declaration := "selectVector(steps int, dst []float32, holds []bool, a, b []float32, rows, columns, holdsSkip, aSkip, bSkip int)"
+	writeChoice(code, targets, declaration, "steps", selectKernels())
 	for _, k := range rowKernels() {
 		result := ""
 		if k.total != nil {

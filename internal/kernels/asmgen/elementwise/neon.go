@@ -34,7 +34,7 @@ func (n neon) spreadArgument(argument string, to place) {
 	n.instruction("VDUP", to.first(), to.floats())
 }
 
-func (n neon) spreadElement(pointer int, to place) { n.spreadArgument("("+general(pointer)+")", to) }
+func (n neon) spreadElement(at cursor, to place) { n.spreadArgument("("+general(at.general)+")", to) }
 
 func (n neon) jumpIfFewer(register, than int, label string) {
 	n.instruction("CMP", immediate(than), general(register))
@@ -44,29 +44,46 @@ func (n neon) jumpIfFewer(register, than int, label string) {
 func (n neon) jump(label string)        { n.instruction("B", label) }
 func (n neon) addTo(register, term int) { n.instruction("ADD", immediate(term), general(register)) }
 
-func (n neon) skip(pointer int, argument string) {
+func (n neon) skip(at cursor, argument string) {
 	n.instruction("MOVD", argument, neonWord)
-	n.instruction("ADD", neonWord+"<<2", general(pointer))
+	n.instruction("ADD", fmt.Sprintf("%s<<%d", neonWord, at.size/2), general(at.general))
 }
 
-func neonElement(pointer, vector int, partial bool) (move, address string) {
-	if move = "FMOVQ"; partial {
+func neonElement(at cursor, vector int, partial bool) (move, address string) {
+	if move = "FMOVQ"; partial || at.size == 1 {
 		move = "FMOVS"
 	}
-	return move, fmt.Sprintf("%d(%s)", 16*vector, general(pointer))
+	return move, fmt.Sprintf("%d(%s)", 4*at.size*vector, general(at.general))
 }
 
-func (n neon) load(pointer, vector int, to place, partial bool) {
-	move, address := neonElement(pointer, vector, partial)
+func (n neon) load(at cursor, vector int, to place, partial bool) {
+	move, address := neonElement(at, vector, partial)
+	if partial && at.size == 1 {
+		n.instruction("MOVBU", address, neonWord)
+		n.instruction(move, neonWord, to.scalar())
+		return
+	}
 	n.instruction(move, address, to.scalar())
+	if at.size == 1 {
+		n.line("\tVUXTL V%d.B8, V%[1]d.H8\n\tVUXTL V%[1]d.H4, V%[1]d.S4", to.register)
+	}
 }
 
-func (n neon) store(from place, pointer, vector int, partial bool) {
-	move, address := neonElement(pointer, vector, partial)
+func (n neon) store(from place, at cursor, vector int, partial bool) {
+	move, address := neonElement(at, vector, partial)
+	if partial && at.size == 1 {
+		n.instruction(move, from.scalar(), neonWord)
+		n.instruction("MOVB", neonWord, address)
+		return
+	}
+	if at.size == 1 { // taking the even bytes twice leaves the low byte of each lane
+		n.instruction("VUZP1", from.bytes(), from.bytes(), from.bytes())
+		n.instruction("VUZP1", from.bytes(), from.bytes(), from.bytes())
+	}
 	n.instruction(move, from.scalar(), address)
 }
 
-func (neon) beginTail() {}
+func (neon) beginTail([]cursor) {}
 
 func (n neon) padTail(v, padding place) {
 	n.copy(padding, neonScratch)
@@ -74,13 +91,7 @@ func (n neon) padTail(v, padding place) {
 	n.copy(neonScratch, v)
 }
 
-func (n neon) endTail(pointers []int, again string) {
-	for _, pointer := range pointers {
-		n.addTo(pointer, floatSize)
-	}
-	n.addTo(leftInRow, -1)
-	n.jump(again)
-}
+func (n neon) endTail(streams []cursor, again string) { nextElement(n, streams, again) }
 
 func (n neon) copy(from, to place) {
 	if from != to {
@@ -97,6 +108,8 @@ var neonWords = map[opcode]struct {
 	opAtLeast: {"FMAX", 0x4e20f400}, opGreatest: {"FMAX", 0x4e20f400}, opAtMost: {"FMIN", 0x4ea0f400}, opLeast: {"FMIN", 0x4ea0f400},
 	opWhereLess: {"FCMGT", 0x6ea0e400}, opSqrt: {"FSQRT", 0x6ea1f800}, opToFloat: {"SCVTF", 0x4e21d800},
 	opRound: {"FRINTN", 0x4e218800}, opFloor: {"FRINTM", 0x4e219800}, opCeil: {"FRINTP", 0x4ea18800},
+	opWhereLessEqual: {"FCMGE", 0x6e20e400}, opWhereEqual: {"FCMEQ", 0x4e20e400},
+	opWhereLessInt: {"CMGT", 0x4ea03400}, opWhereEqualInt: {"CMEQ", 0x6ea08c00},
 	opFromExponent: {"SSHR #23", 0x4f290400},
 }
 
@@ -114,7 +127,7 @@ func (n neon) compute(op opcode, to place, args ...place) {
 	case opMulAdd:
 		n.copy(args[2], to)
 		n.instruction("VFMLA", args[1].floats(), a.floats(), to.floats())
-	case opWhereLess:
+	case opWhereLess, opWhereLessEqual, opWhereEqual, opWhereLessInt, opWhereEqualInt:
 		n.encode(op, neonScratch, args[1], a)
 		n.instruction("VBSL", args[3].bytes(), args[2].bytes(), neonScratch.bytes())
 		n.copy(neonScratch, to)

@@ -11,6 +11,8 @@ type x86 struct {
 	*text
 	table constantTable
 	wide  bool
+	// singly says that the tail goes one element at a time, since AVX2 cannot mask bytes.
+	singly bool
 }
 
 // constantTable lists the constants in memory, each as wide as an AVX2 register.
@@ -37,8 +39,7 @@ var x86Generals = [...]string{"DI", "SI", "DX", "BX", leftInRow: "CX", rowsLeft:
 const (
 	scratch, otherScratch, tailLanes = "Y13", "Y14", "Y15"
 	tailMask, condition              = "K1", "K2"
-
-	lessThan, unordered = "$0x11", "$0x03"
+	lowScratch                       = "X13"
 )
 
 func (x *x86) pick(narrow, wide string) string {
@@ -82,16 +83,16 @@ func (x *x86) inRegister(p place, spare string) string {
 	return spare
 }
 
-func (x *x86) element(pointer, vector int) string {
-	return fmt.Sprintf("%d(%s)", vector*x.lanes()*floatSize, x86Generals[pointer])
+func (x *x86) element(at cursor, vector int) string {
+	return fmt.Sprintf("%d(%s)", vector*x.lanes()*at.size, x86Generals[at.general])
 }
 
 func (x *x86) loadWord(argument string, general int) {
 	x.instruction("MOVQ", argument, x86Generals[general])
 }
 
-func (x *x86) setConstant(bits uint32, to place)   { x.spreadArgument(x.table.symbol(bits), to) }
-func (x *x86) spreadElement(pointer int, to place) { x.spreadArgument(x.element(pointer, 0), to) }
+func (x *x86) setConstant(bits uint32, to place) { x.spreadArgument(x.table.symbol(bits), to) }
+func (x *x86) spreadElement(at cursor, to place) { x.spreadArgument(x.element(at, 0), to) }
 
 func (x *x86) spreadArgument(argument string, to place) {
 	x.instruction("VBROADCASTSS", argument, x.operand(to))
@@ -105,33 +106,62 @@ func (x *x86) jumpIfFewer(general, than int, label string) {
 func (x *x86) jump(label string)    { x.instruction("JMP", label) }
 func (x *x86) addTo(general, n int) { x.instruction("ADDQ", immediate(n), x86Generals[general]) }
 
-func (x *x86) skip(pointer int, argument string) {
+func (x *x86) skip(at cursor, argument string) {
 	x.instruction("MOVQ", argument, "AX")
-	x.advance(pointer, "AX")
+	x.advance(at, "AX")
 }
 
-func (x *x86) advance(pointer int, elements string) {
-	x.instruction("LEAQ", fmt.Sprintf("(%s)(%s*4)", x86Generals[pointer], elements), x86Generals[pointer])
+func (x *x86) advance(at cursor, elements string) {
+	x.instruction("LEAQ", fmt.Sprintf("(%s)(%s*%d)", x86Generals[at.general], elements, at.size), x86Generals[at.general])
 }
 
-func (x *x86) load(pointer, vector int, to place, partial bool) {
-	x.move(x.element(pointer, vector), x.operand(to), partial, "VMOVUPS.Z")
+func lowLanes(p place) string { return fmt.Sprintf("X%d", p.register) }
+
+func (x *x86) load(at cursor, vector int, to place, partial bool) {
+	switch from := x.element(at, vector); {
+	case partial && x.singly && at.size == 1:
+		x.instruction("MOVBLZX", from, "AX")
+		x.instruction("VMOVD", "AX", lowLanes(to))
+	case partial && x.singly:
+		x.instruction("VMOVSS", from, lowLanes(to))
+	case at.size == 1:
+		x.move("VPMOVZXBD", ".Z", from, x.operand(to), partial)
+	default:
+		x.move("VMOVUPS", ".Z", from, x.operand(to), partial)
+	}
 }
 
-func (x *x86) store(from place, pointer, vector int, partial bool) {
-	x.move(x.operand(from), x.element(pointer, vector), partial, "VMOVUPS")
+func (x *x86) store(from place, at cursor, vector int, partial bool) {
+	switch to := x.element(at, vector); {
+	case partial && x.singly && at.size == 1:
+		x.instruction("VPEXTRB", "$0", lowLanes(from), to)
+	case partial && x.singly:
+		x.instruction("VMOVSS", lowLanes(from), to)
+	case at.size == 1 && x.wide:
+		x.move("VPMOVDB", "", x.operand(from), to, partial)
+	case at.size == 1:
+		x.instruction("VEXTRACTI128", "$1", x.operand(from), lowScratch)
+		x.instruction("VPACKSSDW", lowScratch, lowLanes(from), lowScratch)
+		x.instruction("VPACKUSWB", lowScratch, lowScratch, lowScratch)
+		x.instruction("VMOVQ", lowScratch, to)
+	default:
+		x.move("VMOVUPS", "", x.operand(from), to, partial)
+	}
 }
 
-func (x *x86) move(from, to string, partial bool, maskedMove string) {
+func (x *x86) move(opcode, whenMasked, from, to string, partial bool) {
 	if partial {
-		x.instruction(x.pick("VMASKMOVPS", maskedMove), from, x.pick(tailLanes, tailMask), to)
+		x.instruction(x.pick("VMASKMOVPS", opcode+whenMasked), from, x.pick(tailLanes, tailMask), to)
 	} else {
-		x.instruction("VMOVUPS", from, to)
+		x.instruction(opcode, from, to)
 	}
 }
 
 // beginTail makes a mask from a bit for each lane, or with AVX2 from a byte.
-func (x *x86) beginTail() {
+func (x *x86) beginTail(streams []cursor) {
+	if x.singly = !x.wide && slices.ContainsFunc(streams, func(at cursor) bool { return at.size == 1 }); x.singly {
+		return
+	}
 	x.instruction("MOVQ", "$-1", "AX")
 	if x.wide {
 		x.instruction("BZHIQ", x86Generals[leftInRow], "AX", "AX")
@@ -140,15 +170,19 @@ func (x *x86) beginTail() {
 	}
 	x.instruction("IMUL3Q", "$8", x86Generals[leftInRow], "R9")
 	x.instruction("BZHIQ", "R9", "AX", "AX")
-	x.instruction("VMOVQ", "AX", "X13")
-	x.instruction("VPMOVSXBD", "X13", tailLanes)
+	x.instruction("VMOVQ", "AX", lowScratch)
+	x.instruction("VPMOVSXBD", lowScratch, tailLanes)
 }
 
 func (x *x86) padTail(v, padding place) { x.blend(x.pick(tailLanes, tailMask), v, padding, v) }
 
-func (x *x86) endTail(pointers []int, _ string) {
-	for _, pointer := range pointers {
-		x.advance(pointer, x86Generals[leftInRow])
+func (x *x86) endTail(streams []cursor, again string) {
+	if x.singly {
+		nextElement(x, streams, again)
+		return
+	}
+	for _, at := range streams {
+		x.advance(at, x86Generals[leftInRow])
 	}
 }
 
@@ -163,6 +197,8 @@ func (x *x86) blend(mask string, then, or, to place) {
 var x86Opcodes = map[opcode]string{
 	opAdd: "VADDPS", opSub: "VSUBPS", opMul: "VMULPS", opDiv: "VDIVPS", opAnd: "VANDPS", opXor: "VXORPS", opSubBits: "VPSUBD",
 	opAtLeast: "VMAXPS", opAtMost: "VMINPS", opGreatest: "VMAXPS", opLeast: "VMINPS",
+	opWhereLess: "VCMPPS $0x11,", opWhereLessEqual: "VCMPPS $0x12,", opWhereEqual: "VCMPPS $0x00,",
+	opWhereLessInt: "VPCMPGTD", opWhereEqualInt: "VPCMPEQD",
 	opSqrt: "VSQRTPS", opToFloat: "VCVTDQ2PS", opToExponent: "VPSLLD", opFromExponent: "VPSRAD",
 }
 
@@ -177,9 +213,12 @@ func (x *x86) compute(op opcode, to place, args ...place) {
 		x.instruction(opcode, x.operand(a), x.inRegister(args[1], scratch), result)
 	case opGreatest, opLeast:
 		x.extreme(opcode, result, x.operand(a), x.operand(args[1]))
-	case opWhereLess:
-		mask := x.pick(scratch, condition)
-		x.instruction("VCMPPS", lessThan, x.operand(args[1]), x.inRegister(a, scratch), mask)
+	case opWhereLess, opWhereLessEqual, opWhereEqual, opWhereLessInt, opWhereEqualInt:
+		mask, b := x.pick(scratch, condition), args[1]
+		if op == opWhereLessInt { // there is only "greater"
+			a, b = b, a
+		}
+		x.instruction(opcode, x.operand(b), x.inRegister(a, scratch), mask)
 		x.blend(mask, args[2], args[3], to)
 	case opRound, opFloor, opCeil:
 		x.instruction(x.pick("VROUNDPS", "VRNDSCALEPS"), x86Roundings[op], x.operand(a), result)
@@ -194,6 +233,7 @@ func (x *x86) compute(op opcode, to place, args ...place) {
 
 // extreme sets every bit, which makes a NaN, in the lanes where either operand is one.
 func (x *x86) extreme(opcode, result, a, b string) {
+	const unordered = "$0x03"
 	x.instruction("VCMPPS", unordered, b, a, x.pick(scratch, condition))
 	x.instruction(opcode, b, a, result)
 	if x.wide {
@@ -238,7 +278,7 @@ func (x *x86) swapLanes(from, to place, distance int) {
 }
 
 func (x *x86) returnValue(from place, argument string) {
-	x.instruction("VMOVSS", fmt.Sprintf("X%d", from.register), argument)
+	x.instruction("VMOVSS", lowLanes(from), argument)
 }
 
 func (x *x86) ret() {
