@@ -99,7 +99,7 @@ func (numbers[T]) countRange(c *op.Call, o Range) error {
 	}
 	values := op.Values[T](c.Output(0, dtype, int(length)))
 	for i := range values {
-		values[i] = start + T(T(i)*delta) // the conversion forbids a fused multiply-add
+		values[i] = start + T(i)*delta
 	}
 	return nil
 }
