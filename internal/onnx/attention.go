@@ -126,7 +126,7 @@ func (a *attention) weights(scores graph.Port) graph.Port {
 }
 
 func (a *attention) mix(weights graph.Port) graph.Port {
-	return a.narrowed(a.Add(ops.MatMul{}, weights, a.grouped(a.Add(ops.CastLike{}, a.value, weights))))
+	return a.Add(ops.CastLike{}, a.Add(ops.MatMul{}, weights, a.grouped(a.Add(ops.CastLike{}, a.value, weights))), a.query)
 }
 
 // joined gives the result as [batch, length, heads*size].

@@ -8,6 +8,7 @@ import (
 func init() {
 	registerIn(domainMicrosoft, table{
 		"Attention":           projectedAttention,
+		"QAttention":          quantizedAttention,
 		"MultiHeadAttention":  multiHeadAttention,
 		"GroupQueryAttention": groupQueryAttention,
 	})
@@ -17,11 +18,23 @@ func init() {
 func projectedAttention(n *node) []graph.Port {
 	const mask, past, bias = 3, 4, 5
 	n.unsupportedFrom(bias + 1)
+	x, _ := n.ranked(0, 3)
+	return attendToProjections(n, n.plusInput(n.Add(ops.MatMul{}, x, n.In(1)), 2), mask, past, bias)
+}
+
+func quantizedAttention(n *node) []graph.Port {
+	const bias, inputScale, weightScale, mask, inputZero, weightZero, past = 2, 3, 4, 5, 6, 7, 8
+	n.unsupportedFrom(past + 1)
+	x, _ := n.ranked(0, 3)
+	return attendToProjections(n, floatProduct(n, x, n.In(inputScale), n.Optional(inputZero), weightScale, weightZero, bias)[0], mask, past, past+1)
+}
+
+// attendToProjections takes queries, keys and values side by side, and the numbers of the node's optional inputs.
+func attendToProjections(n *node, projections graph.Port, mask, past, bias int) []graph.Port {
 	n.onlyInteger("do_rotary", 0)
 	n.onlyInteger("past_present_share_buffer", 0)
 	n.ignore("rotary_embedding_dim")
-	x, _ := n.ranked(0, 3)
-	split := []graph.Port{n.plusInput(n.Add(ops.MatMul{}, x, n.In(1)), 2), n.Int(-1)}
+	split := []graph.Port{projections, n.Int(-1)}
 	if sizes := n.integers("qkv_hidden_sizes"); sizes != nil {
 		split = append(split, n.Ints(sizes...))
 	}

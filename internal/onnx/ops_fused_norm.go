@@ -3,6 +3,7 @@ package onnx
 import (
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -10,7 +11,15 @@ func init() {
 	registerIn(domainMicrosoft, table{
 		"SkipLayerNormalization":           skipNorm(false),
 		"SkipSimplifiedLayerNormalization": skipNorm(true),
-		"EmbedLayerNormalization":          embedNorm,
+		"EmbedLayerNormalization": func(n *node) []graph.Port {
+			return embedNorm(n, n.Optional(8), func(x graph.Port, _ int) graph.Port { return x })
+		},
+		"QEmbedLayerNormalization": func(n *node) []graph.Port {
+			const toScale, toZero = 6, 11
+			return embedNorm(n, n.Const(op.Absent), func(x graph.Port, i int) graph.Port {
+				return n.Add(ops.Dequantize{}, x, n.In(i+toScale), n.In(i+toZero))
+			})
+		},
 	})
 }
 
@@ -33,15 +42,15 @@ func skipNorm(rms bool) mapping {
 }
 
 // embedNorm is BERT's first layer. It also gives each sequence's length, counted in its mask, and the sum before normalising.
-func embedNorm(n *node) []graph.Port {
-	const words, segments, wordTable, positionTable, segmentTable, scale, shift, mask, positions = 0, 1, 2, 3, 4, 5, 6, 7, 8
+// Decode gives the numbers that x, a part of input i, stands for.
+func embedNorm(n *node, places graph.Port, decode func(x graph.Port, i int) graph.Port) []graph.Port {
+	const words, segments, wordTable, positionTable, segmentTable, scale, shift, mask = 0, 1, 2, 3, 4, 5, 6, 7
 	n.ignore("mask_index_type") // tells only whether the lengths are wanted
 	lookUp := func(table int, indices graph.Port) graph.Port {
-		return n.Add(ops.Gather{NoNegative: true}, n.In(table), indices)
+		return decode(n.Add(ops.Gather{NoNegative: true}, n.In(table), indices), table)
 	}
-	places := n.upTo(n.dimension(n.In(words), 1))
-	if n.Has(positions) {
-		places = n.In(positions)
+	if places.Desc().Value == op.Absent {
+		places = n.upTo(n.dimension(n.In(words), 1))
 	}
 	sum := n.Binary(ops.Add, lookUp(wordTable, n.In(words)), lookUp(positionTable, places))
 	if n.Has(segments) {
@@ -51,5 +60,6 @@ func embedNorm(n *node) []graph.Port {
 	if n.Has(mask) {
 		lengths = n.Add(ops.Reduce{Kind: ops.ReduceSum}, n.Add(ops.Cast{To: tensor.Int32}, n.BinaryWith(ops.Equal, n.In(mask), 1)), n.Ints(1))
 	}
-	return []graph.Port{n.Add(ops.LayerNorm{Axis: -1, Epsilon: n.float("epsilon", fusedNormEpsilon)}, sum, n.In(scale), n.In(shift)), lengths, sum}
+	norm := ops.LayerNorm{Axis: -1, Epsilon: n.float("epsilon", fusedNormEpsilon)}
+	return []graph.Port{n.Add(norm, sum, decode(n.In(scale), scale), decode(n.In(shift), shift)), lengths, sum}
 }

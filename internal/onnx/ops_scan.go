@@ -87,7 +87,7 @@ func (s scan) build(at site, inputs []graph.Port) []graph.Port {
 	outputs := finals(state, scans)
 	for i, p := range outputs[s.states:] {
 		if s.outputDirections[i] != 0 {
-			p = at.add(ops.Slice{}, p, at.integers(-1), at.constant(tensor.Vector[int64](math.MinInt64)), at.integers(0), at.integers(-1))
+			p = at.reversed(p)
 		}
 		if s.outputAxes[i] != 0 {
 			p = at.add(ops.MoveAxis{From: 0, To: s.outputAxes[i]}, p)
@@ -124,4 +124,9 @@ func (s scan) overBatch(n *node, inputs []graph.Port) []graph.Port {
 	}
 	l.close()
 	return finals(nil, scans)
+}
+
+// reversed turns x around along its first axis.
+func (s site) reversed(x graph.Port) graph.Port {
+	return s.add(ops.Slice{}, x, s.integers(-1), s.constant(tensor.Vector[int64](math.MinInt64)), s.integers(0), s.integers(-1))
 }
