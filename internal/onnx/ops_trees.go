@@ -203,17 +203,12 @@ func treeRegressor(n *node) []graph.Port {
 func treeClassifier(n *node) []graph.Port {
 	f, labels, base := listedForest(n, "class"), n.textsOrIntegers("classlabels_strings", "classlabels_int64s"), n.doubles("base_values")
 	targets := n.integers("class_ids")
-	if labels.Len() != 2 || len(targets) == 0 || slices.Min(targets) != slices.Max(targets) {
+	if labels.Len() != 2 || len(targets) == 0 || slices.Max(targets) > 0 {
 		f.Targets = labels.Len()
 		scores := forestScores(n, f, base)
 		return []graph.Port{n.bestLabels(labels, scores), n.asFloat32(n.transformScores(scores))}
 	}
-	// Of two classes only one has votes, and whichever it is, they are for the second.
-	for _, votes := range f.Leaves {
-		for i := range votes {
-			votes[i].Target -= min(targets[0], 1)
-		}
-	}
+	// Exporters give two classes one score, which is the second's although its votes name the first.
 	f.Targets = 1
 	score, total := forestScores(n, f, base[max(len(base)-1, 0):]), 0.0
 	if n.scoreTransform() == "NONE" && !slices.ContainsFunc(n.doubles("class_weights"), func(weight float64) bool { return weight < 0 }) {

@@ -41,7 +41,7 @@ func (o JoinText) Run(c *op.Call) error {
 	return nil
 }
 
-// ReduceText joins strings along axes, the last one listed first. Inputs: x, axes.
+// ReduceText joins strings along axes, in the order listed. Inputs: x, axes.
 type ReduceText struct {
 	Separator string
 	KeepDims  bool
@@ -61,7 +61,7 @@ func (o ReduceText) Run(c *op.Call) error {
 		if axis = axisOf(axis, x.Rank()); reduced[axis] {
 			return fmt.Errorf("axis %d is listed twice", axis)
 		}
-		reduced[axis], order = true, append(order, axis)
+		reduced[axis], order = true, slices.Insert(order, 0, axis)
 	}
 	var kept, shape []int
 	for axis, dim := range x.Shape() {
