@@ -1,7 +1,6 @@
 package ops_test
 
 import (
-	"bytes"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -34,13 +33,13 @@ func TestQuantize(t *testing.T) {
 
 func TestQuantizedProductsAreExact(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	large := func(dims ...int) (bytes, wide *tensor.Tensor) {
+	large := func(dims ...int) (narrow, wide *tensor.Tensor) {
 		values := make([]uint8, tensor.Shape(dims).Len())
 		for i := range values {
 			values[i] = uint8(random.Uint32()) | 0x80
 		}
-		bytes = opstest.T(dims, values...)
-		return bytes, op.Must(bytes.Convert(tensor.Int32))
+		narrow = opstest.T(dims, values...)
+		return narrow, op.Must(narrow.Convert(tensor.Int32))
 	}
 	check := func(name string, o ops.QuantizedProduct, plain op.Op, xShape, wShape shape) {
 		x, wideX := large(xShape...)
