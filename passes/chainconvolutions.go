@@ -46,16 +46,12 @@ func chainFrom(n *graph.Node) (links []*graph.Node, convs []ops.Conv) {
 
 		// A layer that narrows the image is the cheapest place to store it.
 		narrows := len(links) > 1 && n.Out(0).Desc().Dim(-1) < n.In(0).Desc().Dim(-1)
-		if narrows || hasInput(n, ops.ResidualInput) || !feedsOnlyAnImage(n) {
+		if narrows || given(n, ops.ResidualInput) || !feedsOnlyAnImage(n) {
 			break
 		}
 		n = n.Users()[0]
 	}
 	return links, convs
-}
-
-func hasInput(n *graph.Node, i int) bool {
-	return i < len(n.Inputs()) && n.In(i).Desc().Value != op.Absent
 }
 
 // feedsOnlyAnImage reports whether n's result is one node's first input, and nothing else.

@@ -18,11 +18,11 @@ func inferShapes(g *graph.Graph, _ *Config) error {
 	if err != nil {
 		return err
 	}
-	assumed := map[*graph.Node]graph.Desc{}
+	assumed, shapes := map[*graph.Node]graph.Desc{}, partialShapes{}
 	for round, changed := 0, true; changed; round++ {
 		for _, n := range nodes {
 			if !flow.IsLoopMerge(n) {
-				infer(n)
+				shapes.infer(n)
 				continue
 			}
 			d := joinInputs(n, false)

@@ -16,7 +16,7 @@ func simplify(g *graph.Graph, c *Config) error {
 	}
 	s := &simplifier{
 		graph: g, config: c, growthLeft: mostTotalGrowth,
-		dead: map[*graph.Node]bool{}, pinned: map[*graph.Node]bool{}, loopGates: map[string]*graph.Node{},
+		dead: map[*graph.Node]bool{}, pins: map[*graph.Node][]*graph.Node{}, shapes: partialShapes{}, loopGates: map[string]*graph.Node{},
 	}
 	for _, n := range nodes {
 		if err := s.visit(n); err != nil {
@@ -36,8 +36,9 @@ type simplifier struct {
 	config *Config
 	// dead holds the nodes that can never be live.
 	dead map[*graph.Node]bool
-	// pinned holds the nodes that may be dead, run in a loop, or follow from state. An edge from one means more than its value.
-	pinned     map[*graph.Node]bool
+	// pins has, for each node, the nodes that decide whether and when it runs: the branches, loops and state that it follows from.
+	pins       map[*graph.Node][]*graph.Node
+	shapes     partialShapes
 	loopGates  map[string]*graph.Node
 	growthLeft int64
 }
@@ -49,8 +50,8 @@ func (s *simplifier) visit(n *graph.Node) error {
 	if err := s.removeDeadEdges(n); err != nil || s.dead[n] {
 		return err
 	}
-	s.forwardInputs(n)
-	infer(n)
+	readPast(s.graph, n)
+	s.shapes.infer(n)
 	s.decideBranch(n)
 	s.foldConstants(n)
 	s.joinControls(n)
@@ -59,13 +60,32 @@ func (s *simplifier) visit(n *graph.Node) error {
 }
 
 func (s *simplifier) pin(n *graph.Node) {
+	var pins []*graph.Node
 	switch n.Op.(type) {
-	case graph.StreamSwitch, graph.Enter:
-		s.pinned[n] = true
+	case graph.StreamSwitch, graph.Enter, graph.Exit, graph.Merge:
+		pins = []*graph.Node{n}
+	case graph.Input:
+		if len(n.Sources()) > 0 {
+			pins = []*graph.Node{n}
+		}
 	default:
-		stateful := n.Op.Spec().Effect != graph.Pure && !graph.Is[graph.Input](n)
-		s.pinned[n] = stateful || slices.ContainsFunc(n.Sources(), func(source *graph.Node) bool { return s.pinned[source] })
+		for _, source := range n.Sources() {
+			pins = append(pins, s.pins[source]...)
+		}
+		if pins = distinct(pins); n.Op.Spec().Effect != graph.Pure || len(pins) > mostForwardedControls {
+			pins = []*graph.Node{n}
+		}
 	}
+	s.pins[n] = pins
+}
+
+func distinct(nodes []*graph.Node) []*graph.Node {
+	seen := map[*graph.Node]bool{}
+	return slices.DeleteFunc(nodes, func(n *graph.Node) bool {
+		repeated := seen[n]
+		seen[n] = true
+		return repeated
+	})
 }
 
 // ignoresDeadControls reports whether n only waits for its control inputs.

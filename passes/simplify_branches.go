@@ -55,8 +55,8 @@ func (s *simplifier) narrowMerge(merge *graph.Node) {
 		s.dead[merge] = true
 	case len(live) == 1 && len(merge.Controls()) == 0:
 		position := tensor.Scalar(int32(slices.Index(merge.Inputs(), live[0])))
-		index := derive(s.graph, merge, "index", graph.Const{Value: position}).AddControl(merge)
-		s.pinned[index] = true
+		index := derive(s.graph, merge, "index", graph.Const{Value: position}).AddControl(live[0].Node)
+		s.pin(index)
 		s.graph.MoveUses(merge.Out(1), index.Out(0))
 		merge.Op = graph.Identity{}
 		merge.SetInputs(live...)

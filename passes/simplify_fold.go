@@ -8,7 +8,6 @@ import (
 	"github.com/gerun/gerun/internal/interp"
 	"github.com/gerun/gerun/internal/machine"
 	"github.com/gerun/gerun/internal/ops"
-	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -23,7 +22,7 @@ const (
 // A node that fails is left as it is, since its branch may never run.
 func (s *simplifier) foldConstants(n *graph.Node) {
 	s.readConstantVariable(n)
-	if _, computes := n.Op.(op.Op); !computes || n.Op.Spec().Effect != graph.Pure || n.NumOutputs() == 0 {
+	if !isPureOp(n) || n.NumOutputs() == 0 {
 		return
 	}
 	s.settleCast(n)
@@ -107,11 +106,8 @@ func (s *simplifier) dropInputs(n *graph.Node, from int) {
 	dropped := n.Inputs()[from:]
 	n.SetInputs(n.Inputs()[:from]...)
 	for _, p := range dropped {
-		if s.pinned[p.Node] {
-			n.AddControl(p.Node)
-		} else if isPlainConst(p.Node) && p.Node.NumUsers() == 0 {
-			s.graph.Remove(p.Node)
-			p.Node.Op = graph.NoOp{} // lets go of the value now, not when the sweep ends
+		if n.AddControl(s.pins[p.Node]...); isPlainConst(p.Node) {
+			discard(s.graph, p.Node)
 		}
 	}
 }

@@ -8,9 +8,9 @@ import (
 // mostForwardedControls keeps control edges from multiplying as they are handed on from node to node.
 const mostForwardedControls = 3
 
-// forwardInputs lets n read past identities and guarded constants, and takes over their control edges,
+// readPast lets n read past identities and guarded constants, and takes over their control edges,
 // so that it stays in its branch and its loop.
-func (s *simplifier) forwardInputs(n *graph.Node) {
+func readPast(g *graph.Graph, n *graph.Node) {
 	for i, p := range n.Inputs() {
 		source := p.Node
 		if len(source.Controls()) > 0 && ignoresDeadControls(n) {
@@ -20,17 +20,17 @@ func (s *simplifier) forwardInputs(n *graph.Node) {
 		case graph.Is[graph.Identity](source):
 			n.SetInput(i, source.In(0))
 		case isConst(source) && len(source.Controls()) > 0:
-			n.SetInput(i, derive(s.graph, source, "value", source.Op).Out(0))
+			n.SetInput(i, derive(g, source, "value", source.Op).Out(0))
 		default:
 			continue
 		}
 		n.AddControl(source.Controls()...)
 	}
-	s.forwardControls(n)
+	forwardControls(n)
 }
 
 // forwardControls replaces each control edge from a node that does no work by edges from that node's sources.
-func (s *simplifier) forwardControls(n *graph.Node) {
+func forwardControls(n *graph.Node) {
 	pending := n.Controls()
 	n.ClearControls()
 	for len(pending) > 0 {
@@ -64,7 +64,7 @@ func (s *simplifier) admitConstant(n *graph.Node, enter graph.Enter) {
 	if gate == nil || len(n.Controls()) > 0 {
 		token := derive(s.graph, n, "token", graph.Const{Value: tensor.Scalar(true)})
 		gate = derive(s.graph, n, "gate", enter, token.Out(0)).AddControl(n.Controls()...)
-		s.pinned[gate] = true
+		s.pin(gate)
 		if len(n.Controls()) == 0 {
 			s.loopGates[enter.Frame] = gate
 		}
