@@ -55,7 +55,7 @@ func (a *blendArgs) coverChannels(dst, src []float32, channels int, bilinear boo
 	lanes := channelsPerRegister()
 	if channels < lanes {
 		a.lanes = firstLanes(channels)
-		a.runNarrow(bilinear)
+		a.runNarrow(bilinear, bilinear && channels <= 4)
 		return
 	}
 	a.vectors = wholeRegisters(channels)
@@ -87,8 +87,12 @@ func (a *blendArgs) run(bilinear bool) {
 	}
 }
 
-func (a *blendArgs) runNarrow(bilinear bool) {
+func (a *blendArgs) runNarrow(bilinear, colour bool) {
 	switch wide := active == avx512; {
+	case colour && wide:
+		bilinearColourAVX512(a)
+	case colour:
+		bilinearColourAVX2(a)
 	case bilinear && wide:
 		bilinearNarrowAVX512(a)
 	case bilinear:
@@ -129,3 +133,9 @@ func bilinearNarrowAVX2(args *blendArgs)
 
 //go:noescape
 func bilinearNarrowAVX512(args *blendArgs)
+
+//go:noescape
+func bilinearColourAVX2(args *blendArgs)
+
+//go:noescape
+func bilinearColourAVX512(args *blendArgs)

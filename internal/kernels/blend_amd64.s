@@ -184,6 +184,50 @@ output:
 	VZEROUPPER
 	RET
 
+// func bilinearColourAVX2(args uintptr)
+// Requires: AVX, FMA3
+TEXT ·bilinearColourAVX2(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         blendArgs_lanes+0(AX), CX
+	VMOVUPS      (CX), X0
+	MOVQ         blendArgs_dst+0(AX), CX
+	MOVQ         blendArgs_src+0(AX), DX
+	MOVQ         blendArgs_indices+0(AX), BX
+	MOVQ         blendArgs_weights+0(AX), SI
+	MOVQ         blendArgs_tapStep+0(AX), DI
+	MOVQ         blendArgs_below+0(AX), R8
+	VBROADCASTSS blendArgs_down+0(AX), X1
+	MOVQ         blendArgs_outputs+0(AX), R9
+
+output:
+	MOVL         (BX), R10
+	IMULQ        blendArgs_pixelStep+0(AX), R10
+	ADDQ         DX, R10
+	MOVL         (BX)(DI*1), R11
+	IMULQ        blendArgs_pixelStep+0(AX), R11
+	ADDQ         DX, R11
+	VBROADCASTSS (SI)(DI*1), X2
+	XORQ         R12, R12
+	LEAQ         (R12)(R8*1), R13
+	VMASKMOVPS   (R10)(R12*1), X0, X3
+	VMASKMOVPS   (R11)(R12*1), X0, X4
+	VSUBPS       X3, X4, X4
+	VFMADD213PS  X3, X2, X4
+	VMASKMOVPS   (R10)(R13*1), X0, X3
+	VMASKMOVPS   (R11)(R13*1), X0, X5
+	VSUBPS       X3, X5, X5
+	VFMADD213PS  X3, X2, X5
+	VSUBPS       X4, X5, X5
+	VFMADD213PS  X4, X1, X5
+	VMASKMOVPS   X5, X0, (CX)(R12*1)
+	ADDQ         blendArgs_pixelStep+0(AX), CX
+	ADDQ         $0x04, BX
+	ADDQ         $0x04, SI
+	DECQ         R9
+	JGT          output
+	VZEROUPPER
+	RET
+
 // func blendElementsAVX2(args uintptr)
 // Requires: AVX, AVX2, CMOV, FMA3
 TEXT ·blendElementsAVX2(SB), NOSPLIT, $0-8
@@ -408,6 +452,51 @@ output:
 	VSUBPS       Z3, Z4, Z4
 	VFMADD213PS  Z3, Z0, Z4
 	VMOVUPS      Z4, K1, (CX)(R12*1)
+	ADDQ         blendArgs_pixelStep+0(AX), CX
+	ADDQ         $0x04, BX
+	ADDQ         $0x04, SI
+	DECQ         R9
+	JGT          output
+	VZEROUPPER
+	RET
+
+// func bilinearColourAVX512(args uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, FMA3
+TEXT ·bilinearColourAVX512(SB), NOSPLIT, $0-8
+	MOVQ         args+0(FP), AX
+	MOVQ         blendArgs_lanes+0(AX), CX
+	VMOVUPS      (CX), X0
+	VPMOVD2M     X0, K1
+	MOVQ         blendArgs_dst+0(AX), CX
+	MOVQ         blendArgs_src+0(AX), DX
+	MOVQ         blendArgs_indices+0(AX), BX
+	MOVQ         blendArgs_weights+0(AX), SI
+	MOVQ         blendArgs_tapStep+0(AX), DI
+	MOVQ         blendArgs_below+0(AX), R8
+	VBROADCASTSS blendArgs_down+0(AX), X0
+	MOVQ         blendArgs_outputs+0(AX), R9
+
+output:
+	MOVL         (BX), R10
+	IMULQ        blendArgs_pixelStep+0(AX), R10
+	ADDQ         DX, R10
+	MOVL         (BX)(DI*1), R11
+	IMULQ        blendArgs_pixelStep+0(AX), R11
+	ADDQ         DX, R11
+	VBROADCASTSS (SI)(DI*1), X1
+	XORQ         R12, R12
+	LEAQ         (R12)(R8*1), R13
+	VMOVUPS.Z    (R10)(R12*1), K1, X2
+	VMOVUPS.Z    (R11)(R12*1), K1, X3
+	VSUBPS       X2, X3, X3
+	VFMADD213PS  X2, X1, X3
+	VMOVUPS.Z    (R10)(R13*1), K1, X2
+	VMOVUPS.Z    (R11)(R13*1), K1, X4
+	VSUBPS       X2, X4, X4
+	VFMADD213PS  X2, X1, X4
+	VSUBPS       X3, X4, X4
+	VFMADD213PS  X3, X0, X4
+	VMOVUPS      X4, K1, (CX)(R12*1)
 	ADDQ         blendArgs_pixelStep+0(AX), CX
 	ADDQ         $0x04, BX
 	ADDQ         $0x04, SI

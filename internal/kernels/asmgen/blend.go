@@ -19,6 +19,7 @@ func blend(s simd) {
 		b.pixels()
 		b.bilinear()
 	}
+	(&blender{channelMover: channelMover{simd: s, narrow: true, colour: true}}).bilinear()
 	(&blender{channelMover: channelMover{simd: s}}).elements()
 }
 

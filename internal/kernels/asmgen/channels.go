@@ -11,14 +11,24 @@ import (
 type channelMover struct {
 	simd
 	narrow bool
+	colour bool              // narrow, with at most four channels, for which the smallest registers cross fewer cache lines
 	vector reg.VecVirtual    // the lanes in use, for AVX2
 	opmask reg.OpmaskVirtual // and for AVX-512
+}
+
+func (m *channelMover) vec() reg.VecVirtual {
+	if m.colour {
+		return build.XMM()
+	}
+	return m.simd.vec()
 }
 
 // begin starts a routine whose one argument points to a struct, and returns that pointer.
 // The struct's member of the given name points to an int32 for each lane, negative for those in use.
 func (m *channelMover) begin(name, lanesInUse string) reg.Register {
-	if m.narrow {
+	if m.colour {
+		name += "Colour"
+	} else if m.narrow {
 		name += "Narrow"
 	}
 	build.TEXT(name+m.name, build.NOSPLIT, "func(args uintptr)")
