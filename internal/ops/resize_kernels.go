@@ -166,10 +166,12 @@ func (o *Resize) roundPixels(values []float32, dtype tensor.DType) {
 		bias = 1e-4 // so that a rounding error does not turn a whole number into the one below
 	}
 	least, most := math.Inf(-1), math.Inf(1)
-	if dtype == tensor.Uint8 {
+	switch dtype {
+	case tensor.Uint8:
 		least, most = 0, math.MaxUint8
-	} else if dtype == tensor.Int8 {
+	case tensor.Int8:
 		least, most = math.MinInt8, math.MaxInt8
+	default:
 	}
 	for i, v := range values {
 		values[i] = float32(min(max(math.Trunc(float64(v)+math.Copysign(bias, float64(v))), least), most))
