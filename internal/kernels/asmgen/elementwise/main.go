@@ -92,7 +92,7 @@ func writeChoice(code *text, targets []target, declaration, key string, kernels 
 // text is a file being written.
 type text struct{ strings.Builder }
 
-func (t *text) line(format string, args ...any) { t.WriteString(fmt.Sprintf(format+"\n", args...)) }
+func (t *text) line(format string, args ...any) { fmt.Fprintf(t, format+"\n", args...) }
 
 func (t *text) instruction(opcode string, operands ...string) {
 	t.line("\t%s", strings.TrimSpace(opcode+" "+strings.Join(operands, ", ")))
