@@ -1,6 +1,9 @@
 package ops
 
-import "math"
+import (
+	"math"
+	"unsafe"
+)
 
 // descent is one optimizer step on a stretch of weights. The slices that are in use have one length.
 type descent[T float] struct {
@@ -51,11 +54,21 @@ func (d descent[T]) step() {
 
 func squareRoot[T float](x T) T { return T(math.Sqrt(float64(x))) }
 
+// flushed turns a subnormal float32 into zero, as TensorFlow does. The running mean of a gradient
+// that stays zero would otherwise end on one for good, and many processors are slow with those.
+func flushed[T float](x T) T {
+	const smallestNormal = 0x1p-126
+	if unsafe.Sizeof(x) == 4 && math.Abs(float64(x)) < smallestNormal {
+		return 0
+	}
+	return x
+}
+
 // momentum scales the gradient on its way into the velocity, and the velocity on its way into the weights.
 func (d *descent[T]) momentum(in, out T) {
 	weights, velocity, momentum := d.weights, d.slots[0], d.scalars[1]
 	for i, g := range d.gradient {
-		v := velocity[i]*momentum + g*in
+		v := flushed(velocity[i]*momentum + g*in)
 		if velocity[i] = v; d.Nesterov {
 			v = v*momentum + g*in
 		}
@@ -68,7 +81,7 @@ func (d *descent[T]) adam() {
 	beta1, beta2, epsilon := d.scalars[3], d.scalars[4], d.scalars[5]
 	rate := d.scalars[2] * squareRoot(1-d.scalars[1]) / (1 - d.scalars[0])
 	for i, g := range d.gradient {
-		m, v := mean[i]+(g-mean[i])*(1-beta1), square[i]+(g*g-square[i])*(1-beta2)
+		m, v := flushed(mean[i]+(g-mean[i])*(1-beta1)), flushed(square[i]+(g*g-square[i])*(1-beta2))
 		if mean[i], square[i] = m, v; d.Nesterov {
 			m = g*(1-beta1) + beta1*m
 		}
@@ -112,13 +125,13 @@ func (d *descent[T]) adadelta() {
 func (d *descent[T]) rmsProp(mean, square, velocity []T) {
 	rate, rho, momentum, epsilon := d.scalars[0], d.scalars[1], d.scalars[2], d.scalars[3]
 	for i, g := range d.gradient {
-		square[i] += (g*g - square[i]) * (1 - rho)
+		square[i] = flushed(square[i] + (g*g-square[i])*(1-rho))
 		variance := square[i]
 		if mean != nil {
 			mean[i] += (g - mean[i]) * (1 - rho)
 			variance -= mean[i] * mean[i]
 		}
-		velocity[i] = velocity[i]*momentum + g*rate/squareRoot(variance+epsilon)
+		velocity[i] = flushed(velocity[i]*momentum + g*rate/squareRoot(variance+epsilon))
 		d.weights[i] -= velocity[i]
 	}
 }

@@ -125,3 +125,12 @@ func TestAssert(t *testing.T) {
 		{Name: "control characters", Op: ops.Assert{}, In: list{scalar(false), scalar("\x1b[2J")}, Err: `"\x1b[2J"`},
 	})
 }
+
+func TestVelocityDecaysToZero(t *testing.T) {
+	s := newSession(t)
+	weights, velocity := s.variable("weights", scalar[float32](1)), s.variable("velocity", scalar[float32](2e-38))
+	s.do(ops.Optimize{Rule: ops.Momentum}, weights, velocity, scalar[float32](0), scalar(0.1), scalar(0.5))
+	if got := op.Value[float32](s.do(ops.ReadVariable{}, velocity)); got != 0 {
+		t.Errorf("got %g", got)
+	}
+}
