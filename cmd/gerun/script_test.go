@@ -19,6 +19,7 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/script",
 		Setup: func(env *testscript.Env) error {
+			env.Setenv("SAVED", filepath.Join(examples, "..", "testdata", "savedmodels"))
 			return os.CopyFS(filepath.Join(env.WorkDir, "digits"), os.DirFS(filepath.Join(examples, "digits")))
 		},
 	})
