@@ -18,20 +18,14 @@ def save_module(folder: str) -> None:
     m.scale = tf.Variable([2.0, 3.0], name="scale")
     m.calls = tf.Variable(10, name="calls")
     m.labels = tf.Variable(["cat", "", "dog" * 50], name="labels")
-    m.words = tf.lookup.StaticHashTable(
-        tf.lookup.TextFileInitializer(str(WORDS), tf.string, -2, tf.int64, -1), -1
-    )
+    m.words = tf.lookup.StaticHashTable(tf.lookup.TextFileInitializer(str(WORDS), tf.string, -2, tf.int64, -1), -1)
     m.seen = tf.lookup.experimental.MutableHashTable(tf.string, tf.int64, 0)
     m.seen.insert(["old"], tf.constant([5], tf.int64))
-    m.dense = tf.lookup.experimental.DenseHashTable(
-        tf.int64, tf.float32, [0.0, 0.0], -1, -2, initial_num_buckets=4
-    )
+    m.dense = tf.lookup.experimental.DenseHashTable(tf.int64, tf.float32, [0.0, 0.0], -1, -2, initial_num_buckets=4)
     m.dense.insert(tf.constant([7], tf.int64), [[1.0, 2.0]])
 
     def serve(x: tf.Tensor) -> Tensors:
-        _, y = tf.while_loop(
-            lambda i, _: i < 2, lambda i, v: (i + 1, v * m.scale), (0, x)
-        )
+        _, y = tf.while_loop(lambda i, _: i < 2, lambda i, v: (i + 1, v * m.scale), (0, x))
         return {"y": y, "labels": m.labels.read_value()}
 
     def count(state: tf.Tensor) -> Tensors:
@@ -53,10 +47,7 @@ def save_module(folder: str) -> None:
         "look_up": (look_up, texts),
         "tally": (tally, texts),
     }
-    traced = {
-        name: tf.function(function).get_concrete_function(spec)
-        for name, (function, spec) in signatures.items()
-    }
+    traced = {name: tf.function(function).get_concrete_function(spec) for name, (function, spec) in signatures.items()}
     tf.saved_model.save(m, folder, traced)
 
 
@@ -75,15 +66,11 @@ def save_session(folder: str) -> None:
             bias = tf1.get_variable("bias", initializer=0.5, use_resource=False)
         word = tf.identity(tf1.placeholder(tf.string, [], "raw"), "word")
         words = tf.lookup.StaticHashTable(
-            tf.lookup.TextFileInitializer(
-                str(WORDS), tf.string, -2, tf.int64, -1, value_index_offset=99
-            ),
+            tf.lookup.TextFileInitializer(str(WORDS), tf.string, -2, tf.int64, -1, value_index_offset=99),
             -1,
         )
         column = tf.gather(tf.convert_to_tensor(table), words.lookup(word), axis=1)
-        signature = tf1.saved_model.predict_signature_def(
-            {"word": word}, {"column": column + bias}
-        )
+        signature = tf1.saved_model.predict_signature_def({"word": word}, {"column": column + bias})
         session.run(tf1.global_variables_initializer())
         for part, value in zip(table, np.hsplit(np.arange(400).reshape(2, 200), 2)):
             part.load(value, session)
@@ -93,9 +80,7 @@ def save_session(folder: str) -> None:
             "main_op": tf1.tables_initializer(),
             "saver": tf1.train.Saver(sharded=True),
         }
-        builder.add_meta_graph_and_variables(
-            session, ["serve"], {"predict": signature}, **shared
-        )
+        builder.add_meta_graph_and_variables(session, ["serve"], {"predict": signature}, **shared)
         grown = tf1.saved_model.predict_signature_def(
             {"by": (by := tf1.placeholder(tf.float32, []))},
             {"bias": tf1.assign_add(bias, by)},
@@ -107,9 +92,7 @@ def save_session(folder: str) -> None:
 
 def save_keras(folder: str) -> None:
     """A Keras 3 export of one dense layer."""
-    model = keras.Sequential(
-        [keras.Input((2,), name="x"), keras.layers.Dense(2, activation="relu")]
-    )
+    model = keras.Sequential([keras.Input((2,), name="x"), keras.layers.Dense(2, activation="relu")])
     model.set_weights([np.array([[1, -1], [2, -2]]), np.array([0.5, 0.5])])
     model.export(folder, verbose=False)
 
