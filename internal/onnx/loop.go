@@ -86,9 +86,7 @@ func (l *loop) close() {
 	var trips *variable
 	if l.trips.Node != nil {
 		l.turn()
-		if l.trips.Desc().Value == nil {
-			trips = l.carry(l.trips, l.trips.Desc())
-		}
+		trips = l.carry(l.trips, l.trips.Desc())
 	}
 	for _, outer := range l.captured {
 		l.variables = append(l.variables, &variable{initial: outer, current: l.standIns[outer], next: l.standIns[outer]})
@@ -103,7 +101,7 @@ func (l *loop) close() {
 	}
 }
 
-// condition builds the function that decides on each turn. Trips is nil unless the bound is a variable.
+// condition builds the function that decides on each turn. Trips is nil if the loop has no bound.
 func (l *loop) condition(trips *variable) *graph.Function {
 	b := l.outer.newBody()
 	arguments := make([]graph.Port, len(l.variables))
@@ -114,8 +112,6 @@ func (l *loop) condition(trips *variable) *graph.Function {
 	var tests []graph.Port
 	if trips != nil {
 		tests = append(tests, b.add(ops.Binary{Fn: ops.Less}, valueOf(l.counter), valueOf(trips)))
-	} else if l.trips.Node != nil {
-		tests = append(tests, b.add(ops.Binary{Fn: ops.Less}, valueOf(l.counter), b.take(l.trips)))
 	}
 	if l.going != nil {
 		tests = append(tests, valueOf(l.going))

@@ -92,3 +92,12 @@ func TestSequenceMap(t *testing.T) {
 	g.Input[0].Type = typeDef(tensor.Int32, -1)
 	checkModel(t, modelDef(0, g), opstest.Tensors{tensor.Vector[int32](1, 10)}, opstest.Tensors{tensor.Vector[int32](2, 11, 11, 20)}, "")
 }
+
+func TestABranchSeesAWeightThatIsFed(t *testing.T) {
+	branch := graphDef("", "r", nodeDef("r = Neg(w)"))
+	g := graphDef("c, w", "y", nodeDef("y = If(c)", attrs{"then_branch": branch, "else_branch": branch}))
+	g.Initializer = append(g.Initializer, tensorDef("w", tensor.Scalar[int32](1)))
+	model := op.Must(Read(encoded(modelDef(0, g)), nil, limit.Limits{}))
+	op.Must(model.Graph.Find("w")).Op = graph.Const{Value: tensor.Scalar[int32](2)}
+	opstest.Equal(t, op.Must(runModel(t, model, opstest.Tensors{tensor.Scalar(true)}))[0], tensor.Scalar[int32](-2))
+}

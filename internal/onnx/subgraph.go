@@ -57,15 +57,11 @@ func (b *body) argument(d graph.Desc) graph.Port {
 	return n.Out(0)
 }
 
-// take returns the port inside for one outside. A constant is copied in, so that weights can be packed.
+// take returns the port inside for one outside. Even a weight is passed in, since the user may feed another.
 func (b *body) take(outer graph.Port) graph.Port {
 	if _, taken := b.standIns[outer]; !taken {
-		if value := outer.Desc().Value; value != nil {
-			b.standIns[outer] = b.add(graph.Const{Value: value})
-		} else {
-			b.standIns[outer] = b.argument(outer.Desc())
-			b.captured = append(b.captured, outer)
-		}
+		b.standIns[outer] = b.argument(outer.Desc())
+		b.captured = append(b.captured, outer)
 	}
 	return b.standIns[outer]
 }
