@@ -164,7 +164,7 @@ func (k *recurrentKernel) Run(c *op.Call) error {
 	if k.weights[0].input == nil {
 		k.pack(op.Values[float32](w), op.Values[float32](r), w.Shape()[2], hidden)
 	}
-	s := cells.Get().(*cell) //nolint:errcheck,forcetypeassert // The pool holds nothing else.
+	s, _ := cells.Get().(*cell)
 	defer s.release()
 	s.kernel, s.hidden = k, hidden
 	s.steps, s.batch = k.swapped(x.Shape()[0], x.Shape()[1])
