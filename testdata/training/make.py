@@ -10,11 +10,10 @@ import numpy as np
 import tensorflow as tf
 
 v1 = tf.compat.v1
-Dataset = tf.data.Dataset
 ROWS = np.linspace(-1, 1, 6, dtype=np.float32).reshape(3, 2)
 
 
-def first_element(dataset: Dataset) -> tf.Tensor:
+def first_element(dataset: tf.data.Dataset) -> tf.Tensor:
     iterator = v1.data.make_initializable_iterator(dataset)
     v1.add_to_collection("setup", iterator.initializer)
     return iterator.get_next()
@@ -47,7 +46,7 @@ def trained_weights() -> list[tf.Tensor]:
 
 
 def build() -> dict[str, tf.Tensor]:
-    counts = Dataset.range(1, 6)
+    counts = tf.data.Dataset.range(1, 6)
     dense, embedding = trained_weights()
     lines = tf.data.TextLineDataset(v1.placeholder(tf.string, [], name="file"))
     tf.identity(lines.reduce(0, lambda count, _: count + 1), name="lines")
@@ -56,7 +55,7 @@ def build() -> dict[str, tf.Tensor]:
     return {
         "dense": dense,
         "embedding": embedding,
-        "interleave": first_element(counts.interleave(Dataset.range, 2, 2).skip(1).batch(20)),
+        "interleave": first_element(counts.interleave(tf.data.Dataset.range, 2, 2).skip(1).batch(20)),
         "padded": first_element(counts.filter(lambda n: n > 1).map(tf.range, num_parallel_calls=2).padded_batch(3)),
         "stacks": gradient_of(branching_scan, functional=False),
         "lists": gradient_of(branching_scan, functional=True),
