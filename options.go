@@ -90,7 +90,7 @@ func Into(buffers map[string]*tensor.Tensor) RunOption {
 	return func(s *runSettings) { s.into = buffers }
 }
 
-// Observe has the run report to an observer.
+// Observe has the run report to an observer, besides any other that it has.
 func Observe(observer actors.Observer) RunOption {
-	return func(s *runSettings) { s.observer = observer }
+	return func(s *runSettings) { s.observer = s.observer.And(observer) }
 }

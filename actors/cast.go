@@ -50,7 +50,7 @@ func (e *Executor) newCast() *cast {
 			c.lanes = append(c.lanes, c.spawn(newStream(l), onCores{e.cores.Submit}))
 		}
 	}
-	c.copier = c.spawn(&memcpyAsync{lane{cast: c, memory: e.newCache()}}, inline)
+	c.copier = c.spawn(&memcpyAsync{lane{cast: c, index: c.copierLane(), memory: e.newCache()}}, inline)
 	c.merger = c.spawn(&streamMerge{c}, inline)
 	return c
 }
@@ -60,6 +60,22 @@ func (c *cast) spawn(a actor.Actor, dispatcher actor.Dispatcher) *actor.PID {
 }
 
 func (c *cast) send(to *actor.PID, message any) { c.system.Root.Send(to, message) }
+
+// pass sends a group of merges from the lane that has it on to the next.
+func (c *cast) pass(m *activation, from, to int) {
+	m.From = from
+	if c.observer.Sent != nil {
+		c.recordLeg(c.observer.Sent, m, to)
+	}
+	switch to {
+	case c.copierLane():
+		c.send(c.copier, m)
+	case c.mergerLane():
+		c.send(c.merger, m)
+	default:
+		c.send(c.lanes[to], m)
+	}
+}
 
 // endOf returns the EndOfSequence actor of a fetch stream.
 func (c *cast) endOf(fetch int) *actor.PID {

@@ -27,6 +27,7 @@ type lane struct {
 	active  bool
 	feeds   []*tensor.Tensor
 	results []*tensor.Tensor
+	copied  int64 // bytes, in a watched run
 }
 
 func (c *cast) newLane(index int) lane {
@@ -47,6 +48,7 @@ func (l *lane) accept(message any) bool {
 	case *start:
 		l.run, l.feeds, l.active, l.next = m.Run, m.Feeds, true, 0
 	case *event:
+		l.cast.observeEvent(l.cast.observer.Received, m.Index)
 		// An event may outrun the start of its own run, or come after its run has failed.
 		if m.Run <= l.run && !l.active {
 			l.drop(m.Tensor)
@@ -95,6 +97,7 @@ func (l *lane) signal(task *streams.Task) {
 	if len(task.Inputs) > 0 {
 		message.Tensor = l.take(task, 0)
 	}
+	l.cast.observeEvent(l.cast.observer.Sent, task.Index)
 	l.cast.send(l.cast.lanes[l.cast.plan.Events[task.Index].To], message)
 }
 

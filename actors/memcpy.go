@@ -18,8 +18,11 @@ type memcpyAsync struct{ lane }
 func (a *memcpyAsync) Receive(ctx actor.Context) {
 	defer a.supervise()
 	if m, ok := ctx.Message().(*activation); ok {
+		a.cast.observeArrival(m, a.index)
+		began := a.cast.now()
 		a.copyBranches(m)
-		a.cast.send(a.cast.merger, m)
+		a.observeCopies(m, began)
+		a.cast.pass(m, a.index, a.cast.mergerLane())
 	} else if a.accept(ctx.Message()) {
 		a.relay(a.copyElement)
 	}
@@ -41,7 +44,7 @@ func (a *memcpyAsync) copyElement(task *streams.Task) error {
 
 func (a *memcpyAsync) copyBranches(m *activation) {
 	inputs := m.Inputs
-	merges := a.cast.plan.Streams[m.Stream].Tasks[m.Task].Merges
+	merges := a.cast.taskOf(m).Merges
 	for i := range merges {
 		merge := &merges[i]
 		for j, t := range inputs[:merge.Width] {
@@ -62,6 +65,7 @@ func (a *memcpyAsync) transfer(t *tensor.Tensor) (*tensor.Tensor, error) {
 	if !memory.Borrowed(t) {
 		return t, nil
 	}
+	a.countCopy(t)
 	defer a.memory.Flush()
 	defer a.drop(t)
 	return duplicate(a.memory, t)

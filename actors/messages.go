@@ -24,7 +24,9 @@ type event struct {
 type activation struct {
 	Run          uint64
 	Stream, Task int
-	Inputs       []*tensor.Tensor
+	// From is the lane that sent it last.
+	From   int
+	Inputs []*tensor.Tensor
 	// Chosen has, for each merge, the index among its inputs of the live one, or -1.
 	Chosen []int
 	// Err is set if a copy failed.

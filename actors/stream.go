@@ -42,6 +42,7 @@ func (s *stream) Receive(ctx actor.Context) {
 	defer s.supervise()
 	switch m := ctx.Message().(type) {
 	case *activation:
+		s.cast.observeArrival(m, s.index)
 		s.away = false
 		if err := s.merged(m); err != nil {
 			s.abort(err)
@@ -222,14 +223,16 @@ func (s *stream) activate(task *streams.Task) {
 	}
 	switch {
 	case task.Kind == streams.Select:
+		began := s.cast.now()
 		choose(task, m)
+		s.cast.observeChoice(s.index, m, began)
 		_ = s.merged(m) // only a copy can fail
 	case slices.ContainsFunc(task.Merges, func(merge streams.Merge) bool { return merge.Copied }):
 		s.away = true
-		s.cast.send(s.cast.copier, m)
+		s.cast.pass(m, s.index, s.cast.copierLane())
 	default:
 		s.away = true
-		s.cast.send(s.cast.merger, m)
+		s.cast.pass(m, s.index, s.cast.mergerLane())
 	}
 }
 
@@ -250,7 +253,6 @@ func (s *stream) merged(m *activation) error {
 	}
 	s.drop(m.Inputs...)
 	clear(m.Inputs)
-	s.observe(task, s.cast.now())
 	s.release(task.Release)
 	return m.Err
 }

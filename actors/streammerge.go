@@ -12,8 +12,12 @@ type streamMerge struct{ cast *cast }
 
 func (a *streamMerge) Receive(ctx actor.Context) {
 	if m, ok := ctx.Message().(*activation); ok {
-		choose(&a.cast.plan.Streams[m.Stream].Tasks[m.Task], m)
-		a.cast.send(a.cast.lanes[m.Stream], m)
+		c, self := a.cast, a.cast.mergerLane()
+		c.observeArrival(m, self)
+		began := c.now()
+		choose(c.taskOf(m), m)
+		c.observeChoice(self, m, began)
+		c.pass(m, self, m.Stream)
 	}
 }
 

@@ -152,7 +152,12 @@ type Node struct {
 	Origins []graph.Origin
 	// InputNames are for graph.NewNodeError.
 	InputNames []string
+
+	op op.Op // of a Compute task
 }
+
+// Cost estimates the floating-point operations of one run of the node, as op.Cost does.
+func (n *Node) Cost(inputs, outputs []graph.Desc) float64 { return op.Cost(n.op, inputs, outputs) }
 
 // String lists each stream's tasks.
 func (p *Plan) String() string {

@@ -37,7 +37,7 @@ func (l *lane) taskFor(n *graph.Node) (Task, error) {
 	case graph.NetOutput:
 		task.Kind = Deliver
 	case op.Op:
-		task.Kind, task.Widen = Compute, o.Spec().Widen
+		task.Kind, task.Widen, task.Node.op = Compute, o.Spec().Widen, o
 		task.Kernel, absorbed = prepare(o, n.InputDescs())
 		l.planner.plan.Ends = l.planner.plan.Ends || graph.Is[ops.IteratorGetNext](n)
 	default:
