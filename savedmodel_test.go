@@ -71,7 +71,7 @@ func TestSavedModels(t *testing.T) {
 			path: "module", feeds: gerun.Feeds{"x": tensor.Vector[float32](1, 2)}, want: gerun.Feeds{"y": tensor.Vector[float32](4, 18)},
 		},
 		"by its main file": {
-			path: "keras/saved_model.pb", feeds: gerun.Feeds{"x": opstest.T[float32]([]int{1, 2}, 1, 1)},
+			path: "dense/saved_model.pb", feeds: gerun.Feeds{"x": opstest.T[float32]([]int{1, 2}, 1, 1)},
 			want: gerun.Feeds{"output_0": opstest.T[float32]([]int{1, 2}, 3.5, 0)},
 		},
 		"tables from an asset and from the checkpoint": {

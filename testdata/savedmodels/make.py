@@ -98,12 +98,12 @@ def save_keras(folder: str) -> None:
 
 
 def main() -> None:
-    for folder in ("module", "session", "keras"):
+    for folder in ("module", "session", "dense"):
         shutil.rmtree(folder, ignore_errors=True)
     WORDS.write_text("red\ngreen\nblue\n")
     save_module("module")
     save_session("session")
-    save_keras("keras")
+    save_keras("dense")
     WORDS.unlink()
     for fingerprint in Path().glob("*/fingerprint.pb"):
         fingerprint.unlink()
