@@ -104,9 +104,6 @@ func (p *Program) build(ctx context.Context, m *Model, s *settings) (err error) 
 	if p.start, err = m.startState(ctx, s); err != nil {
 		return err
 	}
-	if p.main, err = m.compilePlan(ctx, s.passes, s.device, p.start); err != nil {
-		return err
-	}
 	for _, node := range s.init {
 		config := passes.Config{
 			Targets: []string{node}, Inputs: s.passes.Inputs, Bound: s.passes.Bound,
@@ -117,6 +114,10 @@ func (p *Program) build(ctx context.Context, m *Model, s *settings) (err error) 
 			return fmt.Errorf("init: %w", err)
 		}
 		p.init = append(p.init, stage)
+	}
+	// This is the last use of m. If the caller has no other, each weight is freed as soon as it is packed.
+	if p.main, err = m.compilePlan(ctx, s.passes, s.device, p.start); err != nil {
+		return err
 	}
 	for _, output := range p.main.plan.Outputs {
 		p.outputNames = append(p.outputNames, output.Name)
@@ -131,7 +132,7 @@ type stage struct {
 }
 
 func (m *Model) compilePlan(ctx context.Context, config passes.Config, device *streams.Device, start *startup.State) (*stage, error) {
-	g := m.imported.Graph.Clone()
+	g, options := m.imported.Graph.Clone(), actors.Options{Limits: m.limits, Files: m.files}
 	start.Freeze(g)
 	if err := passes.Run(ctx, g, config); err != nil {
 		return nil, err
@@ -140,7 +141,7 @@ func (m *Model) compilePlan(ctx context.Context, config passes.Config, device *s
 	if err != nil {
 		return nil, err
 	}
-	executor, err := actors.New(plan, device, actors.Options{Limits: m.limits, Files: m.files})
+	executor, err := actors.New(plan, device, options)
 	if err != nil {
 		return nil, err
 	}

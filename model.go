@@ -1,6 +1,7 @@
 package gerun
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -116,14 +117,25 @@ func importFile(folder fs.FS, name string, s loadSettings) (*importer.Model, err
 	if name == "." || name == tensorflow.SavedModelFile || name == tensorflow.SavedModelTextFile {
 		return tensorflow.ReadSavedModel(folder, s.choice, s.limits)
 	}
-	data, err := fs.ReadFile(folder, name)
+	file, err := folder.Open(name)
 	if err != nil {
 		return nil, err
 	}
-	if len(data) == 0 {
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() {
+		return nil, errors.New("a model must be a regular file, not a pipe or a device")
+	}
+	if info.Size() == 0 {
 		return nil, errors.New("the file is empty")
 	}
-	if err := foreignFormat(name, data); err != nil {
+	buffered := bufio.NewReader(file)
+	data := importer.Source{Reader: buffered, Size: info.Size()}
+	signature, _ := buffered.Peek(8) // a shorter file is for its reader to refuse
+	if err := foreignFormat(name, signature); err != nil {
 		return nil, err
 	}
 	if s.choice.Signature != "" || len(s.choice.Tags) > 0 {

@@ -8,7 +8,8 @@ import (
 	"github.com/gerun/gerun/internal/flow"
 )
 
-// Build plans a graph that the passes have run on.
+// Build plans a graph that the passes have run on. It takes the weights that it packs out of the graph, which
+// can then still be looked at, but not run or planned again.
 //
 // All streams follow one order of the graph's nodes, so their waits cannot form a cycle.
 func Build(g *graph.Graph, device *Device) (*Plan, error) {
@@ -26,6 +27,7 @@ func Build(g *graph.Graph, device *Device) (*Plan, error) {
 		mortal:    map[*graph.Node]bool{},
 		tokens:    map[*graph.Node]bool{},
 		inputs:    map[*graph.Node]int{},
+		absorbed:  map[*graph.Node]int{},
 		places:    map[*flow.Unit]*place{},
 	}
 	for _, n := range graph.NodesOf[graph.Input](g) {
@@ -50,12 +52,13 @@ func Build(g *graph.Graph, device *Device) (*Plan, error) {
 // planner holds what the stages of Build share.
 type planner struct {
 	*flow.Structure
-	plan   *Plan
-	mortal map[*graph.Node]bool // may be dead
-	tokens map[*graph.Node]bool // some task must know whether it ran
-	inputs map[*graph.Node]int
-	lanes  []*lane
-	places map[*flow.Unit]*place // of the root frame's units
+	plan     *Plan
+	mortal   map[*graph.Node]bool // may be dead
+	tokens   map[*graph.Node]bool // some task must know whether it ran
+	inputs   map[*graph.Node]int
+	absorbed map[*graph.Node]int // by constant: the users that need it no more
+	lanes    []*lane
+	places   map[*flow.Unit]*place // of the root frame's units
 }
 
 // value is an output of a node, or its token.

@@ -1,6 +1,7 @@
 package streams
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/gerun/gerun/graph"
@@ -50,7 +51,24 @@ func (l *lane) taskFor(n *graph.Node) (Task, error) {
 			task.Inputs = append(task.Inputs, l.input(p))
 		}
 	}
+	for _, i := range absorbed {
+		l.planner.release(n, i)
+	}
 	return task, nil
+}
+
+var errPacked = errors.New("its value has been packed into a plan")
+
+// release frees a constant once all its users have absorbed it, so that no model is in memory twice over.
+func (p *planner) release(user *graph.Node, input int) {
+	port := user.In(input)
+	if !everywhere(port.Node) || slices.Index(user.Inputs(), port) != input || slices.Contains(user.Inputs()[input+1:], port) {
+		return
+	}
+	if p.absorbed[port.Node]++; p.absorbed[port.Node] == port.Node.NumUsers() {
+		port.Node.SetDescs(port.Desc().Like())
+		port.Node.Op = graph.Unsupported{Err: errPacked, Outputs: 1}
+	}
 }
 
 func prepare(o op.Op, inputs []graph.Desc) (kernel op.Kernel, absorbed []int) {

@@ -79,6 +79,7 @@ func (f *modelFlags) options() ([]gerun.Option, error) {
 }
 
 func (f *modelFlags) load(file string) (*gerun.Model, error) {
+	defer limitGarbage()
 	return gerun.Load(file, gerun.WithLimits(f.limits), gerun.Signature(f.signature), gerun.Tags(f.tags...), gerun.AllowRead(f.allowRead...))
 }
 

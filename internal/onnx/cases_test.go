@@ -70,7 +70,7 @@ func (c opCase) model() (def *onnxpb.ModelProto, feeds opstest.Tensors) {
 func checkModel(t *testing.T, def *onnxpb.ModelProto, feeds, want opstest.Tensors, wantErr string) {
 	t.Helper()
 	var got opstest.Tensors
-	model, err := Read(encoded(def), nil, limit.Limits{})
+	model, err := Read(importer.FromBytes(encoded(def)), nil, limit.Limits{})
 	if err == nil {
 		got, err = runModel(t, model, feeds)
 	}

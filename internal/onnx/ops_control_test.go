@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/importer"
 	"github.com/gerun/gerun/internal/limit"
 	"github.com/gerun/gerun/internal/ops/opstest"
 	"github.com/gerun/gerun/op"
@@ -53,7 +54,7 @@ func TestLoopsCarryNothingNeedless(t *testing.T) {
 		"y = Loop(n, , x)": {"body": graphDef("i, c, v", "same, w", nodeDef("same = Identity(c)"), nodeDef("w = Neg(v)"))},
 		"y = Loop(, n, x)": {"body": graphDef("i, c, v", "more, w", nodeDef("more = IsNaN(v)"), nodeDef("w = Neg(v)"))},
 	} {
-		model := op.Must(Read(encoded(modelDef(0, graphDef("n, x", "y", nodeDef(line, body)))), nil, limit.Limits{}))
+		model := op.Must(Read(importer.FromBytes(encoded(modelDef(0, graphDef("n, x", "y", nodeDef(line, body))))), nil, limit.Limits{}))
 		loop := graph.NodesOf[graph.While](model.Graph)[0].Op.(graph.While)
 		if tests := loop.Cond.Graph.Len() - loop.Cond.Args - 1; loop.Body.Args != 2+tests || tests > 1 {
 			t.Errorf("%s carries too much:\n%s\n%s", line, loop.Cond.Graph, loop.Body.Graph)
@@ -97,7 +98,7 @@ func TestABranchSeesAWeightThatIsFed(t *testing.T) {
 	branch := graphDef("", "r", nodeDef("r = Neg(w)"))
 	g := graphDef("c, w", "y", nodeDef("y = If(c)", attrs{"then_branch": branch, "else_branch": branch}))
 	g.Initializer = append(g.Initializer, tensorDef("w", tensor.Scalar[int32](1)))
-	model := op.Must(Read(encoded(modelDef(0, g)), nil, limit.Limits{}))
+	model := op.Must(Read(importer.FromBytes(encoded(modelDef(0, g))), nil, limit.Limits{}))
 	op.Must(model.Graph.Find("w")).Op = graph.Const{Value: tensor.Scalar[int32](2)}
 	opstest.Equal(t, op.Must(runModel(t, model, opstest.Tensors{tensor.Scalar(true)}))[0], tensor.Scalar[int32](-2))
 }

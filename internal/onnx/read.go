@@ -35,8 +35,8 @@ func (f *file) refuse(err error) {
 }
 
 // Read imports a model. Weights in external files are read from folder, which may be nil.
-func Read(data []byte, folder fs.FS, limits limit.Limits) (*importer.Model, error) {
-	def, err := parseModel(data)
+func Read(source importer.Source, folder fs.FS, limits limit.Limits) (*importer.Model, error) {
+	def, err := parseModel(source)
 	if err != nil {
 		return nil, err
 	}
@@ -52,9 +52,9 @@ func Read(data []byte, folder fs.FS, limits limit.Limits) (*importer.Model, erro
 	return model, err
 }
 
-func parseModel(data []byte) (*onnxpb.ModelProto, error) {
+func parseModel(source importer.Source) (*onnxpb.ModelProto, error) {
 	var def onnxpb.ModelProto
-	if err := (proto.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(data, &def); err != nil {
+	if err := source.Unmarshal(&def); err != nil {
 		return nil, fmt.Errorf("the file is truncated, damaged, or not an ONNX model: %w", err)
 	}
 	if len(def.GetGraph().GetOutput()) == 0 {

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/importer"
 	"github.com/gerun/gerun/internal/limit"
 	"github.com/gerun/gerun/internal/onnx/onnxpb"
 	"github.com/gerun/gerun/internal/ops/opstest"
@@ -20,7 +21,7 @@ func TestDeclaredInputsAndOutputs(t *testing.T) {
 	g.Initializer = append(g.Initializer, tensorDef("w", tensor.Scalar[float32](1)))
 	g.Input[1].Type = typeDef(tensor.Float32, 0, -1, 3)
 	g.Input[1].Type.GetTensorType().Shape.Dim[2].DimValue = nil
-	model := op.Must(Read(encoded(modelDef(0, g)), nil, limit.Limits{}))
+	model := op.Must(Read(importer.FromBytes(encoded(modelDef(0, g))), nil, limit.Limits{}))
 	if !slices.Equal(model.Inputs, []string{"x"}) || !slices.Equal(model.Outputs, []string{"y", "x"}) {
 		t.Errorf("got inputs %v and outputs %v", model.Inputs, model.Outputs)
 	}
@@ -52,7 +53,7 @@ func TestEveryTruncationIsRefused(t *testing.T) {
 	def := &onnxpb.ModelProto{Graph: graphDef("x", "y", nodeDef("y = Neg(x)")), OpsetImport: []*onnxpb.OperatorSetIdProto{{Version: new(int64(13))}}}
 	data := encoded(def)
 	for length := range len(data) {
-		if _, err := Read(data[:length], nil, limit.Limits{}); err == nil {
+		if _, err := Read(importer.FromBytes(data[:length]), nil, limit.Limits{}); err == nil {
 			t.Errorf("%d of %d bytes were accepted", length, len(data))
 		}
 	}
@@ -65,7 +66,7 @@ func TestMappingsSurviveAnyArity(t *testing.T) {
 			for inputs := range 10 {
 				for _, outputs := range []string{"y", "y, a, b, c, d"} {
 					g := graphDef("x", "y", nodeDef(fmt.Sprintf("%s = %s(%s)", outputs, name, strings.Repeat("x,", inputs))))
-					if err := op.Must(Read(encoded(modelDef(opset, g)), nil, limit.Limits{})).Graph.Verify(); err != nil {
+					if err := op.Must(Read(importer.FromBytes(encoded(modelDef(opset, g))), nil, limit.Limits{})).Graph.Verify(); err != nil {
 						t.Errorf("%s with %d inputs: %v", name, inputs, err)
 					}
 				}
@@ -107,7 +108,7 @@ func TestExpansionIsLimited(t *testing.T) {
 			nodeDef(fmt.Sprintf("t = local.f%d(v)", i+1)), nodeDef(fmt.Sprintf("out = local.f%d(t)", i+1))))
 	}
 	for flag, limits := range map[string]limit.Limits{"--max-nodes": {}, "--max-nesting": {Nesting: 5}} {
-		if _, err := Read(encoded(def), nil, limits); !errors.Is(err, limit.ErrExceeded) || !strings.Contains(err.Error(), flag) {
+		if _, err := Read(importer.FromBytes(encoded(def)), nil, limits); !errors.Is(err, limit.ErrExceeded) || !strings.Contains(err.Error(), flag) {
 			t.Errorf("got %v, want a refusal that names %s", err, flag)
 		}
 	}

@@ -3,12 +3,13 @@ package onnx
 import (
 	"fmt"
 
+	"github.com/gerun/gerun/internal/importer"
 	"github.com/gerun/gerun/internal/onnx/onnxpb"
 )
 
 // Signature lists, in order, the inputs that a model must be fed and its outputs. All must be plain tensors.
 func Signature(data []byte) (inputs, outputs []string, err error) {
-	def, err := parseModel(data)
+	def, err := parseModel(importer.FromBytes(data))
 	if err != nil {
 		return nil, nil, err
 	}

@@ -4,9 +4,9 @@ package tensorflow
 import (
 	"errors"
 	"fmt"
+	"io"
 
 	"google.golang.org/protobuf/encoding/prototext"
-	"google.golang.org/protobuf/proto"
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/importer"
@@ -15,16 +15,20 @@ import (
 )
 
 // Read imports a binary GraphDef.
-func Read(data []byte, limits limit.Limits) (*importer.Model, error) {
+func Read(source importer.Source, limits limit.Limits) (*importer.Model, error) {
 	var def tfpb.GraphDef
-	if err := (proto.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(data, &def); err != nil {
+	if err := source.Unmarshal(&def); err != nil {
 		return nil, fmt.Errorf("the file is truncated, damaged, or not a binary GraphDef: %w", err)
 	}
 	return importModel(&def, limits)
 }
 
 // ReadText imports a GraphDef in protobuf's text form.
-func ReadText(text []byte, limits limit.Limits) (*importer.Model, error) {
+func ReadText(source io.Reader, limits limit.Limits) (*importer.Model, error) {
+	text, err := io.ReadAll(source)
+	if err != nil {
+		return nil, err
+	}
 	var def tfpb.GraphDef
 	if err := (prototext.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(text, &def); err != nil {
 		return nil, fmt.Errorf("the file is truncated, damaged, or not a text GraphDef: %w", err)

@@ -1,0 +1,30 @@
+package importer
+
+import (
+	"bytes"
+	"testing"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/gerun/gerun/internal/onnx/onnxpb"
+)
+
+func TestUnmarshalAgreesWithProtobuf(t *testing.T) {
+	weights := func(size int) *onnxpb.TensorProto {
+		return &onnxpb.TensorProto{Dims: []int64{int64(size)}, RawData: bytes.Repeat([]byte{7}, size), FloatData: make([]float32, size/4)}
+	}
+	model := &onnxpb.ModelProto{Graph: &onnxpb.GraphProto{Initializer: []*onnxpb.TensorProto{weights(3), weights(largeField), weights(5)}}}
+	data, err := proto.Marshal(model)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got onnxpb.ModelProto
+	if err := FromBytes(data).Unmarshal(&got); err != nil || !proto.Equal(&got, model) {
+		t.Errorf("the model came back changed; error %v", err)
+	}
+	for length := 1; length < len(data); length += 1 + length/3 {
+		if FromBytes(data[:length]).Unmarshal(&got) == nil {
+			t.Errorf("the first %d of %d bytes passed for a model", length, len(data))
+		}
+	}
+}
