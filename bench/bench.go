@@ -1,81 +1,179 @@
-// Package bench measures a compiled model.
+// Package bench measures a compiled model: its latency, throughput and memory, and where its time goes.
 package bench
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"math"
-	"slices"
+	"runtime"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/gerun/gerun"
 )
 
-// Options say how long to measure. With neither Duration nor Runs, it is for a second.
+// Options say what to measure, and for how long. The zero value times one session for a second.
 type Options struct {
-	// Duration and Runs each end the measurement, whichever comes first.
+	// Duration and Runs each end the measurement, whichever comes first. Runs counts those of all sessions.
 	Duration time.Duration
 	Runs     int
-	// Warmup is the number of runs before the measured ones.
+	// Warmup is the number of runs of each session before the measured ones.
 	Warmup int
+	// Concurrency is the number of sessions that run at once, up to 10,000. The default is one.
+	Concurrency int
+	// Rounds is the number of consecutive parts of the measurement that get a median each. The default is five.
+	Rounds int
+	// Variables are set in each session before its first step.
+	Variables gerun.Feeds
+	// Profile adds runs in which each node is timed. They come after the measured ones, and do not change their figures.
+	Profile bool
+	// Baseline is an earlier result to compare with. One of another Setup is refused before anything runs.
+	Baseline *Result
 }
 
-// Result is one measurement.
-type Result struct {
-	Runs    int     `json:"runs"`
-	Latency Latency `json:"latency_ms"`
-}
+const (
+	defaultRounds = 5
+	mostSessions  = 10_000
+)
 
-// Latency sums up the times of single runs, in milliseconds.
-type Latency struct {
-	P50  float64 `json:"p50"`
-	P90  float64 `json:"p90"`
-	P99  float64 `json:"p99"`
-	Mean float64 `json:"mean"`
-}
-
-// Run times steps of a session. Its init nodes run first, and are not timed. It stops early if the model's data ends.
-func Run(ctx context.Context, session *gerun.Session, feeds gerun.Feeds, options Options) (Result, error) {
-	if options.Duration == 0 && options.Runs == 0 {
-		options.Duration = time.Second
+// Run times steps of a program, in sessions of its own. Their init nodes run first, and are not timed.
+// It stops early if the model's data ends.
+func Run(ctx context.Context, program *gerun.Program, feeds gerun.Feeds, options Options) (*Result, error) {
+	if err := options.complete(); err != nil {
+		return nil, err
 	}
-	if err := session.Initialise(ctx, feeds); err != nil {
-		return Result{}, err
-	}
-	var times []time.Duration
-	var spent time.Duration
-	for step := 0; !options.reached(len(times), spent); step++ {
-		start := time.Now()
-		_, err := session.Run(ctx, feeds)
-		took := time.Since(start)
-		if errors.Is(err, gerun.ErrEndOfSequence) {
-			if len(times) > 0 {
-				break
-			}
-			err = fmt.Errorf("%w after %d steps, before any was timed", err, step)
-		}
-		if err != nil {
-			return Result{}, err
-		}
-		if step >= options.Warmup {
-			times, spent = append(times, took), spent+took
+	result := &Result{Setup: describe(program, feeds, options.Concurrency)}
+	if options.Baseline != nil {
+		if err := result.checkComparable(options.Baseline); err != nil {
+			return nil, err
 		}
 	}
-	return Result{Runs: len(times), Latency: summarise(times)}, nil
-}
-
-func (o Options) reached(runs int, spent time.Duration) bool {
-	return runs > 0 && (o.Runs != 0 && runs >= o.Runs || o.Duration != 0 && spent >= o.Duration)
-}
-
-func summarise(times []time.Duration) Latency {
-	slices.Sort(times)
-	milliseconds := func(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
-	nearestRank := func(share float64) float64 { return milliseconds(times[int(math.Ceil(share*float64(len(times))))-1]) }
-	var total time.Duration
-	for _, d := range times {
-		total += d
+	b := &benchmark{program, feeds, options}
+	if err := b.measure(ctx, result); err != nil {
+		return nil, err
 	}
-	return Latency{P50: nearestRank(0.5), P90: nearestRank(0.9), P99: nearestRank(0.99), Mean: milliseconds(total) / float64(len(times))}
+	result.Memory = Memory{Process: peakProcessMemory(), Device: program.Device().Memory().Peak}
+	if options.Baseline != nil {
+		result.Baseline = compare(result, options.Baseline)
+	}
+	if options.Profile {
+		var err error
+		if result.Profile, err = b.profile(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return result, nil
+}
+
+func (o *Options) complete() error {
+	if o.Duration < 0 || min(o.Runs, o.Warmup, o.Concurrency, o.Rounds) < 0 || o.Concurrency > mostSessions {
+		return fmt.Errorf("a benchmark has no negative duration or count, and up to %d sessions at once", mostSessions)
+	}
+	if o.Duration == 0 && o.Runs == 0 {
+		o.Duration = time.Second
+	}
+	o.Concurrency, o.Rounds = cmp.Or(o.Concurrency, 1), cmp.Or(o.Rounds, defaultRounds)
+	return nil
+}
+
+type benchmark struct {
+	program *gerun.Program
+	feeds   gerun.Feeds
+	Options
+}
+
+func (b *benchmark) newSession(ctx context.Context) (*gerun.Session, error) {
+	session := b.program.NewSession()
+	if err := session.SetVariables(b.Variables); err != nil {
+		return nil, err
+	}
+	return session, session.Initialise(ctx, b.feeds)
+}
+
+func (b *benchmark) measure(ctx context.Context, result *Result) error {
+	sessions, samples := make([]*gerun.Session, b.Concurrency), make([]sample, b.Concurrency)
+	err := b.eachSession(ctx, func(ctx context.Context, i int) (err error) {
+		sessions[i], err = b.warmSession(ctx)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	start := time.Now()
+	err = b.eachSession(ctx, func(ctx context.Context, i int) (err error) {
+		samples[i], err = b.timeSteps(ctx, sessions[i], b.share(i), start)
+		return err
+	})
+	elapsed := time.Since(start)
+	runtime.ReadMemStats(&after)
+	if err != nil {
+		return err
+	}
+	result.summarise(samples, b.Rounds)
+	runs := float64(result.Runs)
+	result.Throughput = runs / max(elapsed, time.Nanosecond).Seconds()
+	result.Allocations = float64(after.Mallocs-before.Mallocs) / runs
+	result.AllocatedBytes = float64(after.TotalAlloc-before.TotalAlloc) / runs
+	return nil
+}
+
+func (b *benchmark) eachSession(ctx context.Context, work func(ctx context.Context, i int) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for i := range b.Concurrency {
+		group.Go(func() error { return work(ctx, i) })
+	}
+	return group.Wait()
+}
+
+func (b *benchmark) warmSession(ctx context.Context) (*gerun.Session, error) {
+	session, err := b.newSession(ctx)
+	for step := 0; err == nil && step < b.Warmup; step++ {
+		if _, err = session.Run(ctx, b.feeds); errors.Is(err, gerun.ErrEndOfSequence) {
+			err = endedEarly(step)
+		}
+	}
+	return session, err
+}
+
+func endedEarly(steps int) error {
+	return fmt.Errorf("%w after %d steps, before any was timed", gerun.ErrEndOfSequence, steps)
+}
+
+const unlimited = -1
+
+// share is how many of the runs fall to session i.
+func (b *benchmark) share(i int) int {
+	if b.Runs == 0 {
+		return unlimited
+	}
+	if i < b.Runs%b.Concurrency {
+		return b.Runs/b.Concurrency + 1
+	}
+	return b.Runs / b.Concurrency
+}
+
+func (b *benchmark) timeSteps(ctx context.Context, session *gerun.Session, runs int, start time.Time) (sample, error) {
+	s := sample{most: max(mostLatencies/b.Concurrency, 2)}
+	for s.runs != runs {
+		began := time.Since(start)
+		if s.runs > 0 && b.Duration != 0 && began >= b.Duration {
+			break
+		}
+		_, err := session.Run(ctx, b.feeds)
+		switch {
+		case err == nil:
+			s.add(time.Since(start) - began)
+		case !errors.Is(err, gerun.ErrEndOfSequence):
+			return s, err
+		case s.runs == 0:
+			return s, endedEarly(b.Warmup)
+		default:
+			return s, nil
+		}
+	}
+	return s, nil
 }

@@ -3,8 +3,13 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"math"
+	"os"
+	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -13,47 +18,115 @@ import (
 
 type benchFlags struct {
 	sessionFlags
-	bench.Options
-	json bool
+	options       bench.Options
+	shapes        shapeFlag
+	baseline      string
+	maxRegression percentFlag
+	json          bool
 }
 
 func benchCommand() *cobra.Command {
-	var f benchFlags
+	f := benchFlags{maxRegression: 10}
 	command := &cobra.Command{
-		Use:     "bench MODEL",
-		Short:   "Time a model's steps",
-		Example: "  gerun bench model.pb --input inputs.npz --output y --duration 5s --threads 1",
-		Args:    oneModel,
+		Use:   "bench MODEL",
+		Short: "Time a model's steps",
+		Long:  "Time a model's steps. Inputs that are not given are made up. --init runs once, and each timed run is one step.",
+		Example: `  gerun bench model.onnx --shape image=1,3,224,224 --profile
+  gerun bench model.pb --input inputs.npz --output y --duration 5s --threads 1
+  gerun bench model.onnx --concurrency 8 --duration 1m --metrics-addr :9090
+  gerun bench model.onnx --device slow-link.json
+  gerun bench model.onnx --duration 10s --json > baseline.json
+  gerun bench model.onnx --duration 10s --baseline baseline.json --max-regression 10%`,
+		Args: oneModel,
 		RunE: func(command *cobra.Command, args []string) error {
-			return f.run(command.Context(), args[0], command.OutOrStdout())
+			if command.Flags().Changed("max-regression") && f.baseline == "" {
+				return usagef("--max-regression needs a --baseline to compare with")
+			}
+			return f.run(command.Context(), args[0], command.OutOrStdout(), command.ErrOrStderr())
 		},
 	}
 	flags := command.Flags()
 	f.register(flags)
-	flags.DurationVar(&f.Duration, "duration", 0, "how long to measure (default 1s, unless --runs is given)")
-	flags.IntVar(&f.Runs, "runs", 0, "stop after `N` timed runs")
-	flags.IntVar(&f.Warmup, "warmup", 3, "`N` runs before the timed ones")
+	f.shapes.register(flags)
+	flags.DurationVar(&f.options.Duration, "duration", 0, "how long to measure (default 1s, unless --runs is given)")
+	flags.IntVar(&f.options.Runs, "runs", 0, "stop after `N` timed runs")
+	flags.IntVar(&f.options.Warmup, "warmup", 3, "`N` runs of each session before the timed ones")
+	flags.IntVar(&f.options.Concurrency, "concurrency", 1, "run `N` sessions at once")
+	flags.IntVar(&f.options.Rounds, "rounds", 5, "cut the timed runs into `N` rounds, whose medians --baseline compares")
+	flags.BoolVar(&f.options.Profile, "profile", false, "after the timed runs, time each op and each node")
+	flags.StringVar(&f.baseline, "baseline", "", "compare with the `FILE` that an earlier --json printed")
+	flags.Var(&f.maxRegression, "max-regression", "fail if slower than the baseline by more than this `PERCENT`")
 	flags.BoolVar(&f.json, "json", false, "print one JSON object")
 	return command
 }
 
-func (f *benchFlags) run(ctx context.Context, file string, stdout io.Writer) error {
-	if f.Duration < 0 || f.Runs < 0 || f.Warmup < 0 {
-		return usagef("--duration, --runs and --warmup cannot be negative")
+func (f *benchFlags) run(ctx context.Context, file string, stdout, stderr io.Writer) error {
+	if err := f.prepare(); err != nil {
+		return err
 	}
 	o, err := f.open(ctx, file)
 	if err != nil {
 		return err
 	}
 	defer o.program.Close()
-	result, err := bench.Run(ctx, o.session, o.feeds, f.Options)
+	if err := f.shapes.makeUp(o, f.limits, stderr); err != nil {
+		return err
+	}
+	f.options.Variables = o.variables
+	result, err := bench.Run(ctx, o.program, o.feeds, f.options)
 	if err != nil {
 		return err
 	}
+	result.Load, result.Compile = o.loading.Seconds()*1000, o.compiling.Seconds()*1000
 	if f.json {
-		return json.NewEncoder(stdout).Encode(result)
+		err = json.NewEncoder(stdout).Encode(result)
+	} else {
+		err = printResult(stdout, result)
 	}
-	l := result.Latency
-	_, err = fmt.Fprintf(stdout, "%d runs, in ms: p50 %.4g  p90 %.4g  p99 %.4g  mean %.4g\n", result.Runs, l.P50, l.P90, l.P99, l.Mean)
-	return err
+	if err != nil {
+		return err
+	}
+	return f.judge(result.Baseline)
+}
+
+// prepare checks the flags and reads the baseline, before the model takes any time.
+func (f *benchFlags) prepare() error {
+	switch o := f.options; {
+	case o.Duration < 0 || o.Runs < 0 || o.Warmup < 0:
+		return usagef("--duration, --runs and --warmup cannot be negative")
+	case o.Concurrency < 1 || o.Rounds < 1:
+		return usagef("--concurrency and --rounds must be at least 1")
+	case f.baseline == "":
+		return nil
+	}
+	file, err := os.Open(f.baseline)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	f.options.Baseline, err = bench.ReadResult(file)
+	return inFile(f.baseline, err)
+}
+
+func (f *benchFlags) judge(c *bench.Comparison) error {
+	if c == nil || 100*c.Change <= float64(f.maxRegression) {
+		return nil
+	}
+	return fmt.Errorf("%.1f%% slower than %s, and --max-regression allows %s", 100*c.Change, f.baseline, &f.maxRegression)
+}
+
+// percentFlag insists on its sign, since 0.1 alone could mean a tenth or a thousandth.
+type percentFlag float64
+
+func (p *percentFlag) String() string { return fmt.Sprintf("%g%%", float64(*p)) }
+func (p *percentFlag) Type() string   { return "percent" }
+
+func (p *percentFlag) Set(flag string) error {
+	number, marked := strings.CutSuffix(flag, "%")
+	value, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	if err != nil || !marked || value < 0 || math.IsNaN(value) {
+		return errors.New("write a percentage, such as 10%")
+	}
+	*p = percentFlag(value)
+	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/pflag"
 
@@ -107,6 +108,9 @@ type opened struct {
 	program *gerun.Program
 	session *gerun.Session
 	feeds   gerun.Feeds
+	// variables are those that the session was given.
+	variables          gerun.Feeds
+	loading, compiling time.Duration
 }
 
 // open loads and compiles the model. The caller closes the program.
@@ -115,10 +119,12 @@ func (f *sessionFlags) open(ctx context.Context, file string) (*opened, error) {
 	if err != nil {
 		return nil, err
 	}
+	began := time.Now()
 	model, err := f.load(file)
 	if err != nil {
 		return nil, err
 	}
+	loading := time.Since(began)
 	feeds, err := readInputs(f.inputs, f.limits.TensorBytes)
 	if err != nil {
 		return nil, err
@@ -130,14 +136,16 @@ func (f *sessionFlags) open(ctx context.Context, file string) (*opened, error) {
 		}
 	}
 	options = append(options, gerun.Inputs(slices.Sorted(maps.Keys(feeds))...), gerun.Settable(slices.Collect(maps.Keys(variables))...))
+	began = time.Now()
 	program, err := model.Compile(ctx, options...)
 	if err != nil {
 		return nil, err
 	}
+	compiling := time.Since(began)
 	session := program.NewSession()
 	if err := session.SetVariables(variables); err != nil {
 		program.Close()
 		return nil, inFile(f.variables, err)
 	}
-	return &opened{program, session, feeds}, nil
+	return &opened{program: program, session: session, feeds: feeds, variables: variables, loading: loading, compiling: compiling}, nil
 }

@@ -1,0 +1,116 @@
+package bench
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/gerun/gerun"
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/tensor"
+)
+
+// MakeInputs returns the given feeds, and a made-up tensor for each other input that the program needs or that has a shape
+// in shapes. A dimension that is still free becomes 1. The values are the same every time: floats are spread
+// over [0, 1) and bytes over their range, other integers are 1, booleans false and strings empty.
+//
+// The warnings say where made-up shapes or values may make a measurement mislead.
+func MakeInputs(program *gerun.Program, given gerun.Feeds, shapes map[string]tensor.Shape, limits gerun.Limits) (feeds gerun.Feeds, warnings []string, err error) {
+	plan := program.Plan()
+	feeds = gerun.Feeds{}
+	maps.Copy(feeds, given)
+	var names []string
+	for i, input := range plan.Inputs {
+		names = append(names, input.Name)
+		shape, stated := shapes[input.Name]
+		switch fed := given[input.Name] != nil; {
+		case fed && stated:
+			return nil, nil, fmt.Errorf("%w: %q is given both a value and a shape", gerun.ErrInput, input.Name)
+		case fed, input.Optional && !stated:
+			continue
+		case !stated:
+			if shape, err = guessShape(input); err != nil {
+				return nil, nil, err
+			}
+			if len(shape) > 0 && slices.Contains(input.Desc.Shape[1:], -1) {
+				warnings = append(warnings, fmt.Sprintf("input %q is %s, and its free dimensions are taken as 1; choose them with --shape", input.Name, input.Desc))
+			}
+		}
+		if feeds[input.Name], err = makeUp(input.Desc, shape, limits.OrDefault()); err != nil {
+			return nil, nil, fmt.Errorf("input %q: %w", input.Name, err)
+		}
+		if node := steered(plan, i); node != nil {
+			warnings = append(warnings, fmt.Sprintf(
+				"the made-up values of input %q steer a branch or a loop at node %q, so real ones may take another time", input.Name, node.Origins[0].Name))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(shapes)) {
+		if !slices.Contains(names, name) {
+			return nil, nil, fmt.Errorf("%w: a shape is given for %q, which is not one of the inputs %q", gerun.ErrInput, name, names)
+		}
+	}
+	return feeds, warnings, nil
+}
+
+func guessShape(input gerun.Input) (tensor.Shape, error) {
+	if !input.Desc.Ranked {
+		return nil, fmt.Errorf("%w: the model does not say what shape %q has; give it with --shape, or feed it with --input", gerun.ErrInput, input.Name)
+	}
+	shape := slices.Clone(input.Desc.Shape)
+	for i, size := range shape {
+		if size < 0 {
+			shape[i] = 1
+		}
+	}
+	return shape, nil
+}
+
+func makeUp(desc graph.Desc, shape tensor.Shape, limits gerun.Limits) (*tensor.Tensor, error) {
+	dtype := desc.DType
+	if !dtype.IsPlain() && dtype != tensor.String {
+		return nil, fmt.Errorf("%w: no value can be made up for %s", gerun.ErrInput, desc)
+	}
+	count, err := shape.Count()
+	if err != nil {
+		return nil, err
+	}
+	if err := limits.CheckTensor(count, dtype.Size()); err != nil {
+		return nil, err
+	}
+	t, err := tensor.New(dtype, shape...)
+	if err != nil {
+		return nil, err
+	}
+	if !desc.Admits(t) {
+		return nil, fmt.Errorf("%w: shape %s does not fit %s", gerun.ErrInput, shape, desc)
+	}
+	if dtype == tensor.String || dtype == tensor.Bool {
+		return t, nil
+	}
+	pattern, err := patternOf(dtype)
+	if err != nil {
+		return nil, err
+	}
+	for rest := t.Bytes(); len(rest) > 0; {
+		rest = rest[copy(rest, pattern.Bytes()):]
+	}
+	return t, nil
+}
+
+// patternOf returns values to repeat. Their number is prime, so that rows differ.
+func patternOf(dtype tensor.DType) (*tensor.Tensor, error) {
+	random := rand.New(rand.NewPCG(1, 2))
+	values := make([]float32, 4093)
+	for i := range values {
+		switch {
+		case dtype == tensor.Uint8:
+			values[i] = float32(random.IntN(256))
+		case dtype.IsInteger():
+			values[i] = 1
+		default:
+			values[i] = float32(random.IntN(256)) / 256 // exact in every float type
+		}
+	}
+	return tensor.Vector(values...).Convert(dtype)
+}
