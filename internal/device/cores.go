@@ -33,7 +33,7 @@ type Cores struct {
 	parked   atomic.Int32
 	spinning atomic.Int32
 	runs     atomic.Int32
-	splits   []atomic.Pointer[split] // a core has at most one open
+	splits   []split // a core has at most one open
 }
 
 func newCores(count int, spin bool) (*Cores, error) {
@@ -41,7 +41,7 @@ func newCores(count int, spin bool) (*Cores, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cores{count: count, spin: spin, pool: pool, splits: make([]atomic.Pointer[split], count)}
+	c := &Cores{count: count, spin: spin, pool: pool, splits: make([]split, count)}
 	c.wake = sync.NewCond(&c.mu)
 	for range count {
 		c.done.Add(1)

@@ -3,73 +3,88 @@ package device
 import (
 	"runtime"
 	"sync/atomic"
+
+	"golang.org/x/sys/cpu"
 )
 
-// split is a kernel's work in chunks, which any core may claim.
+// split is a place for a kernel's work, in chunks that any core may claim. It serves one kernel after another.
 type split struct {
-	body     func(lo, hi int)
-	n, grain int
-	stop     *atomic.Bool
-	claimed  atomic.Int64 // items
-	finished atomic.Int64
-	panicked atomic.Pointer[any]
+	taken atomic.Bool
+	// left counts the unclaimed chunks. The fields below it are the current kernel's for whoever has claimed one.
+	left             atomic.Int64
+	chunks, n, grain int
+	body             func(lo, hi int)
+	stop             *atomic.Bool
+	_                cpu.CacheLinePad
+	unfinished       atomic.Int64
+	panicked         atomic.Pointer[any]
+	_                cpu.CacheLinePad
 }
 
 // Split implements machine.Cores. The caller works too, and then waits only for chunks that others have claimed.
 func (c *Cores) Split(n, grain int, stop *atomic.Bool, body func(lo, hi int)) {
-	s := &split{body: body, n: n, grain: grain, stop: stop}
-	for i := range c.splits {
-		if c.splits[i].CompareAndSwap(nil, s) {
-			defer c.splits[i].Store(nil)
-			break
-		}
-	}
+	s := c.freeSplit()
+	s.chunks, s.n, s.grain, s.body, s.stop = (n+grain-1)/grain, n, grain, body, stop
+	s.unfinished.Store(int64(s.chunks))
+	// The caller keeps the first chunk. A kernel that runs again and again then finds its part in its own cache.
+	s.left.Store(int64(s.chunks - 1))
 	if c.parked.Load() > 0 {
 		c.mu.Lock()
-		for range min((n-1)/grain, int(c.parked.Load())) {
+		for range min(s.chunks-1, int(c.parked.Load())) {
 			c.wake.Signal()
 		}
 		c.mu.Unlock()
 	}
+	s.run(0)
 	s.work()
-	for polls := 1; s.finished.Load() < int64(n); polls++ {
+	for polls := 1; s.unfinished.Load() > 0; polls++ {
 		if polls%(64*pollsPerLook) == 0 {
 			runtime.Gosched()
 		}
 	}
-	if cause := s.panicked.Load(); cause != nil {
+	cause := s.panicked.Swap(nil)
+	s.body, s.stop = nil, nil
+	s.taken.Store(false)
+	if cause != nil {
 		panic(*cause)
 	}
 }
 
+func (c *Cores) freeSplit() *split {
+	for i := range c.splits {
+		if c.splits[i].taken.CompareAndSwap(false, true) {
+			return &c.splits[i]
+		}
+	}
+	return new(split) // every core is in a kernel of its own, so none could help
+}
+
 func (c *Cores) openSplit() *split {
 	for i := range c.splits {
-		if s := c.splits[i].Load(); s != nil && s.claimed.Load() < int64(s.n) {
-			return s
+		if c.splits[i].left.Load() > 0 {
+			return &c.splits[i]
 		}
 	}
 	return nil
 }
 
 func (s *split) work() {
-	for {
-		lo := int(s.claimed.Add(int64(s.grain))) - s.grain
-		if lo >= s.n {
-			return
+	for left := s.left.Load(); left > 0; left = s.left.Load() {
+		if s.left.CompareAndSwap(left, left-1) {
+			s.run(s.chunks - int(left))
 		}
-		s.run(lo, min(lo+s.grain, s.n))
 	}
 }
 
-func (s *split) run(lo, hi int) {
+func (s *split) run(chunk int) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			first := cause // a copy, so that only a panic allocates
 			s.panicked.CompareAndSwap(nil, &first)
 		}
-		s.finished.Add(int64(hi - lo))
+		s.unfinished.Add(-1)
 	}()
 	if !s.stop.Load() && s.panicked.Load() == nil {
-		s.body(lo, hi)
+		s.body(chunk*s.grain, min((chunk+1)*s.grain, s.n))
 	}
 }

@@ -3,6 +3,8 @@ package kernels
 import (
 	"sync"
 	"unsafe"
+
+	"github.com/gerun/gerun/internal/hugepage"
 )
 
 // Matrix is a view of a slice. Element (i, j) is Data[i*Stride+j], or
@@ -90,7 +92,7 @@ const cacheLine = 16
 
 // alignedFloats allocates zeros that start on a cache line, so that no vector straddles two.
 func alignedFloats(n int) []float32 {
-	floats := make([]float32, n+cacheLine-1)
+	floats := hugepage.Make[float32](n + cacheLine - 1)
 	skip := int(-uintptr(unsafe.Pointer(&floats[0])) / 4 % cacheLine)
 	return floats[skip : skip+n : skip+n]
 }

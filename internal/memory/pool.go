@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/gerun/gerun/internal/header"
+	"github.com/gerun/gerun/internal/hugepage"
 	"github.com/gerun/gerun/internal/limit"
 )
 
@@ -120,7 +121,7 @@ func newBuffer(class int) *header.Header {
 	h := &header.Header{Owner: header.View}
 	h.Refs.Store(1)
 	if class != viewClass {
-		data := unsafe.Pointer(unsafe.SliceData(make([]byte, classBytes(class)+alignment)))
+		data := unsafe.Pointer(unsafe.SliceData(hugepage.Make[byte](int(classBytes(class)) + alignment)))
 		h.Data, h.Owner, h.Class = unsafe.Add(data, -uintptr(data)&(alignment-1)), header.Pool, uint8(class)
 	}
 	return h

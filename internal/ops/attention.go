@@ -78,7 +78,7 @@ func (v *axesView) matrix(batch tensor.Shape, index, row int) kernels.Matrix {
 type attending struct {
 	q, k, v, mask, y axesView
 	batch            dims
-	scale            [1]float32
+	scale            float32
 	block, blocks    int
 }
 
@@ -91,7 +91,7 @@ var (
 )
 
 func (o Attention) Run(c *op.Call) error {
-	a := attending{scale: [1]float32{o.Scale}}
+	a := attending{scale: o.Scale}
 	if !o.view(c, &a) {
 		o.runApart(c)
 		return nil
@@ -171,9 +171,9 @@ func (a *attending) Run(chunk int) {
 		Rows: rows, Depth: a.k.rows(), Columns: keys, A: a.q.matrix(heads, head, first), B: a.k.matrix(heads, head, 0), C: scores, CStride: keys,
 	}
 	product.RunAll()
+	kernels.OpMul.EachWith(scores, scores, a.scale)
 	for i := range rows {
 		row := scores[i*keys:][:keys]
-		kernels.CombineRow(kernels.OpMul, row, row, a.scale[:], 1, 0)
 		if a.mask.data != nil {
 			kernels.Axpy(row, 1, a.mask.from(heads, head, first+i)[:keys])
 		}
