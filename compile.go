@@ -10,6 +10,7 @@ import (
 	"github.com/gerun/gerun/actors"
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/flow"
+	"github.com/gerun/gerun/internal/metrics"
 	"github.com/gerun/gerun/internal/ops"
 	"github.com/gerun/gerun/internal/startup"
 	"github.com/gerun/gerun/passes"
@@ -104,19 +105,22 @@ func (p *Program) build(ctx context.Context, m *Model, s *settings) (err error) 
 	if p.start, err = m.startState(ctx, s); err != nil {
 		return err
 	}
+	if p.meter, err = s.newMeter(); err != nil {
+		return err
+	}
 	for _, node := range s.init {
 		config := passes.Config{
 			Targets: []string{node}, Inputs: s.passes.Inputs, Bound: s.passes.Bound,
 			Limits: s.passes.Limits, Disabled: s.passes.Disabled, Custom: s.passes.Custom,
 		}
-		stage, err := m.compilePlan(ctx, config, s.device, p.start)
+		stage, err := m.compilePlan(ctx, config, s.device, p.start, nil)
 		if err != nil {
 			return fmt.Errorf("init: %w", err)
 		}
 		p.init = append(p.init, stage)
 	}
 	// This is the last use of m. If the caller has no other, each weight is freed as soon as it is packed.
-	if p.main, err = m.compilePlan(ctx, s.passes, s.device, p.start); err != nil {
+	if p.main, err = m.compilePlan(ctx, s.passes, s.device, p.start, p.meter); err != nil {
 		return err
 	}
 	for _, output := range p.main.plan.Outputs {
@@ -131,8 +135,8 @@ type stage struct {
 	executor *actors.Executor
 }
 
-func (m *Model) compilePlan(ctx context.Context, config passes.Config, device *streams.Device, start *startup.State) (*stage, error) {
-	g, options := m.imported.Graph.Clone(), actors.Options{Limits: m.limits, Files: m.files}
+func (m *Model) compilePlan(ctx context.Context, config passes.Config, device *streams.Device, start *startup.State, meter *metrics.Meter) (*stage, error) {
+	g, options := m.imported.Graph.Clone(), actors.Options{Limits: m.limits, Files: m.files, Meter: meter}
 	start.Freeze(g)
 	if err := passes.Run(ctx, g, config); err != nil {
 		return nil, err

@@ -18,6 +18,8 @@ var (
 	ErrUnsupported = graph.ErrUnsupported
 	// ErrEndOfSequence is for a run that found an iterator's data exhausted.
 	ErrEndOfSequence = op.ErrEndOfSequence
+	// ErrBusy is for a run that the device turned away, because its queue is full or has stalled. The run had no effect.
+	ErrBusy = device.ErrBusy
 	// ErrClosed is for a run of a program that is closed.
 	ErrClosed = device.ErrClosed
 )

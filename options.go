@@ -1,6 +1,8 @@
 package gerun
 
 import (
+	"github.com/prometheus/client_golang/prometheus"
+
 	"github.com/gerun/gerun/actors"
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/passes"
@@ -18,6 +20,9 @@ type settings struct {
 	settable []string
 	carried  map[string]string // output, by input
 	device   *streams.Device
+
+	registerer  prometheus.Registerer
+	programName string
 }
 
 func newSettings(options []Option) *settings {

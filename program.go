@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/metrics"
 	"github.com/gerun/gerun/internal/startup"
 	"github.com/gerun/gerun/streams"
 	"github.com/gerun/gerun/tensor"
@@ -23,6 +24,7 @@ type Program struct {
 	variables   map[string]graph.Desc // all of the model's
 	start       *startup.State
 	limits      Limits
+	meter       *metrics.Meter // may be nil
 }
 
 // carry feeds an output, by its index, to an input.
@@ -46,8 +48,10 @@ func (p *Program) Plan() *streams.Plan { return p.main.plan }
 // Device returns the device that the program runs on.
 func (p *Program) Device() *streams.Device { return p.device }
 
-// Close waits for the runs under way, and releases the program's actors. Later runs fail with ErrClosed.
+// Close waits for the runs under way, and releases the program's actors and metrics.
+// Runs in the device's queue, and later ones, fail with ErrClosed.
 func (p *Program) Close() {
+	defer p.meter.Close()
 	for _, s := range append(slices.Clip(p.init), p.main) {
 		if s != nil {
 			s.executor.Close()

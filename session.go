@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"maps"
+	"time"
 
 	"github.com/gerun/gerun/actors"
 	"github.com/gerun/gerun/internal/machine"
@@ -35,6 +36,16 @@ func (p *Program) NewSession() *Session {
 // Run runs one step, after the init nodes if it is the first. If an iterator's data has ended,
 // the step changes nothing and the error is ErrEndOfSequence.
 func (s *Session) Run(ctx context.Context, feeds Feeds, options ...RunOption) (Results, error) {
+	if s.program.meter == nil {
+		return s.run(ctx, feeds, options)
+	}
+	began := time.Now()
+	results, err := s.run(ctx, feeds, options)
+	s.program.count(began, err)
+	return results, err
+}
+
+func (s *Session) run(ctx context.Context, feeds Feeds, options []RunOption) (Results, error) {
 	var settings runSettings
 	for _, option := range options {
 		option(&settings)

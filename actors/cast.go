@@ -21,11 +21,13 @@ type cast struct {
 	copier, merger *actor.PID
 	reports        chan report
 	memory         *memory.Cache // the host's
+	fetchers       int           // streams that read an iterator
 
 	// What the host lends to the current run. It is set before the first message, and not changed until all have reported.
-	run      uint64
-	env      *machine.Env
-	observer Observer
+	run       uint64
+	env       *machine.Env
+	observer  Observer
+	transfers transfers
 }
 
 // onCores is the dispatcher of Stream actors.
@@ -43,20 +45,28 @@ func (e *Executor) newCast() *cast {
 	for i, s := range e.plan.Streams {
 		switch l := c.newLane(i); s.Kind {
 		case streams.CopyStream:
-			c.lanes = append(c.lanes, c.spawn(&memcpyAsync{l}, inline))
+			c.lanes = append(c.lanes, c.spawn(i, &memcpyAsync{lane: l}, inline))
 		case streams.EndStream:
-			c.lanes = append(c.lanes, c.spawn(&endOfSequence{l}, inline))
+			c.lanes = append(c.lanes, c.spawn(i, &endOfSequence{l}, inline))
+		case streams.FetchStream:
+			c.fetchers++
+			fallthrough
 		default:
-			c.lanes = append(c.lanes, c.spawn(newStream(l), onCores{e.cores.Submit}))
+			c.lanes = append(c.lanes, c.spawn(i, newStream(l), onCores{e.cores.Submit}))
 		}
 	}
-	c.copier = c.spawn(&memcpyAsync{lane{cast: c, index: c.copierLane(), memory: e.newCache()}}, inline)
-	c.merger = c.spawn(&streamMerge{c}, inline)
+	c.copier = c.spawn(c.copierLane(), &memcpyAsync{lane: lane{cast: c, index: c.copierLane(), memory: e.newCache()}}, inline)
+	c.merger = c.spawn(c.mergerLane(), &streamMerge{c}, inline)
 	return c
 }
 
-func (c *cast) spawn(a actor.Actor, dispatcher actor.Dispatcher) *actor.PID {
-	return c.system.Root.Spawn(actor.PropsFromProducer(func() actor.Actor { return a }, actor.WithDispatcher(dispatcher)))
+func (c *cast) spawn(lane int, a actor.Actor, dispatcher actor.Dispatcher) *actor.PID {
+	options := []actor.PropsOption{actor.WithDispatcher(dispatcher)}
+	if c.meter != nil {
+		m := metered{a, c.meter.Lane(Lanes(c.plan)[lane])}
+		a, options = m, append(options, actor.WithMailbox(actor.Unbounded(m)))
+	}
+	return c.system.Root.Spawn(actor.PropsFromProducer(func() actor.Actor { return a }, options...))
 }
 
 func (c *cast) send(to *actor.PID, message any) { c.system.Root.Send(to, message) }
@@ -86,10 +96,9 @@ func (c *cast) endOf(fetch int) *actor.PID {
 }
 
 // perform runs the plan once, and returns the outputs with a reference each. When it returns, no actor is at work.
-func (c *cast) perform(env *machine.Env, feeds []*tensor.Tensor, observer Observer) (outputs []*tensor.Tensor, err error) {
+func (c *cast) perform(feeds []*tensor.Tensor) (outputs []*tensor.Tensor, err error) {
 	c.run++
-	c.env, c.observer = env, observer
-	defer func() { c.env, c.observer = nil, Observer{} }()
+	env, fetching := c.env, c.fetchers
 	c.begin(&start{Run: c.run, Feeds: feeds})
 	cancelled := env.Done()
 	for pending := len(c.lanes); pending > 0; {
@@ -99,6 +108,11 @@ func (c *cast) perform(env *machine.Env, feeds []*tensor.Tensor, observer Observ
 			pending--
 			if failure = r.Err; r.Outputs != nil {
 				outputs = r.Outputs
+			}
+			if c.link != nil && c.plan.Streams[r.Stream].Kind == streams.FetchStream {
+				if fetching--; fetching == 0 && failure == nil && err == nil {
+					failure = c.crossAhead()
+				}
 			}
 		case <-cancelled:
 			failure, cancelled = env.Err(), nil
@@ -111,6 +125,7 @@ func (c *cast) perform(env *machine.Env, feeds []*tensor.Tensor, observer Observ
 		}
 	}
 	if err != nil {
+		c.transfers.abandon()
 		c.broadcast(&drain{Run: c.run})
 		for range c.lanes {
 			<-c.reports

@@ -15,6 +15,7 @@ import (
 	"github.com/gerun/gerun/internal/limit"
 	"github.com/gerun/gerun/internal/machine"
 	"github.com/gerun/gerun/internal/memory"
+	"github.com/gerun/gerun/internal/metrics"
 	"github.com/gerun/gerun/internal/state"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/streams"
@@ -33,13 +34,15 @@ type Executor struct {
 	plan   *streams.Plan
 	device *device.Device
 	cores  *device.Cores
+	link   *device.Link   // may be nil
+	meter  *metrics.Meter // may be nil
 	limits limit.Limits
 	files  machine.Files
 	system *actor.ActorSystem
 
 	mu      sync.Mutex
 	idle    []*cast
-	closed  bool
+	closed  chan struct{}
 	running sync.WaitGroup
 	closing sync.Once
 }
@@ -50,11 +53,14 @@ type Options struct {
 	Limits limit.Limits
 	// Files is what the plan may read. By default that is nothing.
 	Files machine.Files
+	// Meter is for package gerun to set; see its Metrics.
+	Meter *metrics.Meter
 }
 
 // New returns an executor, which must be closed.
 func New(plan *streams.Plan, on *streams.Device, options Options) (*Executor, error) {
 	e := &Executor{plan: plan, device: (*device.Device)(on), limits: options.Limits.OrDefault(), files: options.Files}
+	e.link, e.meter, e.closed = e.device.Link(), options.Meter, make(chan struct{})
 	var err error
 	if e.cores, err = e.device.Attach(); err != nil {
 		return nil, err
@@ -75,6 +81,7 @@ type Request struct {
 }
 
 // Run runs the plan once, and returns its outputs in order. The error is op.ErrEndOfSequence if an iterator's data has ended.
+// It first waits in the device's queue, if the device has no room.
 func (e *Executor) Run(ctx context.Context, request Request) ([]*tensor.Tensor, error) {
 	feeds, err := e.checkFeeds(request.Feeds)
 	if err != nil {
@@ -83,16 +90,44 @@ func (e *Executor) Run(ctx context.Context, request Request) ([]*tensor.Tensor, 
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	c, err := e.hire()
-	if err != nil {
+	if err := e.enter(); err != nil {
 		return nil, err
 	}
+	defer e.running.Done()
+	// A run that finds the memory taken by others starts again, alone. One that cannot be repeated is alone from the start.
+	claim := device.Claim{Alone: e.plan.Changes && e.device.Memory().Capacity > 0, Closed: e.closed}
+	results, shared, err := e.takeTurn(ctx, claim, feeds, &request)
+	if shared && err != nil && memory.Exhausted(err) {
+		claim.Alone, claim.Again = true, true
+		results, _, err = e.takeTurn(ctx, claim, feeds, &request)
+	}
+	return results, err
+}
+
+// takeTurn runs the plan when the device has room, and reports whether other runs were on it too.
+func (e *Executor) takeTurn(ctx context.Context, claim device.Claim, feeds []*tensor.Tensor, request *Request) (results []*tensor.Tensor, shared bool, err error) {
+	turn, err := e.device.BeginRun(ctx, claim)
+	if err != nil {
+		return nil, false, err
+	}
+	defer func() { shared = e.device.EndRun(turn) }()
+	results, err = e.execute(ctx, feeds, request)
+	return results, false, err
+}
+
+func (e *Executor) execute(ctx context.Context, feeds []*tensor.Tensor, request *Request) (outputs []*tensor.Tensor, err error) {
+	c := e.hire()
 	defer e.retire(c)
 	env := &machine.Env{Context: ctx, Cores: e.cores, Store: (*machine.Store)(request.State), Limits: e.limits, Files: e.files}
 	if env.Store == nil {
 		env.Store = new(machine.Store)
 	}
-	outputs, err := c.perform(env, feeds, request.Observer)
+	c.env, c.observer = env, request.Observer
+	if e.link == nil {
+		outputs, err = c.perform(feeds)
+	} else {
+		outputs, err = c.performOverLink(feeds)
+	}
 	if e.plan.Ends {
 		state.Settle(env.Store, errors.Is(err, op.ErrEndOfSequence))
 	}
@@ -150,36 +185,43 @@ func (c *cast) releaseAll(tensors []*tensor.Tensor) {
 
 func (e *Executor) newCache() *memory.Cache { return memory.NewCache(e.device.Memory(), e.limits) }
 
-// hire takes a set of actors for one run.
-func (e *Executor) hire() (*cast, error) {
+// enter counts a run that Close must wait for.
+func (e *Executor) enter() error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.closed {
-		return nil, fmt.Errorf("the program is %w", device.ErrClosed)
+	select {
+	case <-e.closed:
+		return fmt.Errorf("the program is %w", device.ErrClosed)
+	default:
+		e.running.Add(1)
+		return nil
 	}
-	e.running.Add(1)
-	e.device.BeginRun()
+}
+
+// hire takes a set of actors for one run. There are never more sets than the device admits runs.
+func (e *Executor) hire() *cast {
+	e.mu.Lock()
+	defer e.mu.Unlock()
 	if last := len(e.idle) - 1; last >= 0 {
 		c := e.idle[last]
 		e.idle = e.idle[:last]
-		return c, nil
+		return c
 	}
-	return e.newCast(), nil
+	return e.newCast()
 }
 
 func (e *Executor) retire(c *cast) {
+	c.env, c.observer = nil, Observer{}
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.idle = append(e.idle, c)
-	e.device.EndRun()
-	e.running.Done()
 }
 
-// Close waits for the runs under way, and stops the actors. Later runs fail.
+// Close waits for the runs under way, and stops the actors. Queued runs fail, and so do later ones.
 func (e *Executor) Close() {
 	e.closing.Do(func() {
 		e.mu.Lock()
-		e.closed = true
+		close(e.closed)
 		e.mu.Unlock()
 		e.running.Wait()
 		for _, c := range e.idle {

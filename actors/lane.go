@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/gerun/gerun/graph"
@@ -68,6 +69,9 @@ func (l *lane) accept(message any) bool {
 	return l.active
 }
 
+// errNotYet leaves a relay at its task, until another message comes.
+var errNotYet = errors.New("not yet")
+
 // relay runs a lane whose only work is one task between its events.
 func (l *lane) relay(work func(*streams.Task) error) {
 	for ; l.next < len(l.plan.Tasks); l.next++ {
@@ -81,7 +85,9 @@ func (l *lane) relay(work func(*streams.Task) error) {
 			l.signal(task)
 		default:
 			began := l.cast.now()
-			if err := work(task); err != nil {
+			if err := work(task); errors.Is(err, errNotYet) {
+				return
+			} else if err != nil {
 				l.abort(l.blame(task, err))
 				return
 			}
@@ -169,7 +175,7 @@ func (l *lane) abort(err error) {
 }
 
 func (l *lane) finish(err error) {
-	done := report{Run: l.run, Outputs: l.results, Err: err}
+	done := report{Run: l.run, Stream: l.index, Outputs: l.results, Err: err}
 	l.active, l.feeds, l.results = false, nil, nil
 	l.memory.Flush()
 	l.cast.reports <- done

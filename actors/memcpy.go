@@ -13,7 +13,10 @@ import (
 // reuse, which is an iterator's element or a caller's input, and hands any other over as it is.
 //
 // Each iterator has one, which owns a stream. One more, without a stream, serves the branches of all merges.
-type memcpyAsync struct{ lane }
+type memcpyAsync struct {
+	lane
+	departed, landed uint64 // the latest runs whose element has set out over the host link, and has come
+}
 
 func (a *memcpyAsync) Receive(ctx actor.Context) {
 	defer a.supervise()
@@ -23,6 +26,10 @@ func (a *memcpyAsync) Receive(ctx actor.Context) {
 		a.copyBranches(m)
 		a.observeCopies(m, began)
 		a.cast.pass(m, a.index, a.cast.mergerLane())
+	} else if m, ok := ctx.Message().(*crossed); ok {
+		if a.landed = m.Run; a.active {
+			a.relay(a.copyElement)
+		}
 	} else if a.accept(ctx.Message()) {
 		a.relay(a.copyElement)
 	}
@@ -32,14 +39,50 @@ func (a *memcpyAsync) copyElement(task *streams.Task) error {
 	if !a.allLive(task.Inputs) {
 		return nil
 	}
+	overLink := a.cast.link != nil
+	if overLink && !a.hasCrossed(task) {
+		return errNotYet
+	}
 	for i, slot := range task.Outputs {
+		t := a.take(task, i)
+		if !overLink {
+			a.count(t)
+		}
 		var err error
-		if a.slots[slot], err = a.transfer(a.take(task, i)); err != nil {
+		if a.slots[slot], err = a.transfer(t); err != nil {
 			return err
 		}
 	}
 	a.leaveToken(task.Token)
 	return nil
+}
+
+// hasCrossed reports whether the task's element has come over the host link. If it has not set out, it sends it on its way.
+func (a *memcpyAsync) hasCrossed(task *streams.Task) bool {
+	if a.departed == a.run {
+		return a.landed == a.run
+	}
+	a.departed = a.run
+	element := make([]*tensor.Tensor, len(task.Inputs))
+	for i, slot := range task.Inputs {
+		element[i] = a.slots[slot]
+	}
+	c, lane, bytes, message := a.cast, a.index, sizeOf(element...), &crossed{Run: a.run}
+	if landedIn(c.env.Store).take(element) {
+		return true
+	}
+	ctx, pending := c.transfers.ctx, &c.transfers.pending
+	pending.Go(func() {
+		if c.cross(ctx, elementIn, lane, bytes) != nil {
+			return // the run is ending, and a stop is on its way
+		}
+		pending.Add(1)
+		c.cores.Submit(func() {
+			defer pending.Done()
+			c.send(c.lanes[lane], message)
+		})
+	})
+	return false
 }
 
 func (a *memcpyAsync) copyBranches(m *activation) {
@@ -51,6 +94,7 @@ func (a *memcpyAsync) copyBranches(m *activation) {
 			if t == nil || !merge.Copied {
 				continue
 			}
+			a.count(t)
 			var err error
 			if inputs[j], err = a.transfer(t); err != nil {
 				m.Err = graph.NewNodeError(merge.Node.Origins[0], err, nil, nil)
@@ -60,12 +104,19 @@ func (a *memcpyAsync) copyBranches(m *activation) {
 	}
 }
 
+// count notes t for the observer and the metrics, if transfer will copy it.
+func (a *memcpyAsync) count(t *tensor.Tensor) {
+	if memory.Borrowed(t) {
+		a.countCopy(t)
+		a.cast.meter.CountCopy(sizeOf(t))
+	}
+}
+
 // transfer takes a reference to t, and returns one to a tensor that the device may keep.
 func (a *memcpyAsync) transfer(t *tensor.Tensor) (*tensor.Tensor, error) {
 	if !memory.Borrowed(t) {
 		return t, nil
 	}
-	a.countCopy(t)
 	defer a.memory.Flush()
 	defer a.drop(t)
 	return duplicate(a.memory, t)

@@ -36,6 +36,9 @@ type activation struct {
 // resume continues a stream that gave its core back in a long loop.
 type resume struct{ Run uint64 }
 
+// crossed tells a MemcpyAsync actor that its element has come over the host link.
+type crossed struct{ Run uint64 }
+
 // endOfData tells the EndOfSequence actor that its iterator has no more elements.
 type endOfData struct{ Run uint64 }
 
@@ -48,6 +51,7 @@ type drain struct{ Run uint64 }
 // report is what the owner of each stream tells the host: once when its part ends, and once for a drain.
 type report struct {
 	Run     uint64
+	Stream  int
 	Outputs []*tensor.Tensor
 	Err     error
 }

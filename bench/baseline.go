@@ -9,10 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/gerun/gerun"
+	"github.com/gerun/gerun/internal/jsonfile"
 	"github.com/gerun/gerun/streams"
 )
 
@@ -64,14 +62,9 @@ func median(values []float64) float64 {
 
 // ReadResult reads the JSON form of a Result, as this or an earlier release wrote it.
 func ReadResult(r io.Reader) (*Result, error) {
-	const mostBytes = 64 << 20
-	// PowerShell saves a command's output as UTF-16.
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), mostBytes+1))
+	text, err := jsonfile.Read(r, 64<<20)
 	if err != nil {
-		return nil, err
-	}
-	if len(text) > mostBytes {
-		return nil, fmt.Errorf("not a benchmark's result: it is longer than %d bytes", mostBytes)
+		return nil, fmt.Errorf("not a benchmark's result: %w", err)
 	}
 	var result Result
 	// The keys of a later version may have other types, and then the version is the better complaint.
@@ -120,6 +113,7 @@ func (s Setup) facts() map[string]string {
 	facts := map[string]string{
 		"cpu": s.CPU, "threads": fmt.Sprint(s.Threads), "concurrency": fmt.Sprint(s.Concurrency),
 		"streams": fmt.Sprint(s.Device.Streams), "no_spin": fmt.Sprint(s.Device.NoSpin),
+		"link": fmt.Sprintf("%d x %g bytes/s after %g s", s.Device.CopyEngines, s.Device.LinkBytesPerSecond, s.Device.LinkLatencySeconds),
 	}
 	for name, desc := range s.Inputs {
 		facts[fmt.Sprintf("input %q", name)] = desc

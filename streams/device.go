@@ -1,11 +1,19 @@
 package streams
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
+	"math"
+	"reflect"
 	"runtime"
+	"strings"
 
 	"github.com/gerun/gerun/internal/device"
+	"github.com/gerun/gerun/internal/jsonfile"
 )
 
 // DeviceSpec describes an emulated device. The zero value is this machine.
@@ -18,28 +26,89 @@ type DeviceSpec struct {
 	MemoryBytes int64 `json:"memory_bytes"`
 	// NoSpin parks a core as soon as it has no work. That suits a shared host, and costs latency.
 	NoSpin bool `json:"no_spin"`
+
+	// CopyEngines is how many transfers cross the host link at once. The default is one.
+	CopyEngines int `json:"copy_engines"`
+	// LinkBytesPerSecond is the bandwidth of each copy engine. Zero means no bound.
+	LinkBytesPerSecond float64 `json:"link_bytes_per_second"`
+	// LinkLatencySeconds is added to the time of each transfer.
+	LinkLatencySeconds float64 `json:"link_latency_seconds"`
+
+	// ConcurrentRuns is the most runs under way at once. The default is four for each core, and at least 16.
+	ConcurrentRuns int `json:"concurrent_runs"`
+	// QueuedRuns is how many more may wait for their turn. The default is 10,000, and -1 means none.
+	QueuedRuns int `json:"queued_runs"`
+	// StallSeconds is how long a queued run waits while no other run ends. The default is 60.
+	StallSeconds float64 `json:"stall_seconds"`
 }
 
-// Device is cores and memory that programs share. It holds goroutines and buffers only while a program on it is open.
+// ReadDeviceSpec reads a description in JSON. It refuses unknown keys, and values that NewDevice would.
+func ReadDeviceSpec(r io.Reader) (DeviceSpec, error) {
+	text, err := jsonfile.Read(r, 1<<20)
+	if err != nil {
+		return DeviceSpec{}, fmt.Errorf("not a device's description: %w", err)
+	}
+	var spec DeviceSpec
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.DisallowUnknownFields()
+	err = decoder.Decode(&spec)
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		want := map[reflect.Kind]string{reflect.Bool: "true or false", reflect.Float64: "a number"}[mismatch.Type.Kind()]
+		return DeviceSpec{}, fmt.Errorf("%q takes %s, not this %s", mismatch.Field, cmp.Or(want, "a whole number in digits"), mismatch.Value)
+	}
+	if err != nil {
+		var keys []string
+		for field := range reflect.TypeFor[DeviceSpec]().Fields() {
+			keys = append(keys, field.Tag.Get("json"))
+		}
+		return DeviceSpec{}, fmt.Errorf("%w; a device has %s", err, strings.Join(keys, ", "))
+	}
+	return spec, spec.check()
+}
+
+func (s DeviceSpec) check() error {
+	const mostUnits, mostRuns, mostSeconds = 4096, 1 << 30, 1e9
+	for _, field := range []struct {
+		key                string
+		value, least, most float64
+	}{
+		{"cores", float64(s.Cores), 0, mostUnits},
+		{"streams", float64(s.Streams), 0, mostUnits},
+		{"memory_bytes", float64(s.MemoryBytes), 0, math.MaxInt64},
+		{"copy_engines", float64(s.CopyEngines), 0, mostUnits},
+		{"link_bytes_per_second", s.LinkBytesPerSecond, 0, math.MaxInt64},
+		{"link_latency_seconds", s.LinkLatencySeconds, 0, mostSeconds},
+		{"concurrent_runs", float64(s.ConcurrentRuns), 0, mostRuns},
+		{"queued_runs", float64(s.QueuedRuns), -1, mostRuns},
+		{"stall_seconds", s.StallSeconds, 0, mostSeconds},
+	} {
+		if math.IsNaN(field.value) || field.value < field.least || field.value > field.most {
+			return fmt.Errorf("a device's %s must be from %g to %g, not %g", field.key, field.least, field.most, field.value)
+		}
+	}
+	return nil
+}
+
+// Device is cores, memory and a link to the host, which programs share. It holds goroutines and buffers
+// only while a program on it is open.
 type Device device.Device
 
 // NewDevice returns a device of the given description.
 func NewDevice(spec DeviceSpec) (*Device, error) {
-	const mostCores = 4096
-	if spec.Cores < 0 || spec.Cores > mostCores || spec.Streams < 0 || spec.MemoryBytes < 0 {
-		return nil, fmt.Errorf("a device has up to %d cores, and no negative number of cores, streams or bytes", mostCores)
+	if err := spec.check(); err != nil {
+		return nil, err
 	}
-	cores := cmp.Or(spec.Cores, runtime.GOMAXPROCS(0))
-	return (*Device)(device.New(device.Spec{
-		Cores: cores, Streams: cmp.Or(spec.Streams, cores), MemoryBytes: spec.MemoryBytes, Spin: !spec.NoSpin,
-	})), nil
+	spec.Cores = cmp.Or(spec.Cores, runtime.GOMAXPROCS(0))
+	spec.Streams = cmp.Or(spec.Streams, spec.Cores)
+	spec.CopyEngines = cmp.Or(spec.CopyEngines, 1)
+	spec.ConcurrentRuns = cmp.Or(spec.ConcurrentRuns, max(16, 4*spec.Cores))
+	spec.QueuedRuns = cmp.Or(spec.QueuedRuns, 10_000)
+	spec.StallSeconds = cmp.Or(spec.StallSeconds, 60)
+	return (*Device)(device.New(device.Spec(spec))), nil
 }
 
 // Spec returns the device's description, with the defaults filled in.
-func (d *Device) Spec() DeviceSpec {
-	spec := (*device.Device)(d).Spec()
-	return DeviceSpec{Cores: spec.Cores, Streams: spec.Streams, MemoryBytes: spec.MemoryBytes, NoSpin: !spec.Spin}
-}
+func (d *Device) Spec() DeviceSpec { return DeviceSpec((*device.Device)(d).Spec()) }
 
 // MemoryUsage is a snapshot of a device's memory, in bytes.
 type MemoryUsage struct {

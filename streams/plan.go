@@ -19,6 +19,8 @@ type Plan struct {
 	Outputs []graph.Output
 	// Ends says that the plan reads an iterator, whose data may end.
 	Ends bool
+	// Changes says that a run has effects besides its outputs, so that it cannot be repeated unnoticed.
+	Changes bool
 }
 
 // Input is a tensor that a run is fed.

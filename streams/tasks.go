@@ -41,6 +41,7 @@ func (l *lane) taskFor(n *graph.Node) (Task, error) {
 		task.Kind, task.Widen, task.Node.op = Compute, o.Spec().Widen, o
 		task.Kernel, absorbed = prepare(o, n.InputDescs())
 		l.planner.plan.Ends = l.planner.plan.Ends || graph.Is[ops.IteratorGetNext](n)
+		l.planner.plan.Changes = l.planner.plan.Changes || o.Spec().Effect == graph.SideEffect && !graph.Is[ops.Assert](n)
 	default:
 		return task, n.Errorf("%s cannot be planned: it has no kernel, and no pass has lowered it", o.Spec().Name)
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -11,7 +12,6 @@ import (
 
 	"github.com/gerun/gerun"
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/streams"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -21,7 +21,7 @@ type modelFlags struct {
 	tags, allowRead            []string
 	outputs, targets, init     []string
 	outputTypes, outputFormats []string
-	device                     streams.DeviceSpec
+	device                     deviceFlags
 	limits                     gerun.Limits
 }
 
@@ -39,25 +39,21 @@ func (f *modelFlags) register(flags *pflag.FlagSet) {
 
 // registerDevice adds the flags that suit any model: those of the device and the limits.
 func (f *modelFlags) registerDevice(flags *pflag.FlagSet) {
-	flags.IntVar(&f.device.Cores, "threads", 0, "the device's cores, `N` (default: all of this machine's)")
-	flags.IntVar(&f.device.Streams, "streams", 0, "at most `N` compute streams (default: one for each core)")
-	flags.BoolVar(&f.device.NoSpin, "no-spin", false, "park idle cores at once, for a shared host")
-
+	f.device.register(flags)
 	defaults := gerun.Limits{}.OrDefault()
-	flags.Int64Var(&f.device.MemoryBytes, "max-memory", 0, "refuse to use more `BYTES` of device memory (default: no bound)")
 	flags.Int64Var(&f.limits.TensorBytes, "max-tensor-bytes", defaults.TensorBytes, "refuse a tensor of more `BYTES`")
 	flags.IntVar(&f.limits.Nodes, "max-nodes", defaults.Nodes, "refuse a graph of more than `N` nodes, with its functions expanded")
 	flags.IntVar(&f.limits.Nesting, "max-nesting", defaults.Nesting, "refuse functions, branches and loops nested more than `N` deep")
 }
 
-// options turns the flags into compile options, before any file is read.
+// options turns the flags into compile options, before the model is read.
 func (f *modelFlags) options() ([]gerun.Option, error) {
 	if f.limits.TensorBytes < 0 || f.limits.Nodes < 0 || f.limits.Nesting < 0 {
 		return nil, usagef("a limit cannot be negative")
 	}
-	device, err := streams.NewDevice(f.device)
+	device, err := f.device.open()
 	if err != nil {
-		return nil, usageError{err}
+		return nil, err
 	}
 	options := []gerun.Option{gerun.On(device), gerun.Outputs(f.outputs...), gerun.Targets(f.targets...), gerun.Init(f.init...)}
 	for _, flag := range f.outputTypes {
@@ -95,11 +91,13 @@ type sessionFlags struct {
 	modelFlags
 	inputs    []string
 	variables string
+	metrics   metricsFlag
 }
 
 func (f *sessionFlags) register(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.inputs, "input", nil, "an .npz `FILE` of inputs by name, NAME=FILE.npy, or ONNX's [NAME=]FILE.pb; repeat for more")
 	flags.StringVar(&f.variables, "load-variables", "", "go on from the variables in an .npz `FILE`; they replace what --init sets")
+	f.metrics.register(flags)
 	f.modelFlags.register(flags)
 }
 
@@ -119,6 +117,11 @@ func (f *sessionFlags) open(ctx context.Context, file string) (*opened, error) {
 	if err != nil {
 		return nil, err
 	}
+	metrics, err := f.metrics.serve(file, os.Stderr)
+	if err != nil {
+		return nil, err
+	}
+	options = append(options, metrics)
 	began := time.Now()
 	model, err := f.load(file)
 	if err != nil {

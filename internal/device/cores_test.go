@@ -18,7 +18,7 @@ func attached(t *testing.T, spec Spec) *Cores {
 }
 
 func TestJobsAndChunksNeverUseMoreThanTheCores(t *testing.T) {
-	for _, spec := range []Spec{{Cores: 1}, {Cores: 3}, {Cores: 2, Spin: true}} {
+	for _, spec := range []Spec{{Cores: 1, NoSpin: true}, {Cores: 3, NoSpin: true}, {Cores: 2}} {
 		cores := attached(t, spec)
 		var busy, items atomic.Int32
 		var jobs sync.WaitGroup

@@ -1,4 +1,4 @@
-// Package device is the machinery of the emulated device: its cores and its memory.
+// Package device is the machinery of the emulated device: its cores, its memory, its link to the host and its queue of runs.
 package device
 
 import (
@@ -17,10 +17,9 @@ const shrinkDelay = 2 * time.Second
 
 // Device has workers only while a program is attached to it, so it needs no closing of its own.
 type Device struct {
-	count   int
-	streams int
-	spin    bool
-	memory  *memory.Pool
+	spec   Spec
+	memory *memory.Pool
+	link   *Link
 
 	mu       sync.Mutex
 	attached int
@@ -28,24 +27,32 @@ type Device struct {
 	shrink   *time.Timer
 	armed    bool
 	lastRun  time.Time
+	admission
 }
 
-// Spec describes a device; see streams.DeviceSpec.
+// Spec is a streams.DeviceSpec with its defaults filled in.
 type Spec struct {
 	Cores, Streams int
 	MemoryBytes    int64
-	Spin           bool
+	NoSpin         bool
+
+	CopyEngines                            int
+	LinkBytesPerSecond, LinkLatencySeconds float64
+
+	ConcurrentRuns, QueuedRuns int
+	StallSeconds               float64
 }
 
 // New returns a device.
 func New(spec Spec) *Device {
-	return &Device{count: spec.Cores, streams: spec.Streams, spin: spec.Spin, memory: &memory.Pool{Capacity: spec.MemoryBytes}}
+	return &Device{spec: spec, memory: &memory.Pool{Capacity: spec.MemoryBytes}, link: newLink(spec)}
 }
 
 // Spec describes the device.
-func (d *Device) Spec() Spec {
-	return Spec{Cores: d.count, Streams: d.streams, MemoryBytes: d.memory.Capacity, Spin: d.spin}
-}
+func (d *Device) Spec() Spec { return d.spec }
+
+// Link is nil if transfers between the host and the device take no added time.
+func (d *Device) Link() *Link { return d.link }
 
 // Memory is the device's pool.
 func (d *Device) Memory() *memory.Pool { return d.memory }
@@ -55,7 +62,7 @@ func (d *Device) Attach() (*Cores, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.attached == 0 {
-		cores, err := newCores(d.count, d.spin)
+		cores, err := newCores(d.spec.Cores, !d.spec.NoSpin)
 		if err != nil {
 			return nil, err
 		}
@@ -76,23 +83,6 @@ func (d *Device) Detach() {
 		}
 		d.cores, d.armed = nil, false
 		d.memory.Shrink()
-	}
-}
-
-// BeginRun notes that an attached program has started a run.
-func (d *Device) BeginRun() {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.cores.runs.Add(1)
-}
-
-// EndRun undoes BeginRun.
-func (d *Device) EndRun() {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.lastRun = time.Now()
-	if d.cores.runs.Add(-1) == 0 && !d.armed {
-		d.shrink, d.armed = time.AfterFunc(shrinkDelay, d.shrinkIfIdle), true
 	}
 }
 

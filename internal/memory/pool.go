@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"errors"
 	"math/bits"
 	"sync"
 	"unsafe"
@@ -62,12 +63,20 @@ func (p *Pool) Shrink() {
 	p.idle = 0
 }
 
+const capacityUnit = "bytes of device memory"
+
+// Exhausted reports whether err comes from a pool that was at its capacity.
+func Exhausted(err error) bool {
+	refusal, ok := errors.AsType[*limit.Error](err)
+	return ok && refusal.What == capacityUnit
+}
+
 func (p *Pool) take(class int) (*header.Header, error) {
 	p.mu.Lock()
 	size := classBytes(class)
 	if p.Capacity > 0 && p.inUse+size > p.Capacity {
 		p.mu.Unlock()
-		return nil, &limit.Error{What: "bytes of device memory", Limit: p.Capacity, Flag: "--max-memory"}
+		return nil, &limit.Error{What: capacityUnit, Limit: p.Capacity, Flag: "--max-memory"}
 	}
 	h := p.reuse(class)
 	if h != nil {
@@ -88,9 +97,10 @@ func (p *Pool) take(class int) (*header.Header, error) {
 
 // reuse pops a free buffer. A large request takes one of up to twice its size: that is likely
 // still in the processor's cache, and varying shapes then share buffers.
+// Not so with a capacity, where what earlier runs left behind would decide whether this one fits.
 func (p *Pool) reuse(class int) *header.Header {
 	last := class
-	if class >= cachedClasses {
+	if class >= cachedClasses && p.Capacity == 0 {
 		last = min(class+stepsPerPower, classCount-1)
 	}
 	for c := class; c <= last; c++ {

@@ -95,6 +95,16 @@ func (it *Iterator) FetchAhead(env *machine.Env) {
 	}
 }
 
+// Ahead returns the element that waits to be consumed next, or nil.
+func (it *Iterator) Ahead() Element {
+	it.mu.Lock()
+	defer it.mu.Unlock()
+	if len(it.waiting) == 0 {
+		return nil
+	}
+	return it.waiting[0].element
+}
+
 // journalName cannot be a node's name.
 const journalName = "\x00journal"
 

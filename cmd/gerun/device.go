@@ -1,0 +1,62 @@
+package main
+
+import (
+	"os"
+
+	"github.com/spf13/pflag"
+
+	"github.com/gerun/gerun/streams"
+)
+
+// deviceFlags describe the device: a file, and flags that override it.
+type deviceFlags struct {
+	file  string
+	spec  streams.DeviceSpec
+	given func(flag string) bool
+}
+
+func (f *deviceFlags) register(flags *pflag.FlagSet) {
+	f.given = flags.Changed
+	flags.StringVar(&f.file, "device", "", "a JSON `FILE` that describes the emulated device; flags override it (default: this machine)")
+	flags.IntVar(&f.spec.Cores, "threads", 0, "the device's cores, `N` (default: all of this machine's)")
+	flags.IntVar(&f.spec.Streams, "streams", 0, "at most `N` compute streams (default: one for each core)")
+	flags.BoolVar(&f.spec.NoSpin, "no-spin", false, "park idle cores at once, for a shared host")
+	flags.Int64Var(&f.spec.MemoryBytes, "max-memory", 0, "refuse to use more `BYTES` of device memory (default: no bound)")
+}
+
+func (f *deviceFlags) open() (*streams.Device, error) {
+	spec, err := f.readFile()
+	if err != nil {
+		return nil, err
+	}
+	if f.given("threads") {
+		spec.Cores = f.spec.Cores
+	}
+	if f.given("streams") {
+		spec.Streams = f.spec.Streams
+	}
+	if f.given("no-spin") {
+		spec.NoSpin = f.spec.NoSpin
+	}
+	if f.given("max-memory") {
+		spec.MemoryBytes = f.spec.MemoryBytes
+	}
+	device, err := streams.NewDevice(spec)
+	if err != nil {
+		return nil, usageError{err}
+	}
+	return device, nil
+}
+
+func (f *deviceFlags) readFile() (streams.DeviceSpec, error) {
+	if f.file == "" {
+		return streams.DeviceSpec{}, nil
+	}
+	file, err := os.Open(f.file)
+	if err != nil {
+		return streams.DeviceSpec{}, err
+	}
+	defer file.Close()
+	spec, err := streams.ReadDeviceSpec(file)
+	return spec, inFile(f.file, err)
+}

@@ -1,0 +1,64 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"github.com/spf13/pflag"
+
+	"github.com/gerun/gerun"
+)
+
+// metricsFlag is --metrics-addr, as HOST:PORT.
+type metricsFlag string
+
+func (f *metricsFlag) register(flags *pflag.FlagSet) {
+	flags.Var(f, "metrics-addr", "serve Prometheus metrics at `[HOST:]PORT`, on loopback if no host is given")
+}
+
+func (f *metricsFlag) String() string { return string(*f) }
+func (f *metricsFlag) Type() string   { return "address" }
+
+func (f *metricsFlag) Set(flag string) error {
+	if !strings.Contains(flag, ":") {
+		flag = ":" + flag
+	}
+	host, port, err := net.SplitHostPort(flag)
+	if err == nil {
+		_, err = net.LookupPort("tcp", port)
+	}
+	if err != nil || port == "" {
+		return errors.New("write a port, such as 9090, or HOST:PORT")
+	}
+	*f = metricsFlag(net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port))
+	return nil
+}
+
+// serve starts a server that lasts as long as the command, and returns the option that gives it a model's metrics.
+func (f metricsFlag) serve(model string, stderr io.Writer) (gerun.Option, error) {
+	if f == "" {
+		return gerun.Metrics(nil, ""), nil
+	}
+	listener, err := net.Listen("tcp", string(f))
+	if err != nil {
+		return nil, fmt.Errorf("--metrics-addr: %w", err)
+	}
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
+	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
+	go func() { fmt.Fprintf(stderr, "gerun: the metrics server has stopped: %v\n", server.Serve(listener)) }()
+	fmt.Fprintf(stderr, "gerun: metrics are at http://%s/metrics\n", listener.Addr())
+	return gerun.Metrics(registry, strings.ToValidUTF8(filepath.Base(model), "\uFFFD")), nil
+}
