@@ -123,7 +123,10 @@ func store[S number](dst *Tensor, src []S) {
 	case Complex128:
 		each(elements[complex128](dst), src, func(x S) complex128 { return complex(float64(x), 0) })
 	default:
-		each(elements[bool](dst), src, func(x S) bool { return x != 0 })
+		truths := elements[bool](dst)[:len(src)]
+		for i, x := range src {
+			truths[i] = x != 0
+		}
 	}
 }
 

@@ -30,6 +30,10 @@ func (m *Product) Split(threads int) int {
 	if active == avx2 && m.Rows == 1 && m.PackedB != nil && !m.A.Transposed && m.Depth > 0 && m.width == rowOfPanels/4 {
 		m.width = rowOfPanels
 	}
+	if panels := ceilDiv(m.Columns, m.width); threads == 1 && 0 < m.Rows && m.Rows <= rowMultiple && panels > 0 {
+		m.grid = grid{m.Rows, panels, m.Rows, panels}
+		return 1
+	}
 	maxRows := blockRows(m.Depth, m.Columns)
 	if m.PackedB == nil {
 		maxRows = max(maxRows, 192) // each chunk packs B for itself

@@ -1,5 +1,7 @@
 package kernels
 
+import "math"
+
 // A panel is a few columns of a product, which one call of an assembly routine
 // computes for any number of rows. Matrix multiplication and every kind of
 // convolution are made of panels.
@@ -73,7 +75,19 @@ func panelWidth(columns int) int {
 	return wholeVectors(ceilDiv(columns, ceilDiv(columns, lanes*vectors)))
 }
 
-func ceilDiv(a, b int) int { return (a + b - 1) / b }
+// ceilDiv avoids dividing where it can. That takes up to 90 cycles, and small products plan with a dozen of these.
+func ceilDiv(a, b int) int {
+	switch sum := a + b - 1; {
+	case b == 1:
+		return a
+	case 0 < a && a <= b:
+		return 1
+	case uint64(sum|b) <= math.MaxUint32:
+		return int(uint32(sum) / uint32(b))
+	default:
+		return sum / b
+	}
+}
 
 // compute checks that the panel lies within its slices, and computes it.
 func (p *panel) compute() {

@@ -24,7 +24,10 @@ type Operand struct {
 
 // Each sets dst to the operator of a and b, element by element. Either may be dst itself.
 func (o Operator) Each(dst, a, b []float32) {
-	o.Combine(dst, len(dst), Operand{Data: a, Step: 1}, Operand{Data: b, Step: 1})
+	// The gates of a small recurrent cell are so short that Combine's choices would take longer than the work.
+	if n := len(dst); n <= 4 || !combineVectors(o, dst, a[:n], b[:n], 1, n, 0, 0) {
+		o.Combine(dst, n, Operand{Data: a, Step: 1}, Operand{Data: b, Step: 1})
+	}
 }
 
 // EachWith is Each with the same b for all elements.
