@@ -35,12 +35,15 @@ func rewrite(g *graph.Graph, c *Config, nodes []*graph.Node, rules ...rule) erro
 		if n.Removed() {
 			continue
 		}
+		sources := n.Sources()
 		readPast(g, n)
+		for _, source := range sources {
+			discard(g, source)
+		}
 		for n != nil {
 			n = r.apply(n, rules)
 		}
 	}
-	g.Prune(g.Sink())
 	return nil
 }
 
@@ -179,7 +182,7 @@ func (r *rewriter) padded(n *graph.Node, count int) []graph.Port {
 func discard(g *graph.Graph, n *graph.Node) {
 	for pending := []*graph.Node{n}; len(pending) > 0; pending = pending[1:] {
 		n := pending[0]
-		if !n.Removed() && n.NumUsers() == 0 && (isPureOp(n) || isConst(n) || graph.Is[graph.Identity](n)) {
+		if !n.Removed() && n.NumUsers() == 0 && (isPureOp(n) || isConst(n) || graph.Is[graph.Identity](n) || graph.Is[graph.NoOp](n)) {
 			pending = append(pending, n.Sources()...)
 			g.Remove(n)
 			n.Op = graph.NoOp{} // lets go of a constant's value now, not when the pass ends
