@@ -133,6 +133,7 @@ func (p *Program) build(ctx context.Context, m *Model, s *settings) (err error) 
 type stage struct {
 	plan     *streams.Plan
 	executor *actors.Executor
+	options  actors.Options
 }
 
 func (m *Model) compilePlan(ctx context.Context, config passes.Config, device *streams.Device, start *startup.State, meter *metrics.Meter) (*stage, error) {
@@ -149,7 +150,7 @@ func (m *Model) compilePlan(ctx context.Context, config passes.Config, device *s
 	if err != nil {
 		return nil, err
 	}
-	return &stage{plan, executor}, nil
+	return &stage{plan, executor, options}, nil
 }
 
 func (p *Program) planCarries(carried map[string]string) error {

@@ -88,6 +88,7 @@ type RunOption func(*runSettings)
 type runSettings struct {
 	into     Feeds
 	observer actors.Observer
+	batch    Feeds // the feeds that Map passes through an iterator
 }
 
 // Into has outputs written to the given tensors, by name, instead of new ones. Each must have the output's type and shape.

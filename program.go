@@ -17,6 +17,7 @@ import (
 type Program struct {
 	main        *stage
 	init        []*stage
+	iterating   iteratingStages
 	device      *streams.Device
 	inputNames  map[string]string
 	outputNames []string
@@ -52,6 +53,7 @@ func (p *Program) Device() *streams.Device { return p.device }
 // Runs in the device's queue, and later ones, fail with ErrClosed.
 func (p *Program) Close() {
 	defer p.meter.Close()
+	p.iterating.close()
 	for _, s := range append(slices.Clip(p.init), p.main) {
 		if s != nil {
 			s.executor.Close()

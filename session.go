@@ -62,7 +62,11 @@ func (s *Session) run(ctx context.Context, feeds Feeds, options []RunOption) (Re
 		return Results{}, err
 	}
 	p := s.program
-	outputs, err := p.main.executor.Run(ctx, actors.Request{Feeds: feeds, State: &s.state, Into: settings.into, Observer: settings.observer})
+	main, err := s.stageFor(feeds, settings.batch)
+	if err != nil {
+		return Results{}, err
+	}
+	outputs, err := main.executor.Run(ctx, actors.Request{Feeds: feeds, State: &s.state, Into: settings.into, Observer: settings.observer})
 	if err != nil {
 		return Results{}, err
 	}

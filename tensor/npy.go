@@ -1,13 +1,11 @@
 package tensor
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/binary"
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 
 	"github.com/gerun/gerun/internal/limit"
 )
@@ -19,6 +17,11 @@ func ReadNPY(r io.Reader, maxBytes int64) (*Tensor, error) {
 	if err != nil {
 		return nil, err
 	}
+	return h.read(r, maxBytes)
+}
+
+// read reads the elements that the header describes.
+func (h *npyHeader) read(r io.Reader, maxBytes int64) (*Tensor, error) {
 	count, err := h.shape.Count()
 	if err != nil {
 		return nil, err
@@ -107,21 +110,7 @@ func WriteNPY(w io.Writer, t *Tensor) error {
 	if err := checkWritable(t); err != nil {
 		return err
 	}
-	if t.DType() == String {
-		return writeNPYStrings(w, elements[string](t), t.Shape())
-	}
-	if t.DType() == BFloat16 {
-		wide, err := t.Convert(Float32)
-		if err != nil {
-			return err
-		}
-		t = wide
-	}
-	if err := writeNPYHeader(w, npyCodes[t.DType()], t.Shape()); err != nil {
-		return err
-	}
-	_, err := w.Write(t.Bytes())
-	return err
+	return WriteNPYParts(w, t.DType(), t.Shape(), only(t))
 }
 
 func checkWritable(t *Tensor) error {
@@ -129,22 +118,4 @@ func checkWritable(t *Tensor) error {
 		return fmt.Errorf("a .npy file holds numbers or strings, got %s", t)
 	}
 	return nil
-}
-
-func writeNPYStrings(w io.Writer, values []string, shape Shape) error {
-	width := 1
-	for _, s := range values {
-		width = max(width, len(s))
-	}
-	if err := writeNPYHeader(w, "S"+strconv.Itoa(width), shape); err != nil {
-		return err
-	}
-	buffered, field := bufio.NewWriter(w), make([]byte, width)
-	for _, s := range values {
-		clear(field[copy(field, s):])
-		if _, err := buffered.Write(field); err != nil {
-			return err
-		}
-	}
-	return buffered.Flush()
 }

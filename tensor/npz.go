@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"strings"
 
 	"github.com/gerun/gerun/internal/limit"
@@ -70,18 +71,23 @@ func NewNPZWriter(w io.Writer) *NPZWriter {
 
 // Add writes t under a new name, as WriteNPY does. It does not keep t.
 func (w *NPZWriter) Add(name string, t *Tensor) error {
-	if w.names[name] {
-		return fmt.Errorf("the archive has an array named %q already", name)
-	}
 	if err := checkWritable(t); err != nil {
 		return fmt.Errorf("array %q: %w", name, err)
+	}
+	return w.AddParts(name, t.DType(), t.Shape(), only(t))
+}
+
+// AddParts writes an array under a new name, as WriteNPYParts does.
+func (w *NPZWriter) AddParts(name string, dtype DType, shape Shape, parts iter.Seq2[*Tensor, error]) error {
+	if w.names[name] {
+		return fmt.Errorf("the archive has an array named %q already", name)
 	}
 	member, err := w.archive.CreateHeader(&zip.FileHeader{Name: name + ".npy", Method: zip.Store})
 	if err != nil {
 		return err
 	}
 	w.names[name] = true
-	return WriteNPY(member, t)
+	return WriteNPYParts(member, dtype, shape, parts)
 }
 
 // Close finishes the archive. It does not close the underlying writer.

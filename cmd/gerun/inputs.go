@@ -1,69 +1,143 @@
 package main
 
 import (
-	"bufio"
+	"errors"
 	"fmt"
+	"math"
 	"os"
-	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/spf13/pflag"
+
 	"github.com/gerun/gerun"
-	"github.com/gerun/gerun/tensor"
+	"github.com/gerun/gerun/internal/feed"
 )
 
-// readInputs reads the values of --input.
-func readInputs(flags []string, maxBytes int64) (gerun.Feeds, error) {
-	feeds := gerun.Feeds{}
-	for _, flag := range flags {
-		read, err := readInput(flag, maxBytes)
+// inputFlags say what to feed.
+type inputFlags struct {
+	inputs   []string
+	pictures feed.PictureOptions
+	// inBatches leaves the sources unread, for whoever cuts them into rows.
+	inBatches bool
+}
+
+func (f *inputFlags) register(flags *pflag.FlagSet) {
+	flags.StringArrayVar(&f.inputs, "input", nil,
+		"an input: `[NAME=]FILE` of .npy, .npz, .json, .bin, .pb, .png or .jpg, or [NAME=]JSON; repeat for more")
+	flags.Func("scale", "multiply a picture's samples, 0 to 255, by this `FACTOR` (default: 1/255 for floats, 1 for integers)", func(flag string) (err error) {
+		f.pictures.Scale, err = parseFactor(flag)
+		return err
+	})
+	flags.Func("mean", "then subtract these `VALUES`: one, or one for each channel, as in 0.485,0.456,0.406", func(flag string) (err error) {
+		f.pictures.Mean, err = parseNumbers(flag)
+		return err
+	})
+	flags.Func("std", "then divide by these `VALUES`: one, or one for each channel", func(flag string) (err error) {
+		if f.pictures.Deviation, err = parseNumbers(flag); slices.Contains(f.pictures.Deviation, 0) {
+			return errors.New("cannot divide by zero")
+		}
+		return err
+	})
+	flags.BoolVar(&f.pictures.BGR, "bgr", false, "order a picture's channels blue, green, red, as OpenCV does")
+	flags.Func("image-size", "resize a picture to `WIDTHxHEIGHT`, where the model leaves that free (default: its own size)", func(flag string) error {
+		width, height, _ := strings.Cut(strings.ToLower(flag), "x")
+		var widthErr, heightErr error
+		f.pictures.Width, widthErr = strconv.Atoi(width)
+		f.pictures.Height, heightErr = strconv.Atoi(height)
+		if widthErr != nil || heightErr != nil || f.pictures.Width < 1 || f.pictures.Height < 1 {
+			return errors.New("write a size such as 640x480")
+		}
+		return nil
+	})
+}
+
+func parseNumbers(flag string) ([]float64, error) {
+	var numbers []float64
+	for field := range strings.SplitSeq(strings.Trim(flag, "[]() "), ",") {
+		x, err := strconv.ParseFloat(strings.TrimSpace(field), 64)
+		if err != nil || math.IsNaN(x) || math.IsInf(x, 0) {
+			return nil, fmt.Errorf("%q is not a number", field)
+		}
+		numbers = append(numbers, x)
+	}
+	return numbers, nil
+}
+
+func parseFactor(flag string) (float64, error) {
+	terms, err := parseNumbers(strings.Replace(flag, "/", ",", 1))
+	if err != nil || strings.Contains(flag, ",") || slices.Contains(terms, 0) {
+		return 0, errors.New("write a number other than zero, or a fraction such as 1/255")
+	}
+	return terms[0] / append(terms, 1)[1], nil
+}
+
+// given is the values of --input, between reading a model and having its program.
+type given struct {
+	sources  []*feed.Source
+	declared []gerun.Input
+}
+
+// parse opens the inputs, to learn their names.
+func (f *inputFlags) parse(model *gerun.Model, limits gerun.Limits) (*given, error) {
+	parser := feed.Parser{Limits: limits, Pictures: f.pictures, Lazy: f.inBatches}
+	parser.Pictures.Format = model.Format()
+	parser.Pictures.Guessed = func(how string) { fmt.Fprintln(os.Stderr, "gerun:", how) }
+	g := &given{declared: model.Inputs()}
+	for _, flag := range f.inputs {
+		sources, err := parser.Parse(flag)
 		if err != nil {
 			return nil, err
 		}
-		for name, t := range read {
-			if feeds[name] != nil {
-				return nil, usagef("input %q is given twice", name)
-			}
-			feeds[name] = t
+		g.sources = append(g.sources, sources...)
+	}
+	names := g.names()
+	for i := 1; i < len(names); i++ {
+		if names[i] == names[i-1] {
+			return nil, usagef("input %q is given twice", names[i])
+		}
+	}
+	return g, nil
+}
+
+// names returns those that the user gave, in order.
+func (g *given) names() []string {
+	var names []string
+	for _, s := range g.sources {
+		if s.Name != "" {
+			names = append(names, s.Name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// read fits the inputs to the program.
+func (f *inputFlags) read(g *given, program *gerun.Program) (gerun.Feeds, error) {
+	if err := feed.Assign(g.sources, program.Plan().Inputs, g.declared); err != nil {
+		return nil, usageError{err}
+	}
+	if f.inBatches {
+		return gerun.Feeds{}, nil
+	}
+	return readAll(g.sources)
+}
+
+func readAll(sources []*feed.Source) (gerun.Feeds, error) {
+	feeds := gerun.Feeds{}
+	for _, s := range sources {
+		var err error
+		if feeds[s.Name], err = s.Read(); err != nil {
+			return nil, err
 		}
 	}
 	return feeds, nil
 }
 
-func readInput(flag string, maxBytes int64) (gerun.Feeds, error) {
-	if strings.EqualFold(filepath.Ext(flag), ".npz") {
-		return readArchive(flag, maxBytes)
-	}
-	name, file, named := strings.Cut(flag, "=")
-	if strings.EqualFold(filepath.Ext(flag), ".pb") {
-		if !named {
-			name, file = "", flag
-		}
-		return readProtoTensor(name, file, maxBytes)
-	}
-	if !named {
-		return nil, usagef("--input %s: give FILE.npz, NAME=FILE.npy or [NAME=]FILE.pb", flag)
-	}
-	f, err := os.Open(file)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	t, err := tensor.ReadNPY(bufio.NewReader(f), maxBytes)
-	return gerun.Feeds{name: t}, inFile(file, err)
-}
-
 func readArchive(file string, maxBytes int64) (gerun.Feeds, error) {
-	f, err := os.Open(file)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	info, err := f.Stat()
-	if err != nil {
-		return nil, err
-	}
-	tensors, err := tensor.ReadNPZ(f, info.Size(), maxBytes)
-	return tensors, inFile(file, err)
+	arrays, err := feed.ReadArchive(file, maxBytes)
+	return arrays, inFile(file, err)
 }
 
 func inFile(file string, err error) error {

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 )
@@ -14,18 +16,26 @@ import (
 const (
 	statusFailure = 1
 	statusUsage   = 2
+	// statusInterrupted is what a shell gives a program that Ctrl-C has killed.
+	statusInterrupted = 130
 )
 
 func main() { os.Exit(execute(context.Background(), os.Args[1:], os.Stdout, os.Stderr)) }
 
 func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root := &cobra.Command{
-		Use:           "gerun",
-		Short:         "Run TensorFlow and ONNX models, in pure Go",
+		Use:   "gerun",
+		Short: "Run TensorFlow and ONNX models, in pure Go",
+		Example: `  gerun inspect model.onnx
+  gerun run model.onnx --input photo.jpg --top 5
+  gerun bench model.onnx
+  source <(gerun completion bash)`,
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	root.AddCommand(runCommand(), benchCommand(), testCommand())
+	completeFlags(root)
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
@@ -38,11 +48,37 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return 0
 	}
 	fmt.Fprintf(stderr, "gerun: %v\n", err)
+	if errors.Is(err, errInterrupted) {
+		return statusInterrupted
+	}
 	if !started || errors.As(err, new(usageError)) {
 		fmt.Fprintf(stderr, "See '%s --help'.\n", command.CommandPath())
 		return statusUsage
 	}
 	return statusFailure
+}
+
+// version is the module's, which Go derives from the commit, and the platform.
+func version() string {
+	module := "(unknown)"
+	if info, ok := debug.ReadBuildInfo(); ok {
+		module = info.Main.Version
+	}
+	return fmt.Sprintf("%s %s %s/%s", module, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+}
+
+// completeFlags has shell completion offer the values of the flags that take one of a few.
+func completeFlags(root *cobra.Command) {
+	choices := map[string][]string{
+		"on-error": {"stop", "skip"}, "steps": {"all"}, "output-format": {"NCHW", "NHWC", "NC1HWC0"},
+		"output-type": {"float16", "float32", "float64", "int32", "int64", "uint8"},
+	}
+	for _, command := range root.Commands() {
+		for flag, values := range choices {
+			// The only error is that the command has no such flag.
+			_ = command.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
+		}
+	}
 }
 
 // usageError is a mistake in the command line.

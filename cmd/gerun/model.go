@@ -12,6 +12,7 @@ import (
 
 	"github.com/gerun/gerun"
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/feed"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -89,13 +90,13 @@ func cutName(flag string) (name, value string) {
 // sessionFlags are what run and bench have in common.
 type sessionFlags struct {
 	modelFlags
-	inputs    []string
+	inputFlags
 	variables string
 	metrics   metricsFlag
 }
 
 func (f *sessionFlags) register(flags *pflag.FlagSet) {
-	flags.StringArrayVar(&f.inputs, "input", nil, "an .npz `FILE` of inputs by name, NAME=FILE.npy, or ONNX's [NAME=]FILE.pb; repeat for more")
+	f.inputFlags.register(flags)
 	flags.StringVar(&f.variables, "load-variables", "", "go on from the variables in an .npz `FILE`; they replace what --init sets")
 	f.metrics.register(flags)
 	f.modelFlags.register(flags)
@@ -106,6 +107,7 @@ type opened struct {
 	program *gerun.Program
 	session *gerun.Session
 	feeds   gerun.Feeds
+	sources []*feed.Source
 	// variables are those that the session was given.
 	variables          gerun.Feeds
 	loading, compiling time.Duration
@@ -128,7 +130,7 @@ func (f *sessionFlags) open(ctx context.Context, file string) (*opened, error) {
 		return nil, err
 	}
 	loading := time.Since(began)
-	feeds, err := readInputs(f.inputs, f.limits.TensorBytes)
+	inputs, err := f.parse(model, f.limits)
 	if err != nil {
 		return nil, err
 	}
@@ -138,17 +140,22 @@ func (f *sessionFlags) open(ctx context.Context, file string) (*opened, error) {
 			return nil, err
 		}
 	}
-	options = append(options, gerun.Inputs(slices.Sorted(maps.Keys(feeds))...), gerun.Settable(slices.Collect(maps.Keys(variables))...))
+	options = append(options, gerun.Inputs(inputs.names()...), gerun.Settable(slices.Collect(maps.Keys(variables))...))
 	began = time.Now()
 	program, err := model.Compile(ctx, options...)
 	if err != nil {
 		return nil, err
 	}
 	compiling := time.Since(began)
+	feeds, err := f.read(inputs, program)
+	if err != nil {
+		program.Close()
+		return nil, err
+	}
 	session := program.NewSession()
 	if err := session.SetVariables(variables); err != nil {
 		program.Close()
 		return nil, inFile(f.variables, err)
 	}
-	return &opened{program: program, session: session, feeds: feeds, variables: variables, loading: loading, compiling: compiling}, nil
+	return &opened{program: program, session: session, feeds: feeds, sources: inputs.sources, variables: variables, loading: loading, compiling: compiling}, nil
 }

@@ -2,18 +2,21 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/gerun/gerun/internal/compare"
 	"github.com/gerun/gerun/internal/onnxsuite"
 )
 
 type testFlags struct {
 	modelFlags
-	tolerance onnxsuite.Tolerance
+	tolerance compare.Tolerance
+	json      bool
 }
 
 func testCommand() *cobra.Command {
@@ -23,7 +26,7 @@ func testCommand() *cobra.Command {
 		Short: "Check models in ONNX's test layout against their expected outputs",
 		Long: `Check each folder, at or below DIR, that holds a model.onnx and test_data_set_N folders of input_N.pb and output_N.pb.
 Prints a line for each case that fails, and a summary. The status is 1 if any fails.`,
-		Example: "  gerun test resnet50 --atol 1e-5",
+		Example: "  gerun test resnet50 --atol 1e-5\n  gerun test models --json > report.json",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			return f.run(command.Context(), args, command.OutOrStdout())
@@ -31,14 +34,14 @@ Prints a line for each case that fails, and a summary. The status is 1 if any fa
 	}
 	flags := command.Flags()
 	f.registerDevice(flags)
-	flags.Float64Var(&f.tolerance.Relative, "rtol", onnxsuite.DefaultTolerance.Relative, "let a float be off by this `SHARE` of the expected one, plus --atol")
-	flags.Float64Var(&f.tolerance.Absolute, "atol", onnxsuite.DefaultTolerance.Absolute, "let a float be off by this `AMOUNT`, plus --rtol")
+	registerTolerance(flags, &f.tolerance, onnxsuite.DefaultTolerance)
+	flags.BoolVar(&f.json, "json", false, "print one JSON object")
 	return command
 }
 
 func (f *testFlags) run(ctx context.Context, roots []string, stdout io.Writer) error {
-	if valid := f.tolerance.Relative >= 0 && f.tolerance.Absolute >= 0; !valid {
-		return usagef("a tolerance must be zero or more")
+	if err := checkTolerance(f.tolerance); err != nil {
+		return err
 	}
 	options, err := f.options()
 	if err != nil {
@@ -52,17 +55,38 @@ func (f *testFlags) run(ctx context.Context, roots []string, stdout io.Writer) e
 		}
 		folders = append(folders, found...)
 	}
-	runner, failed := onnxsuite.Runner{Tolerance: f.tolerance, Limits: f.limits, Options: options}, 0
+	runner := onnxsuite.Runner{Tolerance: f.tolerance, Limits: f.limits, Options: options}
+	report := testReport{Cases: len(folders), Failures: []testFailure{}}
 	for _, folder := range folders {
-		if err := runner.Run(ctx, folder); ctx.Err() != nil {
+		switch err := runner.Run(ctx, folder); {
+		case ctx.Err() != nil:
 			return ctx.Err()
-		} else if err != nil {
-			failed++
+		case err == nil:
+			report.Passed++
+		case f.json:
+			report.Failures = append(report.Failures, testFailure{folder, err.Error()})
+		default:
 			fmt.Fprintf(stdout, "FAIL %s: %s\n", folder, strings.ReplaceAll(err.Error(), "\n", "; "))
 		}
 	}
-	if _, err := fmt.Fprintf(stdout, "%d of %d cases pass\n", len(folders)-failed, len(folders)); err != nil || failed == 0 {
+	if f.json {
+		err = json.NewEncoder(stdout).Encode(report)
+	} else {
+		_, err = fmt.Fprintf(stdout, "%d of %d cases pass\n", report.Passed, report.Cases)
+	}
+	if err != nil || report.Passed == report.Cases {
 		return err
 	}
-	return fmt.Errorf("%d of %d cases failed", failed, len(folders))
+	return fmt.Errorf("%d of %d cases failed", report.Cases-report.Passed, report.Cases)
+}
+
+type testReport struct {
+	Cases    int           `json:"cases"`
+	Passed   int           `json:"passed"`
+	Failures []testFailure `json:"failures"`
+}
+
+type testFailure struct {
+	Folder string `json:"folder"`
+	Error  string `json:"error"`
 }

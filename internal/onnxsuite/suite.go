@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun"
+	"github.com/gerun/gerun/internal/compare"
 	"github.com/gerun/gerun/internal/onnx"
 	"github.com/gerun/gerun/tensor"
 )
@@ -47,9 +48,12 @@ func matching(folder, pattern string) []string {
 	return names
 }
 
+// DefaultTolerance is that of ONNX's own test runner.
+var DefaultTolerance = compare.Tolerance{Relative: 1e-3, Absolute: 1e-7}
+
 // Runner holds the settings for running cases.
 type Runner struct {
-	Tolerance Tolerance
+	Tolerance compare.Tolerance
 	Limits    gerun.Limits
 	Options   []gerun.Option
 }
@@ -102,7 +106,7 @@ func (r Runner) check(ctx context.Context, program *gerun.Program, set string, i
 		return err
 	}
 	for _, name := range outputs {
-		if err := r.Tolerance.compare(got.Get(name), want[name]); err != nil {
+		if err := r.Tolerance.Check(got.Get(name), want[name]); err != nil {
 			return fmt.Errorf("output %q: %w", name, err)
 		}
 	}

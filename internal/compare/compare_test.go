@@ -1,4 +1,4 @@
-package onnxsuite
+package compare
 
 import (
 	"math"
@@ -25,7 +25,7 @@ func TestCompare(t *testing.T) {
 		{tensor.Vector("a"), tensor.Vector("a"), true},
 		{tensor.Vector("a"), tensor.Vector("b"), false},
 	} {
-		if err := DefaultTolerance.compare(c.got, c.want); (err == nil) != c.same {
+		if err := (Tolerance{Relative: 1e-3}).Check(c.got, c.want); (err == nil) != c.same {
 			t.Errorf("comparing %s with %s gave %v", c.got.Sample(3), c.want.Sample(3), err)
 		}
 	}

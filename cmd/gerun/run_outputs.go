@@ -1,0 +1,196 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/gerun/gerun"
+	"github.com/gerun/gerun/internal/atomicfile"
+	"github.com/gerun/gerun/internal/compare"
+	"github.com/gerun/gerun/internal/result"
+	"github.com/gerun/gerun/tensor"
+)
+
+// outputFlags say what becomes of a run's results.
+type outputFlags struct {
+	save, saveVariables string
+	json                bool
+	top                 int
+	labels, expect      string
+	tolerance           compare.Tolerance
+}
+
+func (f *outputFlags) register(flags *pflag.FlagSet) {
+	flags.StringVar(&f.save, "save", "", "write the outputs to an .npz, .npy or .jsonl `FILE` instead of printing them")
+	flags.StringVar(&f.saveVariables, "save-variables", "", "write the variables' final values to an .npz `FILE`")
+	flags.BoolVar(&f.json, "json", false, "print all values as JSON: a line for each step, or for each row of a batch")
+	flags.IntVar(&f.top, "top", 0, "show a classifier's `K` highest scores (default: 5 with --labels)")
+	flags.StringVar(&f.labels, "labels", "", "name the classes from a `FILE` with one on each line, or a .json array")
+	flags.StringVar(&f.expect, "expect", "", "fail unless the outputs match the arrays in an .npz `FILE`")
+	registerTolerance(flags, &f.tolerance, compare.Tolerance{Relative: 1e-4, Absolute: 1e-5})
+}
+
+func registerTolerance(flags *pflag.FlagSet, tolerance *compare.Tolerance, defaults compare.Tolerance) {
+	flags.Float64Var(&tolerance.Relative, "rtol", defaults.Relative, "let a float be off by this `SHARE` of the expected one, plus --atol")
+	flags.Float64Var(&tolerance.Absolute, "atol", defaults.Absolute, "let a float be off by this `AMOUNT`, plus --rtol")
+}
+
+func checkTolerance(tolerance compare.Tolerance) error {
+	if valid := tolerance.Relative >= 0 && tolerance.Absolute >= 0; !valid {
+		return usagef("a tolerance must be zero or more")
+	}
+	return nil
+}
+
+func (f *outputFlags) check(set func(flag string) bool) error {
+	switch {
+	case f.save != "" && filepath.Clean(f.save) == filepath.Clean(f.saveVariables):
+		return usagef("--save and --save-variables name the same file")
+	case set("top") && f.top < 1:
+		return usagef("--top must be at least 1")
+	}
+	return checkTolerance(f.tolerance)
+}
+
+// outputs is everywhere that a run's results go. Its files are opened before the work, so that a bad path costs none.
+type outputs struct {
+	sinks    []result.Sink
+	printing bool
+
+	saved, variables *atomicfile.File
+	arrays           *result.Arrays
+	finish           func() error // completes what is saved
+	expected         *result.Expected
+	expectFile       string
+}
+
+func (f *outputFlags) open(c console, batch batchFlags, limits gerun.Limits) (*outputs, error) {
+	const labelledTop = 5
+	o := &outputs{expectFile: f.expect}
+	top := result.Top{K: f.top}
+	var err error
+	if f.labels != "" {
+		if top.Labels, err = result.ReadLabels(f.labels); err != nil {
+			return nil, inFile(f.labels, err)
+		}
+		top.K = cmp.Or(top.K, labelledTop)
+	}
+	if f.expect != "" {
+		arrays, err := readArchive(f.expect, limits.TensorBytes)
+		if err != nil {
+			return nil, err
+		}
+		if o.expected, err = result.Expect(arrays, f.tolerance); err != nil {
+			return nil, inFile(f.expect, err)
+		}
+		o.sinks = append(o.sinks, o.expected)
+	}
+	if err := f.create(o, top, batch.id); err != nil {
+		o.discard()
+		return nil, err
+	}
+	o.printing = f.save == "" || f.json || top.K > 0 && o.arrays != nil
+	if o.printing && (f.json || batch.rows != "") {
+		o.sinks = append(o.sinks, result.JSON{Writer: c.stdout, Top: top, ID: batch.id})
+	} else if o.printing {
+		o.sinks = append(o.sinks, result.Text{Writer: c.stdout, Top: top})
+	}
+	return o, nil
+}
+
+func (f *outputFlags) create(o *outputs, top result.Top, id string) (err error) {
+	if f.saveVariables != "" {
+		if o.variables, err = atomicfile.Create(f.saveVariables); err != nil {
+			return err
+		}
+	}
+	if f.save == "" {
+		return nil
+	}
+	if o.saved, err = atomicfile.Create(f.save); err != nil {
+		return err
+	}
+	switch strings.ToLower(filepath.Ext(f.save)) {
+	case ".jsonl", ".ndjson", ".json":
+		buffered := bufio.NewWriter(o.saved)
+		o.sinks, o.finish = append(o.sinks, result.JSON{Writer: buffered, Top: top, ID: id}), buffered.Flush
+		return nil
+	case ".npy":
+		o.arrays = result.NewNPY(o.saved, f.save)
+	default:
+		o.arrays = result.NewNPZ(o.saved, f.save, id)
+	}
+	o.sinks, o.finish = append(o.sinks, o.arrays), o.arrays.Finish
+	return nil
+}
+
+// Add implements result.Sink.
+func (o *outputs) Add(part result.Part) error {
+	for _, sink := range o.sinks {
+		if err := sink.Add(part); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// commit puts the files in their places, once both are complete.
+func (o *outputs) commit(session *gerun.Session) error {
+	var commits []func() error
+	if o.saved != nil {
+		if err := o.finish(); err != nil {
+			return fmt.Errorf("--save: %w", err)
+		}
+		commits = append(commits, o.saved.Commit)
+	}
+	if o.variables != nil {
+		if err := writeVariables(tensor.NewNPZWriter(o.variables), session.Variables()); err != nil {
+			return fmt.Errorf("--save-variables: %w", err)
+		}
+		commits = append(commits, o.variables.Commit)
+	}
+	var err error
+	for _, commit := range commits {
+		err = errors.Join(err, commit())
+	}
+	return err
+}
+
+func writeVariables(archive *tensor.NPZWriter, values map[string]*tensor.Tensor) error {
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if err := archive.Add(name, values[name]); err != nil {
+			return err
+		}
+	}
+	return archive.Close()
+}
+
+// verdict tells whether the outputs were as expected.
+func (o *outputs) verdict() error {
+	if o.expected == nil {
+		return nil
+	}
+	if err := o.expected.Err(); err != nil {
+		return fmt.Errorf("the outputs differ from %s:\n%w", o.expectFile, err)
+	}
+	return nil
+}
+
+func (o *outputs) discard() {
+	if o.arrays != nil {
+		o.arrays.Discard()
+	}
+	for _, file := range []*atomicfile.File{o.saved, o.variables} {
+		if file != nil {
+			file.Discard()
+		}
+	}
+}
