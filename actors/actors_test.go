@@ -59,11 +59,16 @@ type rig struct {
 
 func newRig(t testing.TB, cores int, config passes.Config, defs ...gt.Def) *rig {
 	t.Helper()
+	return newRigOn(t, streams.DeviceSpec{Cores: cores}, config, defs...)
+}
+
+func newRigOn(t testing.TB, spec streams.DeviceSpec, config passes.Config, defs ...gt.Def) *rig {
+	t.Helper()
 	g := gt.Build(t, defs...)
 	if err := passes.Run(t.Context(), g, config); err != nil {
 		t.Fatal(err)
 	}
-	device, _ := streams.NewDevice(streams.DeviceSpec{Cores: cores})
+	device, _ := streams.NewDevice(spec)
 	plan, err := streams.Build(g, device)
 	if err != nil {
 		t.Fatal(err)

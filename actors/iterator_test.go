@@ -12,6 +12,7 @@ import (
 	"github.com/gerun/gerun/internal/state"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/passes"
+	"github.com/gerun/gerun/streams"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -32,7 +33,7 @@ func reader(name, iterator string) []gt.Def {
 // restart puts one of the session's iterators at the start of the numbers below count.
 func (r *rig) restart(iterator string, count int64, fetched onFetch) {
 	r.t.Helper()
-	start := newRig(r.t, 1, passes.Config{Targets: []string{"start"}},
+	start := newRigOn(r.t, streams.DeviceSpec{Cores: 1, NoSpin: true}, passes.Config{Targets: []string{"start"}},
 		x, gt.Const[int64]("zero", 0), gt.Const[int64]("one", 1), gt.N("it", ops.Iterator{Name: iterator}),
 		gt.N("range", ops.Dataset{Kind: ops.RangeDataset, DType: tensor.Int64}, "zero", "x", "one"),
 		gt.N("map", ops.Dataset{Kind: ops.MapDataset, Function: fetched}, "range"), gt.N("start", ops.StartIterator{}, "it", "map"))
