@@ -20,6 +20,7 @@ func TestScripts(t *testing.T) {
 		Dir: "testdata/script",
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("SAVED", filepath.Join(examples, "..", "testdata", "savedmodels"))
+			env.Setenv("SMALL", filepath.Join(examples, "..", "cmd", "gerun", "testdata", "small.pbtxt"))
 			return os.CopyFS(filepath.Join(env.WorkDir, "digits"), os.DirFS(filepath.Join(examples, "digits")))
 		},
 	})

@@ -69,6 +69,7 @@ def freeze(trained: dict[str, np.ndarray], images: np.ndarray, labels: np.ndarra
         print("held-out accuracy:", np.mean(session.run("digit:0", {"image:0": images}) == labels))
         seven = images[labels == 7][:1]
         np.save(HERE / "seven.npy", seven)
+        (HERE / "seven.png").write_bytes(session.run(tf.image.encode_png(np.round(seven[0] * 255).astype(np.uint8))))
         print("the seven's probabilities:", session.run("probabilities:0", {"image:0": seven}))
 
 

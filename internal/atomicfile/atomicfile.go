@@ -29,7 +29,7 @@ func Create(path string) (*File, error) {
 		}
 	}
 	temporary := filepath.Join(filepath.Dir(destination), "."+rand.Text()+".partial")
-	f, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	f, err := os.OpenFile(temporary, os.O_RDWR|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return nil, fmt.Errorf("cannot save %s: %w", path, errors.Unwrap(err))
 	}

@@ -70,7 +70,7 @@ func listFlags(inputs []gerun.Input) string {
 	for _, input := range inputs {
 		fmt.Fprintf(&list, "\n  %-40s # %s", Flag(input), input.Desc)
 	}
-	return list.String()
+	return list.String() + "\nIn place of a file, JSON such as 40 or [1,2] will do."
 }
 
 var plainWord = regexp.MustCompile(`^[\w/:.=-]+$`)
