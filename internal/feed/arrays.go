@@ -87,11 +87,11 @@ func (a *Arrays) add(b *Batcher, s *Source) error {
 }
 
 func (a *Arrays) open(c column, axis int) (rowReader, error) {
-	if c.Source.open == nil || axis != 0 {
+	if c.open == nil || axis != 0 {
 		t, err := c.read(c.want)
 		return &inMemory{Tensor: t, axis: axis}, err
 	}
-	r, file, err := c.Source.open(c.want)
+	r, file, err := c.open(c.want)
 	if err == nil {
 		a.files = append(a.files, file)
 	}
