@@ -161,6 +161,12 @@ func TestMadeUpInputsFitTheModel(t *testing.T) {
 	}
 }
 
+func TestInputsOfUnknownRankAreAllNamed(t *testing.T) {
+	program := compile(t, gt.N("a", graph.Input{Name: "a"}), gt.N("b", graph.Input{Name: "b"}), gt.N("y", ops.Binary{Fn: ops.Add}, "a", "b"))
+	_, _, err := MakeInputs(program, nil, nil, gerun.Limits{})
+	gt.ExpectError(t, err, `"a"`, `"b"`, "--shape")
+}
+
 func TestOnlyMadeUpValuesThatSteerAreWarnedOf(t *testing.T) {
 	program := compile(t, input("n", tensor.Int64), input("x", tensor.Float32, -1), gt.Const[int64]("ten", 10),
 		gt.N("p", ops.Binary{Fn: ops.Less}, "n", "ten"), gt.N("s", graph.Switch{}, "x", "p"),

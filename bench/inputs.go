@@ -20,7 +20,7 @@ func MakeInputs(program *gerun.Program, given gerun.Feeds, shapes map[string]ten
 	plan := program.Plan()
 	feeds = gerun.Feeds{}
 	maps.Copy(feeds, given)
-	var names []string
+	var names, shapeless []string
 	for i, input := range plan.Inputs {
 		names = append(names, input.Name)
 		shape, stated := shapes[input.Name]
@@ -29,10 +29,11 @@ func MakeInputs(program *gerun.Program, given gerun.Feeds, shapes map[string]ten
 			return nil, nil, fmt.Errorf("%w: %q is given both a value and a shape", gerun.ErrInput, input.Name)
 		case fed, input.Optional && !stated:
 			continue
+		case !stated && !input.Desc.Ranked:
+			shapeless = append(shapeless, input.Name)
+			continue
 		case !stated:
-			if shape, err = guessShape(input); err != nil {
-				return nil, nil, err
-			}
+			shape = guessShape(input.Desc)
 			if len(shape) > 0 && slices.Contains(input.Desc.Shape[1:], -1) {
 				warnings = append(warnings, fmt.Sprintf("input %q is %s, and its free dimensions are taken as 1; choose them with --shape", input.Name, input.Desc))
 			}
@@ -50,20 +51,20 @@ func MakeInputs(program *gerun.Program, given gerun.Feeds, shapes map[string]ten
 			return nil, nil, fmt.Errorf("%w: a shape is given for %q, which is not one of the inputs %q", gerun.ErrInput, name, names)
 		}
 	}
+	if len(shapeless) > 0 {
+		return nil, nil, fmt.Errorf("%w: the model gives no shape for %q; feed each with --input, or give --shape NAME=1,3 (NAME= for a scalar)", gerun.ErrInput, shapeless)
+	}
 	return feeds, warnings, nil
 }
 
-func guessShape(input gerun.Input) (tensor.Shape, error) {
-	if !input.Desc.Ranked {
-		return nil, fmt.Errorf("%w: the model does not say what shape %q has; give it with --shape, or feed it with --input", gerun.ErrInput, input.Name)
-	}
-	shape := slices.Clone(input.Desc.Shape)
+func guessShape(desc graph.Desc) tensor.Shape {
+	shape := slices.Clone(desc.Shape)
 	for i, size := range shape {
 		if size < 0 {
 			shape[i] = 1
 		}
 	}
-	return shape, nil
+	return shape
 }
 
 func makeUp(desc graph.Desc, shape tensor.Shape, limits gerun.Limits) (*tensor.Tensor, error) {
