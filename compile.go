@@ -139,6 +139,11 @@ type stage struct {
 func (m *Model) compilePlan(ctx context.Context, config passes.Config, device *streams.Device, start *startup.State, meter *metrics.Meter) (*stage, error) {
 	g, options := m.imported.Graph.Clone(), actors.Options{Limits: m.limits, Files: m.files, Meter: meter}
 	start.Freeze(g)
+	if config.Observe != nil {
+		if err := config.Observe(importPass, g, 0); err != nil {
+			return nil, err
+		}
+	}
 	if err := passes.Run(ctx, g, config); err != nil {
 		return nil, err
 	}

@@ -27,6 +27,7 @@ type settings struct {
 
 func newSettings(options []Option) *settings {
 	s := &settings{carried: map[string]string{}, passes: passes.Config{
+		Shapes:        map[string]tensor.Shape{},
 		Bound:         map[string]*tensor.Tensor{},
 		OutputTypes:   map[string]tensor.DType{},
 		OutputFormats: map[string]graph.Format{},
@@ -46,6 +47,11 @@ func Outputs(names ...string) Option {
 // but once any input is named, those with a default that are not named keep that default.
 func Inputs(names ...string) Option {
 	return func(s *settings) { s.passes.Inputs = append(s.passes.Inputs, names...) }
+}
+
+// InputShape fixes the dimensions that the model leaves free in one of its inputs. Runs then refuse any other shape.
+func InputShape(name string, shape ...int) Option {
+	return func(s *settings) { s.passes.Shapes[name] = shape }
 }
 
 // Targets names nodes to run for their effect.
@@ -89,6 +95,8 @@ type runSettings struct {
 	into     Feeds
 	observer actors.Observer
 	batch    Feeds // the feeds that Map passes through an iterator
+	// finish, if set, is called once the run is over, even if it failed.
+	finish func(*streams.Plan) error
 }
 
 // Into has outputs written to the given tensors, by name, instead of new ones. Each must have the output's type and shape.

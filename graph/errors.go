@@ -17,7 +17,7 @@ type NodeError struct {
 }
 
 func (e *NodeError) Error() string {
-	message := fmt.Sprintf("node %q (%s): %v", e.Node, e.Op, e.Err)
+	message := fmt.Sprintf("node %q (%s): %v", e.Node, quoteOdd(e.Op), e.Err)
 	if len(e.Inputs) > 0 {
 		message += ": " + strings.Join(e.Inputs, ", ")
 	}

@@ -181,7 +181,7 @@ func (g *Graph) Include(other *Graph, prefix string) map[*Node]*Node {
 	for _, n := range originals {
 		c := g.Add(prefix+n.name, n.Op)
 		c.Origins, c.Stream, c.Format, c.descs = slices.Clip(n.Origins), n.Stream, n.Format, n.descs
-		copies[n] = c
+		c.ValueNames, copies[n] = n.ValueNames, c
 	}
 	for _, n := range originals {
 		inputs := make([]Port, len(n.inputs))

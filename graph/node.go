@@ -18,6 +18,8 @@ type Node struct {
 	Op Op
 	// Origins are the model's nodes that this one came from. Errors name the first.
 	Origins []Origin
+	// ValueNames are the model's names for the node's outputs, in a format that names them apart from the node.
+	ValueNames []string
 	// Stream is the node's stream label. Nodes with one label share a stream.
 	Stream string
 	// Format is the layout of the node's first output, where the model states one.
@@ -148,6 +150,12 @@ func (n *Node) Origin() Origin {
 		return n.Origins[0]
 	}
 	return Origin{n.name, n.Op.Spec().Name}
+}
+
+// InModel reports whether n is the one node that stands for a node of the model, and has that one's outputs.
+// It is meant for a graph that no pass has rewritten.
+func (n *Node) InModel() bool {
+	return n.ValueNames != nil || len(n.Origins) > 0 && n.Origins[0].Name == n.name
 }
 
 // From adds the origins of other nodes to n's, and returns n.

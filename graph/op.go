@@ -72,7 +72,10 @@ type Input struct {
 func (Input) Spec() Spec { return Spec{Name: "Input", Optional: 1, Outputs: 1, Effect: Stateful} }
 
 // Identity passes its input on.
-type Identity struct{}
+type Identity struct {
+	// Value, if set, is the model's name for the tensor, under which observers see it.
+	Value string
+}
 
 // Spec implements Op.
 func (Identity) Spec() Spec { return Spec{Name: "Identity", Inputs: 1, Outputs: 1} }

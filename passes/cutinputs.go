@@ -12,6 +12,9 @@ import (
 // cutInputs makes an Input of each tensor that will be fed, and a constant of each that is bound.
 // Once the user names inputs, those that have a default and are not named keep it for good.
 func cutInputs(g *graph.Graph, c *Config) error {
+	if err := fixShapes(g, c); err != nil {
+		return err
+	}
 	names := slices.Concat(c.Inputs, slices.Sorted(maps.Keys(c.Bound)))
 	ports := make([]graph.Port, len(names))
 	cut := map[graph.Port]string{}
@@ -60,6 +63,26 @@ func cutAt(g *graph.Graph, p graph.Port, name string, c *Config) error {
 			return fmt.Errorf("input %q is %s, but is bound to %s", name, desc, value)
 		}
 		n.Op = graph.Const{Value: value}
+	}
+	return nil
+}
+
+// fixShapes gives inputs the shapes that the user has promised.
+func fixShapes(g *graph.Graph, c *Config) error {
+	for _, name := range slices.Sorted(maps.Keys(c.Shapes)) {
+		p, err := flow.FindInput(g, name)
+		if err != nil {
+			return fmt.Errorf("the shape of %q: %w", name, err)
+		}
+		input, isInput := p.Node.Op.(graph.Input)
+		fixed := graph.Describe(input.Desc.DType, c.Shapes[name]...)
+		switch fits := func(declared, size int) bool { return declared < 0 || declared == size }; {
+		case !isInput:
+			return fmt.Errorf("%q is given a shape, but is not an input", name)
+		case input.Desc.Ranked && !slices.EqualFunc(input.Desc.Shape, fixed.Shape, fits):
+			return fmt.Errorf("input %q is %s, and cannot have the shape %s", name, input.Desc, fixed.Shape)
+		}
+		p.Node.Op = graph.Input{Name: input.Name, Desc: fixed}
 	}
 	return nil
 }

@@ -160,6 +160,7 @@ func (e *expander) adopt(nodes []*graph.Node, prefix string, switches bool) {
 		if e.wanted(n) {
 			e.pending = append(e.pending, site{n, switches})
 		}
+		nameWithin(n, prefix)
 		if enter, ok := n.Op.(graph.Enter); ok {
 			if frames[enter.Frame] == "" {
 				frames[enter.Frame] = e.newFrame(prefix + enter.Frame)

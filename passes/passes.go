@@ -30,6 +30,7 @@ var table = []Pass{
 	{Name: "NetOutput", Run: netOutput},
 	{Name: "CutInputs", Run: cutInputs, After: []string{"NetOutput"}},
 	{Name: "Prune", Run: prune, After: []string{"CutInputs"}},
+	{Name: nameValuesPass, Run: nameValues, After: []string{"Prune"}},
 	{Name: "Inline", Run: inline, After: []string{"Prune"}},
 	{Name: "LowerControlFlow", Run: lowerControlFlow, After: []string{"Prune"}},
 	{Name: "SplitTuples", Run: splitTuples, After: []string{"Inline", "LowerControlFlow"}},
@@ -64,6 +65,8 @@ type Config struct {
 	Outputs, Targets []string
 	// Inputs are the tensors that will be fed. The graph is cut there.
 	Inputs []string
+	// Shapes fixes the free dimensions of inputs.
+	Shapes map[string]tensor.Shape
 	// Bound gives the tensors that are fixed.
 	Bound map[string]*tensor.Tensor
 	// OutputTypes and OutputFormats convert outputs by name. The empty name stands for all others.
@@ -75,6 +78,8 @@ type Config struct {
 
 	// Disabled names optional passes to leave out.
 	Disabled []string
+	// KeepValues leaves out every optional pass, and ends each of the model's values in an Identity that names it.
+	KeepValues bool
 	// Custom passes run in order, after the graph is simplified and before ops are checked and fused.
 	Custom []Pass
 	// Observe, if set, is called after each pass. Its error ends the compilation.
@@ -140,7 +145,14 @@ func (c *Config) selected() ([]Pass, error) {
 			return nil, fmt.Errorf("%q is not an optional pass; those are %s", name, strings.Join(optional, ", "))
 		}
 	}
-	return slices.DeleteFunc(all, func(pass Pass) bool { return pass.Run == nil || slices.Contains(c.Disabled, pass.Name) }), nil
+	return slices.DeleteFunc(all, c.leavesOut), nil
+}
+
+func (c *Config) leavesOut(pass Pass) bool {
+	if pass.Name == nameValuesPass {
+		return !c.KeepValues
+	}
+	return pass.Run == nil || pass.Optional && c.KeepValues || slices.Contains(c.Disabled, pass.Name)
 }
 
 // derive adds a node that a pass makes on behalf of another.

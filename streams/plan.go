@@ -154,6 +154,8 @@ type Node struct {
 	Origins []graph.Origin
 	// InputNames are for graph.NewNodeError.
 	InputNames []string
+	// Value is the model's name for the node's output, in a graph that was compiled to keep its values.
+	Value string
 
 	op op.Op // of a Compute task
 }

@@ -112,5 +112,6 @@ func describe(n *graph.Node) *Node {
 	if len(origins) == 0 {
 		origins = []graph.Origin{n.Origin()}
 	}
-	return &Node{Name: n.Name(), Op: n.Op.Spec().Name, Origins: origins, InputNames: n.InputNames()}
+	identity, _ := n.Op.(graph.Identity)
+	return &Node{Value: identity.Value, Name: n.Name(), Op: n.Op.Spec().Name, Origins: origins, InputNames: n.InputNames()}
 }

@@ -18,6 +18,7 @@ import (
 
 type benchFlags struct {
 	sessionFlags
+	report        reportFlags
 	options       bench.Options
 	shapes        shapeFlag
 	baseline      string
@@ -34,6 +35,7 @@ func benchCommand() *cobra.Command {
 		Example: `  gerun bench model.onnx --shape image=1,3,224,224 --profile
   gerun bench model.pb --input inputs.npz --output y --duration 5s --threads 1
   gerun bench model.onnx --concurrency 8 --duration 1m --metrics-addr :9090
+  gerun bench model.onnx --report report.html --trace trace.json --disable-pass ChainConvolutions
   gerun bench model.onnx --device slow-link.json
   gerun bench model.onnx --duration 10s --json > baseline.json
   gerun bench model.onnx --duration 10s --baseline baseline.json --max-regression 10%`,
@@ -48,6 +50,7 @@ func benchCommand() *cobra.Command {
 	flags := command.Flags()
 	f.register(flags)
 	f.shapes.register(flags)
+	f.report.register(flags)
 	flags.DurationVar(&f.options.Duration, "duration", 0, "how long to measure (default 1s, unless --runs is given)")
 	flags.IntVar(&f.options.Runs, "runs", 0, "stop after `N` timed runs")
 	flags.IntVar(&f.options.Warmup, "warmup", 3, "`N` runs of each session before the timed ones")
@@ -64,6 +67,10 @@ func (f *benchFlags) run(ctx context.Context, file string, stdout, stderr io.Wri
 	if err := f.prepare(); err != nil {
 		return err
 	}
+	defer f.report.discard()
+	if err := f.report.start(f); err != nil {
+		return err
+	}
 	o, err := f.open(ctx, file)
 	if err != nil {
 		return err
@@ -78,6 +85,9 @@ func (f *benchFlags) run(ctx context.Context, file string, stdout, stderr io.Wri
 		return err
 	}
 	result.Load, result.Compile = o.loading.Seconds()*1000, o.compiling.Seconds()*1000
+	if err := f.report.write(ctx, file, o, result); err != nil {
+		return err
+	}
 	if f.json {
 		err = json.NewEncoder(stdout).Encode(result)
 	} else {

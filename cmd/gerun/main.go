@@ -11,6 +11,8 @@ import (
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
+
+	"github.com/gerun/gerun/internal/quote"
 )
 
 const (
@@ -34,7 +36,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(runCommand(), benchCommand(), testCommand())
+	root.AddCommand(runCommand(), benchCommand(), inspectCommand(), compileCommand(), testCommand())
 	completeFlags(root)
 	root.SetArgs(args)
 	root.SetOut(stdout)
@@ -47,7 +49,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	if err == nil {
 		return 0
 	}
-	fmt.Fprintf(stderr, "gerun: %v\n", err)
+	fmt.Fprintf(stderr, "gerun: %s\n", quote.Lines(err.Error()))
 	if errors.Is(err, errInterrupted) {
 		return statusInterrupted
 	}

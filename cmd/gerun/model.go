@@ -24,6 +24,9 @@ type modelFlags struct {
 	outputTypes, outputFormats []string
 	device                     deviceFlags
 	limits                     gerun.Limits
+	disabled                   []string
+	// extra are the options that other flags call for.
+	extra []gerun.Option
 }
 
 func (f *modelFlags) register(flags *pflag.FlagSet) {
@@ -35,6 +38,7 @@ func (f *modelFlags) register(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.init, "init", nil, "a `NODE` to run once before the first step; repeat for more, in order")
 	flags.StringArrayVar(&f.outputTypes, "output-type", nil, "convert one output or all: `[NAME=]TYPE`, such as float16")
 	flags.StringArrayVar(&f.outputFormats, "output-format", nil, "lay out one output or all images: `[NAME=]FORMAT` of NCHW, NHWC or NC1HWC0")
+	flags.StringSliceVar(&f.disabled, "disable-pass", nil, "leave out an optional pass, by `NAME`, to find one at fault; repeat for more")
 	f.registerDevice(flags)
 }
 
@@ -57,6 +61,7 @@ func (f *modelFlags) options() ([]gerun.Option, error) {
 		return nil, err
 	}
 	options := []gerun.Option{gerun.On(device), gerun.Outputs(f.outputs...), gerun.Targets(f.targets...), gerun.Init(f.init...)}
+	options = append(append(options, gerun.DisablePasses(f.disabled...)), f.extra...)
 	for _, flag := range f.outputTypes {
 		name, value := cutName(flag)
 		dtype, err := tensor.ParseDType(value)

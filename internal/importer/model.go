@@ -16,6 +16,8 @@ type Model struct {
 
 	// The rest is for SavedModels.
 
+	// Tags name each graph of the file, joined by commas.
+	Tags []string
 	// Signatures are the ways to call the model, and Signature the one that Inputs and Outputs come from.
 	Signatures []string
 	Signature  string

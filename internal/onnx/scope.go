@@ -124,8 +124,8 @@ func (s *scope) importNode(def *onnxpb.NodeProto) {
 		s.mapNode(stub, def)
 	}
 	for i, output := range def.GetOutput() {
-		if output != "" {
-			s.values[output] = stub.Out(i)
+		if stub.ValueNames = append(stub.ValueNames, ""); output != "" {
+			s.values[output], stub.ValueNames[i] = stub.Out(i), s.prefix+output
 		}
 	}
 }

@@ -51,6 +51,9 @@ func ReadSavedModel(files fs.FS, choice Choice, limits limit.Limits) (*importer.
 	if err != nil {
 		return nil, err
 	}
+	for _, other := range saved.GetMetaGraphs() {
+		model.Tags = append(model.Tags, strings.Join(other.GetMetaInfoDef().GetTags(), ","))
+	}
 	if err := placeAssets(model.Graph, meta); err != nil {
 		return nil, err
 	}

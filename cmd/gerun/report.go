@@ -1,0 +1,66 @@
+package main
+
+import (
+	"context"
+	"io"
+
+	"github.com/spf13/pflag"
+
+	"github.com/gerun/gerun"
+	"github.com/gerun/gerun/actors"
+	"github.com/gerun/gerun/bench"
+	"github.com/gerun/gerun/internal/benchpage"
+	"github.com/gerun/gerun/internal/explain"
+)
+
+// reportFlags are bench's flags that show where the time goes.
+type reportFlags struct {
+	page, trace outputFile
+	log         explain.Log
+	// profileAsked is false if only the page wants the profile.
+	profileAsked bool
+}
+
+func (f *reportFlags) register(flags *pflag.FlagSet) {
+	flags.StringVar(&f.page.path, "report", "", "write a web page to `FILE.html`, with the latencies, a timeline, the slowest nodes and the passes")
+	flags.StringVar(&f.trace.path, "trace", "", "write the timeline of a typical run to `FILE`, in Chrome's trace format, for Perfetto")
+}
+
+// start opens the files, and asks the benchmark for what they need. The caller defers discard.
+func (f *reportFlags) start(b *benchFlags) error {
+	if err := distinctFiles(f.page.path, f.trace.path, b.baseline); err != nil {
+		return err
+	}
+	if f.profileAsked = b.options.Profile; f.page.path != "" {
+		b.options.Profile = true
+		b.extra = append(b.extra, gerun.ObservePasses(f.log.Observe))
+	}
+	if err := f.page.create(); err != nil {
+		return err
+	}
+	return f.trace.create()
+}
+
+func (f *reportFlags) discard() {
+	f.page.discard()
+	f.trace.discard()
+}
+
+func (f *reportFlags) write(ctx context.Context, model string, o *opened, result *bench.Result) error {
+	if f.page.path == "" && f.trace.path == "" {
+		return nil
+	}
+	run, err := benchpage.TypicalRun(ctx, o.program, o.feeds, o.variables)
+	if err != nil {
+		return err
+	}
+	lanes := actors.Lanes(o.program.Plan())
+	if err := f.trace.fill(func(w io.Writer) error { return run.WriteChrome(w, lanes) }); err != nil {
+		return err
+	}
+	err = f.page.fill(benchpage.Report{Model: model, Result: result, Timeline: run, Lanes: lanes, Passes: f.log.Passes}.Write)
+	if !f.profileAsked {
+		result.Profile = nil
+	}
+	return err
+}

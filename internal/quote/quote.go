@@ -1,0 +1,32 @@
+// Package quote makes text from a model safe to show.
+package quote
+
+import (
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// Line writes each character that could drive a terminal or reorder text, and each byte that is not UTF-8, as Go's escape for it.
+func Line(text string) string {
+	var safe strings.Builder
+	for text != "" {
+		r, size := utf8.DecodeRuneInString(text)
+		part := text[:size]
+		if r == utf8.RuneError || !strconv.IsPrint(r) {
+			part = strings.Trim(strconv.Quote(part), `"`)
+		}
+		safe.WriteString(part)
+		text = text[size:]
+	}
+	return safe.String()
+}
+
+// Lines is Line for text whose line breaks should stay.
+func Lines(text string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = Line(line)
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,63 @@
+package timeline
+
+import (
+	"encoding/json"
+	"io"
+	"time"
+)
+
+// chromeEvent is an entry of Chrome's Trace Event Format. Times are in microseconds.
+type chromeEvent struct {
+	Name     string     `json:"name"`
+	Category string     `json:"cat,omitempty"`
+	Phase    string     `json:"ph"`
+	Time     float64    `json:"ts"`
+	Duration *float64   `json:"dur,omitempty"`
+	Process  int        `json:"pid"`
+	Thread   int        `json:"tid"`
+	Flow     int        `json:"id,omitempty"`
+	Binding  string     `json:"bp,omitempty"`
+	Args     chromeArgs `json:"args,omitzero"`
+}
+
+type chromeArgs struct {
+	Name   string  `json:"name,omitempty"`
+	Op     string  `json:"op,omitempty"`
+	Kernel string  `json:"kernel,omitempty"`
+	FLOPs  float64 `json:"flops,omitempty"`
+	Copied int64   `json:"bytes_copied,omitempty"`
+}
+
+// WriteChrome writes the timeline in Chrome's trace format, with a thread for each of the named lanes and a flow for each arrow.
+func (t *Timeline) WriteChrome(w io.Writer, lanes []string) error {
+	const process = 1
+	events := []chromeEvent{{Name: "process_name", Phase: "M", Process: process, Args: chromeArgs{Name: "gerun"}}}
+	// Viewers take thread zero for the idle one.
+	add := func(lane int, e chromeEvent) {
+		e.Process, e.Thread = process, lane+1
+		events = append(events, e)
+	}
+	for lane, name := range lanes {
+		add(lane, chromeEvent{Name: "thread_name", Phase: "M", Args: chromeArgs{Name: name}})
+	}
+	for _, s := range t.Spans {
+		origin := s.Node.Origins[0]
+		add(s.Lane, chromeEvent{
+			Name: origin.Name, Category: s.Kind.String(), Phase: "X", Time: t.Microseconds(s.Start),
+			Duration: new(float64(s.End.Sub(s.Start)) / float64(time.Microsecond)),
+			Args:     chromeArgs{Op: origin.Op, Kernel: s.Node.Op, FLOPs: s.FLOPs, Copied: s.Copied},
+		})
+	}
+	// Each end of a flow must lie in a slice, so each gets one of no length.
+	for i, a := range t.Arrows {
+		sent, received := t.Microseconds(a.Sent), t.Microseconds(a.Received)
+		add(a.From, chromeEvent{Name: "send " + a.Name, Category: "event", Phase: "X", Time: sent, Duration: new(0.0)})
+		add(a.From, chromeEvent{Name: "event", Category: "event", Phase: "s", Time: sent, Flow: i + 1})
+		add(a.To, chromeEvent{Name: "receive " + a.Name, Category: "event", Phase: "X", Time: received, Duration: new(0.0)})
+		add(a.To, chromeEvent{Name: "event", Category: "event", Phase: "f", Time: received, Flow: i + 1, Binding: "e"})
+	}
+	return json.NewEncoder(w).Encode(struct {
+		Events []chromeEvent  `json:"traceEvents"`
+		Other  map[string]int `json:"otherData"`
+	}{events, map[string]int{"dropped": t.Dropped}})
+}

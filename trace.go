@@ -1,0 +1,29 @@
+package gerun
+
+import (
+	"fmt"
+	"io"
+	"sync"
+
+	"github.com/gerun/gerun/actors"
+	"github.com/gerun/gerun/internal/timeline"
+	"github.com/gerun/gerun/streams"
+)
+
+// Trace writes the timeline of one run to w as it ends, in Chrome's trace format, which Perfetto opens.
+// An option that is given to several runs, as by Steps, traces the first. Only the first 200,000 tasks and messages are kept.
+func Trace(w io.Writer) RunOption {
+	var first sync.Once
+	return func(s *runSettings) {
+		first.Do(func() {
+			recorder := new(timeline.Recorder)
+			s.observer = s.observer.And(recorder.Observer())
+			s.finish = func(plan *streams.Plan) error {
+				if err := recorder.Timeline().WriteChrome(w, actors.Lanes(plan)); err != nil {
+					return fmt.Errorf("writing the trace: %w", err)
+				}
+				return nil
+			}
+		})
+	}
+}
