@@ -96,7 +96,7 @@ type runSettings struct {
 	observer actors.Observer
 	batch    Feeds // the feeds that Map passes through an iterator
 	// finish, if set, is called once the run is over, even if it failed.
-	finish func(*streams.Plan) error
+	finish func() error
 }
 
 // Into has outputs written to the given tensors, by name, instead of new ones. Each must have the output's type and shape.

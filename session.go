@@ -68,7 +68,7 @@ func (s *Session) run(ctx context.Context, feeds Feeds, options []RunOption) (Re
 	}
 	outputs, err := main.executor.Run(ctx, actors.Request{Feeds: feeds, State: &s.state, Into: settings.into, Observer: settings.observer})
 	if settings.finish != nil {
-		err = errors.Join(err, settings.finish(main.plan))
+		err = errors.Join(err, settings.finish())
 	}
 	if err != nil {
 		return Results{}, err

@@ -5,9 +5,7 @@ import (
 	"io"
 	"sync"
 
-	"github.com/gerun/gerun/actors"
 	"github.com/gerun/gerun/internal/timeline"
-	"github.com/gerun/gerun/streams"
 )
 
 // Trace writes the timeline of one run to w as it ends, in Chrome's trace format, which Perfetto opens.
@@ -18,8 +16,8 @@ func Trace(w io.Writer) RunOption {
 		first.Do(func() {
 			recorder := new(timeline.Recorder)
 			s.observer = s.observer.And(recorder.Observer())
-			s.finish = func(plan *streams.Plan) error {
-				if err := recorder.Timeline().WriteChrome(w, actors.Lanes(plan)); err != nil {
+			s.finish = func() error {
+				if err := recorder.Timeline().WriteChrome(w); err != nil {
 					return fmt.Errorf("writing the trace: %w", err)
 				}
 				return nil

@@ -22,6 +22,8 @@ type Observer struct {
 
 // TaskRecord describes one execution of a task.
 type TaskRecord struct {
+	// Plan is the one that the run follows.
+	Plan *streams.Plan
 	// Lane is the actor that did the work, as an index into Lanes. The task of a group of merges is recorded on
 	// the StreamMerge lane, and before that on the MemcpyAsync lane if its branches went through the copy engine.
 	Lane int
@@ -101,7 +103,7 @@ func (l *lane) record(task *streams.Task, began time.Time) {
 }
 
 func (l *lane) newRecord(task *streams.Task, began time.Time) TaskRecord {
-	record := TaskRecord{Lane: l.index, Task: task, Node: nodeOf(task), Start: began, End: time.Now(), Copied: l.copied}
+	record := TaskRecord{Plan: l.cast.plan, Lane: l.index, Task: task, Node: nodeOf(task), Start: began, End: time.Now(), Copied: l.copied}
 	l.copied = 0
 	return record
 }
@@ -152,7 +154,7 @@ func (c *cast) recordChoice(lane int, m *activation, began time.Time) {
 	if !slices.ContainsFunc(m.Chosen, func(chosen int) bool { return chosen >= 0 }) {
 		return
 	}
-	record := TaskRecord{Lane: lane, Task: task, Node: nodeOf(task), Start: began, End: time.Now(), Outputs: make([]*tensor.Tensor, len(m.Chosen))}
+	record := TaskRecord{Plan: c.plan, Lane: lane, Task: task, Node: nodeOf(task), Start: began, End: time.Now(), Outputs: make([]*tensor.Tensor, len(m.Chosen))}
 	inputs := m.Inputs
 	for i, chosen := range m.Chosen {
 		if chosen >= 0 {

@@ -27,6 +27,7 @@ def from_onnx(path: Path, feeds: Arrays) -> Arrays:
     for node in model.graph.node:
         model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in node.output if name and name not in declared)
     options = onnxruntime.SessionOptions()
+    options.log_severity_level = 3  # errors only
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     with tempfile.TemporaryDirectory() as folder:
         # With its weights apart, the model may be larger than protobuf's 2 GiB.
@@ -66,11 +67,11 @@ def unreachable_nodes(serialized: bytes, fed: set[str]) -> set[str]:
 
     nodes = tf.compat.v1.GraphDef.FromString(serialized).node
     writers = ("Assign", "Apply", "ResourceApply", "SparseApply", "ResourceSparseApply", "Save", "Restore", "MakeIterator")
-    # A scope is the loops and branches around a node, outermost first. Exit and Merge leave one.
     sources = {node.name: [name.lstrip("^").split(":")[0] for name in node.input] for node in nodes}
     kinds = {node.name: node.op.removeprefix("Ref") for node in nodes}
     for name in sources:
         sources[name] = [] if name in fed else [source for source in sources[name] if kinds[source] != "NextIteration"]
+    # A scope is the loops and branches around a node, outermost first. Exit and Merge leave one.
     scopes: dict[str, tuple[str, ...]] = {}
     lacking: set[str] = set()
     for name in graphlib.TopologicalSorter(sources).static_order():

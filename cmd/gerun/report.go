@@ -2,12 +2,10 @@ package main
 
 import (
 	"context"
-	"io"
 
 	"github.com/spf13/pflag"
 
 	"github.com/gerun/gerun"
-	"github.com/gerun/gerun/actors"
 	"github.com/gerun/gerun/bench"
 	"github.com/gerun/gerun/internal/benchpage"
 	"github.com/gerun/gerun/internal/explain"
@@ -54,11 +52,10 @@ func (f *reportFlags) write(ctx context.Context, model string, o *opened, result
 	if err != nil {
 		return err
 	}
-	lanes := actors.Lanes(o.program.Plan())
-	if err := f.trace.fill(func(w io.Writer) error { return run.WriteChrome(w, lanes) }); err != nil {
+	if err := f.trace.fill(run.WriteChrome); err != nil {
 		return err
 	}
-	err = f.page.fill(benchpage.Report{Model: model, Result: result, Timeline: run, Lanes: lanes, Passes: f.log.Passes}.Write)
+	err = f.page.fill(benchpage.Report{Model: model, Result: result, Timeline: run, Passes: f.log.Passes}.Write)
 	if !f.profileAsked {
 		result.Profile = nil
 	}

@@ -20,6 +20,7 @@ type runFlags struct {
 	sessionFlags
 	output  outputFlags
 	batch   batchFlags
+	watch   watchFlags
 	steps   string
 	last    bool
 	timeout time.Duration
@@ -35,19 +36,23 @@ func runCommand() *cobra.Command {
   gerun run model.onnx --input large.npy --batch 64 --save results.npz
   gerun run model.onnx --rows - --batch 64 --on-error skip < rows.jsonl > results.jsonl
   gerun run model.onnx --input inputs.npz --expect outputs.npz --atol 1e-4
+  gerun run model.onnx --input inputs.npz --check-finite --save-nodes nodes.npz --trace trace.json
+  gerun run model.onnx --input inputs.npz --compare-nodes nodes.npz
   gerun run train.pb --init init --target train --output loss --steps all --last --save-variables trained.npz`,
 		Args: oneModel,
 		RunE: func(command *cobra.Command, args []string) error {
 			if err := f.check(command); err != nil {
 				return err
 			}
-			return f.run(command.Context(), args[0], console{command.InOrStdin(), command.OutOrStdout(), command.ErrOrStderr()})
+			c := console{command.InOrStdin(), command.OutOrStdout(), command.ErrOrStderr()}
+			return f.watched(c.stderr, func() error { return f.run(command.Context(), args[0], c) })
 		},
 	}
 	flags := command.Flags()
 	f.register(flags)
 	f.output.register(flags)
 	f.batch.register(flags)
+	f.watch.register(flags)
 	flags.StringVar(&f.steps, "steps", "", "run `N` steps, or \"all\": until the model's iterator ends")
 	flags.BoolVar(&f.last, "last", false, "keep only the last step's outputs")
 	flags.DurationVar(&f.timeout, "timeout", 0, "give up after this long, such as 30s, and save nothing")
@@ -63,13 +68,15 @@ type console struct {
 // check refuses flags that do not go together.
 func (f *runFlags) check(command *cobra.Command) error {
 	set := command.Flags().Changed
-	for _, pair := range [][2]string{{"last", "steps"}, {"rtol", "expect"}, {"atol", "expect"}, {"id", "rows"}, {"on-error", "rows"}} {
+	for _, pair := range [][2]string{{"last", "steps"}, {"id", "rows"}, {"on-error", "rows"}} {
 		if set(pair[0]) && !set(pair[1]) {
 			return usagef("--%s needs --%s", pair[0], pair[1])
 		}
 	}
 	f.inBatches, f.batch.needsID = set("batch") || set("rows"), set("id")
 	switch {
+	case (set("rtol") || set("atol")) && !set("expect") && !set("compare-nodes"):
+		return usagef("--rtol and --atol need --expect or --compare-nodes")
 	case f.timeout < 0:
 		return usagef("--timeout cannot be negative")
 	case f.batch.size < 1:
@@ -115,7 +122,7 @@ func (f *runFlags) run(ctx context.Context, file string, c console) (err error) 
 	}
 	ctx, stop := newStopper(ctx, f.timeout, c.stderr)
 	defer func() { err = stop.end(err) }()
-	j := &job{console: c, stop: stop}
+	j := &job{console: c, stop: stop, options: f.watch.options}
 	if j.opened, err = f.open(ctx, file); err != nil {
 		return err
 	}

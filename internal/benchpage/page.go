@@ -25,7 +25,6 @@ type Report struct {
 	// Result has a profile.
 	Result   *bench.Result
 	Timeline *timeline.Timeline
-	Lanes    []string
 	Passes   []explain.Pass
 }
 
@@ -53,6 +52,11 @@ func (r Report) Write(w io.Writer) error {
 		Histogram histogram
 		Drawing   drawing
 	}{r, nodes[:min(len(nodes), mostNodes)], histogramOf(r.Result), r.drawing()})
+}
+
+// OfSlowest is a node's time as a share of the slowest node's.
+func (r Report) OfSlowest(node bench.Cost) float64 {
+	return node.Time / max(r.Result.Profile.Nodes[0].Time, math.SmallestNonzeroFloat64)
 }
 
 // own returns one of this package's files, which the template may then trust.
@@ -122,8 +126,8 @@ func (r Report) drawing() drawing {
 	for _, a := range t.Arrows {
 		busy[a.From], busy[a.To] = true, true
 	}
-	row := make([]float64, len(r.Lanes))
-	for lane, name := range r.Lanes {
+	row := make([]float64, len(t.Lanes))
+	for lane, name := range t.Lanes {
 		if row[lane] = float64(len(d.Lanes)); busy[lane] {
 			d.Lanes = append(d.Lanes, quote.Line(name))
 		}
@@ -142,6 +146,9 @@ func (r Report) drawing() drawing {
 		})
 	}
 	for _, a := range t.Arrows {
+		if len(row) == 0 { // no task was recorded
+			break
+		}
 		d.Arrows = append(d.Arrows, [4]float64{row[a.From], t.Microseconds(a.Sent), row[a.To], t.Microseconds(a.Received)})
 	}
 	return d

@@ -19,6 +19,9 @@ var (
 	gradientScope = regexp.MustCompile(`(^|/)(gradients(_\d+)?|gradient_tape)/`)
 )
 
+// incidentalOp matches the ops whose result is a by-product: updates, and shapes that TensorFlow asked for and then dropped.
+var incidentalOp = regexp.MustCompile(`^(Assign|(Sparse)?Apply|Shape$|Rank$)`)
+
 // likelyOutputs names the results that a GraphDef declares with Retval nodes, or else the ends of
 // its forward pass: the values that nothing uses but training, saving and summaries.
 func likelyOutputs(g *graph.Graph) []string {
@@ -72,7 +75,7 @@ func couldBeOutput(n *graph.Node) bool {
 	case graph.Const, graph.Input, graph.Switch, ops.Resource, ops.VariableIsSet, ops.Dataset:
 		return false
 	default:
-		return n.InModel() && n.NumOutputs() > 0 && n.Out(0).Desc().DType != tensor.Opaque
+		return n.InModel() && n.NumOutputs() > 0 && n.Out(0).Desc().DType != tensor.Opaque && !incidentalOp.MatchString(n.Origin().Op)
 	}
 }
 

@@ -28,8 +28,8 @@ type chromeArgs struct {
 	Copied int64   `json:"bytes_copied,omitempty"`
 }
 
-// WriteChrome writes the timeline in Chrome's trace format, with a thread for each of the named lanes and a flow for each arrow.
-func (t *Timeline) WriteChrome(w io.Writer, lanes []string) error {
+// WriteChrome writes the timeline in Chrome's trace format, with a thread for each lane and a flow for each arrow.
+func (t *Timeline) WriteChrome(w io.Writer) error {
 	const process = 1
 	events := []chromeEvent{{Name: "process_name", Phase: "M", Process: process, Args: chromeArgs{Name: "gerun"}}}
 	// Viewers take thread zero for the idle one.
@@ -37,7 +37,7 @@ func (t *Timeline) WriteChrome(w io.Writer, lanes []string) error {
 		e.Process, e.Thread = process, lane+1
 		events = append(events, e)
 	}
-	for lane, name := range lanes {
+	for lane, name := range t.Lanes {
 		add(lane, chromeEvent{Name: "thread_name", Phase: "M", Args: chromeArgs{Name: name}})
 	}
 	for _, s := range t.Spans {

@@ -12,10 +12,12 @@ import (
 // MostEntries bounds the spans and arrows of a timeline together.
 const MostEntries = 200_000
 
-// Timeline is the work of some runs, one after another. Lanes are indexes into actors.Lanes.
+// Timeline is the work of some runs, one after another.
 type Timeline struct {
 	// Start is the earliest time in it.
-	Start  time.Time
+	Start time.Time
+	// Lanes names the actors of the first task's plan.
+	Lanes  []string
 	Spans  []Span
 	Arrows []Arrow
 	// Dropped counts the tasks and messages that came after it was full.
@@ -69,6 +71,9 @@ func (t *Timeline) admit(start time.Time) bool {
 func (r *Recorder) task(task actors.TaskRecord) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if r.timeline.Lanes == nil {
+		r.timeline.Lanes = actors.Lanes(task.Plan)
+	}
 	if t := &r.timeline; t.admit(task.Start) {
 		t.Spans = append(t.Spans, Span{task.Lane, task.Task.Kind, task.Node, task.Start, task.End, task.FLOPs, task.Copied})
 	}

@@ -9,7 +9,7 @@ import (
 
 func TestAFullTimelineOnlyCounts(t *testing.T) {
 	var r Recorder
-	task := actors.TaskRecord{Task: new(streams.Task)}
+	task := actors.TaskRecord{Plan: new(streams.Plan), Task: new(streams.Task)}
 	for range MostEntries + 1 {
 		r.task(task)
 	}
