@@ -69,8 +69,8 @@ def unreachable_nodes(serialized: bytes, fed: set[str]) -> set[str]:
     writers = ("Assign", "Apply", "ResourceApply", "SparseApply", "ResourceSparseApply", "Save", "Restore", "MakeIterator")
     sources = {node.name: [name.lstrip("^").split(":")[0] for name in node.input] for node in nodes}
     kinds = {node.name: node.op.removeprefix("Ref") for node in nodes}
-    for name in sources:
-        sources[name] = [] if name in fed else [source for source in sources[name] if kinds[source] != "NextIteration"]
+    for name, own in sources.items():
+        sources[name] = [] if name in fed else [source for source in own if kinds[source] != "NextIteration"]
     # A scope is the loops and branches around a node, outermost first. Exit and Merge leave one.
     scopes: dict[str, tuple[str, ...]] = {}
     lacking: set[str] = set()
