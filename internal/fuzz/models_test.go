@@ -16,6 +16,8 @@ import (
 	"github.com/syndtr/goleveldb/leveldb/util"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/gerun/gerun/internal/importer"
+	"github.com/gerun/gerun/internal/limit"
 	"github.com/gerun/gerun/internal/onnx"
 	"github.com/gerun/gerun/internal/onnx/onnxpb"
 	"github.com/gerun/gerun/internal/tensorflow"
@@ -23,19 +25,22 @@ import (
 )
 
 func FuzzGraphDef(f *testing.F) {
-	fuzzModel(f, ".pb", tensorflow.Ops(), new(tfpb.GraphDef), tfNode)
+	format{".pb", tensorflow.Ops(), new(tfpb.GraphDef), tfNode, tensorflow.Read}.fuzz(f)
 }
 
 func FuzzONNX(f *testing.F) {
-	fuzzModel(f, ".onnx", onnx.Ops(), new(onnxpb.ModelProto), onnxNode)
+	read := func(file importer.Source, limits limit.Limits) (*importer.Model, error) {
+		return onnx.Read(file, nil, limits)
+	}
+	format{".onnx", onnx.Ops(), new(onnxpb.ModelProto), onnxNode, read}.fuzz(f)
 }
 
-func fuzzModel(f *testing.F, extension string, ops []string, m proto.Message, build func(string, []operand) proto.Message) {
-	name := "model" + extension
-	addOps(f, name, ops, build)
-	addFiles(f, extension, m)
+func (k format) fuzz(f *testing.F) {
+	name := "model" + k.extension
+	k.addOps(f)
+	k.addFiles(f)
 	f.Fuzz(func(t *testing.T, file, edits []byte) {
-		file = edited(file, m, edits, ops)
+		file = edited(file, k.message, edits, k.ops)
 		judge(t, file, func() error { return exercise(oneFile(name, file), name) })
 	})
 }

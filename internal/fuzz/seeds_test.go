@@ -12,6 +12,9 @@ import (
 	"google.golang.org/protobuf/encoding/prototext"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/gerun/gerun/internal/importer"
+	"github.com/gerun/gerun/internal/interp"
+	"github.com/gerun/gerun/internal/limit"
 	"github.com/gerun/gerun/internal/onnx/onnxpb"
 	"github.com/gerun/gerun/internal/tensorflow/tfpb"
 	"github.com/gerun/gerun/tensor"
@@ -98,11 +101,25 @@ func tfNode(op string, operands []operand) proto.Message {
 	return g
 }
 
+// format is what differs between the fuzzing of two kinds of model file.
+type format struct {
+	extension string
+	ops       []string
+	message   proto.Message
+	oneNode   func(op string, operands []operand) proto.Message
+	read      func(importer.Source, limit.Limits) (*importer.Model, error)
+}
+
 // addOps seeds a model of one node for each op that runs on one of the operandLists.
-func addOps(f *testing.F, name string, ops []string, build func(string, []operand) proto.Message) {
-	for _, op := range ops {
+func (k format) addOps(f *testing.F) {
+	for _, op := range k.ops {
 		for _, operands := range operandLists {
-			if file := encoded(f, build(op, operands)); exercise(oneFile(name, file), name) == nil {
+			file := encoded(f, k.oneNode(op, operands))
+			model, err := k.read(importer.FromBytes(file), small)
+			if err == nil {
+				_, err = interp.Run(f.Context(), model.Graph, nil, "y")
+			}
+			if err == nil {
 				f.Add(file, []byte{})
 				break
 			}
@@ -110,14 +127,14 @@ func addOps(f *testing.F, name string, ops []string, build func(string, []operan
 	}
 }
 
-// addFiles seeds the models in testdata that have the extension, which are in text form, and those of the -seeds folder.
-func addFiles(f *testing.F, extension string, m proto.Message) {
-	texts, _ := filepath.Glob("testdata/*/*" + extension + "txt")
+// addFiles seeds the models in testdata of this format, which are in text form, and those of the -seeds folder.
+func (k format) addFiles(f *testing.F) {
+	texts, _ := filepath.Glob("testdata/*/*" + k.extension + "txt")
 	for _, name := range texts {
-		f.Add(fromText(f, string(read(f, name)), m), []byte{})
+		f.Add(fromText(f, string(read(f, name)), k.message), []byte{})
 	}
 	if *moreSeeds != "" {
-		files, _ := filepath.Glob(filepath.Join(*moreSeeds, "*"+extension))
+		files, _ := filepath.Glob(filepath.Join(*moreSeeds, "*"+k.extension))
 		for _, name := range files {
 			f.Add(read(f, name), []byte{})
 		}
