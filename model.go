@@ -41,7 +41,7 @@ type loadSettings struct {
 func WithLimits(limits Limits) LoadOption { return func(s *loadSettings) { s.limits = limits } }
 
 // AllowRead lets the model's ops read the files in and below these directories, as well as those in its own folder.
-// A model reads no other file, and writes none.
+// Symbolic links among its weights may lead there too. A model reads no other file, and writes none.
 func AllowRead(dirs ...string) LoadOption {
 	return func(s *loadSettings) {
 		for _, dir := range dirs {
@@ -105,7 +105,7 @@ func load(folder fs.FS, name string, files machine.Files, options []LoadOption) 
 			return nil, fmt.Errorf("cannot allow reading from %q: there is no such directory", dir)
 		}
 	}
-	imported, err := importFile(folder, name, s)
+	imported, err := importFile(folder, name, files.Beside(), s)
 	if err != nil {
 		return nil, err
 	}
@@ -113,9 +113,10 @@ func load(folder fs.FS, name string, files machine.Files, options []LoadOption) 
 }
 
 // importFile reads one file of the folder, or with the name "." the folder itself.
-func importFile(folder fs.FS, name string, s loadSettings) (*importer.Model, error) {
+// The user chose that file, so it may be a link to anywhere. The files that the model chooses come from beside.
+func importFile(folder fs.FS, name string, beside fs.FS, s loadSettings) (*importer.Model, error) {
 	if name == "." || name == tensorflow.SavedModelFile || name == tensorflow.SavedModelTextFile {
-		return tensorflow.ReadSavedModel(folder, s.choice, s.limits)
+		return tensorflow.ReadSavedModel(beside, s.choice, s.limits)
 	}
 	file, err := folder.Open(name)
 	if err != nil {
@@ -143,7 +144,7 @@ func importFile(folder fs.FS, name string, s loadSettings) (*importer.Model, err
 	}
 	switch strings.ToLower(path.Ext(name)) {
 	case ".onnx":
-		return onnx.Read(data, folder, s.limits)
+		return onnx.Read(data, beside, s.limits)
 	case ".pbtxt":
 		return tensorflow.ReadText(data, s.limits)
 	default:

@@ -45,6 +45,11 @@ func (c *Call) run(env *machine.Env, kernel Kernel, widen bool, inputs, outputs 
 		}
 		c.finish(err != nil)
 	}()
+	for _, t := range inputs {
+		if t != nil && t.Len() == 0 {
+			Check(c.memory.CheckEmpty(t.DType(), t.Shape()))
+		}
+	}
 	if widen && slices.ContainsFunc(inputs, isNarrow) {
 		err = c.runWidened(kernel)
 	} else {

@@ -104,6 +104,11 @@ func Run(ctx context.Context, g *graph.Graph, config Config) error {
 	if err != nil {
 		return err
 	}
+	for _, body := range g.WithFunctions() {
+		if err := checkLoopNesting(body, config.limits()); err != nil {
+			return err
+		}
+	}
 	for _, pass := range selected {
 		if err := ctx.Err(); err != nil {
 			return err

@@ -27,3 +27,23 @@ func TestQuantizer(t *testing.T) {
 		})
 	}
 }
+
+func TestQuantizerMatchesItsTwin(t *testing.T) {
+	forEachISA(t, func(t *testing.T) {
+		d := newDice(t)
+		for range 200 {
+			q, n := Quantizer{Scale: 0.05 + d.Float32(), Zero: int32(d.IntN(128)), Signed: d.flip()}, d.between(1, 200)
+			floats, bytes, back := pixelValues(t, d.Rand, n), guarded(t, make([]byte, n)), d.operand(n)
+			q.Quantize(bytes, floats)
+			q.Dequantize(back, bytes)
+			for i := range n { // one element is less than a register, so Go does it
+				wantByte, wantBack := []byte{0}, []float32{0}
+				q.Quantize(wantByte, floats[i:i+1])
+				q.Dequantize(wantBack, wantByte)
+				if bytes[i] != wantByte[0] || back[i] != wantBack[0] {
+					t.Fatalf("%+v turned %v into %d and %v, want %d and %v", q, floats[i], bytes[i], back[i], wantByte[0], wantBack[0])
+				}
+			}
+		}
+	})
+}

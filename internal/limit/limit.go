@@ -41,6 +41,27 @@ func (l Limits) CheckTensor(count, elementSize int) error {
 	return nil
 }
 
+// CheckTotal refuses what is not a tensor, but may together take no more bytes than one.
+func (l Limits) CheckTotal(bytes int64, what string) error {
+	if bytes > l.TensorBytes {
+		return &Error{What: "bytes in " + what, Limit: l.TensorBytes, Flag: "--max-tensor-bytes"}
+	}
+	return nil
+}
+
+// CheckEmpty refuses the shape of an empty tensor that would be too large if its zeros were ones.
+// Kernels loop over the other dimensions, and size their scratch by them.
+func (l Limits) CheckEmpty(shape []int, elementSize int) error {
+	count := 1
+	for _, size := range shape {
+		count *= max(size, 1)
+	}
+	if err := l.CheckTensor(count, elementSize); err != nil {
+		return fmt.Errorf("empty, but its other dimensions are %w", err)
+	}
+	return nil
+}
+
 // CheckNodes refuses a graph of too many nodes.
 func (l Limits) CheckNodes(count int) error {
 	if count > l.Nodes {

@@ -37,6 +37,11 @@ func (c *Cache) Alloc(dtype tensor.DType, shape []int) (*tensor.Tensor, error) {
 	if int64(size) > c.limits.TensorBytes {
 		return nil, fmt.Errorf("%s%s is %w", dtype, tensor.Shape(shape).String(), c.limits.CheckTensor(n, dtype.Size()))
 	}
+	if n == 0 {
+		if err := c.CheckEmpty(dtype, shape); err != nil {
+			return nil, err
+		}
+	}
 	if c.pool == nil || !dtype.IsPlain() {
 		return tensor.New(dtype, shape...)
 	}
@@ -53,6 +58,14 @@ func (c *Cache) Alloc(dtype tensor.DType, shape []int) (*tensor.Tensor, error) {
 		}
 	}
 	return outside(h), nil
+}
+
+// CheckEmpty refuses the valid shape of an empty tensor, if its other dimensions are past the limit.
+func (c *Cache) CheckEmpty(dtype tensor.DType, shape []int) error {
+	if err := c.limits.CheckEmpty(shape, dtype.Size()); err != nil {
+		return fmt.Errorf("%s%s is %w", dtype, tensor.Shape(shape).String(), err)
+	}
+	return nil
 }
 
 // View returns a tensor with one reference that shows t's elements from offset on, under another shape.

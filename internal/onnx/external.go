@@ -54,7 +54,23 @@ func (f *file) readPlace(place map[string]string, length int64) ([]byte, error) 
 	case offset > info.Size() || length > info.Size()-offset:
 		return nil, fmt.Errorf("the file is truncated: it has %d bytes, and the tensor needs %d from offset %d", info.Size(), length, offset)
 	}
+	if err := f.conjure(f.overdraw(name, info.Size(), length)); err != nil {
+		return nil, err
+	}
 	return readRange(f.folder, name, offset, length)
+}
+
+// overdraw notes a read of a file, and returns how much of it is beyond the file's size, as when tensors share a range.
+func (f *file) overdraw(name string, size, length int64) int64 {
+	if f.unread == nil {
+		f.unread = map[string]int64{}
+	}
+	left, known := f.unread[name]
+	if !known {
+		left = size
+	}
+	f.unread[name] = max(left-length, 0)
+	return max(length-left, 0)
 }
 
 // resolveInside returns the path with no symbolic link left in it, unless it or any link leads out of the folder.

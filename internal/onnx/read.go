@@ -24,6 +24,9 @@ type file struct {
 	described map[*graph.Node]bool
 	nodes     int // of the model, mapped so far
 	waiting   int // nodes whose mapping has begun and not ended
+	// unstored is the bytes of constants beyond what the files hold, and unread what is left of each external file.
+	unstored int64
+	unread   map[string]int64
 	// refusal is a fault of the whole model, which no pruning can excuse.
 	refusal error
 }
@@ -32,6 +35,16 @@ func (f *file) refuse(err error) {
 	if f.refusal == nil {
 		f.refusal = err
 	}
+}
+
+// conjure accounts for a constant's bytes that no file holds, before they are allocated.
+func (f *file) conjure(bytes int64) error {
+	f.unstored += bytes
+	if err := f.limits.CheckTotal(f.unstored, "constants that the file does not spell out"); err != nil {
+		f.refuse(fmt.Errorf("the model is %w", err))
+		return f.refusal
+	}
+	return nil
 }
 
 // Read imports a model. Weights in external files are read from folder, which may be nil.

@@ -93,6 +93,9 @@ func (f *file) decodeSparse(p *onnxpb.SparseTensorProto) (*tensor.Tensor, error)
 	if err != nil {
 		return nil, err
 	}
+	if err := f.conjure(int64(shape.Len() * values.DType().Size())); err != nil {
+		return nil, err
+	}
 	dense, err := tensor.New(values.DType(), shape...)
 	if err != nil {
 		return nil, err

@@ -138,20 +138,26 @@ func (ListInsert) Run(c *op.Call) error {
 	if c.In(2) != nil {
 		at = listIndex(l, intOf(c.In(2)), l.Len()+1, true)
 	}
-	head := op.Must(l.Resize(at).With(at, c.Keep(c.In(1))))
-	c.Set(0, state.Handle(appendItems(head, l, at)))
+	head := withItem(c, l.Resize(at), at, c.Keep(c.In(1)))
+	c.Set(0, state.Handle(appendItems(c, head, l, at)))
 	return nil
 }
 
+// withItem returns the list with another item at i, or ends the running kernel.
+func withItem(c *op.Call, l *state.List, i int, item *tensor.Tensor) *state.List {
+	op.Check(stoppedAt(c, i))
+	return op.Must(l.With(machine.Of(c.Context()).Limits.OrDefault(), i, item))
+}
+
 // appendItems returns head followed by the items of l from an index on.
-func appendItems(head, l *state.List, from int) *state.List {
+func appendItems(c *op.Call, head, l *state.List, from int) *state.List {
 	if from == l.Len() {
 		return head
 	}
 	shift := head.Len() - from
 	for i, item := range l.All() {
 		if i >= from {
-			head = op.Must(head.With(i+shift, item))
+			head = withItem(c, head, i+shift, item)
 		}
 	}
 	return head.Resize(l.Len() + shift)
@@ -176,7 +182,7 @@ func (ListErase) Run(c *op.Call) error {
 	if c.In(1) != nil {
 		at = listIndex(l, intOf(c.In(1)), l.Len(), true)
 	}
-	c.Set(0, state.Handle(appendItems(l.Resize(at), l, at+1)))
+	c.Set(0, state.Handle(appendItems(c, l.Resize(at), l, at+1)))
 	return nil
 }
 
@@ -209,7 +215,7 @@ func (ListSet) Infer(in []graph.Desc) []graph.Desc { return one(sameList(in[0]))
 
 func (o ListSet) Run(c *op.Call) error {
 	l, i := listOf(c.In(0)), intOf(c.In(1))
-	c.Set(0, state.Handle(op.Must(l.With(writableIndex(c, l, i, o.Grow), c.Keep(c.In(2))))))
+	c.Set(0, state.Handle(withItem(c, l, writableIndex(c, l, i, o.Grow), c.Keep(c.In(2)))))
 	return nil
 }
 

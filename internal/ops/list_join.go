@@ -156,7 +156,7 @@ func (ListScatter) Infer(in []graph.Desc) []graph.Desc { return one(sameList(in[
 func (ListScatter) Run(c *op.Call) error {
 	l := listOf(c.In(0))
 	eachRow(c, c.In(1), c.In(2), func(i int, row *tensor.Tensor) {
-		l = op.Must(l.With(writableIndex(c, l, i, true), row))
+		l = withItem(c, l, writableIndex(c, l, i, true), row)
 	})
 	c.Set(0, state.Handle(l))
 	return nil
@@ -212,7 +212,7 @@ func (o ListSplit) Run(c *op.Call) error {
 		for line := 0; line < outer && piece.Len() > 0; line++ {
 			state.CopySpan(piece, line*length*inner, x, (line*total+start)*inner, length*inner)
 		}
-		l = op.Must(l.With(l.Len(), piece))
+		l = withItem(c, l, l.Len(), piece)
 		start += length
 		op.Check(stoppedAt(c, i))
 	}

@@ -41,7 +41,7 @@ func (a *tensorArray) write(c *op.Call, i int, item *tensor.Tensor) {
 		}
 		item = summed(c, earlier, item)
 	}
-	a.list = op.Must(a.list.With(i, item))
+	a.list = withItem(c, a.list, i, item)
 }
 
 // ArrayNew makes an array of unset items, and gives it and a flow. Input: its length.

@@ -119,7 +119,7 @@ func summedLists(c *op.Call, a, b *state.List) *state.List {
 		if other := a.At(i); other != nil {
 			item = summed(c, other, item)
 		}
-		a = op.Must(a.With(i, item))
+		a = withItem(c, a, i, item)
 	}
 	return a
 }

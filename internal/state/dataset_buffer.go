@@ -28,11 +28,12 @@ func (d *Dataset) Shuffle(size int, seed Seed, reshuffle bool) (*Dataset, error)
 		}
 		random := rand.New(rand.NewPCG(order[0], order[1]))
 		var buffer []Element
+		held := hoard{name: "a shuffle buffer"}
 		return func(env *machine.Env) (_ Element, err error) {
 			for len(buffer) < size && err == nil {
 				var element Element
 				if element, err = input.next(env); err == nil {
-					buffer = append(buffer, element)
+					buffer, err = append(buffer, element), held.add(env, element)
 				}
 			}
 			if err != nil && (!errors.Is(err, ErrEnd) || len(buffer) == 0) {
@@ -42,6 +43,7 @@ func (d *Dataset) Shuffle(size int, seed Seed, reshuffle bool) (*Dataset, error)
 			element := buffer[chosen]
 			buffer[chosen], buffer[last] = buffer[last], nil
 			buffer = buffer[:last]
+			held.remove(element)
 			return element, nil
 		}
 	}), nil
@@ -52,11 +54,15 @@ func (d *Dataset) Cache() *Dataset {
 	var complete atomic.Pointer[Dataset]
 	filling := d.transform(func(input cursor) step {
 		var seen []Element
+		held := hoard{name: "a cache"}
 		return func(env *machine.Env) (Element, error) {
 			element, err := input.next(env)
 			if err == nil {
+				if err := held.add(env, element); err != nil {
+					return nil, err
+				}
 				seen = append(seen, element)
-			} else if errors.Is(err, ErrEnd) {
+			} else if errors.Is(err, ErrEnd) && !held.overflowed {
 				complete.CompareAndSwap(nil, Of(seen...))
 			}
 			return element, err

@@ -5,6 +5,7 @@ import (
 	"iter"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/limit"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -28,7 +29,8 @@ type List struct {
 type tree struct {
 	below [branches]*tree
 	items [branches]*tensor.Tensor
-	count int // of the items that are set, here and below
+	count int   // of the items that are set, here and below
+	bytes int64 // that those take
 }
 
 func (t *tree) filled() int {
@@ -38,9 +40,17 @@ func (t *tree) filled() int {
 	return t.count
 }
 
+func (t *tree) size() int64 {
+	if t == nil {
+		return 0
+	}
+	return t.bytes
+}
+
 func (t *tree) recount() *tree {
-	t.count = 0
+	t.count, t.bytes = 0, 0
 	for at, item := range t.items {
+		t.bytes += t.below[at].size() + sizeOf(item)
 		if t.count += t.below[at].filled(); item != nil {
 			t.count++
 		}
@@ -77,19 +87,23 @@ func (l *List) At(i int) *tensor.Tensor {
 }
 
 // With returns the list with another item at i, which is not negative. The list grows to reach it.
-func (l *List) With(i int, item *tensor.Tensor) (*List, error) {
+// Its items together may take no more bytes than one tensor.
+func (l *List) With(limits limit.Limits, i int, item *tensor.Tensor) (*List, error) {
 	if !l.Item.Admits(item) {
 		return nil, fmt.Errorf("a list of %s cannot hold %s", l.Item, item)
 	}
 	changed := *l
 	changed.put(i, item)
+	if err := limits.CheckTotal(changed.root.size(), "one list"); err != nil {
+		return nil, fmt.Errorf("%d items are %w", changed.Filled(), err)
+	}
 	return &changed, nil
 }
 
 func (l *List) put(i int, item *tensor.Tensor) {
 	for ; !l.holds(i); l.height++ {
 		if l.root != nil {
-			l.root = &tree{below: [branches]*tree{l.root}, count: l.root.count}
+			l.root = &tree{below: [branches]*tree{l.root}, count: l.root.count, bytes: l.root.bytes}
 		}
 	}
 	l.root = l.root.with(l.height, i, item)

@@ -7,6 +7,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/limit"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -22,7 +23,7 @@ func TestEveryVersionOfAListMatchesASlice(t *testing.T) {
 				continue
 			}
 			model[i] = tensor.Scalar(true)
-			lists, models = append(lists, op.Must(lists[from].With(i, model[i]))), append(models, model[:max(i+1, len(models[from]))])
+			lists, models = append(lists, op.Must(lists[from].With(limit.Default, i, model[i]))), append(models, model[:max(i+1, len(models[from]))])
 		}
 		for version, l := range lists {
 			indexed, visited, filled := make(Element, l.Len()), make(Element, l.Len()), 0
@@ -43,9 +44,9 @@ func TestEveryVersionOfAListMatchesASlice(t *testing.T) {
 func TestAppendingSharesAllButOnePath(t *testing.T) {
 	l, item := NewList(graph.Desc{}, 0), tensor.Scalar(true)
 	for i := range 5000 {
-		l = op.Must(l.With(i, item))
+		l = op.Must(l.With(limit.Default, i, item))
 	}
-	longer := op.Must(l.With(l.Len(), item))
+	longer := op.Must(l.With(limit.Default, l.Len(), item))
 	if longer.root.below[0] != l.root.below[0] || l.At(l.Len()) != nil {
 		t.Error("the append copied or changed the list")
 	}

@@ -1,7 +1,6 @@
 package tensorflow
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -9,9 +8,6 @@ import (
 	"io/fs"
 	"math"
 
-	"github.com/syndtr/goleveldb/leveldb/opt"
-	"github.com/syndtr/goleveldb/leveldb/storage"
-	leveldb "github.com/syndtr/goleveldb/leveldb/table"
 	"github.com/syndtr/goleveldb/leveldb/util"
 	"google.golang.org/protobuf/proto"
 
@@ -52,55 +48,24 @@ func (c *checkpoint) shardName(id int32) string {
 	return fmt.Sprintf("%s.data-%05d-of-%05d", c.prefix, id, c.shards)
 }
 
-// readIndex reads a LevelDB table that has a header under the empty key, and an entry under each tensor's.
-func (c *checkpoint) readIndex(index []byte) (err error) {
-	if err := checkFooter(index); err != nil {
-		return err
-	}
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("its blocks are malformed: %v", cause)
-		}
-	}()
-	reader, err := leveldb.NewReader(bytes.NewReader(index), int64(len(index)), storage.FileDesc{}, nil, nil, &opt.Options{Strict: opt.StrictAll})
-	if err != nil {
-		return err
-	}
-	rows := reader.NewIterator(nil, nil)
-	defer rows.Release()
+// readIndex reads a table that has a header under the empty key, and an entry under each tensor's.
+func (c *checkpoint) readIndex(index []byte) error {
 	var header tfpb.BundleHeaderProto
-	for rows.Next() {
-		var row proto.Message = &header
-		if len(rows.Key()) > 0 {
-			entry := new(tfpb.BundleEntryProto)
-			c.entries[string(rows.Key())], row = entry, entry
+	err := eachRow(index, func(key, value []byte) error {
+		if len(key) == 0 {
+			return proto.Unmarshal(value, &header)
 		}
-		if err := proto.Unmarshal(rows.Value(), row); err != nil {
-			return err
-		}
-	}
+		entry := new(tfpb.BundleEntryProto)
+		c.entries[string(key)] = entry
+		return proto.Unmarshal(value, entry)
+	})
 	switch c.shards = int(header.GetNumShards()); {
-	case rows.Error() != nil:
-		return rows.Error()
+	case err != nil:
+		return err
 	case c.shards <= 0:
 		return errors.New("it has no header")
 	case header.GetEndianness() != 0:
 		return errors.New("it is marked as big-endian")
-	}
-	return nil
-}
-
-// checkFooter bounds the two blocks that the footer points to. It has no checksum, and the table reader trusts it.
-func checkFooter(index []byte) error {
-	const size, magic, numbers = 48, "\x57\xfb\x80\x8b\x24\x75\x47\xdb", 4
-	if len(index) < size || !bytes.HasSuffix(index, []byte(magic)) {
-		return errors.New("it is truncated, or not a checkpoint's index")
-	}
-	footer := bytes.NewReader(index[len(index)-size:])
-	for range numbers {
-		if position, err := binary.ReadUvarint(footer); err != nil || position > uint64(len(index)) {
-			return errors.New("its footer points outside the file")
-		}
 	}
 	return nil
 }

@@ -40,6 +40,9 @@ func importModel(def *tfpb.GraphDef, limits limit.Limits) (*importer.Model, erro
 	if len(def.GetNode()) == 0 {
 		return nil, errors.New("the graph is empty, or the file is not a GraphDef")
 	}
+	if err := checkRepeats(def, limits.OrDefault()); err != nil {
+		return nil, err
+	}
 	g, err := newFile(def, limits).importGraph(def.GetNode())
 	if err != nil {
 		return nil, err

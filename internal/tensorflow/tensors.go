@@ -2,6 +2,9 @@ package tensorflow
 
 import (
 	"fmt"
+	"slices"
+
+	"google.golang.org/protobuf/proto"
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/limit"
@@ -63,6 +66,39 @@ func decodeTensor(p *tfpb.TensorProto, limits limit.Limits) (*tensor.Tensor, err
 		return nil, err
 	}
 	return t, fillFromValues(t, p)
+}
+
+// checkRepeats refuses a file whose constants, written as a shape and a value to repeat, would together be too large.
+// One that is too large alone is never made, and fails only if it is needed.
+func checkRepeats(def *tfpb.GraphDef, limits limit.Limits) error {
+	nodes := slices.Clone(def.GetNode())
+	for _, function := range def.GetLibrary().GetFunction() {
+		nodes = append(nodes, function.GetNodeDef()...)
+	}
+	var total int64
+	for _, n := range nodes {
+		for _, a := range n.GetAttr() {
+			for _, p := range append([]*tfpb.TensorProto{a.GetTensor()}, a.GetList().GetTensor()...) {
+				total += repeatedBytes(p, limits)
+				if err := limits.CheckTotal(total, "constants that the file does not spell out"); err != nil {
+					return fmt.Errorf("the model is %w", err)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func repeatedBytes(p *tfpb.TensorProto, limits limit.Limits) int64 {
+	if p == nil || len(p.GetTensorContent()) > 0 {
+		return 0
+	}
+	dtype, _ := dtypeOf(p.GetDtype())
+	count, err := descOf(dtype, p.GetTensorShape()).Shape.Count()
+	if err != nil || limits.CheckTensor(count, dtype.Size()) != nil {
+		return 0
+	}
+	return int64(max(count-proto.Size(p), 0) * dtype.Size())
 }
 
 func fillFromValues(t *tensor.Tensor, p *tfpb.TensorProto) error {
