@@ -3,6 +3,7 @@ package fuzz
 import (
 	"archive/zip"
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -157,4 +158,11 @@ func TestArchivesThatExpandHugely(t *testing.T) {
 func TestTextThatNestsWithoutEnd(t *testing.T) {
 	text := []byte(strings.Repeat("a{", 1<<20))
 	refused(t, "not a text GraphDef", func() error { return exercise(oneFile("m.pbtxt", text), "m.pbtxt") })
+}
+
+func TestALongLoopOverNothingEndsWithItsContext(t *testing.T) {
+	text := seed(t, "while.pbtxt", "int_val: 3", "int_val: -1", `"ab"`, `""`)
+	if err := exercise(oneFile("m.pbtxt", []byte(text)), "m.pbtxt"); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("got %v", err)
+	}
 }

@@ -67,13 +67,26 @@ func (b *Builder) Optional(i int) graph.Port {
 
 // Node adds a node.
 func (b *Builder) Node(o graph.Op, inputs ...graph.Port) *graph.Node {
-	if !b.Check(o.Spec().CheckInputs(len(inputs))) {
+	if !b.Check(o.Spec().CheckInputs(len(inputs))) || !b.checkGiven(o, inputs) {
 		inputs = nil // they may be the zero ports of a mapping that has failed
 	}
 	n := b.graph.Add(b.Name(), o, inputs...)
 	n.Origins = slices.Clip(b.stub.Origins)
 	b.made = append(b.made, n)
 	return n
+}
+
+// checkGiven fails if an input that the model left out is one that the op needs. Only kernels have optional inputs.
+func (b *Builder) checkGiven(o graph.Op, inputs []graph.Port) bool {
+	if _, computes := o.(op.Op); computes {
+		inputs = inputs[:o.Spec().Inputs]
+	}
+	for _, p := range inputs {
+		if p.Node != nil && p.Desc().Value == op.Absent && slices.Contains(b.Inputs(), p) {
+			b.Fail("input %d is missing", slices.Index(b.Inputs(), p))
+		}
+	}
+	return b.err == nil
 }
 
 // Add adds a node and returns its first output.

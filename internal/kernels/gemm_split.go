@@ -8,6 +8,9 @@ const (
 	// minSharedWork is the number of multiplications worth a second core.
 	minSharedWork = 1 << 18
 
+	// maxChunkWork is the most multiplications in one chunk, since a cancelled run waits for that.
+	maxChunkWork = 1 << 30
+
 	// rowMultiple is a whole number of tiles at every tile height.
 	rowMultiple = 24
 )
@@ -41,6 +44,9 @@ func newGrid(rows, maxRows, columns, panels, work, threads int) grid {
 		} else {
 			down = ceilDiv(down, threads) * threads
 		}
+	}
+	if work/(down*across) > maxChunkWork {
+		across = min(ceilDiv(work/down, maxChunkWork*threads)*threads, panels)
 	}
 	chunkRows := ceilDiv(rows, down)
 	if down > 8*threads && chunkRows >= rowMultiple {

@@ -129,6 +129,11 @@ func (f BinaryFn) combineInto(c *op.Call, result, a, b *tensor.Tensor) {
 	if kernel == nil {
 		op.Check(unsupportedType(dtype))
 	}
+	if dtype == tensor.String && f == Add {
+		budget := newTextBudget(c)
+		budget.spendStretched(a, result.Len())
+		budget.spendStretched(b, result.Len())
+	}
 	if dtype.IsInteger() && result.Len() > 0 {
 		op.Check(f.checkIntegers(b))
 	}

@@ -42,7 +42,9 @@ func castFromText(c *op.Call, x *tensor.Tensor, wanted tensor.DType) *tensor.Ten
 		dtype = tensor.Float64
 	}
 	numbers := c.Alloc(dtype, x.Shape()...)
+	p := pace{c: c}
 	for i, text := range op.Values[string](x) {
+		p.spend(costOfText(text))
 		text = strings.TrimSpace(text)
 		value, err := strconv.ParseFloat(text, 64)
 		if err != nil || dtype == tensor.Int64 && !(value >= math.MinInt64 && value <= math.MaxUint64) {
@@ -69,14 +71,17 @@ func castToText(c *op.Call, x *tensor.Tensor) {
 	switch {
 	case x.DType().IsFloat():
 		for i, v := range op.Values[float64](c.Apply(Cast{To: tensor.Float64}, x)) {
+			op.Check(stoppedAt(c, i))
 			texts[i] = infinityAsONNXSpellsIt.Replace(strconv.FormatFloat(v, 'g', 8, 64))
 		}
 	case x.DType() == tensor.Uint64:
 		for i, v := range op.Values[uint64](x) {
+			op.Check(stoppedAt(c, i))
 			texts[i] = strconv.FormatUint(v, 10)
 		}
 	default:
 		for i, v := range op.Values[int64](c.Apply(Cast{To: tensor.Int64}, x)) {
+			op.Check(stoppedAt(c, i))
 			texts[i] = strconv.FormatInt(v, 10)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/machine"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -36,6 +37,7 @@ type launcher[K any, P chunked[K]] struct{ places sync.Pool }
 type launchPlace[K any] struct {
 	kernel K
 	run    func(lo, hi int)
+	env    *machine.Env
 }
 
 // chunkCost tells Call.Parallel that each chunk is worth a core.
@@ -46,16 +48,20 @@ func (l *launcher[K, P]) run(c *op.Call, kernel *K) {
 	if !ok {
 		place = newLaunchPlace[K, P]()
 	}
-	place.kernel = *kernel
+	env := machine.Of(c.Context())
+	place.kernel, place.env = *kernel, env
 	c.Parallel(P(&place.kernel).Split(c.Cores()), chunkCost, place.run)
-	place.kernel = *new(K)
+	place.kernel, place.env = *new(K), nil
 	l.places.Put(place)
+	if env.Stop.Load() { // chunks may have been left out
+		op.Check(env.Stopped())
+	}
 }
 
 func newLaunchPlace[K any, P chunked[K]]() *launchPlace[K] {
 	place := new(launchPlace[K])
 	place.run = func(lo, hi int) {
-		for chunk := lo; chunk < hi; chunk++ {
+		for chunk := lo; chunk < hi && !place.env.Stop.Load(); chunk++ {
 			P(&place.kernel).Run(chunk)
 		}
 	}

@@ -21,9 +21,10 @@ func orderKeys(c *op.Call, x *tensor.Tensor) []int64 {
 	switch dtype := x.DType(); {
 	case dtype == tensor.String:
 		texts, keys := op.Values[string](x), indexScratch(c, x.Len())
-		sorted := slices.Sorted(slices.Values(texts))
+		compare := paced(c, cmp.Compare[string])
+		sorted := slices.SortedFunc(slices.Values(texts), compare)
 		for i, text := range texts {
-			rank, _ := slices.BinarySearch(sorted, text)
+			rank, _ := slices.BinarySearchFunc(sorted, text, compare)
 			keys[i] = int64(rank)
 		}
 		return keys
@@ -103,16 +104,17 @@ func (o Unique) Run(c *op.Call) error {
 	for i := range order {
 		order[i] = int64(i)
 	}
-	slices.SortFunc(order, func(a, b int64) int { return cmp.Or(slices.Compare(slice(a), slice(b)), cmp.Compare(a, b)) })
+	slices.SortFunc(order, paced(c, func(a, b int64) int { return cmp.Or(slices.Compare(slice(a), slice(b)), cmp.Compare(a, b)) }))
 	var firsts []int64
 	for n, i := range order {
+		op.Check(stoppedAt(c, n))
 		if n == 0 || !slices.Equal(slice(i), slice(order[n-1])) || x.DType().IsFloat() && slices.Contains(slice(i), nanKey) {
 			firsts = append(firsts, i)
 		}
 		leader[i] = firsts[len(firsts)-1]
 	}
 	if !o.Sorted {
-		slices.Sort(firsts)
+		slices.SortFunc(firsts, paced(c, cmp.Compare[int64]))
 	}
 	place, counts := order, make([]int64, len(firsts))
 	for n, first := range firsts {
@@ -144,10 +146,11 @@ func (o ListDiff) Run(c *op.Call) error {
 		return errors.New("want two vectors")
 	}
 	keys, unwanted := pairedKeys(c, x, y)
-	unwanted = slices.Sorted(slices.Values(unwanted))
+	compare := paced(c, cmp.Compare[int64])
+	unwanted = slices.SortedFunc(slices.Values(unwanted), compare)
 	var kept []int64
 	for i, key := range keys {
-		if _, found := slices.BinarySearch(unwanted, key); !found || x.DType().IsFloat() && key == nanKey {
+		if _, found := slices.BinarySearchFunc(unwanted, key, compare); !found || x.DType().IsFloat() && key == nanKey {
 			kept = append(kept, int64(i))
 		}
 	}
@@ -176,6 +179,7 @@ func (o SearchSorted) Run(c *op.Call) error {
 	result, length := c.Alloc(tensor.Int64, values.Shape()...), sorted.Shape()[1]
 	places := op.Values[int64](result)
 	for i, key := range keys {
+		op.Check(stoppedAt(c, i))
 		place := length
 		if !o.After || key < math.MaxInt64 {
 			if o.After {

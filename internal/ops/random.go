@@ -202,8 +202,17 @@ func (RandomShuffle) Run(c *op.Call) error {
 		return nil
 	}
 	out, row := c.Output(0, x.DType(), x.Shape()...), x.Shape()[1:].Len()
-	for to, from := range randomStream(randomKeyOf(c), 0).Perm(x.Shape()[0]) {
-		state.CopySpan(out, to*row, x, from*row, row)
+	order := indexScratch(c, x.Shape()[0])
+	for i := range order {
+		order[i] = int64(i)
+	}
+	randomStream(randomKeyOf(c), 0).Shuffle(len(order), func(i, j int) {
+		op.Check(stoppedAt(c, i))
+		order[i], order[j] = order[j], order[i]
+	})
+	for to, from := range order {
+		op.Check(stoppedAt(c, to))
+		state.CopySpan(out, to*row, x, int(from)*row, row)
 	}
 	return nil
 }

@@ -21,17 +21,29 @@ import (
 type textBudget struct {
 	limits limit.Limits
 	spent  int
+	pace   pace
 }
 
 func newTextBudget(c *op.Call) *textBudget {
-	return &textBudget{limits: machine.Of(c.Context()).Limits}
+	return &textBudget{limits: machine.Of(c.Context()).Limits, pace: pace{c: c}}
 }
 
-// spend ends the running kernel unless count more strings of that size are within the limit.
+// costOfText is roughly the nanoseconds that parsing, matching or formatting s takes.
+func costOfText(s string) int { return 100 + 8*len(s) }
+
+// spend ends the running kernel if its run has stopped, or unless count more strings of that size are within the limit.
 func (b *textBudget) spend(count, size int) {
 	op.Check(b.limits.CheckTensor(count, size))
 	b.spent += count * size
 	op.Check(b.limits.CheckTensor(b.spent, 1))
+	b.pace.spend(costOfText("") + size)
+}
+
+// spendStretched is spend for each string of t, as often as it occurs once t is broadcast to count elements.
+func (b *textBudget) spendStretched(t *tensor.Tensor, count int) {
+	for _, s := range op.Values[string](t) {
+		b.spend(count/t.Len(), len(s))
+	}
 }
 
 func (b *textBudget) join(parts []string, separator string) string {
@@ -44,8 +56,14 @@ func (b *textBudget) join(parts []string, separator string) string {
 // mapText sets the output to f of each string of the first input.
 func mapText[T string | bool | int32 | int64](c *op.Call, f func(string) T) {
 	src, dst := op.Values[string](c.In(0)), op.Values[T](c.Output(0, tensor.DTypeOf[T](), c.In(0).Shape()...))
+	// Many elements may share one long string, so the input's own size bounds neither the time nor the result.
+	budget := newTextBudget(c)
+	made, _ := any(dst).([]string)
 	for i, s := range src {
-		dst[i] = f(s)
+		if dst[i] = f(s); made != nil && made[i] != s {
+			budget.spend(1, len(made[i]))
+		}
+		budget.pace.spend(costOfText(s))
 	}
 }
 

@@ -50,8 +50,10 @@ func (o FormatText) Run(c *op.Call) error {
 }
 
 func formatEach[T tensor.Element](c *op.Call, dst []string, format func(T) string) {
+	budget := newTextBudget(c)
 	for i, v := range op.Values[T](c.Apply(Cast{To: tensor.DTypeOf[T]()}, c.In(0))) {
 		dst[i] = format(v)
+		budget.spend(1, len(dst[i]))
 	}
 }
 
@@ -78,7 +80,9 @@ func (o ParseNumbers) Infer(in []graph.Desc) []graph.Desc { return one(in[0].As(
 
 func (o ParseNumbers) Run(c *op.Call) error {
 	texts, y := op.Values[string](c.In(0)), c.Output(0, o.DType, c.In(0).Shape()...)
+	p := pace{c: c}
 	for i, s := range texts {
+		p.spend(costOfText(s))
 		if err := parseElement(y, i, s); err != nil {
 			return err
 		}
