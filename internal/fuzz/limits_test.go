@@ -30,11 +30,11 @@ func refused(t *testing.T, want string, work func() error) {
 	}
 }
 
-// each joins the text made from the format for i and i+1, for i from 0 to n-1.
+// each repeats the format n times, with a count from 0 in place of #, and one more in place of #next.
 func each(n int, format string) string {
 	var text strings.Builder
 	for i := range n {
-		strings.NewReplacer("#next", fmt.Sprint(i+1), "#", fmt.Sprint(i)).WriteString(&text, format) //nolint:errcheck // a Builder does not fail
+		text.WriteString(strings.ReplaceAll(strings.ReplaceAll(format, "#next", fmt.Sprint(i+1)), "#", fmt.Sprint(i)))
 	}
 	return text.String()
 }
@@ -164,5 +164,13 @@ func TestALongLoopOverNothingEndsWithItsContext(t *testing.T) {
 	text := seed(t, "while.pbtxt", "int_val: 3", "int_val: -1", `"ab"`, `""`)
 	if err := exercise(oneFile("m.pbtxt", []byte(text)), "m.pbtxt"); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestARequiredInputThatIsLeftOut(t *testing.T) {
+	for _, op := range []string{"Div", "Trilu", "GatherElements", "CumSum"} {
+		model := onnxNode(op, []operand{floats(2, 2), index(0)}).(*onnxpb.ModelProto)
+		model.Graph.Node[0].Input[0] = ""
+		refused(t, "input 0 is missing", func() error { return exerciseFor(patience, oneFile("m.onnx", encoded(t, model)), "m.onnx") })
 	}
 }

@@ -1,7 +1,7 @@
 package kernels
 
 // The convolutions in this file are plain loops for any type of number. Each
-// adds to its first argument.
+// adds to its first argument, and reports its multiplications to progress as it goes.
 
 type convNumber interface {
 	int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64 | float32 | float64
@@ -9,10 +9,11 @@ type convNumber interface {
 
 // eachFilterRow calls visit for every row of a group's filter at every pixel it
 // meets, with the offsets of its input element, first weight and first output.
-func (s *ConvShape) eachFilterRow(visit func(x, w, y int)) {
+func (s *ConvShape) eachFilterRow(progress func(work int), visit func(x, w, y int)) {
 	in, out := s.In/s.Groups, s.Out/s.Groups
 	for m := range s.meetings() {
 		for i := range m.count {
+			progress(s.In * out)
 			x, y := (m.input+i*s.Axes[2].Stride)*s.In, (m.output+i)*s.Out
 			for group := range s.Groups {
 				for c := range in {
@@ -24,9 +25,9 @@ func (s *ConvShape) eachFilterRow(visit func(x, w, y int)) {
 }
 
 // PlainConv adds the convolution of x by w to y.
-func PlainConv[T convNumber](y, x, w []T, s *ConvShape) {
+func PlainConv[T convNumber](y, x, w []T, s *ConvShape, progress func(work int)) {
 	out := s.Out / s.Groups
-	s.eachFilterRow(func(xAt, wAt, yAt int) {
+	s.eachFilterRow(progress, func(xAt, wAt, yAt int) {
 		for j, weight := range w[wAt:][:out] {
 			y[yAt+j] += x[xAt] * weight
 		}
@@ -35,9 +36,9 @@ func PlainConv[T convNumber](y, x, w []T, s *ConvShape) {
 
 // PlainConvTranspose adds to x the gradient of the convolution's input, where y
 // is that of its output.
-func PlainConvTranspose[T convNumber](x, y, w []T, s *ConvShape) {
+func PlainConvTranspose[T convNumber](x, y, w []T, s *ConvShape, progress func(work int)) {
 	out := s.Out / s.Groups
-	s.eachFilterRow(func(xAt, wAt, yAt int) {
+	s.eachFilterRow(progress, func(xAt, wAt, yAt int) {
 		for j, weight := range w[wAt:][:out] {
 			x[xAt] += y[yAt+j] * weight
 		}
@@ -46,9 +47,9 @@ func PlainConvTranspose[T convNumber](x, y, w []T, s *ConvShape) {
 
 // PlainConvFilterGradient adds to w the gradient of the filter, where y is that
 // of the output.
-func PlainConvFilterGradient[T convNumber](w, x, y []T, s *ConvShape) {
+func PlainConvFilterGradient[T convNumber](w, x, y []T, s *ConvShape, progress func(work int)) {
 	out := s.Out / s.Groups
-	s.eachFilterRow(func(xAt, wAt, yAt int) {
+	s.eachFilterRow(progress, func(xAt, wAt, yAt int) {
 		for j, gradient := range y[yAt:][:out] {
 			w[wAt+j] += x[xAt] * gradient
 		}

@@ -60,7 +60,7 @@ func TestPlainConvOnAWorkedExample(t *testing.T) {
 	axis := ConvAxis{Input: 5, Output: 3, Kernel: 2, Stride: 2, Dilation: 2, Pad: 1}
 	s := ConvShape{Batch: 1, In: 1, Out: 1, Groups: 1, Axes: [3]ConvAxis{UnitAxis, UnitAxis, axis}}
 	y := make([]int32, 3)
-	PlainConv(y, []int32{1, 2, 3, 4, 5}, []int32{10, 1}, &s)
+	PlainConv(y, []int32{1, 2, 3, 4, 5}, []int32{10, 1}, &s, func(int) {})
 	if want := []int32{2, 24, 40}; !slices.Equal(y, want) {
 		t.Errorf("got %v, want %v", y, want)
 	}
@@ -71,7 +71,7 @@ func checkConv(t *testing.T, d dice, s ConvShape, pack func(w []float32) *ConvFi
 	x, w, y := d.convOperands(&s)
 	c := Conv{ConvShape: s, X: x, Y: y, Filter: pack(w), Epilogue: d.epilogue(s.Out, len(y))}
 	want := make([]float64, len(y))
-	PlainConv(want, widened(x), widened(w), &s)
+	PlainConv(want, widened(x), widened(w), &s, func(int) {})
 	for i := range want {
 		want[i] = c.wantAt(want[i], i, i%s.Out)
 	}
@@ -128,7 +128,7 @@ func TestConvTransposeMatchesThePlainLoops(t *testing.T) {
 		x, w, y := d.convOperands(&s)
 		c := ConvTranspose{ConvShape: s, X: x, Y: y, Filter: PackTransposedFilter(w, &s), Epilogue: d.epilogue(s.In, 0)}
 		want := make([]float64, len(x))
-		PlainConvTranspose(want, widened(y), widened(w), &s)
+		PlainConvTranspose(want, widened(y), widened(w), &s, func(int) {})
 		for i := range want {
 			want[i] = c.wantAt(want[i], i, i%s.In)
 		}
@@ -141,7 +141,7 @@ func TestConvFilterGradientMatchesThePlainLoops(t *testing.T) {
 	forEachConvShape(t, func(t *testing.T, d dice, s ConvShape) {
 		x, w, y := d.convOperands(&s)
 		want := make([]float64, len(w))
-		PlainConvFilterGradient(want, widened(x), widened(y), &s)
+		PlainConvFilterGradient(want, widened(x), widened(y), &s, func(int) {})
 		runEveryWay(t, &ConvFilterGradient{ConvShape: s, X: x, Y: y, W: w}, w)
 		checkSums(t, fmt.Sprintf("%+v", s), w, want, s.OutputPixels())
 	})

@@ -211,6 +211,6 @@ type plainConvolver interface {
 func (numbers[T]) convolvePlainly(c *op.Call, s kernels.ConvShape, y *tensor.Tensor) {
 	clear(op.Values[T](y))
 	if y.Len() > 0 {
-		kernels.PlainConv(op.Values[T](y), op.Values[T](c.In(0)), op.Values[T](c.In(1)), &s)
+		kernels.PlainConv(op.Values[T](y), op.Values[T](c.In(0)), op.Values[T](c.In(1)), &s, (&pace{c: c}).spend)
 	}
 }

@@ -216,6 +216,6 @@ type plainSpreader interface {
 func (numbers[T]) spreadPlainly(c *op.Call, s kernels.ConvShape, y *tensor.Tensor) {
 	clear(op.Values[T](y))
 	if y.Len() > 0 && c.In(0).Len() > 0 {
-		kernels.PlainConvTranspose(op.Values[T](y), op.Values[T](c.In(0)), op.Values[T](c.In(1)), &s)
+		kernels.PlainConvTranspose(op.Values[T](y), op.Values[T](c.In(0)), op.Values[T](c.In(1)), &s, (&pace{c: c}).spend)
 	}
 }
