@@ -2,6 +2,7 @@ package tensorflow
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/gerun/gerun/internal/interp"
@@ -39,7 +40,7 @@ func TestArrayMappings(t *testing.T) {
 				name := fmt.Sprint("x", i)
 				text, feeds[name] = fmt.Sprintf(`node { name: %q op: "Placeholder" } %s input: %[1]q`, name, text), input
 			}
-			model, err := ReadText([]byte(text+" }"), limit.Default)
+			model, err := ReadText(strings.NewReader(text+" }"), limit.Default)
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -30,7 +30,7 @@ func evalElementwise(t *testing.T, name, attributes string, inputs opstest.Tenso
 		key, value, _ := strings.Cut(line, " ")
 		node += fmt.Sprintf(" attr { key: %q value { %s } }", key, value)
 	}
-	model, err := ReadText([]byte(text+"node { "+node+" }"), limit.Limits{})
+	model, err := ReadText(strings.NewReader(text+"node { "+node+" }"), limit.Limits{})
 	if err != nil {
 		t.Fatal(err)
 	}

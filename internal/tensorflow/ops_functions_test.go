@@ -2,6 +2,7 @@ package tensorflow
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/gerun/gerun/graph"
@@ -69,7 +70,7 @@ func TestFunctionOps(t *testing.T) {
 		"unlisted outputs":      {node: `op: "two_of_unlisted"`, err: "names of its outputs"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			model, err := ReadText([]byte(functionLibrary+`node { name: "y" input: "x" `+c.node+`}`), limit.Default)
+			model, err := ReadText(strings.NewReader(functionLibrary+`node { name: "y" input: "x" `+c.node+`}`), limit.Default)
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -2,6 +2,7 @@ package tensorflow
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/gerun/gerun/internal/graphtest"
@@ -60,7 +61,7 @@ func TestLinearOps(t *testing.T) {
 				edges += fmt.Sprintf(`input: "x%d" `, i)
 				feeds[fmt.Sprint("x", i)] = x
 			}
-			model, err := ReadText([]byte(placeholders+`node { name: "y" `+edges+c.node+`}`), limit.Default)
+			model, err := ReadText(strings.NewReader(placeholders+`node { name: "y" `+edges+c.node+`}`), limit.Default)
 			if err != nil {
 				t.Fatal(err)
 			}
