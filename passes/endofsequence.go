@@ -19,7 +19,7 @@ func endOfSequenceAddControl(g *graph.Graph, _ *Config) error {
 		return err
 	}
 	// What an iterator itself needs must run ungated, so it does not hold back its other users either.
-	needed := graph.Ancestors(ends...)
+	needed := neededBy(ends, structure)
 	holdsBack := func(p graph.Port) bool { return !flow.DataLike(p.Node) && !needed[p.Node] }
 	isCopy := func(n *graph.Node) bool { return graph.Is[graph.MemcpyAsync](n) }
 	for _, n := range g.Nodes() {
@@ -31,4 +31,18 @@ func endOfSequenceAddControl(g *graph.Graph, _ *Config) error {
 		}
 	}
 	return nil
+}
+
+// neededBy returns the nodes and all that they wait for. A loop counts as a whole, since it starts only when all its inputs have come.
+func neededBy(nodes []*graph.Node, structure *flow.Structure) map[*graph.Node]bool {
+	needed, seen := map[*graph.Node]bool{}, map[*flow.Unit]bool{}
+	for pending := mapped(nodes, structure.Unit); len(pending) > 0; pending = pending[1:] {
+		if u := pending[0]; !seen[u] {
+			seen[u], pending = true, append(pending, u.Sources...)
+			for _, n := range u.Nodes() {
+				needed[n] = true
+			}
+		}
+	}
+	return needed
 }

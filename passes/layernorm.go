@@ -147,5 +147,5 @@ func meanAt(p graph.Port) (x graph.Port, ok bool) {
 	}
 	x = p.Node.In(0)
 	axes, ok := intsAt(p.Node.In(1))
-	return x, ok && len(axes) == 1 && (axes[0] == -1 || axes[0] == x.Desc().Rank()-1)
+	return x, ok && len(axes) == 1 && (axes[0] == -1 || x.Desc().Ranked && axes[0] == x.Desc().Rank()-1)
 }

@@ -13,7 +13,7 @@ const mostForwardedControls = 3
 func readPast(g *graph.Graph, n *graph.Node) {
 	for i, p := range n.Inputs() {
 		source := p.Node
-		if len(source.Controls()) > 0 && ignoresDeadControls(n) {
+		if len(source.After()) > 0 || len(source.Controls()) > 0 && ignoresDeadControls(n) {
 			continue
 		}
 		switch {
@@ -37,7 +37,7 @@ func forwardControls(n *graph.Node) {
 		source := pending[0]
 		pending = pending[1:]
 		idle := graph.Is[graph.Identity](source) || isConst(source) || graph.Is[graph.NoOp](source) && len(source.Controls()) <= 1
-		if idle {
+		if idle && len(source.After()) == 0 { // an edge that only orders must not come to carry deadness
 			pending = append(pending, source.Sources()...)
 		} else {
 			n.AddControl(source)
@@ -82,4 +82,4 @@ func isConst(n *graph.Node) bool {
 }
 
 // isPlainConst reports whether n is a constant that is live everywhere.
-func isPlainConst(n *graph.Node) bool { return isConst(n) && len(n.Controls()) == 0 }
+func isPlainConst(n *graph.Node) bool { return isConst(n) && len(n.Controls())+len(n.After()) == 0 }

@@ -20,7 +20,7 @@ func mergeCommonSubexpressions(g *graph.Graph, _ *Config) error {
 	seed := maphash.MakeSeed()
 	kept := map[uint64][]*graph.Node{}
 	for _, n := range nodes {
-		if n.Op.Spec().Effect != graph.Pure || graph.IsMerge(n) || graph.Is[graph.NextIteration](n) {
+		if n.Op.Spec().Effect != graph.Pure || len(n.After()) > 0 || graph.IsMerge(n) || graph.Is[graph.NextIteration](n) {
 			continue
 		}
 		hash := hashNode(seed, n)

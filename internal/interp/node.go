@@ -110,6 +110,8 @@ func (r *run) compute(o graph.Op, inputs tensors) (tensors, error) {
 			return nil, errors.New("has no value")
 		}
 		return inputs, nil
+	case ops.ParallelConcat:
+		return r.compute(ops.Concat{}, append(inputs, tensor.Scalar[int64](0)))
 	case graph.Arg:
 		return r.arg(o.Index)
 	default:
