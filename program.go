@@ -9,6 +9,7 @@ import (
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/metrics"
 	"github.com/gerun/gerun/internal/startup"
+	"github.com/gerun/gerun/internal/state"
 	"github.com/gerun/gerun/streams"
 	"github.com/gerun/gerun/tensor"
 )
@@ -40,7 +41,11 @@ type Feeds map[string]*tensor.Tensor
 
 // Run runs the program once, in a session of its own.
 func (p *Program) Run(ctx context.Context, feeds Feeds, options ...RunOption) (Results, error) {
-	return p.NewSession().Run(ctx, feeds, options...)
+	session := p.NewSession()
+	if p.main.plan.Ends {
+		defer state.CloseIterators(session.store())
+	}
+	return session.Run(ctx, feeds, options...)
 }
 
 // Plan returns the streams, tasks and events of a step, and with them its inputs and outputs. Do not change it.
@@ -49,8 +54,8 @@ func (p *Program) Plan() *streams.Plan { return p.main.plan }
 // Device returns the device that the program runs on.
 func (p *Program) Device() *streams.Device { return p.device }
 
-// Close waits for the runs under way, and releases the program's actors and metrics.
-// Runs in the device's queue, and later ones, fail with ErrClosed.
+// Close cancels the runs under way and waits for them to end. It then releases the program's actors, files and metrics.
+// Those runs, queued ones and later ones fail with ErrClosed.
 func (p *Program) Close() {
 	defer p.meter.Close()
 	p.iterating.close()

@@ -224,7 +224,7 @@ func TestAFailureEndsItsOwnRunAlone(t *testing.T) {
 	runs.Wait()
 }
 
-func TestCloseWaitsForRunsAndRefusesNewOnes(t *testing.T) {
+func TestCloseWaitsForKernelsAndRefusesNewRuns(t *testing.T) {
 	entered, proceed := make(chan struct{}), make(chan struct{})
 	var finished atomic.Bool
 	r := newRig(t, 1, only("y"), x, gt.N("y", doing(func() {

@@ -47,7 +47,7 @@ func (e *Executor) newCast() *cast {
 		case streams.CopyStream:
 			c.lanes = append(c.lanes, c.spawn(i, &memcpyAsync{lane: l}, inline))
 		case streams.EndStream:
-			c.lanes = append(c.lanes, c.spawn(i, &endOfSequence{l}, inline))
+			c.lanes = append(c.lanes, c.spawn(i, &endOfSequence{lane: l}, inline))
 		case streams.FetchStream:
 			c.fetchers++
 			fallthrough
@@ -69,7 +69,13 @@ func (c *cast) spawn(lane int, a actor.Actor, dispatcher actor.Dispatcher) *acto
 	return c.system.Root.Spawn(actor.PropsFromProducer(func() actor.Actor { return a }, options...))
 }
 
-func (c *cast) send(to *actor.PID, message any) { c.system.Root.Send(to, message) }
+func (c *cast) send(to *actor.PID, message any) {
+	if c.courier != nil {
+		c.courier(to, message)
+	} else {
+		c.system.Root.Send(to, message)
+	}
+}
 
 // pass sends a group of merges from the lane that has it on to the next.
 func (c *cast) pass(m *activation, from, to int) {
@@ -100,7 +106,7 @@ func (c *cast) perform(feeds []*tensor.Tensor) (outputs []*tensor.Tensor, err er
 	c.run++
 	env, fetching := c.env, c.fetchers
 	c.begin(&start{Run: c.run, Feeds: feeds})
-	cancelled := env.Done()
+	cancelled, closed := env.Done(), c.closed
 	for pending := len(c.lanes); pending > 0; {
 		var failure error
 		select {
@@ -116,6 +122,8 @@ func (c *cast) perform(feeds []*tensor.Tensor) (outputs []*tensor.Tensor, err er
 			}
 		case <-cancelled:
 			failure, cancelled = env.Err(), nil
+		case <-closed:
+			failure, closed = errClosed, nil
 		}
 		if failure != nil && (err == nil || errors.Is(err, op.ErrEndOfSequence)) {
 			// At the end of the data, another iterator may be in the middle of an element, which it must not lose.
@@ -126,12 +134,24 @@ func (c *cast) perform(feeds []*tensor.Tensor) (outputs []*tensor.Tensor, err er
 	}
 	if err != nil {
 		c.transfers.abandon()
-		c.broadcast(&drain{Run: c.run})
-		for range c.lanes {
-			<-c.reports
-		}
+		c.drain()
 	}
 	return outputs, err
+}
+
+// drain returns once every message of a run that ended early has arrived, and its tensor has been released.
+// No lane sends any more, so that is when they have received as many as they sent.
+func (c *cast) drain() {
+	for {
+		c.broadcast(&drain{Run: c.run})
+		underWay := 0
+		for range c.lanes {
+			underWay += (<-c.reports).Balance
+		}
+		if underWay == 0 {
+			return
+		}
+	}
 }
 
 // begin starts the light actors first. They then only wait, and do their work on a core, not on the host's goroutine.

@@ -9,13 +9,20 @@ import (
 
 // endOfSequence is the EndOfSequence actor. When its iterator's element comes, its events let the step begin.
 // When the end of the data comes instead, it sends none and ends the run, so nothing that it gates has started.
-type endOfSequence struct{ lane }
+type endOfSequence struct {
+	lane
+	ended uint64 // the latest run whose data has ended, which the actor may hear before it has started
+}
 
 func (a *endOfSequence) Receive(ctx actor.Context) {
 	defer a.supervise()
-	if m, ok := ctx.Message().(*endOfData); ok && m.Run == a.run {
+	if m, ok := ctx.Message().(*endOfData); ok {
+		a.ended = m.Run
+		a.balance--
+	}
+	if ready := a.accept(ctx.Message()); a.ended == a.run {
 		a.abort(op.ErrEndOfSequence)
-	} else if a.accept(ctx.Message()) {
+	} else if ready {
 		a.relay(func(*streams.Task) error { return nil })
 	}
 }

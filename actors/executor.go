@@ -25,6 +25,8 @@ import (
 // ErrInput matches the errors for feeds and output buffers that do not fit the plan.
 var ErrInput = errors.New("bad input")
 
+var errClosed = fmt.Errorf("the program is %w", device.ErrClosed)
+
 // State is what the runs of one session share: variables, iterators and tables. The zero value is empty.
 // It serves one run at a time.
 type State machine.Store
@@ -38,7 +40,10 @@ type Executor struct {
 	meter  *metrics.Meter // may be nil
 	limits limit.Limits
 	files  machine.Files
+	open   machine.OpenFiles
 	system *actor.ActorSystem
+	// courier, if set, carries all messages. Tests delay them with it.
+	courier func(to *actor.PID, message any)
 
 	mu      sync.Mutex
 	idle    []*cast
@@ -118,7 +123,7 @@ func (e *Executor) takeTurn(ctx context.Context, claim device.Claim, feeds []*te
 func (e *Executor) execute(ctx context.Context, feeds []*tensor.Tensor, request *Request) (outputs []*tensor.Tensor, err error) {
 	c := e.hire()
 	defer e.retire(c)
-	env := &machine.Env{Context: ctx, Cores: e.cores, Store: (*machine.Store)(request.State), Limits: e.limits, Files: e.files}
+	env := &machine.Env{Context: ctx, Cores: e.cores, Store: (*machine.Store)(request.State), Limits: e.limits, Files: e.files, Open: &e.open}
 	if env.Store == nil {
 		env.Store = new(machine.Store)
 	}
@@ -191,7 +196,7 @@ func (e *Executor) enter() error {
 	defer e.mu.Unlock()
 	select {
 	case <-e.closed:
-		return fmt.Errorf("the program is %w", device.ErrClosed)
+		return errClosed
 	default:
 		e.running.Add(1)
 		return nil
@@ -217,7 +222,7 @@ func (e *Executor) retire(c *cast) {
 	e.idle = append(e.idle, c)
 }
 
-// Close waits for the runs under way, and stops the actors. Queued runs fail, and so do later ones.
+// Close cancels the runs under way, waits for them to end, and stops the actors. Queued runs fail, and so do later ones.
 func (e *Executor) Close() {
 	e.closing.Do(func() {
 		e.mu.Lock()
@@ -228,6 +233,7 @@ func (e *Executor) Close() {
 			c.dismiss()
 		}
 		e.idle = nil
+		e.open.Close()
 		e.system.Shutdown()
 		e.device.Detach()
 	})

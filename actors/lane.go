@@ -23,6 +23,7 @@ type lane struct {
 	slots   []*tensor.Tensor
 	arrived []uint64 // by event: the last run in which it came
 	next    int      // the task to run
+	balance int      // see report
 
 	run     uint64 // the latest that has started
 	active  bool
@@ -49,6 +50,7 @@ func (l *lane) accept(message any) bool {
 	case *start:
 		l.run, l.feeds, l.active, l.next = m.Run, m.Feeds, true, 0
 	case *event:
+		l.balance--
 		l.cast.observeEvent(l.cast.observer.Received, m.Index)
 		// An event may outrun the start of its own run, or come after its run has failed.
 		if m.Run <= l.run && !l.active {
@@ -62,7 +64,7 @@ func (l *lane) accept(message any) bool {
 		l.abort(nil)
 	case *drain:
 		l.memory.Flush()
-		l.cast.reports <- report{Run: m.Run}
+		l.cast.reports <- report{Run: m.Run, Balance: l.balance}
 	default:
 		return false
 	}
@@ -99,6 +101,7 @@ func (l *lane) relay(work func(*streams.Task) error) {
 }
 
 func (l *lane) signal(task *streams.Task) {
+	l.balance++
 	message := &event{Run: l.run, Index: task.Index}
 	if len(task.Inputs) > 0 {
 		message.Tensor = l.take(task, 0)

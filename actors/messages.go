@@ -3,7 +3,7 @@ package actors
 import "github.com/gerun/gerun/tensor"
 
 // Messages are plain data, and each carries the id of its run. A tensor in a message comes with one
-// reference, which the receiver then holds. A nil tensor is dead.
+// reference, which the receiver then holds. A nil tensor is dead. Only the order from one sender to one receiver is relied on.
 
 // start begins a stream's part in a run.
 type start struct {
@@ -45,7 +45,7 @@ type endOfData struct{ Run uint64 }
 // stop makes an actor give up its part in a run.
 type stop struct{ Run uint64 }
 
-// drain follows a run that ended early. Nothing is sent after it, so an actor that answers it holds no more buffers.
+// drain follows a run that ended early. An actor that answers it holds no more buffers.
 type drain struct{ Run uint64 }
 
 // report is what the owner of each stream tells the host: once when its part ends, and once for a drain.
@@ -54,4 +54,6 @@ type report struct {
 	Stream  int
 	Outputs []*tensor.Tensor
 	Err     error
+	// Balance answers a drain: the messages that the lane has sent to other lanes, less those that it has received.
+	Balance int
 }

@@ -179,6 +179,7 @@ func (s *stream) deliver(task *streams.Task) error {
 func (s *stream) fail(task *streams.Task, err error) {
 	switch ended := errors.Is(err, op.ErrEndOfSequence); {
 	case ended && s.plan.Kind == streams.FetchStream:
+		s.balance++
 		s.cast.send(s.cast.endOf(s.index), &endOfData{Run: s.run})
 		s.abort(nil)
 	case ended:

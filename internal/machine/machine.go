@@ -26,6 +26,7 @@ type Env struct {
 	Store  *Store
 	Limits limit.Limits
 	Files  Files
+	Open   *OpenFiles // may be nil
 	// Stop is set when the run is cancelled or has failed. It is cheaper to poll than the context.
 	Stop atomic.Bool
 }

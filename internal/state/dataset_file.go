@@ -68,6 +68,7 @@ func (f *fileCursor) open(env *machine.Env) (err error) {
 	if f.file, err = env.Files.Open(f.names[0]); err != nil {
 		return err
 	}
+	f.file = env.Open.Hold(f.file)
 	var plain io.Reader = f.file
 	switch f.compression {
 	case "GZIP":

@@ -54,6 +54,15 @@ func (it *Iterator) Start(d *Dataset) {
 	it.dataset, it.cursor, it.waiting = d, d.start(), nil
 }
 
+// CloseIterators closes the files that a store's iterators have open. They must not be used again.
+func CloseIterators(store *machine.Store) {
+	for _, it := range machine.All[Iterator](store) {
+		if it.Started() {
+			it.cursor.close()
+		}
+	}
+}
+
 // Started reports whether the iterator has a dataset.
 func (it *Iterator) Started() bool {
 	it.mu.Lock()
