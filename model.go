@@ -35,6 +35,7 @@ type loadSettings struct {
 	limits  Limits
 	choice  tensorflow.Choice
 	allowed []string
+	custom  []importer.CustomOp
 }
 
 // WithLimits sets the limits for reading the model, and for compiling and running it.
@@ -116,7 +117,7 @@ func load(folder fs.FS, name string, files machine.Files, options []LoadOption) 
 // The user chose that file, so it may be a link to anywhere. The files that the model chooses come from beside.
 func importFile(folder fs.FS, name string, beside fs.FS, s loadSettings) (*importer.Model, error) {
 	if name == "." || name == tensorflow.SavedModelFile || name == tensorflow.SavedModelTextFile {
-		return tensorflow.ReadSavedModel(beside, s.choice, s.limits)
+		return tensorflow.ReadSavedModel(beside, s.choice, s.limits, s.custom...)
 	}
 	file, err := folder.Open(name)
 	if err != nil {
@@ -144,11 +145,11 @@ func importFile(folder fs.FS, name string, beside fs.FS, s loadSettings) (*impor
 	}
 	switch strings.ToLower(path.Ext(name)) {
 	case ".onnx":
-		return onnx.Read(data, beside, s.limits)
+		return onnx.Read(data, beside, s.limits, s.custom...)
 	case ".pbtxt":
-		return tensorflow.ReadText(data, s.limits)
+		return tensorflow.ReadText(data, s.limits, s.custom...)
 	default:
-		return tensorflow.Read(data, s.limits)
+		return tensorflow.Read(data, s.limits, s.custom...)
 	}
 }
 

@@ -70,7 +70,9 @@ func (n *node) attributeOrInput(name string, since, i int, fromAttribute func() 
 func (s *scope) mapNode(stub *graph.Node, def *onnxpb.NodeProto) {
 	n := &node{Builder: importer.NewBuilder(s.graph, stub), scope: s, def: def, origin: stub.Origin(), attrs: s.attributesOf(def)}
 	var outputs []graph.Port
-	if m := mappings[n.origin.Op]; m != nil {
+	if custom, ok := importer.FindCustom(s.custom, n.origin.Op); ok {
+		outputs = n.Custom(custom, n.attributeTensors())
+	} else if m := mappings[n.origin.Op]; m != nil {
 		var err error
 		if n.opset, err = s.opset(domainOf(def.GetDomain())); n.Check(err) {
 			outputs = m(n)

@@ -19,6 +19,7 @@ import (
 type file struct {
 	limits    limit.Limits
 	folder    fs.FS // nil when the model has none
+	custom    []importer.CustomOp
 	functions map[functionKey]*function
 	subBytes  map[*graph.Node]*onnxpb.TensorProto // initializers that no tensor can hold as they are
 	described map[*graph.Node]bool
@@ -48,13 +49,13 @@ func (f *file) conjure(bytes int64) error {
 }
 
 // Read imports a model. Weights in external files are read from folder, which may be nil.
-func Read(source importer.Source, folder fs.FS, limits limit.Limits) (*importer.Model, error) {
+func Read(source importer.Source, folder fs.FS, limits limit.Limits, custom ...importer.CustomOp) (*importer.Model, error) {
 	def, err := parseModel(source)
 	if err != nil {
 		return nil, err
 	}
 	f := &file{
-		limits: limits.OrDefault(), folder: folder, functions: indexFunctions(def.GetFunctions()),
+		limits: limits.OrDefault(), folder: folder, custom: custom, functions: indexFunctions(def.GetFunctions()),
 		subBytes: map[*graph.Node]*onnxpb.TensorProto{}, described: map[*graph.Node]bool{},
 	}
 	s := &scope{file: f, graph: graph.New(), opsets: opsetsOf(def.GetOpsetImport()), values: map[string]graph.Port{}}

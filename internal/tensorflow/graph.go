@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/importer"
 	"github.com/gerun/gerun/internal/limit"
 	"github.com/gerun/gerun/internal/tensorflow/tfpb"
 )
@@ -16,6 +17,7 @@ const mostOutputs = 1 << 16
 // file is what all the graphs of one GraphDef share.
 type file struct {
 	limits    limit.Limits
+	custom    []importer.CustomOp
 	producer  int
 	library   map[string]*tfpb.FunctionDef
 	functions map[string]importedFunction

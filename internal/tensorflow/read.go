@@ -15,16 +15,16 @@ import (
 )
 
 // Read imports a binary GraphDef.
-func Read(source importer.Source, limits limit.Limits) (*importer.Model, error) {
+func Read(source importer.Source, limits limit.Limits, custom ...importer.CustomOp) (*importer.Model, error) {
 	var def tfpb.GraphDef
 	if err := source.Unmarshal(&def); err != nil {
 		return nil, fmt.Errorf("the file is truncated, damaged, or not a binary GraphDef: %w", err)
 	}
-	return importModel(&def, limits)
+	return importModel(&def, limits, custom...)
 }
 
 // ReadText imports a GraphDef in protobuf's text form.
-func ReadText(source io.Reader, limits limit.Limits) (*importer.Model, error) {
+func ReadText(source io.Reader, limits limit.Limits, custom ...importer.CustomOp) (*importer.Model, error) {
 	text, err := io.ReadAll(source)
 	if err != nil {
 		return nil, err
@@ -33,17 +33,19 @@ func ReadText(source io.Reader, limits limit.Limits) (*importer.Model, error) {
 	if err := (prototext.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(text, &def); err != nil {
 		return nil, fmt.Errorf("the file is truncated, damaged, or not a text GraphDef: %w", err)
 	}
-	return importModel(&def, limits)
+	return importModel(&def, limits, custom...)
 }
 
-func importModel(def *tfpb.GraphDef, limits limit.Limits) (*importer.Model, error) {
+func importModel(def *tfpb.GraphDef, limits limit.Limits, custom ...importer.CustomOp) (*importer.Model, error) {
 	if len(def.GetNode()) == 0 {
 		return nil, errors.New("the graph is empty, or the file is not a GraphDef")
 	}
 	if err := checkRepeats(def, limits.OrDefault()); err != nil {
 		return nil, err
 	}
-	g, err := newFile(def, limits).importGraph(def.GetNode())
+	f := newFile(def, limits)
+	f.custom = custom
+	g, err := f.importGraph(def.GetNode())
 	if err != nil {
 		return nil, err
 	}

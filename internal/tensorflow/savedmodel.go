@@ -37,7 +37,7 @@ type Choice struct {
 
 // ReadSavedModel imports the SavedModel whose folder is files. The model names its assets relative to that folder.
 // Its checkpoint is not opened until a variable is restored.
-func ReadSavedModel(files fs.FS, choice Choice, limits limit.Limits) (*importer.Model, error) {
+func ReadSavedModel(files fs.FS, choice Choice, limits limit.Limits, custom ...importer.CustomOp) (*importer.Model, error) {
 	saved, err := decodeSavedModel(files)
 	if err != nil {
 		return nil, err
@@ -47,7 +47,7 @@ func ReadSavedModel(files fs.FS, choice Choice, limits limit.Limits) (*importer.
 		return nil, err
 	}
 	limits = limits.OrDefault()
-	model, err := importModel(meta.GetGraphDef(), limits)
+	model, err := importModel(meta.GetGraphDef(), limits, custom...)
 	if err != nil {
 		return nil, err
 	}

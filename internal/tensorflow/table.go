@@ -50,6 +50,9 @@ func (n *node) as(o graph.Op) []graph.Port { return n.Emit(o, n.Inputs()...) }
 
 func (s *scope) mapNode(stub *graph.Node, def *tfpb.NodeDef) {
 	m := mappings[def.GetOp()]
+	if custom, ok := importer.FindCustom(s.custom, def.GetOp()); ok {
+		m = customMapping(custom)
+	}
 	if m == nil && s.library[def.GetOp()] != nil {
 		m = callByName
 	}
