@@ -66,7 +66,7 @@ func TestAQueueBehindEndlessRunsGivesUp(t *testing.T) {
 	})
 }
 
-func TestCloseEndsQueuedRuns(t *testing.T) {
+func TestCloseEndsQueuedRunsAndThoseUnderWay(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, gate := gated(t, streams.DeviceSpec{ConcurrentRuns: 1})
 		running, queued, closed := r.launch(t.Context(), 1), r.launch(t.Context(), 2), make(chan error)
@@ -75,8 +75,9 @@ func TestCloseEndsQueuedRuns(t *testing.T) {
 			close(closed)
 		}()
 		expectEnding(t, queued, device.ErrClosed)
+		synctest.Wait()
 		close(gate)
-		expectEnding(t, running, nil)
+		expectEnding(t, running, device.ErrClosed)
 		<-closed
 	})
 }
