@@ -123,7 +123,8 @@ func (p *planner) needs(n *graph.Node) []value {
 	}
 	var tokens []value
 	for _, source := range n.Controls() {
-		if p.mortal[source] && !(graph.Is[graph.StreamSwitch](source) && p.Unit(source).Frame == p.Unit(n).Frame) {
+		inGuard := graph.Is[graph.StreamSwitch](source) && p.Unit(source).Frame == p.Unit(n).Frame
+		if p.mortal[source] && !inGuard {
 			tokens = append(tokens, value{source, tokenIndex})
 		}
 	}
