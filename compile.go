@@ -37,7 +37,7 @@ func (m *Model) Compile(ctx context.Context, options ...Option) (*Program, error
 // complete fills in what the options leave to the model.
 func (m *Model) complete(s *settings) (err error) {
 	config := &s.passes
-	config.Format, config.Limits = m.imported.Format, m.limits
+	config.Format, config.Limits = m.imported.Format, Limits(m.limits)
 	if len(config.Outputs) == 0 {
 		config.Outputs = m.imported.Outputs
 	}
@@ -137,7 +137,7 @@ type stage struct {
 }
 
 func (m *Model) compilePlan(ctx context.Context, config passes.Config, device *streams.Device, start *startup.State, meter *metrics.Meter) (*stage, error) {
-	g, options := m.imported.Graph.Clone(), actors.Options{Limits: m.limits, Files: m.files, Meter: meter}
+	g, options := m.imported.Graph.Clone(), actors.Options{Limits: Limits(m.limits), Files: m.files, Meter: meter}
 	start.Freeze(g)
 	if config.Observe != nil {
 		if err := config.Observe(importPass, g, 0); err != nil {

@@ -15,7 +15,7 @@ type Summary = inspect.Summary
 func (m *Model) Inspect(ctx context.Context, options ...Option) (*Summary, error) {
 	s := newSettings(options)
 	return inspect.Describe(ctx, inspect.Request{
-		Model: m.imported, Inputs: m.Inputs(), Limits: m.limits,
+		Model: m.imported, Inputs: m.Inputs(), Limits: Limits(m.limits),
 		Outputs: slices.Clone(s.passes.Outputs), Targets: s.passes.Targets, Init: s.init,
 	})
 }

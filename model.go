@@ -12,6 +12,7 @@ import (
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/importer"
+	"github.com/gerun/gerun/internal/limit"
 	"github.com/gerun/gerun/internal/machine"
 	"github.com/gerun/gerun/internal/onnx"
 	"github.com/gerun/gerun/internal/tensorflow"
@@ -21,7 +22,7 @@ import (
 // Model is a model's graph, as read. It never changes, and may be compiled any number of times.
 type Model struct {
 	imported *importer.Model
-	limits   Limits
+	limits   limit.Limits
 	files    machine.Files
 }
 
@@ -32,14 +33,16 @@ type Limits = passes.Limits
 type LoadOption func(*loadSettings)
 
 type loadSettings struct {
-	limits  Limits
+	limits  limit.Limits
 	choice  tensorflow.Choice
 	allowed []string
 	custom  []importer.CustomOp
 }
 
 // WithLimits sets the limits for reading the model, and for compiling and running it.
-func WithLimits(limits Limits) LoadOption { return func(s *loadSettings) { s.limits = limits } }
+func WithLimits(limits Limits) LoadOption {
+	return func(s *loadSettings) { s.limits = limit.Limits(limits) }
+}
 
 // AllowRead lets the model's ops read the files in and below these directories, as well as those in its own folder.
 // Symbolic links among its weights may lead there too. A model reads no other file, and writes none.

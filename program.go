@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/limit"
 	"github.com/gerun/gerun/internal/metrics"
 	"github.com/gerun/gerun/internal/startup"
 	"github.com/gerun/gerun/internal/state"
@@ -25,7 +26,7 @@ type Program struct {
 	carries     []carry
 	variables   map[string]graph.Desc // all of the model's
 	start       *startup.State
-	limits      Limits
+	limits      limit.Limits
 	meter       *metrics.Meter // may be nil
 }
 

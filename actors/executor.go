@@ -18,6 +18,7 @@ import (
 	"github.com/gerun/gerun/internal/metrics"
 	"github.com/gerun/gerun/internal/state"
 	"github.com/gerun/gerun/op"
+	"github.com/gerun/gerun/passes"
 	"github.com/gerun/gerun/streams"
 	"github.com/gerun/gerun/tensor"
 )
@@ -54,8 +55,7 @@ type Executor struct {
 
 // Options are the settings of an executor. The zero value is the default.
 type Options struct {
-	// Limits is a passes.Limits.
-	Limits limit.Limits
+	Limits passes.Limits
 	// Files is what the plan may read. By default that is nothing.
 	Files machine.Files
 	// Meter is for package gerun to set; see its Metrics.
@@ -64,7 +64,7 @@ type Options struct {
 
 // New returns an executor, which must be closed.
 func New(plan *streams.Plan, on *streams.Device, options Options) (*Executor, error) {
-	e := &Executor{plan: plan, device: (*device.Device)(on), limits: options.Limits.OrDefault(), files: options.Files}
+	e := &Executor{plan: plan, device: (*device.Device)(on), limits: limit.Limits(options.Limits).OrDefault(), files: options.Files}
 	e.link, e.meter, e.closed = e.device.Link(), options.Meter, make(chan struct{})
 	var err error
 	if e.cores, err = e.device.Attach(); err != nil {

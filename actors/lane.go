@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/blame"
 	"github.com/gerun/gerun/internal/memory"
 	"github.com/gerun/gerun/streams"
 	"github.com/gerun/gerun/tensor"
@@ -160,7 +160,7 @@ func (l *lane) blame(task *streams.Task, err error) error {
 	for i := range inputs {
 		inputs[i] = l.slots[task.Inputs[i]]
 	}
-	return graph.NewNodeError(task.Node.Origins[0], err, task.Node.InputNames, inputs)
+	return blame.Node(task.Node.Origins[0], err, task.Node.InputNames, inputs)
 }
 
 // abort ends the lane's part in a run early, and returns every buffer that it holds.

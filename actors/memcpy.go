@@ -3,7 +3,7 @@ package actors
 import (
 	"github.com/asynkron/protoactor-go/actor"
 
-	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/blame"
 	"github.com/gerun/gerun/internal/memory"
 	"github.com/gerun/gerun/streams"
 	"github.com/gerun/gerun/tensor"
@@ -97,7 +97,7 @@ func (a *memcpyAsync) copyBranches(m *activation) {
 			a.count(t)
 			var err error
 			if inputs[j], err = a.transfer(t); err != nil {
-				m.Err = graph.NewNodeError(merge.Node.Origins[0], err, nil, nil)
+				m.Err = blame.Node(merge.Node.Origins[0], err, nil, nil)
 			}
 		}
 		inputs = inputs[merge.Width:]

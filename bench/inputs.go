@@ -8,6 +8,7 @@ import (
 
 	"github.com/gerun/gerun"
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/limit"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -38,7 +39,7 @@ func MakeInputs(program *gerun.Program, given gerun.Feeds, shapes map[string]ten
 				warnings = append(warnings, fmt.Sprintf("input %q is %s, and its free dimensions are taken as 1; choose them with --shape", input.Name, input.Desc))
 			}
 		}
-		if feeds[input.Name], err = makeUp(input.Desc, shape, limits.OrDefault()); err != nil {
+		if feeds[input.Name], err = makeUp(input.Desc, shape, limit.Limits(limits).OrDefault()); err != nil {
 			return nil, nil, fmt.Errorf("input %q: %w", input.Name, err)
 		}
 		if node := steered(plan, i); node != nil {
@@ -67,7 +68,7 @@ func guessShape(desc graph.Desc) tensor.Shape {
 	return shape
 }
 
-func makeUp(desc graph.Desc, shape tensor.Shape, limits gerun.Limits) (*tensor.Tensor, error) {
+func makeUp(desc graph.Desc, shape tensor.Shape, limits limit.Limits) (*tensor.Tensor, error) {
 	dtype := desc.DType
 	if !dtype.IsPlain() && dtype != tensor.String {
 		return nil, fmt.Errorf("%w: no value can be made up for %s", gerun.ErrInput, desc)

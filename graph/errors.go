@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-
-	"github.com/gerun/gerun/tensor"
 )
 
 // NodeError is a failure of one node, under the name and op that it has in the model.
@@ -35,41 +33,6 @@ func (n *Node) Wrap(err error) error {
 
 // Errorf is Wrap with a formatted cause.
 func (n *Node) Errorf(format string, args ...any) error { return n.Wrap(fmt.Errorf(format, args...)) }
-
-// Blame is Wrap for a node that has run: the error also describes the tensors that it was given.
-func (n *Node) Blame(err error, inputs []*tensor.Tensor) error {
-	return NewNodeError(n.Origin(), err, n.InputNames(), inputs)
-}
-
-// InputNames returns the model's name for each data input, or "" for one that was made for n itself.
-func (n *Node) InputNames() []string {
-	names := make([]string, len(n.inputs))
-	for i, p := range n.inputs {
-		if source := p.Node.Origin(); source != n.Origin() {
-			names[i] = source.Name
-			if p.Index > 0 {
-				names[i] = fmt.Sprintf("%s:%d", source.Name, p.Index)
-			}
-		}
-	}
-	return names
-}
-
-// NewNodeError returns the error of a node that was given the inputs, whose names are from Node.InputNames.
-func NewNodeError(node Origin, err error, names []string, inputs []*tensor.Tensor) *NodeError {
-	const mostDescribed = 8
-	e := &NodeError{Node: node.Name, Op: node.Op, Err: err}
-	for i, t := range inputs[:min(len(inputs), mostDescribed)] {
-		if t != nil && t.DType() != tensor.Opaque {
-			name := fmt.Sprintf("input %d", i)
-			if names[i] != "" {
-				name = quoteOdd(names[i])
-			}
-			e.Inputs = append(e.Inputs, name+" is "+t.String())
-		}
-	}
-	return e
-}
 
 // CheckSupport returns an error that lists every Unsupported node of g and of the functions that it holds.
 // Nodes with the same op and cause share a line.

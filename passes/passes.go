@@ -56,8 +56,9 @@ var table = []Pass{
 	{Name: "LabelStreams", Run: labelStreams, After: []string{"EndOfSequenceAddControl", "MergeToStreamMerge"}},
 }
 
-// Limits bound what a model may ask for. A zero field stands for its default.
-type Limits = limit.Limits
+// Limits bound what a model may ask for: TensorBytes, the size of one tensor; Nodes, in a graph with its functions
+// expanded; and Nesting, of functions, branches and loops. A zero field stands for its default.
+type Limits limit.Limits
 
 // Config is what the user asks of the passes. Tensors and nodes go by their names in the model.
 type Config struct {
@@ -88,7 +89,7 @@ type Config struct {
 	ctx context.Context
 }
 
-func (c *Config) limits() limit.Limits { return c.Limits.OrDefault() }
+func (c *Config) limits() limit.Limits { return limit.Limits(c.Limits).OrDefault() }
 
 func (c *Config) context() context.Context {
 	if c.ctx == nil {

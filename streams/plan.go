@@ -152,7 +152,7 @@ type Node struct {
 	Name, Op string
 	// Origins are the model's nodes that it came from. There is at least one.
 	Origins []graph.Origin
-	// InputNames are for graph.NewNodeError.
+	// InputNames are the model's names for its inputs, or "" where there is none.
 	InputNames []string
 	// Value is the model's name for the node's output, in a graph that was compiled to keep its values.
 	Value string

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/blame"
 	"github.com/gerun/gerun/internal/memory"
 	"github.com/gerun/gerun/internal/ops"
 	"github.com/gerun/gerun/op"
@@ -113,5 +114,5 @@ func describe(n *graph.Node) *Node {
 		origins = []graph.Origin{n.Origin()}
 	}
 	identity, _ := n.Op.(graph.Identity)
-	return &Node{Value: identity.Value, Name: n.Name(), Op: n.Op.Spec().Name, Origins: origins, InputNames: n.InputNames()}
+	return &Node{Value: identity.Value, Name: n.Name(), Op: n.Op.Spec().Name, Origins: origins, InputNames: blame.InputNames(n)}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/gerun/gerun/bench"
+	"github.com/gerun/gerun/internal/quote"
 )
 
 func printResult(stdout io.Writer, r *bench.Result) error {
@@ -33,9 +34,9 @@ func printCosts(w io.Writer, heading string, costs []bench.Cost) {
 	const mostRows = 30
 	fmt.Fprintf(w, "\nms a run\tshare\tcalls\tGFLOP/s\tkernel\t%s\n", heading)
 	for _, c := range costs[:min(len(costs), mostRows)] {
-		fmt.Fprintf(w, "%.4f\t%.1f%%\t%s\t%.1f\t%s\t%s", c.Time, 100*c.Share, figure(c.Calls), c.GFLOPS, printable(c.Kernel), printable(c.Op))
+		fmt.Fprintf(w, "%.4f\t%.1f%%\t%s\t%.1f\t%s\t%s", c.Time, 100*c.Share, figure(c.Calls), c.GFLOPS, quote.Name(c.Kernel), quote.Name(c.Op))
 		if c.Name != "" {
-			fmt.Fprintf(w, "\t%s", printable(c.Name))
+			fmt.Fprintf(w, "\t%s", quote.Name(c.Name))
 		}
 		if len(c.Fused) > 0 {
 			fmt.Fprintf(w, " (and %d fused)", len(c.Fused))

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gerun/gerun"
 	"github.com/gerun/gerun/internal/feed"
+	"github.com/gerun/gerun/internal/limit"
 )
 
 // inputFlags say what to feed.
@@ -80,7 +81,7 @@ type given struct {
 }
 
 // parse opens the inputs, to learn their names.
-func (f *inputFlags) parse(model *gerun.Model, limits gerun.Limits) (*given, error) {
+func (f *inputFlags) parse(model *gerun.Model, limits limit.Limits) (*given, error) {
 	parser := feed.Parser{Limits: limits, Pictures: f.pictures, Lazy: f.inBatches}
 	parser.Pictures.Format = model.Format()
 	parser.Pictures.Guessed = func(how string) { fmt.Fprintln(os.Stderr, "gerun:", how) }

@@ -13,6 +13,7 @@ import (
 	"github.com/gerun/gerun"
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/feed"
+	"github.com/gerun/gerun/internal/limit"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -23,7 +24,7 @@ type modelFlags struct {
 	outputs, targets, init     []string
 	outputTypes, outputFormats []string
 	device                     deviceFlags
-	limits                     gerun.Limits
+	limits                     limit.Limits
 	disabled                   []string
 	// extra are the options that other flags call for.
 	extra []gerun.Option
@@ -45,7 +46,7 @@ func (f *modelFlags) register(flags *pflag.FlagSet) {
 // registerDevice adds the flags that suit any model: those of the device and the limits.
 func (f *modelFlags) registerDevice(flags *pflag.FlagSet) {
 	f.device.register(flags)
-	defaults := gerun.Limits{}.OrDefault()
+	defaults := limit.Default
 	flags.Int64Var(&f.limits.TensorBytes, "max-tensor-bytes", defaults.TensorBytes, "refuse a tensor of more `BYTES`")
 	flags.IntVar(&f.limits.Nodes, "max-nodes", defaults.Nodes, "refuse a graph of more than `N` nodes, with its functions expanded")
 	flags.IntVar(&f.limits.Nesting, "max-nesting", defaults.Nesting, "refuse functions, branches and loops nested more than `N` deep")
@@ -83,7 +84,7 @@ func (f *modelFlags) options() ([]gerun.Option, error) {
 
 func (f *modelFlags) load(file string) (*gerun.Model, error) {
 	defer limitGarbage()
-	return gerun.Load(file, gerun.WithLimits(f.limits), gerun.Signature(f.signature), gerun.Tags(f.tags...), gerun.AllowRead(f.allowRead...))
+	return gerun.Load(file, gerun.WithLimits(gerun.Limits(f.limits)), gerun.Signature(f.signature), gerun.Tags(f.tags...), gerun.AllowRead(f.allowRead...))
 }
 
 // cutName splits "[NAME=]VALUE". Only the name may hold an equals sign.

@@ -55,7 +55,7 @@ func runCommand() *cobra.Command {
 	f.watch.register(flags)
 	flags.StringVar(&f.steps, "steps", "", "run `N` steps, or \"all\": until the model's iterator ends")
 	flags.BoolVar(&f.last, "last", false, "keep only the last step's outputs")
-	flags.DurationVar(&f.timeout, "timeout", 0, "give up after this long, such as 30s, and save nothing")
+	flags.DurationVar(&f.timeout, "timeout", 0, "give up after this long, such as 30s, and save no results")
 	return command
 }
 
@@ -189,5 +189,3 @@ func (f *runFlags) runSteps(ctx context.Context, j *job, count int) error {
 	}
 	return nil
 }
-
-func printable(name string) string { return feed.Printable(name) }

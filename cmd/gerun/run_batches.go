@@ -15,6 +15,7 @@ import (
 	"github.com/gerun/gerun"
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/feed"
+	"github.com/gerun/gerun/internal/limit"
 	"github.com/gerun/gerun/internal/result"
 	"github.com/gerun/gerun/internal/rows"
 )
@@ -55,7 +56,7 @@ func (f *batchFlags) setAxis(flag string) error {
 	return nil
 }
 
-func (f *batchFlags) run(ctx context.Context, j *job, limits gerun.Limits) (err error) {
+func (f *batchFlags) run(ctx context.Context, j *job, limits limit.Limits) (err error) {
 	plan := j.program.Plan()
 	for name := range f.axes {
 		if !slices.ContainsFunc(plan.Inputs, func(in gerun.Input) bool { return in.Name == name }) &&
@@ -76,7 +77,7 @@ func (f *batchFlags) run(ctx context.Context, j *job, limits gerun.Limits) (err 
 	return f.runBatches(ctx, j, b, arrays.All, j.progress(arrays.Rows, "rows", j.outputs.printing))
 }
 
-func (f *batchFlags) runLines(ctx context.Context, j *job, b *feed.Batcher, limits gerun.Limits) (err error) {
+func (f *batchFlags) runLines(ctx context.Context, j *job, b *feed.Batcher, limits limit.Limits) (err error) {
 	if b.Whole, err = readAll(j.sources); err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/gerun/gerun"
 	"github.com/gerun/gerun/internal/atomicfile"
 	"github.com/gerun/gerun/internal/compare"
+	"github.com/gerun/gerun/internal/limit"
 	"github.com/gerun/gerun/internal/result"
 	"github.com/gerun/gerun/tensor"
 )
@@ -72,7 +73,7 @@ type outputs struct {
 	expectFile       string
 }
 
-func (f *outputFlags) open(c console, batch batchFlags, limits gerun.Limits) (*outputs, error) {
+func (f *outputFlags) open(c console, batch batchFlags, limits limit.Limits) (*outputs, error) {
 	const labelledTop = 5
 	o := &outputs{expectFile: f.expect}
 	top := result.Top{K: f.top}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gerun/gerun"
 	"github.com/gerun/gerun/bench"
+	"github.com/gerun/gerun/internal/limit"
 	"github.com/gerun/gerun/streams"
 	"github.com/gerun/gerun/tensor"
 )
@@ -72,12 +73,12 @@ func (f shapeFlag) resolve(inputs []streams.Input) (map[string]tensor.Shape, err
 }
 
 // makeUp adds a feed for each input that has none, and says so.
-func (f shapeFlag) makeUp(o *opened, limits gerun.Limits, stderr io.Writer) error {
+func (f shapeFlag) makeUp(o *opened, limits limit.Limits, stderr io.Writer) error {
 	shapes, err := f.resolve(o.program.Plan().Inputs)
 	if err != nil {
 		return err
 	}
-	feeds, warnings, err := bench.MakeInputs(o.program, o.feeds, shapes, limits)
+	feeds, warnings, err := bench.MakeInputs(o.program, o.feeds, shapes, gerun.Limits(limits))
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gerun/gerun"
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/quote"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -77,7 +78,7 @@ var plainWord = regexp.MustCompile(`^[\w/:.=-]+$`)
 
 // Flag returns an example of --input that suits an input, quoted for a shell.
 func Flag(input gerun.Input) string {
-	name := Printable(input.Name)
+	name := quote.Name(input.Name)
 	word := name + "=" + example(input.Desc)
 	if !plainWord.MatchString(word) {
 		word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"

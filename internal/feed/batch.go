@@ -9,6 +9,7 @@ import (
 
 	"github.com/gerun/gerun"
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/quote"
 	"github.com/gerun/gerun/internal/rows"
 )
 
@@ -62,7 +63,7 @@ func (b *Batcher) axis(name string, desc graph.Desc) (int, error) {
 		return 0, fmt.Errorf("input %q is %s, which has no axis %d", name, desc, axis)
 	case desc.Dim(axis) >= 0 && desc.Dim(axis) < b.Size:
 		return 0, fmt.Errorf("input %q is %s, which cannot take %d rows: use --batch %d, or --batch-axis %s=AXIS or %[5]s=whole",
-			name, desc, b.Size, desc.Dim(axis), Printable(name))
+			name, desc, b.Size, desc.Dim(axis), quote.Name(name))
 	default:
 		return axis, nil
 	}

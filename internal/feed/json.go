@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/quote"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -100,7 +101,7 @@ func decodeAs[T tensor.Element](text []byte, dtype tensor.DType, parse func([]by
 	shape, err := walkArrays(text, func(word []byte) error {
 		value, ok := parse(word)
 		if !ok {
-			return fmt.Errorf("%.40s is not a value of type %s", Printable(string(word)), dtype)
+			return fmt.Errorf("%.40s is not a value of type %s", quote.Name(string(word)), dtype)
 		}
 		values = append(values, value)
 		return nil

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"strconv"
-	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
@@ -38,12 +36,4 @@ func checkText(text []byte) error {
 		return errEncoding
 	}
 	return nil
-}
-
-// Printable quotes a name or a label if it could drive the terminal.
-func Printable(text string) string {
-	if !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsGraphic(r) }) {
-		return strconv.Quote(text)
-	}
-	return text
 }

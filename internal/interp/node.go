@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/blame"
 	"github.com/gerun/gerun/internal/flow"
 	"github.com/gerun/gerun/internal/machine"
 	"github.com/gerun/gerun/internal/memory"
@@ -37,7 +38,7 @@ func (r *run) node(n *graph.Node) (state, error) {
 	next, err := r.live(n, inputs)
 	var inner *graph.NodeError
 	if err != nil && !errors.As(err, &inner) {
-		err = n.Blame(err, inputs)
+		err = blame.Node(n.Origin(), err, blame.InputNames(n), inputs)
 	}
 	return next, err
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gerun/gerun"
 	"github.com/gerun/gerun/internal/compare"
+	"github.com/gerun/gerun/internal/limit"
 	"github.com/gerun/gerun/internal/onnx"
 	"github.com/gerun/gerun/tensor"
 )
@@ -54,7 +55,7 @@ var DefaultTolerance = compare.Tolerance{Relative: 1e-3, Absolute: 1e-7}
 // Runner holds the settings for running cases.
 type Runner struct {
 	Tolerance compare.Tolerance
-	Limits    gerun.Limits
+	Limits    limit.Limits
 	Options   []gerun.Option
 }
 
@@ -75,7 +76,7 @@ func (r Runner) Run(ctx context.Context, folder string) error {
 	if err != nil {
 		return err
 	}
-	model, err := gerun.Load(file, gerun.WithLimits(r.Limits))
+	model, err := gerun.Load(file, gerun.WithLimits(gerun.Limits(r.Limits)))
 	if err != nil {
 		return err
 	}

@@ -30,3 +30,11 @@ func Lines(text string) string {
 	}
 	return strings.Join(lines, "\n")
 }
+
+// Name quotes a name or a label if it could drive the terminal.
+func Name(text string) string {
+	if !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsGraphic(r) }) {
+		return strconv.Quote(text)
+	}
+	return text
+}

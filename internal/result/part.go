@@ -8,6 +8,7 @@ import (
 
 	"github.com/gerun/gerun"
 	"github.com/gerun/gerun/internal/feed"
+	"github.com/gerun/gerun/internal/quote"
 	"github.com/gerun/gerun/internal/rows"
 	"github.com/gerun/gerun/tensor"
 )
@@ -55,7 +56,7 @@ func (p *Part) SetRows(batch *feed.Batch, first, fed int, axes rows.Axes) error 
 		}
 		if o.Axis >= o.Rank() || o.Shape()[o.Axis] != fed {
 			return fmt.Errorf("output %q is %s, which does not have the batch's %d rows along axis %d: add --batch-axis %s=AXIS or %[5]s=whole",
-				o.Name, o.Tensor, fed, o.Axis, feed.Printable(o.Name))
+				o.Name, o.Tensor, fed, o.Axis, quote.Name(o.Name))
 		}
 		if fed > p.Rows {
 			var err error

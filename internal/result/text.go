@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/gerun/gerun/internal/feed"
+	"github.com/gerun/gerun/internal/quote"
 	"github.com/gerun/gerun/internal/rows"
 	"github.com/gerun/gerun/tensor"
 )
@@ -24,7 +24,7 @@ func (t Text) Add(p Part) error {
 	}
 	var text bytes.Buffer
 	for _, o := range p.Outputs {
-		fmt.Fprintf(&text, "%s  %s", feed.Printable(p.key(o)), o.Tensor)
+		fmt.Fprintf(&text, "%s  %s", quote.Name(p.key(o)), o.Tensor)
 		if t.Top.classAxis(o) < 0 {
 			fmt.Fprintf(&text, "  %s\n", o.Sample(sampled))
 			continue
@@ -62,7 +62,7 @@ func (t Text) printRanked(text *bytes.Buffer, scores *tensor.Tensor, prefix stri
 				fmt.Fprintf(text, "  [%d]", i)
 			}
 			if fmt.Fprintf(text, "  %-11s %4d", c.score.Sample(1), c.index); t.Top.Labels != nil {
-				text.WriteString("  " + feed.Printable(t.Top.Labels[c.index]))
+				text.WriteString("  " + quote.Name(t.Top.Labels[c.index]))
 			}
 			text.WriteByte('\n')
 		}
