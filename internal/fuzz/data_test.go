@@ -12,6 +12,7 @@ import (
 	"github.com/syndtr/goleveldb/leveldb/util"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/limit"
 	"github.com/gerun/gerun/internal/ops"
 	"github.com/gerun/gerun/internal/state"
 	"github.com/gerun/gerun/op"
@@ -37,7 +38,7 @@ func FuzzTFRecord(f *testing.F) {
 		file = append(file, rest...)
 		judge(t, file, func() (all error) {
 			for r, number := bufio.NewReaderSize(bytes.NewReader(file), 64), 1; ; number++ {
-				record, err := state.TFRecord(r, number, small)
+				record, err := state.TFRecord(r, number, limit.Limits(small))
 				if number == 1 && lengthError == 0 && len(first) <= int(small.TensorBytes) && record != string(first) {
 					t.Errorf("got %q and %v, want %q", record, err, first)
 				}
