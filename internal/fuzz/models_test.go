@@ -25,7 +25,10 @@ import (
 )
 
 func FuzzGraphDef(f *testing.F) {
-	format{".pb", tensorflow.Ops(), new(tfpb.GraphDef), tfNode, tensorflow.Read}.fuzz(f)
+	read := func(file importer.Source, limits limit.Limits) (*importer.Model, error) {
+		return tensorflow.Read(file, limits)
+	}
+	format{".pb", tensorflow.Ops(), new(tfpb.GraphDef), tfNode, read}.fuzz(f)
 }
 
 func FuzzONNX(f *testing.F) {
