@@ -115,7 +115,7 @@ func (k format) addOps(f *testing.F) {
 	for _, op := range k.ops {
 		for _, operands := range operandLists {
 			file := encoded(f, k.oneNode(op, operands))
-			model, err := k.read(importer.FromBytes(file), small)
+			model, err := k.read(importer.FromBytes(file), limit.Limits(small))
 			if err == nil {
 				_, err = interp.Run(f.Context(), model.Graph, nil, "y")
 			}
