@@ -43,7 +43,5 @@ func (h *Header) SetShape(shape []int) {
 	} else {
 		h.Shape = h.dims[:len(shape):len(shape)]
 	}
-	for i, d := range shape {
-		h.Shape[i] = d
-	}
+	copy(h.Shape, shape)
 }
