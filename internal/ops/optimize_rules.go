@@ -3,6 +3,8 @@ package ops
 import (
 	"math"
 	"unsafe"
+
+	"github.com/gerun/gerun/internal/kernels"
 )
 
 // descent is one optimizer step on a stretch of weights. The slices that are in use have one length.
@@ -67,12 +69,31 @@ func flushed[T float](x T) T {
 // momentum scales the gradient on its way into the velocity, and the velocity on its way into the weights.
 func (d *descent[T]) momentum(in, out T) {
 	weights, velocity, momentum := d.weights, d.slots[0], d.scalars[1]
+	if narrow, ok := any(d).(*descent[float32]); ok && !d.Nesterov {
+		vectorMomentum(narrow, float32(in), float32(out))
+		return
+	}
 	for i, g := range d.gradient {
 		v := flushed(velocity[i]*momentum + g*in)
 		if velocity[i] = v; d.Nesterov {
 			v = v*momentum + g*in
 		}
 		weights[i] -= v * out
+	}
+}
+
+// vectorMomentum is momentum in passes of the vector kernels, over blocks that stay in the first-level cache.
+func vectorMomentum(d *descent[float32], in, out float32) {
+	// Adding and subtracting tiny makes subnormal numbers zero, as flushed does.
+	const block, tiny = 1024, 0x1p-100
+	for at := 0; at < len(d.gradient); at += block {
+		end := min(at+block, len(d.gradient))
+		velocity := d.slots[0][at:end]
+		kernels.OpMul.EachWith(velocity, velocity, d.scalars[1])
+		kernels.Axpy(velocity, in, d.gradient[at:end])
+		kernels.OpAdd.EachWith(velocity, velocity, tiny)
+		kernels.OpSub.EachWith(velocity, velocity, tiny)
+		kernels.Axpy(d.weights[at:end], -out, velocity)
 	}
 }
 
