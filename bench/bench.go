@@ -29,8 +29,6 @@ type Options struct {
 	Variables gerun.Feeds
 	// Profile adds runs in which each node is timed. They come after the measured ones, and do not change their figures.
 	Profile bool
-	// Baseline is an earlier result to compare with. One of another Setup is refused before anything runs.
-	Baseline *Result
 }
 
 const (
@@ -44,20 +42,12 @@ func Run(ctx context.Context, program *gerun.Program, feeds gerun.Feeds, options
 	if err := options.complete(); err != nil {
 		return nil, err
 	}
-	result := &Result{Setup: describe(program, feeds, options.Concurrency)}
-	if options.Baseline != nil {
-		if err := result.checkComparable(options.Baseline); err != nil {
-			return nil, err
-		}
-	}
+	result := new(Result)
 	b := &benchmark{program, feeds, options}
 	if err := b.measure(ctx, result); err != nil {
 		return nil, err
 	}
 	result.Memory = Memory{Process: peakProcessMemory(), Device: program.Device().Memory().Peak}
-	if options.Baseline != nil {
-		result.Baseline = compare(result, options.Baseline)
-	}
 	if options.Profile {
 		var err error
 		if result.Profile, err = b.profile(ctx); err != nil {

@@ -30,11 +30,12 @@ type Cost struct {
 	// Fused names the model's other nodes whose work is included.
 	Fused []string `json:"fused,omitempty"`
 	// Kernel is the op that gerun ran for them.
-	Kernel string  `json:"kernel"`
-	Calls  float64 `json:"calls"`
-	// Time is in milliseconds, and Share is its part of the time of all nodes.
-	Time  float64 `json:"ms"`
-	Share float64 `json:"share"`
+	Kernel string `json:"kernel"`
+	// Calls is the mean number in one run.
+	Calls float64 `json:"calls"`
+	// Milliseconds is the time of all its calls in one run, and Share that as a part of the time of all nodes.
+	Milliseconds float64 `json:"ms"`
+	Share        float64 `json:"share"`
 	// GFLOPS is the rate of its estimated floating-point operations, in billions a second.
 	GFLOPS float64 `json:"gflops"`
 }
@@ -116,12 +117,12 @@ func (p *profiler) costs(runs int, key func(graph.Origin) graph.Origin) []Cost {
 		slices.Sort(fused[g])
 		costs = append(costs, Cost{
 			Name: g.Name, Op: g.Op, Fused: slices.Compact(fused[g]), Kernel: g.kernel,
-			Calls: float64(sum.calls) / float64(runs), Time: milliseconds(sum.time) / float64(runs),
+			Calls: float64(sum.calls) / float64(runs), Milliseconds: milliseconds(sum.time) / float64(runs),
 			Share: float64(sum.time) / float64(max(total, 1)), GFLOPS: sum.flops / float64(max(sum.time, 1)),
 		})
 	}
 	slices.SortFunc(costs, func(a, b Cost) int {
-		return cmp.Or(cmp.Compare(b.Time, a.Time), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Op, b.Op), cmp.Compare(a.Kernel, b.Kernel))
+		return cmp.Or(cmp.Compare(b.Milliseconds, a.Milliseconds), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Op, b.Op), cmp.Compare(a.Kernel, b.Kernel))
 	})
 	return costs
 }

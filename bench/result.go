@@ -6,25 +6,21 @@ import (
 	"time"
 )
 
-// Result is one measurement. Its JSON form is what a baseline file holds.
+// Result is one measurement. Its JSON keys are those of gerun bench --json.
 type Result struct {
-	Setup
+	// Runs counts the timed runs of all sessions.
 	Runs    int     `json:"runs"`
 	Latency Latency `json:"latency_ms"`
 	// Rounds has the median latency of each round, in milliseconds.
 	Rounds []float64 `json:"round_medians_ms"`
 	// Throughput is the runs of all sessions in a second.
 	Throughput float64 `json:"runs_per_second"`
-	// Load and Compile are in milliseconds. Run leaves them to its caller, who did that work.
-	Load    float64 `json:"load_ms"`
-	Compile float64 `json:"compile_ms"`
-	Memory  Memory  `json:"peak_memory_bytes"`
+	Memory     Memory  `json:"peak_memory_bytes"`
 	// Allocations and AllocatedBytes are what the whole process took from Go's heap, for each run.
 	Allocations    float64 `json:"allocations_per_run"`
 	AllocatedBytes float64 `json:"allocated_bytes_per_run"`
-
-	Profile  *Profile    `json:"profile,omitempty"`
-	Baseline *Comparison `json:"baseline,omitempty"`
+	// Profile is nil unless the options ask for it.
+	Profile *Profile `json:"profile,omitempty"`
 
 	// Latencies are the times of single runs, in order, session after session.
 	// Past a million runs they are an evenly spaced sample.

@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/gerun/gerun/internal/device"
-	"github.com/gerun/gerun/internal/jsonfile"
+	"github.com/gerun/gerun/internal/textfile"
 )
 
 // DeviceSpec describes an emulated device. The zero value is this machine.
@@ -44,7 +44,7 @@ type DeviceSpec struct {
 
 // ReadDeviceSpec reads a description in JSON. It refuses unknown keys, and values that NewDevice would.
 func ReadDeviceSpec(r io.Reader) (DeviceSpec, error) {
-	text, err := jsonfile.Read(r, 1<<20)
+	text, err := textfile.ReadObject(r, 1<<20)
 	if err != nil {
 		return DeviceSpec{}, fmt.Errorf("not a device's description: %w", err)
 	}

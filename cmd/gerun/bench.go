@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gerun/gerun/bench"
+	"github.com/gerun/gerun/internal/baseline"
 )
 
 type benchFlags struct {
@@ -64,7 +65,11 @@ func benchCommand() *cobra.Command {
 }
 
 func (f *benchFlags) run(ctx context.Context, file string, stdout, stderr io.Writer) error {
-	if err := f.prepare(); err != nil {
+	if err := f.check(); err != nil {
+		return err
+	}
+	before, err := f.readBaseline()
+	if err != nil {
 		return err
 	}
 	defer f.report.discard()
@@ -79,46 +84,69 @@ func (f *benchFlags) run(ctx context.Context, file string, stdout, stderr io.Wri
 	if err := f.shapes.makeUp(o, f.limits, stderr); err != nil {
 		return err
 	}
-	f.options.Variables = o.variables
-	result, err := bench.Run(ctx, o.program, o.feeds, f.options)
+	record, err := f.measure(ctx, o, before)
 	if err != nil {
 		return err
 	}
-	result.Load, result.Compile = o.loading.Seconds()*1000, o.compiling.Seconds()*1000
-	if err := f.report.write(ctx, file, o, result); err != nil {
+	if err := f.report.write(ctx, file, o, record); err != nil {
 		return err
 	}
 	if f.json {
-		err = json.NewEncoder(stdout).Encode(result)
+		err = json.NewEncoder(stdout).Encode(record)
 	} else {
-		err = printResult(stdout, result)
+		err = printRecord(stdout, record)
 	}
 	if err != nil {
 		return err
 	}
-	return f.judge(result.Baseline)
+	return f.judge(record.Baseline)
 }
 
-// prepare checks the flags and reads the baseline, before the model takes any time.
-func (f *benchFlags) prepare() error {
+func (f *benchFlags) check() error {
 	switch o := f.options; {
 	case o.Duration < 0 || o.Runs < 0 || o.Warmup < 0:
 		return usagef("--duration, --runs and --warmup cannot be negative")
 	case o.Concurrency < 1 || o.Rounds < 1:
 		return usagef("--concurrency and --rounds must be at least 1")
-	case f.baseline == "":
-		return nil
+	}
+	return nil
+}
+
+// readBaseline returns nil if there is none.
+func (f *benchFlags) readBaseline() (*baseline.Record, error) {
+	if f.baseline == "" {
+		return nil, nil
 	}
 	file, err := os.Open(f.baseline)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer file.Close()
-	f.options.Baseline, err = bench.ReadResult(file)
-	return inFile(f.baseline, err)
+	record, err := baseline.Read(file)
+	return record, inFile(f.baseline, err)
 }
 
-func (f *benchFlags) judge(c *bench.Comparison) error {
+// measure runs the benchmark, unless it could not be compared with the one before.
+func (f *benchFlags) measure(ctx context.Context, o *opened, before *baseline.Record) (*baseline.Record, error) {
+	setup := baseline.Describe(o.program.Device().Spec(), o.feeds, f.options.Concurrency)
+	if before != nil {
+		if err := setup.CheckComparable(before.Setup); err != nil {
+			return nil, inFile(f.baseline, err)
+		}
+	}
+	f.options.Variables = o.variables
+	result, err := bench.Run(ctx, o.program, o.feeds, f.options)
+	if err != nil {
+		return nil, err
+	}
+	record := &baseline.Record{Setup: setup, Result: *result, Load: o.loading.Seconds() * 1000, Compile: o.compiling.Seconds() * 1000}
+	if before != nil {
+		record.Baseline = before.Compare(result)
+	}
+	return record, nil
+}
+
+func (f *benchFlags) judge(c *baseline.Comparison) error {
 	if c == nil || 100*c.Change <= float64(f.maxRegression) {
 		return nil
 	}

@@ -8,10 +8,11 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/gerun/gerun/bench"
+	"github.com/gerun/gerun/internal/baseline"
 	"github.com/gerun/gerun/internal/quote"
 )
 
-func printResult(stdout io.Writer, r *bench.Result) error {
+func printRecord(stdout io.Writer, r *baseline.Record) error {
 	w, l := tabwriter.NewWriter(stdout, 0, 0, 2, ' ', 0), r.Latency
 	fmt.Fprintf(w, "latency, ms\tp50 %s  p90 %s  p99 %s  mean %s  min %s  max %s\n",
 		figure(l.P50), figure(l.P90), figure(l.P99), figure(l.Mean), figure(l.Min), figure(l.Max))
@@ -34,7 +35,7 @@ func printCosts(w io.Writer, heading string, costs []bench.Cost) {
 	const mostRows = 30
 	fmt.Fprintf(w, "\nms a run\tshare\tcalls\tGFLOP/s\tkernel\t%s\n", heading)
 	for _, c := range costs[:min(len(costs), mostRows)] {
-		fmt.Fprintf(w, "%.4f\t%.1f%%\t%s\t%.1f\t%s\t%s", c.Time, 100*c.Share, figure(c.Calls), c.GFLOPS, quote.Name(c.Kernel), quote.Name(c.Op))
+		fmt.Fprintf(w, "%.4f\t%.1f%%\t%s\t%.1f\t%s\t%s", c.Milliseconds, 100*c.Share, figure(c.Calls), c.GFLOPS, quote.Name(c.Kernel), quote.Name(c.Op))
 		if c.Name != "" {
 			fmt.Fprintf(w, "\t%s", quote.Name(c.Name))
 		}

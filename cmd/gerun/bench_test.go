@@ -7,13 +7,13 @@ import (
 	"testing"
 
 	"github.com/gerun/gerun"
-	"github.com/gerun/gerun/bench"
+	"github.com/gerun/gerun/internal/baseline"
 )
 
 func TestOnlyARegressionPastTheBoundFails(t *testing.T) {
 	f := benchFlags{maxRegression: 10}
 	for change, fails := range map[float64]bool{-0.5: false, 0.09: false, 0.11: true} {
-		if err := f.judge(&bench.Comparison{Change: change}); (err != nil) != fails {
+		if err := f.judge(&baseline.Comparison{Change: change}); (err != nil) != fails {
 			t.Errorf("a change of %v gave %v", change, err)
 		}
 	}

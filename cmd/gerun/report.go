@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gerun/gerun"
-	"github.com/gerun/gerun/bench"
+	"github.com/gerun/gerun/internal/baseline"
 	"github.com/gerun/gerun/internal/benchpage"
 	"github.com/gerun/gerun/internal/explain"
 )
@@ -44,7 +44,7 @@ func (f *reportFlags) discard() {
 	f.trace.discard()
 }
 
-func (f *reportFlags) write(ctx context.Context, model string, o *opened, result *bench.Result) error {
+func (f *reportFlags) write(ctx context.Context, model string, o *opened, result *baseline.Record) error {
 	if f.page.path == "" && f.trace.path == "" {
 		return nil
 	}

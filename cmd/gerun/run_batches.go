@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"math"
 	"os"
 	"slices"
 	"strconv"
@@ -82,8 +81,7 @@ func (f *batchFlags) runLines(ctx context.Context, j *job, b *feed.Batcher, limi
 		return err
 	}
 	lines := feed.Lines{
-		Reader: j.stdin, Inputs: feed.Unfed(b.Inputs, j.sources), ID: f.id, NeedsID: f.needsID,
-		MaxBytes: int(min(limits.OrDefault().TensorBytes, math.MaxInt)),
+		Reader: j.stdin, Inputs: feed.Unfed(b.Inputs, j.sources), ID: f.id, NeedsID: f.needsID, Limits: limits,
 	}
 	name := "standard input"
 	if f.rows != "-" {

@@ -79,7 +79,7 @@ func (f *outputFlags) open(c console, batch batchFlags, limits limit.Limits) (*o
 	top := result.Top{K: f.top}
 	var err error
 	if f.labels != "" {
-		if top.Labels, err = result.ReadLabels(f.labels); err != nil {
+		if top.Labels, err = result.ReadLabels(f.labels, limits); err != nil {
 			return nil, inFile(f.labels, err)
 		}
 		top.K = cmp.Or(top.K, labelledTop)

@@ -11,8 +11,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/gerun/gerun"
-	"github.com/gerun/gerun/bench"
+	"github.com/gerun/gerun/internal/feed"
 	"github.com/gerun/gerun/internal/limit"
 	"github.com/gerun/gerun/streams"
 	"github.com/gerun/gerun/tensor"
@@ -78,7 +77,7 @@ func (f shapeFlag) makeUp(o *opened, limits limit.Limits, stderr io.Writer) erro
 	if err != nil {
 		return err
 	}
-	feeds, warnings, err := bench.MakeInputs(o.program, o.feeds, shapes, gerun.Limits(limits))
+	feeds, warnings, err := feed.MakeUp(o.program.Plan(), o.feeds, shapes, limits)
 	if err != nil {
 		return err
 	}

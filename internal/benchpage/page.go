@@ -13,6 +13,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/gerun/gerun/bench"
+	"github.com/gerun/gerun/internal/baseline"
 	"github.com/gerun/gerun/internal/explain"
 	"github.com/gerun/gerun/internal/quote"
 	"github.com/gerun/gerun/internal/timeline"
@@ -23,7 +24,7 @@ import (
 type Report struct {
 	Model string
 	// Result has a profile.
-	Result   *bench.Result
+	Result   *baseline.Record
 	Timeline *timeline.Timeline
 	Passes   []explain.Pass
 }
@@ -51,12 +52,12 @@ func (r Report) Write(w io.Writer) error {
 		Slowest   []bench.Cost
 		Histogram histogram
 		Drawing   drawing
-	}{r, nodes[:min(len(nodes), mostNodes)], histogramOf(r.Result), r.drawing()})
+	}{r, nodes[:min(len(nodes), mostNodes)], histogramOf(&r.Result.Result), r.drawing()})
 }
 
 // OfSlowest is a node's time as a share of the slowest node's.
 func (r Report) OfSlowest(node bench.Cost) float64 {
-	return node.Time / max(r.Result.Profile.Nodes[0].Time, math.SmallestNonzeroFloat64)
+	return node.Milliseconds / max(r.Result.Profile.Nodes[0].Milliseconds, math.SmallestNonzeroFloat64)
 }
 
 // own returns one of this package's files, which the template may then trust.

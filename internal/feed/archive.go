@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/gerun/gerun"
@@ -51,18 +50,14 @@ func (p Parser) archiveMembers(file string) (map[string]*Source, error) {
 	return members, nil
 }
 
-// ReadArchive reads all arrays of an .npz file.
+// ReadArchive reads all arrays of an .npz file. Its errors do not name the file.
 func ReadArchive(file string, maxBytes int64) (gerun.Feeds, error) {
-	f, err := os.Open(file)
-	if err != nil {
-		return nil, errors.Unwrap(err) // the caller names the file
-	}
-	defer f.Close()
-	info, err := f.Stat()
+	f, size, err := openSized(file)
 	if err != nil {
 		return nil, err
 	}
-	return tensor.ReadNPZ(f, info.Size(), maxBytes)
+	defer f.Close()
+	return tensor.ReadNPZ(f, size, maxBytes)
 }
 
 func openArchive(file string) (*zip.ReadCloser, error) {

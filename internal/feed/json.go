@@ -10,6 +10,7 @@ import (
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/quote"
+	"github.com/gerun/gerun/internal/textfile"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -19,11 +20,8 @@ func parseJSON(name, origin string, text []byte) ([]*Source, error) {
 		return &Source{Name: name, origin: origin, read: func(want graph.Desc) (*tensor.Tensor, error) { return decodeJSON(value, want.DType) }}
 	}
 	fields, err := objectFields(text)
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok && bytes.Contains(bytes.TrimSpace(text), []byte("\n")) {
-		err = fmt.Errorf("line %d: %w", 1+bytes.Count(text[:max(syntax.Offset-1, 0)], []byte("\n")), err)
-	}
 	if err != nil {
-		return nil, err
+		return nil, textfile.WithLine(err, text)
 	}
 	if fields == nil {
 		return []*Source{source(name, text)}, nil

@@ -9,12 +9,15 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"math"
 	"slices"
 	"time"
 
 	"github.com/gerun/gerun"
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/limit"
 	"github.com/gerun/gerun/internal/rows"
+	"github.com/gerun/gerun/internal/textfile"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -35,8 +38,8 @@ type Lines struct {
 	// ID names the field to pass through, and NeedsID makes a line without it an error.
 	ID      string
 	NeedsID bool
-	// MaxBytes bounds a line.
-	MaxBytes int
+	// Limits bound a line as if it were a tensor.
+	Limits limit.Limits
 
 	axes rows.Axes
 }
@@ -140,8 +143,9 @@ func (s *Lines) decodeAll(ctx context.Context, decoded chan<- line) {
 			return false
 		}
 	}
-	scanner := bufio.NewScanner(asUTF8(s.Reader))
-	scanner.Buffer(nil, s.MaxBytes)
+	scanner := bufio.NewScanner(textfile.AsUTF8(s.Reader))
+	limits := s.Limits.OrDefault()
+	scanner.Buffer(nil, int(min(limits.TensorBytes, math.MaxInt)))
 	number := 1
 	for ; scanner.Scan(); number++ {
 		// Files that were joined with cat have a byte order mark in the middle.
@@ -158,14 +162,14 @@ func (s *Lines) decodeAll(ctx context.Context, decoded chan<- line) {
 		}
 	}
 	if err := scanner.Err(); errors.Is(err, bufio.ErrTooLong) {
-		send(line{err: fmt.Errorf("line %d is past the limit of %d bytes (raise it with --max-tensor-bytes)", number, s.MaxBytes)})
+		send(line{err: fmt.Errorf("line %d: %w", number, limits.CheckTotal(limits.TensorBytes+1, "one line"))})
 	} else if err != nil {
 		send(line{err: err})
 	}
 }
 
 func (s *Lines) decode(l *line, text []byte) error {
-	if err := checkText(text); err != nil {
+	if err := textfile.Check(text); err != nil {
 		return err
 	}
 	fields, err := objectFields(text)

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"image"
 	"math"
-	"os"
 	"slices"
 
 	"github.com/disintegration/imaging"
@@ -119,7 +118,7 @@ func (c *canvas) settle(o PictureOptions, own image.Point) error {
 }
 
 func (o PictureOptions) read(file string, want graph.Desc, limits limit.Limits) (*tensor.Tensor, error) {
-	data, err := os.ReadFile(file)
+	data, err := readFile(file, limits)
 	if err != nil {
 		return nil, err
 	}

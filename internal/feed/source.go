@@ -71,7 +71,7 @@ func (p Parser) Parse(flag string) ([]*Source, error) {
 		if filepath.Ext(value) == "" {
 			return nil, fmt.Errorf("--input %s: %q is neither a file nor JSON; %s", flag, value, forms)
 		}
-		return nil, fmt.Errorf("%s: %w", value, errors.Unwrap(err))
+		return nil, fmt.Errorf("%s: %w", value, withoutPath(err))
 	}
 	sources, err := p.parseFile(&Source{Name: name, origin: value}, value)
 	if err != nil {
@@ -87,7 +87,7 @@ func (p Parser) parseFile(s *Source, file string) ([]*Source, error) {
 	case ".npz":
 		return p.parseArchive(s.Name, file)
 	case ".json":
-		text, err := ReadText(file)
+		text, err := ReadText(file, p.Limits)
 		if err != nil {
 			return nil, err
 		}
@@ -143,7 +143,7 @@ func (p Parser) asNPY(s *Source, open func() (io.ReadCloser, error)) {
 
 // asProto reads one of ONNX's tensor files. Without a name it goes by the one in the file.
 func (p Parser) asProto(s *Source, file string) error {
-	data, err := os.ReadFile(file)
+	data, err := readFile(file, p.Limits)
 	if err != nil {
 		return err
 	}

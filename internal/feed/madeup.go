@@ -1,4 +1,4 @@
-package bench
+package feed
 
 import (
 	"fmt"
@@ -9,16 +9,16 @@ import (
 	"github.com/gerun/gerun"
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/limit"
+	"github.com/gerun/gerun/streams"
 	"github.com/gerun/gerun/tensor"
 )
 
-// MakeInputs returns the given feeds, and a made-up tensor for each other input that the program needs or that has a shape
+// MakeUp returns the given feeds, and a made-up tensor for each other input that the plan needs or that has a shape
 // in shapes. A dimension that is still free becomes 1. The values are the same every time: floats are spread
 // over [0, 1) and bytes over their range, other integers are 1, booleans false and strings empty.
 //
 // The warnings say where made-up shapes or values may make a measurement mislead.
-func MakeInputs(program *gerun.Program, given gerun.Feeds, shapes map[string]tensor.Shape, limits gerun.Limits) (feeds gerun.Feeds, warnings []string, err error) {
-	plan := program.Plan()
+func MakeUp(plan *streams.Plan, given gerun.Feeds, shapes map[string]tensor.Shape, limits limit.Limits) (feeds gerun.Feeds, warnings []string, err error) {
 	feeds = gerun.Feeds{}
 	maps.Copy(feeds, given)
 	var names, shapeless []string
@@ -39,7 +39,7 @@ func MakeInputs(program *gerun.Program, given gerun.Feeds, shapes map[string]ten
 				warnings = append(warnings, fmt.Sprintf("input %q is %s, and its free dimensions are taken as 1; choose them with --shape", input.Name, input.Desc))
 			}
 		}
-		if feeds[input.Name], err = makeUp(input.Desc, shape, limit.Limits(limits).OrDefault()); err != nil {
+		if feeds[input.Name], err = patterned(input.Desc, shape, limits.OrDefault()); err != nil {
 			return nil, nil, fmt.Errorf("input %q: %w", input.Name, err)
 		}
 		if node := steered(plan, i); node != nil {
@@ -68,7 +68,7 @@ func guessShape(desc graph.Desc) tensor.Shape {
 	return shape
 }
 
-func makeUp(desc graph.Desc, shape tensor.Shape, limits limit.Limits) (*tensor.Tensor, error) {
+func patterned(desc graph.Desc, shape tensor.Shape, limits limit.Limits) (*tensor.Tensor, error) {
 	dtype := desc.DType
 	if !dtype.IsPlain() && dtype != tensor.String {
 		return nil, fmt.Errorf("%w: no value can be made up for %s", gerun.ErrInput, desc)

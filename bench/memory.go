@@ -2,13 +2,9 @@ package bench
 
 import (
 	"runtime"
-	"strings"
 
-	"github.com/klauspost/cpuid/v2"
 	"github.com/prometheus/procfs"
 )
-
-func cpuName() string { return strings.TrimSpace(cpuid.CPU.BrandName + " (" + runtime.GOARCH + ")") }
 
 // peakProcessMemory avoids getrusage, whose figure on Linux may be that of the parent process.
 func peakProcessMemory() int64 {

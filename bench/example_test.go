@@ -1,0 +1,43 @@
+package bench_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+
+	"github.com/gerun/gerun"
+	"github.com/gerun/gerun/bench"
+	"github.com/gerun/gerun/tensor"
+)
+
+func ExampleRun() {
+	ctx := context.Background()
+	model, err := gerun.Load("../examples/digits/model.pb")
+	if err != nil {
+		log.Fatal(err)
+	}
+	program, err := model.Compile(ctx, gerun.Outputs("probabilities"))
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer program.Close()
+	image, err := tensor.New(tensor.Float32, 1, 8, 8, 1)
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	result, err := bench.Run(ctx, program, gerun.Feeds{"image": image}, bench.Options{Warmup: 3, Runs: 20, Profile: true})
+	if err != nil {
+		log.Fatal(err)
+	}
+	// The times differ from run to run: see result.Latency.P50, and each node's Milliseconds.
+	fmt.Println(result.Runs, "timed runs")
+	for _, node := range result.Profile.Nodes {
+		if node.Op == "Softmax" {
+			fmt.Println(node.Name, "is computed", node.Calls, "time in each")
+		}
+	}
+	// Output:
+	// 20 timed runs
+	// probabilities is computed 1 time in each
+}
