@@ -3,9 +3,9 @@ package main
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"log"
+	"net"
 	"net/http"
 	"os"
 	"os/signal"
@@ -16,28 +16,40 @@ import (
 func main() {
 	address := flag.String("listen", "127.0.0.1:8080", "the address to serve on")
 	flag.Parse()
-	if err := serve(*address); err != nil {
+	listener, err := net.Listen("tcp", *address)
+	if err != nil {
+		log.Fatal(err)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal kills
+	if err := serve(ctx, listener); err != nil {
 		log.Fatal(err)
 	}
 }
 
-// serve returns after an interrupt, once the requests under way are answered.
-func serve(address string) error {
-	const patience = 10 * time.Second
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
+// serve returns when ctx has ended and the requests under way are answered.
+func serve(ctx context.Context, listener net.Listener) error {
 	s, err := newService(ctx)
 	if err != nil {
 		return err
 	}
 	defer s.program.Close()
 
-	server := &http.Server{Addr: address, Handler: s, ReadTimeout: patience, WriteTimeout: patience}
-	drained := make(chan error, 1)
-	context.AfterFunc(ctx, func() { drained <- server.Shutdown(context.Background()) })
-	log.Printf("serving on http://%s", address)
-	if err := server.ListenAndServe(); !errors.Is(err, http.ErrServerClosed) {
-		return err
+	// The timeouts keep a slow client from holding a connection, or the shutdown, for long.
+	server := &http.Server{
+		Handler:        s,
+		ReadTimeout:    5 * time.Second,
+		WriteTimeout:   10 * time.Second,
+		IdleTimeout:    time.Minute,
+		MaxHeaderBytes: 16 << 10,
 	}
-	return <-drained
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	log.Printf("serving on http://%s", listener.Addr())
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+		return server.Shutdown(context.WithoutCancel(ctx))
+	}
 }
