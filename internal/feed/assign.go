@@ -3,7 +3,6 @@ package feed
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -18,10 +17,7 @@ import (
 func Assign(sources []*Source, needed, declared []gerun.Input) error {
 	for _, s := range sources {
 		if s.Name == "" {
-			left := Unfed(needed, sources)
-			if required := Required(left); len(required) > 0 {
-				left = required
-			}
+			left := likeliest(Unfed(needed, sources))
 			if len(left) != 1 {
 				return cannotPlace(s, left)
 			}
@@ -49,18 +45,26 @@ func Unfed(inputs []gerun.Input, sources []*Source) []gerun.Input {
 	})
 }
 
-// Required returns the inputs that have no default.
-func Required(inputs []gerun.Input) []gerun.Input {
+// required returns the inputs that have no default.
+func required(inputs []gerun.Input) []gerun.Input {
 	return slices.DeleteFunc(slices.Clone(inputs), func(input gerun.Input) bool { return input.Optional })
+}
+
+// likeliest returns the inputs that a value without a name could be for: those that need one, or else all.
+func likeliest(inputs []gerun.Input) []gerun.Input {
+	if needy := required(inputs); len(needy) > 0 {
+		return needy
+	}
+	return inputs
 }
 
 // Missing returns an error with the flags to type for the inputs that need a value, if there are any.
 func Missing(unfed []gerun.Input) error {
-	switch missing := Required(unfed); len(missing) {
+	switch missing := required(unfed); len(missing) {
 	case 0:
 		return nil
 	case 1:
-		return fmt.Errorf("input %q needs a value, of %s: add %s", missing[0].Name, missing[0].Desc, Flag(missing[0]))
+		return fmt.Errorf("input %q needs a value, of %s: add %s", missing[0].Name, missing[0].Desc, exampleFlag(missing[0]))
 	default:
 		return errors.New("some inputs need a value. Add:" + listFlags(missing))
 	}
@@ -69,21 +73,15 @@ func Missing(unfed []gerun.Input) error {
 func listFlags(inputs []gerun.Input) string {
 	var list strings.Builder
 	for _, input := range inputs {
-		fmt.Fprintf(&list, "\n  %-40s # %s", Flag(input), input.Desc)
+		fmt.Fprintf(&list, "\n  %-40s # %s", exampleFlag(input), input.Desc)
 	}
 	return list.String() + "\nIn place of a file, JSON such as 40 or [1,2] will do."
 }
 
-var plainWord = regexp.MustCompile(`^[\w/:.=-]+$`)
-
-// Flag returns an example of --input that suits an input, quoted for a shell.
-func Flag(input gerun.Input) string {
-	name := quote.Name(input.Name)
-	word := name + "=" + example(input.Desc)
-	if !plainWord.MatchString(word) {
-		word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-	}
-	return "--input " + word
+// exampleFlag returns an --input that suits an input, quoted for a shell.
+func exampleFlag(input gerun.Input) string {
+	word := input.Name + "=" + example(input.Desc)
+	return quote.Command("--input", word)
 }
 
 func example(d graph.Desc) string {

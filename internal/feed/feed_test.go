@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/limit"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -91,4 +92,18 @@ func TestPhotoIsTurnedUpright(t *testing.T) {
 	const quarterTurn = "\xff\xe1\x00\x22Exif\x00\x00MM\x00\x2a\x00\x00\x00\x08\x00\x01\x01\x12\x00\x03\x00\x00\x00\x01\x00\x06\x00\x00\x00\x00\x00\x00"
 	photo := slices.Insert(file.Bytes(), 2, []byte(quarterTurn)...)
 	expect(t, Parser{}, "x.JPG", string(photo), graph.Describe(tensor.Float32, -1, -1, 3), "float32[8,5,3]")
+}
+
+func TestPicturesThatExpandHugelyAreRefused(t *testing.T) {
+	p := Parser{Limits: limit.Limits{TensorBytes: 1 << 20}}
+	for want, size := range map[string]image.Point{
+		"a picture of 400x400 pixels is past the limit":         {400, 400},
+		"resizing a picture of 1x5000 pixels is past the limit": {1, 5000},
+	} {
+		var file bytes.Buffer
+		if err := png.Encode(&file, image.NewGray(image.Rectangle{Max: size})); err != nil {
+			t.Fatal(err)
+		}
+		expect(t, p, "x.png", file.String(), graph.Describe(tensor.Float32, 1, 100, 100, 3), want)
+	}
 }

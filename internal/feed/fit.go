@@ -29,18 +29,14 @@ func Fit(t *tensor.Tensor, want graph.Desc) (*tensor.Tensor, error) {
 }
 
 func shapeAdvice(t *tensor.Tensor, want graph.Desc) string {
-	if want.Rank() == t.Rank()+1 && want.As(t.DType()).Admits(withBatchAxis(t)) {
+	batch, _ := t.Reshape(append([]int{1}, t.Shape()...)...) // cannot fail: the count is the same
+	if want.Rank() == batch.Rank() && want.As(t.DType()).Admits(batch) {
 		return "; add an axis for the batch, as with array[None] or another pair of brackets"
 	}
-	if want.Rank() == t.Rank() && want.Dim(0) > 0 && t.Shape()[0] > want.Dim(0) && graph.Describe(t.DType(), append([]int{-1}, want.Shape[1:]...)...).Admits(t) {
+	if want.Rank() == t.Rank() && want.Dim(0) > 0 && t.Shape()[0] > want.Dim(0) && rowsFree(want, 0).As(t.DType()).Admits(t) {
 		return fmt.Sprintf("; run it in slices with --batch %d", want.Dim(0))
 	}
 	return ""
-}
-
-func withBatchAxis(t *tensor.Tensor) *tensor.Tensor {
-	batch, _ := t.Reshape(append([]int{1}, t.Shape()...)...) // cannot fail: the count is the same
-	return batch
 }
 
 // convertWithin converts numbers, but refuses one that would wrap around or become infinite.

@@ -177,10 +177,7 @@ func (s *Lines) decode(l *line, text []byte) error {
 		return err
 	}
 	if fields == nil {
-		inputs := s.Inputs
-		if required := Required(inputs); len(required) > 0 {
-			inputs = required
-		}
+		inputs := likeliest(s.Inputs)
 		if len(inputs) > 1 {
 			return errors.New("want an object with a field for each input")
 		}

@@ -13,11 +13,11 @@ import (
 
 // Arrays saves outputs as numpy's arrays, with the batches of each joined into one. It must be discarded in the end.
 type Arrays struct {
-	path, idField string
-	write         func(name string, dtype tensor.DType, shape tensor.Shape, parts iter.Seq2[*tensor.Tensor, error]) error
-	finish        func() error
-	spools        []*spool
-	single        bool
+	path, idField  string
+	write          func(name string, dtype tensor.DType, shape tensor.Shape, parts iter.Seq2[*tensor.Tensor, error]) error
+	finish         func() error
+	spools         []*spool
+	single, hasIDs bool
 }
 
 // NewNPZ returns a sink that writes an archive, which is going to be at path. Rows' ids are saved as strings under idField.
@@ -50,14 +50,10 @@ func NewNPY(w io.Writer, path string) *Arrays {
 
 // Add implements Sink.
 func (a *Arrays) Add(p Part) error {
-	outputs := p.Outputs
-	if !a.single && p.IDs != nil && (p.First == 0 && p.IDs[0] != nil || a.spoolOf(a.idField) != nil) {
-		if slices.ContainsFunc(outputs, func(o Output) bool { return o.Name == a.idField }) {
-			return errIDTaken(a.idField)
-		}
-		outputs = append(slices.Clip(outputs), Output{Tensor: idStrings(p.IDs), Name: a.idField})
+	if err := a.addIDs(p); err != nil {
+		return err
 	}
-	for _, o := range outputs {
+	for _, o := range p.Outputs {
 		var err error
 		if o.Axis == rows.Whole {
 			err = a.write(p.key(o), o.DType(), o.Shape(), func(yield func(*tensor.Tensor, error) bool) { yield(o.Tensor, nil) })
@@ -71,6 +67,21 @@ func (a *Arrays) Add(p Part) error {
 	return nil
 }
 
+// addIDs saves an id for every row, once any has had one. A row without gets an empty string.
+func (a *Arrays) addIDs(p Part) error {
+	ids := p.IDs
+	if !a.hasIDs {
+		if a.single || !slices.ContainsFunc(ids, func(id json.RawMessage) bool { return id != nil }) {
+			return nil
+		}
+		a.hasIDs, ids = true, append(make([]json.RawMessage, p.First), ids...)
+	}
+	if slices.ContainsFunc(p.Outputs, func(o Output) bool { return o.Name == a.idField }) {
+		return errIDTaken(a.idField)
+	}
+	return a.spool(Output{Tensor: idStrings(ids), Name: a.idField})
+}
+
 func idStrings(ids []json.RawMessage) *tensor.Tensor {
 	texts := make([]string, len(ids))
 	for i, id := range ids {
@@ -81,21 +92,15 @@ func idStrings(ids []json.RawMessage) *tensor.Tensor {
 	return tensor.Vector(texts...)
 }
 
-func (a *Arrays) spoolOf(name string) *spool {
-	if at := slices.IndexFunc(a.spools, func(s *spool) bool { return s.first.Name == name }); at >= 0 {
-		return a.spools[at]
+func (a *Arrays) spool(o Output) error {
+	if at := slices.IndexFunc(a.spools, func(s *spool) bool { return s.first.Name == o.Name }); at >= 0 {
+		return a.spools[at].add(o)
 	}
-	return nil
-}
-
-func (a *Arrays) spool(o Output) (err error) {
-	s := a.spoolOf(o.Name)
-	if s == nil {
-		if s, err = newSpool(o, a.path); err != nil {
-			return err
-		}
-		a.spools = append(a.spools, s)
+	s, err := newSpool(o, a.path)
+	if err != nil {
+		return err
 	}
+	a.spools = append(a.spools, s)
 	return s.add(o)
 }
 

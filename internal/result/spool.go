@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/gerun/gerun/internal/atomicfile"
 	"github.com/gerun/gerun/internal/memory"
@@ -70,7 +71,7 @@ func (s *spool) parts(yield func(*tensor.Tensor, error) bool) {
 		yield(nil, err)
 		return
 	}
-	batches := append([]spooled(nil), s.batches...)
+	batches := slices.Clone(s.batches)
 	if s.outer() == 1 {
 		batches = []spooled{{0, s.rows}}
 	}

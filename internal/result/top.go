@@ -29,12 +29,13 @@ func (top Top) classAxis(o Output) int {
 		return -1
 	}
 	for axis, dim := range slices.Backward(o.Shape()) {
-		if dim > 1 && axis != o.Axis {
-			if top.Labels != nil && dim != len(top.Labels) {
-				break
-			}
-			return axis
+		if dim == 1 || axis == o.Axis {
+			continue
 		}
+		if dim == 0 || top.Labels != nil && dim != len(top.Labels) {
+			break
+		}
+		return axis
 	}
 	return -1
 }
