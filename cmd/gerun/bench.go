@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -27,7 +26,7 @@ type benchFlags struct {
 	json          bool
 }
 
-func benchCommand() *cobra.Command {
+func benchCommand(c console) *cobra.Command {
 	f := benchFlags{maxRegression: 10}
 	command := &cobra.Command{
 		Use:   "bench MODEL",
@@ -41,18 +40,12 @@ func benchCommand() *cobra.Command {
   gerun bench model.onnx --duration 10s --json > baseline.json
   gerun bench model.onnx --duration 10s --baseline baseline.json --max-regression 10%`,
 		Args: oneModel,
-		RunE: func(command *cobra.Command, args []string) error {
-			if command.Flags().Changed("max-regression") && f.baseline == "" {
-				return usagef("--max-regression needs a --baseline to compare with")
-			}
-			return f.run(command.Context(), args[0], command.OutOrStdout(), command.ErrOrStderr())
-		},
 	}
 	flags := command.Flags()
 	f.register(flags)
 	f.shapes.register(flags)
 	f.report.register(flags)
-	flags.DurationVar(&f.options.Duration, "duration", 0, "how long to measure (default 1s, unless --runs is given)")
+	flags.DurationVar(&f.options.Duration, "duration", 0, "measure for this `DURATION` (default: 1s, unless --runs is given)")
 	flags.IntVar(&f.options.Runs, "runs", 0, "stop after `N` timed runs")
 	flags.IntVar(&f.options.Warmup, "warmup", 3, "`N` runs of each session before the timed ones")
 	flags.IntVar(&f.options.Concurrency, "concurrency", 1, "run `N` sessions at once")
@@ -61,11 +54,11 @@ func benchCommand() *cobra.Command {
 	flags.StringVar(&f.baseline, "baseline", "", "compare with the `FILE` that an earlier --json printed")
 	flags.Var(&f.maxRegression, "max-regression", "fail if slower than the baseline by more than this `PERCENT`")
 	flags.BoolVar(&f.json, "json", false, "print one JSON object")
-	return command
+	return define(command, c, f.run)
 }
 
-func (f *benchFlags) run(ctx context.Context, file string, stdout, stderr io.Writer) error {
-	if err := f.check(); err != nil {
+func (f *benchFlags) run(ctx context.Context, in invocation) error {
+	if err := f.check(in.given); err != nil {
 		return err
 	}
 	before, err := f.readBaseline()
@@ -76,34 +69,31 @@ func (f *benchFlags) run(ctx context.Context, file string, stdout, stderr io.Wri
 	if err := f.report.start(f); err != nil {
 		return err
 	}
-	o, err := f.open(ctx, file)
+	o, err := f.open(ctx, in.args[0], in.console)
 	if err != nil {
 		return err
 	}
 	defer o.program.Close()
-	if err := f.shapes.makeUp(o, f.limits, stderr); err != nil {
+	if err := f.shapes.makeUp(o, f.limits, in.console); err != nil {
 		return err
 	}
 	record, err := f.measure(ctx, o, before)
 	if err != nil {
 		return err
 	}
-	if err := f.report.write(ctx, file, o, record); err != nil {
+	if err := f.report.write(ctx, in.args[0], o, record); err != nil {
 		return err
 	}
-	if f.json {
-		err = json.NewEncoder(stdout).Encode(record)
-	} else {
-		err = printRecord(stdout, record)
-	}
-	if err != nil {
+	if err := in.report(f.json, record, func(w io.Writer) { printRecord(w, record) }); err != nil {
 		return err
 	}
 	return f.judge(record.Baseline)
 }
 
-func (f *benchFlags) check() error {
+func (f *benchFlags) check(set func(flag string) bool) error {
 	switch o := f.options; {
+	case set("max-regression") && f.baseline == "":
+		return usagef("--max-regression needs a --baseline to compare with")
 	case o.Duration < 0 || o.Runs < 0 || o.Warmup < 0:
 		return usagef("--duration, --runs and --warmup cannot be negative")
 	case o.Concurrency < 1 || o.Rounds < 1:

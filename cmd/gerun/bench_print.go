@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"io"
-	"text/tabwriter"
 
 	"github.com/dustin/go-humanize"
 
@@ -12,8 +11,8 @@ import (
 	"github.com/gerun/gerun/internal/quote"
 )
 
-func printRecord(stdout io.Writer, r *baseline.Record) error {
-	w, l := tabwriter.NewWriter(stdout, 0, 0, 2, ' ', 0), r.Latency
+func printRecord(w io.Writer, r *baseline.Record) {
+	l := r.Latency
 	fmt.Fprintf(w, "latency, ms\tp50 %s  p90 %s  p99 %s  mean %s  min %s  max %s\n",
 		figure(l.P50), figure(l.P90), figure(l.P99), figure(l.Mean), figure(l.Min), figure(l.Max))
 	fmt.Fprintf(w, "throughput\t%s runs/s, over %d runs, %d at a time\n", figure(r.Throughput), r.Runs, r.Concurrency)
@@ -28,7 +27,6 @@ func printRecord(stdout io.Writer, r *baseline.Record) error {
 		printCosts(w, "op", r.Profile.Ops)
 		printCosts(w, "op\tnode", r.Profile.Nodes)
 	}
-	return w.Flush()
 }
 
 func printCosts(w io.Writer, heading string, costs []bench.Cost) {

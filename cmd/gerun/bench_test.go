@@ -22,7 +22,7 @@ func TestOnlyARegressionPastTheBoundFails(t *testing.T) {
 func TestTheMetricsServerShowsTheProgram(t *testing.T) {
 	const file = "../../examples/digits/model.pb"
 	var said strings.Builder
-	metrics, err := metricsFlag("127.0.0.1:0").serve(file, &said)
+	metrics, err := metricsFlag("127.0.0.1:0").serve(file, console{stderr: &said})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,10 +1,9 @@
 package main
 
 import (
-	"encoding/json"
+	"context"
 	"fmt"
 	"io"
-	"text/tabwriter"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -21,7 +20,7 @@ type compileFlags struct {
 	json   bool
 }
 
-func compileCommand() *cobra.Command {
+func compileCommand(c console) *cobra.Command {
 	var f compileFlags
 	command := &cobra.Command{
 		Use:   "compile MODEL",
@@ -30,22 +29,21 @@ func compileCommand() *cobra.Command {
   gerun compile model.pb --output logits --dump passes
   gerun compile model.onnx --disable-pass FuseLinear --json`,
 		Args: oneModel,
-		RunE: func(command *cobra.Command, args []string) error { return f.run(command, args[0]) },
 	}
 	flags := command.Flags()
 	f.register(flags)
 	f.shapes.register(flags)
 	flags.StringVar(&f.dump.Dir, "dump", "", "write the graph after each pass to `DIR`, as text and as DOT, and then the plan")
 	flags.BoolVar(&f.json, "json", false, "print one JSON object")
-	return command
+	return define(command, c, f.run)
 }
 
-func (f *compileFlags) run(command *cobra.Command, file string) error {
+func (f *compileFlags) run(ctx context.Context, in invocation) error {
 	options, err := f.options()
 	if err != nil {
 		return err
 	}
-	model, err := f.load(file)
+	model, err := f.load(in.args[0])
 	if err != nil {
 		return err
 	}
@@ -57,10 +55,11 @@ func (f *compileFlags) run(command *cobra.Command, file string) error {
 		options = append(options, gerun.InputShape(name, shape...))
 	}
 	var log explain.Log
-	if options = append(options, gerun.ObservePasses(log.Observe)); f.dump.Dir != "" {
+	options = append(options, gerun.ObservePasses(log.Observe))
+	if f.dump.Dir != "" {
 		options = append(options, gerun.ObservePasses(f.dump.Observe))
 	}
-	program, err := model.Compile(command.Context(), options...)
+	program, err := model.Compile(ctx, options...)
 	if err != nil {
 		return err
 	}
@@ -71,16 +70,14 @@ func (f *compileFlags) run(command *cobra.Command, file string) error {
 		}
 	}
 	plan := log.DescribePlan(program.Plan())
-	if f.json {
-		return json.NewEncoder(command.OutOrStdout()).Encode(struct {
-			Passes []explain.Pass `json:"passes"`
-			explain.Plan
-		}{log.Passes, plan})
-	}
-	w := tabwriter.NewWriter(command.OutOrStdout(), 0, 0, 2, ' ', 0)
-	printPasses(w, log.Passes)
-	printPlan(w, plan)
-	return w.Flush()
+	both := struct {
+		Passes []explain.Pass `json:"passes"`
+		explain.Plan
+	}{log.Passes, plan}
+	return in.report(f.json, both, func(w io.Writer) {
+		printPasses(w, log.Passes)
+		printPlan(w, plan)
+	})
 }
 
 func printPasses(w io.Writer, passes []explain.Pass) {

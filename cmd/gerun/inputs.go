@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -74,38 +73,38 @@ func parseFactor(flag string) (float64, error) {
 	return terms[0] / append(terms, 1)[1], nil
 }
 
-// given is the values of --input, between reading a model and having its program.
-type given struct {
+// parsedInputs is the values of --input, between reading a model and having its program.
+type parsedInputs struct {
 	sources  []*feed.Source
 	declared []gerun.Input
 }
 
 // parse opens the inputs, to learn their names.
-func (f *inputFlags) parse(model *gerun.Model, limits limit.Limits) (*given, error) {
+func (f *inputFlags) parse(model *gerun.Model, limits limit.Limits, c console) (*parsedInputs, error) {
 	parser := feed.Parser{Limits: limits, Pictures: f.pictures, Lazy: f.inBatches}
 	parser.Pictures.Format = model.Format()
-	parser.Pictures.Guessed = func(how string) { fmt.Fprintln(os.Stderr, "gerun:", how) }
-	g := &given{declared: model.Inputs()}
+	parser.Pictures.Guessed = func(how string) { c.say("%s", how) }
+	p := &parsedInputs{declared: model.Inputs()}
 	for _, flag := range f.inputs {
 		sources, err := parser.Parse(flag)
 		if err != nil {
 			return nil, err
 		}
-		g.sources = append(g.sources, sources...)
+		p.sources = append(p.sources, sources...)
 	}
-	names := g.names()
+	names := p.names()
 	for i := 1; i < len(names); i++ {
 		if names[i] == names[i-1] {
 			return nil, usagef("input %q is given twice", names[i])
 		}
 	}
-	return g, nil
+	return p, nil
 }
 
 // names returns those that the user gave, in order.
-func (g *given) names() []string {
+func (p *parsedInputs) names() []string {
 	var names []string
-	for _, s := range g.sources {
+	for _, s := range p.sources {
 		if s.Name != "" {
 			names = append(names, s.Name)
 		}
@@ -115,14 +114,14 @@ func (g *given) names() []string {
 }
 
 // read fits the inputs to the program.
-func (f *inputFlags) read(g *given, program *gerun.Program) (gerun.Feeds, error) {
-	if err := feed.Assign(g.sources, program.Plan().Inputs, g.declared); err != nil {
+func (f *inputFlags) read(p *parsedInputs, program *gerun.Program) (gerun.Feeds, error) {
+	if err := feed.Assign(p.sources, program.Plan().Inputs, p.declared); err != nil {
 		return nil, usageError{err}
 	}
 	if f.inBatches {
 		return gerun.Feeds{}, nil
 	}
-	return readAll(g.sources)
+	return readAll(p.sources)
 }
 
 func readAll(sources []*feed.Source) (gerun.Feeds, error) {

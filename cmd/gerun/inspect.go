@@ -2,22 +2,19 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
-	"fmt"
+	"context"
 	"io"
-	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
-	"text/tabwriter"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/gerun/gerun"
 	"github.com/gerun/gerun/internal/inspect"
-	"github.com/gerun/gerun/internal/quote"
-	"github.com/gerun/gerun/tensor"
+	"github.com/gerun/gerun/internal/limit"
 )
 
 type inspectFlags struct {
@@ -25,7 +22,7 @@ type inspectFlags struct {
 	json bool
 }
 
-func inspectCommand() *cobra.Command {
+func inspectCommand(c console) *cobra.Command {
 	var f inspectFlags
 	command := &cobra.Command{
 		Use:   "inspect MODEL",
@@ -34,19 +31,19 @@ func inspectCommand() *cobra.Command {
   gerun inspect saved_model --signature predict
   gerun inspect frozen.pb --output logits --json`,
 		Args: oneModel,
-		RunE: func(command *cobra.Command, args []string) error { return f.run(command, args[0]) },
 	}
-	// Of the model's flags, only those that choose a part of it or bound its size matter here.
-	all := new(cobra.Command).Flags()
+	// Of the model's flags, only those that bear on reading it or choose a part of it matter here.
+	all := new(pflag.FlagSet)
 	f.register(all)
-	for _, name := range []string{"signature", "tags", "output", "target", "init", "max-tensor-bytes", "max-nodes", "max-nesting"} {
+	for _, name := range []string{"signature", "tags", "allow-read", "output", "target", "init", "max-tensor-bytes", "max-nodes", "max-nesting"} {
 		command.Flags().AddFlag(all.Lookup(name))
 	}
 	command.Flags().BoolVar(&f.json, "json", false, "print one JSON object")
-	return command
+	return define(command, c, f.run)
 }
 
-func (f *inspectFlags) run(command *cobra.Command, file string) error {
+func (f *inspectFlags) run(ctx context.Context, in invocation) error {
+	file := in.args[0]
 	options, err := f.options()
 	if err != nil {
 		return err
@@ -55,22 +52,20 @@ func (f *inspectFlags) run(command *cobra.Command, file string) error {
 	if err != nil {
 		return err
 	}
-	summary, err := model.Inspect(command.Context(), options...)
+	summary, err := model.Inspect(ctx, options...)
 	if err != nil {
 		return err
 	}
 	line := f.runLine(file, summary)
-	if f.json {
-		return json.NewEncoder(command.OutOrStdout()).Encode(struct {
-			*gerun.Summary
-			Run []string `json:"run,omitempty"`
-		}{summary, line})
-	}
-	w := tabwriter.NewWriter(command.OutOrStdout(), 0, 0, 2, ' ', 0)
-	printInterface(w, summary)
-	printOps(w, summary)
-	printNextStep(w, summary, line)
-	return w.Flush()
+	both := struct {
+		*gerun.Summary
+		Run []string `json:"run,omitempty"`
+	}{summary, line}
+	return in.report(f.json, both, func(w io.Writer) {
+		printInterface(w, summary)
+		printOps(w, summary)
+		printNextStep(w, summary, line)
+	})
 }
 
 // runLine returns the words of a command that runs the model, or nil if none can.
@@ -87,6 +82,15 @@ func (f *inspectFlags) runLine(file string, s *gerun.Summary) []string {
 			words = append(words, flag, value)
 		}
 	}
+	add("--allow-read", f.allowRead...)
+	raise := func(flag string, value, usual int64) {
+		if value > usual {
+			add(flag, strconv.FormatInt(value, 10))
+		}
+	}
+	raise("--max-tensor-bytes", f.limits.TensorBytes, limit.Default.TensorBytes)
+	raise("--max-nodes", int64(f.limits.Nodes), int64(limit.Default.Nodes))
+	raise("--max-nesting", int64(f.limits.Nesting), int64(limit.Default.Nesting))
 	add("--tags", f.tags...)
 	if f.signature != "" {
 		add("--signature", f.signature)
@@ -125,92 +129,4 @@ func inputExamples(inputs []inspect.Input) []string {
 		examples = append(examples, input.Name+"="+stem+".npy")
 	}
 	return examples
-}
-
-func printInterface(w io.Writer, s *gerun.Summary) {
-	list := func(title string, names []string, described string) {
-		if len(names) > 0 {
-			fmt.Fprintln(w, title)
-		}
-		for _, name := range names {
-			if fmt.Fprint(w, "  ", quote.Line(name)); name == described && len(names) > 1 {
-				fmt.Fprint(w, " (described here)")
-			}
-			fmt.Fprintln(w)
-		}
-	}
-	list("Tags", s.Tags, "")
-	list("Signatures", s.Signatures, s.Signature)
-	if len(s.Inputs) > 0 {
-		fmt.Fprintln(w, "Inputs")
-	}
-	for _, input := range s.Inputs {
-		note := ""
-		if !input.Needed {
-			note = " (these outputs do not need it)"
-		} else if input.Optional {
-			note = " (has a default)"
-		}
-		fmt.Fprintf(w, "  %s\t%s%s\n", quote.Line(input.Name), typeAndShape(input.Tensor), note)
-	}
-	if s.Guessed {
-		fmt.Fprintln(w, "Likely outputs (the model declares none)")
-	} else if len(s.Outputs) > 0 {
-		fmt.Fprintln(w, "Outputs")
-	}
-	for _, output := range s.Outputs {
-		fmt.Fprintf(w, "  %s\t%s\n", quote.Line(output.Name), typeAndShape(output))
-	}
-	list("Init nodes", s.Init, "")
-}
-
-func typeAndShape(t inspect.Tensor) string {
-	if t.Shape == nil {
-		return t.Type + "[...]"
-	}
-	return t.Type + tensor.Shape(t.Shape).String()
-}
-
-func printOps(w io.Writer, s *gerun.Summary) {
-	const lineWidth = 100
-	fmt.Fprintf(w, "\n%s parameters (%s) and %s nodes\n",
-		humanize.Comma(s.Parameters), humanize.IBytes(uint64(s.ParameterBytes)), humanize.Comma(int64(s.Nodes)))
-	line := ""
-	for _, op := range slices.SortedFunc(maps.Keys(s.Ops), func(a, b string) int { return cmp.Or(cmp.Compare(s.Ops[b], s.Ops[a]), cmp.Compare(a, b)) }) {
-		item := fmt.Sprintf("  %s ×%d", quote.Line(op), s.Ops[op])
-		if line != "" && len(line)+len(item) > lineWidth {
-			fmt.Fprintln(w, line)
-			line = ""
-		}
-		line += item
-	}
-	fmt.Fprintln(w, line)
-	if len(s.Unsupported) == 0 {
-		fmt.Fprintln(w, "Every op is supported.")
-		return
-	}
-	fmt.Fprintln(w, "\nUnsupported")
-	for _, u := range s.Unsupported {
-		need, nodes := "not needed", fmt.Sprintf("%q", u.Nodes[0])
-		if u.Needed {
-			need = "NEEDED"
-		}
-		if len(u.Nodes) > 1 {
-			nodes += fmt.Sprintf(" and %d more", len(u.Nodes)-1)
-		}
-		fmt.Fprintf(w, "  %s\t%s\t%s: %s\n", quote.Line(u.Op), need, nodes, quote.Line(u.Reason))
-	}
-}
-
-func printNextStep(w io.Writer, s *gerun.Summary, line []string) {
-	switch {
-	case s.Problem != "":
-		fmt.Fprintf(w, "\nIt cannot run as it is: %s\n", quote.Line(s.Problem))
-	case line == nil:
-		fmt.Fprintln(w, "\nThese outputs need unsupported nodes. Choose others with --output, or give run those nodes' values with --input.")
-	case slices.Contains(line, "--input"):
-		fmt.Fprintf(w, "\nRun it with your own files. A PNG, a JPEG or a value such as [0.5,1] can stand for any .npy:\n  %s\n", quote.Command(line...))
-	default:
-		fmt.Fprintf(w, "\nRun it:\n  %s\n", quote.Command(line...))
-	}
 }

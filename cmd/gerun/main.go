@@ -2,13 +2,15 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
+	"os/signal"
 	"runtime"
 	"runtime/debug"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -18,13 +20,16 @@ import (
 const (
 	statusFailure = 1
 	statusUsage   = 2
-	// statusInterrupted is what a shell gives a program that Ctrl-C has killed.
-	statusInterrupted = 130
+	// statusSignal plus a signal's number is the status that a shell gives a program which that signal has killed.
+	statusSignal = 128
 )
 
-func main() { os.Exit(execute(context.Background(), os.Args[1:], os.Stdout, os.Stderr)) }
+func main() {
+	signal.Ignore(syscall.SIGPIPE) // a write then fails instead, and unfinished files are removed
+	os.Exit(execute(context.Background(), os.Args[1:], console{os.Stdin, os.Stdout, os.Stderr}))
+}
 
-func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+func execute(ctx context.Context, args []string, c console) int {
 	root := &cobra.Command{
 		Use:   "gerun",
 		Short: "Run TensorFlow and ONNX models, in pure Go",
@@ -36,28 +41,60 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(runCommand(), benchCommand(), inspectCommand(), compileCommand(), testCommand())
+	root.AddCommand(runCommand(c), benchCommand(c), inspectCommand(c), compileCommand(c), testCommand(c))
 	completeFlags(root)
 	root.SetArgs(args)
-	root.SetOut(stdout)
-	root.SetErr(stderr)
-	// Whatever cobra refuses before a command starts is wrong usage.
+	// Cobra ignores a failure to print its help.
+	var help bytes.Buffer
+	root.SetOut(&help)
+	root.SetErr(c.stderr)
 	started := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
 
 	command, err := root.ExecuteContextC(ctx)
 	if err == nil {
+		_, err = help.WriteTo(c.stdout)
+	} else if !started {
+		err = usageError{err}
+	}
+	switch {
+	case err == nil:
 		return 0
+	case errors.Is(err, syscall.EPIPE): // as after "| head", which is nothing to complain of
+		return statusSignal + int(syscall.SIGPIPE)
 	}
-	fmt.Fprintf(stderr, "gerun: %s\n", quote.Lines(err.Error()))
-	if errors.Is(err, errInterrupted) {
-		return statusInterrupted
+	fmt.Fprintln(c.stderr, "gerun:", quote.Lines(err.Error()))
+	if stopped, ok := errors.AsType[interruption](err); ok {
+		return statusSignal + int(stopped.signal)
 	}
-	if !started || errors.As(err, new(usageError)) {
-		fmt.Fprintf(stderr, "See '%s --help'.\n", command.CommandPath())
+	if errors.As(err, new(usageError)) {
+		fmt.Fprintf(c.stderr, "See '%s --help'.\n", command.CommandPath())
 		return statusUsage
 	}
 	return statusFailure
+}
+
+// invocation is one use of a command.
+type invocation struct {
+	console
+	args []string
+	// given reports whether the command line has a flag.
+	given func(flag string) bool
+	stop  *stopper
+}
+
+// define gives a command its work, which ends at --timeout or at a signal.
+func define(command *cobra.Command, c console, work func(context.Context, invocation) error) *cobra.Command {
+	timeout := command.Flags().Duration("timeout", 0, "give up after this `DURATION`, such as 30s, and save no results")
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		if *timeout < 0 {
+			return usagef("--timeout cannot be negative")
+		}
+		return supervise(command.Context(), *timeout, c, func(ctx context.Context, stop *stopper) error {
+			return work(ctx, invocation{c, args, command.Flags().Changed, stop})
+		})
+	}
+	return command
 }
 
 // version is the module's, which Go derives from the commit, and the platform.

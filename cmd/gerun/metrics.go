@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"path/filepath"
@@ -45,7 +44,7 @@ func (f *metricsFlag) Set(flag string) error {
 }
 
 // serve starts a server that lasts as long as the command, and returns the option that gives it a model's metrics.
-func (f metricsFlag) serve(model string, stderr io.Writer) (gerun.Option, error) {
+func (f metricsFlag) serve(model string, c console) (gerun.Option, error) {
 	if f == "" {
 		return gerun.Metrics(nil, ""), nil
 	}
@@ -58,7 +57,7 @@ func (f metricsFlag) serve(model string, stderr io.Writer) (gerun.Option, error)
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
 	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
-	go func() { fmt.Fprintf(stderr, "gerun: the metrics server has stopped: %v\n", server.Serve(listener)) }()
-	fmt.Fprintf(stderr, "gerun: metrics are at http://%s/metrics\n", listener.Addr())
+	go func() { c.say("the metrics server has stopped: %v", server.Serve(listener)) }()
+	c.say("metrics are at http://%s/metrics", listener.Addr())
 	return gerun.Metrics(registry, strings.ToValidUTF8(filepath.Base(model), "\uFFFD")), nil
 }

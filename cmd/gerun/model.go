@@ -1,18 +1,12 @@
 package main
 
 import (
-	"context"
-	"maps"
-	"os"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/pflag"
 
 	"github.com/gerun/gerun"
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/feed"
 	"github.com/gerun/gerun/internal/limit"
 	"github.com/gerun/gerun/tensor"
 )
@@ -46,16 +40,13 @@ func (f *modelFlags) register(flags *pflag.FlagSet) {
 // registerDevice adds the flags that suit any model: those of the device and the limits.
 func (f *modelFlags) registerDevice(flags *pflag.FlagSet) {
 	f.device.register(flags)
-	defaults := limit.Default
-	flags.Int64Var(&f.limits.TensorBytes, "max-tensor-bytes", defaults.TensorBytes, "refuse a tensor of more `BYTES`")
-	flags.IntVar(&f.limits.Nodes, "max-nodes", defaults.Nodes, "refuse a graph of more than `N` nodes, with its functions expanded")
-	flags.IntVar(&f.limits.Nesting, "max-nesting", defaults.Nesting, "refuse functions, branches and loops nested more than `N` deep")
+	registerLimits(flags, &f.limits)
 }
 
 // options turns the flags into compile options, before the model is read.
 func (f *modelFlags) options() ([]gerun.Option, error) {
-	if f.limits.TensorBytes < 0 || f.limits.Nodes < 0 || f.limits.Nesting < 0 {
-		return nil, usagef("a limit cannot be negative")
+	if err := checkLimits(f.limits); err != nil {
+		return nil, err
 	}
 	device, err := f.device.open()
 	if err != nil {
@@ -91,77 +82,4 @@ func (f *modelFlags) load(file string) (*gerun.Model, error) {
 func cutName(flag string) (name, value string) {
 	at := strings.LastIndexByte(flag, '=')
 	return flag[:max(at, 0)], flag[at+1:]
-}
-
-// sessionFlags are what run and bench have in common.
-type sessionFlags struct {
-	modelFlags
-	inputFlags
-	variables string
-	metrics   metricsFlag
-}
-
-func (f *sessionFlags) register(flags *pflag.FlagSet) {
-	f.inputFlags.register(flags)
-	flags.StringVar(&f.variables, "load-variables", "", "go on from the variables in an .npz `FILE`; they replace what --init sets")
-	f.metrics.register(flags)
-	f.modelFlags.register(flags)
-}
-
-// opened is a model ready for its first step.
-type opened struct {
-	program *gerun.Program
-	session *gerun.Session
-	feeds   gerun.Feeds
-	sources []*feed.Source
-	// variables are those that the session was given.
-	variables          gerun.Feeds
-	loading, compiling time.Duration
-}
-
-// open loads and compiles the model. The caller closes the program.
-func (f *sessionFlags) open(ctx context.Context, file string) (*opened, error) {
-	options, err := f.options()
-	if err != nil {
-		return nil, err
-	}
-	metrics, err := f.metrics.serve(file, os.Stderr)
-	if err != nil {
-		return nil, err
-	}
-	options = append(options, metrics)
-	began := time.Now()
-	model, err := f.load(file)
-	if err != nil {
-		return nil, err
-	}
-	loading := time.Since(began)
-	inputs, err := f.parse(model, f.limits)
-	if err != nil {
-		return nil, err
-	}
-	var variables gerun.Feeds
-	if f.variables != "" {
-		if variables, err = readArchive(f.variables, f.limits.TensorBytes); err != nil {
-			return nil, err
-		}
-	}
-	options = append(options, gerun.Inputs(inputs.names()...), gerun.Settable(slices.Collect(maps.Keys(variables))...))
-	began = time.Now()
-	program, err := model.Compile(ctx, options...)
-	if err != nil {
-		return nil, err
-	}
-	compiling := time.Since(began)
-	feeds, err := f.read(inputs, program)
-	if err != nil {
-		program.Close()
-		return nil, err
-	}
-	session := program.NewSession()
-	if err := session.SetVariables(variables); err != nil {
-		program.Close()
-		return nil, inFile(f.variables, err)
-	}
-	return &opened{program: program, session: session, feeds: feeds, sources: inputs.sources, variables: variables, loading: loading, compiling: compiling}, nil
 }

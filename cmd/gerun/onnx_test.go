@@ -23,7 +23,7 @@ func TestONNXScripts(t *testing.T) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			// "status N ARGS..." runs gerun, and expects that status.
 			"status": func(ts *testscript.TestScript, _ bool, args []string) {
-				if got := strconv.Itoa(execute(t.Context(), args[1:], ts.Stdout(), ts.Stderr())); got != args[0] {
+				if got := strconv.Itoa(execute(t.Context(), args[1:], console{nil, ts.Stdout(), ts.Stderr()})); got != args[0] {
 					ts.Fatalf("the status is %s, want %s", got, args[0])
 				}
 			},

@@ -24,7 +24,7 @@ func TestREADME(t *testing.T) {
 	rounded := func(s string) string { return lastDigits.ReplaceAllString(s, "$1 ") }
 	for _, example := range examples {
 		var stdout, stderr strings.Builder
-		if status := execute(t.Context(), strings.Fields(example[1]), &stdout, &stderr); status != 0 || rounded(stdout.String()) != rounded(example[2]) {
+		if status := execute(t.Context(), strings.Fields(example[1]), console{nil, &stdout, &stderr}); status != 0 || rounded(stdout.String()) != rounded(example[2]) {
 			t.Errorf("gerun %s: status %d, and printed\n%s%s\nwant\n%s", example[1], status, &stdout, &stderr, example[2])
 		}
 	}

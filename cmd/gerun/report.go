@@ -44,7 +44,7 @@ func (f *reportFlags) discard() {
 	f.trace.discard()
 }
 
-func (f *reportFlags) write(ctx context.Context, model string, o *opened, result *baseline.Record) error {
+func (f *reportFlags) write(ctx context.Context, model string, o *opened, record *baseline.Record) error {
 	if f.page.path == "" && f.trace.path == "" {
 		return nil
 	}
@@ -55,9 +55,9 @@ func (f *reportFlags) write(ctx context.Context, model string, o *opened, result
 	if err := f.trace.fill(run.WriteChrome); err != nil {
 		return err
 	}
-	err = f.page.fill(benchpage.Report{Model: model, Result: result, Timeline: run, Passes: f.log.Passes}.Write)
+	err = f.page.fill(benchpage.Report{Model: model, Result: record, Timeline: run, Passes: f.log.Passes}.Write)
 	if !f.profileAsked {
-		result.Profile = nil
+		record.Profile = nil
 	}
 	return err
 }

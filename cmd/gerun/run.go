@@ -1,13 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"strconv"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -18,15 +17,14 @@ import (
 
 type runFlags struct {
 	sessionFlags
-	output  outputFlags
-	batch   batchFlags
-	watch   watchFlags
-	steps   string
-	last    bool
-	timeout time.Duration
+	output outputFlags
+	batch  batchFlags
+	watch  watchFlags
+	steps  string
+	last   bool
 }
 
-func runCommand() *cobra.Command {
+func runCommand(c console) *cobra.Command {
 	var f runFlags
 	command := &cobra.Command{
 		Use:   "run MODEL",
@@ -40,13 +38,6 @@ func runCommand() *cobra.Command {
   gerun run model.onnx --input inputs.npz --compare-nodes nodes.npz
   gerun run train.pb --init init --target train --output loss --steps all --last --save-variables trained.npz`,
 		Args: oneModel,
-		RunE: func(command *cobra.Command, args []string) error {
-			if err := f.check(command); err != nil {
-				return err
-			}
-			c := console{command.InOrStdin(), command.OutOrStdout(), command.ErrOrStderr()}
-			return f.watched(c.stderr, func() error { return f.run(command.Context(), args[0], c) })
-		},
 	}
 	flags := command.Flags()
 	f.register(flags)
@@ -55,19 +46,11 @@ func runCommand() *cobra.Command {
 	f.watch.register(flags)
 	flags.StringVar(&f.steps, "steps", "", "run `N` steps, or \"all\": until the model's iterator ends")
 	flags.BoolVar(&f.last, "last", false, "keep only the last step's outputs")
-	flags.DurationVar(&f.timeout, "timeout", 0, "give up after this long, such as 30s, and save no results")
-	return command
-}
-
-// console is the standard streams.
-type console struct {
-	stdin          io.Reader
-	stdout, stderr io.Writer
+	return define(command, c, f.run)
 }
 
 // check refuses flags that do not go together.
-func (f *runFlags) check(command *cobra.Command) error {
-	set := command.Flags().Changed
+func (f *runFlags) check(set func(flag string) bool) error {
 	for _, pair := range [][2]string{{"last", "steps"}, {"id", "rows"}, {"on-error", "rows"}} {
 		if set(pair[0]) && !set(pair[1]) {
 			return usagef("--%s needs --%s", pair[0], pair[1])
@@ -77,8 +60,6 @@ func (f *runFlags) check(command *cobra.Command) error {
 	switch {
 	case (set("rtol") || set("atol")) && !set("expect") && !set("compare-nodes"):
 		return usagef("--rtol and --atol need --expect or --compare-nodes")
-	case f.timeout < 0:
-		return usagef("--timeout cannot be negative")
 	case f.batch.size < 1:
 		return usagef("--batch must be at least 1")
 	case f.inBatches && set("steps"):
@@ -86,7 +67,9 @@ func (f *runFlags) check(command *cobra.Command) error {
 	case !f.inBatches && set("batch-axis"):
 		return usagef("--batch-axis needs --batch or --rows")
 	}
-	return f.output.check(set)
+	// --expect is read first, so a run may save over it.
+	return cmp.Or(f.output.check(set),
+		distinctFiles(f.output.save, f.output.saveVariables, f.watch.trace.path, f.watch.saveNodes.path, f.watch.compareNodes))
 }
 
 const allSteps = math.MaxInt
@@ -108,22 +91,30 @@ func (f *runFlags) stepCount() (int, error) {
 // job is a run under way.
 type job struct {
 	*opened
-	console
+	invocation
 	outputs *outputs
-	stop    *stopper
 	// options are for every step.
 	options []gerun.RunOption
 }
 
-func (f *runFlags) run(ctx context.Context, file string, c console) (err error) {
+func (f *runFlags) run(ctx context.Context, in invocation) error {
+	if err := f.check(in.given); err != nil {
+		return err
+	}
 	count, err := f.stepCount()
 	if err != nil {
 		return err
 	}
-	ctx, stop := newStopper(ctx, f.timeout, c.stderr)
-	defer func() { err = stop.end(err) }()
-	j := &job{console: c, stop: stop, options: f.watch.options}
-	if j.opened, err = f.open(ctx, file); err != nil {
+	defer f.watch.discard()
+	if err := f.watch.start(&f.modelFlags, f.output.tolerance); err != nil {
+		return err
+	}
+	err = in.stop.explain(f.runModel(ctx, &job{invocation: in, options: f.watch.options}, count))
+	return errors.Join(err, f.watch.finish(in.console, err == nil))
+}
+
+func (f *runFlags) runModel(ctx context.Context, j *job, count int) (err error) {
+	if j.opened, err = f.open(ctx, j.args[0], j.console); err != nil {
 		return err
 	}
 	defer j.program.Close()
@@ -135,20 +126,21 @@ func (f *runFlags) run(ctx context.Context, file string, c console) (err error) 
 			return err
 		}
 	}
-	if j.outputs, err = f.output.open(c, f.batch, f.limits); err != nil {
+	if j.outputs, err = f.output.open(forgiving{j.stdout, j.stop}, f.batch, f.limits); err != nil {
 		return err
 	}
 	defer j.outputs.discard()
 
+	j.stop.saving.Store(f.watch.saves())
 	if f.inBatches {
 		err = f.batch.run(ctx, j, f.limits)
 	} else {
 		err = f.runSteps(ctx, j, count)
 	}
 	if err == nil {
-		err = j.outputs.commit(j.session)
+		err = j.outputs.commit(ctx, j.session)
 	}
-	if err != nil || stop.asked() {
+	if err != nil || j.stop.asked() {
 		return err
 	}
 	return j.outputs.verdict()
@@ -165,7 +157,7 @@ func (f *runFlags) runSteps(ctx context.Context, j *job, count int) error {
 		}
 		return j.outputs.Add(result.Step(result.Once, results))
 	}
-	j.stop.finishStepFirst()
+	j.stop.stepping.Store(true)
 	bar := j.progress(count, "steps", j.outputs.printing && !f.last)
 	defer bar.clear()
 	var last *result.Part
@@ -184,7 +176,8 @@ func (f *runFlags) runSteps(ctx context.Context, j *job, count int) error {
 		}
 		bar.add(1)
 	}
-	if bar.clear(); last != nil {
+	bar.clear()
+	if last != nil {
 		return j.outputs.Add(*last)
 	}
 	return nil

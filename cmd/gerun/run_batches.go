@@ -30,10 +30,10 @@ type batchFlags struct {
 func (f *batchFlags) register(flags *pflag.FlagSet) {
 	f.axes = rows.Axes{}
 	flags.IntVar(&f.size, "batch", 1, "run the inputs `N` rows at a time, and join the results")
-	flags.Func("batch-axis", "`NAME=AXIS` along which an input or output has its rows, or NAME=whole (default: 0); repeat for more", f.setAxis)
+	flags.Func("batch-axis", "where an input or output has its rows: `NAME=AXIS`, or NAME=whole (default: 0); repeat for more", f.setAxis)
 	flags.StringVar(&f.rows, "rows", "", "read rows from a `FILE` of JSON Lines, or - for standard input, and print a line for each")
 	flags.StringVar(&f.id, "id", "id", "the `FIELD` of each row to pass through to its result")
-	flags.Func("on-error", "what to do at a bad row: `stop` or skip (default: stop)", func(flag string) error {
+	flags.Func("on-error", "at a bad row, `stop|skip` (default: stop)", func(flag string) error {
 		if f.skip = flag == "skip"; !f.skip && flag != "stop" {
 			return errors.New("write stop or skip")
 		}
@@ -104,7 +104,7 @@ func (f *batchFlags) runLines(ctx context.Context, j *job, b *feed.Batcher, limi
 	if f.skip {
 		b.Skip = func(bad *feed.RowError) {
 			bar.clear()
-			fmt.Fprintf(j.stderr, "gerun: %s: skipped %v\n", name, bad)
+			j.say("%s: skipped %v", name, bad)
 			skipped++
 		}
 	}
@@ -113,14 +113,16 @@ func (f *batchFlags) runLines(ctx context.Context, j *job, b *feed.Batcher, limi
 		return fmt.Errorf("%s: %w (--on-error skip would go on)", name, err)
 	}
 	if skipped > 0 {
-		fmt.Fprintf(j.stderr, "gerun: rows skipped: %d\n", skipped)
+		j.say("rows skipped: %d", skipped)
 	}
 	return err
 }
 
+var errAskedToStop = errors.New("asked to stop")
+
 func (f *batchFlags) runBatches(ctx context.Context, j *job, b *feed.Batcher, batches iter.Seq2[*feed.Batch, error], bar *progress) error {
 	defer bar.clear()
-	j.stop.finishStepFirst()
+	j.stop.stepping.Store(true)
 	step, done := 0, 0
 	err := b.Run(ctx, batches, func(batch *feed.Batch, fed int, results gerun.Results) error {
 		part := result.Step(step, results)
@@ -132,9 +134,9 @@ func (f *batchFlags) runBatches(ctx context.Context, j *job, b *feed.Batcher, ba
 		if err := j.outputs.Add(part); err != nil || !j.stop.asked() {
 			return err
 		}
-		return errInterrupted
+		return errAskedToStop
 	})
-	if errors.Is(err, errInterrupted) {
+	if errors.Is(err, errAskedToStop) {
 		return nil
 	}
 	return err

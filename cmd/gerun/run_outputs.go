@@ -3,8 +3,10 @@ package main
 import (
 	"bufio"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -51,11 +53,17 @@ func checkTolerance(tolerance compare.Tolerance) error {
 	return nil
 }
 
+var saveFormats = []string{".npz", ".npy", ".jsonl", ".ndjson", ".json"}
+
+func (f *outputFlags) saveFormat() string {
+	return cmp.Or(strings.ToLower(filepath.Ext(f.save)), ".npz")
+}
+
 func (f *outputFlags) check(set func(flag string) bool) error {
-	switch {
-	case f.save != "" && filepath.Clean(f.save) == filepath.Clean(f.saveVariables):
-		return usagef("--save and --save-variables name the same file")
-	case set("top") && f.top < 1:
+	if !slices.Contains(saveFormats, f.saveFormat()) {
+		return usagef("--save writes .npz, .npy and .jsonl files, not %s", f.saveFormat())
+	}
+	if set("top") && f.top < 1 {
 		return usagef("--top must be at least 1")
 	}
 	return checkTolerance(f.tolerance)
@@ -73,7 +81,7 @@ type outputs struct {
 	expectFile       string
 }
 
-func (f *outputFlags) open(c console, batch batchFlags, limits limit.Limits) (*outputs, error) {
+func (f *outputFlags) open(stdout io.Writer, batch batchFlags, limits limit.Limits) (*outputs, error) {
 	const labelledTop = 5
 	o := &outputs{expectFile: f.expect}
 	top := result.Top{K: f.top}
@@ -100,9 +108,9 @@ func (f *outputFlags) open(c console, batch batchFlags, limits limit.Limits) (*o
 	}
 	o.printing = f.save == "" || f.json || top.K > 0 && o.arrays != nil
 	if o.printing && (f.json || batch.rows != "") {
-		o.sinks = append(o.sinks, result.JSON{Writer: c.stdout, Top: top, ID: batch.id})
+		o.sinks = append(o.sinks, result.JSON{Writer: stdout, Top: top, ID: batch.id})
 	} else if o.printing {
-		o.sinks = append(o.sinks, result.Text{Writer: c.stdout, Top: top})
+		o.sinks = append(o.sinks, result.Text{Writer: stdout, Top: top})
 	}
 	return o, nil
 }
@@ -119,15 +127,15 @@ func (f *outputFlags) create(o *outputs, top result.Top, id string) (err error) 
 	if o.saved, err = atomicfile.Create(f.save); err != nil {
 		return err
 	}
-	switch strings.ToLower(filepath.Ext(f.save)) {
-	case ".jsonl", ".ndjson", ".json":
-		buffered := bufio.NewWriter(o.saved)
-		o.sinks, o.finish = append(o.sinks, result.JSON{Writer: buffered, Top: top, ID: id}), buffered.Flush
-		return nil
+	switch f.saveFormat() {
+	case ".npz":
+		o.arrays = result.NewNPZ(o.saved, f.save, id)
 	case ".npy":
 		o.arrays = result.NewNPY(o.saved, f.save)
 	default:
-		o.arrays = result.NewNPZ(o.saved, f.save, id)
+		buffered := bufio.NewWriter(o.saved)
+		o.sinks, o.finish = append(o.sinks, result.JSON{Writer: buffered, Top: top, ID: id}), buffered.Flush
+		return nil
 	}
 	o.sinks, o.finish = append(o.sinks, o.arrays), o.arrays.Finish
 	return nil
@@ -143,8 +151,8 @@ func (o *outputs) Add(part result.Part) error {
 	return nil
 }
 
-// commit puts the files in their places, once both are complete.
-func (o *outputs) commit(session *gerun.Session) error {
+// commit puts the files in their places, once both are complete, unless the run has been cancelled by then.
+func (o *outputs) commit(ctx context.Context, session *gerun.Session) error {
 	var commits []func() error
 	if o.saved != nil {
 		if err := o.finish(); err != nil {
@@ -158,7 +166,10 @@ func (o *outputs) commit(session *gerun.Session) error {
 		}
 		commits = append(commits, o.variables.Commit)
 	}
-	var err error
+	err := ctx.Err()
+	if err != nil {
+		return err
+	}
 	for _, commit := range commits {
 		err = errors.Join(err, commit())
 	}

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strconv"
@@ -72,7 +71,7 @@ func (f shapeFlag) resolve(inputs []streams.Input) (map[string]tensor.Shape, err
 }
 
 // makeUp adds a feed for each input that has none, and says so.
-func (f shapeFlag) makeUp(o *opened, limits limit.Limits, stderr io.Writer) error {
+func (f shapeFlag) makeUp(o *opened, limits limit.Limits, c console) error {
 	shapes, err := f.resolve(o.program.Plan().Inputs)
 	if err != nil {
 		return err
@@ -83,11 +82,11 @@ func (f shapeFlag) makeUp(o *opened, limits limit.Limits, stderr io.Writer) erro
 	}
 	for _, name := range slices.Sorted(maps.Keys(feeds)) {
 		if o.feeds[name] == nil {
-			fmt.Fprintf(stderr, "gerun: made up input %q, of %s\n", name, feeds[name])
+			c.say("made up input %q, of %s", name, feeds[name])
 		}
 	}
 	for _, warning := range warnings {
-		fmt.Fprintf(stderr, "gerun: warning: %s\n", warning)
+		c.say("warning: %s", warning)
 	}
 	o.feeds = feeds
 	return nil

@@ -8,70 +8,130 @@ import (
 	"os"
 	"os/signal"
 	"sync/atomic"
+	"syscall"
 	"time"
+
+	"github.com/gerun/gerun/internal/atomicfile"
 )
 
-var errInterrupted = errors.New("interrupted")
+const (
+	// Signals that come within oneSignal of each other count once: timeout(1) sends each to the process and to its group.
+	oneSignal = 100 * time.Millisecond
+	// Cancelled work is left behind after shortGrace, since loading and a blocked read or write heed no context.
+	// It has longGrace if it saves what it has seen.
+	shortGrace = 250 * time.Millisecond
+	longGrace  = 10 * time.Second
+)
 
-// stopper ends a run at Ctrl-C or at its timeout.
+// interruption is the error of a command that a signal has stopped.
+type interruption struct{ signal syscall.Signal }
+
+func (i interruption) Error() string {
+	if i.signal == syscall.SIGINT {
+		return "interrupted"
+	}
+	return "stopped by a signal: " + i.signal.String()
+}
+
+// stopper ends a command at a signal or at its timeout.
 type stopper struct {
 	// gently ends when no further step should start, and atOnce when the one under way should be cancelled too.
 	gently, atOnce context.Context
-	stepping       atomic.Bool
-	release        func()
+	// stepping makes the first signal a request, which the run looks for between its steps.
+	stepping atomic.Bool
+	// saving says that the work has files to complete even if it is cancelled.
+	saving atomic.Bool
 }
 
-// newStopper returns the context to run with. The caller must call end.
-func newStopper(ctx context.Context, timeout time.Duration, stderr io.Writer) (context.Context, *stopper) {
+// supervise returns when the work does, or soon after a signal or the timeout has cancelled it.
+func supervise(ctx context.Context, timeout time.Duration, c console, work func(context.Context, *stopper) error) error {
 	atOnce, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
 	gently, ask := context.WithCancelCause(atOnce)
+	defer ask(nil)
 	s := &stopper{gently: gently, atOnce: atOnce}
-	var expired <-chan time.Time
+
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+	defer signal.Stop(signals)
 	if timeout > 0 {
-		expired = time.After(timeout)
+		defer time.AfterFunc(timeout, func() { cancel(fmt.Errorf("gave up after %s, as --timeout says", timeout)) }).Stop()
 	}
-	signals, done := make(chan os.Signal, 2), make(chan struct{})
-	signal.Notify(signals, os.Interrupt)
-	s.release = func() {
-		cancel(nil)
-		ask(nil)
-		<-done
-	}
-	go func() {
-		defer close(done)
-		defer signal.Stop(signals) // a further Ctrl-C then kills, should something not heed the context
-		for atOnce.Err() == nil {
-			select {
-			case <-atOnce.Done():
-			case <-expired:
-				cancel(fmt.Errorf("gave up after %s, as --timeout says", timeout))
-			case <-signals:
-				if !s.stepping.Load() || s.asked() {
-					cancel(errInterrupted)
-					return
-				}
-				ask(errInterrupted)
-				fmt.Fprintln(stderr, "\ngerun: finishing this step; Ctrl-C again cancels it and saves nothing")
+	done := make(chan error, 1)
+	go func() { done <- work(atOnce, s) }()
+
+	var signalled time.Time
+	var graceOver <-chan time.Time
+	for cancelled := atOnce.Done(); ; {
+		select {
+		case err := <-done:
+			return s.explain(err)
+		case <-cancelled:
+			cancelled, graceOver = nil, time.After(s.grace())
+		case <-graceOver:
+			atomicfile.DiscardAll()
+			return context.Cause(atOnce)
+		case received := <-signals:
+			if time.Since(signalled) < oneSignal {
+				continue
+			}
+			signalled = time.Now()
+			switch cause := (interruption{received.(syscall.Signal)}); {
+			case atOnce.Err() != nil:
+				graceOver = time.After(0)
+			case s.stepping.Load() && gently.Err() == nil:
+				ask(cause)
+				c.say("finishing this step; Ctrl-C again cancels it and saves nothing")
+			default:
+				cancel(cause)
 			}
 		}
-	}()
-	return atOnce, s
+	}
 }
 
-// finishStepFirst makes the first Ctrl-C from now on a request, which the run looks for between its steps.
-func (s *stopper) finishStepFirst() { s.stepping.Store(true) }
+func (s *stopper) grace() time.Duration {
+	if s.saving.Load() {
+		return longGrace
+	}
+	return shortGrace
+}
 
-func (s *stopper) asked() bool { return errors.Is(context.Cause(s.gently), errInterrupted) }
+// asked reports whether a signal has come.
+func (s *stopper) asked() bool { return errors.As(context.Cause(s.gently), new(interruption)) }
 
-// end returns the run's error, with the reason for a cancellation in its place.
-func (s *stopper) end(err error) error {
-	defer s.release()
+// explain returns the work's error, with the reason for a cancellation in its place.
+func (s *stopper) explain(err error) error {
 	switch {
 	case errors.Is(err, context.Canceled) && s.atOnce.Err() != nil:
 		return context.Cause(s.atOnce)
 	case err == nil && s.asked():
-		return errInterrupted
+		return context.Cause(s.gently)
 	default:
 		return err
 	}
+}
+
+// forgiving drops what cannot be printed once a signal has come. Ctrl-C also kills
+// the reader of a pipe, and that must not keep a run from saving its files.
+type forgiving struct {
+	w    io.Writer
+	stop *stopper
+}
+
+func (f forgiving) Write(p []byte) (int, error) {
+	n, err := f.w.Write(p)
+	if err == nil {
+		return n, nil
+	}
+	select {
+	case <-f.stop.gently.Done():
+	case <-time.After(oneSignal): // the reader may have had its signal first
+	}
+	if f.stop.asked() {
+		return len(p), nil
+	}
+	return n, err
 }

@@ -4,56 +4,172 @@ package main
 
 import (
 	"bufio"
-	"context"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 	"testing"
+	"time"
 )
 
-// TestCtrlCSavesWhatIsDone also shows that a short batch does not wait for a pipe that stays open.
-func TestCtrlCSavesWhatIsDone(t *testing.T) {
-	for key, flags := range map[string][]string{"y": {"--rows", "-", "--batch", "100"}, "0/y": {"--input", "[[1,2]]", "--steps", "2000000000"}} {
-		saved := filepath.Join(t.TempDir(), "saved.npz")
-		command := exec.CommandContext(t.Context(), "gerun", append([]string{"run", "testdata/small.pbtxt", "--output", "y", "--json", "--save", saved}, flags...)...)
-		stdin, _ := command.StdinPipe()
-		stdout, _ := command.StdoutPipe()
-		if err := command.Start(); err != nil {
-			t.Fatal(err)
+const manySteps = "run small.pbtxt --output y --input [[1,2]] --steps 2000000000 --json --save saved.npz"
+
+// process is the command at work in a folder of its own, which has the test models and two pipes that nobody writes to.
+type process struct {
+	*testing.T
+	*exec.Cmd
+	stdin          io.WriteCloser
+	stdout, stderr io.ReadCloser
+}
+
+var givenFiles = []string{"endless.pbtxt", "pipe.npy", "pipe.pb", "small.pbtxt"}
+
+func start(t *testing.T, line string) *process {
+	t.Parallel()
+	p := &process{T: t, Cmd: exec.CommandContext(t.Context(), "gerun", strings.Fields(line)...)}
+	p.Dir = t.TempDir()
+	for _, name := range givenFiles {
+		if strings.HasPrefix(name, "pipe") {
+			p.must(syscall.Mkfifo(filepath.Join(p.Dir, name), 0o600))
+			continue
 		}
-		fmt.Fprintln(stdin, "[1,2]")
-		if _, err := bufio.NewReader(stdout).ReadString('\n'); err != nil {
-			t.Fatal(err)
-		}
-		if err := command.Process.Signal(os.Interrupt); err != nil {
-			t.Fatal(err)
-		}
-		_, _ = io.Copy(io.Discard, stdout)
-		if err := command.Wait(); command.ProcessState.ExitCode() != statusInterrupted {
-			t.Errorf("%s: ended with %v", flags, err)
-		}
-		if arrays, err := readArchive(saved, 0); err != nil || arrays[key].String() != "float32[1,2]" {
-			t.Errorf("%s: saved %s, %v", flags, arrays[key], err)
-		}
+		model, err := filepath.Abs(filepath.Join("testdata", name))
+		p.must(err)
+		p.must(os.Symlink(model, filepath.Join(p.Dir, name)))
+	}
+	p.stdin, _ = p.StdinPipe()
+	p.stdout, _ = p.StdoutPipe()
+	p.stderr, _ = p.StderrPipe()
+	p.must(p.Start())
+	return p
+}
+
+func (p *process) must(err error) {
+	p.Helper()
+	if err != nil {
+		p.Fatal(err)
 	}
 }
 
-func TestSecondCtrlCCancels(t *testing.T) {
-	ctx, stop := newStopper(t.Context(), 0, io.Discard)
-	stop.finishStepFirst()
-	for _, ends := range []context.Context{stop.gently, ctx} {
-		if ctx.Err() != nil {
-			t.Error("the first Ctrl-C cancelled the step")
-		}
-		if err := syscall.Kill(os.Getpid(), syscall.SIGINT); err != nil {
-			t.Fatal(err)
-		}
-		<-ends.Done()
+func (p *process) awaitLine(from io.Reader) {
+	p.Helper()
+	_, err := bufio.NewReader(from).ReadString('\n')
+	p.must(err)
+}
+
+func (p *process) send(signal syscall.Signal) { p.must(p.Process.Signal(signal)) }
+
+func (p *process) drain() { _, _ = io.Copy(io.Discard, p.stdout) }
+
+// expect waits for the end, and checks the status, the last words, and every file that is left.
+func (p *process) expect(status int, words string, files ...string) {
+	p.Helper()
+	said, _ := io.ReadAll(p.stderr)
+	if err := p.Wait(); p.ProcessState.ExitCode() != status || !strings.Contains(string(said), words) {
+		p.Errorf("ended with %v and %q, want status %d and %q", err, said, status, words)
 	}
-	if err := stop.end(ctx.Err()); err == nil || err.Error() != "interrupted" {
-		t.Errorf("got %v", err)
+	entries, err := os.ReadDir(p.Dir)
+	p.must(err)
+	var left []string
+	for _, entry := range entries {
+		if !slices.Contains(givenFiles, entry.Name()) {
+			left = append(left, entry.Name())
+		}
+	}
+	if !slices.Equal(left, files) {
+		p.Errorf("left the files %q, want %q", left, files)
+	}
+}
+
+func (p *process) expectSaved(key string) {
+	p.Helper()
+	if arrays, err := readArchive(filepath.Join(p.Dir, "saved.npz"), 0); err != nil || arrays[key].String() != "float32[1,2]" {
+		p.Errorf("saved %s, %v", arrays[key], err)
+	}
+}
+
+func TestASignalFinishesTheStepAndSaves(t *testing.T) {
+	for signal, status := range map[syscall.Signal]int{syscall.SIGINT: 130, syscall.SIGTERM: 143} {
+		t.Run(signal.String(), func(t *testing.T) {
+			p := start(t, manySteps)
+			p.awaitLine(p.stdout)
+			p.send(signal)
+			p.drain()
+			p.expect(status, "finishing this step", "saved.npz")
+			p.expectSaved("0/y")
+		})
+	}
+}
+
+// This also shows that a short batch does not wait for a pipe that stays open.
+func TestCtrlCSavesTheRowsSoFar(t *testing.T) {
+	p := start(t, "run small.pbtxt --output y --rows - --batch 100 --json --save saved.npz")
+	fmt.Fprintln(p.stdin, "[1,2]")
+	p.awaitLine(p.stdout)
+	p.send(syscall.SIGINT)
+	p.expect(130, "interrupted", "saved.npz")
+	p.expectSaved("y")
+}
+
+func TestCtrlCSavesThoughItKillsThePipesReader(t *testing.T) {
+	p := start(t, manySteps)
+	p.awaitLine(p.stdout)
+	p.send(syscall.SIGINT)
+	p.must(p.stdout.Close())
+	p.expect(130, "interrupted", "saved.npz")
+	p.expectSaved("0/y")
+}
+
+func TestAClosedPipeLeavesNoFile(t *testing.T) {
+	p := start(t, manySteps)
+	p.awaitLine(p.stdout)
+	p.must(p.stdout.Close())
+	p.expect(141, "")
+}
+
+func TestASecondCtrlCSavesNothing(t *testing.T) {
+	// The step cannot finish, since it prints more than a pipe holds.
+	p := start(t, "run small.pbtxt --output y --rows - --batch 1 --json --save saved.npz")
+	fmt.Fprintf(p.stdin, `{"x": [1,2], "id": "%s"}`+"\n", strings.Repeat("a", 2<<20))
+	_, err := p.stdout.Read(make([]byte, 1))
+	p.must(err)
+	p.send(syscall.SIGINT)
+	p.awaitLine(p.stderr)
+	time.Sleep(2 * oneSignal)
+	p.send(syscall.SIGINT)
+	p.expect(130, "interrupted")
+}
+
+func TestACancelledRunSavesItsNodes(t *testing.T) {
+	p := start(t, "run endless.pbtxt --rows - --batch-axis exit=whole --save-nodes nodes.npz")
+	fmt.Fprintln(p.stdin, "true\nfalse")
+	p.awaitLine(p.stdout)
+	p.send(syscall.SIGINT)
+	p.awaitLine(p.stderr)
+	time.Sleep(2 * oneSignal)
+	_ = p.Process.Signal(syscall.SIGINT) // it has ended, if the first came before the endless row
+	p.expect(130, "", "nodes.npz")
+}
+
+func TestCtrlCEndsABenchmark(t *testing.T) {
+	p := start(t, "bench endless.pbtxt --report report.html")
+	p.awaitLine(p.stderr)
+	p.send(syscall.SIGINT)
+	p.expect(130, "interrupted")
+}
+
+func TestTimeoutEndsWhatHeedsNoContext(t *testing.T) {
+	for name, line := range map[string]string{
+		"loading":  "inspect pipe.pb",
+		"input":    "run small.pbtxt --output y --input pipe.npy --trace trace.json",
+		"batches":  "run small.pbtxt --output y --input pipe.npy --batch 2 --save saved.npz",
+		"rows":     "run small.pbtxt --output y --rows - --save saved.npz",
+		"printing": manySteps,
+	} {
+		t.Run(name, func(t *testing.T) { start(t, line+" --timeout 200ms").expect(statusFailure, "gave up after 200ms") })
 	}
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/gerun/gerun/internal/compare"
 	"github.com/gerun/gerun/internal/onnxsuite"
+	"github.com/gerun/gerun/internal/quote"
 )
 
 type testFlags struct {
@@ -19,7 +19,7 @@ type testFlags struct {
 	json      bool
 }
 
-func testCommand() *cobra.Command {
+func testCommand(c console) *cobra.Command {
 	var f testFlags
 	command := &cobra.Command{
 		Use:   "test DIR...",
@@ -28,18 +28,15 @@ func testCommand() *cobra.Command {
 Prints a line for each case that fails, and a summary. The status is 1 if any fails.`,
 		Example: "  gerun test resnet50 --atol 1e-5\n  gerun test models --json > report.json",
 		Args:    cobra.MinimumNArgs(1),
-		RunE: func(command *cobra.Command, args []string) error {
-			return f.run(command.Context(), args, command.OutOrStdout())
-		},
 	}
 	flags := command.Flags()
 	f.registerDevice(flags)
 	registerTolerance(flags, &f.tolerance, onnxsuite.DefaultTolerance)
 	flags.BoolVar(&f.json, "json", false, "print one JSON object")
-	return command
+	return define(command, c, f.run)
 }
 
-func (f *testFlags) run(ctx context.Context, roots []string, stdout io.Writer) error {
+func (f *testFlags) run(ctx context.Context, in invocation) error {
 	if err := checkTolerance(f.tolerance); err != nil {
 		return err
 	}
@@ -48,7 +45,7 @@ func (f *testFlags) run(ctx context.Context, roots []string, stdout io.Writer) e
 		return err
 	}
 	var folders []string
-	for _, root := range roots {
+	for _, root := range in.args {
 		found, err := onnxsuite.Find(root)
 		if err != nil {
 			return err
@@ -66,14 +63,10 @@ func (f *testFlags) run(ctx context.Context, roots []string, stdout io.Writer) e
 		case f.json:
 			report.Failures = append(report.Failures, testFailure{folder, err.Error()})
 		default:
-			fmt.Fprintf(stdout, "FAIL %s: %s\n", folder, strings.ReplaceAll(err.Error(), "\n", "; "))
+			fmt.Fprintf(in.stdout, "FAIL %s: %s\n", quote.Line(folder), quote.Line(strings.ReplaceAll(err.Error(), "\n", "; ")))
 		}
 	}
-	if f.json {
-		err = json.NewEncoder(stdout).Encode(report)
-	} else {
-		_, err = fmt.Fprintf(stdout, "%d of %d cases pass\n", report.Passed, report.Cases)
-	}
+	err = in.report(f.json, report, func(w io.Writer) { fmt.Fprintf(w, "%d of %d cases pass\n", report.Passed, report.Cases) })
 	if err != nil || report.Passed == report.Cases {
 		return err
 	}

@@ -2,12 +2,12 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"io"
 
 	"github.com/spf13/pflag"
 
 	"github.com/gerun/gerun"
+	"github.com/gerun/gerun/internal/compare"
 	"github.com/gerun/gerun/internal/nodevalues"
 	"github.com/gerun/gerun/internal/timeline"
 	"github.com/gerun/gerun/tensor"
@@ -37,33 +37,9 @@ func (f *watchFlags) register(flags *pflag.FlagSet) {
 	flags.BoolVar(&f.checkFinite, "check-finite", false, "fail with the first node that makes a NaN or an infinity")
 }
 
-// watched does a run's work with all that its flags ask to see. What was seen of a failed run is saved too.
-func (f *runFlags) watched(stderr io.Writer, work func() error) error {
-	w := &f.watch
-	for _, own := range []string{w.trace.path, w.saveNodes.path} {
-		if err := errors.Join(distinctFiles(own, f.output.save), distinctFiles(own, f.output.saveVariables)); err != nil {
-			return err
-		}
-	}
-	defer func() {
-		w.trace.discard()
-		w.saveNodes.discard()
-	}()
-	w.comparison.Compare = f.output.tolerance.Check
-	if err := w.start(&f.modelFlags); err != nil {
-		return err
-	}
-	err := work()
-	if err != nil && !w.seen && len(w.recorder.Timeline().Spans) == 0 {
-		return err
-	}
-	return errors.Join(err, w.finish(stderr, err == nil))
-}
-
-func (f *watchFlags) start(model *modelFlags) (err error) {
-	if err := distinctFiles(f.trace.path, f.saveNodes.path, f.compareNodes); err != nil {
-		return err
-	}
+// start opens the files, and asks the model for what they need. The caller defers discard.
+func (f *watchFlags) start(model *modelFlags, tolerance compare.Tolerance) (err error) {
+	f.comparison.Tolerance = tolerance
 	if f.compareNodes != "" {
 		if f.comparison.Want, err = readArchive(f.compareNodes, model.limits.TensorBytes); err != nil {
 			return err
@@ -85,6 +61,14 @@ func (f *watchFlags) start(model *modelFlags) (err error) {
 	return f.trace.create()
 }
 
+// saves reports whether there is a file to complete after a failure.
+func (f *watchFlags) saves() bool { return f.trace.path != "" || f.saveNodes.path != "" }
+
+func (f *watchFlags) discard() {
+	f.trace.discard()
+	f.saveNodes.discard()
+}
+
 func (f *watchFlags) value(v gerun.Value) {
 	f.seen = true
 	if f.saved != nil && f.saving == nil {
@@ -98,21 +82,25 @@ func (f *watchFlags) value(v gerun.Value) {
 	}
 }
 
-func (f *watchFlags) finish(stderr io.Writer, succeeded bool) error {
+// finish saves and judges what was seen, even of a run that failed.
+func (f *watchFlags) finish(c console, succeeded bool) error {
 	run := f.recorder.Timeline()
+	if !succeeded && !f.seen && len(run.Spans) == 0 {
+		return nil
+	}
 	if run.Dropped > 0 {
-		fmt.Fprintf(stderr, "gerun: warning: the trace has the first %d tasks and messages, and not the other %d\n", timeline.MostEntries, run.Dropped)
+		c.say("warning: the trace has the first %d tasks and messages, and not the other %d", timeline.MostEntries, run.Dropped)
 	}
 	if f.saving == nil {
 		f.saving = f.saveNodes.fill(func(io.Writer) error { return f.saved.Close() })
 	}
 	err := errors.Join(f.trace.fill(run.WriteChrome), f.saving, f.finite.Err())
-	if c := &f.comparison; f.compareNodes != "" && (succeeded || c.Compared > 0) {
-		if differs := c.Err(); differs != nil {
+	if tally := &f.comparison; f.compareNodes != "" && (succeeded || tally.Compared > 0) {
+		if differs := tally.Err(); differs != nil {
 			return errors.Join(err, inFile(f.compareNodes, differs))
 		}
-		fmt.Fprintf(stderr, "gerun: %d values match %s; %d were computed that it lacks, and it has %d others\n",
-			c.Compared, f.compareNodes, c.Unmatched, len(c.Want)-c.Compared)
+		c.say("%d values match %s; %d were computed that it lacks, and it has %d others",
+			tally.Compared, f.compareNodes, tally.Unmatched, len(tally.Want)-tally.Compared)
 	}
 	return err
 }

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 )
 
 // File is written beside its destination, and takes that one's place at Commit.
@@ -15,6 +16,9 @@ type File struct {
 	*os.File
 	destination string
 }
+
+// unfinished holds each *File until it is committed or discarded.
+var unfinished sync.Map
 
 // Create starts a file. Whatever is at path stays as it is until Commit.
 func Create(path string) (*File, error) {
@@ -33,7 +37,9 @@ func Create(path string) (*File, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot save %s: %w", path, errors.Unwrap(err))
 	}
-	return &File{f, destination}, nil
+	file := &File{f, destination}
+	unfinished.Store(file, nil)
+	return file, nil
 }
 
 // Commit puts the file in its place.
@@ -42,8 +48,8 @@ func (f *File) Commit() error {
 	if err == nil {
 		err = os.Rename(f.Name(), f.destination)
 	}
+	f.Discard()
 	if err != nil {
-		f.Discard()
 		return fmt.Errorf("cannot save %s: %w", f.destination, err)
 	}
 	return nil
@@ -53,4 +59,12 @@ func (f *File) Commit() error {
 func (f *File) Discard() {
 	_ = f.Close()
 	_ = os.Remove(f.Name())
+	unfinished.Delete(f)
+}
+
+// DiscardAll is for a process that exits while other goroutines are still writing.
+func DiscardAll() {
+	for file := range unfinished.Range {
+		file.(*File).Discard()
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun"
+	"github.com/gerun/gerun/internal/compare"
 	"github.com/gerun/gerun/internal/memory"
 	"github.com/gerun/gerun/tensor"
 )
@@ -18,9 +19,8 @@ func blame(v gerun.Value, err error) error {
 
 // Comparison holds the values of a run against expected ones.
 type Comparison struct {
-	Want map[string]*tensor.Tensor
-	// Compare says how two tensors differ, if they do.
-	Compare func(got, want *tensor.Tensor) error
+	Want      map[string]*tensor.Tensor
+	Tolerance compare.Tolerance
 
 	// Compared counts the values that Want has, and Unmatched the others.
 	Compared, Unmatched int
@@ -40,7 +40,7 @@ func (c *Comparison) Watch(v gerun.Value) {
 	if got.DType() == tensor.BFloat16 { // numpy has no such type
 		got, _ = got.Convert(tensor.Float32)
 	}
-	if err := c.Compare(got, want); err != nil {
+	if err := c.Tolerance.Check(got, want); err != nil {
 		if c.differing++; c.first == nil {
 			c.first = blame(v, fmt.Errorf("is the first that differs: %w", err))
 		}

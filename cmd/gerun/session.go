@@ -1,0 +1,86 @@
+package main
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/gerun/gerun"
+	"github.com/gerun/gerun/internal/feed"
+)
+
+// sessionFlags are what run and bench have in common.
+type sessionFlags struct {
+	modelFlags
+	inputFlags
+	variables string
+	metrics   metricsFlag
+}
+
+func (f *sessionFlags) register(flags *pflag.FlagSet) {
+	f.inputFlags.register(flags)
+	flags.StringVar(&f.variables, "load-variables", "", "go on from the variables in an .npz `FILE`; they replace what --init sets")
+	f.metrics.register(flags)
+	f.modelFlags.register(flags)
+}
+
+// opened is a model ready for its first step.
+type opened struct {
+	program *gerun.Program
+	session *gerun.Session
+	feeds   gerun.Feeds
+	sources []*feed.Source
+	// variables are those that the session was given.
+	variables          gerun.Feeds
+	loading, compiling time.Duration
+}
+
+// open loads and compiles the model. The caller closes the program.
+func (f *sessionFlags) open(ctx context.Context, file string, c console) (*opened, error) {
+	options, err := f.options()
+	if err != nil {
+		return nil, err
+	}
+	metrics, err := f.metrics.serve(file, c)
+	if err != nil {
+		return nil, err
+	}
+	options = append(options, metrics)
+	began := time.Now()
+	model, err := f.load(file)
+	if err != nil {
+		return nil, err
+	}
+	loading := time.Since(began)
+	inputs, err := f.parse(model, f.limits, c)
+	if err != nil {
+		return nil, err
+	}
+	var variables gerun.Feeds
+	if f.variables != "" {
+		if variables, err = readArchive(f.variables, f.limits.TensorBytes); err != nil {
+			return nil, err
+		}
+	}
+	options = append(options, gerun.Inputs(inputs.names()...), gerun.Settable(slices.Collect(maps.Keys(variables))...))
+	began = time.Now()
+	program, err := model.Compile(ctx, options...)
+	if err != nil {
+		return nil, err
+	}
+	compiling := time.Since(began)
+	feeds, err := f.read(inputs, program)
+	if err != nil {
+		program.Close()
+		return nil, err
+	}
+	session := program.NewSession()
+	if err := session.SetVariables(variables); err != nil {
+		program.Close()
+		return nil, inFile(f.variables, err)
+	}
+	return &opened{program: program, session: session, feeds: feeds, sources: inputs.sources, variables: variables, loading: loading, compiling: compiling}, nil
+}
