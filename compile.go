@@ -12,6 +12,7 @@ import (
 	"github.com/gerun/gerun/internal/flow"
 	"github.com/gerun/gerun/internal/metrics"
 	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/setup"
 	"github.com/gerun/gerun/internal/startup"
 	"github.com/gerun/gerun/passes"
 	"github.com/gerun/gerun/streams"
@@ -133,11 +134,12 @@ func (p *Program) build(ctx context.Context, m *Model, s *settings) (err error) 
 type stage struct {
 	plan     *streams.Plan
 	executor *actors.Executor
-	options  actors.Options
+	options  actors.Option
 }
 
 func (m *Model) compilePlan(ctx context.Context, config passes.Config, device *streams.Device, start *startup.State, meter *metrics.Meter) (*stage, error) {
-	g, options := m.imported.Graph.Clone(), actors.Options{Limits: Limits(m.limits), Files: m.files, Meter: meter}
+	g, settings := m.imported.Graph.Clone(), setup.Executor{Limits: m.limits, Files: m.files, Meter: meter}
+	options := func(s *setup.Executor) { *s = settings }
 	start.Freeze(g)
 	if config.Observe != nil {
 		if err := config.Observe(importPass, g, 0); err != nil {

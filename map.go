@@ -10,7 +10,9 @@ import (
 	"sync"
 
 	"github.com/gerun/gerun/actors"
+	"github.com/gerun/gerun/internal/code"
 	"github.com/gerun/gerun/internal/state"
+	"github.com/gerun/gerun/streams"
 )
 
 // batchIterator names the iterator through which Map feeds a session. TensorFlow allows no node such a name.
@@ -92,11 +94,12 @@ func (c *iteratingStages) stage(p *Program, inputs []int) (*stage, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.closed {
-		return nil, fmt.Errorf("the program is %w", ErrClosed)
+		return nil, ErrClosed
 	}
 	key := fmt.Sprint(inputs)
 	if c.stages[key] == nil {
-		plan := p.main.plan.Iterating(batchIterator, inputs)
+		plan := new(streams.Plan)
+		code.Seal(plan, code.Of(p.main.plan).Iterating(batchIterator, inputs))
 		executor, err := actors.New(plan, p.device, p.main.options)
 		if err != nil {
 			return nil, err
@@ -104,7 +107,7 @@ func (c *iteratingStages) stage(p *Program, inputs []int) (*stage, error) {
 		if c.stages == nil {
 			c.stages = map[string]*stage{}
 		}
-		c.stages[key] = &stage{plan: plan, executor: executor, options: p.main.options}
+		c.stages[key] = &stage{executor: executor}
 	}
 	return c.stages[key], nil
 }

@@ -29,7 +29,7 @@ func WatchValues(watch func(Value)) RunOption {
 	var mu sync.Mutex
 	turns := map[string]int{}
 	return Observe(actors.Observer{Task: func(r actors.TaskRecord) {
-		name := r.Node.Value
+		name := r.Value
 		if name == "" || r.Outputs[0].DType() == tensor.Opaque {
 			return
 		}

@@ -73,7 +73,7 @@ func newRigOn(t testing.TB, spec streams.DeviceSpec, config passes.Config, defs 
 	if err != nil {
 		t.Fatal(err)
 	}
-	executor, err := actors.New(plan, device, actors.Options{})
+	executor, err := actors.New(plan, device)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -134,9 +134,7 @@ func TestAnUntakenBranchRunsNothing(t *testing.T) {
 	request := feed(11)
 	var ran []string
 	request.Observer.Task = func(record actors.TaskRecord) {
-		if record.Task.Node != nil {
-			ran = append(ran, record.Task.Node.Name)
-		}
+		ran = append(ran, record.Node.Name)
 	}
 	if _, err := r.Run(t.Context(), request); err != nil || calls != 0 || slices.Contains(ran, "then") || !slices.Contains(ran, "else") {
 		t.Errorf("the branch's kernel ran %d times, among the tasks %v; error %v", calls, ran, err)

@@ -1,16 +1,18 @@
 package actors
 
 import (
+	"context"
 	"errors"
 	"math"
 	"slices"
 
 	"github.com/asynkron/protoactor-go/actor"
 
+	"github.com/gerun/gerun/internal/code"
+	"github.com/gerun/gerun/internal/device"
 	"github.com/gerun/gerun/internal/machine"
 	"github.com/gerun/gerun/internal/memory"
 	"github.com/gerun/gerun/op"
-	"github.com/gerun/gerun/streams"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -21,38 +23,40 @@ type cast struct {
 	copier, merger *actor.PID
 	reports        chan report
 	memory         *memory.Cache // the host's
-	fetchers       int           // streams that read an iterator
+	jobs           *device.Client
+	fetchers       int // streams that read an iterator
 
 	// What the host lends to the current run. It is set before the first message, and not changed until all have reported.
 	run       uint64
 	env       *machine.Env
+	cancel    context.CancelCauseFunc // of env
 	observer  Observer
 	transfers transfers
 }
 
 // onCores is the dispatcher of Stream actors.
-type onCores struct{ submit func(func()) }
+type onCores struct{ *device.Client }
 
-func (d onCores) Schedule(mailbox func()) { d.submit(mailbox) }
+func (d onCores) Schedule(mailbox func()) { d.Submit(mailbox) }
 
 // Throughput keeps Proto.Actor from yielding the thread between messages. Streams yield their core themselves.
 func (onCores) Throughput() int { return math.MaxInt }
 
 func (e *Executor) newCast() *cast {
-	c := &cast{Executor: e, reports: make(chan report, len(e.plan.Streams)), memory: e.newCache()}
+	c := &cast{Executor: e, reports: make(chan report, len(e.plan.Streams)), memory: e.newCache(), jobs: e.cores.NewClient()}
 	// The light actors run on the goroutine of whoever sends to them, which saves a trip through the queue.
 	inline := actor.NewSynchronizedDispatcher(math.MaxInt)
 	for i, s := range e.plan.Streams {
 		switch l := c.newLane(i); s.Kind {
-		case streams.CopyStream:
+		case code.CopyStream:
 			c.lanes = append(c.lanes, c.spawn(i, &memcpyAsync{lane: l}, inline))
-		case streams.EndStream:
+		case code.EndStream:
 			c.lanes = append(c.lanes, c.spawn(i, &endOfSequence{lane: l}, inline))
-		case streams.FetchStream:
+		case code.FetchStream:
 			c.fetchers++
 			fallthrough
 		default:
-			c.lanes = append(c.lanes, c.spawn(i, newStream(l), onCores{e.cores.Submit}))
+			c.lanes = append(c.lanes, c.spawn(i, newStream(l), onCores{c.jobs}))
 		}
 	}
 	c.copier = c.spawn(c.copierLane(), &memcpyAsync{lane: lane{cast: c, index: c.copierLane(), memory: e.newCache()}}, inline)
@@ -63,7 +67,7 @@ func (e *Executor) newCast() *cast {
 func (c *cast) spawn(lane int, a actor.Actor, dispatcher actor.Dispatcher) *actor.PID {
 	options := []actor.PropsOption{actor.WithDispatcher(dispatcher)}
 	if c.meter != nil {
-		m := metered{a, c.meter.Lane(Lanes(c.plan)[lane])}
+		m := metered{a, c.meter.Lane(c.laneNames[lane])}
 		a, options = m, append(options, actor.WithMailbox(actor.Unbounded(m)))
 	}
 	return c.system.Root.Spawn(actor.PropsFromProducer(func() actor.Actor { return a }, options...))
@@ -95,8 +99,8 @@ func (c *cast) pass(m *activation, from, to int) {
 
 // endOf returns the EndOfSequence actor of a fetch stream.
 func (c *cast) endOf(fetch int) *actor.PID {
-	i := slices.IndexFunc(c.plan.Events, func(e streams.Event) bool {
-		return e.From == fetch && c.plan.Streams[e.To].Kind == streams.EndStream
+	i := slices.IndexFunc(c.plan.Events, func(e code.Event) bool {
+		return e.From == fetch && c.plan.Streams[e.To].Kind == code.EndStream
 	})
 	return c.lanes[c.plan.Events[i].To]
 }
@@ -106,7 +110,7 @@ func (c *cast) perform(feeds []*tensor.Tensor) (outputs []*tensor.Tensor, err er
 	c.run++
 	env, fetching := c.env, c.fetchers
 	c.begin(&start{Run: c.run, Feeds: feeds})
-	cancelled, closed := env.Done(), c.closed
+	cancelled := env.Done()
 	for pending := len(c.lanes); pending > 0; {
 		var failure error
 		select {
@@ -115,28 +119,35 @@ func (c *cast) perform(feeds []*tensor.Tensor) (outputs []*tensor.Tensor, err er
 			if failure = r.Err; r.Outputs != nil {
 				outputs = r.Outputs
 			}
-			if c.link != nil && c.plan.Streams[r.Stream].Kind == streams.FetchStream {
+			if c.link != nil && c.plan.Streams[r.Stream].Kind == code.FetchStream {
 				if fetching--; fetching == 0 && failure == nil && err == nil {
 					failure = c.crossAhead()
 				}
 			}
 		case <-cancelled:
 			failure, cancelled = env.Err(), nil
-		case <-closed:
-			failure, closed = errClosed, nil
 		}
 		if failure != nil && (err == nil || errors.Is(err, op.ErrEndOfSequence)) {
 			// At the end of the data, another iterator may be in the middle of an element, which it must not lose.
-			err = failure
-			env.Stop.Store(!errors.Is(err, op.ErrEndOfSequence))
+			if err = failure; !errors.Is(err, op.ErrEndOfSequence) {
+				c.interrupt()
+			}
 			c.broadcast(&stop{Run: c.run})
 		}
 	}
 	if err != nil {
 		c.transfers.abandon()
 		c.drain()
+		c.jobs.Rejoin()
 	}
 	return outputs, err
+}
+
+// interrupt ends the run's kernels and lets no more begin. Its streams then need no core to give up on.
+func (c *cast) interrupt() {
+	c.env.Stop.Store(true)
+	c.cancel(nil)
+	c.jobs.Withdraw()
 }
 
 // drain returns once every message of a run that ended early has arrived, and its tensor has been released.
@@ -158,7 +169,7 @@ func (c *cast) drain() {
 func (c *cast) begin(message *start) {
 	for _, light := range []bool{true, false} {
 		for i, s := range c.plan.Streams {
-			if light == (s.Kind == streams.CopyStream || s.Kind == streams.EndStream) {
+			if light == (s.Kind == code.CopyStream || s.Kind == code.EndStream) {
 				c.send(c.lanes[i], message)
 			}
 		}
@@ -173,6 +184,7 @@ func (c *cast) broadcast(message any) {
 
 // dismiss stops the actors of a cast that is not in use.
 func (c *cast) dismiss() {
+	c.jobs.Withdraw()
 	for _, pid := range append(slices.Clone(c.lanes), c.copier, c.merger) {
 		c.system.Root.Stop(pid)
 	}

@@ -3,8 +3,8 @@ package actors
 import (
 	"github.com/asynkron/protoactor-go/actor"
 
+	"github.com/gerun/gerun/internal/code"
 	"github.com/gerun/gerun/op"
-	"github.com/gerun/gerun/streams"
 )
 
 // endOfSequence is the EndOfSequence actor. When its iterator's element comes, its events let the step begin.
@@ -23,6 +23,6 @@ func (a *endOfSequence) Receive(ctx actor.Context) {
 	if ready := a.accept(ctx.Message()); a.ended == a.run {
 		a.abort(op.ErrEndOfSequence)
 	} else if ready {
-		a.relay(func(*streams.Task) error { return nil })
+		a.relay(func(*code.Task) error { return nil })
 	}
 }

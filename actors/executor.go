@@ -3,19 +3,20 @@
 package actors
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"log/slog"
 	"sync"
 
 	"github.com/asynkron/protoactor-go/actor"
 
+	"github.com/gerun/gerun/internal/code"
 	"github.com/gerun/gerun/internal/device"
 	"github.com/gerun/gerun/internal/limit"
 	"github.com/gerun/gerun/internal/machine"
 	"github.com/gerun/gerun/internal/memory"
 	"github.com/gerun/gerun/internal/metrics"
+	"github.com/gerun/gerun/internal/setup"
 	"github.com/gerun/gerun/internal/state"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/passes"
@@ -23,54 +24,57 @@ import (
 	"github.com/gerun/gerun/tensor"
 )
 
-// ErrInput matches the errors for feeds and output buffers that do not fit the plan.
-var ErrInput = errors.New("bad input")
-
-var errClosed = fmt.Errorf("the program is %w", device.ErrClosed)
-
 // State is what the runs of one session share: variables, iterators and tables. The zero value is empty.
 // It serves one run at a time.
 type State machine.Store
 
 // Executor runs one plan on a device, for any number of goroutines at once.
 type Executor struct {
-	plan   *streams.Plan
-	device *device.Device
-	cores  *device.Cores
-	link   *device.Link   // may be nil
-	meter  *metrics.Meter // may be nil
-	limits limit.Limits
-	files  machine.Files
-	open   machine.OpenFiles
-	system *actor.ActorSystem
+	plan      *code.Plan
+	laneNames []string
+	device    *device.Device
+	cores     *device.Cores
+	system    *actor.ActorSystem
+	link      *device.Link   // may be nil
+	meter     *metrics.Meter // may be nil
+	limits    limit.Limits
+	files     machine.Files
+	open      machine.OpenFiles
 	// courier, if set, carries all messages. Tests delay them with it.
 	courier func(to *actor.PID, message any)
 
-	mu      sync.Mutex
-	idle    []*cast
-	closed  chan struct{}
-	running sync.WaitGroup
-	closing sync.Once
+	mu          sync.Mutex
+	casts, idle []*cast
+	closed      chan struct{}
+	running     sync.WaitGroup
+	closing     sync.Once
 }
 
-// Options are the settings of an executor. The zero value is the default.
-type Options struct {
-	Limits passes.Limits
-	// Files is what the plan may read. By default that is nothing.
-	Files machine.Files
-	// Meter is for package gerun to set; see its Metrics.
-	Meter *metrics.Meter
+// Option is a setting of an executor.
+type Option func(*setup.Executor)
+
+// WithLimits sets the limits on what a run's kernels may ask for.
+func WithLimits(limits passes.Limits) Option {
+	return func(s *setup.Executor) { s.Limits = limit.Limits(limits) }
 }
 
-// New returns an executor, which must be closed.
-func New(plan *streams.Plan, on *streams.Device, options Options) (*Executor, error) {
-	e := &Executor{plan: plan, device: (*device.Device)(on), limits: limit.Limits(options.Limits).OrDefault(), files: options.Files}
-	e.link, e.meter, e.closed = e.device.Link(), options.Meter, make(chan struct{})
+// New returns an executor, which must be closed. The plan's ops may read no file.
+func New(plan *streams.Plan, on *streams.Device, options ...Option) (*Executor, error) {
+	if code.Of(plan) == nil {
+		return nil, errors.New("only a plan from streams.Build can run")
+	}
+	var s setup.Executor
+	for _, option := range options {
+		option(&s)
+	}
+	e := &Executor{
+		plan: code.Of(plan), laneNames: laneNames(code.Of(plan)), device: (*device.Device)(on), link: (*device.Device)(on).Link(),
+		meter: s.Meter, limits: s.Limits.OrDefault(), files: s.Files, closed: make(chan struct{}),
+	}
 	var err error
-	if e.cores, err = e.device.Attach(); err != nil {
+	if e.cores, e.system, err = e.device.Attach(); err != nil {
 		return nil, err
 	}
-	e.system = actor.NewActorSystem(actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger { return slog.New(slog.DiscardHandler) }))
 	return e, nil
 }
 
@@ -92,7 +96,7 @@ func (e *Executor) Run(ctx context.Context, request Request) ([]*tensor.Tensor, 
 	if err != nil {
 		return nil, err
 	}
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(e.checkBuffers(request.Into), ctx.Err()); err != nil {
 		return nil, err
 	}
 	if err := e.enter(); err != nil {
@@ -121,13 +125,15 @@ func (e *Executor) takeTurn(ctx context.Context, claim device.Claim, feeds []*te
 }
 
 func (e *Executor) execute(ctx context.Context, feeds []*tensor.Tensor, request *Request) (outputs []*tensor.Tensor, err error) {
-	c := e.hire()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	c := e.hire(cancel)
 	defer e.retire(c)
 	env := &machine.Env{Context: ctx, Cores: e.cores, Store: (*machine.Store)(request.State), Limits: e.limits, Files: e.files, Open: &e.open}
 	if env.Store == nil {
 		env.Store = new(machine.Store)
 	}
-	c.env, c.observer = env, request.Observer
+	c.env, c.observer = env, request.Observer.guarded(cancel)
 	if e.link == nil {
 		outputs, err = c.perform(feeds)
 	} else {
@@ -137,46 +143,13 @@ func (e *Executor) execute(ctx context.Context, feeds []*tensor.Tensor, request 
 		state.Settle(env.Store, errors.Is(err, op.ErrEndOfSequence))
 	}
 	defer c.releaseAll(outputs)
+	if cause := context.Cause(ctx); errors.Is(cause, errObserver) || errors.Is(cause, device.ErrClosed) && errors.Is(err, context.Canceled) {
+		return nil, cause
+	}
 	if err != nil {
 		return nil, err
 	}
 	return e.copyOut(outputs, request.Into)
-}
-
-func (e *Executor) checkFeeds(given map[string]*tensor.Tensor) ([]*tensor.Tensor, error) {
-	feeds := make([]*tensor.Tensor, len(e.plan.Inputs))
-	for i, input := range e.plan.Inputs {
-		switch t := given[input.Name]; {
-		case t == nil && input.Optional:
-		case t == nil:
-			return nil, fmt.Errorf("%w: %q needs a value, of %s", ErrInput, input.Name, input.Desc)
-		case !input.Desc.Admits(t):
-			return nil, fmt.Errorf("%w: %q must be %s, but is %s", ErrInput, input.Name, input.Desc, t)
-		default:
-			feeds[i] = memory.Borrow(t)
-		}
-	}
-	return feeds, nil
-}
-
-// copyOut moves the outputs from the device's memory to the caller's.
-func (e *Executor) copyOut(outputs []*tensor.Tensor, into map[string]*tensor.Tensor) ([]*tensor.Tensor, error) {
-	results := make([]*tensor.Tensor, len(outputs))
-	for i, t := range outputs {
-		name := e.plan.Outputs[i].Name
-		switch buffer := into[name]; {
-		case t.DType() == tensor.Opaque:
-			return nil, fmt.Errorf("output %q is not a plain tensor, but a list, a handle or the like", name)
-		case buffer == nil:
-			results[i] = t.Clone()
-		case buffer.DType() != t.DType() || !buffer.Shape().Equal(t.Shape()):
-			return nil, fmt.Errorf("%w: output %q is %s, but its buffer is %s", ErrInput, name, t, buffer)
-		default:
-			results[i] = buffer
-			_ = tensor.Copy(buffer, t) // cannot fail with one type and shape
-		}
-	}
-	return results, nil
 }
 
 func (c *cast) releaseAll(tensors []*tensor.Tensor) {
@@ -194,32 +167,43 @@ func (e *Executor) newCache() *memory.Cache { return memory.NewCache(e.device.Me
 func (e *Executor) enter() error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	select {
-	case <-e.closed:
-		return errClosed
-	default:
-		e.running.Add(1)
-		return nil
+	if e.isClosed() {
+		return device.ErrClosed
 	}
+	e.running.Add(1)
+	return nil
 }
 
-// hire takes a set of actors for one run. There are never more sets than the device admits runs.
-func (e *Executor) hire() *cast {
+// hire takes a set of actors for one run, which Close will cancel. There are never more sets than the device admits runs.
+func (e *Executor) hire(cancel context.CancelCauseFunc) (c *cast) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if last := len(e.idle) - 1; last >= 0 {
-		c := e.idle[last]
-		e.idle = e.idle[:last]
-		return c
+		c, e.idle = e.idle[last], e.idle[:last]
+	} else {
+		c = e.newCast()
+		e.casts = append(e.casts, c)
 	}
-	return e.newCast()
+	if c.cancel = cancel; e.isClosed() {
+		cancel(device.ErrClosed)
+	}
+	return c
 }
 
 func (e *Executor) retire(c *cast) {
-	c.env, c.observer = nil, Observer{}
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	c.env, c.cancel, c.observer = nil, nil, Observer{}
 	e.idle = append(e.idle, c)
+}
+
+func (e *Executor) isClosed() bool {
+	select {
+	case <-e.closed:
+		return true
+	default:
+		return false
+	}
 }
 
 // Close cancels the runs under way, waits for them to end, and stops the actors. Queued runs fail, and so do later ones.
@@ -227,14 +211,18 @@ func (e *Executor) Close() {
 	e.closing.Do(func() {
 		e.mu.Lock()
 		close(e.closed)
+		for _, c := range e.casts {
+			if c.cancel != nil {
+				c.cancel(device.ErrClosed)
+			}
+		}
 		e.mu.Unlock()
 		e.running.Wait()
-		for _, c := range e.idle {
+		for _, c := range e.casts {
 			c.dismiss()
 		}
-		e.idle = nil
+		e.casts, e.idle = nil, nil
 		e.open.Close()
-		e.system.Shutdown()
 		e.device.Detach()
 	})
 }

@@ -4,13 +4,11 @@ import (
 	"context"
 	"slices"
 	"sync"
-	"time"
 
-	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/code"
 	"github.com/gerun/gerun/internal/machine"
 	"github.com/gerun/gerun/internal/memory"
 	"github.com/gerun/gerun/internal/state"
-	"github.com/gerun/gerun/streams"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -22,9 +20,8 @@ var (
 	resultsOut = transferTask("results", "DeviceToHost")
 )
 
-func transferTask(name, op string) *streams.Task {
-	node := &streams.Node{Name: name, Op: op, Origins: []graph.Origin{{Name: name, Op: op}}}
-	return &streams.Task{Kind: streams.Copy, Token: streams.NoSlot, Node: node}
+func transferTask(name, op string) *code.Task {
+	return &code.Task{Kind: code.Copy, Token: code.NoSlot, Node: code.NodeFor(name, op)}
 }
 
 // transfers are those that a run's MemcpyAsync actors have under way, each on a goroutine that holds no core.
@@ -53,7 +50,7 @@ func sizeOf(tensors ...*tensor.Tensor) (bytes int64) {
 }
 
 // cross takes the time that the host link needs for some bytes.
-func (c *cast) cross(ctx context.Context, task *streams.Task, lane int, bytes int64) error {
+func (c *cast) cross(ctx context.Context, task *code.Task, lane int, bytes int64) error {
 	if bytes == 0 {
 		return nil
 	}
@@ -63,7 +60,9 @@ func (c *cast) cross(ctx context.Context, task *streams.Task, lane int, bytes in
 	}
 	c.meter.CountCopy(bytes)
 	if c.observer.Task != nil {
-		c.observer.Task(TaskRecord{Lane: lane, Task: task, Node: task.Node, Start: began, End: time.Now(), Copied: bytes})
+		record := c.newRecord(lane, task, began)
+		record.Copied = bytes
+		c.observer.Task(record)
 	}
 	return nil
 }

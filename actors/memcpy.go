@@ -4,8 +4,8 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 
 	"github.com/gerun/gerun/internal/blame"
+	"github.com/gerun/gerun/internal/code"
 	"github.com/gerun/gerun/internal/memory"
-	"github.com/gerun/gerun/streams"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -35,7 +35,7 @@ func (a *memcpyAsync) Receive(ctx actor.Context) {
 	}
 }
 
-func (a *memcpyAsync) copyElement(task *streams.Task) error {
+func (a *memcpyAsync) copyElement(task *code.Task) error {
 	if !a.allLive(task.Inputs) {
 		return nil
 	}
@@ -58,7 +58,7 @@ func (a *memcpyAsync) copyElement(task *streams.Task) error {
 }
 
 // hasCrossed reports whether the task's element has come over the host link. If it has not set out, it sends it on its way.
-func (a *memcpyAsync) hasCrossed(task *streams.Task) bool {
+func (a *memcpyAsync) hasCrossed(task *code.Task) bool {
 	if a.departed == a.run {
 		return a.landed == a.run
 	}
@@ -77,7 +77,7 @@ func (a *memcpyAsync) hasCrossed(task *streams.Task) bool {
 			return // the run is ending, and a stop is on its way
 		}
 		pending.Add(1)
-		c.cores.Submit(func() {
+		c.jobs.Submit(func() {
 			defer pending.Done()
 			c.send(c.lanes[lane], message)
 		})

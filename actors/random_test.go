@@ -94,7 +94,7 @@ func (a *author) executorFor(g *graph.Graph) *actors.Executor {
 	if err != nil {
 		a.Fatal(err)
 	}
-	executor, wait := op.Must(actors.New(plan, on, actors.Options{})), func() {}
+	executor, wait := op.Must(actors.New(plan, on)), func() {}
 	if a.below(2) == 1 {
 		wait = executor.DelayMessages(rapid.Uint64().Draw(a.T, "delays"))
 	}

@@ -8,10 +8,11 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
+	"github.com/gerun/gerun/internal/call"
+	"github.com/gerun/gerun/internal/code"
 	"github.com/gerun/gerun/internal/flow"
 	"github.com/gerun/gerun/internal/memory"
 	"github.com/gerun/gerun/op"
-	"github.com/gerun/gerun/streams"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -21,7 +22,7 @@ const timeSlice = time.Millisecond
 // stream is the Stream actor. It runs as many tasks as are ready, and then returns: it never blocks a core.
 type stream struct {
 	lane
-	runner          *op.Runner
+	runner          call.Runner
 	inputs, outputs []*tensor.Tensor // room for one task's
 	merging         activation       // lent to the other actors while away is set
 	away            bool             // a reply is due, so the run cannot end yet
@@ -30,7 +31,7 @@ type stream struct {
 }
 
 func newStream(l lane) *stream {
-	s := &stream{lane: l, runner: op.NewRunner(l.memory)}
+	s := &stream{lane: l, runner: call.NewRunner(l.memory)}
 	for i := range l.plan.Tasks {
 		task := &l.plan.Tasks[i]
 		s.inputs, s.outputs = slices.Grow(s.inputs, len(task.Inputs)), slices.Grow(s.outputs, len(task.Outputs))
@@ -40,7 +41,15 @@ func newStream(l lane) *stream {
 
 func (s *stream) Receive(ctx actor.Context) {
 	defer s.supervise()
-	switch m := ctx.Message().(type) {
+	if s.handle(ctx.Message()); !s.active {
+		// Or an idle program would keep its last caller's tensors and session alive.
+		s.runner.Forget()
+		clear(s.inputs[:cap(s.inputs)])
+	}
+}
+
+func (s *stream) handle(message any) {
+	switch m := message.(type) {
 	case *activation:
 		s.cast.observeArrival(m, s.index)
 		s.away = false
@@ -76,26 +85,26 @@ func (s *stream) advance() {
 		task := &tasks[s.next]
 		s.next++
 		switch task.Kind {
-		case streams.Skip, streams.BeginLoop:
+		case code.Skip, code.BeginLoop:
 			if !s.allLive(task.Inputs) {
 				s.release(task.Abandon)
 				s.next = task.Target
 			}
-		case streams.EndLoop:
+		case code.EndLoop:
 			if s.turnsAgain(task) {
 				if s.next = task.Target; s.yield() {
 					return
 				}
 				continue
 			}
-		case streams.Wait:
+		case code.Wait:
 			if s.arrived[task.Index] != s.run {
 				s.next--
 				return
 			}
-		case streams.Signal:
+		case code.Signal:
 			s.signal(task)
-		case streams.Activate, streams.Select:
+		case code.Activate, code.Select:
 			if s.activate(task); s.away {
 				return
 			}
@@ -112,8 +121,8 @@ func (s *stream) advance() {
 }
 
 // perform runs the task of a node, unless that is dead.
-func (s *stream) perform(task *streams.Task) error {
-	if task.Kind == streams.Deliver {
+func (s *stream) perform(task *code.Task) error {
+	if task.Kind == code.Deliver {
 		return s.deliver(task)
 	}
 	if !s.allLive(task.Inputs) || !s.allLive(task.Needs) {
@@ -121,21 +130,21 @@ func (s *stream) perform(task *streams.Task) error {
 	}
 	began := s.cast.now()
 	switch task.Kind {
-	case streams.Compute:
+	case code.Compute:
 		if err := s.compute(task); err != nil {
 			return err
 		}
-	case streams.Switch:
+	case code.Switch:
 		if side, err := flow.Truth(s.slots[task.Inputs[0]]); err != nil || side != task.Side {
 			return err
 		}
-	case streams.Fresh:
+	case code.Fresh:
 		fresh, err := duplicate(s.memory, s.slots[task.Inputs[0]])
 		if err != nil {
 			return err
 		}
 		s.slots[task.Outputs[0]] = fresh
-	case streams.Feed:
+	case code.Feed:
 		if s.slots[task.Outputs[0]] = s.feeds[task.Index]; s.feeds[task.Index] == nil {
 			s.forward(task)
 		}
@@ -147,7 +156,7 @@ func (s *stream) perform(task *streams.Task) error {
 	return nil
 }
 
-func (s *stream) compute(task *streams.Task) error {
+func (s *stream) compute(task *code.Task) error {
 	inputs, outputs := s.inputs[:len(task.Inputs)], s.outputs[:len(task.Outputs)]
 	for i, slot := range task.Inputs {
 		inputs[i] = s.slots[slot]
@@ -159,14 +168,14 @@ func (s *stream) compute(task *streams.Task) error {
 	return err
 }
 
-func (s *stream) forward(task *streams.Task) {
+func (s *stream) forward(task *code.Task) {
 	for i, slot := range task.Outputs {
 		s.drop(s.slots[slot]) // the Exit of a hand-built loop may be live in more than one turn
 		s.slots[slot] = s.take(task, i)
 	}
 }
 
-func (s *stream) deliver(task *streams.Task) error {
+func (s *stream) deliver(task *code.Task) error {
 	s.results = make([]*tensor.Tensor, len(task.Inputs))
 	for i := range task.Inputs {
 		if s.results[i] = s.take(task, i); s.results[i] == nil {
@@ -176,22 +185,22 @@ func (s *stream) deliver(task *streams.Task) error {
 	return nil
 }
 
-func (s *stream) fail(task *streams.Task, err error) {
+func (s *stream) fail(task *code.Task, err error) {
 	switch ended := errors.Is(err, op.ErrEndOfSequence); {
-	case ended && s.plan.Kind == streams.FetchStream:
+	case ended && s.plan.Kind == code.FetchStream:
 		s.balance++
 		s.cast.send(s.cast.endOf(s.index), &endOfData{Run: s.run})
 		s.abort(nil)
 	case ended:
 		s.abort(op.ErrEndOfSequence)
-	case task.Kind == streams.Deliver:
+	case task.Kind == code.Deliver:
 		s.abort(err)
 	default:
 		s.abort(s.blame(task, err))
 	}
 }
 
-func (s *stream) turnsAgain(end *streams.Task) bool {
+func (s *stream) turnsAgain(end *code.Task) bool {
 	for _, slot := range end.Needs {
 		if s.slots[slot] != nil {
 			return true
@@ -210,25 +219,25 @@ func (s *stream) yield() bool {
 	case time.Since(s.contendedSince) > timeSlice:
 		s.away, s.contendedSince = true, time.Time{}
 		self, message := s.cast.lanes[s.index], &resume{Run: s.run}
-		s.cast.cores.Submit(func() { s.cast.send(self, message) })
+		s.cast.jobs.Submit(func() { s.cast.send(self, message) })
 	}
 	return s.away
 }
 
 // activate sends a group of merges on its way. A Merge that stayed a Merge is settled here and now.
-func (s *stream) activate(task *streams.Task) {
+func (s *stream) activate(task *code.Task) {
 	m := &s.merging
 	m.Run, m.Stream, m.Task, m.Inputs, m.Err = s.run, s.index, s.next-1, m.Inputs[:0], nil
 	for i := range task.Inputs {
 		m.Inputs = append(m.Inputs, s.take(task, i))
 	}
 	switch {
-	case task.Kind == streams.Select:
+	case task.Kind == code.Select:
 		began := s.cast.now()
 		choose(task, m)
 		s.cast.observeChoice(s.index, m, began)
 		_ = s.merged(m) // only a copy can fail
-	case slices.ContainsFunc(task.Merges, func(merge streams.Merge) bool { return merge.Copied }):
+	case slices.ContainsFunc(task.Merges, func(merge code.Merge) bool { return merge.Copied }):
 		s.away = true
 		s.cast.pass(m, s.index, s.cast.copierLane())
 	default:
@@ -245,7 +254,7 @@ func (s *stream) merged(m *activation) error {
 		merge := &task.Merges[i]
 		if chosen := m.Chosen[i]; chosen >= 0 {
 			s.slots[merge.Value], inputs[chosen] = inputs[chosen], nil
-			if merge.Index != streams.NoSlot {
+			if merge.Index != code.NoSlot {
 				s.slots[merge.Index] = indexTensor(chosen)
 			}
 			s.leaveToken(merge.Token)

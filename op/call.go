@@ -3,7 +3,6 @@ package op
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/gerun/gerun/internal/machine"
 	"github.com/gerun/gerun/internal/memory"
@@ -15,71 +14,55 @@ import (
 //
 // Its methods, and the functions Values and Must, return no errors. They end the kernel instead, which
 // fails the node just as a returned error does.
-type Call struct {
-	env     *machine.Env
-	memory  *memory.Cache
-	inputs  []*tensor.Tensor
-	outputs []*tensor.Tensor
-	spent   uint64           // bit i: nothing reads input i after this call
-	owned   []*tensor.Tensor // released when the kernel returns
-	inner   *Call            // for Apply
-}
+type Call machine.Frame
 
-// Context ends when the run is cancelled.
-func (c *Call) Context() context.Context { return c.env }
+func (c *Call) frame() *machine.Frame { return (*machine.Frame)(c) }
+
+// Context ends when the run is cancelled or fails, or its program is closed.
+func (c *Call) Context() context.Context { return c.frame().Env() }
 
 // Inputs returns all inputs.
-func (c *Call) Inputs() []*tensor.Tensor { return c.inputs }
+func (c *Call) Inputs() []*tensor.Tensor { return c.frame().Inputs() }
 
 // In returns input i, or nil if it is optional and was left out.
 func (c *Call) In(i int) *tensor.Tensor {
-	if i >= len(c.inputs) || c.inputs[i] == Absent {
-		return nil
+	if inputs := c.Inputs(); i < len(inputs) && inputs[i] != Absent {
+		return inputs[i]
 	}
-	return c.inputs[i]
+	return nil
 }
 
 // Alloc returns a tensor in device memory. Its elements are arbitrary until written.
 func (c *Call) Alloc(dtype tensor.DType, shape ...int) *tensor.Tensor {
-	return c.own(Must(c.memory.Alloc(dtype, shape)))
+	return c.frame().Own(c.frame().Alloc(dtype, shape))
 }
 
 // View returns a tensor that shows t's elements from offset on, under another shape, without copying.
 func (c *Call) View(t *tensor.Tensor, offset int, shape ...int) *tensor.Tensor {
-	return c.own(Must(c.memory.View(t, offset, shape)))
+	return c.frame().Own(c.frame().View(t, offset, shape))
 }
 
 // Output allocates output i. Its elements are arbitrary until written.
 func (c *Call) Output(i int, dtype tensor.DType, shape ...int) *tensor.Tensor {
-	t := Must(c.memory.Alloc(dtype, shape))
-	c.put(i, t)
-	return t
+	return c.frame().Put(i, c.frame().Alloc(dtype, shape))
 }
 
 // OutputOver is Output, but reuses the memory of an input with that type and shape if nothing else will read it.
 // The kernel must read each element of that input before it writes the same element of the output.
 func (c *Call) OutputOver(i int, dtype tensor.DType, shape tensor.Shape, inputs ...int) *tensor.Tensor {
 	for _, in := range inputs {
-		if c.spent>>in&1 == 0 {
+		if !c.frame().Overwritable(in) {
 			continue
 		}
-		if t := c.inputs[in]; t.DType() == dtype && t.Shape().Equal(shape) && memory.Pooled(t) && memory.Exclusive(t) {
-			c.put(i, memory.Retain(t))
-			return t
+		if t := c.Inputs()[in]; t.DType() == dtype && t.Shape().Equal(shape) {
+			return c.frame().Put(i, memory.Retain(t))
 		}
 	}
 	return c.Output(i, dtype, shape...)
 }
 
 // Set makes t output i. It may be an input, a tensor from this call, or one that is never written again.
-func (c *Call) Set(i int, t *tensor.Tensor) {
-	if at := slices.Index(c.owned, t); at >= 0 {
-		c.owned = slices.Delete(c.owned, at, at+1)
-	} else {
-		memory.Retain(t)
-	}
-	c.put(i, t)
-}
+func (c *Call) Set(i int, t *tensor.Tensor) { c.frame().Put(i, c.frame().Claim(t)) }
 
 // Keep returns a tensor equal to t that stays valid after the kernel returns. It must not be written.
 func (c *Call) Keep(t *tensor.Tensor) *tensor.Tensor { return memory.Keep(t) }
@@ -91,42 +74,33 @@ func (c *Call) Apply(o Op, inputs ...*tensor.Tensor) *tensor.Tensor {
 
 // ApplyAll is Apply for all outputs.
 func (c *Call) ApplyAll(o Op, inputs ...*tensor.Tensor) []*tensor.Tensor {
-	spec := o.Spec()
-	Check(spec.CheckInputs(len(inputs)))
-	outputs := make([]*tensor.Tensor, spec.Outputs)
-	Check(c.nested().run(c.env, o, spec.Widen, inputs, outputs, 0))
-	c.owned = append(c.owned, outputs...)
+	outputs := Must(run(c.frame().Inner(), c.frame().Env(), o, inputs))
+	for _, t := range outputs {
+		c.frame().Own(t)
+	}
 	return outputs
 }
 
-func (c *Call) nested() *Call {
-	if c.inner == nil {
-		c.inner = &Call{memory: c.memory}
+// Eval runs one op outside any device, as a test of its kernel would.
+func Eval(ctx context.Context, o Op, inputs ...*tensor.Tensor) ([]*tensor.Tensor, error) {
+	env := machine.Of(ctx)
+	return run(machine.NewFrame(memory.NewCache(nil, env.Limits)), env, o, inputs)
+}
+
+func run(frame *machine.Frame, env *machine.Env, o Op, inputs []*tensor.Tensor) ([]*tensor.Tensor, error) {
+	spec := o.Spec()
+	if err := spec.CheckInputs(len(inputs)); err != nil {
+		return nil, err
 	}
-	return c.inner
-}
-
-func (c *Call) own(t *tensor.Tensor) *tensor.Tensor {
-	c.owned = append(c.owned, t)
-	return t
-}
-
-func (c *Call) put(i int, t *tensor.Tensor) {
-	if previous := c.outputs[i]; previous != nil {
-		c.own(previous)
+	outputs := make([]*tensor.Tensor, spec.Outputs)
+	if err := frame.Run(env, spec.Widen, inputs, outputs, 0, func() error { return o.Run((*Call)(frame)) }); err != nil {
+		return nil, err
 	}
-	c.outputs[i] = t
+	return outputs, nil
 }
-
-// failure carries an error from the middle of a kernel to its executor.
-type failure struct{ err error }
 
 // Check ends the running kernel with err, unless that is nil. Use it only inside a kernel.
-func Check(err error) {
-	if err != nil {
-		panic(failure{err})
-	}
-}
+func Check(err error) { machine.Check(err) }
 
 // Must returns value, or ends the running kernel with err.
 func Must[T any](value T, err error) T {

@@ -9,10 +9,10 @@ const (
 
 // Cores is the number of cores that Parallel may use.
 func (c *Call) Cores() int {
-	if c.env.Cores == nil {
-		return 1
+	if cores := c.frame().Env().Cores; cores != nil {
+		return cores.Count()
 	}
-	return c.env.Cores.Count()
+	return 1
 }
 
 // Small reports whether Parallel would run work of that total cost in one piece. A kernel that is often
@@ -32,16 +32,16 @@ func (c *Call) Parallel(n, itemCost int, body func(lo, hi int)) {
 		body(0, n)
 		return
 	}
-	grain := mostChunkCost / itemCost
+	env, grain := c.frame().Env(), mostChunkCost/itemCost
 	if cores := c.Cores(); cores > 1 {
 		even := (n + cores*chunksPerCore - 1) / (cores * chunksPerCore)
-		c.env.Cores.Split(n, min(grain, max(even, leastChunkCost/itemCost)), &c.env.Stop, body)
+		env.Cores.Split(n, min(grain, max(even, leastChunkCost/itemCost)), &env.Stop, body)
 	} else {
-		for lo := 0; lo < n && !c.env.Stop.Load(); lo += grain {
+		for lo := 0; lo < n && !env.Stop.Load(); lo += grain {
 			body(lo, min(lo+grain, n))
 		}
 	}
-	if c.env.Stop.Load() {
-		Check(c.env.Stopped())
+	if env.Stop.Load() {
+		Check(env.Stopped())
 	}
 }

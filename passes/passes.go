@@ -56,9 +56,12 @@ var table = []Pass{
 	{Name: "LabelStreams", Run: labelStreams, After: []string{"EndOfSequenceAddControl", "MergeToStreamMerge"}},
 }
 
-// Limits bound what a model may ask for: TensorBytes, the size of one tensor; Nodes, in a graph with its functions
-// expanded; and Nesting, of functions, branches and loops. A zero field stands for its default.
-type Limits limit.Limits
+// Limits bound what a model may ask for. A zero field stands for its default.
+type Limits struct {
+	TensorBytes int64 // the size of one tensor: 2 GiB
+	Nodes       int   // in a graph with its functions expanded: 2,000,000
+	Nesting     int   // of functions, branches and loops inside each other: 100
+}
 
 // Config is what the user asks of the passes. Tensors and nodes go by their names in the model.
 type Config struct {

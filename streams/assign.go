@@ -3,6 +3,8 @@ package streams
 import (
 	"strconv"
 
+	"github.com/gerun/gerun/internal/code"
+
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/flow"
 	"github.com/gerun/gerun/internal/ops"
@@ -25,28 +27,28 @@ type place struct {
 	lane     *lane
 	position int
 	finish   float64 // estimated
-	waits    []Task
-	signals  []Task
+	waits    []code.Task
+	signals  []code.Task
 	// clock has, for each other lane, how many of its places are known to be done when this one is.
 	clock []int
 }
 
-func kindOf(n *graph.Node) StreamKind {
+func kindOf(n *graph.Node) code.StreamKind {
 	switch o := n.Op.(type) {
 	case ops.IteratorGetNext:
 		if o.Staged {
-			return FetchStream
+			return code.FetchStream
 		}
 	case ops.FetchAhead:
-		return FetchStream
+		return code.FetchStream
 	case graph.MemcpyAsync:
-		if kindOf(n.In(0).Node) == FetchStream {
-			return CopyStream
+		if kindOf(n.In(0).Node) == code.FetchStream {
+			return code.CopyStream
 		}
 	case graph.EndOfSequence:
-		return EndStream
+		return code.EndStream
 	}
-	return ComputeStream
+	return code.ComputeStream
 }
 
 // assign puts each step on a lane. Steps with one label stay together. Others follow their latest source,
@@ -54,13 +56,13 @@ func kindOf(n *graph.Node) StreamKind {
 func (p *planner) assign(steps []step, mostStreams int) {
 	costs, ahead := workAhead(steps)
 	labelled := map[string]*lane{}
-	compute := []*lane{p.addLane("compute/0", ComputeStream)}
+	compute := []*lane{p.addLane("compute/0", code.ComputeStream)}
 	for _, s := range steps {
 		n := firstNode(s.Unit)
 		l := labelled[n.Stream]
 		switch kind := kindOf(n); {
 		case l != nil:
-		case kind != ComputeStream:
+		case kind != code.ComputeStream:
 			l = p.addLane(n.Stream, kind)
 		case ahead[s.Unit] < leastSideCost:
 			l = p.latestSource(s.Unit, compute[0])
@@ -72,7 +74,7 @@ func (p *planner) assign(steps []step, mostStreams int) {
 				}
 			}
 			if len(compute) < mostStreams && p.startOn(&lane{}, s.Unit)+hopCost < p.startOn(l, s.Unit) {
-				l = p.addLane("compute/"+strconv.Itoa(len(compute)), ComputeStream)
+				l = p.addLane("compute/"+strconv.Itoa(len(compute)), code.ComputeStream)
 				compute = append(compute, l)
 			}
 		}
@@ -141,7 +143,7 @@ func firstNode(u *flow.Unit) *graph.Node {
 func (p *planner) latestSource(u *flow.Unit, otherwise *lane) *lane {
 	l, latest := otherwise, -1.0
 	for _, source := range u.Sources {
-		if at := p.places[source]; at != nil && at.lane.Kind == ComputeStream && at.finish > latest {
+		if at := p.places[source]; at != nil && at.lane.Kind == code.ComputeStream && at.finish > latest {
 			l, latest = at.lane, at.finish
 		}
 	}

@@ -3,6 +3,8 @@ package streams
 import (
 	"slices"
 
+	"github.com/gerun/gerun/internal/code"
+
 	"github.com/gerun/gerun/internal/flow"
 )
 
@@ -11,8 +13,8 @@ import (
 func (l *lane) planReleases() {
 	filled, last := l.lifetimes()
 	for slot, at := range last {
-		if l.Constants[Slot(slot)] == nil {
-			l.Tasks[at].Release = append(l.Tasks[at].Release, Slot(slot))
+		if l.Constants[code.Slot(slot)] == nil {
+			l.Tasks[at].Release = append(l.Tasks[at].Release, code.Slot(slot))
 		}
 	}
 	var jumps []int // the forward jumps that pass the current task, outermost first
@@ -26,7 +28,7 @@ func (l *lane) planReleases() {
 				}
 			}
 		}
-		if task.Kind == Skip || task.Kind == BeginLoop {
+		if task.Kind == code.Skip || task.Kind == code.BeginLoop {
 			jumps = append(jumps, at)
 		}
 		task.Spent = spentInputs(task)
@@ -38,17 +40,17 @@ func (l *lane) lifetimes() (filled, last []int) {
 	ends := map[*flow.Frame]int{}
 	filled, last = make([]int, l.Slots), slices.Repeat([]int{-1}, l.Slots)
 	for at, task := range l.Tasks {
-		if task.Kind == EndLoop {
+		if task.Kind == code.EndLoop {
 			ends[l.frames[at]] = at
 		}
 	}
 	for at, task := range l.Tasks {
 		for _, slot := range append(slices.Clip(task.Outputs), task.Token) {
-			if slot != NoSlot {
+			if slot != code.NoSlot {
 				filled[slot] = at
 			}
 		}
-		if task.Kind == EndLoop {
+		if task.Kind == code.EndLoop {
 			continue // it only looks at the next turn's values
 		}
 		for _, slot := range slices.Concat(task.Inputs, task.Needs) {
@@ -69,7 +71,7 @@ func (l *lane) lifetimes() (filled, last []int) {
 }
 
 // spentInputs marks the inputs that a task is the last to read, and reads only once.
-func spentInputs(task *Task) (spent uint64) {
+func spentInputs(task *code.Task) (spent uint64) {
 	for i, slot := range task.Inputs[:min(len(task.Inputs), 64)] {
 		if slices.Contains(task.Release, slot) && slices.Index(task.Inputs, slot) == i && !slices.Contains(task.Inputs[i+1:], slot) {
 			spent |= 1 << i

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/gerun/gerun/internal/code"
+
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/flow"
 )
@@ -23,7 +25,7 @@ func Build(g *graph.Graph, device *Device) (*Plan, error) {
 	}
 	p := &planner{
 		Structure: structure,
-		plan:      &Plan{Outputs: sink.Op.(graph.NetOutput).Outputs},
+		plan:      &code.Plan{Outputs: sink.Op.(graph.NetOutput).Outputs},
 		mortal:    map[*graph.Node]bool{},
 		tokens:    map[*graph.Node]bool{},
 		inputs:    map[*graph.Node]int{},
@@ -33,7 +35,7 @@ func Build(g *graph.Graph, device *Device) (*Plan, error) {
 	for _, n := range graph.NodesOf[graph.Input](g) {
 		input := n.Op.(graph.Input)
 		p.inputs[n] = len(p.plan.Inputs)
-		p.plan.Inputs = append(p.plan.Inputs, Input{Name: input.Name, Desc: input.Desc, Optional: len(n.Inputs()) > 0})
+		p.plan.Inputs = append(p.plan.Inputs, code.Input{Name: input.Name, Desc: input.Desc, Optional: len(n.Inputs()) > 0})
 	}
 	p.findTokens(structure.Root)
 	steps := order(structure.Root)
@@ -46,13 +48,13 @@ func Build(g *graph.Graph, device *Device) (*Plan, error) {
 		l.planReleases()
 		p.plan.Streams = append(p.plan.Streams, l.Stream)
 	}
-	return p.plan, nil
+	return outline(p.plan), nil
 }
 
 // planner holds what the stages of Build share.
 type planner struct {
 	*flow.Structure
-	plan     *Plan
+	plan     *code.Plan
 	mortal   map[*graph.Node]bool // may be dead
 	tokens   map[*graph.Node]bool // some task must know whether it ran
 	inputs   map[*graph.Node]int
@@ -83,7 +85,7 @@ func servesMerge(n *graph.Node) bool {
 	case graph.StreamActive, graph.MemcpyAddrAsync:
 		return true
 	case graph.MemcpyAsync:
-		return kindOf(n) != CopyStream
+		return kindOf(n) != code.CopyStream
 	default:
 		return false
 	}

@@ -3,6 +3,8 @@ package streams
 import (
 	"slices"
 
+	"github.com/gerun/gerun/internal/code"
+
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/flow"
 	"github.com/gerun/gerun/tensor"
@@ -10,30 +12,30 @@ import (
 
 // lane is a stream being planned.
 type lane struct {
-	*Stream
+	*code.Stream
 	planner *planner
 	index   int
 	places  []*place
 	free    float64 // estimated time at which its last place finishes
 	clock   []int
 
-	slots  map[value]Slot
+	slots  map[value]code.Slot
 	scopes []*flow.Frame // by slot: the frame in one turn of which it is filled and emptied
 	frames []*flow.Frame // by task
 	// lastBatch is the batch of the latest task, if that is a merge which others may join.
 	lastBatch int
 }
 
-func (p *planner) addLane(name string, kind StreamKind) *lane {
+func (p *planner) addLane(name string, kind code.StreamKind) *lane {
 	l := &lane{
-		Stream:  &Stream{Name: name, Kind: kind, Constants: map[Slot]*tensor.Tensor{}},
-		planner: p, index: len(p.lanes), slots: map[value]Slot{},
+		Stream:  &code.Stream{Name: name, Kind: kind, Constants: map[code.Slot]*tensor.Tensor{}},
+		planner: p, index: len(p.lanes), slots: map[value]code.Slot{},
 	}
 	p.lanes = append(p.lanes, l)
 	return l
 }
 
-func (l *lane) slot(v value) Slot {
+func (l *lane) slot(v value) code.Slot {
 	slot, ok := l.slots[v]
 	if !ok {
 		scope := l.planner.OutputFrame(v.node)
@@ -46,13 +48,13 @@ func (l *lane) slot(v value) Slot {
 	return slot
 }
 
-func (l *lane) newSlot(scope *flow.Frame) Slot {
+func (l *lane) newSlot(scope *flow.Frame) code.Slot {
 	l.scopes = append(l.scopes, scope)
 	l.Slots++
-	return Slot(l.Slots - 1)
+	return code.Slot(l.Slots - 1)
 }
 
-func (l *lane) add(frame *flow.Frame, tasks ...Task) int {
+func (l *lane) add(frame *flow.Frame, tasks ...code.Task) int {
 	for _, task := range tasks {
 		l.Tasks, l.frames, l.lastBatch = append(l.Tasks, task), append(l.frames, frame), 0
 	}
@@ -77,7 +79,7 @@ func (b *branches) enter(guard *flow.Guard) {
 	if guard != nil && guard.Depth > len(b.skips) {
 		for _, gate := range guard.Switches()[len(b.skips):] {
 			token := b.lane.slot(value{gate.Node, tokenIndex})
-			b.skips = append(b.skips, b.lane.add(b.frame, Task{Kind: Skip, Token: NoSlot, Inputs: []Slot{token}}))
+			b.skips = append(b.skips, b.lane.add(b.frame, code.Task{Kind: code.Skip, Token: code.NoSlot, Inputs: []code.Slot{token}}))
 		}
 		b.guard = guard
 	}
@@ -90,7 +92,7 @@ func (l *lane) emitAll() error {
 		return err
 	}
 	open := &branches{lane: l, frame: root}
-	var signals []Task
+	var signals []code.Task
 	for _, at := range l.places {
 		if len(at.waits) > 0 || at.Guard.Depth == 0 {
 			open.enter(nil)
@@ -143,7 +145,7 @@ func (l *lane) emit(open *branches, s step) error {
 }
 
 func (l *lane) emitLoop(loop *flow.Frame) error {
-	begin, end := Task{Kind: BeginLoop, Token: NoSlot}, Task{Kind: EndLoop, Token: NoSlot}
+	begin, end := code.Task{Kind: code.BeginLoop, Token: code.NoSlot}, code.Task{Kind: code.EndLoop, Token: code.NoSlot}
 	for _, enter := range loop.Enters {
 		begin.Inputs = append(begin.Inputs, l.slot(value{enter, 0}))
 	}
@@ -165,16 +167,16 @@ func (l *lane) emitLoop(loop *flow.Frame) error {
 }
 
 func (l *lane) emitMerge(s step) {
-	n, kind := s.Node, Activate
+	n, kind := s.Node, code.Activate
 	if graph.Is[graph.Merge](n) {
-		kind = Select
+		kind = code.Select
 	}
 	if l.lastBatch != s.batch || l.Tasks[len(l.Tasks)-1].Kind != kind {
-		l.add(s.Frame, Task{Kind: kind, Token: NoSlot})
+		l.add(s.Frame, code.Task{Kind: kind, Token: code.NoSlot})
 	}
 	l.lastBatch = s.batch
-	merge := Merge{
-		Node: describe(n), Width: len(n.Inputs()), Value: l.slot(value{n, 0}), Index: NoSlot, Token: l.token(n),
+	merge := code.Merge{
+		Node: describe(n), Width: len(n.Inputs()), Value: l.slot(value{n, 0}), Index: code.NoSlot, Token: l.token(n),
 		Copied: slices.ContainsFunc(n.Inputs(), func(p graph.Port) bool { return servesMerge(p.Node) && graph.Is[graph.MemcpyAsync](p.Node) }),
 	}
 	if len(n.Out(1).Users()) > 0 {
@@ -185,8 +187,8 @@ func (l *lane) emitMerge(s step) {
 	for _, p := range n.Inputs() {
 		task.Inputs = append(task.Inputs, l.input(p))
 	}
-	for _, slot := range []Slot{merge.Value, merge.Index, merge.Token} {
-		if slot != NoSlot {
+	for _, slot := range []code.Slot{merge.Value, merge.Index, merge.Token} {
+		if slot != code.NoSlot {
 			task.Outputs = append(task.Outputs, slot)
 		}
 	}

@@ -3,6 +3,8 @@ package streams
 import (
 	"slices"
 
+	"github.com/gerun/gerun/internal/code"
+
 	"github.com/gerun/gerun/graph"
 )
 
@@ -59,12 +61,12 @@ func (p *planner) dependencies(s step) (carried []value, ordered []*graph.Node) 
 func (p *planner) placeOf(n *graph.Node) *place { return p.places[p.Unit(n).In(p.Root)] }
 
 func (p *planner) addEvent(from, to *place, v value, carries bool) {
-	event := Event{From: from.lane.index, To: to.lane.index, Name: v.node.Out(max(v.index, 0)).String(), Slot: NoSlot}
-	signal := Task{Kind: Signal, Index: len(p.plan.Events), Token: NoSlot}
-	wait := Task{Kind: Wait, Index: len(p.plan.Events), Token: NoSlot}
+	event := code.Event{From: from.lane.index, To: to.lane.index, Name: v.node.Out(max(v.index, 0)).String(), Slot: code.NoSlot}
+	signal := code.Task{Kind: code.Signal, Index: len(p.plan.Events), Token: code.NoSlot}
+	wait := code.Task{Kind: code.Wait, Index: len(p.plan.Events), Token: code.NoSlot}
 	if carries {
 		event.Slot = to.lane.slot(v)
-		signal.Inputs, wait.Outputs = []Slot{from.lane.slot(v)}, []Slot{event.Slot}
+		signal.Inputs, wait.Outputs = []code.Slot{from.lane.slot(v)}, []code.Slot{event.Slot}
 	}
 	p.plan.Events = append(p.plan.Events, event)
 	from.signals, to.waits = append(from.signals, signal), append(to.waits, wait)

@@ -3,25 +3,25 @@
 package streams
 
 import (
-	"fmt"
-	"strings"
+	"slices"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/op"
-	"github.com/gerun/gerun/tensor"
+	"github.com/gerun/gerun/internal/code"
 )
 
-// Plan is how a graph runs on a device. It serves every input shape, and must not be changed.
+// Plan is how a graph runs on a device. It serves every input shape. Do not change it.
 type Plan struct {
-	Streams []*Stream
+	Streams []Stream
 	Events  []Event
 	Inputs  []Input
 	Outputs []graph.Output
 	// Ends says that the plan reads an iterator, whose data may end.
 	Ends bool
-	// Changes says that a run has effects besides its outputs, so that it cannot be repeated unnoticed.
-	Changes bool
+
+	sealed
 }
+
+type sealed = code.Sealed
 
 // Input is a tensor that a run is fed.
 type Input struct {
@@ -36,8 +36,13 @@ type Event struct {
 	From, To int
 	// Name is the node or tensor that it announces.
 	Name string
-	// Slot receives what it carries. NoSlot means that it only orders the streams.
-	Slot Slot
+}
+
+// Stream is tasks that run in order.
+type Stream struct {
+	Name  string
+	Kind  StreamKind
+	Tasks []Task
 }
 
 // StreamKind says which actor runs a stream.
@@ -54,142 +59,70 @@ const (
 	EndStream StreamKind = "end"
 )
 
-// Stream is tasks that run in order, on slots of its own.
-type Stream struct {
-	Name  string
-	Kind  StreamKind
-	Tasks []Task
-	Slots int
-	// Constants are in their slots from the start, and stay there.
-	Constants map[Slot]*tensor.Tensor
-}
-
-// Slot is a stream's place for one tensor, or for a token that says a node ran. An empty slot is dead.
-type Slot int32
-
-// NoSlot stands for a value that nothing reads.
-const NoSlot Slot = -1
-
-// TaskKind says what a task does.
-type TaskKind uint8
-
-const (
-	// Compute runs Kernel.
-	Compute TaskKind = iota
-	// Forward passes each input on to the output of the same index.
-	Forward
-	// Feed gives the plan's input Index, or else the task's own input.
-	Feed
-	// Fresh gives a copy of its input.
-	Fresh
-	// Switch sets Token if its input equals Side.
-	Switch
-	// Skip jumps to Target if its input, the token of a Switch, is dead.
-	Skip
-	// BeginLoop jumps to Target, past the loop, if one of its inputs is dead.
-	BeginLoop
-	// EndLoop jumps back to Target if one of Needs, the loop's next values, is live.
-	EndLoop
-	// Activate sends its inputs to the StreamMerge actor, and waits for the results of Merges.
-	Activate
-	// Select is Activate on the stream itself, for a Merge that stays a Merge.
-	Select
-	// Signal sends event Index, with its input if it has one.
-	Signal
-	// Wait waits for event Index.
-	Wait
-	// Copy is the task of a CopyStream.
-	Copy
-	// Gate is the task of an EndStream.
-	Gate
-	// Deliver hands its inputs to the caller.
-	Deliver
-)
-
-func (k TaskKind) String() string {
-	return [...]string{
-		"compute", "forward", "feed", "fresh", "switch", "skip", "begin-loop", "end-loop",
-		"activate", "select", "signal", "wait", "copy", "gate", "deliver",
-	}[k]
-}
-
-// Task is one step of a stream. Unless its kind says otherwise, it does nothing when one of Inputs or Needs is dead.
+// Task is one step of a stream.
 type Task struct {
 	Kind TaskKind
-	// Side is for Switch, and Widen is the Spec.Widen of Kernel's op.
-	Side, Widen bool
-	// Token is set when the task has run.
-	Token                  Slot
-	Inputs, Needs, Outputs []Slot
-	// Release lists the slots to empty after the task, whether it ran or not; for EndLoop, after the last turn.
-	Release []Slot
-	// Spent has bit i set if Kernel may overwrite input i.
-	Spent  uint64
-	Kernel op.Kernel
-
-	// Index is the input for Feed, and the event for Signal and Wait.
-	Index int
-	// Target is the task that a jump leads to. Abandon lists the slots that the tasks jumped over would have released.
-	Target  int
-	Abandon []Slot
-	Merges  []Merge
-
-	// Node describes the graph's node. It is nil for tasks that the planner added.
+	// Node is nil for a jump, a signal and a wait. For a group of merges it is the first.
 	Node *Node
+	// Event is the index of the event that a signal sends or a wait waits for.
+	Event int
 }
 
-// Merge is one merge of an Activate or Select task. It takes the next Width of the task's inputs.
-type Merge struct {
-	Node                *Node
-	Width               int
-	Value, Index, Token Slot
-	// Copied says that its inputs go through the MemcpyAsync actor.
-	Copied bool
-}
+// TaskKind says what a task does. Besides those below, there are kinds that move values and jump, which may change between releases.
+type TaskKind string
 
-// Node is what a plan remembers of a node. It holds no weights.
+const (
+	// Compute runs a kernel.
+	Compute TaskKind = "compute"
+	// Signal sends an event.
+	Signal TaskKind = "signal"
+	// Wait waits for an event.
+	Wait TaskKind = "wait"
+	// Copy is the work of a MemcpyAsync actor.
+	Copy TaskKind = "copy"
+	// Activate has the StreamMerge actor settle a group of merges.
+	Activate TaskKind = "activate"
+	// Gate is the work of an EndOfSequence actor.
+	Gate TaskKind = "gate"
+)
+
+// Node is what a plan remembers of a node of the graph.
 type Node struct {
 	Name, Op string
 	// Origins are the model's nodes that it came from. There is at least one.
 	Origins []graph.Origin
-	// InputNames are the model's names for its inputs, or "" where there is none.
-	InputNames []string
-	// Value is the model's name for the node's output, in a graph that was compiled to keep its values.
-	Value string
-
-	op op.Op // of a Compute task
 }
-
-// Cost estimates the floating-point operations of one run of the node, as op.Cost does.
-func (n *Node) Cost(inputs, outputs []graph.Desc) float64 { return op.Cost(n.op, inputs, outputs) }
 
 // String lists each stream's tasks.
-func (p *Plan) String() string {
-	var text strings.Builder
-	for _, stream := range p.Streams {
-		fmt.Fprintf(&text, "stream %q (%s)\n", stream.Name, stream.Kind)
-		for i := range stream.Tasks {
-			fmt.Fprintf(&text, "%5d %s\n", i, p.describe(&stream.Tasks[i]))
-		}
+func (p *Plan) String() string { return code.Of(p).String() }
+
+// outline returns the plan that runs as the code.
+func outline(c *code.Plan) *Plan {
+	p := &Plan{Outputs: slices.Clone(c.Outputs), Ends: c.Ends}
+	code.Seal(p, c)
+	for _, input := range c.Inputs {
+		p.Inputs = append(p.Inputs, Input(input))
 	}
-	return text.String()
+	for _, e := range c.Events {
+		p.Events = append(p.Events, Event{From: e.From, To: e.To, Name: e.Name})
+	}
+	for _, s := range c.Streams {
+		stream := Stream{Name: s.Name, Kind: StreamKind(s.Kind), Tasks: make([]Task, len(s.Tasks))}
+		for i := range s.Tasks {
+			stream.Tasks[i] = outlineTask(&s.Tasks[i])
+		}
+		p.Streams = append(p.Streams, stream)
+	}
+	return p
 }
 
-func (p *Plan) describe(task *Task) string {
-	text := task.Kind.String()
-	switch task.Kind {
-	case Signal:
-		return fmt.Sprintf("%s %q to %q", text, p.Events[task.Index].Name, p.Streams[p.Events[task.Index].To].Name)
-	case Wait:
-		return fmt.Sprintf("%s %q from %q", text, p.Events[task.Index].Name, p.Streams[p.Events[task.Index].From].Name)
-	case Skip, BeginLoop, EndLoop:
-		return fmt.Sprintf("%s, jumping to %d", text, task.Target)
-	case Activate, Select:
-		for _, merge := range task.Merges {
-			text += fmt.Sprintf(" %q", merge.Node.Name)
-		}
-		return text
-	default:
-		return fmt.Sprintf("%s %q (%s)", text, task.Node.Name, task.Node.Op)
+func outlineTask(c *code.Task) Task {
+	task := Task{Kind: TaskKind(c.Kind.String())}
+	if node := c.FirstNode(); node != nil {
+		task.Node = (*Node)(&node.Label)
 	}
+	if c.Kind == code.Signal || c.Kind == code.Wait {
+		task.Event = c.Index
+	}
+	return task
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/code"
 	gt "github.com/gerun/gerun/internal/graphtest"
 	"github.com/gerun/gerun/internal/ops"
 	"github.com/gerun/gerun/op"
@@ -32,7 +33,7 @@ var (
 	x            = gt.Input("x", tensor.Float32)
 )
 
-func plan(t *testing.T, mostStreams int, defs ...gt.Def) *streams.Plan {
+func plan(t *testing.T, mostStreams int, defs ...gt.Def) *code.Plan {
 	t.Helper()
 	g := gt.Build(t, defs...)
 	if err := passes.Run(t.Context(), g, passes.Config{Outputs: []string{"y"}}); err != nil {
@@ -43,12 +44,12 @@ func plan(t *testing.T, mostStreams int, defs ...gt.Def) *streams.Plan {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return p
+	return code.Of(p)
 }
 
-func taskOf(p *streams.Plan, name string) (stream, at int) {
+func taskOf(p *code.Plan, name string) (stream, at int) {
 	for i, s := range p.Streams {
-		if at := slices.IndexFunc(s.Tasks, func(task streams.Task) bool { return task.Node != nil && task.Node.Name == name }); at >= 0 {
+		if at := slices.IndexFunc(s.Tasks, func(task code.Task) bool { return task.Node != nil && task.Node.Name == name }); at >= 0 {
 			return i, at
 		}
 	}
@@ -92,7 +93,7 @@ func TestOneJumpPassesABranchOfAnySize(t *testing.T) {
 	p := plan(t, 2, append(defs, gt.N("y", graph.Merge{}, "s", "n100"))...)
 	stream, first := taskOf(p, "n0")
 	_, last := taskOf(p, "n100")
-	if skip := p.Streams[stream].Tasks[first-1]; skip.Kind != streams.Skip || skip.Target != last+1 || len(skip.Abandon) > 2 {
+	if skip := p.Streams[stream].Tasks[first-1]; skip.Kind != code.Skip || skip.Target != last+1 || len(skip.Abandon) > 2 {
 		t.Errorf("want one jump from before n0 to after n100 in\n%s", p)
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/gerun/gerun/internal/code"
+
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/blame"
 	"github.com/gerun/gerun/internal/memory"
@@ -13,8 +15,8 @@ import (
 )
 
 // taskFor returns the task of any node but a merge.
-func (l *lane) taskFor(n *graph.Node) (Task, error) {
-	task := Task{Kind: Forward, Node: describe(n), Token: l.token(n)}
+func (l *lane) taskFor(n *graph.Node) (code.Task, error) {
+	task := code.Task{Kind: code.Forward, Node: describe(n), Token: l.token(n)}
 	for _, p := range n.Outs() {
 		task.Outputs = append(task.Outputs, l.slot(value{n, p.Index}))
 	}
@@ -25,21 +27,21 @@ func (l *lane) taskFor(n *graph.Node) (Task, error) {
 	switch o := n.Op.(type) {
 	case graph.Identity, graph.NoOp, graph.Enter, graph.Exit, graph.NextIteration:
 	case graph.Const:
-		if task.Inputs = []Slot{l.constant(o.Value)}; o.Fresh {
-			task.Kind = Fresh
+		if task.Inputs = []code.Slot{l.constant(o.Value)}; o.Fresh {
+			task.Kind = code.Fresh
 		}
 	case graph.Input:
-		task.Kind, task.Index = Feed, l.planner.inputs[n]
+		task.Kind, task.Index = code.Feed, l.planner.inputs[n]
 	case graph.StreamSwitch:
-		task.Kind, task.Side = Switch, o.Side
+		task.Kind, task.Side = code.Switch, o.Side
 	case graph.MemcpyAsync:
-		task.Kind = Copy
+		task.Kind = code.Copy
 	case graph.EndOfSequence:
-		task.Kind = Gate
+		task.Kind = code.Gate
 	case graph.NetOutput:
-		task.Kind = Deliver
+		task.Kind = code.Deliver
 	case op.Op:
-		task.Kind, task.Widen, task.Node.op = Compute, o.Spec().Widen, o
+		task.Kind, task.Widen, task.Node.Computes = code.Compute, o.Spec().Widen, o
 		task.Kernel, absorbed = prepare(o, n.InputDescs())
 		l.planner.plan.Ends = l.planner.plan.Ends || graph.Is[ops.IteratorGetNext](n)
 		l.planner.plan.Changes = l.planner.plan.Changes || o.Spec().Effect == graph.SideEffect && !graph.Is[ops.Assert](n)
@@ -86,7 +88,7 @@ func prepare(o op.Op, inputs []graph.Desc) (kernel op.Kernel, absorbed []int) {
 	return nil, nil
 }
 
-func (l *lane) input(p graph.Port) Slot {
+func (l *lane) input(p graph.Port) code.Slot {
 	v := valueAt(p)
 	slot := l.slot(v)
 	if constant, ok := v.node.Op.(graph.Const); ok && everywhere(v.node) {
@@ -95,24 +97,25 @@ func (l *lane) input(p graph.Port) Slot {
 	return slot
 }
 
-func (l *lane) constant(t *tensor.Tensor) Slot {
+func (l *lane) constant(t *tensor.Tensor) code.Slot {
 	slot := l.newSlot(l.planner.Root)
 	l.Constants[slot] = t
 	return slot
 }
 
-func (l *lane) token(n *graph.Node) Slot {
+func (l *lane) token(n *graph.Node) code.Slot {
 	if !l.planner.tokens[n] {
-		return NoSlot
+		return code.NoSlot
 	}
 	return l.slot(value{n, tokenIndex})
 }
 
-func describe(n *graph.Node) *Node {
+func describe(n *graph.Node) *code.Node {
 	origins := n.Origins
 	if len(origins) == 0 {
 		origins = []graph.Origin{n.Origin()}
 	}
 	identity, _ := n.Op.(graph.Identity)
-	return &Node{Value: identity.Value, Name: n.Name(), Op: n.Op.Spec().Name, Origins: origins, InputNames: blame.InputNames(n)}
+	label := code.Label{Name: n.Name(), Op: n.Op.Spec().Name, Origins: origins}
+	return &code.Node{Label: label, InputNames: blame.InputNames(n), Value: identity.Value}
 }

@@ -140,7 +140,7 @@ func (r Report) drawing() drawing {
 		if _, listed := index[s.Node]; !listed {
 			index[s.Node] = len(d.Nodes)
 			origin := s.Node.Origins[0]
-			d.Nodes = append(d.Nodes, [4]string{quote.Line(origin.Name), quote.Line(origin.Op), s.Node.Op, s.Kind.String()})
+			d.Nodes = append(d.Nodes, [4]string{quote.Line(origin.Name), quote.Line(origin.Op), s.Node.Op, string(s.Kind)})
 		}
 		d.Spans = append(d.Spans, [6]float64{
 			row[s.Lane], float64(index[s.Node]), t.Microseconds(s.Start), t.Microseconds(s.End), s.FLOPs, float64(s.Copied),

@@ -79,7 +79,7 @@ func (d *Device) await(ctx context.Context, w *waiter, closed <-chan struct{}) (
 		case <-ctx.Done():
 			return Turn{}, ctx.Err()
 		case <-closed:
-			return Turn{}, fmt.Errorf("the program is %w", ErrClosed)
+			return Turn{}, ErrClosed
 		case <-time.After(left):
 		}
 	}

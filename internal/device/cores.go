@@ -25,7 +25,7 @@ type Cores struct {
 
 	mu     sync.Mutex
 	wake   *sync.Cond
-	jobs   []func()
+	jobs   []job
 	head   int
 	closed bool
 
@@ -57,25 +57,14 @@ func newCores(count int, spin bool) (*Cores, error) {
 // Count is the number of cores.
 func (c *Cores) Count() int { return c.count }
 
-// Submit queues a job for the next free core.
-func (c *Cores) Submit(job func()) {
-	c.mu.Lock()
-	c.jobs = append(c.jobs, job)
-	queued := c.queued.Add(1)
-	if parked := c.parked.Load(); parked > 0 && c.spinning.Load() < queued {
-		c.wake.Signal()
-	}
-	c.mu.Unlock()
-}
-
 // Contended reports whether a job is waiting for a core.
 func (c *Cores) Contended() bool { return c.queued.Load() > 0 }
 
 func (c *Cores) work() {
 	defer c.done.Done()
 	for {
-		if job := c.nextJob(); job != nil {
-			job()
+		if run := c.nextJob(); run != nil {
+			run()
 		} else if s := c.openSplit(); s != nil {
 			s.work()
 		} else if !c.spinForWork() && !c.park() {
@@ -93,15 +82,15 @@ func (c *Cores) nextJob() func() {
 	if c.head == len(c.jobs) {
 		return nil
 	}
-	job := c.jobs[c.head]
-	c.jobs[c.head] = nil
+	run := c.jobs[c.head].run
+	c.jobs[c.head] = job{}
 	if c.head++; 2*c.head >= len(c.jobs) {
 		left := copy(c.jobs, c.jobs[c.head:])
 		clear(c.jobs[left:])
 		c.jobs, c.head = c.jobs[:left], 0
 	}
 	c.queued.Add(-1)
-	return job
+	return run
 }
 
 func (c *Cores) hasWork() bool { return c.queued.Load() > 0 || c.openSplit() != nil }

@@ -9,7 +9,7 @@ import (
 func attached(t *testing.T, spec Spec) *Cores {
 	t.Helper()
 	d := New(spec)
-	cores, err := d.Attach()
+	cores, _, err := d.Attach()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -24,8 +24,8 @@ func TestJobsAndChunksNeverUseMoreThanTheCores(t *testing.T) {
 		var jobs sync.WaitGroup
 		for range 50 {
 			jobs.Add(1)
-			cores.Submit(func() {
-				cores.Submit(func() { // a job may submit, even on one core
+			cores.NewClient().Submit(func() {
+				cores.NewClient().Submit(func() { // a job may submit, even on one core
 					defer jobs.Done()
 					cores.Split(100, 7, new(atomic.Bool), func(lo, hi int) {
 						if int(busy.Add(1)) > spec.Cores {
@@ -48,7 +48,7 @@ func TestAParkedCoreJoinsASplit(t *testing.T) {
 	var both sync.WaitGroup
 	both.Add(2)
 	ended := make(chan int32)
-	cores.Submit(func() {
+	cores.NewClient().Submit(func() {
 		var chunks atomic.Int32
 		cores.Split(2, 1, new(atomic.Bool), func(int, int) {
 			both.Done()

@@ -3,14 +3,17 @@ package device
 
 import (
 	"errors"
+	"log/slog"
 	"sync"
 	"time"
+
+	"github.com/asynkron/protoactor-go/actor"
 
 	"github.com/gerun/gerun/internal/memory"
 )
 
-// ErrClosed is the error for using a device or a program after Close.
-var ErrClosed = errors.New("closed")
+// ErrClosed is the error for using a program after Close.
+var ErrClosed = errors.New("the program is closed")
 
 // shrinkDelay is how long a device stays idle before it gives its free buffers back.
 const shrinkDelay = 2 * time.Second
@@ -24,6 +27,7 @@ type Device struct {
 	mu       sync.Mutex
 	attached int
 	cores    *Cores
+	system   *actor.ActorSystem
 	shrink   *time.Timer
 	armed    bool
 	lastRun  time.Time
@@ -57,20 +61,22 @@ func (d *Device) Link() *Link { return d.link }
 // Memory is the device's pool.
 func (d *Device) Memory() *memory.Pool { return d.memory }
 
-// Attach returns the device's cores, starting them for the first program.
-func (d *Device) Attach() (*Cores, error) {
+// Attach returns the device's cores and its actor system, starting them for the first program.
+func (d *Device) Attach() (*Cores, *actor.ActorSystem, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.attached == 0 {
 		cores, err := newCores(d.spec.Cores, !d.spec.NoSpin)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		d.cores = cores
+		d.cores, d.system = cores, actor.NewActorSystem(actor.WithLoggerFactory(silence))
 	}
 	d.attached++
-	return d.cores, nil
+	return d.cores, d.system, nil
 }
+
+func silence(*actor.ActorSystem) *slog.Logger { return slog.New(slog.DiscardHandler) }
 
 // Detach undoes Attach. After the last program, the device holds no goroutine and no buffer.
 func (d *Device) Detach() {
@@ -78,10 +84,11 @@ func (d *Device) Detach() {
 	defer d.mu.Unlock()
 	if d.attached--; d.attached == 0 {
 		d.cores.close()
+		d.system.Shutdown()
 		if d.armed {
 			d.shrink.Stop()
 		}
-		d.cores, d.armed = nil, false
+		d.cores, d.system, d.armed = nil, nil, false
 		d.memory.Shrink()
 	}
 }

@@ -2,6 +2,7 @@ package explain
 
 import (
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/code"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/streams"
 	"github.com/gerun/gerun/tensor"
@@ -19,10 +20,10 @@ type Plan struct {
 
 // Stream sums up one stream.
 type Stream struct {
-	Name    string             `json:"name"`
-	Kind    streams.StreamKind `json:"kind"`
-	Tasks   int                `json:"tasks"`
-	Kernels int                `json:"kernels"`
+	Name    string          `json:"name"`
+	Kind    code.StreamKind `json:"kind"`
+	Tasks   int             `json:"tasks"`
+	Kernels int             `json:"kernels"`
 }
 
 // Event is a message between two streams, by their names.
@@ -43,17 +44,18 @@ type Memory struct {
 }
 
 // DescribePlan sums up the plan that was made of the graph.
-func (l *Log) DescribePlan(plan *streams.Plan) Plan {
+func (l *Log) DescribePlan(outline *streams.Plan) Plan {
+	plan := code.Of(outline)
 	p := Plan{Events: []Event{}, Memory: Memory{ConstantBytes: l.constantBytes}}
 	for _, stream := range plan.Streams {
 		s := Stream{Name: stream.Name, Kind: stream.Kind, Tasks: len(stream.Tasks)}
 		for i := range stream.Tasks {
 			switch task := &stream.Tasks[i]; task.Kind {
-			case streams.Compute:
+			case code.Compute:
 				s.Kernels++
-			case streams.Copy:
+			case code.Copy:
 				p.Copies += len(task.Outputs)
-			case streams.Activate:
+			case code.Activate:
 				p.countMerges(task.Merges)
 			}
 		}
@@ -79,7 +81,7 @@ func (l *Log) measure(g *graph.Graph) {
 	}
 }
 
-func (p *Plan) countMerges(merges []streams.Merge) {
+func (p *Plan) countMerges(merges []code.Merge) {
 	for _, merge := range merges {
 		if p.Merges++; merge.Copied {
 			p.Copies++
@@ -94,11 +96,11 @@ type buffer struct {
 }
 
 // addPeak walks a stream's tasks once, as if every branch were taken and every loop had one turn.
-func (m *Memory) addPeak(stream *streams.Stream, outputs map[string][]graph.Desc) {
-	slots := map[streams.Slot]*buffer{}
+func (m *Memory) addPeak(stream *code.Stream, outputs map[string][]graph.Desc) {
+	slots := map[code.Slot]*buffer{}
 	var live, peak int64
-	hold := func(slot streams.Slot, b *buffer) {
-		if b == nil || slot == streams.NoSlot {
+	hold := func(slot code.Slot, b *buffer) {
+		if b == nil || slot == code.NoSlot {
 			return
 		}
 		if slots[slot], b.holders = b, b.holders+1; b.holders == 1 {
@@ -109,9 +111,9 @@ func (m *Memory) addPeak(stream *streams.Stream, outputs map[string][]graph.Desc
 		task := &stream.Tasks[i]
 		for j, slot := range task.Outputs {
 			switch task.Kind {
-			case streams.Compute, streams.Fresh, streams.Copy:
+			case code.Compute, code.Fresh, code.Copy:
 				hold(slot, &buffer{bytes: m.sizeOf(outputs[task.Node.Name][j])})
-			case streams.Forward:
+			case code.Forward:
 				hold(slot, slots[task.Inputs[j]])
 			}
 		}
@@ -133,7 +135,7 @@ func (m *Memory) addPeak(stream *streams.Stream, outputs map[string][]graph.Desc
 	m.PeakBytes += peak
 }
 
-func largest(slots map[streams.Slot]*buffer, among []streams.Slot) (found *buffer) {
+func largest(slots map[code.Slot]*buffer, among []code.Slot) (found *buffer) {
 	for _, slot := range among {
 		if b := slots[slot]; b != nil && (found == nil || b.bytes > found.bytes) {
 			found = b

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gerun/gerun"
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/code"
 	"github.com/gerun/gerun/internal/limit"
 	"github.com/gerun/gerun/streams"
 	"github.com/gerun/gerun/tensor"
@@ -42,7 +43,7 @@ func MakeUp(plan *streams.Plan, given gerun.Feeds, shapes map[string]tensor.Shap
 		if feeds[input.Name], err = patterned(input.Desc, shape, limits.OrDefault()); err != nil {
 			return nil, nil, fmt.Errorf("input %q: %w", input.Name, err)
 		}
-		if node := steered(plan, i); node != nil {
+		if node := steered(code.Of(plan), i); node != nil {
 			warnings = append(warnings, fmt.Sprintf(
 				"the made-up values of input %q steer a branch or a loop at node %q, so real ones may take another time", input.Name, node.Origins[0].Name))
 		}

@@ -3,7 +3,7 @@ package feed
 import (
 	"slices"
 
-	"github.com/gerun/gerun/streams"
+	"github.com/gerun/gerun/internal/code"
 )
 
 // shapeOnly are the ops whose results do not depend on the values of their inputs.
@@ -12,26 +12,26 @@ var shapeOnly = []string{"Shape", "Size", "Rank", "FillLike"}
 // place is a slot of one stream.
 type place struct {
 	stream int
-	slot   streams.Slot
+	slot   code.Slot
 }
 
 // steered returns a node that chooses a branch, or ends a loop, by the values of one of the plan's inputs. It may be nil.
-func steered(plan *streams.Plan, input int) *streams.Node {
-	flows, decides := map[place][]place{}, map[place]*streams.Node{}
+func steered(plan *code.Plan, input int) *code.Node {
+	flows, decides := map[place][]place{}, map[place]*code.Node{}
 	var pending []place
 	for s, stream := range plan.Streams {
-		link := func(from []streams.Slot, to place) {
+		link := func(from []code.Slot, to place) {
 			for _, slot := range from {
 				flows[place{s, slot}] = append(flows[place{s, slot}], to)
 			}
 		}
 		for i := range stream.Tasks {
 			switch task := &stream.Tasks[i]; {
-			case task.Kind == streams.Feed && task.Index == input:
+			case task.Kind == code.Feed && task.Index == input:
 				pending = append(pending, place{s, task.Outputs[0]})
-			case task.Kind == streams.Switch:
+			case task.Kind == code.Switch:
 				decides[place{s, task.Inputs[0]}] = task.Node
-			case task.Kind == streams.Signal:
+			case task.Kind == code.Signal:
 				event := plan.Events[task.Index]
 				link(task.Inputs, place{event.To, event.Slot})
 			case len(task.Merges) > 0:
@@ -40,7 +40,7 @@ func steered(plan *streams.Plan, input int) *streams.Node {
 					link(inputs[:merge.Width], place{s, merge.Value})
 					inputs = inputs[merge.Width:]
 				}
-			case task.Kind != streams.Compute || !slices.Contains(shapeOnly, task.Node.Op):
+			case task.Kind != code.Compute || !slices.Contains(shapeOnly, task.Node.Op):
 				for _, slot := range task.Outputs {
 					link(task.Inputs, place{s, slot})
 				}

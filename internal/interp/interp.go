@@ -7,10 +7,10 @@ import (
 	"fmt"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/call"
 	"github.com/gerun/gerun/internal/flow"
 	"github.com/gerun/gerun/internal/machine"
 	"github.com/gerun/gerun/internal/memory"
-	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -88,7 +88,7 @@ func prepare(g *graph.Graph, results []graph.Port, callees map[*graph.Function]*
 func (f *Function) start(ctx context.Context, feeds Feeds, args []*tensor.Tensor) ([]*tensor.Tensor, error) {
 	env := machine.Of(ctx)
 	r := &run{
-		Function: f, env: env, runner: op.NewRunner(memory.NewCache(nil, env.Limits)),
+		Function: f, env: env, runner: call.NewRunner(memory.NewCache(nil, env.Limits)),
 		feeds: feeds, args: args, states: make([]state, f.structure.Size),
 	}
 	if err := r.frame(f.structure.Root); err != nil {
@@ -112,7 +112,7 @@ func (f *Function) start(ctx context.Context, feeds Feeds, args []*tensor.Tensor
 type run struct {
 	*Function
 	env    *machine.Env
-	runner *op.Runner
+	runner call.Runner
 	feeds  Feeds
 	args   []*tensor.Tensor
 	states []state // by unit

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/blame"
+	"github.com/gerun/gerun/internal/call"
 	"github.com/gerun/gerun/internal/flow"
 	"github.com/gerun/gerun/internal/machine"
 	"github.com/gerun/gerun/internal/memory"
@@ -171,6 +172,6 @@ func Evaluate(env *machine.Env, n *graph.Node) ([]*tensor.Tensor, error) {
 	for i, p := range n.Inputs() {
 		inputs[i] = p.Desc().Value
 	}
-	r := run{env: env, runner: op.NewRunner(memory.NewCache(nil, env.Limits))}
+	r := run{env: env, runner: call.NewRunner(memory.NewCache(nil, env.Limits))}
 	return r.compute(n.Op, inputs)
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/call"
 	"github.com/gerun/gerun/internal/kernels"
 	"github.com/gerun/gerun/internal/limit"
 	"github.com/gerun/gerun/internal/machine"
@@ -94,7 +95,7 @@ func TestPreparedLinearOpsAllocateNothing(t *testing.T) {
 		preparer, _ := c.Op.(op.Preparer)
 		kernel, _ := preparer.Prepare(descs)
 		cache, env := memory.NewCache(&memory.Pool{}, limit.Default), machine.NewEnv(t.Context())
-		runner, outputs := op.NewRunner(cache), make(list, c.Op.Spec().Outputs)
+		runner, outputs := call.NewRunner(cache), make(list, c.Op.Spec().Outputs)
 		// The least of many counts, since a sync.Pool may drop what it holds at any time.
 		least := 1e9
 		for range 50 {

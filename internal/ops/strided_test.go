@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"testing"
 
+	"github.com/gerun/gerun/internal/call"
 	"github.com/gerun/gerun/internal/limit"
 	"github.com/gerun/gerun/internal/machine"
 	"github.com/gerun/gerun/internal/memory"
@@ -104,7 +105,7 @@ func TestContiguousResultsAreViews(t *testing.T) {
 // repeatedly returns a function that runs an op the way a stream does.
 func repeatedly(t testing.TB, o op.Op, inputs list) func() {
 	cache := memory.NewCache(&memory.Pool{}, limit.Default)
-	runner, env, outputs := op.NewRunner(cache), machine.NewEnv(t.Context()), make(list, o.Spec().Outputs)
+	runner, env, outputs := call.NewRunner(cache), machine.NewEnv(t.Context()), make(list, o.Spec().Outputs)
 	return func() {
 		if err := runner.Run(env, o, false, inputs, outputs, 0); err != nil {
 			t.Fatal(err)

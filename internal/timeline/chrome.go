@@ -43,7 +43,7 @@ func (t *Timeline) WriteChrome(w io.Writer) error {
 	for _, s := range t.Spans {
 		origin := s.Node.Origins[0]
 		add(s.Lane, chromeEvent{
-			Name: origin.Name, Category: s.Kind.String(), Phase: "X", Time: t.Microseconds(s.Start),
+			Name: origin.Name, Category: string(s.Kind), Phase: "X", Time: t.Microseconds(s.Start),
 			Duration: new(float64(s.End.Sub(s.Start)) / float64(time.Microsecond)),
 			Args:     chromeArgs{Op: origin.Op, Kernel: s.Node.Op, FLOPs: s.FLOPs, Copied: s.Copied},
 		})

@@ -72,10 +72,10 @@ func (r *Recorder) task(task actors.TaskRecord) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.timeline.Lanes == nil {
-		r.timeline.Lanes = actors.Lanes(task.Plan)
+		r.timeline.Lanes = task.Lanes
 	}
 	if t := &r.timeline; t.admit(task.Start) {
-		t.Spans = append(t.Spans, Span{task.Lane, task.Task.Kind, task.Node, task.Start, task.End, task.FLOPs, task.Copied})
+		t.Spans = append(t.Spans, Span{task.Lane, task.Kind, task.Node, task.Start, task.End, task.FLOPs, task.Copied})
 	}
 }
 

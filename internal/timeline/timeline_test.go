@@ -4,12 +4,11 @@ import (
 	"testing"
 
 	"github.com/gerun/gerun/actors"
-	"github.com/gerun/gerun/streams"
 )
 
 func TestAFullTimelineOnlyCounts(t *testing.T) {
 	var r Recorder
-	task := actors.TaskRecord{Plan: new(streams.Plan), Task: new(streams.Task)}
+	task := actors.TaskRecord{}
 	for range MostEntries + 1 {
 		r.task(task)
 	}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/call"
 	"github.com/gerun/gerun/internal/limit"
 	"github.com/gerun/gerun/internal/machine"
 	"github.com/gerun/gerun/internal/memory"
@@ -69,7 +70,7 @@ func (c Case) check(t *testing.T, kernel op.Kernel, originals Tensors, spent uin
 	outputs := make(Tensors, c.Op.Spec().Outputs)
 	err := c.Op.Spec().CheckInputs(len(inputs))
 	if err == nil {
-		err = op.NewRunner(cache).Run(env, kernel, c.Op.Spec().Widen, inputs, outputs, spent)
+		err = call.NewRunner(cache).Run(env, kernel, c.Op.Spec().Widen, inputs, outputs, spent)
 	}
 	if c.Err != "" {
 		if err == nil || !strings.Contains(err.Error(), c.Err) || strings.Contains(err.Error(), "panicked") {

@@ -1,4 +1,4 @@
-package streams
+package code
 
 import (
 	"slices"
@@ -56,7 +56,7 @@ func (p *Plan) addFetch(iterator string, inputs []int) (fetch, memcpy int) {
 	fetch = p.addStream("fetch/"+iterator, FetchStream, count+1)
 	compute := func(o op.Op, inputs, outputs []Slot) {
 		node := added(iterator, o)
-		node.op = o
+		node.Computes = o
 		p.addTask(fetch, Task{Kind: Compute, Kernel: o, Node: node, Inputs: inputs, Outputs: outputs})
 	}
 	handle := []Slot{Slot(count)}
@@ -116,6 +116,5 @@ func (s *Stream) continueWith(tasks []Task, received []Slot) {
 
 func added(iterator string, o graph.Op) *Node {
 	kind := o.Spec().Name
-	name := iterator + "/" + kind
-	return &Node{Name: name, Op: kind, Origins: []graph.Origin{{Name: name, Op: kind}}}
+	return NodeFor(iterator+"/"+kind, kind)
 }
