@@ -58,8 +58,11 @@ func Run(ctx context.Context, program *gerun.Program, feeds gerun.Feeds, options
 }
 
 func (o *Options) complete() error {
-	if o.Duration < 0 || min(o.Runs, o.Warmup, o.Concurrency, o.Rounds) < 0 || o.Concurrency > mostSessions {
-		return fmt.Errorf("a benchmark has no negative duration or count, and up to %d sessions at once", mostSessions)
+	if o.Duration < 0 || min(o.Runs, o.Warmup, o.Concurrency, o.Rounds) < 0 {
+		return errors.New("a benchmark's duration and counts cannot be negative")
+	}
+	if o.Concurrency > mostSessions {
+		return fmt.Errorf("a benchmark's concurrency is at most %d", mostSessions)
 	}
 	if o.Duration == 0 && o.Runs == 0 {
 		o.Duration = time.Second

@@ -18,7 +18,7 @@ import (
 
 const manySteps = "run small.pbtxt --output y --input [[1,2]] --steps 2000000000 --json --save saved.npz"
 
-// process is the command at work in a folder of its own, which has the test models and two pipes that nobody writes to.
+// process is the command at work in a folder of its own, which has the test models and a pipe that nobody writes to.
 type process struct {
 	*testing.T
 	*exec.Cmd
@@ -26,7 +26,7 @@ type process struct {
 	stdout, stderr io.ReadCloser
 }
 
-var givenFiles = []string{"endless.pbtxt", "pipe.npy", "pipe.pb", "small.pbtxt"}
+var givenFiles = []string{"endless.pbtxt", "pipe.npy", "small.pbtxt"}
 
 func start(t *testing.T, line string) *process {
 	t.Parallel()
@@ -164,7 +164,7 @@ func TestCtrlCEndsABenchmark(t *testing.T) {
 
 func TestTimeoutEndsWhatHeedsNoContext(t *testing.T) {
 	for name, line := range map[string]string{
-		"loading":  "inspect pipe.pb",
+		"device":   "compile small.pbtxt --device pipe.npy",
 		"input":    "run small.pbtxt --output y --input pipe.npy --trace trace.json",
 		"batches":  "run small.pbtxt --output y --input pipe.npy --batch 2 --save saved.npz",
 		"rows":     "run small.pbtxt --output y --rows - --save saved.npz",

@@ -13,7 +13,7 @@ import (
 
 // File is written beside its destination, and takes that one's place at Commit.
 type File struct {
-	*os.File
+	temporary   *os.File
 	destination string
 }
 
@@ -35,30 +35,46 @@ func Create(path string) (*File, error) {
 	temporary := filepath.Join(filepath.Dir(destination), "."+rand.Text()+".partial")
 	f, err := os.OpenFile(temporary, os.O_RDWR|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
-		return nil, fmt.Errorf("cannot save %s: %w", path, errors.Unwrap(err))
+		return nil, cannotSave(path, err)
 	}
 	file := &File{f, destination}
 	unfinished.Store(file, nil)
 	return file, nil
 }
 
+func (f *File) Write(p []byte) (int, error) {
+	n, err := f.temporary.Write(p)
+	return n, cannotSave(f.destination, err)
+}
+
+// ReadAt reads back what was written.
+func (f *File) ReadAt(p []byte, offset int64) (int, error) { return f.temporary.ReadAt(p, offset) }
+
 // Commit puts the file in its place.
 func (f *File) Commit() error {
-	err := errors.Join(f.Sync(), f.Close())
+	err := errors.Join(f.temporary.Sync(), f.temporary.Close())
 	if err == nil {
-		err = os.Rename(f.Name(), f.destination)
+		err = os.Rename(f.temporary.Name(), f.destination)
 	}
 	f.Discard()
-	if err != nil {
-		return fmt.Errorf("cannot save %s: %w", f.destination, err)
+	return cannotSave(f.destination, err)
+}
+
+// cannotSave names the user's file in place of the temporary one.
+func cannotSave(path string, err error) error {
+	if err == nil {
+		return nil
 	}
-	return nil
+	if named, ok := errors.AsType[*fs.PathError](err); ok {
+		err = named.Err
+	}
+	return fmt.Errorf("cannot save %s: %w", path, err)
 }
 
 // Discard removes what was written. After Commit it does nothing, so it can be deferred.
 func (f *File) Discard() {
-	_ = f.Close()
-	_ = os.Remove(f.Name())
+	_ = f.temporary.Close()
+	_ = os.Remove(f.temporary.Name())
 	unfinished.Delete(f)
 }
 

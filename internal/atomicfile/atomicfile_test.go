@@ -3,6 +3,7 @@ package atomicfile
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -17,7 +18,7 @@ func TestTheOldFileStaysUntilCommit(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, err = f.WriteString("new"); err == nil && commit {
+		if _, err = f.Write([]byte("new")); err == nil && commit {
 			err = f.Commit()
 		}
 		f.Discard()
@@ -25,5 +26,18 @@ func TestTheOldFileStaysUntilCommit(t *testing.T) {
 		if left, _ := os.ReadDir(folder); err != nil || string(got) != want || len(left) != 1 {
 			t.Errorf("got %q among %d files and error %v, want only %q", got, len(left), err, want)
 		}
+	}
+}
+
+func TestAFailureNamesTheDestination(t *testing.T) {
+	folder := t.TempDir()
+	f, err := Create(filepath.Join(folder, "out"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	DiscardAll()
+	_, err = f.Write([]byte("late"))
+	if left, _ := os.ReadDir(folder); err == nil || !strings.HasSuffix(err.Error(), "out: file already closed") || len(left) > 0 {
+		t.Errorf("got %v, and %d files are left", err, len(left))
 	}
 }

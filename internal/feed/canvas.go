@@ -74,11 +74,11 @@ func withChannels(dims []int, format graph.Format, batch ...int) (canvas, bool) 
 	}}, last
 }
 
-// settle fills in the free sizes: from the options, else from the picture, keeping its proportions.
-func (c *canvas) settle(o PictureOptions, own image.Point) error {
+// settled fills in the free sizes: from the options, else from the picture, keeping its proportions.
+func (c canvas) settled(o PictureOptions, own image.Point, limits limit.Limits) (canvas, error) {
 	if o.Width > 0 {
 		if c.width >= 0 && c.width != o.Width || c.height >= 0 && c.height != o.Height {
-			return fmt.Errorf("the model fixes the picture's size, and not at %dx%d", o.Width, o.Height)
+			return c, fmt.Errorf("the model fixes the picture's size, and not at %dx%d", o.Width, o.Height)
 		}
 		c.width, c.height = o.Width, o.Height
 	}
@@ -95,13 +95,14 @@ func (c *canvas) settle(o PictureOptions, own image.Point) error {
 		c.channels = 3
 	}
 	if c.width == 0 || c.height == 0 {
-		return errors.New("the picture would have no pixels")
+		return c, errors.New("the picture would have no pixels")
 	}
-	return nil
+	return c, c.check(own, limits)
 }
 
 // draw gives the picture the canvas's size and colours. Transparency is dropped unless there is a channel for it.
-func (c canvas) draw(picture *image.NRGBA) *image.NRGBA {
+func (c canvas) draw(decoded image.Image) *image.NRGBA {
+	picture := imaging.Clone(decoded)
 	for i := 3; c.channels < 4 && i < len(picture.Pix); i += 4 {
 		picture.Pix[i] = math.MaxUint8
 	}

@@ -173,6 +173,9 @@ func (s *Lines) decode(l *line, text []byte) error {
 		return err
 	}
 	fields, err := objectFields(text)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok && syntax.Offset == int64(len(text)) && text[len(text)-1] != '}' {
+		return fmt.Errorf("%w; a row must be whole on one line", err)
+	}
 	if err != nil {
 		return err
 	}

@@ -47,14 +47,19 @@ func (o PictureOptions) read(file string, want graph.Desc, limits limit.Limits) 
 	if err != nil {
 		return nil, err
 	}
-	picture, err := decodePicture(data, limits)
+	// The size is judged before decoding, and settled after it, since EXIF data may turn the picture.
+	size, err := pictureSize(data, limits)
+	if err == nil {
+		_, err = c.settled(o, size, limits)
+	}
 	if err != nil {
 		return nil, err
 	}
-	if err := c.settle(o, picture.Rect.Size()); err != nil {
-		return nil, err
+	picture, err := imaging.Decode(bytes.NewReader(data), imaging.AutoOrientation(true))
+	if err != nil {
+		return nil, fmt.Errorf("cannot decode the picture: %w", err)
 	}
-	if err := c.check(picture.Rect.Size(), limits); err != nil {
+	if c, err = c.settled(o, picture.Bounds().Size(), limits); err != nil {
 		return nil, err
 	}
 	samples, err := o.samples(c.draw(picture), c, dtype)
@@ -71,27 +76,22 @@ func (o PictureOptions) read(file string, want graph.Desc, limits limit.Limits) 
 	return t, err
 }
 
-// decodePicture returns a picture upright, as its EXIF data says.
-func decodePicture(data []byte, limits limit.Limits) (*image.NRGBA, error) {
-	config, format, err := image.DecodeConfig(bytes.NewReader(data))
-	if errors.Is(err, image.ErrFormat) || err == nil && format != "png" && format != "jpeg" {
-		return nil, errors.New("this is not a PNG or JPEG picture, whatever its name says")
-	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot decode the picture: %w", err)
-	}
+// pictureSize reads a picture's header, and refuses one that is too large to decode.
+func pictureSize(data []byte, limits limit.Limits) (image.Point, error) {
 	const decodedPixelBytes = 8
+	config, format, err := image.DecodeConfig(bytes.NewReader(data))
+	switch {
+	case errors.Is(err, image.ErrFormat) || err == nil && format != "png" && format != "jpeg":
+		return image.Point{}, errors.New("this is not a PNG or JPEG picture, whatever its name says")
+	case err != nil:
+		return image.Point{}, fmt.Errorf("cannot decode the picture: %w", err)
+	case config.Width == 0 || config.Height == 0:
+		return image.Point{}, errors.New("the picture has no pixels")
+	}
 	if err := limits.CheckTensor(config.Width, config.Height*decodedPixelBytes); err != nil {
-		return nil, fmt.Errorf("a picture of %dx%d pixels is %w", config.Width, config.Height, err)
+		return image.Point{}, fmt.Errorf("a picture of %dx%d pixels is %w", config.Width, config.Height, err)
 	}
-	picture, err := imaging.Decode(bytes.NewReader(data), imaging.AutoOrientation(true))
-	if err != nil {
-		return nil, fmt.Errorf("cannot decode the picture: %w", err)
-	}
-	if picture.Bounds().Empty() {
-		return nil, errors.New("the picture has no pixels")
-	}
-	return imaging.Clone(picture), nil
+	return image.Pt(config.Width, config.Height), nil
 }
 
 // samples returns the picture's normalised samples in the canvas's order.

@@ -1,7 +1,10 @@
 package timeline
 
 import (
+	"bufio"
+	"cmp"
 	"encoding/json"
+	"fmt"
 	"io"
 	"time"
 )
@@ -31,11 +34,17 @@ type chromeArgs struct {
 // WriteChrome writes the timeline in Chrome's trace format, with a thread for each lane and a flow for each arrow.
 func (t *Timeline) WriteChrome(w io.Writer) error {
 	const process = 1
-	events := []chromeEvent{{Name: "process_name", Phase: "M", Process: process, Args: chromeArgs{Name: "gerun"}}}
-	// Viewers take thread zero for the idle one.
+	// Events are written one by one, since a full timeline has hundreds of thousands.
+	out := bufio.NewWriter(w)
+	encoder := json.NewEncoder(out)
+	fmt.Fprint(out, `{"traceEvents":[`)
+	err := encoder.Encode(chromeEvent{Name: "process_name", Phase: "M", Process: process, Args: chromeArgs{Name: "gerun"}})
 	add := func(lane int, e chromeEvent) {
-		e.Process, e.Thread = process, lane+1
-		events = append(events, e)
+		e.Process, e.Thread = process, lane+1 // viewers take thread zero for the idle one
+		if err == nil {
+			fmt.Fprint(out, ",")
+			err = encoder.Encode(e)
+		}
 	}
 	for lane, name := range t.Lanes {
 		add(lane, chromeEvent{Name: "thread_name", Phase: "M", Args: chromeArgs{Name: name}})
@@ -56,8 +65,6 @@ func (t *Timeline) WriteChrome(w io.Writer) error {
 		add(a.To, chromeEvent{Name: "receive " + a.Name, Category: "event", Phase: "X", Time: received, Duration: new(0.0)})
 		add(a.To, chromeEvent{Name: "event", Category: "event", Phase: "f", Time: received, Flow: i + 1, Binding: "e"})
 	}
-	return json.NewEncoder(w).Encode(struct {
-		Events []chromeEvent  `json:"traceEvents"`
-		Other  map[string]int `json:"otherData"`
-	}{events, map[string]int{"dropped": t.Dropped}})
+	fmt.Fprintf(out, `],"otherData":{"dropped":%d}}`+"\n", t.Dropped)
+	return cmp.Or(err, out.Flush())
 }
