@@ -157,7 +157,7 @@ func TestArchivesThatExpandHugely(t *testing.T) {
 
 func TestTextThatNestsWithoutEnd(t *testing.T) {
 	text := []byte(strings.Repeat("a{", 1<<20))
-	refused(t, "not a text GraphDef", func() error { return exercise(oneFile("m.pbtxt", text), "m.pbtxt") })
+	refused(t, nestingFlag, func() error { return exercise(oneFile("m.pbtxt", text), "m.pbtxt") })
 }
 
 func TestALongLoopOverNothingEndsWithItsContext(t *testing.T) {

@@ -19,14 +19,46 @@ func (b *Builder) BinaryWith(fn ops.BinaryFn, x graph.Port, y float64) graph.Por
 	return b.Binary(fn, x, b.Like(y, x))
 }
 
+// Dimension gives one of x's dimensions as an int64 scalar.
+func (b *Builder) Dimension(x graph.Port, axis int) graph.Port {
+	return b.Add(ops.Gather{}, b.Add(ops.Shape{}, x), b.Int(axis))
+}
+
+// ChannelsLast moves the channels of an image from axis 1 to the end, where gerun's ops have them.
+func (b *Builder) ChannelsLast(x graph.Port) graph.Port {
+	return b.Add(ops.MoveAxis{From: 1, To: -1}, x)
+}
+
+// ChannelsFirst undoes ChannelsLast.
+func (b *Builder) ChannelsFirst(x graph.Port) graph.Port {
+	return b.Add(ops.MoveAxis{From: -1, To: 1}, x)
+}
+
+// EuclideanNorm is the root of the sum of squares over some axes.
+func (b *Builder) EuclideanNorm(over ops.Reduce, x, axes graph.Port) graph.Port {
+	over.Kind = ops.ReduceSum
+	return b.Unary(ops.Sqrt, b.Add(over, b.Unary(ops.Square, x), axes))
+}
+
 // LineUp gives y trailing dimensions of 1, so that it broadcasts against x with its first axis at the given axis of x.
 // The added nodes fold away once both ranks are known.
 func (b *Builder) LineUp(y, x graph.Port, axis int) graph.Port {
-	number := func(v int) graph.Port { return b.Const(tensor.Scalar(int32(v))) } //nolint:gosec // An axis out of range fails either way.
+	number := func(v int) graph.Port { return b.Const(tensor.Scalar(int32(v))) }
 	rank := number(-axis)
 	if axis >= 0 {
 		rank = b.Binary(ops.Add, b.Add(ops.Rank{}, x), rank)
 	}
 	own := b.Add(ops.Rank{}, y)
 	return b.Add(ops.ExpandDims{}, y, b.Add(ops.Range{}, own, b.Binary(ops.Maximum, own, rank), number(1)))
+}
+
+// InFloats applies an expansion to x, of the given type if that is known, in floats that are wide enough for its steps.
+func (b *Builder) InFloats(x graph.Port, dtype tensor.DType, expand func(x graph.Port) graph.Port) graph.Port {
+	wide := tensor.Float32
+	if dtype.IsInteger() {
+		wide = tensor.Float64
+	} else if dtype != tensor.Float16 && dtype != tensor.BFloat16 {
+		return expand(x)
+	}
+	return b.Add(ops.Cast{To: dtype}, expand(b.Add(ops.Cast{To: wide}, x)))
 }

@@ -65,8 +65,8 @@ func (b *Builder) Optional(i int) graph.Port {
 	return b.stub.In(i)
 }
 
-// Node adds a node.
-func (b *Builder) Node(o graph.Op, inputs ...graph.Port) *graph.Node {
+// AddNode adds a node.
+func (b *Builder) AddNode(o graph.Op, inputs ...graph.Port) *graph.Node {
 	if !b.Check(o.Spec().CheckInputs(len(inputs))) || !b.checkGiven(o, inputs) {
 		inputs = nil // they may be the zero ports of a mapping that has failed
 	}
@@ -82,7 +82,7 @@ func (b *Builder) checkGiven(o graph.Op, inputs []graph.Port) bool {
 		inputs = inputs[:o.Spec().Inputs]
 	}
 	for _, p := range inputs {
-		if p.Node != nil && p.Desc().Value == op.Absent && slices.Contains(b.Inputs(), p) {
+		if b.err == nil && p.Node != nil && p.Desc().Value == op.Absent && slices.Contains(b.Inputs(), p) {
 			b.Fail("input %d is missing", slices.Index(b.Inputs(), p))
 		}
 	}
@@ -91,13 +91,19 @@ func (b *Builder) checkGiven(o graph.Op, inputs []graph.Port) bool {
 
 // Add adds a node and returns its first output.
 func (b *Builder) Add(o graph.Op, inputs ...graph.Port) graph.Port {
-	return b.Node(o, inputs...).Out(0)
+	return b.AddNode(o, inputs...).Out(0)
 }
 
 // Emit adds a node and returns all its outputs. Most mappings end with it.
 func (b *Builder) Emit(o graph.Op, inputs ...graph.Port) []graph.Port {
-	return b.Node(o, inputs...).Outs()
+	return b.AddNode(o, inputs...).Outs()
 }
+
+// As maps onto an op that takes the same inputs as the model's node.
+func (b *Builder) As(o graph.Op) []graph.Port { return b.Emit(o, b.Inputs()...) }
+
+// Added is the number of nodes that the mapping has added so far.
+func (b *Builder) Added() int { return len(b.made) }
 
 // Const adds a constant.
 func (b *Builder) Const(t *tensor.Tensor) graph.Port { return b.Add(graph.Const{Value: t}) }
@@ -107,11 +113,7 @@ func (b *Builder) Int(value int) graph.Port { return b.Const(tensor.Scalar(int64
 
 // Ints adds an int64 vector.
 func (b *Builder) Ints(values ...int) graph.Port {
-	wide := make([]int64, len(values))
-	for i, v := range values {
-		wide[i] = int64(v)
-	}
-	return b.Const(tensor.Vector(wide...))
+	return b.Const(tensor.Vector(Convert[int64](values)...))
 }
 
 // Like adds a scalar of x's element type, whatever that turns out to be.
@@ -163,9 +165,9 @@ func (b *Builder) gather(outputs []graph.Port) *graph.Node {
 		}
 	}
 	if len(outputs) == 1 {
-		return b.Node(graph.Identity{}, outputs...).AddControl(effects...)
+		return b.AddNode(graph.Identity{}, outputs...).AddControl(effects...)
 	}
-	return b.Node(graph.Tuple{N: len(outputs)}, outputs...).AddControl(effects...)
+	return b.AddNode(graph.Tuple{N: len(outputs)}, outputs...).AddControl(effects...)
 }
 
 func (b *Builder) dropUnused(last *graph.Node) {
@@ -198,7 +200,7 @@ func (b *Builder) passControlsOn() {
 		switch {
 		case used[p]:
 		case p.Node.NumOutputs() > 1: // only this output's deadness counts
-			controls = append(controls, b.Node(graph.Identity{}, p))
+			controls = append(controls, b.AddNode(graph.Identity{}, p))
 		default:
 			controls = append(controls, p.Node)
 		}

@@ -1,4 +1,5 @@
-// Package importer is what the readers of both formats share: the result of reading a model, and a builder for the nodes of one op.
+// Package importer is what the readers of both formats share: parsing a file within the limits, reading a node's
+// attributes, building the nodes of one op, the ops and formulas that both have, and the model that results.
 package importer
 
 import (

@@ -33,7 +33,7 @@ func (n *node) joinHeads(x graph.Port) graph.Port {
 // remember puts earlier keys and values before the new ones, and returns how many those are.
 func (a *attention) remember(keys, values graph.Port) graph.Port {
 	a.key, a.value = a.Add(ops.Concat{}, keys, a.key, a.Int(2)), a.Add(ops.Concat{}, values, a.value, a.Int(2))
-	return a.dimension(keys, 2)
+	return a.Dimension(keys, 2)
 }
 
 func (a *attention) addBias(bias graph.Port) {
@@ -51,11 +51,11 @@ func (a *attention) allow(allowed graph.Port) {
 }
 
 // keyPlaces numbers the keys.
-func (a *attention) keyPlaces() graph.Port { return a.upTo(a.dimension(a.key, 2)) }
+func (a *attention) keyPlaces() graph.Port { return a.upTo(a.Dimension(a.key, 2)) }
 
 // queryPlaces numbers the queries from past on, down a column.
 func (a *attention) queryPlaces(past graph.Port) graph.Port {
-	return a.Binary(ops.Add, a.unsqueezed(a.upTo(a.dimension(a.query, 2)), 1), past)
+	return a.Binary(ops.Add, a.unsqueezed(a.upTo(a.Dimension(a.query, 2)), 1), past)
 }
 
 // causal hides from each query the keys that come after it.
@@ -78,8 +78,8 @@ func (a *attention) grouped(x graph.Port) graph.Port {
 	if heads := a.known(x).Dim(1); heads == 1 || heads > 0 && heads == a.known(a.query).Dim(1) {
 		return x
 	}
-	queries := a.dimension(a.query, 1)
-	return a.Add(ops.Gather{}, x, a.Binary(ops.Div, a.upTo(queries), a.Binary(ops.Div, queries, a.dimension(x, 1))), a.Int(1))
+	queries := a.Dimension(a.query, 1)
+	return a.Add(ops.Gather{}, x, a.Binary(ops.Div, a.upTo(queries), a.Binary(ops.Div, queries, a.Dimension(x, 1))), a.Int(1))
 }
 
 // scores gives the scaled product of each query and key.
@@ -89,20 +89,20 @@ func (a *attention) scores() graph.Port {
 
 // scaledFor multiplies x by the scale attribute. Without one, it divides by the square root of a query's size.
 func (n *node) scaledFor(x, query graph.Port) graph.Port {
-	if scale := n.float("scale", 0); scale != 0 {
+	if scale := n.Float("scale", 0); scale != 0 {
 		return n.BinaryWith(ops.Mul, x, float64(scale))
 	}
-	return n.Binary(ops.Mul, x, n.Unary(ops.Rsqrt, n.Add(ops.CastLike{}, n.dimension(query, -1), n.widened(n.Like(0, query)))))
+	return n.Binary(ops.Mul, x, n.Unary(ops.Rsqrt, n.Add(ops.CastLike{}, n.Dimension(query, -1), n.widened(n.Like(0, query)))))
 }
 
 // capped squashes the scores to within the softcap attribute, if that is positive.
 func (a *attention) capped(scores graph.Port) graph.Port {
-	softcap := a.float("softcap", 0)
+	softcap := a.Float("softcap", 0)
 	if softcap <= 0 {
 		return scores
 	}
 	bound := a.Like(float64(softcap), scores)
-	return a.Binary(ops.Mul, a.Add(ops.Unary{Fn: ops.Tanh}, a.Binary(ops.Div, scores, bound)), bound)
+	return a.Binary(ops.Mul, a.Unary(ops.Tanh, a.Binary(ops.Div, scores, bound)), bound)
 }
 
 // settle turns what has been hidden so far into a bias of the given value.

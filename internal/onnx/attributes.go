@@ -1,153 +1,104 @@
 package onnx
 
 import (
-	"maps"
-	"slices"
 	"strings"
 
+	"github.com/gerun/gerun/internal/importer"
 	"github.com/gerun/gerun/internal/onnx/onnxpb"
 	"github.com/gerun/gerun/tensor"
 )
 
-// Files leave out attributes that have their default value, so each getter takes the default.
-// An attribute of the wrong kind fails the node, and so does one that the mapping never asks for.
-
 // attributesOf indexes a node's attributes. Inside a function, one that refers to the call's takes its value, or is left out.
-func (s *scope) attributesOf(def *onnxpb.NodeProto) map[string]*onnxpb.AttributeProto {
-	attrs := make(map[string]*onnxpb.AttributeProto, len(def.GetAttribute()))
+func (s *scope) attributesOf(def *onnxpb.NodeProto) importer.Attributes {
+	attributes := make(importer.Attributes, len(def.GetAttribute()))
 	for _, a := range def.GetAttribute() {
 		if reference := a.GetRefAttrName(); reference == "" {
-			attrs[a.GetName()] = a
+			attributes[a.GetName()] = valueOf(a)
 		} else if bound := s.bound[reference]; bound != nil {
-			attrs[a.GetName()] = bound
+			attributes[a.GetName()] = bound
 		}
 	}
-	return attrs
+	return attributes
 }
 
-func (n *node) checkAllRead() {
-	n.ignore("consumed_inputs") // a hint about memory, before opset 6
-	for _, name := range slices.Sorted(maps.Keys(n.attrs)) {
-		// The format keeps names with two underscores for the notes of tools.
-		if !slices.Contains(n.read, name) && !strings.HasPrefix(name, "__") {
-			n.Fail("attribute %q is not supported", name)
-		}
-	}
-}
-
-// ignore accepts attributes that cannot change this op's result.
-func (n *node) ignore(names ...string) { n.read = append(n.read, names...) }
-
-// require fails the node unless it has the attributes.
-func (n *node) require(names ...string) {
-	for _, name := range names {
-		if !n.has(name) {
-			n.Fail("attribute %q is missing", name)
-		}
-	}
-}
-
-func (n *node) has(name string) bool { return n.attrs[name] != nil }
-
-// attribute returns the attribute if it is there and of that kind. Else it returns nil, whose getters all work.
-func (n *node) attribute(name string, kind onnxpb.AttributeProto_AttributeType) *onnxpb.AttributeProto {
-	n.ignore(name)
-	a := n.attrs[name]
-	if a != nil && a.GetType() != kind {
-		n.Fail("attribute %q must be of kind %s, not %s", name, kind, a.GetType())
-		return nil
-	}
-	return a
-}
-
-func (n *node) integer(name string, otherwise int) int {
-	if a := n.attribute(name, onnxpb.AttributeProto_INT); a != nil {
-		return int(a.GetI())
-	}
-	return otherwise
-}
-
-// flag reads an integer attribute that stands for true unless it is zero.
-func (n *node) flag(name string, otherwise bool) bool {
-	if a := n.attribute(name, onnxpb.AttributeProto_INT); a != nil {
-		return a.GetI() != 0
-	}
-	return otherwise
-}
-
-func (n *node) float(name string, otherwise float32) float32 {
-	if a := n.attribute(name, onnxpb.AttributeProto_FLOAT); a != nil {
+// valueOf gives the attribute itself if it is of a kind that no mapping reads.
+func valueOf(a *onnxpb.AttributeProto) any {
+	switch a.GetType() {
+	case onnxpb.AttributeProto_INT:
+		return a.GetI()
+	case onnxpb.AttributeProto_FLOAT:
 		return a.GetF()
-	}
-	return otherwise
-}
-
-func (n *node) text(name, otherwise string) string {
-	if a := n.attribute(name, onnxpb.AttributeProto_STRING); a != nil {
+	case onnxpb.AttributeProto_STRING:
 		return a.GetS()
+	case onnxpb.AttributeProto_INTS:
+		return a.GetInts()
+	case onnxpb.AttributeProto_FLOATS:
+		return a.GetFloats()
+	case onnxpb.AttributeProto_STRINGS:
+		return a.GetStrings()
+	case onnxpb.AttributeProto_TENSOR:
+		return a.GetT()
+	case onnxpb.AttributeProto_SPARSE_TENSOR:
+		return a.GetSparseTensor()
+	case onnxpb.AttributeProto_GRAPH:
+		return a.GetG()
+	default:
+		return a
 	}
-	return otherwise
 }
 
-// choice reads a text attribute that must be one of the choices, of which the first is the default.
-func (n *node) choice(name string, choices ...string) string {
-	value := n.text(name, choices[0])
-	if !slices.Contains(choices, value) {
-		n.Fail("%s %q is not supported", name, value)
-		return choices[0]
-	}
-	return value
-}
+// harmless reports whether an attribute cannot change a result: it is a tool's note, or a hint about memory from before opset 6.
+func harmless(name string) bool { return strings.HasPrefix(name, "__") || name == "consumed_inputs" }
 
 // dtype reads an integer attribute that names an element type.
 func (n *node) dtype(name string, otherwise tensor.DType) tensor.DType {
-	if a := n.attribute(name, onnxpb.AttributeProto_INT); a != nil {
-		dtype, err := dtypeOf(a.GetI())
-		n.Check(err)
-		return dtype
+	if !n.Given(name) {
+		return otherwise
 	}
-	return otherwise
-}
-
-// integers returns nil for an attribute that is left out, as do the other getters of lists.
-func (n *node) integers(name string) []int {
-	return narrow(n.attribute(name, onnxpb.AttributeProto_INTS).GetInts())
-}
-
-func (n *node) int64s(name string) []int64 {
-	return slices.Clone(n.attribute(name, onnxpb.AttributeProto_INTS).GetInts())
-}
-
-func (n *node) floats(name string) []float32 {
-	return slices.Clone(n.attribute(name, onnxpb.AttributeProto_FLOATS).GetFloats())
-}
-
-func (n *node) texts(name string) []string {
-	return slices.Clone(n.attribute(name, onnxpb.AttributeProto_STRINGS).GetStrings())
+	dtype, err := dtypeOf(n.Int64(name, 0))
+	n.Check(err)
+	return dtype
 }
 
 // tensor returns nil if the attribute is left out, or if the node has failed on it.
 func (n *node) tensor(name string) *tensor.Tensor {
-	if a := n.attribute(name, onnxpb.AttributeProto_TENSOR); a != nil {
-		if t, err := n.scope.decodeTensor(a.GetT()); n.Check(err) {
+	if n.Given(name) {
+		if t, err := n.scope.decodeTensor(importer.Attribute[*onnxpb.TensorProto](n.Node, name, nil)); n.Check(err) {
 			return t
 		}
 	}
 	return nil
 }
 
-func narrow(wide []int64) []int {
-	var values []int
-	for _, v := range wide {
-		values = append(values, int(v))
-	}
-	return values
+// subgraph reads a required graph attribute. On failure it returns nil, whose getters all work.
+func (n *node) subgraph(name string) *onnxpb.GraphProto {
+	n.Require(name)
+	return importer.Attribute[*onnxpb.GraphProto](n.Node, name, nil)
 }
 
-func widen(values []int) []int64 {
-	wide := make([]int64, len(values))
-	for i, v := range values {
-		wide[i] = int64(v)
+// positive reads a required attribute that counts something.
+func (n *node) positive(name string) int {
+	const most = 1 << 30
+	n.Require(name)
+	value := n.Integer(name, 1)
+	if value < 1 || value > most {
+		n.Fail("attribute %q cannot be %d", name, value)
+		return 1
 	}
-	return wide
+	return value
+}
+
+// onlyInteger fails the node if an attribute has another value than the one that is supported.
+func (n *node) onlyInteger(name string, supported int) {
+	if value := n.Integer(name, supported); value != supported {
+		n.Fail("%s %d is not supported", name, value)
+	}
+}
+
+// customAttribute converts the attributes of a custom op that only this format knows.
+func (f *file) customAttribute(value any) (*tensor.Tensor, error) {
+	if def, ok := value.(*onnxpb.TensorProto); ok {
+		return f.decodeTensor(def)
+	}
+	return nil, importer.ErrNoTensorForm
 }

@@ -24,11 +24,6 @@ func (n *node) known(x graph.Port) graph.Desc {
 	return x.Desc()
 }
 
-// dimension gives one of x's dimensions as an int64 scalar.
-func (n *node) dimension(x graph.Port, axis int) graph.Port {
-	return n.Add(ops.Gather{}, n.Add(ops.Shape{}, x), n.Int(axis))
-}
-
 // vector joins scalars.
 func (n *node) vector(scalars ...graph.Port) graph.Port { return n.Add(ops.Pack{}, scalars...) }
 
@@ -67,18 +62,6 @@ func (n *node) ranked(i int, ranks ...int) (graph.Port, int) {
 	return n.Add(ops.EnsureShape{Want: graph.Describe(tensor.Unknown, slices.Repeat([]int{-1}, ranks[0])...)}, x), ranks[0]
 }
 
-// positive reads a required attribute that counts something.
-func (n *node) positive(name string) int {
-	const most = 1 << 30
-	n.require(name)
-	value := n.integer(name, 1)
-	if value < 1 || value > most {
-		n.Fail("attribute %q cannot be %d", name, value)
-		return 1
-	}
-	return value
-}
-
 // unsupportedFrom fails the node if it is given input i or a later one.
 func (n *node) unsupportedFrom(i int) {
 	for ; i < len(n.Inputs()); i++ {
@@ -88,9 +71,27 @@ func (n *node) unsupportedFrom(i int) {
 	}
 }
 
-// onlyInteger fails the node if an attribute has another value than the one that is supported.
-func (n *node) onlyInteger(name string, supported int) {
-	if value := n.integer(name, supported); value != supported {
-		n.Fail("%s %d is not supported", name, value)
+func (n *node) asFloat32(x graph.Port) graph.Port { return n.Add(ops.Cast{To: tensor.Float32}, x) }
+
+// withFloats combines x with one number, or with one for each index of its last axis. Without any it is x.
+func (n *node) withFloats(fn ops.BinaryFn, x graph.Port, values ...float32) graph.Port {
+	if len(values) == 0 {
+		return x
 	}
+	return n.Binary(fn, x, n.Add(ops.CastLike{}, n.Const(perFeature(values)), x))
+}
+
+// inChannelsLast applies an expansion for channels-last images to a channels-first one.
+func (n *node) inChannelsLast(x graph.Port, expand func(x graph.Port) graph.Port) graph.Port {
+	return n.ChannelsFirst(expand(n.ChannelsLast(x)))
+}
+
+// onImage maps onto an op whose first input and only output are channels-last.
+func (n *node) onImage(o graph.Op, others ...graph.Port) graph.Port {
+	return n.inChannelsLast(n.In(0), func(x graph.Port) graph.Port { return n.Add(o, append([]graph.Port{x}, others...)...) })
+}
+
+// inFloats expands an op of input 0 in floats of full width.
+func (n *node) inFloats(expand func(x graph.Port) graph.Port) []graph.Port {
+	return []graph.Port{n.InFloats(n.In(0), n.In(0).Desc().DType, expand)}
 }

@@ -3,13 +3,13 @@ package onnx
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"path"
 	"path/filepath"
 	"strconv"
 	"strings"
 
+	"github.com/gerun/gerun/internal/importer"
 	"github.com/gerun/gerun/internal/onnx/onnxpb"
 )
 
@@ -57,7 +57,7 @@ func (f *file) readPlace(place map[string]string, length int64) ([]byte, error) 
 	if err := f.conjure(f.overdraw(name, info.Size(), length)); err != nil {
 		return nil, err
 	}
-	return readRange(f.folder, name, offset, length)
+	return importer.ReadRange(f.folder, name, offset, length)
 }
 
 // overdraw notes a read of a file, and returns how much of it is beyond the file's size, as when tensors share a range.
@@ -74,6 +74,7 @@ func (f *file) overdraw(name string, size, length int64) int64 {
 }
 
 // resolveInside returns the path with no symbolic link left in it, unless it or any link leads out of the folder.
+// A folder on disk shows no links here, since it checks them itself against the directories that the user allows.
 func resolveInside(folder fs.FS, location string) (string, error) {
 	const mostLinks = 32
 	resolved, links := ".", 0
@@ -106,23 +107,4 @@ func relativeParts(name string) ([]string, error) {
 		return nil, errOutside
 	}
 	return strings.Split(name, "/"), nil
-}
-
-func readRange(folder fs.FS, name string, offset, length int64) (raw []byte, err error) {
-	opened, err := folder.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, opened.Close()) }()
-	if seeker, ok := opened.(io.Seeker); ok {
-		_, err = seeker.Seek(offset, io.SeekStart)
-	} else {
-		_, err = io.CopyN(io.Discard, opened, offset)
-	}
-	if err != nil {
-		return nil, err
-	}
-	raw = make([]byte, length)
-	_, err = io.ReadFull(opened, raw)
-	return raw, err
 }

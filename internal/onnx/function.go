@@ -3,8 +3,10 @@ package onnx
 import (
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/importer"
 	"github.com/gerun/gerun/internal/onnx/onnxpb"
 )
 
@@ -110,16 +112,16 @@ func (n *node) inline(f *function) []graph.Port {
 }
 
 // bind gives the function's attributes their values for this call.
-func (n *node) bind(def *onnxpb.FunctionProto) map[string]*onnxpb.AttributeProto {
-	bound := map[string]*onnxpb.AttributeProto{}
-	n.ignore(def.GetAttribute()...)
+func (n *node) bind(def *onnxpb.FunctionProto) importer.Attributes {
+	bound := importer.Attributes{}
+	n.Ignore(def.GetAttribute()...)
 	for _, otherwise := range def.GetAttributeProto() {
-		n.ignore(otherwise.GetName())
-		bound[otherwise.GetName()] = otherwise
+		n.Ignore(otherwise.GetName())
+		bound[otherwise.GetName()] = valueOf(otherwise)
 	}
-	maps.Copy(bound, n.attrs)
-	for name, a := range bound {
-		if a.GetG() != nil { // its names would be looked up in the wrong scope
+	maps.Copy(bound, n.Attributes())
+	for _, name := range slices.Sorted(maps.Keys(bound)) {
+		if _, isGraph := bound[name].(*onnxpb.GraphProto); isGraph { // its names would be looked up in the wrong scope
 			n.Fail("attribute %q is a graph, and a function that takes one is not supported", name)
 		}
 	}

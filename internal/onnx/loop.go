@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/importer"
 	"github.com/gerun/gerun/internal/ops"
 	"github.com/gerun/gerun/tensor"
 )
@@ -31,7 +32,9 @@ func (s site) constant(t *tensor.Tensor) graph.Port { return s.add(graph.Const{V
 
 func (s site) integer(value int) graph.Port { return s.constant(tensor.Scalar(int64(value))) }
 
-func (s site) integers(values ...int) graph.Port { return s.constant(tensor.Vector(widen(values)...)) }
+func (s site) integers(values ...int) graph.Port {
+	return s.constant(tensor.Vector(importer.Convert[int64](values)...))
+}
 
 // carry adds a variable, which keeps its value until its next is set.
 func (l *loop) carry(initial graph.Port, d graph.Desc) *variable {

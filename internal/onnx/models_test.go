@@ -8,6 +8,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/gerun/gerun/internal/importer"
 	"github.com/gerun/gerun/internal/onnx/onnxpb"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
@@ -52,7 +53,7 @@ func attributeDef(name string, value any) *onnxpb.AttributeProto {
 	case string:
 		a.Type, a.S = new(onnxpb.AttributeProto_STRING), &v
 	case []int:
-		a.Type, a.Ints = new(onnxpb.AttributeProto_INTS), widen(v)
+		a.Type, a.Ints = new(onnxpb.AttributeProto_INTS), importer.Convert[int64](v)
 	case []float32:
 		a.Type, a.Floats = new(onnxpb.AttributeProto_FLOATS), v
 	case []string:
@@ -80,7 +81,7 @@ func typeCode(dtype tensor.DType) int {
 }
 
 func tensorDef(name string, t *tensor.Tensor) *onnxpb.TensorProto {
-	def := &onnxpb.TensorProto{Name: &name, DataType: new(int32(typeCode(t.DType()))), Dims: widen(t.Shape()), RawData: t.Bytes()}
+	def := &onnxpb.TensorProto{Name: &name, DataType: new(int32(typeCode(t.DType()))), Dims: importer.Convert[int64](t.Shape()), RawData: t.Bytes()}
 	if t.DType() == tensor.String {
 		def.StringData = op.Values[string](t)
 	}

@@ -14,18 +14,13 @@ import (
 //
 // The Desc of each input holds what follows from the model's inputs and weights, which may be nothing.
 type node struct {
-	*importer.Builder
+	*importer.Node
 	scope  *scope
 	def    *onnxpb.NodeProto
 	origin graph.Origin
 	// opset is the version that the model imports of this node's domain.
 	opset int
-	attrs map[string]*onnxpb.AttributeProto
-	read  []string // the attributes that the mapping has dealt with
 }
-
-// as maps onto an op that takes the same inputs.
-func (n *node) as(o graph.Op) []graph.Port { return n.Emit(o, n.Inputs()...) }
 
 // outputs is the number of outputs that the node lists.
 func (n *node) outputs() int { return len(n.def.GetOutput()) }
@@ -36,22 +31,22 @@ func (n *node) wants(i int) bool { return i < n.outputs() && n.def.GetOutput()[i
 // integersOrInput returns a list of integers that is an attribute before opset since, and input i from then on.
 // If it is left out, the port is op.Absent and given is false.
 func (n *node) integersOrInput(name string, since, i int) (p graph.Port, given bool) {
-	return n.attributeOrInput(name, since, i, func() graph.Port { return n.Ints(n.integers(name)...) })
+	return n.attributeOrInput(name, since, i, func() graph.Port { return n.Ints(n.Integers(name)...) })
 }
 
 // integerOrInput is integersOrInput for one integer, which as an attribute becomes an int64 scalar.
 func (n *node) integerOrInput(name string, since, i int) (p graph.Port, given bool) {
-	return n.attributeOrInput(name, since, i, func() graph.Port { return n.Int(n.integer(name, 0)) })
+	return n.attributeOrInput(name, since, i, func() graph.Port { return n.Int(n.Integer(name, 0)) })
 }
 
 // floatOrInput is integersOrInput for one number, which as an attribute becomes a scalar of input 0's type.
 func (n *node) floatOrInput(name string, since, i int) (p graph.Port, given bool) {
-	return n.attributeOrInput(name, since, i, func() graph.Port { return n.Like(float64(n.float(name, 0)), n.In(0)) })
+	return n.attributeOrInput(name, since, i, func() graph.Port { return n.Like(float64(n.Float(name, 0)), n.In(0)) })
 }
 
 // floatsOrInput is integersOrInput for a list of numbers, which as an attribute becomes a float32 vector.
 func (n *node) floatsOrInput(name string, since, i int) (p graph.Port, given bool) {
-	return n.attributeOrInput(name, since, i, func() graph.Port { return n.Const(tensor.Vector(n.floats(name)...)) })
+	return n.attributeOrInput(name, since, i, func() graph.Port { return n.Const(tensor.Vector(n.Floats(name)...)) })
 }
 
 func (n *node) attributeOrInput(name string, since, i int, fromAttribute func() graph.Port) (p graph.Port, given bool) {
@@ -60,7 +55,7 @@ func (n *node) attributeOrInput(name string, since, i int, fromAttribute func() 
 		return n.Optional(i), n.Has(i)
 	case n.Has(i):
 		n.Fail("%s is an attribute before opset %d, not an input", name, since)
-	case n.has(name):
+	case n.Given(name):
 		return fromAttribute(), true
 	}
 	return n.Const(op.Absent), false
@@ -68,10 +63,10 @@ func (n *node) attributeOrInput(name string, since, i int, fromAttribute func() 
 
 // mapNode turns a stub into the nodes of its op or function. It stays as it is when there is neither.
 func (s *scope) mapNode(stub *graph.Node, def *onnxpb.NodeProto) {
-	n := &node{Builder: importer.NewBuilder(s.graph, stub), scope: s, def: def, origin: stub.Origin(), attrs: s.attributesOf(def)}
+	n := &node{Node: importer.NewNode(importer.NewBuilder(s.graph, stub), s.attributesOf(def)), scope: s, def: def, origin: stub.Origin()}
 	var outputs []graph.Port
 	if custom, ok := importer.FindCustom(s.custom, n.origin.Op); ok {
-		outputs = n.Custom(custom, n.attributeTensors())
+		outputs = n.Custom(custom, s.customAttribute)
 	} else if m := mappings[n.origin.Op]; m != nil {
 		var err error
 		if n.opset, err = s.opset(domainOf(def.GetDomain())); n.Check(err) {
@@ -82,7 +77,7 @@ func (s *scope) mapNode(stub *graph.Node, def *onnxpb.NodeProto) {
 	} else {
 		return
 	}
-	n.checkAllRead()
+	n.CheckAllRead(harmless)
 	if outputs = n.complete(outputs); n.Check(nil) {
 		stub.SetInputs() // an input that the mapping left unused need not be waited for
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/importer"
 	"github.com/gerun/gerun/internal/ops"
 	"github.com/gerun/gerun/tensor"
 )
@@ -15,7 +16,7 @@ func init() {
 		"Shape":   shapeOf,
 		"Size":    direct(ops.Size{}),
 		"Reshape": reshape,
-		"Flatten": func(n *node) []graph.Port { return n.as(ops.Flatten{Axis: n.integer("axis", 1)}) },
+		"Flatten": func(n *node) []graph.Port { return n.As(ops.Flatten{Axis: n.Integer("axis", 1)}) },
 		"Squeeze": squeeze,
 		"Unsqueeze": func(n *node) []graph.Port {
 			return n.Emit(ops.ExpandDims{}, n.In(0), n.requiredIntegers("axes", 13, 1))
@@ -31,18 +32,17 @@ func init() {
 		"Slice":           slice,
 		"DynamicSlice":    direct(ops.Slice{}), // what PyTorch wrote before Slice took inputs
 		"Expand":          direct(ops.BroadcastTo{Mutual: true}),
-		"Tile":            direct(ops.Tile{}),
 		"Pad":             pad,
-		"CenterCropPad":   func(n *node) []graph.Port { return n.as(ops.CenterCropPad{Axes: n.integers("axes")}) },
+		"CenterCropPad":   func(n *node) []graph.Port { return n.As(ops.CenterCropPad{Axes: n.Integers("axes")}) },
 		"ReverseSequence": reverseSequence,
 		"DepthToSpace":    depthToSpace,
-		"SpaceToDepth":    func(n *node) []graph.Port { return n.onBlocks(ops.SpaceToDepth{Block: n.integer("blocksize", 0)}) },
+		"SpaceToDepth":    func(n *node) []graph.Port { return n.onBlocks(ops.SpaceToDepth{Block: n.Integer("blocksize", 0)}) },
 		"Col2Im":          col2Im,
 
 		"Trilu":   trilu,
 		"Det":     direct(ops.Determinant{}),
-		"CumSum":  cumulative(false),
-		"CumProd": cumulative(true),
+		"CumSum":  importer.Cumulative[*node](false),
+		"CumProd": importer.Cumulative[*node](true),
 	})
 	registerIn(domainMicrosoft, table{"Trilu": trilu, "Inverse": direct(ops.MatrixInverse{})})
 }
@@ -57,15 +57,15 @@ func (n *node) requiredIntegers(name string, since, i int) graph.Port {
 }
 
 func shapeOf(n *node) []graph.Port {
-	start := n.integer("start", 0)
-	if start == 0 && !n.has("end") {
-		return n.as(ops.Shape{})
+	start := n.Integer("start", 0)
+	if start == 0 && !n.Given("end") {
+		return n.As(ops.Shape{})
 	}
-	return n.Emit(ops.Slice{}, n.Add(ops.Shape{}, n.In(0)), n.Ints(start), n.Ints(n.integer("end", math.MaxInt)))
+	return n.Emit(ops.Slice{}, n.Add(ops.Shape{}, n.In(0)), n.Ints(start), n.Ints(n.Integer("end", math.MaxInt)))
 }
 
 func reshape(n *node) []graph.Port {
-	return n.Emit(ops.Reshape{CopyZeros: !n.flag("allowzero", false)}, n.In(0), n.requiredIntegers("shape", 5, 1))
+	return n.Emit(ops.Reshape{CopyZeros: !n.Flag("allowzero", false)}, n.In(0), n.requiredIntegers("shape", 5, 1))
 }
 
 func squeeze(n *node) []graph.Port {
@@ -76,7 +76,7 @@ func squeeze(n *node) []graph.Port {
 }
 
 func transpose(n *node) []graph.Port {
-	if perm := n.integers("perm"); perm != nil {
+	if perm := n.Integers("perm"); perm != nil {
 		return n.Emit(ops.Transpose{}, n.In(0), n.Ints(perm...))
 	}
 	return n.Emit(ops.Transpose{}, n.In(0))
@@ -91,8 +91,8 @@ func constantOfShape(n *node) []graph.Port {
 }
 
 func eyeLike(n *node) []graph.Port {
-	one, k := n.Like(1, n.In(0)), n.Int(n.integer("k", 0))
-	if n.has("dtype") {
+	one, k := n.Like(1, n.In(0)), n.Int(n.Integer("k", 0))
+	if n.Given("dtype") {
 		one = n.Add(ops.Cast{To: n.dtype("dtype", tensor.Unknown)}, n.Int(1))
 	}
 	ones := n.Add(ops.Fill{}, n.Add(ops.Shape{}, n.In(0)), one)
@@ -103,19 +103,19 @@ func countingRange(n *node) []graph.Port {
 	if n.dtype("stash_type", tensor.Float32) != tensor.Float32 {
 		return n.Fail("only a stash_type of float32 is supported")
 	}
-	return n.as(ops.Range{WideCount: true})
+	return n.As(ops.Range{WideCount: true})
 }
 
 func concat(n *node) []graph.Port {
 	if n.opset >= 4 {
-		n.require("axis")
+		n.Require("axis")
 	}
-	return n.Emit(ops.Concat{}, append(slices.Clone(n.Inputs()), n.Int(n.integer("axis", 1)))...)
+	return n.Emit(ops.Concat{}, append(slices.Clone(n.Inputs()), n.Int(n.Integer("axis", 1)))...)
 }
 
 func split(n *node) []graph.Port {
-	o, axis := ops.Split{N: n.outputs(), ShortLast: n.has("num_outputs")}, n.Int(n.integer("axis", 0))
-	if parts := n.integer("num_outputs", o.N); parts != o.N {
+	o, axis := ops.Split{N: n.outputs(), ShortLast: n.Given("num_outputs")}, n.Int(n.Integer("axis", 0))
+	if parts := n.Integer("num_outputs", o.N); parts != o.N {
 		return n.Fail("num_outputs is %d, but there are %d outputs", parts, o.N)
 	}
 	if sizes, given := n.integersOrInput("split", 13, 1); given {
@@ -126,44 +126,39 @@ func split(n *node) []graph.Port {
 
 func slice(n *node) []graph.Port {
 	if n.opset >= 10 {
-		return n.as(ops.Slice{})
+		return n.As(ops.Slice{})
 	}
 	axes, _ := n.integersOrInput("axes", 10, 3)
 	return n.Emit(ops.Slice{}, n.In(0), n.requiredIntegers("starts", 10, 1), n.requiredIntegers("ends", 10, 2), axes)
 }
 
 func pad(n *node) []graph.Port {
-	modes := map[string]ops.PadMode{"constant": ops.PadConstant, "edge": ops.PadEdge, "reflect": ops.PadReflect, "wrap": ops.PadWrap}
-	o := ops.Pad{Mode: modes[n.choice("mode", "constant", "edge", "reflect", "wrap")]}
+	o := ops.Pad{Mode: importer.Named(n.Node, "mode", "constant", map[string]ops.PadMode{
+		"constant": ops.PadConstant, "edge": ops.PadEdge, "reflect": ops.PadReflect, "wrap": ops.PadWrap,
+	})}
 	if n.opset >= 11 {
-		return n.as(o)
+		return n.As(o)
 	}
 	value, _ := n.floatOrInput("value", 11, 2)
 	return n.Emit(o, n.In(0), n.requiredIntegers("pads", 11, 1), value)
 }
 
 func reverseSequence(n *node) []graph.Port {
-	return n.as(ops.ReverseSequence{BatchAxis: n.integer("batch_axis", 1), TimeAxis: n.integer("time_axis", 0)})
+	return n.As(ops.ReverseSequence{BatchAxis: n.Integer("batch_axis", 1), TimeAxis: n.Integer("time_axis", 0)})
 }
 
 func depthToSpace(n *node) []graph.Port {
-	return n.onBlocks(ops.DepthToSpace{Block: n.integer("blocksize", 0), ChannelMajor: n.choice("mode", "DCR", "CRD") == "CRD"})
+	return n.onBlocks(ops.DepthToSpace{Block: n.Integer("blocksize", 0), ChannelMajor: n.Choice("mode", "DCR", "CRD") == "CRD"})
 }
 
 // onBlocks maps onto an op on channels-last images.
 func (n *node) onBlocks(o graph.Op) []graph.Port {
-	n.require("blocksize")
-	return n.Emit(ops.MoveAxis{From: -1, To: 1}, n.Add(o, n.Add(ops.MoveAxis{From: 1, To: -1}, n.In(0))))
+	n.Require("blocksize")
+	return []graph.Port{n.onImage(o)}
 }
 
 func col2Im(n *node) []graph.Port {
-	return n.as(ops.Col2Im{Window: ops.Window{Strides: n.integers("strides"), Dilations: n.integers("dilations"), Pads: n.integers("pads")}})
+	return n.As(ops.Col2Im{Window: ops.Window{Strides: n.Integers("strides"), Dilations: n.Integers("dilations"), Pads: n.Integers("pads")}})
 }
 
-func trilu(n *node) []graph.Port { return n.as(ops.Triangle{Upper: n.flag("upper", true)}) }
-
-func cumulative(product bool) mapping {
-	return func(n *node) []graph.Port {
-		return n.as(ops.Cumulative{Product: product, Exclusive: n.flag("exclusive", false), Reverse: n.flag("reverse", false)})
-	}
-}
+func trilu(n *node) []graph.Port { return n.As(ops.Triangle{Upper: n.Flag("upper", true)}) }

@@ -16,13 +16,13 @@ func init() {
 func standardAttention(n *node) []graph.Port {
 	const mask, pastKey, pastValue, lengths = 3, 4, 5, 6
 	a, rank := newAttention(n), 4
-	if n.has("q_num_heads") && n.In(0).Desc().Rank() != 4 {
+	if n.Given("q_num_heads") && n.In(0).Desc().Rank() != 4 {
 		rank = 3
 	}
 	a.query, _ = n.ranked(0, rank)
 	a.key, _ = n.ranked(1, rank)
 	a.value, _ = n.ranked(2, rank)
-	if n.ignore("q_num_heads", "kv_num_heads"); rank == 3 {
+	if n.Ignore("q_num_heads", "kv_num_heads"); rank == 3 {
 		heads := n.positive("kv_num_heads")
 		a.query, a.key, a.value = n.splitHeads(a.query, n.positive("q_num_heads")), n.splitHeads(a.key, heads), n.splitHeads(a.value, heads)
 	}
@@ -33,14 +33,14 @@ func standardAttention(n *node) []graph.Port {
 	if n.Has(mask) {
 		a.useMask(n.In(mask))
 	}
-	if n.flag("is_causal", false) {
+	if n.Flag("is_causal", false) {
 		a.causal(past)
 	}
 	if n.Has(lengths) {
 		a.limit(n.In(lengths))
 	}
 	const afterMask = 2
-	shown := n.integer("qk_matmul_output_mode", 0)
+	shown := n.Integer("qk_matmul_output_mode", 0)
 	if n.wants(3) && shown == afterMask {
 		a.hidden = math.Inf(-1)
 	}
@@ -71,7 +71,7 @@ func (a *attention) useMask(mask graph.Port) {
 		if dtype != tensor.Bool {
 			filler = a.Like(math.Inf(-1), mask)
 		}
-		missing := a.Binary(ops.Sub, a.dimension(a.key, 2), a.dimension(mask, -1))
+		missing := a.Binary(ops.Sub, a.Dimension(a.key, 2), a.Dimension(mask, -1))
 		mask = a.Add(ops.Pad{Strict: true}, mask, a.vector(a.Int(0), missing), filler, a.Ints(-1))
 	}
 	if dtype == tensor.Bool {
@@ -82,7 +82,7 @@ func (a *attention) useMask(mask graph.Port) {
 }
 
 func (a *attention) inSoftmaxPrecision(scores graph.Port) graph.Port {
-	if a.has("softmax_precision") {
+	if a.Given("softmax_precision") {
 		return a.Add(ops.Cast{To: a.dtype("softmax_precision", tensor.Float32)}, scores)
 	}
 	return scores
@@ -99,7 +99,7 @@ func flexAttention(n *node) []graph.Port {
 
 // modified passes x through an optional subgraph.
 func (n *node) modified(attribute string, x graph.Port) graph.Port {
-	if !n.has(attribute) {
+	if !n.Given(attribute) {
 		return x
 	}
 	b := n.site().newBody()

@@ -33,9 +33,9 @@ func quantizedAttention(n *node) []graph.Port {
 func attendToProjections(n *node, projections graph.Port, mask, past, bias int) []graph.Port {
 	n.onlyInteger("do_rotary", 0)
 	n.onlyInteger("past_present_share_buffer", 0)
-	n.ignore("rotary_embedding_dim")
+	n.Ignore("rotary_embedding_dim")
 	split := []graph.Port{projections, n.Int(-1)}
-	if sizes := n.integers("qkv_hidden_sizes"); sizes != nil {
+	if sizes := n.Integers("qkv_hidden_sizes"); sizes != nil {
 		split = append(split, n.Ints(sizes...))
 	}
 	a, heads, parts := newAttention(n), n.positive("num_heads"), n.Emit(ops.Split{N: 3}, split...)
@@ -64,7 +64,7 @@ func multiHeadAttention(n *node) []graph.Port {
 			continue // cached by an earlier run, with its bias
 		}
 		if n.Has(projectionBias) {
-			size := n.dimension(x, 2)
+			size := n.Dimension(x, 2)
 			x = n.Binary(ops.Add, x, n.Add(ops.SliceBySize{}, n.In(projectionBias), n.vector(start), n.vector(size)))
 			start = n.Binary(ops.Add, start, size)
 		}
@@ -82,11 +82,11 @@ func multiHeadAttention(n *node) []graph.Port {
 
 // microsoftMasks applies a bias, and a mask that holds each sequence's length, or zeros for the keys to hide.
 func (a *attention) microsoftMasks(maskInput, biasInput int, past graph.Port) {
-	hidden := float64(a.float("mask_filter_value", -10000))
+	hidden := float64(a.Float("mask_filter_value", -10000))
 	if a.Has(maskInput) {
 		switch mask, rank := a.ranked(maskInput, 2, 1, 3); rank {
 		case 1:
-			a.limit(a.Add(ops.Reshape{}, mask, a.vector(a.dimension(a.query, 0)))) // which refuses the form with starts too
+			a.limit(a.Add(ops.Reshape{}, mask, a.vector(a.Dimension(a.query, 0)))) // which refuses the form with starts too
 		case 2:
 			a.allow(a.unsqueezed(a.Binary(ops.Greater, mask, a.Like(0, mask)), 1, 2))
 		default:
@@ -94,7 +94,7 @@ func (a *attention) microsoftMasks(maskInput, biasInput int, past graph.Port) {
 		}
 		a.settle(hidden)
 	}
-	if a.flag("unidirectional", false) {
+	if a.Flag("unidirectional", false) {
 		a.causal(past)
 	}
 	if a.Has(biasInput) {
@@ -107,21 +107,21 @@ func groupQueryAttention(n *node) []graph.Port {
 	const pastKey, pastValue, lastPlaces, totalLength, cos, sin, positions, bias = 3, 4, 5, 6, 7, 8, 9, 10
 	n.unsupportedFrom(bias + 1)
 	n.onlyInteger("qk_output", 0)
-	if n.integer("smooth_softmax", 0) > 0 {
+	if n.Integer("smooth_softmax", 0) > 0 {
 		n.Fail("smooth_softmax is not supported")
 	}
 	a := newAttention(n)
 	a.splitGroups()
-	count, total := n.dimension(a.query, 2), n.Add(ops.Reshape{}, n.asInt64(n.In(totalLength)), n.Ints())
+	count, total := n.Dimension(a.query, 2), n.Add(ops.Reshape{}, n.asInt64(n.In(totalLength)), n.Ints())
 	lengths := n.Binary(ops.Add, a.perSequence(n.In(lastPlaces)), n.Int(1))
 	// A first prompt starts at zero in every sequence, however much of it is padding.
 	past := n.Add(ops.Select{}, n.Binary(ops.Equal, count, total), n.Int(0), n.Binary(ops.Sub, lengths, count))
-	if interleaved := n.flag("rotary_interleaved", false); n.flag("do_rotary", false) {
+	if interleaved := n.Flag("rotary_interleaved", false); n.Flag("do_rotary", false) {
 		places := n.Add(ops.Squeeze{}, a.queryPlaces(past), n.Ints(1, 3))
 		if n.Has(positions) {
 			places, _ = n.ranked(positions, 2)
 		}
-		r := rotation{cos: n.In(cos), sin: n.In(sin), interleaved: interleaved, width: n.Binary(ops.Mul, n.dimension(n.In(cos), 1), n.Int(2))}.at(n, places)
+		r := rotation{cos: n.In(cos), sin: n.In(sin), interleaved: interleaved, width: n.Binary(ops.Mul, n.Dimension(n.In(cos), 1), n.Int(2))}.at(n, places)
 		a.query, a.key = r.turn(n, a.query), r.turn(n, a.key)
 	}
 	if n.Has(pastKey) || n.Has(pastValue) {
@@ -129,7 +129,7 @@ func groupQueryAttention(n *node) []graph.Port {
 	}
 	a.causal(past)
 	a.limit(lengths)
-	if window := n.integer("local_window_size", -1); window >= 0 {
+	if window := n.Integer("local_window_size", -1); window >= 0 {
 		a.allow(n.Binary(ops.Greater, a.keyPlaces(), n.Binary(ops.Sub, a.queryPlaces(past), n.Int(window))))
 	}
 	if n.Has(bias) {
@@ -153,9 +153,9 @@ func (a *attention) splitGroups() {
 // cached gives at least total rows for each sequence: its first past rows of cache, then those of fresh, then zeros.
 func (n *node) cached(cache, fresh, past, total graph.Port) graph.Port {
 	rows := n.Add(ops.Pad{}, n.Add(ops.Concat{}, cache, fresh, n.Int(2)), n.Ints(0, 0, 0, 0, 0, 0, 1, 0))
-	room, past := n.dimension(cache, 2), n.Add(ops.Reshape{}, past, n.Ints(-1, 1))
+	room, past := n.Dimension(cache, 2), n.Add(ops.Reshape{}, past, n.Ints(-1, 1))
 	places := n.upTo(n.Binary(ops.Maximum, total, room))
-	inFresh := n.Binary(ops.Minimum, n.Binary(ops.Sub, places, past), n.dimension(fresh, 2))
+	inFresh := n.Binary(ops.Minimum, n.Binary(ops.Sub, places, past), n.Dimension(fresh, 2))
 	sources := n.Add(ops.Select{}, n.Binary(ops.Less, places, past), places, n.Binary(ops.Add, room, inFresh))
 	return n.Add(ops.Gather{BatchDims: 1, NoNegative: true}, rows, sources, n.Int(2))
 }

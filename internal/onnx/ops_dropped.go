@@ -6,27 +6,29 @@ import (
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/tensor"
 )
 
 // ONNX has dropped these ops, but early exports use them and ONNX Runtime runs them.
 func init() {
 	register(table{
+		"Affine": affine, "ImageScaler": imageScaler,
 		"Crop": crop, "ScaledTanh": scaledAround(ops.Tanh), "ParametricSoftplus": scaledAround(ops.Softplus),
-		"Scale": func(n *node) []graph.Port { return []graph.Port{n.timesFactor(n.In(0), n.float("scale", 1))} },
+		"Scale": func(n *node) []graph.Port { return []graph.Port{n.timesFactor(n.In(0), n.Float("scale", 1))} },
 	})
 }
 
 // scaledAround maps alpha * fn(beta * x).
 func scaledAround(fn ops.UnaryFn) mapping {
 	return func(n *node) []graph.Port {
-		n.require("alpha", "beta")
-		return []graph.Port{n.timesFactor(n.Unary(fn, n.timesFactor(n.In(0), n.float("beta", 1))), n.float("alpha", 1))}
+		n.Require("alpha", "beta")
+		return []graph.Port{n.timesFactor(n.Unary(fn, n.timesFactor(n.In(0), n.Float("beta", 1))), n.Float("alpha", 1))}
 	}
 }
 
 // crop cuts the left, top, right and bottom borders off an image. A height and a width override the last two.
 func crop(n *node) []graph.Port {
-	border, size := n.integers("border"), n.integers("scale")
+	border, size := n.Integers("border"), n.Integers("scale")
 	if len(border) != 4 || len(size) != 0 && len(size) != 2 || slices.Min(border) < 0 || slices.Max(border) > math.MaxInt32 {
 		return n.Fail("cannot crop by border %v to size %v", border, size)
 	}
@@ -34,4 +36,17 @@ func crop(n *node) []graph.Port {
 		return n.Emit(ops.SliceBySize{}, n.In(0), n.Ints(0, 0, border[1], border[0]), n.Ints(-1, -1, size[0], size[1]))
 	}
 	return n.Emit(ops.Pad{}, n.In(0), n.Ints(0, 0, -border[1], -border[0], 0, 0, -border[3], -border[2]))
+}
+
+func affine(n *node) []graph.Port {
+	scaled := n.BinaryWith(ops.Mul, n.In(0), float64(n.Float("alpha", 1)))
+	return []graph.Port{n.BinaryWith(ops.Add, scaled, float64(n.Float("beta", 0)))}
+}
+
+func imageScaler(n *node) []graph.Port {
+	x := n.BinaryWith(ops.Mul, n.In(0), float64(n.Float("scale", 1)))
+	if bias := n.Floats("bias"); len(bias) > 0 {
+		x = n.Binary(ops.Add, x, n.LineUp(n.Add(ops.CastLike{}, n.Const(tensor.Vector(bias...)), x), x, 1))
+	}
+	return []graph.Port{x}
 }

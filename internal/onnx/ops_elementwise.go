@@ -9,12 +9,7 @@ import (
 )
 
 var unaryOps = map[string]ops.UnaryFn{
-	"Neg": ops.Neg, "Abs": ops.Abs, "Sign": ops.Sign, "Floor": ops.Floor, "Ceil": ops.Ceil, "Round": ops.Round,
-	"Reciprocal": ops.Reciprocal, "Sqrt": ops.Sqrt, "Exp": ops.Exp, "Log": ops.Log, "Erf": ops.Erf,
-	"Sin": ops.Sin, "Cos": ops.Cos, "Tan": ops.Tan, "Asin": ops.Asin, "Acos": ops.Acos, "Atan": ops.Atan,
-	"Sinh": ops.Sinh, "Cosh": ops.Cosh, "Tanh": ops.Tanh, "Asinh": ops.Asinh, "Acosh": ops.Acosh, "Atanh": ops.Atanh,
-	"Relu": ops.Relu, "Sigmoid": ops.Sigmoid, "Softplus": ops.Softplus, "Softsign": ops.Softsign, "Mish": ops.Mish, "HardSwish": ops.HardSwish,
-	"IsNaN": ops.IsNaN, "Not": ops.Not, "BitwiseNot": ops.Invert,
+	"Mish": ops.Mish, "HardSwish": ops.HardSwish, "IsNaN": ops.IsNaN, "Not": ops.Not, "BitwiseNot": ops.Invert,
 }
 
 var binaryOps = map[string]ops.BinaryFn{
@@ -44,9 +39,6 @@ func init() {
 
 		// Saturation and the rounding mode concern only the 8-bit floats.
 		"Cast": cast, "CastLike": direct(ops.CastLike{}, "saturate", "round_mode"), "BitCast": bitCast,
-
-		// ONNX has dropped these, but early exports use them.
-		"Affine": affine, "ImageScaler": imageScaler,
 	})
 	registerIn(domainMicrosoft, table{
 		"Gelu": direct(ops.Unary{Fn: ops.Gelu}), "BiasGelu": afterBias(ops.Gelu), "FastGelu": afterBias(ops.GeluTanh), "QuickGelu": swish(1.702),
@@ -56,54 +48,50 @@ func init() {
 func broadcasting(fn ops.BinaryFn) mapping {
 	return func(n *node) []graph.Port {
 		if n.opset < numpyBroadcastSince {
-			if broadcast, axis := n.flag("broadcast", false), n.integer("axis", 0); broadcast && n.has("axis") {
+			if broadcast, axis := n.Flag("broadcast", false), n.Integer("axis", 0); broadcast && n.Given("axis") {
 				return n.Emit(ops.Binary{Fn: fn}, n.In(0), n.LineUp(n.In(1), n.In(0), axis))
 			}
 		}
-		return n.as(ops.Binary{Fn: fn})
+		return n.As(ops.Binary{Fn: fn})
 	}
 }
 
 func withAlpha(fn ops.UnaryFn, otherwise float32) mapping {
-	return func(n *node) []graph.Port { return n.as(ops.Unary{Fn: fn, Alpha: n.float("alpha", otherwise)}) }
+	return func(n *node) []graph.Port { return n.As(ops.Unary{Fn: fn, Alpha: n.Float("alpha", otherwise)}) }
 }
 
 func selu(n *node) []graph.Port {
-	return n.as(ops.Unary{Fn: ops.Selu, Alpha: n.float("alpha", 1.6732632), Beta: n.float("gamma", 1.050701)})
+	return n.As(ops.Unary{Fn: ops.Selu, Alpha: n.Float("alpha", 1.6732632), Beta: n.Float("gamma", 1.050701)})
 }
 
 func hardSigmoid(n *node) []graph.Port {
-	return n.as(ops.Unary{Fn: ops.HardSigmoid, Alpha: n.float("alpha", 0.2), Beta: n.float("beta", 0.5)})
+	return n.As(ops.Unary{Fn: ops.HardSigmoid, Alpha: n.Float("alpha", 0.2), Beta: n.Float("beta", 0.5)})
 }
 
 func shrink(n *node) []graph.Port {
-	return n.as(ops.Unary{Fn: ops.Shrink, Alpha: n.float("lambd", 0.5), Beta: n.float("bias", 0)})
+	return n.As(ops.Unary{Fn: ops.Shrink, Alpha: n.Float("lambd", 0.5), Beta: n.Float("bias", 0)})
 }
 
 func swish(otherwise float32) mapping {
 	return func(n *node) []graph.Port {
-		x, alpha := n.In(0), n.float("alpha", otherwise)
+		x, alpha := n.In(0), n.Float("alpha", otherwise)
 		if alpha == 1 {
-			return n.as(ops.Unary{Fn: ops.Swish})
+			return n.As(ops.Unary{Fn: ops.Swish})
 		}
 		return n.Emit(ops.Binary{Fn: ops.Mul}, x, n.Unary(ops.Sigmoid, n.BinaryWith(ops.Mul, x, float64(alpha))))
 	}
 }
 
 func gelu(n *node) []graph.Port {
-	if n.choice("approximate", "none", "tanh") == "tanh" {
-		return n.as(ops.Unary{Fn: ops.GeluTanh})
+	if n.Choice("approximate", "none", "tanh") == "tanh" {
+		return n.As(ops.Unary{Fn: ops.GeluTanh})
 	}
-	return n.as(ops.Unary{Fn: ops.Gelu})
+	return n.As(ops.Unary{Fn: ops.Gelu})
 }
 
 func afterBias(fn ops.UnaryFn) mapping {
 	return func(n *node) []graph.Port {
-		x := n.In(0)
-		if n.Has(1) {
-			x = n.Binary(ops.Add, x, n.In(1))
-		}
-		return n.Emit(ops.Unary{Fn: fn}, x)
+		return n.Emit(ops.Unary{Fn: fn}, n.plusInput(n.In(0), 1))
 	}
 }
 
@@ -132,9 +120,9 @@ func clip(n *node) []graph.Port {
 
 func isInf(n *node) []graph.Port {
 	var only float64
-	switch negative, positive := n.flag("detect_negative", true), n.flag("detect_positive", true); {
+	switch negative, positive := n.Flag("detect_negative", true), n.Flag("detect_positive", true); {
 	case negative && positive:
-		return n.as(ops.Unary{Fn: ops.IsInf})
+		return n.As(ops.Unary{Fn: ops.IsInf})
 	case negative:
 		only = math.Inf(-1)
 	case positive:
@@ -146,17 +134,17 @@ func isInf(n *node) []graph.Port {
 }
 
 func modulo(n *node) []graph.Port {
-	if n.flag("fmod", false) {
-		return n.as(ops.Binary{Fn: ops.TruncateMod})
+	if n.Flag("fmod", false) {
+		return n.As(ops.Binary{Fn: ops.TruncateMod})
 	}
-	return n.as(ops.Binary{Fn: ops.FloorMod})
+	return n.As(ops.Binary{Fn: ops.FloorMod})
 }
 
 func bitShift(n *node) []graph.Port {
-	if n.require("direction"); n.choice("direction", "LEFT", "RIGHT") == "LEFT" {
-		return n.as(ops.Binary{Fn: ops.LeftShift})
+	if n.Require("direction"); n.Choice("direction", "LEFT", "RIGHT") == "LEFT" {
+		return n.As(ops.Binary{Fn: ops.LeftShift})
 	}
-	return n.as(ops.Binary{Fn: ops.RightShift})
+	return n.As(ops.Binary{Fn: ops.RightShift})
 }
 
 func variadic(fn ops.BinaryFn) mapping {
@@ -174,25 +162,12 @@ func meanOfInputs(n *node) []graph.Port {
 }
 
 func cast(n *node) []graph.Port {
-	n.require("to")
-	n.ignore("saturate", "round_mode")
-	return n.as(ops.Cast{To: n.dtype("to", tensor.Float32)})
+	n.Require("to")
+	n.Ignore("saturate", "round_mode")
+	return n.As(ops.Cast{To: n.dtype("to", tensor.Float32)})
 }
 
 func bitCast(n *node) []graph.Port {
-	n.require("to")
-	return n.as(ops.Bitcast{To: n.dtype("to", tensor.Float32), SameSize: true})
-}
-
-func affine(n *node) []graph.Port {
-	scaled := n.BinaryWith(ops.Mul, n.In(0), float64(n.float("alpha", 1)))
-	return []graph.Port{n.BinaryWith(ops.Add, scaled, float64(n.float("beta", 0)))}
-}
-
-func imageScaler(n *node) []graph.Port {
-	x := n.BinaryWith(ops.Mul, n.In(0), float64(n.float("scale", 1)))
-	if bias := n.floats("bias"); len(bias) > 0 {
-		x = n.Binary(ops.Add, x, n.LineUp(n.Add(ops.CastLike{}, n.Const(tensor.Vector(bias...)), x), x, 1))
-	}
-	return []graph.Port{x}
+	n.Require("to")
+	return n.As(ops.Bitcast{To: n.dtype("to", tensor.Float32), SameSize: true})
 }

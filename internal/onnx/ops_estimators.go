@@ -14,7 +14,7 @@ func init() {
 	registerIn(domainML, table{
 		"LinearClassifier": linearClassifier,
 		"LinearRegressor": func(n *node) []graph.Port {
-			return []graph.Port{n.transformScores(linearScores(n, n.integer("targets", 1)))}
+			return []graph.Port{n.transformScores(linearScores(n, n.Integer("targets", 1)))}
 		},
 		"SVMClassifier": svmClassifier,
 		"SVMRegressor":  svmRegressor,
@@ -24,7 +24,7 @@ func init() {
 // scoreTransforms are in the order of their numbers.
 var scoreTransforms = []string{"NONE", "SOFTMAX", "LOGISTIC", "SOFTMAX_ZERO", "PROBIT"}
 
-func (n *node) scoreTransform() string { return n.choice("post_transform", scoreTransforms...) }
+func (n *node) scoreTransform() string { return n.Choice("post_transform", scoreTransforms...) }
 
 func (n *node) transformScores(scores graph.Port) graph.Port {
 	return transformScoresBy(n, n.scoreTransform(), scores)
@@ -36,12 +36,12 @@ func transformScoresBy(n *node, transform string, scores graph.Port) graph.Port 
 		return n.Add(ops.Softmax{Axis: -1}, scores)
 	case "SOFTMAX_ZERO": // zeros stay zero
 		const nearZero = 1e-7
-		counts := n.withFloats(ops.Greater, n.Add(ops.Unary{Fn: ops.Abs}, scores), nearZero)
+		counts := n.withFloats(ops.Greater, n.Unary(ops.Abs, scores), nearZero)
 		return n.Add(ops.Softmax{Axis: -1}, n.Add(ops.Select{}, counts, scores, n.Like(math.Inf(-1), scores)))
 	case "LOGISTIC":
-		return n.Add(ops.Unary{Fn: ops.Sigmoid}, scores)
+		return n.Unary(ops.Sigmoid, scores)
 	case "PROBIT":
-		return n.Add(ops.Unary{Fn: ops.Ndtri}, scores)
+		return n.Unary(ops.Ndtri, scores)
 	default:
 		return scores
 	}
@@ -54,12 +54,12 @@ func (n *node) bestLabels(labels *tensor.Tensor, scores graph.Port) graph.Port {
 
 // bothClasses turns the second class's score into those of two classes that add up to total.
 func (n *node) bothClasses(score graph.Port, total float64) graph.Port {
-	return n.Add(ops.Concat{}, n.Add(ops.Binary{Fn: ops.Sub}, n.Like(total, score), score), score, n.Int(1))
+	return n.Add(ops.Concat{}, n.Binary(ops.Sub, n.Like(total, score), score), score, n.Int(1))
 }
 
 // matrixOf reads a list of floats as a matrix with that many rows.
 func (n *node) matrixOf(name string, rows int) graph.Port {
-	values := n.floats(name)
+	values := n.Floats(name)
 	if rows < 1 || len(values) == 0 || len(values)%rows != 0 {
 		n.Fail("the %d %s do not make %d rows", len(values), name, rows)
 		return n.Const(op.Absent)
@@ -71,13 +71,13 @@ func (n *node) features() graph.Port { return n.asFloat32(n.asRows(n.In(0))) }
 
 func linearScores(n *node, targets int) graph.Port {
 	scores := n.Add(ops.MatMul{TransposeB: true}, n.features(), n.matrixOf("coefficients", targets))
-	return n.withFloats(ops.Add, scores, n.floats("intercepts")...)
+	return n.withFloats(ops.Add, scores, n.Floats("intercepts")...)
 }
 
 func linearClassifier(n *node) []graph.Port {
-	n.ignore("multi_class") // says how it was trained
+	n.Ignore("multi_class") // says how it was trained
 	labels := n.textsOrIntegers("classlabels_strings", "classlabels_ints")
-	targets := cmp.Or(len(n.floats("intercepts")), labels.Len())
+	targets := cmp.Or(len(n.Floats("intercepts")), labels.Len())
 	scores := linearScores(n, targets)
 	switch {
 	case targets == labels.Len():
@@ -95,11 +95,11 @@ func linearClassifier(n *node) []graph.Port {
 // svmKernel compares each row of features with each support vector.
 func svmKernel(n *node, vectors int) graph.Port {
 	x, support := n.features(), n.matrixOf("support_vectors", vectors)
-	parameters := append(n.floats("kernel_params"), 0, 0, 0)
+	parameters := append(n.Floats("kernel_params"), 0, 0, 0)
 	gamma, offset, degree := parameters[0], parameters[1], parameters[2]
-	kind := n.choice("kernel_type", "LINEAR", "POLY", "RBF", "SIGMOID")
+	kind := n.Choice("kernel_type", "LINEAR", "POLY", "RBF", "SIGMOID")
 	if kind == "RBF" {
-		return n.Add(ops.Unary{Fn: ops.Exp}, n.withFloats(ops.Mul, n.Add(ops.SquaredDistances{}, x, support), -gamma))
+		return n.Unary(ops.Exp, n.withFloats(ops.Mul, n.Add(ops.SquaredDistances{}, x, support), -gamma))
 	}
 	dots := n.Add(ops.MatMul{TransposeB: true}, x, support)
 	if kind == "LINEAR" {
@@ -108,7 +108,7 @@ func svmKernel(n *node, vectors int) graph.Port {
 	if dots = n.withFloats(ops.Add, n.withFloats(ops.Mul, dots, gamma), offset); kind == "POLY" {
 		return n.withFloats(ops.Pow, dots, degree)
 	}
-	return n.Add(ops.Unary{Fn: ops.Tanh}, dots)
+	return n.Unary(ops.Tanh, dots)
 }
 
 // svmScores weighs the kernel's values or, without support vectors, the features themselves.
@@ -117,21 +117,21 @@ func svmScores(n *node, vectors, targets int) graph.Port {
 	if vectors > 0 {
 		x = svmKernel(n, vectors)
 	}
-	n.ignore("kernel_type", "kernel_params", "support_vectors")
-	return n.withFloats(ops.Add, n.Add(ops.MatMul{TransposeB: true}, x, n.matrixOf("coefficients", targets)), n.floats("rho")...)
+	n.Ignore("kernel_type", "kernel_params", "support_vectors")
+	return n.withFloats(ops.Add, n.Add(ops.MatMul{TransposeB: true}, x, n.matrixOf("coefficients", targets)), n.Floats("rho")...)
 }
 
 func svmRegressor(n *node) []graph.Port {
-	scores := svmScores(n, n.integer("n_supports", 0), 1)
-	if n.flag("one_class", false) {
+	scores := svmScores(n, n.Integer("n_supports", 0), 1)
+	if n.Flag("one_class", false) {
 		scores = n.Add(ops.Select{}, n.withFloats(ops.Greater, scores, 0), n.Like(1, scores), n.Like(-1, scores))
 	}
 	return []graph.Port{n.transformScores(scores)}
 }
 
 func svmClassifier(n *node) []graph.Port {
-	labels, perClass := n.textsOrIntegers("classlabels_strings", "classlabels_ints"), n.integers("vectors_per_class")
-	slopes, shifts, vectors := n.floats("prob_a"), n.floats("prob_b"), 0
+	labels, perClass := n.textsOrIntegers("classlabels_strings", "classlabels_ints"), n.Integers("vectors_per_class")
+	slopes, shifts, vectors := n.Floats("prob_a"), n.Floats("prob_b"), 0
 	for _, count := range perClass {
 		vectors += count
 	}
@@ -142,12 +142,12 @@ func svmClassifier(n *node) []graph.Port {
 	if len(perClass) != labels.Len() {
 		return n.Fail("vectors_per_class has %d counts for %d classes", len(perClass), labels.Len())
 	}
-	contests := n.Node(ops.OneVsOne{Vectors: perClass},
-		svmKernel(n, vectors), n.matrixOf("coefficients", labels.Len()-1), n.Const(tensor.Vector(n.floats("rho")...)))
+	contests := n.AddNode(ops.OneVsOne{Vectors: perClass},
+		svmKernel(n, vectors), n.matrixOf("coefficients", labels.Len()-1), n.Const(tensor.Vector(n.Floats("rho")...)))
 	scores := contests.Out(0)
 	if len(slopes) > 0 {
-		logits := n.Add(ops.Unary{Fn: ops.Neg}, n.withFloats(ops.Add, n.withFloats(ops.Mul, scores, slopes...), shifts...))
-		scores = n.Add(ops.CouplePairs{Classes: labels.Len()}, n.Add(ops.Unary{Fn: ops.Sigmoid}, logits))
+		logits := n.Unary(ops.Neg, n.withFloats(ops.Add, n.withFloats(ops.Mul, scores, slopes...), shifts...))
+		scores = n.Add(ops.CouplePairs{Classes: labels.Len()}, n.Unary(ops.Sigmoid, logits))
 	} else if labels.Len() == 2 {
 		scores = n.bothClasses(scores, 0)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/importer"
 	"github.com/gerun/gerun/internal/ops"
 	"github.com/gerun/gerun/tensor"
 )
@@ -15,10 +16,10 @@ func init() {
 			return n.Emit(ops.Gather{NoNegative: true}, n.asRows(n.In(0)), n.Add(ops.Reshape{}, n.In(1), n.Ints(-1)), n.Int(-1))
 		},
 		"Binarizer": func(n *node) []graph.Port {
-			above := n.Add(ops.Binary{Fn: ops.Greater}, n.Add(ops.Cast{To: tensor.Float64}, n.In(0)), n.Const(tensor.Scalar(float64(n.float("threshold", 0)))))
+			above := n.Binary(ops.Greater, n.Add(ops.Cast{To: tensor.Float64}, n.In(0)), n.Const(tensor.Scalar(float64(n.Float("threshold", 0)))))
 			return n.Emit(ops.CastLike{}, above, n.In(0))
 		},
-		"CategoryMapper":    func(n *node) []graph.Port { return mapEitherWay(n, n.texts("cats_strings"), n.int64s("cats_int64s")) },
+		"CategoryMapper":    func(n *node) []graph.Port { return mapEitherWay(n, n.Texts("cats_strings"), n.Int64s("cats_int64s")) },
 		"FeatureVectorizer": featureVectorizer,
 		"Imputer":           imputer,
 		"LabelEncoder":      labelEncoder,
@@ -38,16 +39,6 @@ func (n *node) asRows(x graph.Port) graph.Port {
 	return n.Add(ops.BroadcastTo{Mutual: true}, x, n.Ints(1, 1))
 }
 
-func (n *node) asFloat32(x graph.Port) graph.Port { return n.Add(ops.Cast{To: tensor.Float32}, x) }
-
-// withFloats combines x with one number, or with one for each index of its last axis. Without any it is x.
-func (n *node) withFloats(fn ops.BinaryFn, x graph.Port, values ...float32) graph.Port {
-	if len(values) == 0 {
-		return x
-	}
-	return n.Add(ops.Binary{Fn: fn}, x, n.Add(ops.CastLike{}, n.Const(perFeature(values)), x))
-}
-
 func perFeature[T float32 | int64](values []T) *tensor.Tensor {
 	if len(values) == 1 {
 		return tensor.Scalar(values[0])
@@ -57,7 +48,7 @@ func perFeature[T float32 | int64](values []T) *tensor.Tensor {
 
 // textsOrIntegers reads whichever of two lists the node has.
 func (n *node) textsOrIntegers(texts, integers string) *tensor.Tensor {
-	words, numbers := n.texts(texts), n.int64s(integers)
+	words, numbers := n.Texts(texts), n.Int64s(integers)
 	if (len(words) == 0) == (len(numbers) == 0) {
 		n.Fail("it needs either %s or %s", texts, integers)
 	}
@@ -72,7 +63,7 @@ func scaler(n *node) []graph.Port {
 	if x.Desc().DType != tensor.Float64 {
 		x = n.asFloat32(x)
 	}
-	x = n.withFloats(ops.Mul, n.withFloats(ops.Sub, x, n.floats("offset")...), n.floats("scale")...)
+	x = n.withFloats(ops.Mul, n.withFloats(ops.Sub, x, n.Floats("offset")...), n.Floats("scale")...)
 	return []graph.Port{n.asFloat32(x)}
 }
 
@@ -82,29 +73,29 @@ func normalizer(n *node) []graph.Port {
 		return n.Add(ops.Reduce{Kind: kind, KeepDims: true}, x, n.Ints(-1))
 	}
 	var norm graph.Port
-	switch n.choice("norm", "MAX", "L1", "L2") {
+	switch n.Choice("norm", "MAX", "L1", "L2") {
 	case "MAX":
 		norm = reduce(ops.ReduceMax, x)
 	case "L1":
-		norm = reduce(ops.ReduceSum, n.Add(ops.Unary{Fn: ops.Abs}, x))
+		norm = reduce(ops.ReduceSum, n.Unary(ops.Abs, x))
 	default:
-		norm = n.Add(ops.Unary{Fn: ops.Sqrt}, reduce(ops.ReduceSum, n.Add(ops.Unary{Fn: ops.Square}, x)))
+		norm = n.EuclideanNorm(ops.Reduce{KeepDims: true}, x, n.Ints(-1))
 	}
 	return n.Emit(ops.Binary{Fn: ops.Div}, x, n.Add(ops.Select{}, n.withFloats(ops.Equal, norm, 0), n.Like(1, x), norm))
 }
 
 func imputer(n *node) []graph.Port {
-	x, floats, integers := n.In(0), n.floats("imputed_value_floats"), n.int64s("imputed_value_int64s")
-	replacedFloat, replacedInteger := n.float("replaced_value_float", 0), n.integer("replaced_value_int64", 0)
+	x, floats, integers := n.In(0), n.Floats("imputed_value_floats"), n.Int64s("imputed_value_int64s")
+	replacedFloat, replacedInteger := n.Float("replaced_value_float", 0), n.Integer("replaced_value_int64", 0)
 	var missing graph.Port
 	imputed := perFeature(floats)
 	switch {
 	case (len(floats) == 0) == (len(integers) == 0):
 		return n.Fail("it needs either imputed_value_floats or imputed_value_int64s")
 	case len(integers) > 0:
-		missing, imputed = n.Add(ops.Binary{Fn: ops.Equal}, x, n.Add(ops.CastLike{}, n.Int(replacedInteger), x)), perFeature(integers)
+		missing, imputed = n.Binary(ops.Equal, x, n.Add(ops.CastLike{}, n.Int(replacedInteger), x)), perFeature(integers)
 	case math.IsNaN(float64(replacedFloat)):
-		missing = n.Add(ops.Unary{Fn: ops.IsNaN}, x)
+		missing = n.Unary(ops.IsNaN, x)
 	default:
 		missing = n.withFloats(ops.Equal, x, replacedFloat)
 	}
@@ -112,7 +103,7 @@ func imputer(n *node) []graph.Port {
 }
 
 func featureVectorizer(n *node) []graph.Port {
-	widths := n.integers("inputdimensions")
+	widths := n.Integers("inputdimensions")
 	if len(widths) != len(n.Inputs()) || slices.ContainsFunc(widths, func(width int) bool { return width < 0 }) {
 		return n.Fail("inputdimensions must give the width of each input")
 	}
@@ -130,10 +121,10 @@ func featureVectorizer(n *node) []graph.Port {
 func oneHotEncoder(n *node) []graph.Port {
 	x, categories := n.In(0), n.textsOrIntegers("cats_strings", "cats_int64s")
 	if categories.DType() == tensor.Int64 {
-		x = n.Add(ops.Cast{To: tensor.Int64}, x)
+		x = n.asInt64(x)
 	}
-	places := n.Add(ops.FindKeys{Strict: !n.flag("zeros", true)}, x, n.Const(categories))
-	hot := n.Add(ops.Binary{Fn: ops.Equal}, n.Add(ops.ExpandDims{}, places, n.Int(-1)), n.Ints(countingTo(categories.Len())...))
+	places := n.Add(ops.FindKeys{Strict: !n.Flag("zeros", true)}, x, n.Const(categories))
+	hot := n.Binary(ops.Equal, n.Add(ops.ExpandDims{}, places, n.Int(-1)), n.Ints(countingTo(categories.Len())...))
 	return []graph.Port{n.asFloat32(hot)}
 }
 
@@ -163,9 +154,9 @@ func mapKeys(n *node, keys, values, otherwise *tensor.Tensor) []graph.Port {
 
 // mapEitherWay maps strings to integers or integers to strings, whichever the input holds.
 func mapEitherWay(n *node, texts []string, integers []int64) []graph.Port {
-	otherText, otherInteger := n.text("default_string", unknownText), int64(n.integer("default_int64", unknownInteger))
+	otherText, otherInteger := n.Text("default_string", unknownText), int64(n.Integer("default_int64", unknownInteger))
 	dtype := n.In(0).Desc().DType
-	if dtype == tensor.String || dtype == tensor.Unknown && !n.has("default_string") {
+	if dtype == tensor.String || dtype == tensor.Unknown && !n.Given("default_string") {
 		return mapKeys(n, tensor.Vector(texts...), tensor.Vector(integers...), tensor.Scalar(otherInteger))
 	}
 	return mapKeys(n, tensor.Vector(integers...), tensor.Vector(texts...), tensor.Scalar(otherText))
@@ -173,16 +164,12 @@ func mapEitherWay(n *node, texts []string, integers []int64) []graph.Port {
 
 func labelEncoder(n *node) []graph.Port {
 	if n.opset < 2 {
-		classes := n.texts("classes_strings")
-		integers := make([]int64, len(classes))
-		for i := range integers {
-			integers[i] = int64(i)
-		}
-		return mapEitherWay(n, classes, integers)
+		classes := n.Texts("classes_strings")
+		return mapEitherWay(n, classes, importer.Convert[int64](countingTo(len(classes))))
 	}
 	keys, values := labelList(n, "keys"), labelList(n, "values")
-	otherText, otherInteger := n.text("default_string", unknownText), n.integer("default_int64", unknownInteger)
-	otherFloat, otherwise := n.float("default_float", float32(math.Copysign(0, -1))), n.tensor("default_tensor")
+	otherText, otherInteger := n.Text("default_string", unknownText), n.Integer("default_int64", unknownInteger)
+	otherFloat, otherwise := n.Float("default_float", float32(math.Copysign(0, -1))), n.tensor("default_tensor")
 	switch {
 	case otherwise != nil:
 	case values.DType() == tensor.String:
@@ -199,8 +186,8 @@ func labelList(n *node, name string) *tensor.Tensor {
 	switch t := n.tensor(name + "_tensor"); {
 	case t != nil:
 		return t
-	case n.has(name + "_floats"):
-		return tensor.Vector(n.floats(name + "_floats")...)
+	case n.Given(name + "_floats"):
+		return tensor.Vector(n.Floats(name + "_floats")...)
 	default:
 		return n.textsOrIntegers(name+"_strings", name+"_int64s")
 	}

@@ -18,12 +18,12 @@ func init() {
 func fusedMatMul(n *node) []graph.Port {
 	operands := []graph.Port{n.In(0), n.In(1)}
 	for i, name := range []string{"transBatchA", "transBatchB"} {
-		if n.flag(name, false) {
+		if n.Flag(name, false) {
 			operands[i] = n.Add(ops.MoveAxis{From: 0, To: -2}, operands[i])
 		}
 	}
-	product := n.Add(ops.MatMul{TransposeA: n.flag("transA", false), TransposeB: n.flag("transB", false)}, operands...)
-	return []graph.Port{n.timesFactor(product, n.float("alpha", 1))}
+	product := n.Add(ops.MatMul{TransposeA: n.Flag("transA", false), TransposeB: n.Flag("transB", false)}, operands...)
+	return []graph.Port{n.timesFactor(product, n.Float("alpha", 1))}
 }
 
 func fusedGemm(n *node) []graph.Port {
@@ -31,12 +31,12 @@ func fusedGemm(n *node) []graph.Port {
 	if product == nil {
 		return nil
 	}
-	return n.fusedActivation(product[0], n.float("activation_alpha", 0), n.float("activation_beta", 0))
+	return n.fusedActivation(product[0], n.Float("activation_alpha", 0), n.Float("activation_beta", 0))
 }
 
 func fusedConv(n *node) []graph.Port {
 	var parameters [2]float32
-	copy(parameters[:], n.floats("activation_params"))
+	copy(parameters[:], n.Floats("activation_params"))
 	return n.fusedActivation(n.plusInput(conv(n)[0], 3), parameters[0], parameters[1])
 }
 
@@ -44,7 +44,7 @@ func (n *node) fusedActivation(x graph.Port, alpha, beta float32) []graph.Port {
 	functions := map[string]ops.UnaryFn{
 		"Relu": ops.Relu, "Tanh": ops.Tanh, "Sigmoid": ops.Sigmoid, "LeakyRelu": ops.LeakyRelu, "HardSigmoid": ops.HardSigmoid,
 	}
-	switch name := n.choice("activation", "", "Clip", "Relu", "Tanh", "Sigmoid", "LeakyRelu", "HardSigmoid"); name {
+	switch name := n.Choice("activation", "", "Clip", "Relu", "Tanh", "Sigmoid", "LeakyRelu", "HardSigmoid"); name {
 	case "":
 		return []graph.Port{x}
 	case "Clip":

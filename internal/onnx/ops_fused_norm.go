@@ -33,7 +33,7 @@ func skipNorm(rms bool) mapping {
 			shift, bias = n.Optional(4), 3
 		}
 		sum := n.Binary(ops.Add, n.plusInput(n.In(0), bias), n.In(1))
-		y := n.Add(ops.LayerNorm{Axis: -1, Epsilon: n.float("epsilon", fusedNormEpsilon), RMS: rms}, sum, n.In(2), shift)
+		y := n.Add(ops.LayerNorm{Axis: -1, Epsilon: n.Float("epsilon", fusedNormEpsilon), RMS: rms}, sum, n.In(2), shift)
 		if n.wants(3) {
 			return []graph.Port{0: y, 3: sum}
 		}
@@ -45,21 +45,21 @@ func skipNorm(rms bool) mapping {
 // Decode gives the numbers that x, a part of input i, stands for.
 func embedNorm(n *node, places graph.Port, decode func(x graph.Port, i int) graph.Port) []graph.Port {
 	const words, segments, wordTable, positionTable, segmentTable, scale, shift, mask = 0, 1, 2, 3, 4, 5, 6, 7
-	n.ignore("mask_index_type") // tells only whether the lengths are wanted
+	n.Ignore("mask_index_type") // tells only whether the lengths are wanted
 	lookUp := func(table int, indices graph.Port) graph.Port {
 		return decode(n.Add(ops.Gather{NoNegative: true}, n.In(table), indices), table)
 	}
 	if places.Desc().Value == op.Absent {
-		places = n.upTo(n.dimension(n.In(words), 1))
+		places = n.upTo(n.Dimension(n.In(words), 1))
 	}
 	sum := n.Binary(ops.Add, lookUp(wordTable, n.In(words)), lookUp(positionTable, places))
 	if n.Has(segments) {
 		sum = n.Binary(ops.Add, sum, lookUp(segmentTable, n.In(segments)))
 	}
-	lengths := n.Add(ops.Fill{}, n.vector(n.dimension(n.In(words), 0)), n.Const(tensor.Scalar[int32](0)))
+	lengths := n.Add(ops.Fill{}, n.vector(n.Dimension(n.In(words), 0)), n.Const(tensor.Scalar[int32](0)))
 	if n.Has(mask) {
 		lengths = n.Add(ops.Reduce{Kind: ops.ReduceSum}, n.Add(ops.Cast{To: tensor.Int32}, n.BinaryWith(ops.Equal, n.In(mask), 1)), n.Ints(1))
 	}
-	norm := ops.LayerNorm{Axis: -1, Epsilon: n.float("epsilon", fusedNormEpsilon)}
+	norm := ops.LayerNorm{Axis: -1, Epsilon: n.Float("epsilon", fusedNormEpsilon)}
 	return []graph.Port{n.Add(norm, sum, decode(n.In(scale), scale), decode(n.In(shift), shift)), lengths, sum}
 }

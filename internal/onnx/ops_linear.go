@@ -13,17 +13,13 @@ func init() {
 		"Gemm":          gemm,
 		"Conv":          conv,
 		"ConvTranspose": convTranspose,
-		"Einsum": func(n *node) []graph.Port {
-			n.require("equation")
-			return n.as(ops.Einsum{Equation: n.text("equation", "")})
-		},
 	})
 }
 
 func gemm(n *node) []graph.Port {
-	n.ignore("broadcast") // before opset 7, leave to do what is now always done
-	product := ops.MatMul{TransposeA: n.flag("transA", false), TransposeB: n.flag("transB", false)}
-	alpha, beta := n.float("alpha", 1), n.float("beta", 1)
+	n.Ignore("broadcast") // before opset 7, leave to do what is now always done
+	product := ops.MatMul{TransposeA: n.Flag("transA", false), TransposeB: n.Flag("transB", false)}
+	alpha, beta := n.Float("alpha", 1), n.Float("beta", 1)
 	a, b := n.In(0), n.In(1)
 	if a.Desc().Ranked && a.Desc().Rank() != 2 || b.Desc().Ranked && b.Desc().Rank() != 2 {
 		return n.Fail("it multiplies matrices, not %s and %s", a.Desc(), b.Desc())
@@ -50,7 +46,7 @@ func (n *node) timesFactor(x graph.Port, factor float32) graph.Port {
 	if n.In(0).Desc().DType.IsInteger() && float64(factor) != math.Trunc(float64(factor)) {
 		n.Fail("integers cannot be multiplied by %v", factor)
 	}
-	return n.Add(ops.Binary{Fn: ops.Mul}, x, n.Like(float64(factor), x))
+	return n.BinaryWith(ops.Mul, x, float64(factor))
 }
 
 func conv(n *node) []graph.Port {
@@ -58,7 +54,7 @@ func conv(n *node) []graph.Port {
 }
 
 func convTranspose(n *node) []graph.Port {
-	o := ops.ConvTranspose{Window: n.convWindow(), Groups: n.convGroups(), OutputPadding: n.integers("output_padding"), OutputShape: n.integers("output_shape")}
+	o := ops.ConvTranspose{Window: n.convWindow(), Groups: n.convGroups(), OutputPadding: n.Integers("output_padding"), OutputShape: n.Integers("output_shape")}
 	if rank := n.In(1).Desc().Rank(); rank > 2 && len(o.OutputShape) == rank {
 		o.OutputShape = o.OutputShape[2:] // some exporters write the batch and the channels too
 	}
@@ -67,16 +63,16 @@ func convTranspose(n *node) []graph.Port {
 
 // convolve applies a channels-last convolution to the node's image, weights and optional bias.
 func (n *node) convolve(o graph.Op) []graph.Port {
-	inputs := []graph.Port{n.Add(ops.MoveAxis{From: 1, To: -1}, n.In(0)), n.convFilter(n.In(1))}
+	inputs := []graph.Port{n.ChannelsLast(n.In(0)), n.convFilter(n.In(1))}
 	if n.Has(2) {
 		inputs = append(inputs, n.In(2))
 	}
-	return n.Emit(ops.MoveAxis{From: -1, To: 1}, n.Add(o, inputs...))
+	return []graph.Port{n.ChannelsFirst(n.Add(o, inputs...))}
 }
 
 // convFilter turns weights of shape [a, b, kernel...] into [kernel..., b, a], and checks them against kernel_shape.
 func (n *node) convFilter(weights graph.Port) graph.Port {
-	d, stated := weights.Desc(), n.integers("kernel_shape")
+	d, stated := weights.Desc(), n.Integers("kernel_shape")
 	if d.Rank() < 3 {
 		return n.Add(ops.MoveAxis{From: 0, To: -1}, n.Add(ops.MoveAxis{From: 1, To: -1}, weights))
 	}
@@ -91,7 +87,7 @@ func (n *node) convFilter(weights graph.Port) graph.Port {
 }
 
 func (n *node) convGroups() int {
-	groups := n.integer("group", 1)
+	groups := n.Integer("group", 1)
 	if groups < 1 || groups > math.MaxInt32 {
 		n.Fail("there cannot be %d groups", groups)
 	}
@@ -99,9 +95,9 @@ func (n *node) convGroups() int {
 }
 
 func (n *node) convWindow() ops.Window {
-	w := ops.Window{Strides: n.integers("strides"), Dilations: n.integers("dilations")}
-	pads := n.integers("pads") // which auto_pad overrides
-	switch n.choice("auto_pad", "NOTSET", "", "VALID", "SAME_UPPER", "SAME_LOWER") {
+	w := ops.Window{Strides: n.Integers("strides"), Dilations: n.Integers("dilations")}
+	pads := n.Integers("pads") // which auto_pad overrides
+	switch n.Choice("auto_pad", "NOTSET", "", "VALID", "SAME_UPPER", "SAME_LOWER") {
 	case "NOTSET", "":
 		w.Pads = pads
 	case "SAME_UPPER":

@@ -18,8 +18,8 @@ func init() {
 // or by the delta rule the error in that value, and reads it with its queries.
 func linearAttention(n *node) []graph.Port {
 	const past, decay, rate = 3, 4, 5
-	n.ignore("chunk_size")
-	rule, queries, heads := n.choice("update_rule", "gated_delta", "gated", "delta", "linear"), n.positive("q_num_heads"), n.positive("kv_num_heads")
+	n.Ignore("chunk_size")
+	rule, queries, heads := n.Choice("update_rule", "gated_delta", "gated", "delta", "linear"), n.positive("q_num_heads"), n.positive("kv_num_heads")
 	if queries%heads != 0 || n.Has(decay) != strings.HasPrefix(rule, "gated") || n.Has(rate) != strings.HasSuffix(rule, "delta") {
 		return n.Fail("the heads (%d and %d) or the optional inputs do not suit the rule %q", queries, heads, rule)
 	}
@@ -28,7 +28,7 @@ func linearAttention(n *node) []graph.Port {
 		return n.Add(ops.Reshape{CopyZeros: true}, n.widened(x), n.Ints(append([]int{0, 0}, shape...)...))
 	}
 	query, key, value := matrices(0, heads, queries/heads, -1), matrices(1, heads, 1, -1), matrices(2, heads, 1, -1)
-	initial, stateType := n.Add(ops.Fill{}, n.vector(n.dimension(key, 0), n.Int(heads), n.dimension(key, 4), n.dimension(value, 4)), n.Like(0, key)), n.In(0)
+	initial, stateType := n.Add(ops.Fill{}, n.vector(n.Dimension(key, 0), n.Int(heads), n.Dimension(key, 4), n.Dimension(value, 4)), n.Like(0, key)), n.In(0)
 	if n.Has(past) {
 		initial, stateType = n.widened(n.In(past)), n.In(past)
 	}
@@ -57,18 +57,18 @@ func causalConv(n *node) []graph.Port {
 	const bias, past = 2, 3
 	n.onlyInteger("ndim", 1)
 	x, _ := n.ranked(0, 3)
-	overlap := n.Binary(ops.Sub, n.dimension(n.In(1), 2), n.Int(1))
+	overlap := n.Binary(ops.Sub, n.Dimension(n.In(1), 2), n.Int(1))
 	whole := n.Add(ops.Pad{}, x, n.vector(overlap, n.Int(0)), n.Like(0, x), n.Ints(2))
 	if n.Has(past) {
 		whole = n.Add(ops.Concat{}, n.In(past), x, n.Int(2))
 	}
-	y := n.Add(ops.Conv{}, n.Add(ops.MoveAxis{From: 1, To: -1}, n.widened(whole)), n.convFilter(n.widened(n.In(1))))
+	y := n.Add(ops.Conv{}, n.ChannelsLast(n.widened(whole)), n.convFilter(n.widened(n.In(1))))
 	if n.Has(bias) {
 		y = n.Binary(ops.Add, y, n.widened(n.In(bias)))
 	}
-	if n.choice("activation", "none", "silu", "swish") != "none" {
+	if n.Choice("activation", "none", "silu", "swish") != "none" {
 		y = n.Unary(ops.Swish, y)
 	}
-	kept := n.Add(ops.Slice{}, whole, n.vector(n.dimension(x, 2)), n.vector(n.dimension(whole, 2)), n.Ints(2))
-	return []graph.Port{n.narrowed(n.Add(ops.MoveAxis{From: -1, To: 1}, y)), kept}
+	kept := n.Add(ops.Slice{}, whole, n.vector(n.Dimension(x, 2)), n.vector(n.Dimension(whole, 2)), n.Ints(2))
+	return []graph.Port{n.narrowed(n.ChannelsFirst(y)), kept}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/importer"
 	"github.com/gerun/gerun/internal/memory"
 	"github.com/gerun/gerun/internal/ops"
 	"github.com/gerun/gerun/tensor"
@@ -20,9 +21,9 @@ type packedWeights struct {
 // matMulNBits unpacks the weights once, so they take the memory of float32 ones.
 func matMulNBits(n *node) []graph.Port {
 	const zeros, order, bias = 3, 4, 5
-	n.ignore("accuracy_level") // leave to round the input, which is not taken
+	n.Ignore("accuracy_level") // leave to round the input, which is not taken
 	w := packedWeights{
-		rows: n.positive("N"), columns: n.positive("K"), bits: n.integer("bits", 4), blockSize: n.positive("block_size"),
+		rows: n.positive("N"), columns: n.positive("K"), bits: n.Integer("bits", 4), blockSize: n.positive("block_size"),
 		levels: n.In(1).Desc().Value, scales: n.In(2).Desc().Value,
 	}
 	if n.Has(zeros) {
@@ -31,7 +32,7 @@ func matMulNBits(n *node) []graph.Port {
 	if w.levels == nil || w.scales == nil || n.Has(zeros) && w.zeros == nil || n.Has(order) {
 		return n.Fail("only constant weights without g_idx are supported")
 	}
-	if _, err := n.scope.count(tensor.Float32, tensor.Shape{w.rows, w.columns}); !n.Check(err) {
+	if _, err := importer.CountElements(n.scope.limits, tensor.Float32, tensor.Shape{w.rows, w.columns}); !n.Check(err) {
 		return nil
 	}
 	weights, err := w.unpack()

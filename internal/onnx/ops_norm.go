@@ -14,7 +14,7 @@ func init() {
 		"LayerNormalization":           layerNorm,
 		"RMSNormalization":             rmsNorm,
 		"SimplifiedLayerNormalization": rmsNorm, // ONNX Runtime's older name for it
-		"InstanceNormalization":        func(n *node) []graph.Port { return n.as(ops.GroupNorm{Epsilon: n.epsilon()}) },
+		"InstanceNormalization":        func(n *node) []graph.Port { return n.As(ops.GroupNorm{Epsilon: n.epsilon()}) },
 		"GroupNormalization":           groupNorm,
 		"LpNormalization":              lpNorm,
 		"MeanVarianceNormalization":    meanVarianceNorm,
@@ -24,8 +24,8 @@ func init() {
 
 // epsilon also accepts any type for a norm's statistics, since they are never less than float32.
 func (n *node) epsilon() float32 {
-	n.ignore("stash_type")
-	return n.float("epsilon", 1e-5)
+	n.Ignore("stash_type")
+	return n.Float("epsilon", 1e-5)
 }
 
 // inTypeOf converts x to the type of another tensor, unless they are known to agree.
@@ -44,30 +44,20 @@ func (n *node) inTypeOf(x, other graph.Port) graph.Port {
 	}
 }
 
-// channelsLast applies an expansion for channels-last images to a channels-first one.
-func (n *node) channelsLast(x graph.Port, expand func(x graph.Port) graph.Port) graph.Port {
-	return n.Add(ops.MoveAxis{From: -1, To: 1}, expand(n.Add(ops.MoveAxis{From: 1, To: -1}, x)))
-}
-
-// onImage maps onto an op whose first input and only output are channels-last.
-func (n *node) onImage(o graph.Op, others ...graph.Port) graph.Port {
-	return n.channelsLast(n.In(0), func(x graph.Port) graph.Port { return n.Add(o, append([]graph.Port{x}, others...)...) })
-}
-
 func batchNorm(n *node) []graph.Port {
-	n.ignore("is_test") // the outputs tell
-	training, momentum := n.flag("training_mode", n.opset < 14 && n.wants(1)), float64(n.float("momentum", 0.9))
+	n.Ignore("is_test") // the outputs tell
+	training, momentum := n.Flag("training_mode", n.opset < 14 && n.wants(1)), float64(n.Float("momentum", 0.9))
 	var running []graph.Port
 	return append(n.inFloats(func(x graph.Port) graph.Port {
 		in := func(i int) graph.Port { return n.inTypeOf(n.In(i), x) }
 		p := importer.BatchNorm{Scale: in(1), Bias: in(2), Mean: in(3), Variance: in(4), Epsilon: n.epsilon()}
-		if !n.flag("spatial", true) && p.Scale.Desc().Rank() != 1 { // there are parameters for each element of an image
+		if !n.Flag("spatial", true) && p.Scale.Desc().Rank() != 1 { // there are parameters for each element of an image
 			if training {
 				n.Fail("training with spatial=0 is not supported")
 			}
 			return n.Normalize(x, p)
 		}
-		return n.channelsLast(x, func(x graph.Port) graph.Port {
+		return n.inChannelsLast(x, func(x graph.Port) graph.Port {
 			if !training {
 				return n.Normalize(x, p)
 			}
@@ -81,9 +71,9 @@ func batchNorm(n *node) []graph.Port {
 }
 
 func layerNorm(n *node) []graph.Port {
-	o := ops.LayerNorm{Axis: n.integer("axis", -1), Epsilon: n.epsilon(), Statistics: n.wants(1) || n.wants(2)}
+	o := ops.LayerNorm{Axis: n.Integer("axis", -1), Epsilon: n.epsilon(), Statistics: n.wants(1) || n.wants(2)}
 	if !o.Statistics {
-		return n.as(o)
+		return n.As(o)
 	}
 	var outputs []graph.Port
 	y := n.inFloats(func(x graph.Port) graph.Port {
@@ -100,7 +90,7 @@ func layerNorm(n *node) []graph.Port {
 
 // rmsNorm's result has the type of the scale.
 func rmsNorm(n *node) []graph.Port {
-	o, x, scale := ops.LayerNorm{Axis: n.integer("axis", -1), Epsilon: n.epsilon(), RMS: true}, n.In(0), n.In(1)
+	o, x, scale := ops.LayerNorm{Axis: n.Integer("axis", -1), Epsilon: n.epsilon(), RMS: true}, n.In(0), n.In(1)
 	if from, to := x.Desc().DType, scale.Desc().DType; from != to && from != tensor.Unknown && to != tensor.Unknown {
 		return n.Emit(ops.Binary{Fn: ops.Mul}, n.Add(ops.Cast{To: to}, n.Add(o, x)), scale)
 	}
@@ -108,51 +98,51 @@ func rmsNorm(n *node) []graph.Port {
 }
 
 func groupNorm(n *node) []graph.Port {
-	groups := n.integer("num_groups", 0)
+	groups := n.Integer("num_groups", 0)
 	if groups < 1 {
 		return n.Fail("num_groups must be positive")
 	}
-	return n.as(ops.GroupNorm{Groups: groups, Epsilon: n.epsilon()})
+	return n.As(ops.GroupNorm{Groups: groups, Epsilon: n.epsilon()})
 }
 
 func lpNorm(n *node) []graph.Port {
-	r, p := reducer{n, ops.Reduce{KeepDims: true}, n.Int(n.integer("axis", -1))}, n.integer("p", 2)
+	r, p := reducer{n, ops.Reduce{KeepDims: true}, n.Int(n.Integer("axis", -1))}, n.Integer("p", 2)
 	if p != 1 && p != 2 {
 		return n.Fail("p must be 1 or 2, not %d", p)
 	}
 	return n.inFloats(func(x graph.Port) graph.Port {
 		if p == 1 {
-			return n.Add(ops.Binary{Fn: ops.DivNoNan}, x, r.reduce(ops.ReduceSum, n.Add(ops.Unary{Fn: ops.Abs}, x)))
+			return n.Binary(ops.DivNoNan, x, r.reduce(ops.ReduceSum, n.Unary(ops.Abs, x)))
 		}
-		return n.Add(ops.Binary{Fn: ops.DivNoNan}, x, r.euclideanNorm(x))
+		return n.Binary(ops.DivNoNan, x, r.euclideanNorm(x))
 	})
 }
 
 func meanVarianceNorm(n *node) []graph.Port {
 	const epsilon = 1e-9
 	axes := []int{0, 2, 3}
-	if n.has("axes") {
-		axes = n.integers("axes")
-	} else if n.flag("across_channels", false) { // before opset 9, as is normalize_variance
+	if n.Given("axes") {
+		axes = n.Integers("axes")
+	} else if n.Flag("across_channels", false) { // before opset 9, as is normalize_variance
 		axes = []int{0, 1, 2, 3}
 	}
 	r := reducer{n, ops.Reduce{KeepDims: true, EmptyIsAll: true}, n.Ints(axes...)}
 	return n.inFloats(func(x graph.Port) graph.Port {
-		centered := n.Add(ops.Binary{Fn: ops.Sub}, x, r.reduce(ops.ReduceMean, x))
-		if !n.flag("normalize_variance", true) {
+		centered := n.Binary(ops.Sub, x, r.reduce(ops.ReduceMean, x))
+		if !n.Flag("normalize_variance", true) {
 			return centered
 		}
-		deviation := n.Add(ops.Unary{Fn: ops.Sqrt}, r.reduce(ops.ReduceMean, n.Add(ops.Unary{Fn: ops.Square}, centered)))
-		return n.Add(ops.Binary{Fn: ops.Div}, centered, n.Add(ops.Binary{Fn: ops.Add}, deviation, n.Like(epsilon, x)))
+		deviation := n.Unary(ops.Sqrt, r.reduce(ops.ReduceMean, n.Unary(ops.Square, centered)))
+		return n.Binary(ops.Div, centered, n.Binary(ops.Add, deviation, n.Like(epsilon, x)))
 	})
 }
 
 func responseNorm(n *node) []graph.Port {
-	size := n.integer("size", 0)
+	size := n.Integer("size", 0)
 	if size < 1 {
 		return n.Fail("size must be positive")
 	}
 	return []graph.Port{n.onImage(ops.ResponseNorm{
-		Before: (size - 1) / 2, After: size / 2, Bias: n.float("bias", 1), Alpha: n.float("alpha", 1e-4) / float32(size), Beta: n.float("beta", 0.75),
+		Before: (size - 1) / 2, After: size / 2, Bias: n.Float("bias", 1), Alpha: n.Float("alpha", 1e-4) / float32(size), Beta: n.Float("beta", 0.75),
 	})}
 }

@@ -40,10 +40,10 @@ func init() {
 		"QLinearMul":     qLinearBinary(ops.Mul),
 		"QLinearSigmoid": func(n *node) []graph.Port { return []graph.Port{inReals(n, ops.Unary{Fn: ops.Sigmoid}, n.In(0))} },
 		"QLinearLeakyRelu": func(n *node) []graph.Port {
-			return []graph.Port{inReals(n, ops.Unary{Fn: ops.LeakyRelu, Alpha: n.float("alpha", 0.01)}, n.In(0))}
+			return []graph.Port{inReals(n, ops.Unary{Fn: ops.LeakyRelu, Alpha: n.Float("alpha", 0.01)}, n.In(0))}
 		},
 		"QLinearSoftmax": func(n *node) []graph.Port {
-			return []graph.Port{inReals(n, ops.Softmax{Axis: n.integer("axis", -1), Trailing: n.integer("opset", 13) < 13}, n.In(0))}
+			return []graph.Port{inReals(n, ops.Softmax{Axis: n.Integer("axis", -1), Trailing: n.Integer("opset", 13) < 13}, n.In(0))}
 		},
 		"QLinearAveragePool":       func(n *node) []graph.Port { return qLinearPool(n, n.averagePool()) },
 		"QLinearGlobalAveragePool": func(n *node) []graph.Port { return qLinearPool(n, ops.GlobalPool{Kind: ops.ReduceMean}) },
@@ -55,23 +55,23 @@ func init() {
 }
 
 func granularity(n *node) ops.Granularity {
-	return ops.Granularity{Axis: n.integer("axis", 1), Block: n.integer("block_size", 0)}
+	return ops.Granularity{Axis: n.Integer("axis", 1), Block: n.Integer("block_size", 0)}
 }
 
 // optionalType reads an element type for which 0 means none.
 func optionalType(n *node, name string) tensor.DType {
-	if n.integer(name, 0) == 0 {
+	if n.Integer(name, 0) == 0 {
 		return tensor.Unknown
 	}
 	return n.dtype(name, tensor.Unknown)
 }
 
 func quantizeLinear(n *node) []graph.Port {
-	n.ignore("saturate") // concerns only 8-bit floats
+	n.Ignore("saturate") // concerns only 8-bit floats
 	if precision := optionalType(n, "precision"); precision != tensor.Unknown && precision != tensor.Float32 {
 		return n.Fail("dividing in %s is not supported", precision)
 	}
-	return n.as(ops.Quantize{Granularity: granularity(n), To: cmp.Or(optionalType(n, "output_dtype"), tensor.Uint8)})
+	return n.As(ops.Quantize{Granularity: granularity(n), To: cmp.Or(optionalType(n, "output_dtype"), tensor.Uint8)})
 }
 
 func dequantizeLinear(n *node) []graph.Port {
@@ -79,12 +79,12 @@ func dequantizeLinear(n *node) []graph.Port {
 	if dtype := optionalType(n, "output_dtype"); dtype != tensor.Unknown {
 		return n.Emit(ops.Cast{To: dtype}, n.Add(o, n.In(0), n.asFloat32(n.In(1)), n.Optional(2)))
 	}
-	return n.as(o)
+	return n.As(o)
 }
 
 // dynamicQuantize gives the first input as uint8, its scale and its zero point.
 func dynamicQuantize(n *node) []graph.Port {
-	parameters := n.Node(ops.QuantizeRange{}, n.In(0))
+	parameters := n.AddNode(ops.QuantizeRange{}, n.In(0))
 	scale, zero := parameters.Out(0), parameters.Out(1)
 	return []graph.Port{n.Add(ops.Quantize{}, n.In(0), scale, zero), scale, zero}
 }
@@ -97,10 +97,10 @@ func scaledOperands(n *node, x, w, bias, xScale, yScale, yZero graph.Port) []gra
 
 // quantizedImage applies f to the first input with its channels last. The transposes are outermost, where they cancel those of neighbours.
 func quantizedImage(n *node, f func(graph.Port) graph.Port) []graph.Port {
-	if n.flag("channels_last", false) {
+	if n.Flag("channels_last", false) {
 		return []graph.Port{f(n.In(0))}
 	}
-	return []graph.Port{n.channelsLast(n.In(0), f)}
+	return []graph.Port{n.inChannelsLast(n.In(0), f)}
 }
 
 func quantizedConv(n *node) ops.QuantizedProduct {
@@ -115,23 +115,20 @@ func qLinearConv(n *node) []graph.Port {
 
 func qGemm(n *node) []graph.Port {
 	a, b := n.In(0), n.In(3)
-	if n.flag("transA", false) {
+	if n.Flag("transA", false) {
 		a = n.Add(ops.Transpose{}, a)
 	}
-	if n.flag("transB", false) {
+	if n.Flag("transB", false) {
 		b = n.Add(ops.Transpose{}, b)
 	}
-	scale := n.withFloats(ops.Mul, n.In(1), n.float("alpha", 1))
+	scale := n.withFloats(ops.Mul, n.In(1), n.Float("alpha", 1))
 	return n.Emit(ops.QuantizedProduct{}, scaledOperands(n, a, b, n.Optional(6), scale, n.Optional(7), n.Optional(8))...)
 }
 
 // floatProduct multiplies x by the second input, given the numbers of the inputs that are its scale, its zero point and a float bias.
 func floatProduct(n *node, x, xScale, xZero graph.Port, scale, zero, bias int) []graph.Port {
 	y := n.Add(ops.QuantizedProduct{}, x, n.In(1), xZero, n.Optional(zero), n.Const(op.Absent), xScale, n.In(scale))
-	if y = n.Add(ops.CastLike{}, y, n.In(scale)); n.Has(bias) {
-		y = n.Add(ops.Binary{Fn: ops.Add}, y, n.In(bias))
-	}
-	return []graph.Port{y}
+	return []graph.Port{n.plusInput(n.Add(ops.CastLike{}, y, n.In(scale)), bias)}
 }
 
 func dynamicQuantizeMatMul(n *node) []graph.Port {
@@ -163,15 +160,15 @@ func qLinearPool(n *node, pool graph.Op) []graph.Port {
 
 func qLinearBinary(fn ops.BinaryFn) mapping {
 	return func(n *node) []graph.Port {
-		return []graph.Port{requantized(n, n.Add(ops.Binary{Fn: fn}, dequantized(n, 0), dequantized(n, 3)), 6, n.In(0))}
+		return []graph.Port{requantized(n, n.Binary(fn, dequantized(n, 0), dequantized(n, 3)), 6, n.In(0))}
 	}
 }
 
 func qLinearConcat(n *node) []graph.Port {
-	n.require("axis")
+	n.Require("axis")
 	var parts []graph.Port
 	for i := 2; i < len(n.Inputs()); i += 3 {
 		parts = append(parts, dequantized(n, i))
 	}
-	return []graph.Port{requantized(n, n.Add(ops.Concat{}, append(parts, n.Int(n.integer("axis", 0)))...), 0, n.In(2))}
+	return []graph.Port{requantized(n, n.Add(ops.Concat{}, append(parts, n.Int(n.Integer("axis", 0)))...), 0, n.In(2))}
 }

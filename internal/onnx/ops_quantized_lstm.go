@@ -53,7 +53,7 @@ func quantizedLSTMPass(n *node, direction int, backward bool) []graph.Port {
 		if n.Has(input) {
 			return l.carry(own(input), graph.Desc{DType: tensor.Float32})
 		}
-		zeros := n.Add(ops.Fill{}, n.vector(n.dimension(x, 1), n.Int(n.positive("hidden_size"))), n.Like(0, x))
+		zeros := n.Add(ops.Fill{}, n.vector(n.Dimension(x, 1), n.Int(n.positive("hidden_size"))), n.Like(0, x))
 		return l.carry(zeros, graph.Desc{DType: tensor.Float32})
 	}
 	hidden, cell := state(firstHidden), state(firstCell)

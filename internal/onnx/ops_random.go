@@ -17,10 +17,10 @@ func init() {
 		"RandomNormalLike":  randomLike(normalNumbers),
 		"Bernoulli": randomLike(func(n *node, shape graph.Port, _ tensor.DType) graph.Port {
 			drawn := n.randomFloats(ops.Uniform, shape, tensor.Float64)
-			return n.Add(ops.Binary{Fn: ops.Less}, drawn, n.Add(ops.Cast{To: tensor.Float64}, n.In(0)))
+			return n.Binary(ops.Less, drawn, n.Add(ops.Cast{To: tensor.Float64}, n.In(0)))
 		}),
 		"Multinomial": func(n *node) []graph.Port {
-			classes := n.Add(ops.Multinomial{}, n.floatSeededKey(), n.In(0), n.Int(n.integer("sample_size", 1)))
+			classes := n.Add(ops.Multinomial{}, n.floatSeededKey(), n.In(0), n.Int(n.Integer("sample_size", 1)))
 			return n.Emit(ops.Cast{To: n.dtype("dtype", tensor.Int32)}, classes)
 		},
 		"Dropout": dropout,
@@ -32,9 +32,9 @@ type drawing func(n *node, shape graph.Port, dtype tensor.DType) graph.Port
 
 func randomOfShape(draw drawing) mapping {
 	return func(n *node) []graph.Port {
-		n.require("shape")
+		n.Require("shape")
 		dtype := n.dtype("dtype", tensor.Float32)
-		return n.Emit(ops.Cast{To: dtype}, draw(n, n.Ints(n.integers("shape")...), dtype))
+		return n.Emit(ops.Cast{To: dtype}, draw(n, n.Ints(n.Integers("shape")...), dtype))
 	}
 }
 
@@ -50,16 +50,16 @@ func randomLike(draw drawing) mapping {
 }
 
 func uniformNumbers(n *node, shape graph.Port, dtype tensor.DType) graph.Port {
-	low, high := float64(n.float("low", 0)), float64(n.float("high", 1))
+	low, high := float64(n.Float("low", 0)), float64(n.Float("high", 1))
 	return n.stretched(n.randomFloats(ops.Uniform, shape, dtype), high-low, low)
 }
 
 func normalNumbers(n *node, shape graph.Port, dtype tensor.DType) graph.Port {
-	return n.stretched(n.randomFloats(ops.Normal, shape, dtype), float64(n.float("scale", 1)), float64(n.float("mean", 0)))
+	return n.stretched(n.randomFloats(ops.Normal, shape, dtype), float64(n.Float("scale", 1)), float64(n.Float("mean", 0)))
 }
 
 func (n *node) stretched(x graph.Port, scale, shift float64) graph.Port {
-	return n.Add(ops.Binary{Fn: ops.Add}, n.Add(ops.Binary{Fn: ops.Mul}, x, n.Like(scale, x)), n.Like(shift, x))
+	return n.BinaryWith(ops.Add, n.BinaryWith(ops.Mul, x, scale), shift)
 }
 
 func (n *node) randomFloats(d ops.Distribution, shape graph.Port, dtype tensor.DType) graph.Port {
@@ -70,12 +70,12 @@ func (n *node) randomFloats(d ops.Distribution, shape graph.Port, dtype tensor.D
 }
 
 func (n *node) floatSeededKey() graph.Port {
-	return n.randomKey(uint64(math.Float32bits(n.float("seed", 0))))
+	return n.randomKey(uint64(math.Float32bits(n.Float("seed", 0))))
 }
 
 func (n *node) randomKey(given uint64) graph.Port {
 	var seed state.Seed
-	if n.has("seed") {
+	if n.Given("seed") {
 		seed = state.Seed{given, 1} // zero is a seed like any other here
 	}
 	return n.Add(ops.NewRandomKey(n.Name(), seed))
@@ -84,17 +84,17 @@ func (n *node) randomKey(given uint64) graph.Port {
 func dropout(n *node) []graph.Port {
 	const firstWithBoolMask, firstWithInputs = 10, 12
 	if n.opset < firstWithInputs {
-		n.ignore("ratio", "is_test", "consumed_inputs") // these versions only infer
+		n.Ignore("ratio", "is_test") // these versions only infer
 	}
 	x := n.In(0)
-	if n.Has(2) && !isConstantFalse(n.In(2)) {
+	if n.Has(2) && !isConstant(n.In(2), false) {
 		ratio := n.Const(tensor.Scalar(0.5))
 		if n.Has(1) {
 			ratio = n.In(1)
 		}
-		return n.Emit(ops.Dropout{}, n.randomKey(uint64(n.integer("seed", 0))), x, ratio, n.In(2))
+		return n.Emit(ops.Dropout{}, n.randomKey(uint64(n.Integer("seed", 0))), x, ratio, n.In(2))
 	}
-	n.ignore("seed")
+	n.Ignore("seed")
 	if !n.wants(1) {
 		return []graph.Port{x}
 	}
@@ -102,9 +102,4 @@ func dropout(n *node) []graph.Port {
 		return []graph.Port{x, n.Add(ops.FillLike{Ones: true}, x)}
 	}
 	return []graph.Port{x, n.Add(ops.Fill{}, n.Add(ops.Shape{}, x), n.Const(tensor.Scalar(true)))}
-}
-
-func isConstantFalse(p graph.Port) bool {
-	values, err := tensor.Data[bool](p.Desc().Value)
-	return err == nil && len(values) == 1 && !values[0]
 }

@@ -9,29 +9,29 @@ import (
 
 func init() {
 	register(table{
-		"RNN": func(n *node) []graph.Port { return n.as(ops.RNN{Recurrence: recurrence(n)}) },
+		"RNN": func(n *node) []graph.Port { return n.As(ops.RNN{Recurrence: recurrence(n)}) },
 		"GRU": func(n *node) []graph.Port {
-			return n.as(ops.GRU{Recurrence: recurrence(n), LinearBeforeReset: n.flag("linear_before_reset", false)})
+			return n.As(ops.GRU{Recurrence: recurrence(n), LinearBeforeReset: n.Flag("linear_before_reset", false)})
 		},
 		"LSTM": func(n *node) []graph.Port {
-			return n.as(ops.LSTM{Recurrence: recurrence(n), InputForget: n.flag("input_forget", false)})
+			return n.As(ops.LSTM{Recurrence: recurrence(n), InputForget: n.Flag("input_forget", false)})
 		},
 	})
 }
 
 func recurrence(n *node) ops.Recurrence {
-	n.ignore("output_sequence") // before opset 7, it says whether the first output is wanted
+	n.Ignore("output_sequence") // before opset 7, it says whether the first output is wanted
 	r := ops.Recurrence{
-		BatchFirst: n.flag("layout", false), Hidden: n.integer("hidden_size", 0), Clip: n.float("clip", 0),
+		BatchFirst: n.Flag("layout", false), Hidden: n.Integer("hidden_size", 0), Clip: n.Float("clip", 0),
 		Activations: gateActivations(n),
 	}
-	switch n.choice("direction", "forward", "reverse", "bidirectional") {
+	switch n.Choice("direction", "forward", "reverse", "bidirectional") {
 	case "reverse":
 		r.Direction = ops.Backward
 	case "bidirectional":
 		r.Direction = ops.Bidirectional
 	}
-	if n.has("clip") && !(r.Clip > 0) {
+	if n.Given("clip") && !(r.Clip > 0) {
 		n.Fail("clip is %v, which is not positive", r.Clip)
 	}
 	// RNN's default lists two activations whatever the direction, and some exporters write it out.
@@ -62,8 +62,8 @@ var knownGateActivations = map[string]struct {
 // gateActivations hands out the alphas and betas in order, to the activations that take them.
 func gateActivations(n *node) []ops.GateActivation {
 	var activations []ops.GateActivation
-	alphas, betas := n.floats("activation_alpha"), n.floats("activation_beta")
-	for _, name := range n.texts("activations") {
+	alphas, betas := n.Floats("activation_alpha"), n.Floats("activation_beta")
+	for _, name := range n.Texts("activations") {
 		known, ok := knownGateActivations[strings.ToLower(name)]
 		if !ok {
 			n.Fail("activation %q is not supported", name)

@@ -37,7 +37,7 @@ type reducer struct {
 
 func (n *node) reducer(since int) reducer {
 	axes, _ := n.integersOrInput("axes", since, 1)
-	o := ops.Reduce{KeepDims: n.flag("keepdims", true), EmptyIsAll: !n.flag("noop_with_empty_axes", false)}
+	o := ops.Reduce{KeepDims: n.Flag("keepdims", true), EmptyIsAll: !n.Flag("noop_with_empty_axes", false)}
 	if !o.EmptyIsAll && axes.Desc().Value == op.Absent {
 		axes = n.Ints()
 	}
@@ -55,13 +55,8 @@ func plainReduction(kind ops.ReduceKind, since int) mapping {
 
 func sumOf(fn ops.UnaryFn) mapping {
 	return func(n *node) []graph.Port {
-		return []graph.Port{n.reducer(axesAsInput).reduce(ops.ReduceSum, n.Add(ops.Unary{Fn: fn}, n.In(0)))}
+		return []graph.Port{n.reducer(axesAsInput).reduce(ops.ReduceSum, n.Unary(fn, n.In(0)))}
 	}
-}
-
-// inFloats expands an op of input 0 in floats of full width.
-func (n *node) inFloats(expand func(x graph.Port) graph.Port) []graph.Port {
-	return []graph.Port{n.InFloats(n.In(0), n.In(0).Desc().DType, expand)}
 }
 
 func floatReduction(expand func(r reducer, x graph.Port) graph.Port) mapping {
@@ -71,11 +66,11 @@ func floatReduction(expand func(r reducer, x graph.Port) graph.Port) mapping {
 }
 
 func (r reducer) euclideanNorm(x graph.Port) graph.Port {
-	return r.Add(ops.Unary{Fn: ops.Sqrt}, r.reduce(ops.ReduceSum, r.Add(ops.Unary{Fn: ops.Square}, x)))
+	return r.EuclideanNorm(r.op, x, r.axes)
 }
 
 func (r reducer) logSum(x graph.Port) graph.Port {
-	return r.Add(ops.Unary{Fn: ops.Log}, r.reduce(ops.ReduceSum, x))
+	return r.Unary(ops.Log, r.reduce(ops.ReduceSum, x))
 }
 
 // logSumExp takes out the greatest value, if it is finite, so that nothing overflows.
@@ -83,14 +78,14 @@ func (r reducer) logSumExp(x graph.Port) graph.Port {
 	keeping := r
 	keeping.op.KeepDims = true
 	peak := keeping.reduce(ops.ReduceMax, x)
-	peak = r.Add(ops.Select{}, r.Add(ops.Unary{Fn: ops.IsFinite}, peak), peak, r.Like(0, x))
-	rest := r.logSum(r.Add(ops.Unary{Fn: ops.Exp}, r.Add(ops.Binary{Fn: ops.Sub}, x, peak)))
-	return r.Add(ops.Binary{Fn: ops.Add}, rest, r.reduce(ops.ReduceMax, peak))
+	peak = r.Add(ops.Select{}, r.Unary(ops.IsFinite, peak), peak, r.Like(0, x))
+	rest := r.logSum(r.Unary(ops.Exp, r.Binary(ops.Sub, x, peak)))
+	return r.Binary(ops.Add, rest, r.reduce(ops.ReduceMax, peak))
 }
 
 func argReduction(least bool) mapping {
 	return func(n *node) []graph.Port {
-		o := ops.ArgReduce{Least: least, Last: n.flag("select_last_index", false), KeepDims: n.flag("keepdims", true)}
-		return n.Emit(o, n.In(0), n.Int(n.integer("axis", 0)))
+		o := ops.ArgReduce{Least: least, Last: n.Flag("select_last_index", false), KeepDims: n.Flag("keepdims", true)}
+		return n.Emit(o, n.In(0), n.Int(n.Integer("axis", 0)))
 	}
 }

@@ -2,22 +2,13 @@ package onnx
 
 import (
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/importer"
 	"github.com/gerun/gerun/internal/ops"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
 
 func init() { register(table{"Resize": resize, "Upsample": upsample}) }
-
-// named reads a text attribute that stands for one of some values.
-func named[T any](n *node, attribute, otherwise string, values map[string]T) T {
-	name := n.text(attribute, otherwise)
-	value, ok := values[name]
-	if !ok {
-		n.Fail("%s %q is not supported", attribute, name)
-	}
-	return value
-}
 
 // interpolations has the names of every op and opset.
 var interpolations = map[string]ops.Interpolation{
@@ -30,23 +21,23 @@ func resize(n *node) []graph.Port {
 		return upsample(n)
 	}
 	o := ops.Resize{
-		Axes: n.integers("axes"),
-		Mode: named(n, "mode", "nearest", interpolations),
-		Coordinates: named(n, "coordinate_transformation_mode", "half_pixel", map[string]ops.Coordinates{
+		Axes: n.Integers("axes"),
+		Mode: importer.Named(n.Node, "mode", "nearest", interpolations),
+		Coordinates: importer.Named(n.Node, "coordinate_transformation_mode", "half_pixel", map[string]ops.Coordinates{
 			"half_pixel": ops.HalfPixel, "half_pixel_symmetric": ops.HalfPixelSymmetric, "pytorch_half_pixel": ops.HalfPixelOrFirst,
 			"tf_half_pixel_for_nn": ops.HalfPixelUnshifted, "align_corners": ops.AlignCorners, "asymmetric": ops.Asymmetric,
 			"tf_crop_and_resize": ops.WithinRegion,
 		}),
-		Nearest: named(n, "nearest_mode", "round_prefer_floor", map[string]ops.NearestRule{
+		Nearest: importer.Named(n.Node, "nearest_mode", "round_prefer_floor", map[string]ops.NearestRule{
 			"round_prefer_floor": ops.NearestHalfDown, "round_prefer_ceil": ops.NearestHalfUp, "floor": ops.NearestFloor, "ceil": ops.NearestCeil,
 		}),
-		Aspect: named(n, "keep_aspect_ratio_policy", "stretch", map[string]ops.AspectRule{
+		Aspect: importer.Named(n.Node, "keep_aspect_ratio_policy", "stretch", map[string]ops.AspectRule{
 			"stretch": ops.AspectStretch, "not_larger": ops.AspectNotLarger, "not_smaller": ops.AspectNotSmaller,
 		}),
-		Antialias:      n.flag("antialias", false),
-		ExcludeOutside: n.flag("exclude_outside", false),
-		CubicA:         n.float("cubic_coeff_a", -0.75),
-		Extrapolation:  n.float("extrapolation_value", 0),
+		Antialias:      n.Flag("antialias", false),
+		ExcludeOutside: n.Flag("exclude_outside", false),
+		CubicA:         n.Float("cubic_coeff_a", -0.75),
+		Extrapolation:  n.Float("extrapolation_value", 0),
 	}
 	inputs := []graph.Port{n.In(0), n.Optional(3), n.Optional(2)}
 	if o.Coordinates == ops.WithinRegion {
@@ -57,14 +48,14 @@ func resize(n *node) []graph.Port {
 
 // upsample is also the first form of Resize.
 func upsample(n *node) []graph.Port {
-	o := ops.Resize{Mode: named(n, "mode", "nearest", interpolations), Coordinates: ops.Asymmetric, Nearest: ops.NearestCeilIfShrinking}
+	o := ops.Resize{Mode: importer.Named(n.Node, "mode", "nearest", interpolations), Coordinates: ops.Asymmetric, Nearest: ops.NearestCeilIfShrinking}
 	if o.Mode == ops.InterpolateCubic {
 		return n.Fail("cubic interpolation needs Resize of opset 11 or later")
 	}
 	scales, given := n.floatsOrInput("scales", 9, 1)
 	if !given && n.opset < 7 {
-		n.require("height_scale", "width_scale")
-		scales = n.Const(tensor.Vector(1, 1, n.float("height_scale", 1), n.float("width_scale", 1)))
+		n.Require("height_scale", "width_scale")
+		scales = n.Const(tensor.Vector(1, 1, n.Float("height_scale", 1), n.Float("width_scale", 1)))
 	} else if !given {
 		return n.Fail("the scales are missing")
 	}

@@ -55,8 +55,8 @@ func (r rotation) turnAll(n *node, x graph.Port) graph.Port {
 }
 
 func (n *node) rotationOf(cos, sin graph.Port) rotation {
-	r := rotation{cos: cos, sin: sin, interleaved: n.flag("interleaved", false)}
-	if n.integer("rotary_embedding_dim", 0) != 0 {
+	r := rotation{cos: cos, sin: sin, interleaved: n.Flag("interleaved", false)}
+	if n.Integer("rotary_embedding_dim", 0) != 0 {
 		r.width = n.Int(n.positive("rotary_embedding_dim"))
 	}
 	return r
@@ -68,7 +68,7 @@ func rotaryEmbedding(n *node) []graph.Port {
 		r = r.at(n, n.In(3))
 	}
 	ranks := []int{4, 3}
-	if n.integer("num_heads", 0) != 0 {
+	if n.Integer("num_heads", 0) != 0 {
 		ranks = []int{3, 4}
 	}
 	x, rank := n.ranked(0, ranks...)
@@ -80,19 +80,19 @@ func rotaryEmbedding(n *node) []graph.Port {
 
 func microsoftRotaryEmbedding(n *node) []graph.Port {
 	n.onlyInteger("is_packed_batching", 0)
-	if scale := n.float("scale", 1); scale != 1 {
+	if scale := n.Float("scale", 1); scale != 1 {
 		n.Fail("scale %v is not supported", scale)
 	}
 	x, rank := n.ranked(0, 3, 4)
-	if heads := n.integer("num_heads", 0); rank == 3 && heads != 0 {
+	if heads := n.Integer("num_heads", 0); rank == 3 && heads != 0 {
 		x = n.splitHeads(x, n.positive("num_heads"))
 	} else if rank == 3 {
-		size := n.Binary(ops.Mul, n.dimension(n.In(2), 1), n.Int(2))
+		size := n.Binary(ops.Mul, n.Dimension(n.In(2), 1), n.Int(2))
 		x = n.Add(ops.Transpose{}, n.Add(ops.Reshape{CopyZeros: true}, x, n.vector(n.Int(0), n.Int(0), n.Int(-1), size)), n.Ints(0, 2, 1, 3))
 	}
 	positions, positionsRank := n.ranked(1, 2, 1, 0)
 	if positionsRank < 2 { // just the first position
-		positions = n.unsqueezed(n.Binary(ops.Add, n.upTo(n.dimension(x, 2)), n.Add(ops.Reshape{}, positions, n.Ints(1))), 0)
+		positions = n.unsqueezed(n.Binary(ops.Add, n.upTo(n.Dimension(x, 2)), n.Add(ops.Reshape{}, positions, n.Ints(1))), 0)
 	}
 	y := n.rotationOf(n.In(2), n.In(3)).at(n, positions).turn(n, x)
 	if rank == 3 {

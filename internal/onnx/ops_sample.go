@@ -1,7 +1,10 @@
 package onnx
 
 import (
+	"slices"
+
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/importer"
 	"github.com/gerun/gerun/internal/ops"
 )
 
@@ -9,10 +12,11 @@ func init() {
 	register(table{
 		"GridSample": gridSample,
 		"RoiAlign":   roiAlign,
+		"MaxRoiPool": maxRoiPool,
 		"DeformConv": deformConv,
-		"AffineGrid": func(n *node) []graph.Port { return n.as(ops.AffineGrid{AlignCorners: n.flag("align_corners", false)}) },
+		"AffineGrid": func(n *node) []graph.Port { return n.As(ops.AffineGrid{AlignCorners: n.Flag("align_corners", false)}) },
 		"NonMaxSuppression": func(n *node) []graph.Port {
-			return n.as(ops.ClassSuppression{Centered: n.flag("center_point_box", false)})
+			return n.As(ops.ClassSuppression{Centered: n.Flag("center_point_box", false)})
 		},
 	})
 	registerIn(domainMicrosoft, table{"GridSample": gridSample})
@@ -20,11 +24,11 @@ func init() {
 
 func gridSample(n *node) []graph.Port {
 	return []graph.Port{n.onImage(ops.GridSample{
-		Mode: named(n, "mode", "linear", interpolations),
-		Padding: named(n, "padding_mode", "zeros", map[string]ops.SamplePadding{
+		Mode: importer.Named(n.Node, "mode", "linear", interpolations),
+		Padding: importer.Named(n.Node, "padding_mode", "zeros", map[string]ops.SamplePadding{
 			"zeros": ops.SampleZeros, "border": ops.SampleBorder, "reflection": ops.SampleReflection,
 		}),
-		AlignCorners: n.flag("align_corners", false),
+		AlignCorners: n.Flag("align_corners", false),
 	}, n.In(1))}
 }
 
@@ -34,17 +38,24 @@ func roiAlign(n *node) []graph.Port {
 		coordinates = "output_half_pixel"
 	}
 	return []graph.Port{n.onImage(ops.RoiAlign{
-		Height: n.integer("output_height", 1), Width: n.integer("output_width", 1),
-		Scale: n.float("spatial_scale", 1), Samples: n.integer("sampling_ratio", 0), Max: n.choice("mode", "avg", "max") == "max",
-		HalfPixel: named(n, "coordinate_transformation_mode", coordinates, map[string]bool{"half_pixel": true, "output_half_pixel": false}),
+		Height: n.Integer("output_height", 1), Width: n.Integer("output_width", 1),
+		Scale: n.Float("spatial_scale", 1), Samples: n.Integer("sampling_ratio", 0), Max: n.Choice("mode", "avg", "max") == "max",
+		HalfPixel: importer.Named(n.Node, "coordinate_transformation_mode", coordinates, map[string]bool{"half_pixel": true, "output_half_pixel": false}),
 	}, n.In(1), n.In(2))}
 }
 
 func deformConv(n *node) []graph.Port {
-	toLast := ops.MoveAxis{From: 1, To: -1}
-	others := []graph.Port{n.convFilter(n.In(1)), n.Add(toLast, n.In(2)), n.Optional(3)}
+	others := []graph.Port{n.convFilter(n.In(1)), n.ChannelsLast(n.In(2)), n.Optional(3)}
 	if n.Has(4) {
-		others = append(others, n.Add(toLast, n.In(4)))
+		others = append(others, n.ChannelsLast(n.In(4)))
 	}
-	return []graph.Port{n.onImage(ops.DeformConv{Window: n.convWindow(), Groups: n.convGroups(), OffsetGroups: n.integer("offset_group", 1)}, others...)}
+	return []graph.Port{n.onImage(ops.DeformConv{Window: n.convWindow(), Groups: n.convGroups(), OffsetGroups: n.Integer("offset_group", 1)}, others...)}
+}
+
+func maxRoiPool(n *node) []graph.Port {
+	shape := n.Integers("pooled_shape")
+	if len(shape) != 2 || slices.Min(shape) < 1 {
+		return n.Fail("pooled_shape is %v, not a height and a width", shape)
+	}
+	return []graph.Port{n.onImage(ops.RoiPool{Height: shape[0], Width: shape[1], Scale: n.Float("spatial_scale", 1)}, n.In(1))}
 }

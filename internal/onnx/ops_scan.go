@@ -22,8 +22,8 @@ type scan struct {
 }
 
 func mapScan(n *node) []graph.Port {
-	n.require("num_scan_inputs")
-	inputs, scanned := n.Inputs(), n.integer("num_scan_inputs", 0)
+	n.Require("num_scan_inputs")
+	inputs, scanned := n.Inputs(), n.Integer("num_scan_inputs", 0)
 	if n.opset < 9 && len(inputs) > 0 {
 		inputs = inputs[1:]
 	}
@@ -44,7 +44,7 @@ func mapScan(n *node) []graph.Port {
 
 // oneEach reads a list of count integers, which are zeros if it is left out.
 func (n *node) oneEach(name string, count int) []int {
-	values := n.integers(name)
+	values := n.Integers(name)
 	if len(values) == count {
 		return values
 	}

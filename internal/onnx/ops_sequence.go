@@ -9,7 +9,7 @@ import (
 func init() {
 	register(table{
 		"SequenceEmpty": func(n *node) []graph.Port {
-			return n.as(ops.ListNew{Item: graph.Desc{DType: n.dtype("dtype", tensor.Float32)}})
+			return n.As(ops.ListNew{Item: graph.Desc{DType: n.dtype("dtype", tensor.Float32)}})
 		},
 		"SequenceConstruct": func(n *node) []graph.Port {
 			list := n.sequenceFor(n.In(0))
@@ -23,17 +23,17 @@ func init() {
 		"SequenceAt":     direct(ops.ListGet{FromEnd: true}),
 		"SequenceLength": direct(ops.ListLength{}),
 		"SplitToSequence": func(n *node) []graph.Port {
-			o := ops.ListSplit{Axis: n.integer("axis", 0), Squeeze: !n.flag("keepdims", true)}
+			o := ops.ListSplit{Axis: n.Integer("axis", 0), Squeeze: !n.Flag("keepdims", true)}
 			return n.Emit(o, n.sequenceFor(n.In(0)), n.In(0), n.Optional(1))
 		},
 		"ConcatFromSequence": func(n *node) []graph.Port {
-			n.require("axis")
-			return n.as(ops.ListConcat{Axis: n.integer("axis", 0), NewAxis: n.flag("new_axis", false)})[:1]
+			n.Require("axis")
+			return n.As(ops.ListConcat{Axis: n.Integer("axis", 0), NewAxis: n.Flag("new_axis", false)})[:1]
 		},
 
 		// An optional that holds a value is that value itself, so that a plain tensor can be fed for one.
 		"Optional": func(n *node) []graph.Port {
-			if n.ignore("type"); n.Has(0) {
+			if n.Ignore("type"); n.Has(0) {
 				return []graph.Port{n.In(0)}
 			}
 			return n.Emit(ops.OptionalOf{})
@@ -44,7 +44,7 @@ func init() {
 			if d := n.In(0).Desc(); d.DType != tensor.Opaque {
 				held = d.Like()
 			}
-			return n.as(ops.OptionalGet{Descs: []graph.Desc{held}})
+			return n.As(ops.OptionalGet{Descs: []graph.Desc{held}})
 		},
 	})
 }

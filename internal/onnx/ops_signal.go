@@ -27,7 +27,7 @@ func dft(n *node) []graph.Port {
 	} else if !given {
 		axis = n.Int(-2)
 	}
-	return n.Emit(ops.FFT{Inverse: n.flag("inverse", false), Half: n.flag("onesided", false), Pairs: true}, n.In(0), axis, n.Optional(1))
+	return n.Emit(ops.FFT{Inverse: n.Flag("inverse", false), Half: n.Flag("onesided", false), Pairs: true}, n.In(0), axis, n.Optional(1))
 }
 
 func stft(n *node) []graph.Port {
@@ -38,18 +38,18 @@ func stft(n *node) []graph.Port {
 	case n.Has(2):
 		length = n.Add(ops.Size{}, n.In(2))
 	default:
-		length = n.Add(ops.Gather{}, n.Add(ops.Shape{}, n.In(0)), n.Int(1))
+		length = n.Dimension(n.In(0), 1)
 	}
 	frames := n.Add(ops.Frames{}, n.In(0), n.In(1), length)
 	if n.Has(2) {
-		frames = n.Add(ops.Binary{Fn: ops.Mul}, frames, n.Add(ops.Reshape{}, n.In(2), n.Ints(-1, 1)))
+		frames = n.Binary(ops.Mul, frames, n.Add(ops.Reshape{}, n.In(2), n.Ints(-1, 1)))
 	}
-	return n.Emit(ops.FFT{Half: n.flag("onesided", true), Pairs: true}, frames, n.Int(2))
+	return n.Emit(ops.FFT{Half: n.Flag("onesided", true), Pairs: true}, frames, n.Int(2))
 }
 
 func cosineWindow(a, b, c float64) mapping {
 	return func(n *node) []graph.Port {
-		window := n.Add(ops.CosineWindow{Terms: [3]float64{a, b, c}, Periodic: n.flag("periodic", true)}, n.In(0))
+		window := n.Add(ops.CosineWindow{Terms: [3]float64{a, b, c}, Periodic: n.Flag("periodic", true)}, n.In(0))
 		return n.Emit(ops.Cast{To: n.dtype("output_datatype", tensor.Float32)}, window)
 	}
 }

@@ -11,7 +11,7 @@ func init() {
 		"LogSoftmax": softmax(true),
 		"Hardmax": func(n *node) []graph.Port {
 			axis, trailing := n.softmaxAxis()
-			return n.as(ops.Hardmax{Axis: axis, Trailing: trailing})
+			return n.As(ops.Hardmax{Axis: axis, Trailing: trailing})
 		},
 		"NegativeLogLikelihoodLoss": func(n *node) []graph.Port { return []graph.Port{n.labelLoss(n.In(0))} },
 		"SoftmaxCrossEntropyLoss": func(n *node) []graph.Port {
@@ -24,9 +24,9 @@ func init() {
 // softmaxAxis also says whether the axes after it count too, as they do before opset 13.
 func (n *node) softmaxAxis() (axis int, trailing bool) {
 	if n.opset >= 13 {
-		return n.integer("axis", -1), false
+		return n.Integer("axis", -1), false
 	}
-	if axis = n.integer("axis", 1); axis == -1 || axis >= 0 && axis == n.In(0).Desc().Rank()-1 {
+	if axis = n.Integer("axis", 1); axis == -1 || axis >= 0 && axis == n.In(0).Desc().Rank()-1 {
 		return -1, false
 	}
 	return axis, true
@@ -35,19 +35,19 @@ func (n *node) softmaxAxis() (axis int, trailing bool) {
 func softmax(log bool) mapping {
 	return func(n *node) []graph.Port {
 		axis, trailing := n.softmaxAxis()
-		return n.as(ops.Softmax{Axis: axis, Trailing: trailing, Log: log})
+		return n.As(ops.Softmax{Axis: axis, Trailing: trailing, Log: log})
 	}
 }
 
 func (n *node) labelLoss(logs graph.Port) graph.Port {
-	each := n.Node(ops.LabelLoss{Ignores: n.has("ignore_index"), Ignored: n.integer("ignore_index", 0)}, logs, n.In(1), n.Optional(2))
-	switch n.choice("reduction", "mean", "sum", "none") {
+	each := n.AddNode(ops.LabelLoss{Ignores: n.Given("ignore_index"), Ignored: n.Integer("ignore_index", 0)}, logs, n.In(1), n.Optional(2))
+	switch n.Choice("reduction", "mean", "sum", "none") {
 	case "none":
 		return each.Out(0)
 	case "sum":
 		return n.Add(ops.Reduce{}, each.Out(0))
 	default: // as a ratio of means, which cannot overflow a narrow type
 		mean := ops.Reduce{Kind: ops.ReduceMean}
-		return n.Add(ops.Binary{Fn: ops.Div}, n.Add(mean, each.Out(0)), n.Add(mean, each.Out(1)))
+		return n.Binary(ops.Div, n.Add(mean, each.Out(0)), n.Add(mean, each.Out(1)))
 	}
 }

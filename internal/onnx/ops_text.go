@@ -14,10 +14,10 @@ func init() {
 		"StringConcat":     direct(ops.Binary{Fn: ops.Add}),
 		"StringNormalizer": stringNormalizer,
 		"StringSplit": func(n *node) []graph.Port {
-			return n.as(ops.SplitTextPadded{Separator: n.text("delimiter", ""), MaxSplits: n.integer("maxsplit", -1)})
+			return n.As(ops.SplitTextPadded{Separator: n.Text("delimiter", ""), MaxSplits: n.Integer("maxsplit", -1)})
 		},
 		"RegexFullMatch": func(n *node) []graph.Port {
-			return n.Emit(ops.RegexMatch{}, n.In(0), n.Const(tensor.Scalar(n.text("pattern", ""))))
+			return n.Emit(ops.RegexMatch{}, n.In(0), n.Const(tensor.Scalar(n.Text("pattern", ""))))
 		},
 		"TfIdfVectorizer": tfIdfVectorizer,
 	})
@@ -25,16 +25,16 @@ func init() {
 }
 
 func stringNormalizer(n *node) []graph.Port {
-	if locale := n.text("locale", ""); strings.HasPrefix(locale, "tr") || strings.HasPrefix(locale, "az") {
+	if locale := n.Text("locale", ""); strings.HasPrefix(locale, "tr") || strings.HasPrefix(locale, "az") {
 		return n.Fail("locale %q has its own rules for letter case, which are not supported", locale)
 	}
-	o := ops.DropWords{Words: n.texts("stopwords"), IgnoreCase: !n.flag("is_case_sensitive", false)}
+	o := ops.DropWords{Words: n.Texts("stopwords"), IgnoreCase: !n.Flag("is_case_sensitive", false)}
 	for i := 0; o.IgnoreCase && i < len(o.Words); i++ {
 		o.Words[i] = strings.ToLower(o.Words[i])
 	}
 	slices.Sort(o.Words)
 	kept := n.Add(o, n.In(0))
-	switch n.choice("case_change_action", "NONE", "LOWER", "UPPER") {
+	switch n.Choice("case_change_action", "NONE", "LOWER", "UPPER") {
 	case "LOWER":
 		return n.Emit(ops.EditText{Edit: ops.LowerEachCharacter}, kept)
 	case "UPPER":
@@ -45,27 +45,27 @@ func stringNormalizer(n *node) []graph.Port {
 }
 
 func tokenizer(n *node) []graph.Port {
-	if n.has("tokenexp") == n.has("separators") {
+	if n.Given("tokenexp") == n.Given("separators") {
 		return n.Fail("it needs either tokenexp or separators")
 	}
-	return n.as(ops.Tokenize{
-		Pattern: n.text("tokenexp", ""), Separators: n.texts("separators"),
-		Shortest: n.integer("mincharnum", 1), Pad: n.text("pad_value", ""), Marks: n.flag("mark", false),
+	return n.As(ops.Tokenize{
+		Pattern: n.Text("tokenexp", ""), Separators: n.Texts("separators"),
+		Shortest: n.Integer("mincharnum", 1), Pad: n.Text("pad_value", ""), Marks: n.Flag("mark", false),
 	})
 }
 
 func tfIdfVectorizer(n *node) []graph.Port {
-	n.require("mode", "min_gram_length", "max_gram_length", "ngram_counts", "ngram_indexes")
+	n.Require("mode", "min_gram_length", "max_gram_length", "ngram_counts", "ngram_indexes")
 	pool, tokens := n.textsOrIntegers("pool_strings", "pool_int64s"), n.In(0)
 	if pool.DType() == tensor.Int64 {
-		tokens = n.Add(ops.Cast{To: tensor.Int64}, tokens)
+		tokens = n.asInt64(tokens)
 	}
 	keys := n.Const(pool)
 	counts := n.Add(ops.CountNGrams{
-		Starts: n.integers("ngram_counts"), Columns: n.integers("ngram_indexes"),
-		Shortest: n.integer("min_gram_length", 1), Longest: n.integer("max_gram_length", 1), Skips: n.integer("max_skip_count", 0),
+		Starts: n.Integers("ngram_counts"), Columns: n.Integers("ngram_indexes"),
+		Shortest: n.Integer("min_gram_length", 1), Longest: n.Integer("max_gram_length", 1), Skips: n.Integer("max_skip_count", 0),
 	}, n.Add(ops.FindKeys{}, tokens, keys), n.Add(ops.FindKeys{}, keys, keys))
-	mode, weights := n.choice("mode", "TF", "IDF", "TFIDF"), n.floats("weights")
+	mode, weights := n.Choice("mode", "TF", "IDF", "TFIDF"), n.Floats("weights")
 	if mode == "IDF" {
 		counts = n.withFloats(ops.Minimum, counts, 1)
 	}

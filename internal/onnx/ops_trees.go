@@ -47,9 +47,9 @@ func numbered[T any](n *node, name string, number int, choices []T) T {
 // doubles reads numbers that may be a list of floats or a tensor, under that name or with _as_tensor after it.
 func (n *node) doubles(name string) []float64 {
 	t := n.tensor(name + "_as_tensor")
-	if n.attrs[name].GetType() == onnxpb.AttributeProto_TENSOR {
+	if _, isTensor := n.Attributes()[name].(*onnxpb.TensorProto); isTensor {
 		t = n.tensor(name)
-	} else if floats := n.floats(name); t == nil {
+	} else if floats := n.Floats(name); t == nil {
 		t = tensor.Vector(floats...)
 	}
 	if t == nil {
@@ -72,8 +72,8 @@ func (n *node) sameLengths(prefix string, lengths ...int) bool {
 
 // treeBranches reads what all three ops say alike of each node.
 func treeBranches(n *node, values []float64) []ops.TreeNode {
-	n.ignore("nodes_hitrates", "nodes_hitrates_as_tensor")
-	features, missing := n.integers("nodes_featureids"), n.integers("nodes_missing_value_tracks_true")
+	n.Ignore("nodes_hitrates", "nodes_hitrates_as_tensor")
+	features, missing := n.Integers("nodes_featureids"), n.Integers("nodes_missing_value_tracks_true")
 	if !n.sameLengths("nodes", len(values), len(features), cmp.Or(len(missing), len(values))) {
 		return nil
 	}
@@ -89,12 +89,12 @@ func treeBranches(n *node, values []float64) []ops.TreeNode {
 
 func treeEnsemble(n *node) []graph.Port {
 	f := ops.Forest{
-		Nodes: treeBranches(n, n.doubles("nodes_splits")), Targets: n.integer("n_targets", 1),
-		Combine: numbered(n, "aggregate_function", n.integer("aggregate_function", 1), treeReductions),
+		Nodes: treeBranches(n, n.doubles("nodes_splits")), Targets: n.Integer("n_targets", 1),
+		Combine: numbered(n, "aggregate_function", n.Integer("aggregate_function", 1), treeReductions),
 	}
-	modes, targets, weights := n.doubles("nodes_modes"), n.integers("leaf_targetids"), n.doubles("leaf_weights")
-	next := [2][]int{n.integers("nodes_falsenodeids"), n.integers("nodes_truenodeids")}
-	isLeaf := [2][]int{n.integers("nodes_falseleafs"), n.integers("nodes_trueleafs")}
+	modes, targets, weights := n.doubles("nodes_modes"), n.Integers("leaf_targetids"), n.doubles("leaf_weights")
+	next := [2][]int{n.Integers("nodes_falsenodeids"), n.Integers("nodes_truenodeids")}
+	isLeaf := [2][]int{n.Integers("nodes_falseleafs"), n.Integers("nodes_trueleafs")}
 	if !n.sameLengths("nodes", len(f.Nodes), len(modes), len(next[0]), len(next[1]), len(isLeaf[0]), len(isLeaf[1])) ||
 		!n.sameLengths("leaf", len(targets), len(weights)) {
 		return nil
@@ -115,14 +115,14 @@ func treeEnsemble(n *node) []graph.Port {
 			branch.Value, f.Sets, members = float64(len(f.Sets)), append(f.Sets, slices.Sorted(slices.Values(members[:end]))), members[end+1:]
 		}
 	}
-	for _, root := range n.integers("tree_roots") {
+	for _, root := range n.Integers("tree_roots") {
 		f.Roots = append(f.Roots, treeLink(root))
 	}
 	for i, target := range targets {
 		f.Leaves = append(f.Leaves, []ops.TreeVote{{Target: target, Weight: weights[i]}})
 	}
 	n.Check(f.Validate())
-	transform := numbered(n, "post_transform", n.integer("post_transform", 0), scoreTransforms)
+	transform := numbered(n, "post_transform", n.Integer("post_transform", 0), scoreTransforms)
 	return n.Emit(ops.CastLike{}, transformScoresBy(n, transform, n.Add(f, n.asRows(n.In(0)))), n.In(0))
 }
 
@@ -136,11 +136,11 @@ func treeLink(index int) ops.TreeLink {
 
 // listedForest reads the two older ops, which list leaves among the nodes, and refer to each by its tree and id.
 func listedForest(n *node, votes string) (f ops.Forest) {
-	listed, modes := treeBranches(n, n.doubles("nodes_values")), n.texts("nodes_modes")
-	trees, ids := n.integers("nodes_treeids"), n.integers("nodes_nodeids")
-	next := [2][]int{n.integers("nodes_falsenodeids"), n.integers("nodes_truenodeids")}
-	voteTrees, voteIDs := n.integers(votes+"_treeids"), n.integers(votes+"_nodeids")
-	targets, weights := n.integers(votes+"_ids"), n.doubles(votes+"_weights")
+	listed, modes := treeBranches(n, n.doubles("nodes_values")), n.Texts("nodes_modes")
+	trees, ids := n.Integers("nodes_treeids"), n.Integers("nodes_nodeids")
+	next := [2][]int{n.Integers("nodes_falsenodeids"), n.Integers("nodes_truenodeids")}
+	voteTrees, voteIDs := n.Integers(votes+"_treeids"), n.Integers(votes+"_nodeids")
+	targets, weights := n.Integers(votes+"_ids"), n.doubles(votes+"_weights")
 	if !n.sameLengths("nodes", len(listed), len(modes), len(trees), len(ids), len(next[0]), len(next[1])) ||
 		!n.sameLengths(votes, len(voteTrees), len(voteIDs), len(targets), len(weights)) {
 		return f
@@ -190,19 +190,19 @@ func forestScores(n *node, f ops.Forest, base []float64) graph.Port {
 	if len(base) != f.Targets {
 		n.Fail("there are %d base values for %d scores", len(base), f.Targets)
 	}
-	return n.Add(ops.Binary{Fn: ops.Add}, scores, n.Add(ops.CastLike{}, n.Const(tensor.Vector(base...)), scores))
+	return n.Binary(ops.Add, scores, n.Add(ops.CastLike{}, n.Const(tensor.Vector(base...)), scores))
 }
 
 func treeRegressor(n *node) []graph.Port {
 	f := listedForest(n, "target")
-	f.Targets = n.integer("n_targets", 1)
-	f.Combine = numbered(n, "aggregate_function", slices.Index(treeAggregates, n.text("aggregate_function", "SUM")), treeReductions)
+	f.Targets = n.Integer("n_targets", 1)
+	f.Combine = numbered(n, "aggregate_function", slices.Index(treeAggregates, n.Text("aggregate_function", "SUM")), treeReductions)
 	return []graph.Port{n.asFloat32(n.transformScores(forestScores(n, f, n.doubles("base_values"))))}
 }
 
 func treeClassifier(n *node) []graph.Port {
 	f, labels, base := listedForest(n, "class"), n.textsOrIntegers("classlabels_strings", "classlabels_int64s"), n.doubles("base_values")
-	targets := n.integers("class_ids")
+	targets := n.Integers("class_ids")
 	if labels.Len() != 2 || len(targets) == 0 || slices.Max(targets) > 0 {
 		f.Targets = labels.Len()
 		scores := forestScores(n, f, base)

@@ -41,8 +41,8 @@ func (f *file) refuse(err error) {
 // conjure accounts for a constant's bytes that no file holds, before they are allocated.
 func (f *file) conjure(bytes int64) error {
 	f.unstored += bytes
-	if err := f.limits.CheckTotal(f.unstored, "constants that the file does not spell out"); err != nil {
-		f.refuse(fmt.Errorf("the model is %w", err))
+	if err := importer.CheckUnstored(f.limits, f.unstored); err != nil {
+		f.refuse(err)
 		return f.refusal
 	}
 	return nil
@@ -50,7 +50,7 @@ func (f *file) conjure(bytes int64) error {
 
 // Read imports a model. Weights in external files are read from folder, which may be nil.
 func Read(source importer.Source, folder fs.FS, limits limit.Limits, custom ...importer.CustomOp) (*importer.Model, error) {
-	def, err := parseModel(source)
+	def, err := parseModel(source, limits)
 	if err != nil {
 		return nil, err
 	}
@@ -66,10 +66,10 @@ func Read(source importer.Source, folder fs.FS, limits limit.Limits, custom ...i
 	return model, err
 }
 
-func parseModel(source importer.Source) (*onnxpb.ModelProto, error) {
+func parseModel(source importer.Source, limits limit.Limits) (*onnxpb.ModelProto, error) {
 	var def onnxpb.ModelProto
-	if err := source.Unmarshal(&def); err != nil {
-		return nil, fmt.Errorf("the file is truncated, damaged, or not an ONNX model: %w", err)
+	if err := source.Unmarshal(&def, "an ONNX model", limits); err != nil {
+		return nil, fmt.Errorf("the file is %w", err)
 	}
 	if len(def.GetGraph().GetOutput()) == 0 {
 		return nil, errors.New("the graph has no outputs, or the file is not an ONNX model")

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/importer"
 	"github.com/gerun/gerun/internal/onnx/onnxpb"
 	"github.com/gerun/gerun/op"
 )
@@ -20,7 +21,7 @@ type scope struct {
 	depth  int
 	// prefix goes before the names of nodes, and bound holds the attributes, inside a function.
 	prefix string
-	bound  map[string]*onnxpb.AttributeProto
+	bound  importer.Attributes
 	// capture finds a name of an enclosing scope. Only subgraphs have it.
 	capture func(name string) (graph.Port, error)
 

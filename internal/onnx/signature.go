@@ -4,12 +4,13 @@ import (
 	"fmt"
 
 	"github.com/gerun/gerun/internal/importer"
+	"github.com/gerun/gerun/internal/limit"
 	"github.com/gerun/gerun/internal/onnx/onnxpb"
 )
 
 // Signature lists, in order, the inputs that a model must be fed and its outputs. All must be plain tensors.
-func Signature(data []byte) (inputs, outputs []string, err error) {
-	def, err := parseModel(importer.FromBytes(data))
+func Signature(data []byte, limits limit.Limits) (inputs, outputs []string, err error) {
+	def, err := parseModel(importer.FromBytes(data), limits)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/importer"
 	"github.com/gerun/gerun/internal/memory"
 	"github.com/gerun/gerun/internal/onnx/onnxpb"
 	"github.com/gerun/gerun/tensor"
@@ -40,8 +41,8 @@ func (s *scope) widenSubBytes(opType string, inputs []graph.Port) error {
 }
 
 func (f *file) decodeSubBytes(def *onnxpb.TensorProto) (*tensor.Tensor, error) {
-	kind, shape := subByteTypes[onnxpb.TensorProto_DataType(def.GetDataType())], narrow(def.GetDims())
-	count, err := f.count(tensor.Uint8, shape)
+	kind, shape := subByteTypes[onnxpb.TensorProto_DataType(def.GetDataType())], importer.Convert[int](def.GetDims())
+	count, err := importer.CountElements(f.limits, tensor.Uint8, shape)
 	if err != nil {
 		return nil, err
 	}

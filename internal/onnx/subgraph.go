@@ -15,7 +15,7 @@ type site struct {
 	node  func(o graph.Op, inputs ...graph.Port) *graph.Node
 }
 
-func (n *node) site() site { return site{n, n.scope, n.Node} }
+func (n *node) site() site { return site{n, n.scope, n.AddNode} }
 
 func (s site) add(o graph.Op, inputs ...graph.Port) graph.Port { return s.node(o, inputs...).Out(0) }
 
@@ -124,12 +124,6 @@ func (b *body) seal(name string, arguments, results []graph.Port) *graph.Functio
 	}
 	b.scope.graph.Prune(needed...)
 	return graph.NewFunction(name, b.scope.graph)
-}
-
-// subgraph reads a required graph attribute. On failure it returns nil, whose getters all work.
-func (n *node) subgraph(name string) *onnxpb.GraphProto {
-	n.require(name)
-	return n.attribute(name, onnxpb.AttributeProto_GRAPH).GetG()
 }
 
 // hint returns the type that a subgraph declares for input or output i, if it does.

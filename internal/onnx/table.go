@@ -2,10 +2,8 @@ package onnx
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 
-	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/importer"
 	"github.com/gerun/gerun/internal/onnx/onnxpb"
 )
 
@@ -21,38 +19,30 @@ const (
 // newestOpsets are those of ONNX 1.22. A later one may give an op another meaning.
 var newestOpsets = map[string]int{domainONNX: 27, domainML: 5, domainPreview: 1, domainTraining: 1, domainMicrosoft: 1}
 
-// A mapping adds the nodes for one ONNX op, and returns that op's outputs in order.
-// It may leave out, or give as zero ports, those that the node does not want.
-type mapping func(n *node) []graph.Port
+type (
+	// A mapping may leave out, or give as zero ports, the outputs that the node does not want.
+	mapping = importer.Mapping[*node]
+	// table maps the op names of one domain. Each ops_*.go file registers a family or a few.
+	table = importer.Table[*node]
+)
 
-// table maps the op names of one domain. Each ops_*.go file registers one family.
-type table map[string]mapping
-
-// mappings is keyed by qualified names.
-var mappings = map[string]mapping{}
+var (
+	// mappings is keyed by qualified names.
+	mappings = importer.Common[*node]()
+	direct   = importer.Direct[*node]
+)
 
 // register adds ops of the default domain.
-func register(family table) { registerIn(domainONNX, family) }
+func register(family table) { mappings.Add(family) }
 
 func registerIn(domain string, family table) {
 	for name, m := range family {
-		if name = qualified(domain, name); mappings[name] != nil {
-			panic("two mappings for " + name)
-		}
-		mappings[name] = m
+		register(table{qualified(domain, name): m})
 	}
 }
 
 // Ops lists the ONNX ops that have a mapping. Those outside the default domain have theirs and a dot before the name.
-func Ops() []string { return slices.Sorted(maps.Keys(mappings)) }
-
-// direct maps onto an op that takes the same inputs and needs no attributes. It ignores the attributes named.
-func direct(o graph.Op, ignored ...string) mapping {
-	return func(n *node) []graph.Port {
-		n.ignore(ignored...)
-		return n.as(o)
-	}
-}
+func Ops() []string { return mappings.Names() }
 
 func domainOf(written string) string {
 	if written == "" {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gerun/gerun/internal/importer"
 	"github.com/gerun/gerun/internal/memory"
 	"github.com/gerun/gerun/internal/onnx/onnxpb"
 	"github.com/gerun/gerun/tensor"
@@ -14,11 +15,11 @@ func (f *file) decodeTensor(p *onnxpb.TensorProto) (*tensor.Tensor, error) {
 	if err != nil {
 		return nil, err
 	}
-	return f.decodeAs(dtype, narrow(p.GetDims()), p)
+	return f.decodeAs(dtype, importer.Convert[int](p.GetDims()), p)
 }
 
 func (f *file) decodeAs(dtype tensor.DType, shape tensor.Shape, p *onnxpb.TensorProto) (*tensor.Tensor, error) {
-	count, err := f.count(dtype, shape)
+	count, err := importer.CountElements(f.limits, dtype, shape)
 	if err != nil {
 		return nil, err
 	}
@@ -37,18 +38,6 @@ func (f *file) decodeAs(dtype tensor.DType, shape tensor.Shape, p *onnxpb.Tensor
 	return memory.Adopt(dtype, shape, typedValues(dtype, p).Bytes())
 }
 
-// count returns the number of elements of a tensor that is within the limits.
-func (f *file) count(dtype tensor.DType, shape tensor.Shape) (int, error) {
-	count, err := shape.Count()
-	if err != nil {
-		return 0, err
-	}
-	if err := f.limits.CheckTensor(count, dtype.Size()); err != nil {
-		return 0, fmt.Errorf("%s%s is %w", dtype, shape, err)
-	}
-	return count, nil
-}
-
 // typedValues returns a vector with the bytes of the list that holds values of that type.
 func typedValues(dtype tensor.DType, p *onnxpb.TensorProto) *tensor.Tensor {
 	switch dtype {
@@ -61,22 +50,14 @@ func typedValues(dtype tensor.DType, p *onnxpb.TensorProto) *tensor.Tensor {
 	case tensor.Uint64:
 		return tensor.Vector(p.GetUint64Data()...)
 	case tensor.Uint32:
-		return truncated[uint32](p.GetUint64Data())
+		return tensor.Vector(importer.Convert[uint32](p.GetUint64Data())...)
 	case tensor.Int32:
 		return tensor.Vector(p.GetInt32Data()...)
 	case tensor.Int16, tensor.Uint16, tensor.Float16, tensor.BFloat16:
-		return truncated[uint16](p.GetInt32Data())
+		return tensor.Vector(importer.Convert[uint16](p.GetInt32Data())...)
 	default:
-		return truncated[uint8](p.GetInt32Data())
+		return tensor.Vector(importer.Convert[uint8](p.GetInt32Data())...)
 	}
-}
-
-func truncated[To uint8 | uint16 | uint32, From int32 | uint64](values []From) *tensor.Tensor {
-	low := make([]To, len(values))
-	for i, v := range values {
-		low[i] = To(v)
-	}
-	return tensor.Vector(low...)
 }
 
 // decodeSparse returns the dense form of a sparse tensor.
@@ -85,8 +66,8 @@ func (f *file) decodeSparse(p *onnxpb.SparseTensorProto) (*tensor.Tensor, error)
 	if err != nil {
 		return nil, err
 	}
-	shape := tensor.Shape(narrow(p.GetDims()))
-	if _, err := f.count(values.DType(), shape); err != nil {
+	shape := tensor.Shape(importer.Convert[int](p.GetDims()))
+	if _, err := importer.CountElements(f.limits, values.DType(), shape); err != nil {
 		return nil, err
 	}
 	offsets, err := f.sparseOffsets(p.GetIndices(), values.Len(), shape)

@@ -72,7 +72,7 @@ func (r Runner) Run(ctx context.Context, folder string) error {
 	if err != nil {
 		return err
 	}
-	inputs, outputs, err := onnx.Signature(data)
+	inputs, outputs, err := onnx.Signature(data, r.Limits)
 	if err != nil {
 		return err
 	}

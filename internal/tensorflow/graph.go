@@ -22,6 +22,8 @@ type file struct {
 	library   map[string]*tfpb.FunctionDef
 	functions map[string]importedFunction
 	depth     int // of the functions being imported
+	// countedOutputs is the sum of the attributes that say how many outputs a node has.
+	countedOutputs int
 }
 
 func newFile(def *tfpb.GraphDef, limits limit.Limits) *file {

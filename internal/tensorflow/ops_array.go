@@ -10,11 +10,11 @@ import (
 
 func init() {
 	register(table{
-		"Shape":                 func(n *node) []graph.Port { return n.as(ops.Shape{Type: n.dtype("out_type", tensor.Int32)}) },
+		"Shape":                 func(n *node) []graph.Port { return n.As(ops.Shape{Type: n.dtype("out_type", tensor.Int32)}) },
 		"ShapeN":                shapeN,
-		"Size":                  func(n *node) []graph.Port { return n.as(ops.Size{Type: n.dtype("out_type", tensor.Int32)}) },
+		"Size":                  func(n *node) []graph.Port { return n.As(ops.Size{Type: n.dtype("out_type", tensor.Int32)}) },
 		"Rank":                  direct(ops.Rank{}),
-		"EnsureShape":           func(n *node) []graph.Port { return n.as(ops.EnsureShape{Want: n.desc(tensor.Unknown, "shape")}) },
+		"EnsureShape":           func(n *node) []graph.Port { return n.As(ops.EnsureShape{Want: n.desc(tensor.Unknown, "shape")}) },
 		"BroadcastArgs":         direct(ops.BroadcastShapes{}),
 		"BroadcastGradientArgs": direct(ops.BroadcastAxes{}),
 		"ConcatOffset":          concatOffset,
@@ -25,7 +25,7 @@ func init() {
 		"Reshape":        direct(ops.Reshape{}),
 		"ExpandDims":     direct(ops.ExpandDims{}),
 		"Squeeze": func(n *node) []graph.Port {
-			return n.Emit(ops.Squeeze{}, n.In(0), n.Ints(n.integers("squeeze_dims")...))
+			return n.Emit(ops.Squeeze{}, n.In(0), n.Ints(n.Integers("squeeze_dims")...))
 		},
 		"Transpose": direct(ops.Transpose{}),
 
@@ -38,20 +38,19 @@ func init() {
 
 		"ConcatV2": direct(ops.Concat{}),
 		"Concat":   concatAxisFirst,
-		"Pack":     func(n *node) []graph.Port { return n.as(ops.Pack{Axis: n.integer("axis", 0)}) },
-		"Unpack":   func(n *node) []graph.Port { return n.as(ops.Unpack{N: n.count("num"), Axis: n.integer("axis", 0)}) },
+		"Pack":     func(n *node) []graph.Port { return n.As(ops.Pack{Axis: n.Integer("axis", 0)}) },
+		"Unpack":   func(n *node) []graph.Port { return n.As(ops.Unpack{N: n.count("num"), Axis: n.Integer("axis", 0)}) },
 		"Split":    func(n *node) []graph.Port { return n.Emit(ops.Split{N: n.count("num_split")}, n.In(1), n.In(0)) },
 		"SplitV": func(n *node) []graph.Port {
 			return n.Emit(ops.Split{N: n.count("num_split")}, n.In(0), n.In(2), n.In(1))
 		},
 
 		"Slice":                    direct(ops.SliceBySize{}),
-		"StridedSlice":             func(n *node) []graph.Port { return n.as(ops.StridedSlice{SliceMasks: n.sliceMasks()}) },
-		"StridedSliceGrad":         func(n *node) []graph.Port { return n.as(ops.StridedSliceGrad{SliceMasks: n.sliceMasks()}) },
-		"TensorStridedSliceUpdate": func(n *node) []graph.Port { return n.as(ops.StridedSliceUpdate{SliceMasks: n.sliceMasks()}) },
+		"StridedSlice":             func(n *node) []graph.Port { return n.As(ops.StridedSlice{SliceMasks: n.sliceMasks()}) },
+		"StridedSliceGrad":         func(n *node) []graph.Port { return n.As(ops.StridedSliceGrad{SliceMasks: n.sliceMasks()}) },
+		"TensorStridedSliceUpdate": func(n *node) []graph.Port { return n.As(ops.StridedSliceUpdate{SliceMasks: n.sliceMasks()}) },
 
 		"BroadcastTo":     direct(ops.BroadcastTo{}),
-		"Tile":            direct(ops.Tile{}),
 		"Pad":             direct(ops.Pad{Strict: true}),
 		"PadV2":           direct(ops.Pad{Strict: true}),
 		"MirrorPad":       mirrorPad,
@@ -80,14 +79,14 @@ func shapeN(n *node) []graph.Port {
 }
 
 func concatOffset(n *node) []graph.Port {
-	n.ignore("shape_type")
-	return n.as(ops.ConcatOffsets{N: n.count("N")})
+	n.Ignore("shape_type")
+	return n.As(ops.ConcatOffsets{N: n.count("N")})
 }
 
 // emptyTensor always gives zeros, so that no result shows what memory held before.
 func emptyTensor(n *node) []graph.Port {
-	n.ignore("init")
-	n.require("dtype")
+	n.Ignore("init")
+	n.Require("dtype")
 	zero, err := tensor.New(n.dtype("dtype", tensor.Unknown))
 	if !n.Check(err) {
 		return nil
@@ -105,35 +104,33 @@ func concatAxisFirst(n *node) []graph.Port {
 
 func (n *node) sliceMasks() ops.SliceMasks {
 	return ops.SliceMasks{
-		Begin: n.integer("begin_mask", 0), End: n.integer("end_mask", 0), Ellipsis: n.integer("ellipsis_mask", 0),
-		NewAxis: n.integer("new_axis_mask", 0), Shrink: n.integer("shrink_axis_mask", 0),
+		Begin: n.Integer("begin_mask", 0), End: n.Integer("end_mask", 0), Ellipsis: n.Integer("ellipsis_mask", 0),
+		NewAxis: n.Integer("new_axis_mask", 0), Shrink: n.Integer("shrink_axis_mask", 0),
 	}
 }
 
 func mirrorPad(n *node) []graph.Port {
-	n.require("mode")
-	if n.choice("mode", "REFLECT", "SYMMETRIC") == "REFLECT" {
-		return n.as(ops.Pad{Mode: ops.PadReflect, Strict: true})
+	n.Require("mode")
+	if n.Choice("mode", "REFLECT", "SYMMETRIC") == "REFLECT" {
+		return n.As(ops.Pad{Mode: ops.PadReflect, Strict: true})
 	}
-	return n.as(ops.Pad{Mode: ops.PadSymmetric, Strict: true})
+	return n.As(ops.Pad{Mode: ops.PadSymmetric, Strict: true})
 }
 
 func reverseSequence(n *node) []graph.Port {
-	n.require("seq_dim")
-	return n.as(ops.ReverseSequence{BatchAxis: n.integer("batch_dim", 0), TimeAxis: n.integer("seq_dim", 0)})
+	n.Require("seq_dim")
+	return n.As(ops.ReverseSequence{BatchAxis: n.Integer("batch_dim", 0), TimeAxis: n.Integer("seq_dim", 0)})
 }
 
 func (n *node) blockSize() int {
-	n.require("block_size")
-	return n.integer("block_size", 0)
+	n.Require("block_size")
+	return n.Integer("block_size", 0)
 }
 
 // onBlocks maps onto an op on channels-last images.
 func (n *node) onBlocks(o graph.Op) []graph.Port {
-	if n.choice("data_format", "NHWC", "NCHW") == "NHWC" {
-		return n.as(o)
-	}
-	return n.Emit(ops.MoveAxis{From: -1, To: 1}, n.Add(o, n.Add(ops.MoveAxis{From: 1, To: -1}, n.In(0))))
+	l := n.layout()
+	return l.out(n.Add(o, l.in(0)))
 }
 
 func squareBlocks(o graph.Op) mapping {
@@ -144,7 +141,7 @@ func squareBlocks(o graph.Op) mapping {
 
 func imagePatches(n *node) []graph.Port {
 	spatial := func(name string) []int {
-		values := n.integers(name)
+		values := n.Integers(name)
 		if len(values) != 4 || values[0] != 1 || values[3] != 1 {
 			n.Fail("attribute %q must be [1, rows, columns, 1], not %v", name, values)
 			return []int{1, 1}
@@ -152,8 +149,6 @@ func imagePatches(n *node) []graph.Port {
 		return values[1:3]
 	}
 	o := ops.ImagePatches{Kernel: [2]int(spatial("ksizes")), Window: ops.Window{Strides: spatial("strides"), Dilations: spatial("rates")}}
-	if n.require("padding"); n.choice("padding", "VALID", "SAME") == "SAME" {
-		o.Window.Padding = ops.PadSameUpper
-	}
-	return n.as(o)
+	o.Window.Padding = n.validOrSame()
+	return n.As(o)
 }

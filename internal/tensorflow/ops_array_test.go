@@ -2,9 +2,9 @@ package tensorflow
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
+	"github.com/gerun/gerun/internal/importer"
 	"github.com/gerun/gerun/internal/interp"
 	"github.com/gerun/gerun/internal/limit"
 	"github.com/gerun/gerun/internal/ops/opstest"
@@ -40,7 +40,7 @@ func TestArrayMappings(t *testing.T) {
 				name := fmt.Sprint("x", i)
 				text, feeds[name] = fmt.Sprintf(`node { name: %q op: "Placeholder" } %s input: %[1]q`, name, text), input
 			}
-			model, err := ReadText(strings.NewReader(text+" }"), limit.Default)
+			model, err := ReadText(importer.FromBytes([]byte(text+" }")), limit.Default)
 			if err != nil {
 				t.Fatal(err)
 			}

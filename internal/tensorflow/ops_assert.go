@@ -7,11 +7,11 @@ import (
 
 func init() {
 	register(table{
-		"Assert": func(n *node) []graph.Port { return n.as(ops.Assert{Show: n.integer("summarize", 3)}) },
+		"Assert": func(n *node) []graph.Port { return n.As(ops.Assert{Show: n.Integer("summarize", 3)}) },
 
 		// The library prints nothing.
 		"Print": func(n *node) []graph.Port {
-			n.ignore("U", "message", "first_n", "summarize")
+			n.Ignore("U", "message", "first_n", "summarize")
 			return []graph.Port{n.In(0)}
 		},
 		"PrintV2": discard("output_stream", "end"),

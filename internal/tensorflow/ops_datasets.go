@@ -61,11 +61,11 @@ func init() {
 			return n.dataset(ops.BatchDataset, n.applying(ops.MapDataset, "f")[0], n.inputFromEnd(3), n.inputFromEnd(1))
 		},
 		"ScanDataset": func(n *node) []graph.Port {
-			n.ignore("use_default_device")
-			carried := len(n.list("Tstate").GetType())
+			n.Ignore("use_default_device")
+			carried := len(n.typeCodes("Tstate"))
 			o := n.runningFunction(ops.ScanDataset, "f")
 			o.Carried = min(carried, len(n.inputsFrom(1)))
-			return n.as(o)
+			return n.As(o)
 		},
 		"FlatMapDataset": func(n *node) []graph.Port { return n.applying(ops.InterleaveDataset, "f", n.Int(1), n.Int(1)) },
 
@@ -84,7 +84,7 @@ func init() {
 		"MaxIntraOpParallelismDataset", "PrivateThreadPoolDataset", "AssertCardinalityDataset", "RewriteDataset",
 	} {
 		family[name] = func(n *node) []graph.Port {
-			n.ignore(datasetNotes...)
+			n.Ignore(datasetNotes...)
 			return []graph.Port{n.In(0)}
 		}
 	}
@@ -99,19 +99,8 @@ var datasetNotes = []string{
 	"optimization_configs", "algorithm", "cpu_budget", "ram_budget", "has_captured_ref", "log_warning", "require_non_empty",
 }
 
-// inputsBetween returns those of the inputs from lo up to hi that the node has.
-func (n *node) inputsBetween(lo, hi int) []graph.Port {
-	hi = max(min(hi, len(n.Inputs())), 0)
-	return slices.Clip(n.Inputs()[min(lo, hi):hi])
-}
-
-func (n *node) inputsFrom(i int) []graph.Port { return n.inputsBetween(i, len(n.Inputs())) }
-
-// inputFromEnd counts from 1 for the last input.
-func (n *node) inputFromEnd(i int) graph.Port { return n.In(max(len(n.Inputs())-i, 0)) }
-
 func (n *node) dataset(kind ops.DatasetKind, inputs ...graph.Port) []graph.Port {
-	n.ignore(datasetNotes...)
+	n.Ignore(datasetNotes...)
 	return n.Emit(ops.Dataset{Kind: kind}, inputs...)
 }
 
@@ -132,16 +121,16 @@ func datasetFrom(kind ops.DatasetKind, positions ...int) mapping {
 }
 
 func rangeDataset(n *node) []graph.Port {
-	n.ignore(datasetNotes...)
+	n.Ignore(datasetNotes...)
 	dtype := tensor.Int64
 	if components := n.components(); len(components) == 1 {
 		dtype = components[0].DType
 	}
-	return n.as(ops.Dataset{Kind: ops.RangeDataset, DType: dtype})
+	return n.As(ops.Dataset{Kind: ops.RangeDataset, DType: dtype})
 }
 
 func shuffleDataset(n *node) []graph.Port {
-	reshuffle := n.Const(tensor.Scalar(n.flag("reshuffle_each_iteration", true)))
+	reshuffle := n.Const(tensor.Scalar(n.Flag("reshuffle_each_iteration", true)))
 	return n.dataset(ops.ShuffleDataset, n.In(0), n.In(1), n.In(2), n.In(3), reshuffle)
 }
 
@@ -154,7 +143,7 @@ func (n *node) paddedBatch(dropRemainder graph.Port, shapesAndValues []graph.Por
 }
 
 // captured is the number of values, from input 1 on, that the node passes to its function.
-func (n *node) captured() int { return len(n.list("Targuments").GetType()) }
+func (n *node) captured() int { return len(n.typeCodes("Targuments")) }
 
 func applying(kind ops.DatasetKind, function string) mapping {
 	return func(n *node) []graph.Port { return n.applying(kind, function) }
@@ -167,7 +156,7 @@ func (n *node) applying(kind ops.DatasetKind, attribute string, settings ...grap
 }
 
 func (n *node) runningFunction(kind ops.DatasetKind, attribute string) ops.Dataset {
-	n.ignore(datasetNotes...)
+	n.Ignore(datasetNotes...)
 	f := n.function(attribute)
 	return ops.Dataset{Kind: kind, Function: n.datasetFunction(f), ReadsVariable: runs(f, namesVariable)}
 }

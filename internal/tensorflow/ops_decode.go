@@ -18,44 +18,38 @@ func init() {
 		"ParseSingleExample": parseSingleExample,
 
 		// Each of these takes any format, as in TensorFlow.
-		"DecodePng":  func(n *node) []graph.Port { return n.as(imageDecoder(n)) },
-		"DecodeBmp":  func(n *node) []graph.Port { return n.as(imageDecoder(n)) },
+		"DecodePng":  func(n *node) []graph.Port { return n.As(imageDecoder(n)) },
+		"DecodeBmp":  func(n *node) []graph.Port { return n.As(imageDecoder(n)) },
 		"DecodeJpeg": decodeJpeg,
 		"DecodeImage": func(n *node) []graph.Port {
 			o := imageDecoder(n)
-			o.Frames = n.flag("expand_animations", true)
-			return n.as(o)
+			o.Frames = n.Flag("expand_animations", true)
+			return n.As(o)
 		},
 	})
 }
 
 func decodeRaw(n *node) []graph.Port {
-	n.require("out_type")
-	return n.as(ops.DecodeRaw{DType: n.dtype("out_type", tensor.Unknown), BigEndian: !n.flag("little_endian", true)})
+	n.Require("out_type")
+	return n.As(ops.DecodeRaw{DType: n.dtype("out_type", tensor.Unknown), BigEndian: !n.Flag("little_endian", true)})
 }
 
 func decodeCSV(n *node) []graph.Port {
-	delimiter := n.text("field_delim", ",")
+	delimiter := n.Text("field_delim", ",")
 	if len(delimiter) != 1 {
 		return n.Fail("field_delim %q must be one byte", delimiter)
 	}
-	return n.as(ops.DecodeCSV{
-		Columns: len(n.list("OUT_TYPE").GetType()), Selected: n.integers("select_cols"),
-		Delimiter: delimiter[0], Quotes: n.flag("use_quote_delim", true), Missing: n.text("na_value", ""),
+	return n.As(ops.DecodeCSV{
+		Columns: len(n.typeCodes("OUT_TYPE")), Selected: n.Integers("select_cols"),
+		Delimiter: delimiter[0], Quotes: n.Flag("use_quote_delim", true), Missing: n.Text("na_value", ""),
 	})
 }
 
 func exampleParser(n *node) ops.ParseExample {
-	n.ignore("Nsparse", "Ndense", "num_sparse")
-	types := func(name string) (dtypes []tensor.DType) {
-		for _, code := range n.list(name).GetType() {
-			dtypes = append(dtypes, n.knownType(code))
-		}
-		return dtypes
-	}
+	n.Ignore("Nsparse", "Ndense", "num_sparse")
 	return ops.ParseExample{
-		Sparse: types("sparse_types"), Dense: n.descs("Tdense", "dense_shapes"),
-		Ragged: types("ragged_value_types"), RaggedSplits: types("ragged_split_types"),
+		Sparse: n.dtypes("sparse_types"), Dense: n.descs("Tdense", "dense_shapes"),
+		Ragged: n.dtypes("ragged_value_types"), RaggedSplits: n.dtypes("ragged_split_types"),
 	}
 }
 
@@ -76,22 +70,19 @@ func parseWithKeyInputs(n *node, o ops.ParseExample, keys int) []graph.Port {
 }
 
 func parseSingleExample(n *node) []graph.Port {
-	var keys []string
-	for _, key := range slices.Concat(n.list("sparse_keys").GetS(), n.list("dense_keys").GetS()) {
-		keys = append(keys, string(key))
-	}
+	keys := slices.Concat(n.Texts("sparse_keys"), n.Texts("dense_keys"))
 	return n.Emit(exampleParser(n), append(slices.Clone(n.Inputs()), n.Const(tensor.Vector(keys...)))...)
 }
 
 func imageDecoder(n *node) ops.DecodeImage {
-	return ops.DecodeImage{Channels: n.integer("channels", 0), DType: n.dtype("dtype", tensor.Uint8)}
+	return ops.DecodeImage{Channels: n.Integer("channels", 0), DType: n.dtype("dtype", tensor.Uint8)}
 }
 
 func decodeJpeg(n *node) []graph.Port {
-	n.ignore("dct_method") // a hint, which TensorFlow may ignore too
-	n.ignore("acceptable_fraction")
-	if n.integer("ratio", 1) != 1 || !n.flag("fancy_upscaling", true) || n.flag("try_recover_truncated", false) {
+	n.Ignore("dct_method") // a hint, which TensorFlow may ignore too
+	n.Ignore("acceptable_fraction")
+	if n.Integer("ratio", 1) != 1 || !n.Flag("fancy_upscaling", true) || n.Flag("try_recover_truncated", false) {
 		return n.Fail("ratio, fancy_upscaling and try_recover_truncated must have their default values")
 	}
-	return n.as(imageDecoder(n))
+	return n.As(imageDecoder(n))
 }

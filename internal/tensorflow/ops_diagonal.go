@@ -13,13 +13,13 @@ func init() {
 		"MatrixBandPart":    direct(ops.BandPart{}, "Tindex"),
 		"MatrixDiag":        onMainDiagonal(ops.FromDiagonals{}),
 		"MatrixDiagV2":      direct(ops.FromDiagonals{}),
-		"MatrixDiagV3":      func(n *node) []graph.Port { return n.as(ops.FromDiagonals{Align: n.diagonalAlignment()}) },
+		"MatrixDiagV3":      func(n *node) []graph.Port { return n.As(ops.FromDiagonals{Align: n.diagonalAlignment()}) },
 		"MatrixDiagPart":    onMainDiagonal(ops.GetDiagonals{}),
 		"MatrixDiagPartV2":  direct(ops.GetDiagonals{}),
-		"MatrixDiagPartV3":  func(n *node) []graph.Port { return n.as(ops.GetDiagonals{Align: n.diagonalAlignment()}) },
+		"MatrixDiagPartV3":  func(n *node) []graph.Port { return n.As(ops.GetDiagonals{Align: n.diagonalAlignment()}) },
 		"MatrixSetDiag":     onMainDiagonal(ops.SetDiagonals{}),
 		"MatrixSetDiagV2":   direct(ops.SetDiagonals{}),
-		"MatrixSetDiagV3":   func(n *node) []graph.Port { return n.as(ops.SetDiagonals{Align: n.diagonalAlignment()}) },
+		"MatrixSetDiagV3":   func(n *node) []graph.Port { return n.As(ops.SetDiagonals{Align: n.diagonalAlignment()}) },
 		"Diag":              tensorDiagonal,
 		"DiagPart":          tensorDiagonalPart,
 		"MatrixDeterminant": direct(ops.Determinant{}),
@@ -32,7 +32,7 @@ func onMainDiagonal(o graph.Op) mapping {
 }
 
 func (n *node) diagonalAlignment() ops.DiagonalAlignment {
-	upper, lower, _ := strings.Cut(n.choice("align", "RIGHT_LEFT", "LEFT_RIGHT", "LEFT_LEFT", "RIGHT_RIGHT"), "_")
+	upper, lower, _ := strings.Cut(n.Choice("align", "RIGHT_LEFT", "LEFT_RIGHT", "LEFT_LEFT", "RIGHT_RIGHT"), "_")
 	return ops.DiagonalAlignment{UpperRight: upper == "RIGHT", LowerRight: lower == "RIGHT"}
 }
 
@@ -56,7 +56,7 @@ func tensorDiagonalPart(n *node) []graph.Port {
 
 func matrixInverse(n *node) []graph.Port {
 	x := n.In(0)
-	if n.flag("adjoint", false) {
+	if n.Flag("adjoint", false) {
 		x = n.Add(ops.MoveAxis{From: -1, To: -2}, x)
 	}
 	return n.Emit(ops.MatrixInverse{}, x)

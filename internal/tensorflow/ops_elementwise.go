@@ -15,14 +15,9 @@ const (
 )
 
 var unaryOps = map[string]ops.UnaryFn{
-	"Neg": ops.Neg, "Abs": ops.Abs, "Sign": ops.Sign, "Square": ops.Square, "Floor": ops.Floor, "Ceil": ops.Ceil,
-	"Round": ops.Round, "Rint": ops.Round, "Invert": ops.Invert, "PopulationCount": ops.PopulationCount,
-	"Reciprocal": ops.Reciprocal, "Inv": ops.Reciprocal, "Sqrt": ops.Sqrt, "Rsqrt": ops.Rsqrt,
-	"Exp": ops.Exp, "Expm1": ops.Expm1, "Log": ops.Log, "Log1p": ops.Log1p,
-	"Sin": ops.Sin, "Cos": ops.Cos, "Tan": ops.Tan, "Asin": ops.Asin, "Acos": ops.Acos, "Atan": ops.Atan,
-	"Sinh": ops.Sinh, "Cosh": ops.Cosh, "Tanh": ops.Tanh, "Asinh": ops.Asinh, "Acosh": ops.Acosh, "Atanh": ops.Atanh,
-	"Erf": ops.Erf, "Erfc": ops.Erfc, "Erfinv": ops.Erfinv, "Ndtri": ops.Ndtri, "Lgamma": ops.Lgamma, "Digamma": ops.Digamma,
-	"Relu": ops.Relu, "Relu6": ops.Relu6, "Sigmoid": ops.Sigmoid, "Softplus": ops.Softplus, "Softsign": ops.Softsign,
+	"Square": ops.Square, "Rint": ops.Round, "Invert": ops.Invert, "PopulationCount": ops.PopulationCount,
+	"Inv": ops.Reciprocal, "Rsqrt": ops.Rsqrt, "Expm1": ops.Expm1, "Log1p": ops.Log1p, "Relu6": ops.Relu6,
+	"Erfc": ops.Erfc, "Erfinv": ops.Erfinv, "Ndtri": ops.Ndtri, "Lgamma": ops.Lgamma, "Digamma": ops.Digamma,
 	"IsNan": ops.IsNaN, "IsInf": ops.IsInf, "IsFinite": ops.IsFinite, "LogicalNot": ops.Not,
 }
 
@@ -46,7 +41,7 @@ func init() {
 	register(table{
 		"Elu":       direct(ops.Unary{Fn: ops.Elu, Alpha: 1}),
 		"Selu":      direct(ops.Unary{Fn: ops.Selu, Alpha: seluAlpha, Beta: seluScale}),
-		"LeakyRelu": func(n *node) []graph.Port { return n.as(ops.Unary{Fn: ops.LeakyRelu, Alpha: n.float("alpha", 0.2)}) },
+		"LeakyRelu": func(n *node) []graph.Port { return n.As(ops.Unary{Fn: ops.LeakyRelu, Alpha: n.Float("alpha", 0.2)}) },
 
 		"Pow": power, "LeftShift": bitShift(ops.LeftShift), "RightShift": bitShift(ops.RightShift),
 		"Equal": equality(ops.Equal), "NotEqual": equality(ops.NotEqual), "ApproximateEqual": approximateEqual,
@@ -56,7 +51,7 @@ func init() {
 		"Cast": cast, "Bitcast": bitcast, "Bucketize": bucketize,
 
 		"FakeQuantWithMinMaxArgs": func(n *node) []graph.Port {
-			return fakeQuant(n, n.Const(tensor.Scalar(n.float("min", -6))), n.Const(tensor.Scalar(n.float("max", 6))))
+			return fakeQuant(n, n.Const(tensor.Scalar(n.Float("min", -6))), n.Const(tensor.Scalar(n.Float("max", 6))))
 		},
 		"FakeQuantWithMinMaxVars": fakeQuantWithVars, "FakeQuantWithMinMaxVarsPerChannel": fakeQuantWithVars,
 	})
@@ -64,15 +59,15 @@ func init() {
 
 func power(n *node) []graph.Port {
 	if n.dtype("T", tensor.Float32).IsInteger() {
-		return n.as(ops.Binary{Fn: ops.NaturalPow})
+		return n.As(ops.Binary{Fn: ops.NaturalPow})
 	}
-	return n.as(ops.Binary{Fn: ops.Pow})
+	return n.As(ops.Binary{Fn: ops.Pow})
 }
 
 // bitShift keeps the number of places within the type's width, as TensorFlow does.
 func bitShift(fn ops.BinaryFn) mapping {
 	return func(n *node) []graph.Port {
-		n.require("T")
+		n.Require("T")
 		places, most := n.In(1), 8*n.dtype("T", tensor.Int32).Size()-1
 		return n.Emit(ops.Binary{Fn: fn}, n.In(0), n.Add(ops.Clip{}, places, n.Like(0, places), n.Like(float64(most), places)))
 	}
@@ -80,21 +75,21 @@ func bitShift(fn ops.BinaryFn) mapping {
 
 func equality(fn ops.BinaryFn) mapping {
 	return func(n *node) []graph.Port {
-		if !n.flag("incompatible_shape_error", true) {
-			return n.as(ops.LooseEqual{Not: fn == ops.NotEqual})
+		if !n.Flag("incompatible_shape_error", true) {
+			return n.As(ops.LooseEqual{Not: fn == ops.NotEqual})
 		}
-		return n.as(ops.Binary{Fn: fn})
+		return n.As(ops.Binary{Fn: fn})
 	}
 }
 
 func approximateEqual(n *node) []graph.Port {
 	distance := n.Unary(ops.Abs, n.Binary(ops.Sub, n.In(0), n.In(1)))
-	return []graph.Port{n.BinaryWith(ops.LessEqual, distance, float64(n.float("tolerance", 1e-5)))}
+	return []graph.Port{n.BinaryWith(ops.LessEqual, distance, float64(n.Float("tolerance", 1e-5)))}
 }
 
 func biasAdd(n *node) []graph.Port {
 	x, bias := n.In(0), n.In(1)
-	if n.choice("data_format", "NHWC", "NCHW") == "NCHW" {
+	if n.layout().channelsFirst {
 		bias = n.LineUp(bias, x, 1)
 	}
 	return n.Emit(ops.Binary{Fn: ops.Add}, x, bias)
@@ -106,15 +101,15 @@ func clipByValue(n *node) []graph.Port {
 }
 
 func checkNumerics(n *node) []graph.Port {
-	return n.as(ops.CheckNumerics{Message: n.text("message", "")})
+	return n.As(ops.CheckNumerics{Message: n.Text("message", "")})
 }
 
 var fractionBits = map[tensor.DType]int{tensor.Float64: 52, tensor.Float32: 23, tensor.Float16: 10, tensor.BFloat16: 7}
 
 func cast(n *node) []graph.Port {
-	n.require("DstT")
+	n.Require("DstT")
 	x, to := n.In(0), n.dtype("DstT", tensor.Float32)
-	if n.flag("Truncate", false) {
+	if n.Flag("Truncate", false) {
 		x = dropFraction(n, x, n.dtype("SrcT", tensor.Float32), to)
 	}
 	return n.Emit(ops.Cast{To: to}, x)
@@ -134,22 +129,22 @@ func dropFraction(n *node, x graph.Port, from, to tensor.DType) graph.Port {
 }
 
 func bitcast(n *node) []graph.Port {
-	n.require("type")
-	return n.as(ops.Bitcast{To: n.dtype("type", tensor.Float32)})
+	n.Require("type")
+	return n.As(ops.Bitcast{To: n.dtype("type", tensor.Float32)})
 }
 
 func bucketize(n *node) []graph.Port {
-	boundaries := slices.Clone(n.list("boundaries").GetF())
+	boundaries := n.Floats("boundaries")
 	if !slices.IsSorted(boundaries) {
 		return n.Fail("the boundaries are not sorted")
 	}
-	return n.as(ops.Bucketize{Boundaries: boundaries})
+	return n.As(ops.Bucketize{Boundaries: boundaries})
 }
 
 func fakeQuantWithVars(n *node) []graph.Port { return fakeQuant(n, n.In(1), n.In(2)) }
 
 func fakeQuant(n *node, low, high graph.Port) []graph.Port {
-	o := ops.FakeQuant{Bits: n.integer("num_bits", 8), Narrow: n.flag("narrow_range", false)}
+	o := ops.FakeQuant{Bits: n.Integer("num_bits", 8), Narrow: n.Flag("narrow_range", false)}
 	if o.Bits < 2 || o.Bits > 16 {
 		return n.Fail("num_bits is %d, which is not between 2 and 16", o.Bits)
 	}

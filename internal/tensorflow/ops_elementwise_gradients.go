@@ -16,7 +16,7 @@ func init() {
 			return n.Add(ops.CastLike{}, n.Binary(ops.And, n.BinaryWith(ops.Greater, x, 0), n.BinaryWith(ops.Less, x, 6)), x)
 		}),
 		"LeakyReluGrad": gradientFirst(func(n *node, x graph.Port) graph.Port {
-			return n.Add(ops.Select{}, n.BinaryWith(ops.Greater, x, 0), n.Like(1, x), n.Like(float64(n.float("alpha", 0.2)), x))
+			return n.Add(ops.Select{}, n.BinaryWith(ops.Greater, x, 0), n.Like(1, x), n.Like(float64(n.Float("alpha", 0.2)), x))
 		}),
 		"EluGrad":      gradientFirst(eluSlope(1, 1)),
 		"SeluGrad":     gradientFirst(eluSlope(seluAlpha, seluScale)),

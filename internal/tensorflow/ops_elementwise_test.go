@@ -6,9 +6,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gerun/gerun/internal/importer"
 	"github.com/gerun/gerun/internal/interp"
 	"github.com/gerun/gerun/internal/limit"
 	"github.com/gerun/gerun/internal/ops/opstest"
+	"github.com/gerun/gerun/internal/tensorflow/tfpb"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -17,7 +19,8 @@ func evalElementwise(t *testing.T, name, attributes string, inputs opstest.Tenso
 	t.Helper()
 	text, node, feeds := "", fmt.Sprintf("name: 'y' op: %q", name), interp.Feeds{}
 	for i, input := range inputs {
-		for code, dtype := range dtypes {
+		for code := range tfpb.DataType_DT_UINT64 + 1 {
+			dtype, _ := code.DType()
 			if dtype == input.DType() {
 				text += fmt.Sprintf("node { name: 'x%d' op: 'Placeholder' attr { key: 'dtype' value { type: %s } } }\n", i, code)
 				break
@@ -30,7 +33,7 @@ func evalElementwise(t *testing.T, name, attributes string, inputs opstest.Tenso
 		key, value, _ := strings.Cut(line, " ")
 		node += fmt.Sprintf(" attr { key: %q value { %s } }", key, value)
 	}
-	model, err := ReadText(strings.NewReader(text+"node { "+node+" }"), limit.Limits{})
+	model, err := ReadText(importer.FromBytes([]byte(text+"node { "+node+" }")), limit.Limits{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -2,6 +2,7 @@ package tensorflow
 
 import (
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/importer"
 	"github.com/gerun/gerun/internal/ops"
 	"github.com/gerun/gerun/internal/tensorflow/tfpb"
 )
@@ -21,8 +22,8 @@ func init() {
 }
 
 func partitionedCall(n *node) []graph.Port {
-	n.ignore("Tout", "config", "config_proto", "executor_type")
-	return n.as(graph.Call{Body: n.function("f")})
+	n.Ignore("Tout", "config", "config_proto", "executor_type")
+	return n.As(graph.Call{Body: n.function("f")})
 }
 
 // callByName maps a node whose op is the name of a function in the library.
@@ -31,11 +32,11 @@ func callByName(n *node) []graph.Port {
 	if !n.Check(err) {
 		return nil
 	}
-	return n.as(graph.Call{Body: body})
+	return n.As(graph.Call{Body: body})
 }
 
 func ifThenElse(n *node) []graph.Port {
-	n.ignore("Tcond", "Tout", "output_shapes")
+	n.Ignore("Tcond", "Tout", "output_shapes")
 	o := graph.If{Then: n.function("then_branch"), Else: n.function("else_branch")}
 	n.checkFunction(o.Else, o.Then.Args, o.Then.Results)
 	predicate := n.In(0)
@@ -49,9 +50,9 @@ func ifThenElse(n *node) []graph.Port {
 }
 
 func caseOf(n *node) []graph.Port {
-	n.ignore("Tout", "output_shapes")
+	n.Ignore("Tout", "output_shapes")
 	var branches []*graph.Function
-	for _, attribute := range n.list("branches").GetFunc() {
+	for _, attribute := range importer.List[*tfpb.NameAttrList](n.Node, "branches") {
 		branch, err := n.file.function(attribute.GetName())
 		if !n.Check(err) {
 			return nil
@@ -62,11 +63,11 @@ func caseOf(n *node) []graph.Port {
 	if len(branches) == 0 {
 		return n.Fail("it has no branches")
 	}
-	return n.as(graph.Case{Branches: branches})
+	return n.As(graph.Case{Branches: branches})
 }
 
 func whileLoop(n *node) []graph.Port {
-	n.ignore("output_shapes")
+	n.Ignore("output_shapes")
 	o := graph.While{Cond: n.function("cond"), Body: n.function("body")}
 	n.checkFunction(o.Cond, len(n.Inputs()), 1)
 	n.checkFunction(o.Body, len(n.Inputs()), len(n.Inputs()))
@@ -76,12 +77,12 @@ func whileLoop(n *node) []graph.Port {
 	if !n.hasPlainPredicate(n.file.library[o.Cond.Name].GetSignature().GetOutputArg()[0].GetType()) {
 		o.Cond = truthOf(o.Cond)
 	}
-	return n.as(o)
+	return n.As(o)
 }
 
 // hasPlainPredicate reports whether TensorFlow itself would give the predicate to a Switch, which takes only one boolean.
 func (n *node) hasPlainPredicate(dtype tfpb.DataType) bool {
-	return dtype == tfpb.DataType_DT_BOOL && n.flag("_lower_using_switch_merge", false)
+	return dtype == tfpb.DataType_DT_BOOL && n.def.GetAttr()["_lower_using_switch_merge"].GetB()
 }
 
 // truthOf returns a function that gives the truth of f's only result.

@@ -2,11 +2,11 @@ package tensorflow
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/graphtest"
+	"github.com/gerun/gerun/internal/importer"
 	"github.com/gerun/gerun/internal/interp"
 	"github.com/gerun/gerun/internal/limit"
 	"github.com/gerun/gerun/internal/ops/opstest"
@@ -70,7 +70,7 @@ func TestFunctionOps(t *testing.T) {
 		"unlisted outputs":      {node: `op: "two_of_unlisted"`, err: "names of its outputs"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			model, err := ReadText(strings.NewReader(functionLibrary+`node { name: "y" input: "x" `+c.node+`}`), limit.Default)
+			model, err := ReadText(importer.FromBytes([]byte(functionLibrary+`node { name: "y" input: "x" `+c.node+`}`)), limit.Default)
 			if err != nil {
 				t.Fatal(err)
 			}

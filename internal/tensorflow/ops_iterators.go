@@ -10,7 +10,7 @@ import (
 )
 
 func init() {
-	getNext := func(n *node) []graph.Port { return n.as(ops.IteratorGetNext{Descs: n.components()}) }
+	getNext := func(n *node) []graph.Port { return n.As(ops.IteratorGetNext{Descs: n.components()}) }
 	anonymous := direct(ops.IteratorNew{}, datasetNotes...)
 	byName := direct(ops.IteratorByName{}, datasetNotes...)
 	register(table{
@@ -32,8 +32,8 @@ func init() {
 		"IteratorFromStringHandleV2": byName,
 
 		"ReduceDataset": func(n *node) []graph.Port {
-			n.ignore("Tstate", "Targuments", "use_inter_op_parallelism", "metadata")
-			return n.as(ops.ReduceDataset{Function: n.interpreted(n.function("f")), Total: n.components()})
+			n.Ignore("Tstate", "Targuments", "use_inter_op_parallelism", "metadata")
+			return n.As(ops.ReduceDataset{Function: n.interpreted(n.function("f")), Total: n.components()})
 		},
 	})
 }
@@ -42,12 +42,12 @@ func init() {
 func (n *node) components() []graph.Desc { return n.descs("output_types", "output_shapes") }
 
 func iterator(n *node) []graph.Port {
-	n.ignore(datasetNotes...)
+	n.Ignore(datasetNotes...)
 	o := ops.Iterator{Name: n.stateName()}
 	if n.def.GetOp() == "OneShotIterator" {
 		o.Factory = n.datasetFunction(n.function("dataset_factory"))
 	}
-	return n.as(o)
+	return n.As(o)
 }
 
 func (n *node) interpreted(f *graph.Function) state.Function {

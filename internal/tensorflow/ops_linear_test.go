@@ -2,10 +2,10 @@ package tensorflow
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
 	"github.com/gerun/gerun/internal/graphtest"
+	"github.com/gerun/gerun/internal/importer"
 	"github.com/gerun/gerun/internal/interp"
 	"github.com/gerun/gerun/internal/limit"
 	"github.com/gerun/gerun/internal/ops/opstest"
@@ -61,7 +61,7 @@ func TestLinearOps(t *testing.T) {
 				edges += fmt.Sprintf(`input: "x%d" `, i)
 				feeds[fmt.Sprint("x", i)] = x
 			}
-			model, err := ReadText(strings.NewReader(placeholders+`node { name: "y" `+edges+c.node+`}`), limit.Default)
+			model, err := ReadText(importer.FromBytes([]byte(placeholders+`node { name: "y" `+edges+c.node+`}`)), limit.Default)
 			if err != nil {
 				t.Fatal(err)
 			}

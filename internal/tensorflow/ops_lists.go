@@ -19,7 +19,7 @@ func init() {
 			return n.Emit(ops.ListScatter{}, n.newList(n.In(2))[0], n.In(0), n.In(1))
 		},
 		"TensorListScatterV2": func(n *node) []graph.Port {
-			length := n.Add(ops.Binary{Fn: ops.Maximum}, n.In(3), n.Const(tensor.Scalar[int32](0)))
+			length := n.Binary(ops.Maximum, n.In(3), n.Const(tensor.Scalar[int32](0)))
 			return n.Emit(ops.ListScatter{}, n.newList(n.In(2), length)[0], n.In(0), n.In(1))
 		},
 		"TensorListSplit": func(n *node) []graph.Port {
@@ -29,10 +29,10 @@ func init() {
 		"TensorListPushBack":                direct(ops.ListPush{}, "element_dtype"),
 		"TensorListResize":                  direct(ops.ListResize{}),
 		"TensorListSetItem": func(n *node) []graph.Port {
-			n.ignore("element_dtype")
-			return n.as(ops.ListSet{Grow: n.flag("resize_if_index_out_of_bounds", false)})
+			n.Ignore("element_dtype")
+			return n.As(ops.ListSet{Grow: n.Flag("resize_if_index_out_of_bounds", false)})
 		},
-		"TensorListGetItem": func(n *node) []graph.Port { return n.as(ops.ListGet{DType: n.itemType()}) },
+		"TensorListGetItem": func(n *node) []graph.Port { return n.As(ops.ListGet{DType: n.itemType()}) },
 		"TensorListPopBack": func(n *node) []graph.Port {
 			last := n.Add(ops.ListGet{DType: n.itemType(), FromEnd: true}, n.In(0), n.Int(-1), n.In(1))
 			return []graph.Port{n.Add(ops.ListErase{}, n.In(0)), last}
@@ -44,7 +44,7 @@ func init() {
 		"TensorListConcat": func(n *node) []graph.Port {
 			return n.Emit(ops.ListConcat{DType: n.itemType()}, n.In(0), n.itemShape(n.desc(tensor.Unknown, "element_shape")))
 		},
-		"TensorListConcatV2": func(n *node) []graph.Port { return n.as(ops.ListConcat{DType: n.itemType()}) },
+		"TensorListConcatV2": func(n *node) []graph.Port { return n.As(ops.ListConcat{DType: n.itemType()}) },
 		"TensorListLength":   func(n *node) []graph.Port { return n.listLength(n.In(0)) },
 		"TensorListElementShape": func(n *node) []graph.Port {
 			return n.Emit(ops.Cast{To: n.dtype("shape_type", tensor.Int32)}, n.Add(ops.ListItemShape{}, n.In(0)))
@@ -53,12 +53,12 @@ func init() {
 		"OptionalNone":      direct(ops.OptionalOf{}),
 		"OptionalFromValue": direct(ops.OptionalOf{}, "Toutput_types"),
 		"OptionalHasValue":  direct(ops.OptionalHas{}),
-		"OptionalGetValue":  func(n *node) []graph.Port { return n.as(ops.OptionalGet{Descs: n.components()}) },
+		"OptionalGetValue":  func(n *node) []graph.Port { return n.As(ops.OptionalGet{Descs: n.components()}) },
 	})
 }
 
 func (n *node) itemType() tensor.DType {
-	n.ignore("shape_type")
+	n.Ignore("shape_type")
 	return n.dtype("element_dtype", tensor.Unknown)
 }
 
@@ -78,14 +78,14 @@ func (n *node) listLength(list graph.Port) []graph.Port {
 }
 
 func stackList(n *node) []graph.Port {
-	return n.as(ops.ListStack{DType: n.itemType(), Length: max(n.integer("num_elements", -1), 0)})
+	return n.As(ops.ListStack{DType: n.itemType(), Length: max(n.Integer("num_elements", -1), 0)})
 }
 
 // orVariant maps an op that gradients also apply to lists and optionals.
 func orVariant(onVariants graph.Op, m mapping) mapping {
 	return func(n *node) []graph.Port {
 		if dtype := n.def.GetAttr()["T"].GetType(); dtype == tfpb.DataType_DT_VARIANT {
-			return n.as(onVariants)
+			return n.As(onVariants)
 		}
 		return m(n)
 	}

@@ -1,8 +1,6 @@
 package tensorflow
 
 import (
-	"strings"
-
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/importer"
 	"github.com/gerun/gerun/internal/ops"
@@ -14,33 +12,9 @@ func init() {
 		"FusedBatchNorm": batchNorm(5), "FusedBatchNormV2": batchNorm(5), "FusedBatchNormV3": batchNorm(6),
 		"FusedBatchNormGrad": batchNormGradient, "FusedBatchNormGradV2": batchNormGradient, "FusedBatchNormGradV3": batchNormGradient,
 		"BatchNormWithGlobalNormalization": globalBatchNorm,
-		"LRN":                              func(n *node) []graph.Port { return n.as(n.responseNorm()) },
+		"LRN":                              func(n *node) []graph.Port { return n.As(n.responseNorm()) },
 		"LRNGrad":                          responseNormGradient,
 	})
-}
-
-// imageLayout moves tensors of any rank between a node's data format and channels-last.
-type imageLayout struct {
-	n             *node
-	channelsFirst bool
-}
-
-func (n *node) imageLayout() imageLayout {
-	return imageLayout{n, strings.HasPrefix(n.choice("data_format", "NHWC", "NDHWC", "NCHW", "NCDHW"), "NC")}
-}
-
-func (l imageLayout) toLast(x graph.Port) graph.Port {
-	if !l.channelsFirst {
-		return x
-	}
-	return l.n.Add(ops.MoveAxis{From: 1, To: -1}, x)
-}
-
-func (l imageLayout) toNode(y graph.Port) graph.Port {
-	if !l.channelsFirst {
-		return y
-	}
-	return l.n.Add(ops.MoveAxis{From: -1, To: 1}, y)
 }
 
 const batchNormEpsilon = 1e-4
@@ -48,12 +22,12 @@ const batchNormEpsilon = 1e-4
 // batchNorm has that many outputs. Those after the third are what its gradient needs.
 func batchNorm(outputs int) mapping {
 	return func(n *node) []graph.Port {
-		n.ignore("U")
-		p := importer.BatchNorm{Scale: n.In(1), Bias: n.In(2), Mean: n.In(3), Variance: n.In(4), Epsilon: n.float("epsilon", batchNormEpsilon)}
-		layout, factor := n.imageLayout(), float64(n.float("exponential_avg_factor", 1))
+		n.Ignore("U")
+		p := importer.BatchNorm{Scale: n.In(1), Bias: n.In(2), Mean: n.In(3), Variance: n.In(4), Epsilon: n.Float("epsilon", batchNormEpsilon)}
+		layout, factor := n.layout(), float64(n.Float("exponential_avg_factor", 1))
 		results := []graph.Port{{}, p.Mean, p.Variance, p.Mean, p.Variance, n.Const(tensor.Scalar[float32](0))}
 		results[0] = n.inFloats(func(x graph.Port) graph.Port {
-			if !n.flag("is_training", true) {
+			if !n.Flag("is_training", true) {
 				return layout.toNode(n.Normalize(layout.toLast(x), p))
 			}
 			y, mean, variance := n.NormalizeByBatch(layout.toLast(x), p)
@@ -69,20 +43,20 @@ func batchNorm(outputs int) mapping {
 
 // unbiased applies Bessel's correction to the variances of x's channels.
 func (n *node) unbiased(variance, x graph.Port) graph.Port {
-	count := n.Add(ops.CastLike{}, n.Add(ops.Binary{Fn: ops.Div}, n.Add(ops.Size{}, x), n.Add(ops.Size{}, variance)), variance)
+	count := n.Add(ops.CastLike{}, n.Binary(ops.Div, n.Add(ops.Size{}, x), n.Add(ops.Size{}, variance)), variance)
 	one := n.Like(1, variance)
-	freedom := n.Add(ops.Binary{Fn: ops.Maximum}, n.Add(ops.Binary{Fn: ops.Sub}, count, one), one)
-	return n.Add(ops.Binary{Fn: ops.Mul}, variance, n.Add(ops.Binary{Fn: ops.Div}, count, freedom))
+	freedom := n.Binary(ops.Maximum, n.Binary(ops.Sub, count, one), one)
+	return n.Binary(ops.Mul, variance, n.Binary(ops.Div, count, freedom))
 }
 
 func batchNormGradient(n *node) []graph.Port {
-	n.ignore("U")
-	p := importer.BatchNorm{Scale: n.In(2), Mean: n.In(3), Variance: n.In(4), Epsilon: n.float("epsilon", batchNormEpsilon)}
-	layout, unused := n.imageLayout(), n.Const(tensor.Vector[float32]())
+	n.Ignore("U")
+	p := importer.BatchNorm{Scale: n.In(2), Mean: n.In(3), Variance: n.In(4), Epsilon: n.Float("epsilon", batchNormEpsilon)}
+	layout, unused := n.layout(), n.Const(tensor.Vector[float32]())
 	var dx, dScale, dBias graph.Port
 	dx = n.inFloats(func(dy graph.Port) graph.Port {
 		x := n.Add(ops.CastLike{}, n.In(1), dy)
-		dx, dScale, dBias = n.NormalizeGradient(layout.toLast(dy), layout.toLast(x), p, n.flag("is_training", true))
+		dx, dScale, dBias = n.NormalizeGradient(layout.toLast(dy), layout.toLast(x), p, n.Flag("is_training", true))
 		return layout.toNode(dx)
 	})[0]
 	return []graph.Port{dx, dScale, dBias, unused, unused}
@@ -90,29 +64,28 @@ func batchNormGradient(n *node) []graph.Port {
 
 // globalBatchNorm is the form in the oldest frozen graphs, such as Inception's.
 func globalBatchNorm(n *node) []graph.Port {
-	n.require("variance_epsilon", "scale_after_normalization")
-	p := importer.BatchNorm{Mean: n.In(1), Variance: n.In(2), Bias: n.In(3), Scale: n.In(4), Epsilon: n.float("variance_epsilon", 0)}
-	if !n.flag("scale_after_normalization", true) {
+	n.Require("variance_epsilon", "scale_after_normalization")
+	p := importer.BatchNorm{Mean: n.In(1), Variance: n.In(2), Bias: n.In(3), Scale: n.In(4), Epsilon: n.Float("variance_epsilon", 0)}
+	if !n.Flag("scale_after_normalization", true) {
 		p.Scale = n.Like(1, p.Mean)
 	}
 	return []graph.Port{n.Normalize(n.In(0), p)}
 }
 
 func (n *node) responseNorm() ops.ResponseNorm {
-	radius := n.integer("depth_radius", 5)
-	return ops.ResponseNorm{Before: radius, After: radius, Bias: n.float("bias", 1), Alpha: n.float("alpha", 1), Beta: n.float("beta", 0.5)}
+	radius := n.Integer("depth_radius", 5)
+	return ops.ResponseNorm{Before: radius, After: radius, Bias: n.Float("bias", 1), Alpha: n.Float("alpha", 1), Beta: n.Float("beta", 0.5)}
 }
 
 // responseNormGradient is dy*d^-beta - 2*alpha*beta*x*sum(dy*y/d), where d is bias + alpha*sum(x*x) and the sums are over the window.
 func responseNormGradient(n *node) []graph.Port {
 	o, dy, x, y := n.responseNorm(), n.In(0), n.In(1), n.In(2)
-	apply := func(fn ops.BinaryFn, a, b graph.Port) graph.Port { return n.Add(ops.Binary{Fn: fn}, a, b) }
 	sum := func(values graph.Port, factor float32) graph.Port {
 		pool := ops.Pool{Window: ops.Window{Pads: []int{o.Before, o.After}}, Kind: ops.PoolSum, Kernel: []int{o.Before + 1 + o.After}}
 		rows := n.Add(ops.ExpandDims{}, n.Add(ops.Flatten{Axis: -1}, values), n.Int(2))
-		return apply(ops.Mul, n.Add(ops.Reshape{}, n.Add(pool, rows), n.Add(ops.Shape{}, x)), n.Like(float64(factor), x))
+		return n.Binary(ops.Mul, n.Add(ops.Reshape{}, n.Add(pool, rows), n.Add(ops.Shape{}, x)), n.Like(float64(factor), x))
 	}
-	d := apply(ops.Add, sum(apply(ops.Mul, x, x), o.Alpha), n.Like(float64(o.Bias), x))
-	own := apply(ops.Mul, dy, apply(ops.Pow, d, n.Like(float64(-o.Beta), x)))
-	return []graph.Port{apply(ops.Sub, own, apply(ops.Mul, x, sum(apply(ops.Div, apply(ops.Mul, dy, y), d), 2*o.Alpha*o.Beta)))}
+	d := n.Binary(ops.Add, sum(n.Binary(ops.Mul, x, x), o.Alpha), n.Like(float64(o.Bias), x))
+	own := n.Binary(ops.Mul, dy, n.Binary(ops.Pow, d, n.Like(float64(-o.Beta), x)))
+	return []graph.Port{n.Binary(ops.Sub, own, n.Binary(ops.Mul, x, sum(n.Binary(ops.Div, n.Binary(ops.Mul, dy, y), d), 2*o.Alpha*o.Beta)))}
 }

@@ -46,7 +46,7 @@ func init() {
 
 		"SparseApplyProximalGradientDescent": {rule: ops.ProximalDescent, gradient: 4},
 	} {
-		family.addBothForms(name, t.apply)
+		addBothForms(family, name, t.apply)
 	}
 	register(family)
 }
@@ -54,9 +54,9 @@ func init() {
 func (t training) apply(n *node) []graph.Port {
 	o := ops.Optimize{
 		Rule: t.rule, Sparse: strings.Contains(n.def.GetOp(), "Sparse"),
-		Nesterov: n.flag("use_nesterov", false), RateInLinear: n.flag("multiply_linear_by_lr", false),
+		Nesterov: n.Flag("use_nesterov", false), RateInLinear: n.Flag("multiply_linear_by_lr", false),
 	}
-	if !n.flag("update_slots", true) {
+	if !n.Flag("update_slots", true) {
 		return n.Fail("update_slots=false is not supported")
 	}
 	end := t.gradient + 1

@@ -20,29 +20,29 @@ func init() {
 		"ImageProjectiveTransformV2": func(n *node) []graph.Port { return warp(n, n.Const(tensor.Scalar[float32](0))) },
 		"ImageProjectiveTransformV3": func(n *node) []graph.Port { return warp(n, n.In(3)) },
 
-		"RaggedBincount": func(n *node) []graph.Port { return n.as(ops.RowBincount{Presence: n.flag("binary_output", false)}) },
+		"RaggedBincount": func(n *node) []graph.Port { return n.As(ops.RowBincount{Presence: n.Flag("binary_output", false)}) },
 		"SparseBincount": func(n *node) []graph.Port {
-			return n.Emit(ops.RowBincount{Sparse: true, Presence: n.flag("binary_output", false)}, n.In(0), n.In(1), n.In(3), n.In(4), n.In(2))
+			return n.Emit(ops.RowBincount{Sparse: true, Presence: n.Flag("binary_output", false)}, n.In(0), n.In(1), n.In(3), n.In(4), n.In(2))
 		},
 		"SparseReduceSum": sparseSum,
 		"RaggedTensorToVariant": func(n *node) []graph.Port {
-			n.ignore("RAGGED_RANK", "Tvalues", "Tsplits")
-			return n.as(ops.PackRagged{ByRow: n.flag("batched_input", false)})
+			n.Ignore("RAGGED_RANK", "Tvalues", "Tsplits")
+			return n.As(ops.PackRagged{ByRow: n.Flag("batched_input", false)})
 		},
 		"RaggedTensorFromVariant": func(n *node) []graph.Port {
-			n.ignore("input_ragged_rank")
-			n.require("Tvalues")
-			return n.as(ops.UnpackRagged{Levels: n.count("output_ragged_rank"), Values: n.dtype("Tvalues", 0), Splits: n.dtype("Tsplits", tensor.Int64)})
+			n.Ignore("input_ragged_rank")
+			n.Require("Tvalues")
+			return n.As(ops.UnpackRagged{Levels: n.count("output_ragged_rank"), Values: n.dtype("Tvalues", 0), Splits: n.dtype("Tsplits", tensor.Int64)})
 		},
 		"UnsortedSegmentJoin": func(n *node) []graph.Port {
-			n.ignore("Tnumsegments")
-			return n.as(ops.JoinSegments{Separator: n.text("separator", "")})
+			n.Ignore("Tnumsegments")
+			return n.As(ops.JoinSegments{Separator: n.Text("separator", "")})
 		},
 		"StringFormat": func(n *node) []graph.Port {
-			return n.as(ops.Template{Pieces: strings.Split(n.text("template", "%s"), n.text("placeholder", "%s")), Ends: n.integer("summarize", 3)})
+			return n.As(ops.Template{Pieces: strings.Split(n.Text("template", "%s"), n.Text("placeholder", "%s")), Ends: n.Integer("summarize", 3)})
 		},
 		"CTCGreedyDecoder": func(n *node) []graph.Port {
-			return n.as(ops.CTCGreedyDecode{MergeRepeated: n.flag("merge_repeated", false), Blank: n.integer("blank_index", -1)})
+			return n.As(ops.CTCGreedyDecode{MergeRepeated: n.Flag("merge_repeated", false), Blank: n.Integer("blank_index", -1)})
 		},
 	})
 }
@@ -51,22 +51,22 @@ func init() {
 func adjustContrast(n *node) []graph.Port {
 	x := n.In(0)
 	mean := n.Add(ops.Reduce{Kind: ops.ReduceMean, KeepDims: true}, x, n.Ints(-3, -2))
-	scaled := n.Add(ops.Binary{Fn: ops.Mul}, n.Add(ops.Binary{Fn: ops.Sub}, x, mean), n.Add(ops.CastLike{}, n.In(1), x))
+	scaled := n.Binary(ops.Mul, n.Binary(ops.Sub, x, mean), n.Add(ops.CastLike{}, n.In(1), x))
 	return n.Emit(ops.Binary{Fn: ops.Add}, scaled, mean)
 }
 
 // sparseSum goes through the dense tensor, which must be within the limit on a tensor's size.
 func sparseSum(n *node) []graph.Port {
 	dense := scatterIntoZeros(n)
-	return n.Emit(ops.Reduce{KeepDims: n.flag("keep_dims", false)}, dense[0], n.In(3))
+	return n.Emit(ops.Reduce{KeepDims: n.Flag("keep_dims", false)}, dense[0], n.In(3))
 }
 
 func warp(n *node, constant graph.Port) []graph.Port {
-	n.ignore("dtype")
+	n.Ignore("dtype")
 	edges := []string{ops.WarpConstant: "CONSTANT", ops.WarpReflect: "REFLECT", ops.WarpWrap: "WRAP", ops.WarpNearest: "NEAREST"}
 	o := ops.Warp{
-		Bilinear: n.choice("interpolation", "NEAREST", "BILINEAR") == "BILINEAR",
-		Edge:     ops.WarpEdge(slices.Index(edges, n.choice("fill_mode", edges...))),
+		Bilinear: n.Choice("interpolation", "NEAREST", "BILINEAR") == "BILINEAR",
+		Edge:     ops.WarpEdge(slices.Index(edges, n.Choice("fill_mode", edges...))),
 	}
 	return n.Emit(o, n.In(0), n.In(1), n.In(2), constant)
 }

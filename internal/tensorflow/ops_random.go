@@ -46,7 +46,7 @@ type sampler func(n *node, inputs ...graph.Port) []graph.Port
 // seeded maps an op that has a generator of its own.
 func seeded(s sampler) mapping {
 	return func(n *node) []graph.Port {
-		seed := state.Seed{uint64(n.integer("seed", 0)), uint64(n.integer("seed2", 0))}
+		seed := state.Seed{uint64(n.Integer("seed", 0)), uint64(n.Integer("seed2", 0))}
 		return s(n, append(n.Emit(ops.NewRandomKey(n.Name(), seed), n.In(0)), n.Inputs()...)...)
 	}
 }
@@ -54,7 +54,7 @@ func seeded(s sampler) mapping {
 // seedAt maps an op whose seed is an input.
 func seedAt(i int, s sampler) mapping {
 	return func(n *node) []graph.Port {
-		n.ignore("Tseed")
+		n.Ignore("Tseed")
 		return s(n, slices.Concat([]graph.Port{n.In(i)}, n.inputsBetween(0, i), n.inputsFrom(i+1))...)
 	}
 }
@@ -89,7 +89,7 @@ func multinomial(n *node, inputs ...graph.Port) []graph.Port {
 
 // keyAndCounter need not scramble the seed, since the ops that draw do.
 func keyAndCounter(n *node) []graph.Port {
-	n.ignore("Tseed")
+	n.Ignore("Tseed")
 	return []graph.Port{n.Const(tensor.Vector[uint64](0)), n.Add(ops.Cast{To: tensor.Uint64}, n.In(0))}
 }
 

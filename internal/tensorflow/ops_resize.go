@@ -25,7 +25,7 @@ func init() {
 
 func (n *node) resizeOp(mode ops.Interpolation) ops.Resize {
 	o := ops.Resize{Axes: []int{1, 2}, Mode: mode, Coordinates: ops.Asymmetric, Nearest: ops.NearestFloor, ByStep: true}
-	corners, halves := n.flag("align_corners", false), mode != ops.InterpolateArea && n.flag("half_pixel_centers", false)
+	corners, halves := n.Flag("align_corners", false), mode != ops.InterpolateArea && n.Flag("half_pixel_centers", false)
 	switch {
 	case corners && halves:
 		n.Fail("align_corners and half_pixel_centers cannot both be true")
@@ -55,7 +55,7 @@ func resize(mode ops.Interpolation) mapping {
 }
 
 func nearestGradient(n *node) []graph.Port {
-	return n.as(ops.ResizeGradient{Resize: n.resizeOp(ops.InterpolateNearest)})
+	return n.As(ops.ResizeGradient{Resize: n.resizeOp(ops.InterpolateNearest)})
 }
 
 func resizeGradient(mode ops.Interpolation) mapping {
@@ -66,7 +66,7 @@ func resizeGradient(mode ops.Interpolation) mapping {
 }
 
 func scaleAndTranslate(n *node) []graph.Port {
-	name := strings.ToLower(n.text("kernel_type", "lanczos3"))
+	name := strings.ToLower(n.Text("kernel_type", "lanczos3"))
 	filter := slices.Index([]string{
 		ops.FilterBox: "box", ops.FilterTriangle: "triangle", ops.FilterGaussian: "gaussian",
 		ops.FilterKeys: "keyscubic", ops.FilterMitchell: "mitchellcubic",
@@ -75,9 +75,9 @@ func scaleAndTranslate(n *node) []graph.Port {
 	if filter < 0 {
 		return n.Fail("kernel_type %q is not supported", name)
 	}
-	return n.as(ops.ScaleAndTranslate{Filter: ops.ImageFilter(filter), Antialias: n.flag("antialias", true)})
+	return n.As(ops.ScaleAndTranslate{Filter: ops.ImageFilter(filter), Antialias: n.Flag("antialias", true)})
 }
 
 func cropAndResize(n *node) []graph.Port {
-	return n.as(ops.CropAndResize{Nearest: n.choice("method", "bilinear", "nearest") == "nearest", Extrapolation: n.float("extrapolation_value", 0)})
+	return n.As(ops.CropAndResize{Nearest: n.Choice("method", "bilinear", "nearest") == "nearest", Extrapolation: n.Float("extrapolation_value", 0)})
 }

@@ -23,7 +23,7 @@ func init() {
 // sparseSegment has the inputs data, indices, ids, and perhaps the number of segments.
 func sparseSegment(scale ops.SegmentScale) mapping {
 	return func(n *node) []graph.Port {
-		n.ignore("Tsegmentids", "Tnumsegments", "sparse_gradient")
+		n.Ignore("Tsegmentids", "Tnumsegments", "sparse_gradient")
 		rows := n.Add(ops.Gather{NoNegative: true}, n.In(0), n.In(1))
 		return n.Emit(ops.Segment{How: ops.UpdateAdd, Scale: scale, Sorted: true}, rows, n.In(2), n.Optional(3))
 	}
@@ -32,15 +32,15 @@ func sparseSegment(scale ops.SegmentScale) mapping {
 // sparseSegmentGrad has the inputs gradient, indices, ids, and the number of the data's rows.
 func sparseSegmentGrad(scale ops.SegmentScale) mapping {
 	return func(n *node) []graph.Port {
-		n.ignore("Tsegmentids")
+		n.Ignore("Tsegmentids")
 		sum, gather, ids := ops.Segment{How: ops.UpdateAdd}, ops.Gather{NoNegative: true}, n.In(2)
 		shares := n.Add(gather, n.In(0), ids)
 		if scale != ops.ScaleNone {
 			divisors := n.Add(sum, n.Add(ops.FillLike{Ones: true}, shares), ids)
 			if scale == ops.ScaleByRootOfCount {
-				divisors = n.Add(ops.Unary{Fn: ops.Sqrt}, divisors)
+				divisors = n.Unary(ops.Sqrt, divisors)
 			}
-			shares = n.Add(ops.Binary{Fn: ops.Div}, shares, n.Add(gather, divisors, ids))
+			shares = n.Binary(ops.Div, shares, n.Add(gather, divisors, ids))
 		}
 		return n.Emit(sum, shares, n.In(1), n.In(3))
 	}

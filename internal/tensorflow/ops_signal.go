@@ -20,23 +20,23 @@ func init() {
 		"IRFFT": realFFT(1, true), "IRFFT2D": realFFT(2, true), "IRFFT3D": realFFT(3, true),
 
 		"DecodeWav": func(n *node) []graph.Port {
-			return n.as(ops.DecodeWav{Frames: n.integer("desired_samples", -1), Channels: n.integer("desired_channels", -1)})
+			return n.As(ops.DecodeWav{Frames: n.Integer("desired_samples", -1), Channels: n.Integer("desired_channels", -1)})
 		},
 		"AudioSpectrogram": func(n *node) []graph.Port {
-			n.require("window_size", "stride")
-			return n.as(ops.Spectrogram{Window: n.integer("window_size", 0), Stride: n.integer("stride", 0), Squared: n.flag("magnitude_squared", false)})
+			n.Require("window_size", "stride")
+			return n.As(ops.Spectrogram{Window: n.Integer("window_size", 0), Stride: n.Integer("stride", 0), Squared: n.Flag("magnitude_squared", false)})
 		},
 		"Mfcc": func(n *node) []graph.Port {
-			return n.as(ops.MFCC{
-				Lowest: float64(n.float("lower_frequency_limit", 20)), Highest: float64(n.float("upper_frequency_limit", 4000)),
-				Bands: n.integer("filterbank_channel_count", 40), Coefficients: n.integer("dct_coefficient_count", 13),
+			return n.As(ops.MFCC{
+				Lowest: float64(n.Float("lower_frequency_limit", 20)), Highest: float64(n.Float("upper_frequency_limit", 4000)),
+				Bands: n.Integer("filterbank_channel_count", 40), Coefficients: n.Integer("dct_coefficient_count", 13),
 			})
 		},
 	})
 }
 
 func makeComplex(n *node) []graph.Port {
-	n.ignore("Tout")
+	n.Ignore("Tout")
 	return n.Emit(ops.Complex{}, broadcastTogether(n, n.In(0), n.In(1))...)
 }
 
@@ -55,7 +55,7 @@ func broadcastTogether(n *node, first graph.Port, others ...graph.Port) []graph.
 // complexFFT transforms each of the last axes.
 func complexFFT(axes int, inverse bool) mapping {
 	return func(n *node) []graph.Port {
-		n.ignore("Tcomplex")
+		n.Ignore("Tcomplex")
 		x := n.In(0)
 		for axis := -axes; axis < 0; axis++ {
 			x = n.Add(ops.FFT{Inverse: inverse}, x, n.Int(axis))
@@ -67,7 +67,7 @@ func complexFFT(axes int, inverse bool) mapping {
 // realFFT halves only the last axis, which therefore comes first on the way to the spectrum, and last on the way back.
 func realFFT(axes int, inverse bool) mapping {
 	return func(n *node) []graph.Port {
-		n.ignore("Treal", "Tcomplex")
+		n.Ignore("Treal", "Tcomplex")
 		x := n.In(0)
 		for i := range axes {
 			axis := -1 - i

@@ -2,6 +2,7 @@ package tensorflow
 
 import (
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/importer"
 	"github.com/gerun/gerun/internal/ops"
 	"github.com/gerun/gerun/internal/tensorflow/tfpb"
 	"github.com/gerun/gerun/tensor"
@@ -18,7 +19,6 @@ func init() {
 		"_Retval":                result,
 
 		"NoOp":            direct(graph.NoOp{}),
-		"Identity":        identity,
 		"RefIdentity":     identity,
 		"IdentityN":       identityN,
 		"StopGradient":    identity,
@@ -37,30 +37,26 @@ func init() {
 		"LoopCond":         identity,
 
 		"ParallelConcat": func(n *node) []graph.Port {
-			return n.as(ops.ParallelConcat{Result: n.desc(n.dtype("T", tensor.Unknown), "shape")})
+			return n.As(ops.ParallelConcat{Result: n.desc(n.dtype("T", tensor.Unknown), "shape")})
 		},
 		"_ParallelConcatStart": func(n *node) []graph.Port {
-			return n.as(ops.ParallelConcatStart{Result: n.desc(n.dtype("dtype", tensor.Unknown), "shape"), Outputs: 1})
+			return n.As(ops.ParallelConcatStart{Result: n.desc(n.dtype("dtype", tensor.Unknown), "shape"), Outputs: 1})
 		},
 		"_ParallelConcatUpdate": func(n *node) []graph.Port {
-			n.require("loc")
-			return n.as(ops.ParallelConcatUpdate{Row: n.integer("loc", 0)})
+			n.Require("loc")
+			return n.As(ops.ParallelConcatUpdate{Row: n.Integer("loc", 0)})
 		},
 	})
 }
 
 func constant(n *node) []graph.Port {
-	n.ignore("dtype")
-	n.require("value")
-	value, ok := attribute[tfpb.AttrValue_Tensor](n, "value")
-	if !ok {
-		return nil
-	}
-	t, err := decodeTensor(value.Tensor, n.file.limits)
+	n.Ignore("dtype")
+	n.Require("value")
+	t, err := decodeTensor(importer.Attribute[*tfpb.TensorProto](n.Node, "value", nil), n.file.limits)
 	if !n.Check(err) {
 		return nil
 	}
-	return n.as(graph.Const{Value: t})
+	return n.As(graph.Const{Value: t})
 }
 
 func placeholder(n *node) []graph.Port {
@@ -70,26 +66,26 @@ func placeholder(n *node) []graph.Port {
 	if n.def.GetOp() == "Placeholder" && d.Rank() == 0 && n.file.producer < firstProducerWithScalars {
 		d.Ranked = false
 	}
-	return n.as(graph.Input{Name: n.Name(), Desc: d})
+	return n.As(graph.Input{Name: n.Name(), Desc: d})
 }
 
 func argument(n *node) []graph.Port {
-	n.ignore("index")
-	return n.as(graph.Input{Name: n.Name(), Desc: graph.Desc{DType: n.dtype("T", tensor.Unknown)}})
+	n.Ignore("index")
+	return n.As(graph.Input{Name: n.Name(), Desc: graph.Desc{DType: n.dtype("T", tensor.Unknown)}})
 }
 
-func result(n *node) []graph.Port { return n.as(graph.Retval{Index: n.count("index")}) }
+func result(n *node) []graph.Port { return n.As(graph.Retval{Index: n.count("index")}) }
 
 // identityN passes nothing on until all its inputs have come.
 func identityN(n *node) []graph.Port {
-	all := n.Node(graph.NoOp{})
+	all := n.AddNode(graph.NoOp{})
 	for _, p := range n.Inputs() {
-		all.AddControl(n.Node(graph.Identity{}, p))
+		all.AddControl(n.AddNode(graph.Identity{}, p))
 	}
 	return n.Inputs()
 }
 
 func enter(n *node) []graph.Port {
-	n.require("frame_name")
-	return n.as(graph.Enter{Frame: n.text("frame_name", ""), Invariant: n.flag("is_constant", false)})
+	n.Require("frame_name")
+	return n.As(graph.Enter{Frame: n.Text("frame_name", ""), Invariant: n.Flag("is_constant", false)})
 }

@@ -11,7 +11,7 @@ import (
 func init() {
 	register(table{
 		"NonMaxSuppression": func(n *node) []graph.Port {
-			threshold := n.Const(tensor.Scalar(n.float("iou_threshold", 0.5)))
+			threshold := n.Const(tensor.Scalar(n.Float("iou_threshold", 0.5)))
 			return n.Emit(ops.NonMaxSuppression{}, n.In(0), n.In(1), n.In(2), threshold)[:1]
 		},
 		"NonMaxSuppressionV2": func(n *node) []graph.Port { return suppress(n)[:1] },
@@ -19,13 +19,13 @@ func init() {
 		"NonMaxSuppressionV4": func(n *node) []graph.Port { return slices.Delete(suppress(n), 1, 2) },
 		"NonMaxSuppressionV5": suppress,
 		"CombinedNonMaxSuppression": func(n *node) []graph.Port {
-			return n.as(ops.CombinedSuppression{PadPerClass: n.flag("pad_per_class", false), Clip: n.flag("clip_boxes", true)})
+			return n.As(ops.CombinedSuppression{PadPerClass: n.Flag("pad_per_class", false), Clip: n.Flag("clip_boxes", true)})
 		},
 	})
 }
 
 // suppress returns the indices, their scores and their number.
 func suppress(n *node) []graph.Port {
-	n.ignore("T_threshold")
-	return n.as(ops.NonMaxSuppression{Pad: n.flag("pad_to_max_output_size", false)})
+	n.Ignore("T_threshold")
+	return n.As(ops.NonMaxSuppression{Pad: n.Flag("pad_to_max_output_size", false)})
 }

@@ -35,8 +35,8 @@ func init() {
 }
 
 func lookupTable(n *node) []graph.Port {
-	n.ignore("use_node_name_sharing", "initial_num_buckets", "max_load_factor")
-	n.require("key_dtype", "value_dtype")
+	n.Ignore("use_node_name_sharing", "initial_num_buckets", "max_load_factor")
+	n.Require("key_dtype", "value_dtype")
 	o := ops.Table{
 		Key: n.dtype("key_dtype", tensor.Unknown), Value: n.dtype("value_dtype", tensor.Unknown),
 		Row: n.desc(tensor.Unknown, "value_shape").Shape, Mutable: strings.Contains(n.def.GetOp(), "Mutable"),
@@ -50,14 +50,14 @@ func lookupTable(n *node) []graph.Port {
 	if _, err := o.Row.Count(); !n.Check(err) {
 		return nil
 	}
-	return n.as(o)
+	return n.As(o)
 }
 
 func tableFromFile(n *node) []graph.Port {
-	n.require("key_index", "value_index")
+	n.Require("key_index", "value_index")
 	o := ops.TableFromFile{
-		Key: n.integer("key_index", 0), Value: n.integer("value_index", 0),
-		Delimiter: n.text("delimiter", "\t"), Lines: n.integer("vocab_size", -1), Offset: n.integer("offset", 0),
+		Key: n.Integer("key_index", 0), Value: n.Integer("value_index", 0),
+		Delimiter: n.Text("delimiter", "\t"), Lines: n.Integer("vocab_size", -1), Offset: n.Integer("offset", 0),
 	}
 	switch {
 	case min(o.Key, o.Value) < ops.WholeLine || max(o.Key, o.Value) > mostOutputs:
@@ -65,5 +65,5 @@ func tableFromFile(n *node) []graph.Port {
 	case len(o.Delimiter) != 1:
 		return n.Fail("the delimiter must be one character, not %q", o.Delimiter)
 	}
-	return n.as(o)
+	return n.As(o)
 }

@@ -10,10 +10,10 @@ func init() {
 	register(table{
 		"TensorArrayV3": func(n *node) []graph.Port {
 			// The first two would only turn some reads and writes into errors.
-			n.ignore("clear_after_read", "identical_element_shapes", "tensor_array_name")
-			return n.as(ops.ArrayNew{Item: n.desc(n.arrayType(), "element_shape"), Grows: n.flag("dynamic_size", false)})
+			n.Ignore("clear_after_read", "identical_element_shapes", "tensor_array_name")
+			return n.As(ops.ArrayNew{Item: n.desc(n.arrayType(), "element_shape"), Grows: n.Flag("dynamic_size", false)})
 		},
-		"TensorArrayGradV3":    func(n *node) []graph.Port { return n.as(ops.ArrayGradient{Source: n.text("source", "")}) },
+		"TensorArrayGradV3":    func(n *node) []graph.Port { return n.As(ops.ArrayGradient{Source: n.Text("source", "")}) },
 		"TensorArrayWriteV3":   direct(ops.ArrayWrite{}),
 		"TensorArrayScatterV3": direct(ops.ArrayScatter{}),
 		"TensorArraySplitV3": func(n *node) []graph.Port {
@@ -35,19 +35,19 @@ func init() {
 		"TensorArrayCloseV3": discard(),
 
 		"StackV2": func(n *node) []graph.Port {
-			n.ignore("stack_name")
+			n.Ignore("stack_name")
 			// The size is only an upper bound, but it places the node in its loop.
 			none := n.Add(ops.FillLike{}, n.In(0))
 			return n.Emit(ops.ArrayNew{Item: graph.Desc{DType: n.dtype("elem_type", tensor.Unknown)}, Grows: true}, none)[:1]
 		},
 		"StackPushV2":  direct(ops.ArrayPush{}, "swap_memory"),
-		"StackPopV2":   func(n *node) []graph.Port { return n.as(ops.ArrayPop{DType: n.dtype("elem_type", tensor.Unknown)}) },
+		"StackPopV2":   func(n *node) []graph.Port { return n.As(ops.ArrayPop{DType: n.dtype("elem_type", tensor.Unknown)}) },
 		"StackCloseV2": discard(),
 
 		// A loop's gradient ties its stacks to its turns with this op, which runs even when its inputs are dead.
 		"ControlTrigger": func(n *node) []graph.Port {
 			n.PassOrderOn()
-			return n.as(graph.NoOp{})
+			return n.As(graph.NoOp{})
 		},
 	})
 }

@@ -30,8 +30,8 @@ func init() {
 			return n.Emit(ops.Shape{Type: n.dtype("out_type", tensor.Int32)}, n.variableValue())
 		},
 		"ResourceGather": func(n *node) []graph.Port {
-			n.ignore("validate_indices")
-			return n.Emit(ops.Gather{BatchDims: n.integer("batch_dims", 0), NoNegative: true}, n.variableValue(), n.In(1))
+			n.Ignore("validate_indices")
+			return n.Emit(ops.Gather{BatchDims: n.Integer("batch_dims", 0), NoNegative: true}, n.variableValue(), n.In(1))
 		},
 		"ResourceGatherNd": func(n *node) []graph.Port {
 			return n.Emit(ops.GatherND{NoNegative: true}, n.variableValue(), n.In(1))
@@ -41,11 +41,11 @@ func init() {
 		"Update": ops.UpdateSet, "Add": ops.UpdateAdd, "Sub": ops.UpdateSub, "Mul": ops.UpdateMul,
 		"Div": ops.UpdateDiv, "Min": ops.UpdateMin, "Max": ops.UpdateMax,
 	} {
-		family.addBothForms("Scatter"+name, direct(ops.ScatterVariable{How: how}, "dtype"))
+		addBothForms(family, "Scatter"+name, direct(ops.ScatterVariable{How: how}, "dtype"))
 		if how != ops.UpdateMul && how != ops.UpdateDiv {
-			family.addBothForms("ScatterNd"+name, func(n *node) []graph.Port {
-				n.choice("bad_indices_policy", "", "DEFAULT", "ERROR")
-				return n.as(ops.ScatterVariable{How: how, Nd: true})
+			addBothForms(family, "ScatterNd"+name, func(n *node) []graph.Port {
+				n.refuseBadIndices()
+				return n.As(ops.ScatterVariable{How: how, Nd: true})
 			})
 		}
 	}
@@ -53,7 +53,7 @@ func init() {
 }
 
 // addBothForms maps an op that changes a ref variable, and its twin for resource variables.
-func (t table) addBothForms(name string, m mapping) { t[name], t["Resource"+name] = givingRef(m), m }
+func addBothForms(t table, name string, m mapping) { t[name], t["Resource"+name] = givingRef(m), m }
 
 // givingRef has an op that changes a ref variable pass that variable on.
 func givingRef(m mapping) mapping {
@@ -63,18 +63,10 @@ func givingRef(m mapping) mapping {
 	}
 }
 
-// discard maps an op that has no outputs and nothing to do in gerun.
-func discard(ignored ...string) mapping {
-	return func(n *node) []graph.Port {
-		n.ignore(ignored...)
-		return n.Emit(graph.NoOp{})
-	}
-}
-
 // stateName returns the name under which the session keeps the node's object.
 func (n *node) stateName() string {
 	const anonymous = "cd2c89b7-88b7-44c8-ad83-06c2a9158347" // what TensorFlow writes for "shared with nothing"
-	container, shared := n.text("container", ""), n.text("shared_name", "")
+	container, shared := n.Text("container", ""), n.Text("shared_name", "")
 	if shared == "" || shared == anonymous {
 		return n.Name()
 	}
@@ -85,19 +77,19 @@ func (n *node) stateName() string {
 }
 
 func variable(n *node) []graph.Port {
-	n.ignore("debug_name", "allowed_devices")
+	n.Ignore("debug_name", "allowed_devices")
 	d := n.desc(n.dtype("dtype", tensor.Unknown), "shape")
 	if n.def.GetOp() == "Variable" && d.Rank() == 0 {
 		d.Ranked = false // this op writes an unknown shape like a scalar's
 	}
-	return n.as(ops.Variable{Name: n.stateName(), Desc: d, Ref: n.def.GetOp() != "VarHandleOp"})
+	return n.As(ops.Variable{Name: n.stateName(), Desc: d, Ref: n.def.GetOp() != "VarHandleOp"})
 }
 
 func assignRef(n *node) []graph.Port {
-	if !n.flag("validate_shape", true) {
+	if !n.Flag("validate_shape", true) {
 		forgetShape(n.In(0))
 	}
-	return n.as(ops.AssignVariable{})
+	return n.As(ops.AssignVariable{})
 }
 
 // forgetShape lets the ref variable that a port leads back to take any shape.
@@ -115,6 +107,6 @@ func forgetShape(p graph.Port) {
 }
 
 func (n *node) variableValue() graph.Port {
-	n.ignore("dtype")
+	n.Ignore("dtype")
 	return n.Add(ops.ReadVariable{}, n.In(0))
 }

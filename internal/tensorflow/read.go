@@ -4,7 +4,6 @@ package tensorflow
 import (
 	"errors"
 	"fmt"
-	"io"
 
 	"google.golang.org/protobuf/encoding/prototext"
 
@@ -17,21 +16,17 @@ import (
 // Read imports a binary GraphDef.
 func Read(source importer.Source, limits limit.Limits, custom ...importer.CustomOp) (*importer.Model, error) {
 	var def tfpb.GraphDef
-	if err := source.Unmarshal(&def); err != nil {
-		return nil, fmt.Errorf("the file is truncated, damaged, or not a binary GraphDef: %w", err)
+	if err := source.Unmarshal(&def, "a binary GraphDef", limits); err != nil {
+		return nil, fmt.Errorf("the file is %w", err)
 	}
 	return importModel(&def, limits, custom...)
 }
 
 // ReadText imports a GraphDef in protobuf's text form.
-func ReadText(source io.Reader, limits limit.Limits, custom ...importer.CustomOp) (*importer.Model, error) {
-	text, err := io.ReadAll(source)
-	if err != nil {
-		return nil, err
-	}
+func ReadText(source importer.Source, limits limit.Limits, custom ...importer.CustomOp) (*importer.Model, error) {
 	var def tfpb.GraphDef
-	if err := (prototext.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(text, &def); err != nil {
-		return nil, fmt.Errorf("the file is truncated, damaged, or not a text GraphDef: %w", err)
+	if err := source.UnmarshalFromText(&def, "a text GraphDef", limits, prototext.UnmarshalOptions{}); err != nil {
+		return nil, fmt.Errorf("the file is %w", err)
 	}
 	return importModel(&def, limits, custom...)
 }

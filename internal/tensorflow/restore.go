@@ -8,6 +8,7 @@ import (
 	"github.com/gerun/gerun/internal/limit"
 	"github.com/gerun/gerun/internal/machine"
 	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/tensorflow/checkpoint"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -15,7 +16,7 @@ import (
 // restorer takes a saver's restore op apart. Only that op knows which tensor of the checkpoint belongs to which
 // variable or table, but running it would read them all, and it often holds ops that are not supported.
 type restorer struct {
-	checkpoint func() (*checkpoint, error)
+	checkpoint func() (*checkpoint.Reader, error)
 	limits     limit.Limits
 	visited    int
 	restores   map[string]importer.Restore
@@ -114,5 +115,5 @@ func (r *restorer) read(p placed) (*tensor.Tensor, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.read(keys[p.Index], parts[p.Index])
+	return c.Read(keys[p.Index], parts[p.Index])
 }

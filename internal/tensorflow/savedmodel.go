@@ -19,6 +19,7 @@ import (
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/importer"
 	"github.com/gerun/gerun/internal/limit"
+	"github.com/gerun/gerun/internal/tensorflow/checkpoint"
 	"github.com/gerun/gerun/internal/tensorflow/tfpb"
 	"github.com/gerun/gerun/tensor"
 )
@@ -38,7 +39,7 @@ type Choice struct {
 // ReadSavedModel imports the SavedModel whose folder is files. The model names its assets relative to that folder.
 // Its checkpoint is not opened until a variable is restored.
 func ReadSavedModel(files fs.FS, choice Choice, limits limit.Limits, custom ...importer.CustomOp) (*importer.Model, error) {
-	saved, err := decodeSavedModel(files)
+	saved, err := decodeSavedModel(files, limits)
 	if err != nil {
 		return nil, err
 	}
@@ -67,12 +68,12 @@ func ReadSavedModel(files fs.FS, choice Choice, limits limit.Limits, custom ...i
 	return model, declareSignature(model, meta, choice.Signature)
 }
 
-func decodeSavedModel(files fs.FS) (*tfpb.SavedModel, error) {
-	name, unmarshal := SavedModelFile, proto.UnmarshalOptions{DiscardUnknown: true}.Unmarshal
-	data, err := fs.ReadFile(files, name)
+func decodeSavedModel(files fs.FS, limits limit.Limits) (*tfpb.SavedModel, error) {
+	name := SavedModelFile
+	info, err := fs.Stat(files, name)
 	if errors.Is(err, fs.ErrNotExist) {
-		name, unmarshal = SavedModelTextFile, prototext.UnmarshalOptions{DiscardUnknown: true, Resolver: assetResolver{}}.Unmarshal
-		data, err = fs.ReadFile(files, name)
+		name = SavedModelTextFile
+		info, err = fs.Stat(files, name)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("the folder is not a SavedModel: it has no %s%s", SavedModelFile, suggestFolders(files))
@@ -80,9 +81,19 @@ func decodeSavedModel(files fs.FS) (*tfpb.SavedModel, error) {
 	if err != nil {
 		return nil, err
 	}
+	file, err := files.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
 	var saved tfpb.SavedModel
-	if err := unmarshal(data, &saved); err != nil {
-		return nil, fmt.Errorf("%s is truncated, damaged, or not a SavedModel: %w", name, err)
+	if source := (importer.Source{Reader: file, Size: info.Size()}); name == SavedModelFile {
+		err = source.Unmarshal(&saved, "a SavedModel", limits)
+	} else {
+		err = source.UnmarshalFromText(&saved, "a SavedModel", limits, prototext.UnmarshalOptions{Resolver: assetResolver{}})
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s is %w", name, err)
 	}
 	if len(saved.GetMetaGraphs()) == 0 {
 		return nil, fmt.Errorf("%s is empty, or not a SavedModel", name)
@@ -161,7 +172,7 @@ func findRestores(g *graph.Graph, meta *tfpb.MetaGraphDef, files fs.FS, limits l
 		return nil, fmt.Errorf("the saver's restore op: %w", err)
 	}
 	r := restorer{
-		checkpoint: sync.OnceValues(func() (*checkpoint, error) { return openCheckpoint(files, "variables/variables", limits) }),
+		checkpoint: sync.OnceValues(func() (*checkpoint.Reader, error) { return checkpoint.Open(files, "variables/variables", limits) }),
 		limits:     limits,
 		restores:   map[string]importer.Restore{},
 	}

@@ -88,7 +88,7 @@ func feedAt(g *graph.Graph, input keyed) graph.Port {
 		n.Op = graph.Input{Name: input.key, Desc: declared.Desc}
 		return input.port
 	}
-	dtype, _ := dtypeOf(input.info.GetDtype()) // the ops that read it check a type that is not stated
+	dtype, _ := input.info.GetDtype().DType() // the ops that read it check a type that is not stated
 	fed := g.Add(n.Name()+"/fed", graph.Input{Name: input.key, Desc: graph.Desc{DType: dtype}}).From(n).Out(0)
 	g.MoveUses(input.port, fed)
 	return fed

@@ -1,7 +1,6 @@
 package tensorflow
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/gerun/gerun/graph"
@@ -9,49 +8,34 @@ import (
 	"github.com/gerun/gerun/internal/tensorflow/tfpb"
 )
 
-// A mapping adds the nodes for one TensorFlow op, and returns that op's outputs in order.
-type mapping func(n *node) []graph.Port
+type (
+	mapping = importer.Mapping[*node]
+	// table maps TensorFlow's op names. Each ops_*.go file registers one family.
+	table = importer.Table[*node]
+)
 
-// table maps TensorFlow's op names. Each ops_*.go file registers one family.
-type table map[string]mapping
+var (
+	mappings = importer.Common[*node]()
+	direct   = importer.Direct[*node]
+)
 
-var mappings = table{}
-
-func register(family table) {
-	for name, m := range family {
-		if mappings[name] != nil {
-			panic("two mappings for " + name)
-		}
-		mappings[name] = m
-	}
-}
+func register(family table) { mappings.Add(family) }
 
 // Ops lists the TensorFlow ops that have a mapping.
-func Ops() []string { return slices.Sorted(maps.Keys(mappings)) }
-
-// direct maps onto an op that takes the same inputs and needs no attributes. It ignores the attributes named.
-func direct(o graph.Op, ignored ...string) mapping {
-	return func(n *node) []graph.Port {
-		n.ignore(ignored...)
-		return n.as(o)
-	}
-}
+func Ops() []string { return mappings.Names() }
 
 // node is a TensorFlow node being mapped.
 type node struct {
-	*importer.Builder
+	*importer.Node
 	file *file
 	def  *tfpb.NodeDef
-	read []string // the attributes that the mapping has dealt with
 }
 
-// as maps onto an op that takes the same inputs.
-func (n *node) as(o graph.Op) []graph.Port { return n.Emit(o, n.Inputs()...) }
-
+// mapNode turns a stub into the nodes of its op or function. It stays as it is when there is neither.
 func (s *scope) mapNode(stub *graph.Node, def *tfpb.NodeDef) {
 	m := mappings[def.GetOp()]
 	if custom, ok := importer.FindCustom(s.custom, def.GetOp()); ok {
-		m = customMapping(custom)
+		m = func(n *node) []graph.Port { return n.Custom(custom, n.customAttribute) }
 	}
 	if m == nil && s.library[def.GetOp()] != nil {
 		m = callByName
@@ -59,14 +43,33 @@ func (s *scope) mapNode(stub *graph.Node, def *tfpb.NodeDef) {
 	if m == nil {
 		return
 	}
-	n := &node{Builder: importer.NewBuilder(s.graph, stub), file: s.file, def: def}
+	n := &node{Node: importer.NewNode(importer.NewBuilder(s.graph, stub), attributesOf(def)), file: s.file, def: def}
 	var outputs []graph.Port
 	if n.Check(s.broken[stub]) {
 		outputs = m(n)
-		n.checkAllRead()
+		n.CheckAllRead(harmless)
 	}
 	n.Finish(outputs)
 	if string(def.GetAttr()["data_format"].GetS()) == string(graph.NCHW) {
 		stub.Format = graph.NCHW
+	}
+}
+
+// inputsBetween returns those of the inputs from lo up to hi that the node has.
+func (n *node) inputsBetween(lo, hi int) []graph.Port {
+	hi = max(min(hi, len(n.Inputs())), 0)
+	return slices.Clip(n.Inputs()[min(lo, hi):hi])
+}
+
+func (n *node) inputsFrom(i int) []graph.Port { return n.inputsBetween(i, len(n.Inputs())) }
+
+// inputFromEnd counts from 1 for the last input.
+func (n *node) inputFromEnd(i int) graph.Port { return n.In(max(len(n.Inputs())-i, 0)) }
+
+// discard maps an op that has no outputs and nothing to do in gerun.
+func discard(ignored ...string) mapping {
+	return func(n *node) []graph.Port {
+		n.Ignore(ignored...)
+		return n.Emit(graph.NoOp{})
 	}
 }

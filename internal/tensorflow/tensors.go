@@ -6,60 +6,24 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/importer"
 	"github.com/gerun/gerun/internal/limit"
 	"github.com/gerun/gerun/internal/memory"
 	"github.com/gerun/gerun/internal/tensorflow/tfpb"
 	"github.com/gerun/gerun/tensor"
 )
 
-var dtypes = map[tfpb.DataType]tensor.DType{
-	tfpb.DataType_DT_FLOAT: tensor.Float32, tfpb.DataType_DT_DOUBLE: tensor.Float64,
-	tfpb.DataType_DT_HALF: tensor.Float16, tfpb.DataType_DT_BFLOAT16: tensor.BFloat16,
-	tfpb.DataType_DT_INT8: tensor.Int8, tfpb.DataType_DT_INT16: tensor.Int16,
-	tfpb.DataType_DT_INT32: tensor.Int32, tfpb.DataType_DT_INT64: tensor.Int64,
-	tfpb.DataType_DT_UINT8: tensor.Uint8, tfpb.DataType_DT_UINT16: tensor.Uint16,
-	tfpb.DataType_DT_UINT32: tensor.Uint32, tfpb.DataType_DT_UINT64: tensor.Uint64,
-	tfpb.DataType_DT_COMPLEX64: tensor.Complex64, tfpb.DataType_DT_COMPLEX128: tensor.Complex128,
-	tfpb.DataType_DT_BOOL: tensor.Bool, tfpb.DataType_DT_STRING: tensor.String,
-	tfpb.DataType_DT_RESOURCE: tensor.Opaque, tfpb.DataType_DT_VARIANT: tensor.Opaque,
-}
-
-func dtypeOf(code tfpb.DataType) (tensor.DType, error) {
-	const referenceOffset = 100
-	if code > referenceOffset {
-		code -= referenceOffset
-	}
-	dtype, ok := dtypes[code]
-	if !ok {
-		return tensor.Unknown, fmt.Errorf("type %s is not supported", code)
-	}
-	return dtype, nil
-}
-
-func descOf(dtype tensor.DType, shape *tfpb.TensorShapeProto) graph.Desc {
-	d := graph.Desc{DType: dtype, Ranked: !shape.GetUnknownRank()}
-	for _, dim := range shape.GetDim() {
-		d.Shape = append(d.Shape, int(max(dim.GetSize(), -1)))
-	}
-	return d
-}
-
 func decodeTensor(p *tfpb.TensorProto, limits limit.Limits) (*tensor.Tensor, error) {
-	dtype, err := dtypeOf(p.GetDtype())
+	dtype, err := p.GetDtype().DType()
 	if err != nil {
 		return nil, err
 	}
-	shape := descOf(dtype, p.GetTensorShape()).Shape
+	shape := p.GetTensorShape().Shape()
+	if _, err := importer.CountElements(limits, dtype, shape); err != nil {
+		return nil, err
+	}
 	if len(p.GetTensorContent()) > 0 {
 		return memory.Adopt(dtype, shape, p.GetTensorContent())
-	}
-	count, err := shape.Count()
-	if err != nil {
-		return nil, err
-	}
-	if err := limits.CheckTensor(count, dtype.Size()); err != nil {
-		return nil, fmt.Errorf("%s%s is %w", dtype, shape, err)
 	}
 	t, err := tensor.New(dtype, shape...)
 	if err != nil {
@@ -80,8 +44,8 @@ func checkRepeats(def *tfpb.GraphDef, limits limit.Limits) error {
 		for _, a := range n.GetAttr() {
 			for _, p := range append([]*tfpb.TensorProto{a.GetTensor()}, a.GetList().GetTensor()...) {
 				total += repeatedBytes(p, limits)
-				if err := limits.CheckTotal(total, "constants that the file does not spell out"); err != nil {
-					return fmt.Errorf("the model is %w", err)
+				if err := importer.CheckUnstored(limits, total); err != nil {
+					return err
 				}
 			}
 		}
@@ -93,9 +57,9 @@ func repeatedBytes(p *tfpb.TensorProto, limits limit.Limits) int64 {
 	if p == nil || len(p.GetTensorContent()) > 0 {
 		return 0
 	}
-	dtype, _ := dtypeOf(p.GetDtype())
-	count, err := descOf(dtype, p.GetTensorShape()).Shape.Count()
-	if err != nil || limits.CheckTensor(count, dtype.Size()) != nil {
+	dtype, _ := p.GetDtype().DType()
+	count, err := importer.CountElements(limits, dtype, p.GetTensorShape().Shape())
+	if err != nil {
 		return 0
 	}
 	return int64(max(count-proto.Size(p), 0) * dtype.Size())

@@ -1,4 +1,4 @@
-package tensorflow
+package checkpoint
 
 import (
 	"bytes"

@@ -2,7 +2,6 @@ package importer
 
 import (
 	"bufio"
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -11,33 +10,17 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/gerun/gerun/internal/limit"
 )
-
-// Source is the bytes of a model's file, to be read once.
-type Source struct {
-	io.Reader
-	Size int64
-}
-
-// FromBytes returns a Source on data.
-func FromBytes(data []byte) Source { return Source{bytes.NewReader(data), int64(len(data))} }
 
 // largeField is the size from which a field is read on its own.
 const largeField = 16 << 10
 
-// Unmarshal is proto.Unmarshal without the whole file in memory beside its weights. It walks down
-// to each large field and reads that straight into its place, and leaves all else to protobuf.
-func (s Source) Unmarshal(into proto.Message) error {
-	w := wire{Reader: bufio.NewReader(s)}
-	err := w.message(into.ProtoReflect(), s.Size, protowire.DefaultRecursionLimit)
-	if errors.Is(err, io.EOF) {
-		return io.ErrUnexpectedEOF
-	}
-	return err
-}
-
+// wire walks down to each large field of a message and reads that straight into its place. It leaves all else to protobuf.
 type wire struct {
 	*bufio.Reader
+	limits limit.Limits
 	offset int64
 }
 
@@ -50,7 +33,7 @@ func (w *wire) message(m protoreflect.Message, end int64, depthLeft int) error {
 		defer func() { small = small[:0] }()
 		return proto.UnmarshalOptions{Merge: true, DiscardUnknown: true, RecursionLimit: max(depthLeft, 1)}.Unmarshal(small, m.Interface())
 	}
-	for w.offset < end {
+	for nodes := 0; w.offset < end; {
 		head, number, length, err := w.head()
 		if err != nil {
 			return err
@@ -59,6 +42,12 @@ func (w *wire) message(m protoreflect.Message, end int64, depthLeft int) error {
 			return errMalformed
 		}
 		field := m.Descriptor().Fields().ByNumber(number)
+		if isNode(field) {
+			nodes++ // counted here, since a node of two bytes takes a hundred times that once parsed
+			if err := w.limits.CheckNodes(nodes); err != nil {
+				return err
+			}
+		}
 		if length >= largeField && depthLeft > 0 && holdsWeights(field) {
 			if err = flush(); err == nil {
 				err = w.large(m, field, int64(length), depthLeft-1)
@@ -89,6 +78,10 @@ func (w *wire) head() (raw []byte, number protowire.Number, length uint64, err e
 	}
 	raw, err = w.append(nil, int64(used+rest))
 	return raw, number, length, err
+}
+
+func isNode(field protoreflect.FieldDescriptor) bool {
+	return field != nil && (field.Name() == "node" || field.Name() == "node_def")
 }
 
 // holdsWeights leaves out maps, as for TensorFlow's attributes: those are copied once more, but one at a time.

@@ -1,4 +1,4 @@
-package tensorflow
+package checkpoint
 
 import (
 	"encoding/binary"
@@ -19,9 +19,9 @@ type box struct {
 	shape tensor.Shape
 }
 
-// read returns a tensor, or the part of it that a specification such as "10 4 0,5:-" picks: the whole shape, then
+// Read returns a tensor, or the part of it that a specification such as "10 4 0,5:-" picks: the whole shape, then
 // for each dimension a start and a length, or a dash for all of it.
-func (c *checkpoint) read(key, specification string) (*tensor.Tensor, error) {
+func (c *Reader) Read(key, specification string) (*tensor.Tensor, error) {
 	entry := c.entries[key]
 	if entry == nil {
 		return nil, fmt.Errorf("%s has no tensor %q", c.indexName(), key)
@@ -96,7 +96,7 @@ func parseBox(specification string, shape tensor.Shape) (box, bool) {
 }
 
 // piecesOf returns the entries that hold a tensor's elements, with the place of each.
-func (c *checkpoint) piecesOf(key string, shape tensor.Shape) (map[*tfpb.BundleEntryProto]box, bool) {
+func (c *Reader) piecesOf(key string, shape tensor.Shape) (map[*tfpb.BundleEntryProto]box, bool) {
 	entry := c.entries[key]
 	if len(entry.GetSlices()) == 0 {
 		return map[*tfpb.BundleEntryProto]box{entry: whole(shape)}, true

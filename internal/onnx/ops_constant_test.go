@@ -16,7 +16,7 @@ func TestStructureOps(t *testing.T) {
 		{Name: "bytes", Op: "Constant", Attrs: attrs{"value_string": "\xff"}, Want: opstest.Tensors{tensor.Scalar("\xff")}},
 		{Name: "no value", Op: "Constant", Err: `"value" is missing`},
 		{Name: "two values", Op: "Constant", Attrs: attrs{"value_int": 1, "value_float": 1.0}, Err: `"value_int" is not supported`},
-		{Name: "wrong kind", Op: "Constant", Attrs: attrs{"value_int": 1.0}, Err: "must be of kind INT"},
+		{Name: "wrong kind", Op: "Constant", Attrs: attrs{"value_int": 1.0}, Err: "wrong kind"},
 		{Name: "plain", Op: "Identity", In: pair, Want: pair},
 		{Name: "second output", Op: "Identity", In: pair, Want: opstest.Tensors{pair[0], pair[0]}, Err: "output 1 is not supported"},
 		{Name: "future opset", Op: "Identity", Opset: 28, In: pair, Err: "opset 28"},

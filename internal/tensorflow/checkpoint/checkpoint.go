@@ -1,24 +1,25 @@
-package tensorflow
+// Package checkpoint reads the tensors of a TensorFlow checkpoint.
+package checkpoint
 
 import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"math"
 
 	"github.com/syndtr/goleveldb/leveldb/util"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/gerun/gerun/internal/importer"
 	"github.com/gerun/gerun/internal/limit"
 	"github.com/gerun/gerun/internal/memory"
 	"github.com/gerun/gerun/internal/tensorflow/tfpb"
 	"github.com/gerun/gerun/tensor"
 )
 
-// checkpoint is an index of tensors, whose bytes are in shard files and are read only when asked for.
-type checkpoint struct {
+// Reader is an index of tensors, whose bytes are in shard files and are read only when asked for.
+type Reader struct {
 	files   fs.FS
 	prefix  string
 	limits  limit.Limits
@@ -30,8 +31,9 @@ var errChecksum = errors.New("its checksum does not match")
 
 func damaged(file string, cause error) error { return fmt.Errorf("%s is damaged: %w", file, cause) }
 
-func openCheckpoint(files fs.FS, prefix string, limits limit.Limits) (*checkpoint, error) {
-	c := &checkpoint{files: files, prefix: prefix, limits: limits, entries: map[string]*tfpb.BundleEntryProto{}}
+// Open reads the index of the checkpoint whose files' names start with the prefix.
+func Open(files fs.FS, prefix string, limits limit.Limits) (*Reader, error) {
+	c := &Reader{files: files, prefix: prefix, limits: limits, entries: map[string]*tfpb.BundleEntryProto{}}
 	index, err := fs.ReadFile(files, c.indexName())
 	if err != nil {
 		return nil, err
@@ -42,14 +44,14 @@ func openCheckpoint(files fs.FS, prefix string, limits limit.Limits) (*checkpoin
 	return c, c.checkShardSizes()
 }
 
-func (c *checkpoint) indexName() string { return c.prefix + ".index" }
+func (c *Reader) indexName() string { return c.prefix + ".index" }
 
-func (c *checkpoint) shardName(id int32) string {
+func (c *Reader) shardName(id int32) string {
 	return fmt.Sprintf("%s.data-%05d-of-%05d", c.prefix, id, c.shards)
 }
 
 // readIndex reads a table that has a header under the empty key, and an entry under each tensor's.
-func (c *checkpoint) readIndex(index []byte) error {
+func (c *Reader) readIndex(index []byte) error {
 	var header tfpb.BundleHeaderProto
 	err := eachRow(index, func(key, value []byte) error {
 		if len(key) == 0 {
@@ -71,7 +73,7 @@ func (c *checkpoint) readIndex(index []byte) error {
 }
 
 // checkShardSizes finds missing and truncated shards, whichever tensors are read. It also bounds what a read allocates.
-func (c *checkpoint) checkShardSizes() error {
+func (c *Reader) checkShardSizes() error {
 	sizes := map[int32]int64{}
 	for _, entry := range c.entries {
 		if len(entry.GetSlices()) > 0 {
@@ -93,7 +95,7 @@ func (c *checkpoint) checkShardSizes() error {
 }
 
 // readEntry reads a tensor that is stored in one piece.
-func (c *checkpoint) readEntry(key string, entry *tfpb.BundleEntryProto) (*tensor.Tensor, error) {
+func (c *Reader) readEntry(key string, entry *tfpb.BundleEntryProto) (*tensor.Tensor, error) {
 	dtype, shape, err := c.describe(key, entry)
 	if err != nil {
 		return nil, err
@@ -102,7 +104,7 @@ func (c *checkpoint) readEntry(key string, entry *tfpb.BundleEntryProto) (*tenso
 		return nil, fmt.Errorf("tensor %q is %w", key, err)
 	}
 	shard := c.shardName(entry.GetShardId())
-	raw, err := readRange(c.files, shard, entry.GetOffset(), entry.GetSize())
+	raw, err := importer.ReadRange(c.files, shard, entry.GetOffset(), entry.GetSize())
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", shard, err)
 	}
@@ -121,39 +123,16 @@ func (c *checkpoint) readEntry(key string, entry *tfpb.BundleEntryProto) (*tenso
 	return t, nil
 }
 
-func (c *checkpoint) describe(key string, entry *tfpb.BundleEntryProto) (tensor.DType, tensor.Shape, error) {
-	dtype, err := dtypeOf(entry.GetDtype())
+func (c *Reader) describe(key string, entry *tfpb.BundleEntryProto) (tensor.DType, tensor.Shape, error) {
+	dtype, err := entry.GetDtype().DType()
 	if err != nil || dtype == tensor.Opaque {
 		return 0, nil, fmt.Errorf("tensor %q of %s has type %s, which is not supported", key, c.indexName(), entry.GetDtype())
 	}
-	shape := descOf(dtype, entry.GetShape()).Shape
-	count, err := shape.Count()
-	if err != nil {
-		return 0, nil, damaged(c.indexName(), err)
-	}
-	if err := c.limits.CheckTensor(count, dtype.Size()); err != nil {
-		return 0, nil, fmt.Errorf("tensor %q is %w", key, err)
+	shape := entry.GetShape().Shape()
+	if _, err := importer.CountElements(c.limits, dtype, shape); err != nil {
+		return 0, nil, fmt.Errorf("tensor %q of %s: %w", key, c.indexName(), err)
 	}
 	return dtype, shape, nil
-}
-
-func readRange(files fs.FS, name string, offset, size int64) ([]byte, error) {
-	file, err := files.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	if seeker, ok := file.(io.Seeker); ok {
-		_, err = seeker.Seek(offset, io.SeekStart)
-	} else { // as in a zip archive
-		_, err = io.CopyN(io.Discard, file, offset)
-	}
-	if err != nil {
-		return nil, err
-	}
-	raw := make([]byte, size)
-	_, err = io.ReadFull(file, raw)
-	return raw, err
 }
 
 // decodeStrings reads the strings' lengths as varints, a checksum of those, and then the strings.

@@ -1,4 +1,4 @@
-package tensorflow
+package checkpoint
 
 import (
 	"io/fs"
@@ -18,7 +18,7 @@ const labelsKey = "labels/.ATTRIBUTES/VARIABLE_VALUE"
 
 func checkpointFiles(t *testing.T, model string) fstest.MapFS {
 	t.Helper()
-	folder, files := os.DirFS("../../testdata/savedmodels/"+model+"/variables"), fstest.MapFS{}
+	folder, files := os.DirFS("../../../testdata/savedmodels/"+model+"/variables"), fstest.MapFS{}
 	names, _ := fs.Glob(folder, "*")
 	for _, name := range names {
 		data, err := fs.ReadFile(folder, name)
@@ -31,11 +31,11 @@ func checkpointFiles(t *testing.T, model string) fstest.MapFS {
 }
 
 func readSaved(files fs.FS, key, part string) (*tensor.Tensor, error) {
-	c, err := openCheckpoint(files, "variables", limit.Default)
+	c, err := Open(files, "variables", limit.Default)
 	if err != nil {
 		return nil, err
 	}
-	return c.read(key, part)
+	return c.Read(key, part)
 }
 
 func TestCheckpointReads(t *testing.T) {

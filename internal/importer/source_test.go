@@ -6,6 +6,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/gerun/gerun/internal/limit"
 	"github.com/gerun/gerun/internal/onnx/onnxpb"
 )
 
@@ -19,11 +20,11 @@ func TestUnmarshalAgreesWithProtobuf(t *testing.T) {
 		t.Fatal(err)
 	}
 	var got onnxpb.ModelProto
-	if err := FromBytes(data).Unmarshal(&got); err != nil || !proto.Equal(&got, model) {
+	if err := FromBytes(data).Unmarshal(&got, "a model", limit.Default); err != nil || !proto.Equal(&got, model) {
 		t.Errorf("the model came back changed; error %v", err)
 	}
 	for length := 1; length < len(data); length += 1 + length/3 {
-		if FromBytes(data[:length]).Unmarshal(&got) == nil {
+		if FromBytes(data[:length]).Unmarshal(&got, "a model", limit.Default) == nil {
 			t.Errorf("the first %d of %d bytes passed for a model", length, len(data))
 		}
 	}
