@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -47,4 +48,17 @@ func encodeAll(root, extension string, message proto.Message) error {
 		data, err := proto.Marshal(message)
 		return errors.Join(err, os.WriteFile(name, data, 0o600))
 	})
+}
+
+func TestAFailingCasesNameStaysText(t *testing.T) {
+	const reversesText = "\u202e"
+	root := t.TempDir()
+	if err := os.MkdirAll(filepath.Join(root, reversesText, "test_data_set_0"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	var printed strings.Builder
+	execute(t.Context(), []string{"test", root}, console{nil, &printed, &printed})
+	if got := printed.String(); strings.Contains(got, reversesText) || !strings.Contains(got, `\u202e: `) {
+		t.Errorf("printed %q", got)
+	}
 }
