@@ -103,6 +103,7 @@ func (m *Model) variables() map[string]graph.Desc {
 }
 
 func (p *Program) build(ctx context.Context, m *Model, s *settings) (err error) {
+	defer contain("compiling", &err)
 	if p.start, err = m.startState(ctx, s); err != nil {
 		return err
 	}
@@ -149,7 +150,7 @@ func (m *Model) compilePlan(ctx context.Context, config passes.Config, device *s
 	if err := passes.Run(ctx, g, config); err != nil {
 		return nil, err
 	}
-	plan, err := streams.Build(g, device)
+	plan, err := streams.Build(ctx, g, device)
 	if err != nil {
 		return nil, err
 	}

@@ -12,10 +12,12 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/gerun/gerun"
+	"github.com/gerun/gerun/graph"
 	gt "github.com/gerun/gerun/internal/graphtest"
 	"github.com/gerun/gerun/internal/onnx/onnxpb"
 	"github.com/gerun/gerun/internal/ops/opstest"
 	"github.com/gerun/gerun/op"
+	"github.com/gerun/gerun/passes"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -56,4 +58,18 @@ func TestWithOpMapsAnOpOfEitherFormatForOneModelOnly(t *testing.T) {
 		_, err := op.Must(gerun.LoadFS(files, file, refusing)).Compile(t.Context())
 		gt.ExpectError(t, err, `"y"`, "not this one")
 	}
+}
+
+func TestAPanicWhileLoadingOrCompilingIsAnError(t *testing.T) {
+	broken := func(op.Definition) (op.Op, error) { panic("odd") }
+	model, err := gerun.LoadFS(filesWithACustomOp(), "m.pbtxt", gerun.WithOp("Scale", broken))
+	if err == nil {
+		_, err = model.Compile(t.Context())
+	}
+	gt.ExpectError(t, err, "panicked: odd")
+
+	pass := passes.Pass{Name: "Broken", Run: func(*graph.Graph, *passes.Config) error { panic("odder") }}
+	model = gerun.FromGraph(gt.Build(t, gt.Input("x", tensor.Float32), gt.N("y", graph.Identity{}, "x")))
+	_, err = model.Compile(t.Context(), gerun.AddPasses(pass))
+	gt.ExpectError(t, err, "compiling panicked: odder")
 }

@@ -118,7 +118,8 @@ func load(folder fs.FS, name string, files machine.Files, options []LoadOption) 
 
 // importFile reads one file of the folder, or with the name "." the folder itself.
 // The user chose that file, so it may be a link to anywhere. The files that the model chooses come from beside.
-func importFile(folder fs.FS, name string, beside fs.FS, s loadSettings) (*importer.Model, error) {
+func importFile(folder fs.FS, name string, beside fs.FS, s loadSettings) (_ *importer.Model, err error) {
+	defer contain("reading the model", &err)
 	if name == "." || name == tensorflow.SavedModelFile || name == tensorflow.SavedModelTextFile {
 		return tensorflow.ReadSavedModel(beside, s.choice, s.limits, s.custom...)
 	}

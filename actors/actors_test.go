@@ -69,7 +69,7 @@ func newRigOn(t testing.TB, spec streams.DeviceSpec, config passes.Config, defs 
 		t.Fatal(err)
 	}
 	device, _ := streams.NewDevice(spec)
-	plan, err := streams.Build(g, device)
+	plan, err := streams.Build(t.Context(), g, device)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -90,7 +90,7 @@ func TestRandomGraphsGiveTheInterpretersResults(t *testing.T) {
 func (a *author) executorFor(g *graph.Graph) *actors.Executor {
 	on := op.Must(streams.NewDevice(streams.DeviceSpec{Cores: 1 + a.below(4), Streams: 5 - a.below(5), NoSpin: true}))
 	(*device.Device)(on).Memory().Poison = true
-	plan, err := streams.Build(g, on)
+	plan, err := streams.Build(context.Background(), g, on)
 	if err != nil {
 		a.Fatal(err)
 	}

@@ -1,8 +1,6 @@
 package passes
 
 import (
-	"slices"
-
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/kernels"
 	"github.com/gerun/gerun/internal/ops"
@@ -56,11 +54,11 @@ func chainFrom(n *graph.Node) (links []*graph.Node, convs []ops.Conv) {
 
 // feedsOnlyAnImage reports whether n's result is one node's first input, and nothing else.
 func feedsOnlyAnImage(n *graph.Node) bool {
-	if n.NumUsers() != 1 {
+	if !usedOnce(n.Out(0)) {
 		return false
 	}
 	user := n.Users()[0]
-	return slices.Index(user.Inputs(), n.Out(0)) == 0 && !slices.Contains(user.Inputs()[1:], n.Out(0)) && user.Stream == n.Stream
+	return user.In(0) == n.Out(0) && user.Stream == n.Stream
 }
 
 func joinChain(g *graph.Graph, links []*graph.Node, convs []ops.Conv) {

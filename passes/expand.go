@@ -146,13 +146,7 @@ func (e *expander) gateOf(s site) *graph.Node {
 
 // finish gives s's readers the results. What waits for s goes on doing so: s stays, as a NoOp that waits for last.
 func (e *expander) finish(s site, results []graph.Port, last ...*graph.Node) {
-	for _, user := range s.Users() {
-		for i, p := range user.Inputs() {
-			if p.Node == s.Node {
-				user.SetInput(i, results[p.Index])
-			}
-		}
-	}
+	redirect(s.Node, results)
 	s.Op = graph.NoOp{}
 	s.SetInputs()
 	s.SetDescs()

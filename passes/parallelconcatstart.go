@@ -2,6 +2,7 @@ package passes
 
 import (
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/growth"
 	"github.com/gerun/gerun/internal/memory"
 	"github.com/gerun/gerun/internal/ops"
 	"github.com/gerun/gerun/tensor"
@@ -10,6 +11,7 @@ import (
 // parallelConcatStart folds each _ParallelConcatStart into a constant of the type and shape in its attributes.
 // The updates write that constant in place, so it is fresh: never folded or merged, and new in each execution.
 func parallelConcatStart(g *graph.Graph, c *Config) error {
+	var total int64
 	for _, n := range graph.NodesOf[ops.ParallelConcatStart](g) {
 		start := n.Op.(ops.ParallelConcatStart)
 		switch {
@@ -21,6 +23,10 @@ func parallelConcatStart(g *graph.Graph, c *Config) error {
 			return n.Errorf("attribute \"shape\" is missing or not fully known")
 		}
 		zeros, err := memory.NewCache(nil, c.limits()).Alloc(start.Result.DType, start.Result.Shape)
+		if err == nil {
+			total += growth.Bytes(zeros)
+			err = c.limits().CheckTotal(total, "the starts of all parallel concatenations")
+		}
 		if err != nil {
 			return n.Wrap(err)
 		}

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/flow"
+	"github.com/gerun/gerun/internal/growth"
 	"github.com/gerun/gerun/internal/limit"
 	"github.com/gerun/gerun/tensor"
 )
@@ -89,7 +91,8 @@ type Config struct {
 	// Observe, if set, is called after each pass. Its error ends the compilation.
 	Observe func(pass string, g *graph.Graph, took time.Duration) error
 
-	ctx context.Context
+	ctx    context.Context
+	budget *growth.Budget
 }
 
 func (c *Config) limits() limit.Limits { return limit.Limits(c.Limits).OrDefault() }
@@ -101,6 +104,17 @@ func (c *Config) context() context.Context {
 	return c.ctx
 }
 
+// constantCopies is how many times over the passes may remake a graph's constants. A quantised weight is widened
+// fourfold, and then shifted, scaled, transposed and given a batch norm.
+const constantCopies = 32
+
+func (c *Config) growth(g *graph.Graph) *growth.Budget {
+	if c.budget == nil {
+		c.budget = growth.For(g, constantCopies)
+	}
+	return c.budget
+}
+
 // Run applies all passes to g, in place.
 func Run(ctx context.Context, g *graph.Graph, config Config) error {
 	config.ctx = ctx
@@ -109,7 +123,7 @@ func Run(ctx context.Context, g *graph.Graph, config Config) error {
 		return err
 	}
 	for _, body := range g.WithFunctions() {
-		if err := checkLoopNesting(body, config.limits()); err != nil {
+		if err := flow.CheckLoopNesting(body, config.limits()); err != nil {
 			return err
 		}
 	}
@@ -162,9 +176,4 @@ func (c *Config) leavesOut(pass Pass) bool {
 		return !c.KeepValues
 	}
 	return pass.Run == nil || pass.Optional && c.KeepValues || slices.Contains(c.Disabled, pass.Name)
-}
-
-// derive adds a node that a pass makes on behalf of another.
-func derive(g *graph.Graph, from *graph.Node, suffix string, o graph.Op, inputs ...graph.Port) *graph.Node {
-	return g.Add(from.Name()+"/"+suffix, o, inputs...).From(from)
 }

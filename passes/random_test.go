@@ -38,7 +38,7 @@ func TestRandomNetworksGiveTheSameResultsOnceOptimised(t *testing.T) {
 		}
 		on := op.Must(streams.NewDevice(streams.DeviceSpec{Cores: 1 + n.below(3), NoSpin: true}))
 		(*device.Device)(on).Memory().Poison = true
-		plan := op.Must(streams.Build(g, on))
+		plan := op.Must(streams.Build(t.Context(), g, on))
 		executor := op.Must(actors.New(plan, on))
 		defer executor.Close()
 		got, err := executor.Run(t.Context(), actors.Request{Feeds: n.feeds})

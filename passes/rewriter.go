@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/growth"
 	"github.com/gerun/gerun/internal/interp"
 	"github.com/gerun/gerun/internal/machine"
 	"github.com/gerun/gerun/op"
@@ -16,17 +17,18 @@ type rule func(r *rewriter, n *graph.Node) []graph.Port
 
 // rewriter applies rules to the pure nodes of a graph.
 type rewriter struct {
-	graph *graph.Graph
-	env   *machine.Env
-	node  *graph.Node   // being rewritten
-	made  []*graph.Node // by the current rule
+	graph  *graph.Graph
+	env    *machine.Env
+	budget *growth.Budget
+	node   *graph.Node   // being rewritten
+	made   []*graph.Node // by the current rule
 	// principal is the node that errors of the replacement should name, if that is not the node itself.
 	principal *graph.Node
 }
 
 // rewrite tries the rules on each node, in the order given, and again on whatever replaces it.
 func rewrite(g *graph.Graph, c *Config, nodes []*graph.Node, rules ...rule) error {
-	r := &rewriter{graph: g, env: machine.NewEnv(c.context())}
+	r := &rewriter{graph: g, env: machine.NewEnv(c.context()), budget: c.growth(g)}
 	r.env.Limits = c.limits()
 	for _, n := range nodes {
 		if err := r.env.Err(); err != nil {
@@ -58,7 +60,7 @@ func rewriteForward(g *graph.Graph, c *Config, rules ...rule) error {
 
 // apply uses the first rule that fits, and returns the new node that gives n's first output, if there is one.
 func (r *rewriter) apply(n *graph.Node, rules []rule) *graph.Node {
-	if !isPureOp(n) || len(n.After()) > 0 {
+	if !isPureOp(n) || len(n.After()) > 0 || r.budget.Left() == 0 {
 		return nil
 	}
 	for _, try := range rules {
@@ -148,6 +150,9 @@ func (r *rewriter) add(o graph.Op, inputs ...graph.Port) graph.Port {
 			n.Op = graph.Const{Value: values[0]}
 			n.SetInputs()
 		}
+	}
+	if constant, ok := n.Op.(graph.Const); ok {
+		r.budget.Spend(constant.Value)
 	}
 	return n.Out(0)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/flow"
+	"github.com/gerun/gerun/internal/growth"
 )
 
 // simplify removes dead branches, forwards identities and folds constants. Each of these exposes work for
@@ -15,7 +16,7 @@ func simplify(g *graph.Graph, c *Config) error {
 		return err
 	}
 	s := &simplifier{
-		graph: g, config: c, growthLeft: mostTotalGrowth,
+		graph: g, config: c, budget: c.growth(g),
 		dead: map[*graph.Node]bool{}, pins: map[*graph.Node][]*graph.Node{}, shapes: partialShapes{}, loopGates: map[string]*graph.Node{},
 	}
 	for _, n := range nodes {
@@ -37,10 +38,10 @@ type simplifier struct {
 	// dead holds the nodes that can never be live.
 	dead map[*graph.Node]bool
 	// pins has, for each node, the nodes that decide whether and when it runs: the branches, loops and state that it follows from.
-	pins       map[*graph.Node][]*graph.Node
-	shapes     partialShapes
-	loopGates  map[string]*graph.Node
-	growthLeft int64
+	pins      map[*graph.Node][]*graph.Node
+	shapes    partialShapes
+	loopGates map[string]*graph.Node
+	budget    *growth.Budget
 }
 
 func (s *simplifier) visit(n *graph.Node) error {

@@ -5,17 +5,17 @@ import (
 	"strconv"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/growth"
 	"github.com/gerun/gerun/internal/interp"
 	"github.com/gerun/gerun/internal/machine"
 	"github.com/gerun/gerun/internal/ops"
 	"github.com/gerun/gerun/tensor"
 )
 
-// Folding may widen weights, as from int8 to float32, but must not turn a small file into a large program.
+// Folding may widen weights, as from int8 to float32, but a node that makes much of little is better run.
 const (
-	mostWidening    = 4
-	mostNodeGrowth  = 1 << 20
-	mostTotalGrowth = 256 << 20
+	mostWidening   = 4
+	mostNodeGrowth = 1 << 20
 )
 
 // foldConstants replaces a node whose outputs are known by constants that keep its control edges.
@@ -37,10 +37,13 @@ func (s *simplifier) foldConstants(n *graph.Node) {
 		return
 	}
 	s.dropInputs(n, 0)
-	for i, value := range values[1:] {
-		constant := derive(s.graph, n, strconv.Itoa(i+1), graph.Const{Value: value}).AddControl(n.Controls()...)
-		s.pin(constant)
-		s.graph.MoveUses(n.Out(i+1), constant.Out(0))
+	if results := []graph.Port{n.Out(0)}; len(values) > 1 {
+		for i, value := range values[1:] {
+			constant := derive(s.graph, n, strconv.Itoa(i+1), graph.Const{Value: value}).AddControl(n.Controls()...)
+			s.pin(constant)
+			results = append(results, constant.Out(0))
+		}
+		redirect(n, results)
 	}
 	n.Op = graph.Const{Value: values[0]}
 }
@@ -69,26 +72,24 @@ func inferredValues(n *graph.Node) []*tensor.Tensor {
 }
 
 func (s *simplifier) evaluate(n *graph.Node) []*tensor.Tensor {
-	var allowed int64
+	allowed := int64(mostNodeGrowth)
 	for _, p := range n.Inputs() {
-		allowed += mostWidening * sizeOf(p.Desc().Value)
+		allowed += mostWidening * growth.Bytes(p.Desc().Value)
+	}
+	if allowed = min(allowed, s.budget.Left()); allowed == 0 {
+		return nil
 	}
 	env := machine.NewEnv(s.config.context())
-	env.Limits.TensorBytes = min(s.config.limits().TensorBytes, allowed+max(min(mostNodeGrowth, s.growthLeft), 1))
+	env.Limits.TensorBytes = min(s.config.limits().TensorBytes, allowed)
 	values, err := interp.Evaluate(env, n)
 	if err != nil {
 		return nil
 	}
 	for _, value := range values {
-		s.growthLeft -= max(sizeOf(value)-allowed/mostWidening, 0)
-	}
-	if s.growthLeft < 0 {
-		s.growthLeft = 0
+		s.budget.Spend(value)
 	}
 	return values
 }
-
-func sizeOf(t *tensor.Tensor) int64 { return int64(t.Len()) * int64(t.DType().Size()) }
 
 // settleCast makes a Cast of a CastLike, and an Identity of a Cast, once the types are known.
 func (s *simplifier) settleCast(n *graph.Node) {

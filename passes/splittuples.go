@@ -6,11 +6,10 @@ import "github.com/gerun/gerun/graph"
 func splitTuples(g *graph.Graph, c *Config) error {
 	for _, tuple := range graph.NodesOf[graph.Tuple](g) {
 		var parts []*graph.Node
-		for i, p := range tuple.Inputs() {
-			part := derive(g, tuple, "part", graph.Identity{}, p).AddControl(tuple.Controls()...)
-			g.MoveUses(tuple.Out(i), part.Out(0))
-			parts = append(parts, part)
+		for _, p := range tuple.Inputs() {
+			parts = append(parts, derive(g, tuple, "part", graph.Identity{}, p).AddControl(tuple.Controls()...))
 		}
+		redirect(tuple, mapped(parts, func(part *graph.Node) graph.Port { return part.Out(0) }))
 		tuple.Op = graph.NoOp{}
 		tuple.SetInputs()
 		tuple.AddControl(parts...)

@@ -4,12 +4,13 @@ import (
 	"strconv"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/flow"
 )
 
 // switchToStreamSwitch takes the data out of branching. Each side of each predicate gets one StreamSwitch, and each
 // output of a Switch becomes an Identity that this controls. A stream can then jump over a whole branch at once,
 // and later passes see constants and shapes inside branches as plainly as outside.
-func switchToStreamSwitch(g *graph.Graph, _ *Config) error {
+func switchToStreamSwitch(g *graph.Graph, c *Config) error {
 	type condition struct {
 		predicate graph.Port
 		side      bool
@@ -44,5 +45,5 @@ func switchToStreamSwitch(g *graph.Graph, _ *Config) error {
 		n.AddControl(predicate.Node)
 	}
 	g.Prune(g.Sink())
-	return nil
+	return flow.CheckBranchNesting(g, c.limits())
 }

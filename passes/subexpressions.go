@@ -10,7 +10,7 @@ import (
 )
 
 // mergeCommonSubexpressions keeps one of each set of pure nodes with equal ops and the same edges.
-func mergeCommonSubexpressions(g *graph.Graph, _ *Config) error {
+func mergeCommonSubexpressions(g *graph.Graph, c *Config) error {
 	// Ops with the same edges nearly always differ in name; this bounds the search where they do not.
 	const mostCompared = 16
 	nodes, err := g.Sorted()
@@ -20,6 +20,9 @@ func mergeCommonSubexpressions(g *graph.Graph, _ *Config) error {
 	seed := maphash.MakeSeed()
 	kept := map[uint64][]*graph.Node{}
 	for _, n := range nodes {
+		if err := c.context().Err(); err != nil {
+			return err
+		}
 		if n.Op.Spec().Effect != graph.Pure || len(n.After()) > 0 || graph.IsMerge(n) || graph.Is[graph.NextIteration](n) {
 			continue
 		}

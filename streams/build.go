@@ -1,10 +1,12 @@
 package streams
 
 import (
+	"context"
 	"errors"
 	"slices"
 
 	"github.com/gerun/gerun/internal/code"
+	"github.com/gerun/gerun/internal/growth"
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/flow"
@@ -14,7 +16,7 @@ import (
 // can then still be looked at, but not run or planned again.
 //
 // All streams follow one order of the graph's nodes, so their waits cannot form a cycle.
-func Build(g *graph.Graph, device *Device) (*Plan, error) {
+func Build(ctx context.Context, g *graph.Graph, device *Device) (*Plan, error) {
 	sink := g.Sink()
 	if sink == nil {
 		return nil, errors.New("the graph has no sink: run the passes first")
@@ -25,6 +27,9 @@ func Build(g *graph.Graph, device *Device) (*Plan, error) {
 	}
 	p := &planner{
 		Structure: structure,
+		ctx:       ctx,
+		packing:   growth.For(g, packedCopies),
+		prepared:  map[graph.Port][]prepared{},
 		plan:      &code.Plan{Outputs: sink.Op.(graph.NetOutput).Outputs},
 		mortal:    map[*graph.Node]bool{},
 		tokens:    map[*graph.Node]bool{},
@@ -54,6 +59,9 @@ func Build(g *graph.Graph, device *Device) (*Plan, error) {
 // planner holds what the stages of Build share.
 type planner struct {
 	*flow.Structure
+	ctx      context.Context
+	packing  *growth.Budget
+	prepared map[graph.Port][]prepared // by their largest constant
 	plan     *code.Plan
 	mortal   map[*graph.Node]bool // may be dead
 	tokens   map[*graph.Node]bool // some task must know whether it ran

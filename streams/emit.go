@@ -130,6 +130,9 @@ func (l *lane) emitShared() error {
 }
 
 func (l *lane) emit(open *branches, s step) error {
+	if err := l.planner.ctx.Err(); err != nil {
+		return err
+	}
 	open.enter(s.Guard)
 	switch {
 	case s.Loop != nil:

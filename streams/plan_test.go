@@ -40,7 +40,7 @@ func plan(t *testing.T, mostStreams int, defs ...gt.Def) *code.Plan {
 		t.Fatal(err)
 	}
 	device, _ := streams.NewDevice(streams.DeviceSpec{Streams: mostStreams})
-	p, err := streams.Build(g, device)
+	p, err := streams.Build(t.Context(), g, device)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -111,8 +111,8 @@ func TestAnIteratorHasItsThreeStreams(t *testing.T) {
 
 func TestBuildNeedsThePasses(t *testing.T) {
 	device, _ := streams.NewDevice(streams.DeviceSpec{})
-	_, err := streams.Build(gt.Build(t, x), device)
+	_, err := streams.Build(t.Context(), gt.Build(t, x), device)
 	gt.ExpectError(t, err, "no sink")
-	_, err = streams.Build(gt.Build(t, x, gt.N("s", graph.Switch{}, "x", "x"), gt.N("sink", graph.NetOutput{}, "^s")), device)
+	_, err = streams.Build(t.Context(), gt.Build(t, x, gt.N("s", graph.Switch{}, "x", "x"), gt.N("sink", graph.NetOutput{}, "^s")), device)
 	gt.ExpectError(t, err, `"s"`, "no pass has lowered it")
 }

@@ -1,7 +1,6 @@
 package streams
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/gerun/gerun/internal/code"
@@ -42,7 +41,7 @@ func (l *lane) taskFor(n *graph.Node) (code.Task, error) {
 		task.Kind = code.Deliver
 	case op.Op:
 		task.Kind, task.Widen, task.Node.Computes = code.Compute, o.Spec().Widen, o
-		task.Kernel, absorbed = prepare(o, n.InputDescs())
+		task.Kernel, absorbed = l.planner.prepare(n, o)
 		l.planner.plan.Ends = l.planner.plan.Ends || graph.Is[ops.IteratorGetNext](n)
 		l.planner.plan.Changes = l.planner.plan.Changes || o.Spec().Effect == graph.SideEffect && !graph.Is[ops.Assert](n)
 	default:
@@ -59,33 +58,6 @@ func (l *lane) taskFor(n *graph.Node) (code.Task, error) {
 		l.planner.release(n, i)
 	}
 	return task, nil
-}
-
-var errPacked = errors.New("its value has been packed into a plan")
-
-// release frees a constant once all its users have absorbed it, so that no model is in memory twice over.
-func (p *planner) release(user *graph.Node, input int) {
-	port := user.In(input)
-	if !everywhere(port.Node) || slices.Index(user.Inputs(), port) != input || slices.Contains(user.Inputs()[input+1:], port) {
-		return
-	}
-	if p.absorbed[port.Node]++; p.absorbed[port.Node] == port.Node.NumUsers() {
-		port.Node.SetDescs(port.Desc().Like())
-		port.Node.Op = graph.Unsupported{Err: errPacked, Outputs: 1}
-	}
-}
-
-func prepare(o op.Op, inputs []graph.Desc) (kernel op.Kernel, absorbed []int) {
-	defer func() {
-		// Weights that make no sense are for the op's own kernel to report, if it ever runs.
-		if recover() != nil || kernel == nil {
-			kernel, absorbed = o, nil
-		}
-	}()
-	if preparer, ok := o.(op.Preparer); ok {
-		return preparer.Prepare(inputs)
-	}
-	return nil, nil
 }
 
 func (l *lane) input(p graph.Port) code.Slot {

@@ -20,7 +20,7 @@ func TestAChainHoldsTwoTensorsAtOnce(t *testing.T) {
 		t.Fatal(err)
 	}
 	device, _ := streams.NewDevice(streams.DeviceSpec{})
-	plan, err := streams.Build(g, device)
+	plan, err := streams.Build(t.Context(), g, device)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -2,7 +2,10 @@
 package flow
 
 import (
+	"math"
+
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/limit"
 )
 
 // Frame is the root graph or one loop.
@@ -37,18 +40,23 @@ type Unit struct {
 type Structure struct {
 	Root *Frame
 	// Size is one more than the highest Unit.ID.
-	Size  int
-	units map[*graph.Node]*Unit
+	Size   int
+	units  map[*graph.Node]*Unit
+	limits limit.Limits
 }
 
 // Analyze finds the frames and guards of a graph. A node runs in the innermost loop that one of its inputs comes
 // from, and may read values of the frames around that directly.
 func Analyze(g *graph.Graph) (*Structure, error) {
+	return analyze(g, limit.Limits{Nesting: math.MaxInt})
+}
+
+func analyze(g *graph.Graph, limits limit.Limits) (*Structure, error) {
 	nodes, err := g.Sorted()
 	if err != nil {
 		return nil, err
 	}
-	s := &Structure{Root: &Frame{}, units: make(map[*graph.Node]*Unit, len(nodes))}
+	s := &Structure{Root: &Frame{}, units: make(map[*graph.Node]*Unit, len(nodes)), limits: limits}
 	for _, n := range nodes {
 		if err := s.place(n); err != nil {
 			return nil, err
@@ -194,6 +202,9 @@ func (s *Structure) finish(frame *Frame) error {
 	frame.Units = sorted
 	for _, u := range sorted {
 		u.Guard = s.guardOf(u)
+		if err := s.limits.CheckNesting(u.Guard.Depth); err != nil {
+			return u.Nodes()[0].Wrap(err)
+		}
 		if u.Loop != nil {
 			if err := s.finish(u.Loop); err != nil {
 				return err

@@ -60,6 +60,12 @@ func (f *Frame) union(a, b *Guard) *Guard {
 }
 
 func (f *Frame) intersection(a, b *Guard) *Guard {
+	switch {
+	case a.Within(b):
+		return b
+	case b.Within(a):
+		return a
+	}
 	others := b.Switches()
 	return f.free.with(slices.DeleteFunc(a.Switches(), func(s *Unit) bool { return !slices.Contains(others, s) })...)
 }
