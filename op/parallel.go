@@ -37,7 +37,8 @@ func (c *Call) Parallel(n, itemCost int, body func(lo, hi int)) {
 		even := (n + cores*chunksPerCore - 1) / (cores * chunksPerCore)
 		env.Cores.Split(n, min(grain, max(even, leastChunkCost/itemCost)), &env.Stop, body)
 	} else {
-		for lo := 0; lo < n && !env.Stop.Load(); lo += grain {
+		for lo := 0; lo < n; lo += grain {
+			Check(env.Stopped()) // outside a device, nothing sets Stop
 			body(lo, min(lo+grain, n))
 		}
 	}

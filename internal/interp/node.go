@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -172,6 +173,7 @@ func Evaluate(env *machine.Env, n *graph.Node) ([]*tensor.Tensor, error) {
 	for i, p := range n.Inputs() {
 		inputs[i] = p.Desc().Value
 	}
+	defer context.AfterFunc(env, func() { env.Stop.Store(true) })() // as an executor does
 	r := run{env: env, runner: call.NewRunner(memory.NewCache(nil, env.Limits))}
 	return r.compute(n.Op, inputs)
 }

@@ -10,6 +10,7 @@ type Conv struct {
 
 	lineGap int // elements of Y to skip after each line, for a ConvChain
 
+	stopFlag
 	input       paddedInput
 	grid        grid
 	blockRows   int
@@ -59,10 +60,19 @@ func (c *Conv) run(chunk int, w *workspace) {
 		c.runWinograd(rows, panels, w)
 	case c.Filter.line != nil:
 		c.runLineWinograd(rows, panels, w)
-	case c.bandsByPanel():
-		c.runByPanel(rows, panels, w)
 	default:
-		c.runBlocks(rows, panels, w)
+		c.runBands(rows, panels, w)
+	}
+}
+
+func (c *Conv) runBands(rows, panels span, w *workspace) {
+	for rows.len() > 0 && !c.stopped() {
+		pixels := c.input.oneBand(rows)
+		if rows.first = pixels.end; c.bandsByPanel() {
+			c.runByPanel(pixels, panels, w)
+		} else {
+			c.runBlocks(pixels, panels, w)
+		}
 	}
 }
 
@@ -72,7 +82,7 @@ func (c *Conv) runBlocks(rows, panels span, w *workspace) {
 	if c.lineGap > 0 {
 		step = evenStep(c.Axes[2].Output, c.blockRows+rowMultiple)
 	}
-	for block := (span{end: rows.first}); block.end < rows.end; {
+	for block := (span{end: rows.first}); block.end < rows.end && !c.stopped(); {
 		block = span{block.end, min(block.end+step, rows.end)}
 		if width := c.Axes[2].Output; c.lineGap > 0 {
 			block.end = min(block.end, (block.first/width+1)*width)
@@ -83,7 +93,7 @@ func (c *Conv) runBlocks(rows, panels span, w *workspace) {
 }
 
 func (c *Conv) runDirect(band []float32, pixels, panels span, w *workspace) {
-	p := panel{rows: pixels.len(), depthwise: c.depthwise(), rowOffsets: w.rowOffsets, run: c.In / c.Groups, cStride: c.Out}
+	p := panel{rows: pixels.len(), depthwise: c.depthwise(), rowOffsets: w.rowOffsets, run: c.In / c.Groups, cStride: c.Out, stop: c.stopFlag}
 	perRow := c.Axes[2].Kernel
 	if c.Groups == 1 && c.Axes[2].Dilation == 1 {
 		// A row of the kernel is one run, which matters when channels are few.

@@ -83,6 +83,18 @@ func (in *paddedInput) rowOffsets(offsets []int, pixels span, base int) []int {
 	return offsets
 }
 
+// oneBand returns the first of some output pixels: those of as many images as one band should hold.
+// A few outputs of each image may lie in a great deal of padding.
+func (in *paddedInput) oneBand(pixels span) span {
+	const mostFloats = 1 << 22
+	imageSize := in.extent[0] * in.extent[1] * in.extent[2] * in.pixelSize
+	if in.copied && pixels.len()*imageSize > mostFloats {
+		outputs := in.axes[0].Output * in.axes[1].Output * in.axes[2].Output
+		pixels.end = min(pixels.end, (pixels.first/outputs+max(mostFloats/imageSize, 1))*outputs)
+	}
+	return pixels
+}
+
 // band returns the padded pixels that some output pixels read, and the index of the first.
 func (in *paddedInput) band(pixels span, buffer *floatBuffer) (band []float32, base int) {
 	if !in.copied {

@@ -12,6 +12,7 @@ type ConvChain struct {
 	Stages [MaxChain]Conv
 	Len    int
 
+	stopFlag
 	stripLines int // of the last stage's output
 	grid       grid
 }
@@ -96,7 +97,7 @@ func (c *ConvChain) Run(chunk int) {
 	lines, _ := c.grid.chunk(chunk)
 	last := &c.Stages[c.Len-1]
 	height, lineSize := last.Axes[1].Output, last.Axes[2].Output*last.Out
-	for line := lines.first; line < lines.end; {
+	for line := lines.first; line < lines.end && !c.stopped(); {
 		image, top := line/height, line%height
 		for i := 0; top == 0 && i < c.Len; i++ {
 			strips[i].lines = span{}
@@ -125,7 +126,7 @@ func (c *ConvChain) compute(stage *Conv, strips []strip, image int, lines span, 
 		height.Input, height.Pad = needed.len(), 0
 		width.Input, width.Pad = stage.paddedWidth(), 0
 	}
-	stage.Batch, height.Output = 1, lines.len()
+	stage.Batch, height.Output, stage.stopFlag = 1, lines.len(), c.stopFlag
 	for chunk := range stage.Split(1) {
 		stage.run(chunk, w)
 	}

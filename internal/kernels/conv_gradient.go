@@ -9,6 +9,7 @@ type ConvFilterGradient struct {
 	ConvShape
 	X, Y, W []float32
 
+	stopFlag
 	input paddedInput
 	grid  grid
 	width int
@@ -45,10 +46,11 @@ func (g *ConvFilterGradient) Run(chunk int) {
 	for row := rows.first; row < rows.end; row++ {
 		w.rowOffsets = append(w.rowOffsets, w.taps[row/in]+row%in)
 	}
-	p := panel{rows: rows.len(), depthwise: g.depthwise(), rowOffsets: w.rowOffsets, run: 1, cStride: g.Out}
+	p := panel{rows: rows.len(), depthwise: g.depthwise(), rowOffsets: w.rowOffsets, run: 1, cStride: g.Out, stop: g.stopFlag}
 	groupPanels, total := ceilDiv(out, g.width), g.OutputPixels()
-	for first := 0; first < total; first += maxDepth {
-		pixels := span{first, min(first+maxDepth, total)}
+	for pixels := (span{}); pixels.end < total && !g.stopped(); {
+		first := pixels.end
+		pixels = g.input.oneBand(span{first, min(first+maxDepth, total)})
 		band, base := g.input.band(pixels, &w.band)
 		w.taps = g.input.rowOffsets(w.taps[:0], pixels, base)
 		p.taps = w.taps

@@ -46,6 +46,14 @@ func (s *ConvShape) PaddedSize() float64 {
 	return size
 }
 
+// FilterColumns is the width of the matrices into which a filter is packed.
+func (s *ConvShape) FilterColumns() int {
+	if s.depthwise() {
+		return s.Out
+	}
+	return s.Out / s.Groups
+}
+
 // depthwise reports whether each output channel reads one of several input channels.
 func (s *ConvShape) depthwise() bool { return s.Groups > 1 && s.Groups == s.In }
 

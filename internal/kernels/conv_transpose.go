@@ -32,6 +32,7 @@ type ConvTranspose struct {
 	Filter *TransposedFilter
 	Epilogue
 
+	stopFlag
 	grid grid
 }
 
@@ -53,7 +54,7 @@ func (c *ConvTranspose) Run(chunk int) {
 	// Sums that reach into the padding need a longer line than X has.
 	left := max(w.Pad, 0)
 	size, paddedSize := w.Input*c.In, max(left+w.Input, left-w.Pad+w.reach())*c.In
-	for line := lines.first; line < lines.end; line++ {
+	for line := lines.first; line < lines.end && !c.stopped(); line++ {
 		x := c.X[line*size:][:size]
 		padded := x
 		if paddedSize > size {
@@ -97,9 +98,9 @@ func (c *ConvTranspose) startLine(x []float32) {
 func (c *ConvTranspose) addKernelRow(x []float32, line, kernelRow int) {
 	w := &c.Axes[2]
 	in, out, taps := c.In/c.Groups, c.Out/c.Groups, w.Kernel/c.Filter.merged
-	p := panel{aStride: c.Out, taps: oneTap, run: out, cStride: w.Stride * c.In}
+	p := panel{aStride: c.Out, taps: oneTap, run: out, cStride: w.Stride * c.In, stop: c.stopFlag}
 	for tap := range taps {
-		for first := 0; first < w.Output; first += p.rows {
+		for first := 0; first < w.Output && !c.stopped(); first += p.rows {
 			p.rows = min(w.Output-first, 480)
 			for group, weights := range c.Filter.groups {
 				p.a = c.Y[(line*w.Output+first)*c.Out+group*out:]

@@ -26,14 +26,14 @@ func (c *Conv) runByPanel(pixels, panels span, w *workspace) {
 	input.pixelSize = weights.width
 	w.taps = input.tapOffsets(w.taps[:0], c.Axes[2].Kernel)
 	w.rowOffsets = input.rowOffsets(w.rowOffsets[:0], pixels, input.origin(pixels.first))
-	p := panel{rows: pixels.len(), depthwise: true, rowOffsets: w.rowOffsets, taps: w.taps, run: 1, cStride: c.Out}
-	for i := panels.first; i < panels.end; i++ {
+	p := panel{rows: pixels.len(), depthwise: true, rowOffsets: w.rowOffsets, taps: w.taps, run: 1, cStride: c.Out, stop: c.stopFlag}
+	for i := panels.first; i < panels.end && !c.stopped(); i++ {
 		channel := i * weights.width
 		p.b, p.columns, p.bStride = weights.panelAt(channel)
 		input.only = span{channel, channel + p.columns}
 		p.a, _ = input.band(pixels, &w.band)
 		p.aim(c.Y, pixels.first*c.Out+channel, channel, &c.Epilogue)
-		p.compute()
+		p.computePacked(&upcoming{})
 		c.activateLate(p.c, p.rows, p.columns, c.Out)
 	}
 }

@@ -19,6 +19,7 @@ type Product struct {
 	// has just used B the other way and so has its end in the cache.
 	Backward bool
 
+	stopFlag
 	grid  grid
 	width int
 }
@@ -55,7 +56,7 @@ func (m *Product) RunAll() {
 func (m *Product) Run(chunk int) {
 	rows, panels := m.grid.chunk(chunk)
 	columns := span{panels.first * m.width, min(panels.end*m.width, m.Columns)}
-	p := panel{rows: rows.len(), cStride: m.CStride}
+	p := panel{rows: rows.len(), cStride: m.CStride, stop: m.stopFlag}
 	var next upcoming
 	if m.Depth*m.Columns <= cachedWeights && rows.end < m.Rows && !m.A.Transposed {
 		next.warmWeights = rows.first > 0
@@ -109,7 +110,7 @@ func (m *Product) computeUnpacked(p *panel, row, column int) {
 	defer w.release()
 	step, kind := evenStep(m.Depth, maxDepth), p.kind
 	p.kind = ActNone
-	for k := 0; k < m.Depth; k += step {
+	for k := 0; k < m.Depth && !m.stopped(); k += step {
 		depth := min(step, m.Depth-k)
 		p.a, p.aStride, p.taps, p.run = m.A.from(row, k).Data, m.A.Stride, oneTap, depth
 		if m.A.Transposed {

@@ -43,6 +43,8 @@ type panel struct {
 	aheadStep int
 
 	lastMask uint64 // the columns of the last vector, in the instruction set's form
+
+	stop stopFlag // once it is set, nothing is computed
 }
 
 // oneTap makes each row of a panel a single run.
@@ -91,7 +93,7 @@ func ceilDiv(a, b int) int {
 
 // compute checks that the panel lies within its slices, and computes it.
 func (p *panel) compute() {
-	if p.rows <= 0 || p.columns <= 0 {
+	if p.rows <= 0 || p.columns <= 0 || p.stop.stopped() {
 		return
 	}
 	lastRow, lastColumn, lastLane := p.rows-1, p.columns-1, wholeVectors(p.columns)-1

@@ -8,7 +8,7 @@ const (
 	// minSharedWork is the number of multiplications worth a second core.
 	minSharedWork = 1 << 18
 
-	// maxChunkWork is the most multiplications in one chunk, since a cancelled run waits for that.
+	// maxChunkWork is the most multiplications to aim for in one chunk, so that a core which joins late finds some.
 	maxChunkWork = 1 << 30
 
 	// rowMultiple is a whole number of tiles at every tile height.

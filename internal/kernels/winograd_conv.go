@@ -36,7 +36,7 @@ func (c *Conv) runWinograd(tiles, panels span, w *workspace) {
 	sumStep := spreadStep(tiles.len() * weights.width)
 	sums := w.sums.sized(points * sumStep)
 	next := c.afterTiles(tiles)
-	p := panel{rows: tiles.len(), aStride: in, taps: oneTap, run: c.In}
+	p := panel{rows: tiles.len(), aStride: in, taps: oneTap, run: c.In, stop: c.stopFlag}
 	for i := panels.first; i < panels.end; i++ {
 		filter, columns, stride := weights.panelAt(i * weights.width)
 		p.columns, p.bStride, p.cStride = stride, stride, stride

@@ -125,7 +125,7 @@ func (c *Conv) runLineWinograd(tiles, panels span, w *workspace) {
 	for i := panels.first; i < panels.end; i++ {
 		channel := i * weights.width
 		filter, columns, stride := weights.panelAt(channel)
-		p := panel{rows: tiles.len(), columns: stride, aStride: in, taps: oneTap, run: c.In, bStride: stride, cStride: stride}
+		p := panel{rows: tiles.len(), columns: stride, aStride: in, taps: oneTap, run: c.In, bStride: stride, cStride: stride, stop: c.stopFlag}
 		for point := range m.points {
 			p.a, p.b, p.c, p.start = inputs[point*inputStep:], filter[point*c.In*stride:], sums[point*sumStep:], nil
 			p.computePacked(&next)

@@ -55,18 +55,18 @@ type extremeFinder interface {
 }
 
 func (numbers[T]) findExtremes(c *op.Call, o ArgReduce, dst []int64, x *tensor.Tensor, l axisLines) {
-	src := op.Values[T](x)
+	src, p := op.Values[T](x), paceOf(c)
 	if c.Small(len(src)) {
-		indexExtremes(o, dst, src, l, 0, len(dst))
+		indexExtremes(p, o, dst, src, l, 0, len(dst))
 		return
 	}
-	c.Parallel(len(dst), l.length, func(lo, hi int) { indexExtremes(o, dst, src, l, lo, hi) })
+	c.Parallel(len(dst), l.length, func(lo, hi int) { indexExtremes(p, o, dst, src, l, lo, hi) })
 }
 
-func indexExtremes[T number](o ArgReduce, dst []int64, src []T, l axisLines, lo, hi int) {
+func indexExtremes[T number](p pace, o ArgReduce, dst []int64, src []T, l axisLines, lo, hi int) {
 	for line := lo; line < hi; line++ {
 		values := src[l.start(line):]
-		if row, ok := any(values).([]float32); ok && l.inner == 1 && l.length >= shortestForVectors && !o.Least && !o.Last {
+		if row, ok := any(values).([]float32); ok && l.inner == 1 && l.length >= shortestForVectors && l.length <= longestPass && !o.Least && !o.Last {
 			if dst[line] = int64(slices.Index(row[:l.length], kernels.Max(row[:l.length]))); dst[line] >= 0 { // else there is a NaN
 				continue
 			}
@@ -77,9 +77,12 @@ func indexExtremes[T number](o ArgReduce, dst []int64, src []T, l axisLines, lo,
 				best, index = v, i
 			}
 		}
-		for i := index + 1; i < l.length; i++ {
-			if v := values[i*l.inner]; !o.Least && v > best || o.Least && v < best || o.Last && v == best {
-				best, index = v, i
+		for i := index + 1; i < l.length; {
+			p.spend(min(l.length-i, betweenLooks))
+			for end := min(i+betweenLooks, l.length); i < end; i++ {
+				if v := values[i*l.inner]; !o.Least && v > best || o.Least && v < best || o.Last && v == best {
+					best, index = v, i
+				}
 			}
 		}
 		dst[line] = int64(index)

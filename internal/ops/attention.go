@@ -3,6 +3,7 @@ package ops
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/kernels"
@@ -80,6 +81,7 @@ type attending struct {
 	batch            dims
 	scale            float32
 	block, blocks    int
+	stop             *atomic.Bool
 }
 
 // mostScores keeps a chunk's scores in the second-level cache.
@@ -148,9 +150,12 @@ func (o Attention) runApart(c *op.Call) {
 
 func (a *attending) heads() tensor.Shape { return a.batch[:a.q.rank-2] }
 
+func (a *attending) StopWhen(flag *atomic.Bool) { a.stop = flag }
+
 func (a *attending) Split(int) int {
-	const leastRows = 48 // each chunk packs k and v for itself
-	most := max(mostScores/a.k.columns(), leastRows)
+	// Each chunk packs k and v for itself, so it takes some rows even if their scores leave the cache.
+	const leastRows, mostSpilledScores = 48, 1 << 22
+	most := max(mostScores/a.k.columns(), min(leastRows, mostSpilledScores/a.k.columns()), 1)
 	a.blocks = (a.q.rows() + most - 1) / most
 	a.block = (a.q.rows() + a.blocks - 1) / a.blocks
 	return a.heads().Len() * a.blocks
@@ -170,6 +175,7 @@ func (a *attending) Run(chunk int) {
 	product := kernels.Product{
 		Rows: rows, Depth: a.k.rows(), Columns: keys, A: a.q.matrix(heads, head, first), B: a.k.matrix(heads, head, 0), C: scores, CStride: keys,
 	}
+	product.StopWhen(a.stop)
 	product.RunAll()
 	kernels.OpMul.EachWith(scores, scores, a.scale)
 	for i := range rows {
@@ -183,5 +189,6 @@ func (a *attending) Run(chunk int) {
 	product = kernels.Product{
 		Rows: rows, Depth: keys, Columns: a.v.columns(), A: kernels.Matrix{Data: scores, Stride: keys}, B: a.v.matrix(heads, head, 0), C: y.Data, CStride: y.Stride,
 	}
+	product.StopWhen(a.stop)
 	product.RunAll()
 }

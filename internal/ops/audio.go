@@ -82,9 +82,11 @@ func (o Spectrogram) Run(c *op.Call) error {
 	if len(dst) == 0 {
 		return nil
 	}
+	checkFourierLength(c, o.padded())
+	run := paceOf(c)
 	window := op.Values[float64](c.Apply(CosineWindow{Terms: [3]float64{0.5, 0.5}, Periodic: true}, tensor.Scalar(int64(o.Window))))
 	c.Parallel(channels*frames, 20*o.padded(), func(lo, hi int) {
-		p := takeFourierPlan(o.padded())
+		p := takeFourierPlan(run, o.padded())
 		defer p.release()
 		for row := lo; row < hi; row++ {
 			samples := src[row%frames*o.Stride*channels+row/frames:]
@@ -121,7 +123,9 @@ func (o CosineWindow) Run(c *op.Call) error {
 	if !o.Periodic {
 		period--
 	}
+	p := paceOf(c)
 	for i := range dst {
+		p.spend(formulaCost)
 		cos := math.Cos(2 * math.Pi * float64(i) / period)
 		dst[i] = o.Terms[0] - o.Terms[1]*cos + o.Terms[2]*(2*cos*cos-1)
 	}

@@ -129,8 +129,11 @@ func (f BinaryFn) combineInto(c *op.Call, result, a, b *tensor.Tensor) {
 	if kernel == nil {
 		op.Check(unsupportedType(dtype))
 	}
+	if dtype == tensor.String {
+		cost += 16 * comparisonCost(op.Values[string](b))
+	}
 	if dtype == tensor.String && f == Add {
-		budget := newTextBudget(c)
+		budget := newBudget(c)
 		budget.spendStretched(a, result.Len())
 		budget.spendStretched(b, result.Len())
 	}
@@ -175,7 +178,7 @@ func runSpecialPow(c *op.Call) bool {
 	if dtype == tensor.Float32 && exponent.Len() == 1 && exponent.Rank() <= base.Rank() && runCheapPow(c, base, exponent) {
 		return true
 	}
-	if dtype == exponent.DType() && dtype != tensor.Float16 && dtype != tensor.BFloat16 {
+	if dtype == exponent.DType() && !isHalfWidth(dtype) {
 		return false
 	}
 	wide := Cast{To: tensor.Float64}

@@ -28,9 +28,21 @@ func (o Cast) Run(c *op.Call) error {
 	case o.To == tensor.String && castsAsText(x.DType()):
 		castToText(c, x)
 	default:
-		return memory.Convert(c.Output(0, o.To, x.Shape()...), x)
+		convertInto(c, c.Output(0, o.To, x.Shape()...), x)
 	}
 	return nil
+}
+
+// convertInto fills dst with the elements of src, which are as many, or ends the running kernel.
+func convertInto(c *op.Call, dst, src *tensor.Tensor) {
+	if src.Len() <= longestPass {
+		op.Check(memory.Convert(dst, src))
+		return
+	}
+	p := paceOf(c)
+	for lo, hi := range p.spans(src.Len(), 1) {
+		op.Check(memory.Convert(c.View(dst, lo, hi-lo), c.View(src, lo, hi-lo)))
+	}
 }
 
 func castsAsText(dtype tensor.DType) bool { return dtype.IsPlain() && !dtype.IsComplex() }
@@ -42,7 +54,7 @@ func castFromText(c *op.Call, x *tensor.Tensor, wanted tensor.DType) *tensor.Ten
 		dtype = tensor.Float64
 	}
 	numbers := c.Alloc(dtype, x.Shape()...)
-	p := pace{c: c}
+	p := paceOf(c)
 	for i, text := range op.Values[string](x) {
 		p.spend(costOfText(text))
 		text = strings.TrimSpace(text)
@@ -67,21 +79,21 @@ var infinityAsONNXSpellsIt = strings.NewReplacer("+Inf", "INF", "Inf", "INF")
 
 // castToText writes floats with eight digits, as ONNX Runtime does.
 func castToText(c *op.Call, x *tensor.Tensor) {
-	texts := op.Values[string](c.Output(0, tensor.String, x.Shape()...))
+	texts, p := op.Values[string](c.Output(0, tensor.String, x.Shape()...)), paceOf(c)
 	switch {
 	case x.DType().IsFloat():
 		for i, v := range op.Values[float64](c.Apply(Cast{To: tensor.Float64}, x)) {
-			op.Check(stoppedAt(c, i))
+			p.spend(costOfText(""))
 			texts[i] = infinityAsONNXSpellsIt.Replace(strconv.FormatFloat(v, 'g', 8, 64))
 		}
 	case x.DType() == tensor.Uint64:
 		for i, v := range op.Values[uint64](x) {
-			op.Check(stoppedAt(c, i))
+			p.spend(costOfText(""))
 			texts[i] = strconv.FormatUint(v, 10)
 		}
 	default:
 		for i, v := range op.Values[int64](c.Apply(Cast{To: tensor.Int64}, x)) {
-			op.Check(stoppedAt(c, i))
+			p.spend(costOfText(""))
 			texts[i] = strconv.FormatInt(v, 10)
 		}
 	}

@@ -153,7 +153,7 @@ func (o *Conv) knownGeometry(x graph.Desc, filter tensor.Shape) (s kernels.ConvS
 func (o Conv) Prepare(in []graph.Desc) (op.Kernel, []int) {
 	weights := constantWeights(in[1])
 	s, guessed, err := o.knownGeometry(in[0], in[1].Shape)
-	if weights == nil || err != nil {
+	if weights == nil || err != nil || !worthKeepingPacked(len(weights), s.FilterColumns()) {
 		return nil, nil
 	}
 	pack := kernels.PackConvFilter
@@ -193,6 +193,7 @@ func (o *Conv) run(c *op.Call, filter *kernels.ConvFilter, groups int) error {
 		forNumbers[plainConvolver](x.DType()).convolvePlainly(c, s, y)
 	} else if y.Len() > 0 {
 		if groups != s.Groups {
+			checkPacking(c, w.Len(), s.FilterColumns())
 			filter = kernels.BorrowConvFilter(op.Values[float32](w), &s)
 			defer filter.Release()
 		}
@@ -211,6 +212,7 @@ type plainConvolver interface {
 func (numbers[T]) convolvePlainly(c *op.Call, s kernels.ConvShape, y *tensor.Tensor) {
 	clear(op.Values[T](y))
 	if y.Len() > 0 {
-		kernels.PlainConv(op.Values[T](y), op.Values[T](c.In(0)), op.Values[T](c.In(1)), &s, (&pace{c: c}).spend)
+		p := paceOf(c)
+		kernels.PlainConv(op.Values[T](y), op.Values[T](c.In(0)), op.Values[T](c.In(1)), &s, p.spend)
 	}
 }

@@ -25,7 +25,7 @@ func (o Conv) Chainable(in []graph.Desc) (Conv, bool) {
 		return o, false
 	}
 	s, guessed, err := o.knownGeometry(in[0], in[1].Shape)
-	if err != nil || guessed || s.Out == 0 || kernels.MayUseWinograd(s) {
+	if err != nil || guessed || s.Out == 0 || kernels.MayUseWinograd(s) || !worthKeepingPacked(in[1].Value.Len(), s.FilterColumns()) {
 		return o, false
 	}
 	if !o.Depthwise {
@@ -115,6 +115,7 @@ func (k *packedChain) Run(c *op.Call) error {
 			return err
 		}
 		shape = convOutputShape(room[:0], &s, len(shape))
+		checkScratch(c, "the result of a convolution", op.Must(shape.Count()), tensor.Float32.Size())
 		e = epilogue{bias: c.In(k.filterInput(i) + 1), activation: k.Convs[i].Activation}
 		chain.Stages[i] = kernels.Conv{ConvShape: s, Filter: k.filters[i], Epilogue: e.fused()}
 	}

@@ -60,6 +60,7 @@ type plainCorrelator interface {
 func (numbers[T]) correlatePlainly(c *op.Call, s kernels.ConvShape, dw *tensor.Tensor) {
 	clear(op.Values[T](dw))
 	if c.In(2).Len() > 0 {
-		kernels.PlainConvFilterGradient(op.Values[T](dw), op.Values[T](c.In(0)), op.Values[T](c.In(2)), &s, (&pace{c: c}).spend)
+		p := paceOf(c)
+		kernels.PlainConvFilterGradient(op.Values[T](dw), op.Values[T](c.In(0)), op.Values[T](c.In(2)), &s, p.spend)
 	}
 }

@@ -13,6 +13,9 @@ import (
 func signalOf(values ...float32) *tensor.Tensor { return f32(shape{1, len(values), 1}, values...) }
 func tapsOf(values ...float32) *tensor.Tensor   { return f32(shape{len(values), 1, 1}, values...) }
 
+// sparseTaps makes an image of one pixel so large that only two are padded at a time.
+var sparseTaps = ops.Window{Dilations: shape{700_000}, Pads: shape{0, 700_000}}
+
 func TestConv(t *testing.T) {
 	x, w := signalOf(1, 2, 3, 4), tapsOf(10, 1)
 	conv := func(window ops.Window) ops.Conv { return ops.Conv{Window: window} }
@@ -36,6 +39,7 @@ func TestConv(t *testing.T) {
 		{Name: "only padding", Op: conv(ops.Window{Pads: shape{1, 1}}), In: list{signalOf(), w}, Want: list{signalOf(0)}},
 		againstFloat64(t, "Winograd", conv(same), eighths(2, 9, 11, 48), eighths(3, 3, 48, 40), eighths(40), eighths(2, 9, 11, 40)),
 		againstFloat64(t, "depthwise", ops.Conv{Window: same, Groups: 20}, eighths(2, 9, 11, 20), eighths(5, 5, 1, 20)),
+		againstFloat64(t, "images in much padding", conv(sparseTaps), eighths(3, 1, 2), eighths(2, 2, 2)),
 		againstFloat64(t, "volume", conv(ops.Window{Pads: shape{0, 1, 2, 1, 0, 1}, Strides: shape{1, 2, 3}}), eighths(2, 4, 5, 6, 3), eighths(2, 3, 2, 3, 5)),
 		{Name: "channels", Op: ops.Conv{Groups: 1}, In: list{pixel, tapsOf(1)}, Err: "has 2 channels, but the filter takes 1"},
 		{Name: "uneven groups", Op: ops.Conv{}, In: list{pixel, tapsOf(1)}, Err: "do not divide into 2 groups"},
@@ -87,6 +91,7 @@ func TestConvFilterGradient(t *testing.T) {
 		{Name: "no images", Op: ops.ConvFilterGradient{}, In: list{f32(shape{0, 3, 1}), taps, f32(shape{0, 2, 1})}, Want: list{tapsOf(0, 0)}},
 		againstFloat64(t, "dense", ops.ConvFilterGradient{Window: same}, eighths(3, 9, 9, 4), i32(shape{4}, 3, 3, 4, 10), eighths(3, 9, 9, 10)),
 		againstFloat64(t, "depthwise", ops.ConvFilterGradient{Depthwise: true}, eighths(3, 9, 9, 4), i32(shape{4}, 3, 3, 4, 2), eighths(3, 7, 7, 8)),
+		againstFloat64(t, "images in much padding", ops.ConvFilterGradient{Window: sparseTaps}, eighths(3, 1, 2), i32(shape{3}, 2, 2, 2), eighths(3, 1, 2)),
 		{Name: "wrong gradient", Op: ops.ConvFilterGradient{}, In: list{x, taps, x}, Err: "the convolution gives [1,2,1]"},
 	})
 }

@@ -156,7 +156,7 @@ func (o ConvTranspose) Prepare(in []graph.Desc) (op.Kernel, []int) {
 	_, pixel[spatial+1] = filterChannels(filter, o.Depthwise)
 	unpadded := ConvTranspose{Window: Window{Strides: o.Strides, Dilations: o.Dilations}, Groups: o.Groups, Depthwise: o.Depthwise}
 	s, err := unpadded.geometry(pixel, filter, nil)
-	if err != nil || plainIsFaster(&s) {
+	if err != nil || plainIsFaster(&s) || !worthKeepingPacked(len(weights), s.In/s.Groups) {
 		return nil, nil
 	}
 	kernel := &packedConvTranspose{o, kernels.PackTransposedFilter(weights, &s), s.Groups}
@@ -199,6 +199,7 @@ func (o *ConvTranspose) run(c *op.Call, filter *kernels.TransposedFilter, groups
 		forNumbers[plainSpreader](x.DType()).spreadPlainly(c, s, y)
 	} else if y.Len() > 0 {
 		if groups != s.Groups {
+			checkPacking(c, w.Len(), s.In/s.Groups)
 			filter = kernels.PackTransposedFilter(op.Values[float32](w), &s)
 		}
 		convTransposeLauncher.run(c, &kernels.ConvTranspose{
@@ -216,6 +217,7 @@ type plainSpreader interface {
 func (numbers[T]) spreadPlainly(c *op.Call, s kernels.ConvShape, y *tensor.Tensor) {
 	clear(op.Values[T](y))
 	if y.Len() > 0 && c.In(0).Len() > 0 {
-		kernels.PlainConvTranspose(op.Values[T](y), op.Values[T](c.In(0)), op.Values[T](c.In(1)), &s, (&pace{c: c}).spend)
+		p := paceOf(c)
+		kernels.PlainConvTranspose(op.Values[T](y), op.Values[T](c.In(0)), op.Values[T](c.In(1)), &s, p.spend)
 	}
 }

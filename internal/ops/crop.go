@@ -34,7 +34,7 @@ func (CropAndResize) Cost(_, out []graph.Desc) float64 { return 8 * op.Elements(
 
 func (o CropAndResize) Run(c *op.Call) error {
 	var room dims
-	size, job := appendInts(room[:0], c.In(3)), cropJob{op: o, boxedImages: boxedImagesOf(c)}
+	size, job := appendInts(room[:0], c.In(3)), cropJob{op: o, pace: paceOf(c), boxedImages: boxedImagesOf(c)}
 	if len(size) != 2 || min(size[0], size[1]) < 1 {
 		return fmt.Errorf("want a positive height and width, got %s", c.In(3).Sample(4))
 	}
@@ -93,6 +93,7 @@ type cropJob struct {
 	outHeight, outWidth int
 	dst, weights        []float32
 	indices             []int32
+	pace                pace
 }
 
 func (j cropJob) run(lo, hi int) {
@@ -106,7 +107,7 @@ func (j cropJob) run(lo, hi int) {
 		height := resizedAxis{input: j.height, output: j.outHeight, start: box[0], end: box[2]}
 		width := resizedAxis{input: j.width, output: j.outWidth, start: box[1], end: box[3]}
 		across := kernels.NewBlend(j.outWidth, 2, j.indices[2*i*j.outWidth:], j.weights[2*i*j.outWidth:])
-		resize.setTaps(&across, width)
+		resize.setTaps(&j.pace, &across, width)
 		first, end := 0, j.outWidth // the columns that lie inside
 		for first < end && resize.outside(width, resize.position(width, first)) {
 			first++
@@ -115,24 +116,19 @@ func (j cropJob) run(lo, hi int) {
 			end--
 		}
 		for row := range j.outHeight {
+			j.pace.spend(outRow)
 			dst := j.dst[(i*j.outHeight+row)*outRow:][:outRow]
 			switch y := resize.position(height, row); {
 			case resize.outside(height, y):
-				j.extrapolate(dst)
+				fillRun(dst, j.op.Extrapolation)
 			case j.op.Nearest:
 				across.Apply(dst, image[min(int(float64(y)+0.5), j.height-1)*inRow:], j.channels, 0, j.outWidth)
 			default:
 				top := min(int(y), j.height-1)
 				across.Bilinear(dst, image, j.channels, top*inRow, min(top+1, j.height-1)*inRow, y-float32(top))
 			}
-			j.extrapolate(dst[:first*j.channels])
-			j.extrapolate(dst[end*j.channels:])
+			fillRun(dst[:first*j.channels], j.op.Extrapolation)
+			fillRun(dst[end*j.channels:], j.op.Extrapolation)
 		}
-	}
-}
-
-func (j *cropJob) extrapolate(dst []float32) {
-	for i := range dst {
-		dst[i] = j.op.Extrapolation
 	}
 }

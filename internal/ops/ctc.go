@@ -33,13 +33,14 @@ func (o CTCGreedyDecode) Run(c *op.Call) error {
 	blank := int(checkedIndex(int64(o.Blank), classes, true))
 	scores, costs := op.Values[float64](inType(c, x, tensor.Float64)), zeroedTensor(c, tensor.Float64, len(lengths), 1)
 	var decoded []int
-	splits := []int{0}
+	splits, p := []int{0}, paceOf(c)
 	for sequence, length := range lengths {
-		if length > times {
+		if length < 0 || length > times {
 			return fmt.Errorf("sequence %d has length %d, but there are %d times", sequence, length, times)
 		}
 		previous := -1
 		for time := range length {
+			p.spend(scatteredCost + classes)
 			row, best := scores[(time*len(lengths)+sequence)*classes:][:classes], 0
 			for class, score := range row {
 				if score > row[best] {

@@ -32,7 +32,9 @@ func (numbers[T]) accumulate(c *op.Call, o Cumulative) {
 	if len(src) == 0 {
 		return
 	}
+	run := paceOf(c)
 	c.Parallel(outer*inner, length, func(lo, hi int) {
+		p := run
 		for line := lo; line < hi; line++ {
 			at, step := line/inner*length*inner+line%inner, inner
 			if o.Reverse {
@@ -43,6 +45,7 @@ func (numbers[T]) accumulate(c *op.Call, o Cumulative) {
 				total = 1
 			}
 			for range length {
+				p.spend(2)
 				before := total
 				if o.Product {
 					total *= src[at]

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/machine"
 	"github.com/gerun/gerun/internal/state"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
@@ -82,7 +81,7 @@ func (o Dataset) Run(c *op.Call) error {
 	if err != nil {
 		return err
 	}
-	if err := machine.Of(c.Context()).Limits.OrDefault().CheckNesting(d.Depth()); err != nil {
+	if err := envOf(c).Limits.CheckNesting(d.Depth()); err != nil {
 		return fmt.Errorf("the chain of datasets is %w", err)
 	}
 	c.Set(0, state.Handle(d))
@@ -195,5 +194,5 @@ func (o ReduceDataset) Infer([]graph.Desc) []graph.Desc { return slices.Clone(o.
 func (o ReduceDataset) Run(c *op.Call) error {
 	in := keepAll(c, c.Inputs()[1:])
 	f := state.Closure{Function: o.Function, Captured: in[len(o.Total):]}
-	return setComponents(c, op.Must(datasetOf(c.In(0)).Reduce(machine.Of(c.Context()), f, in[:len(o.Total)])), o.Total)
+	return setComponents(c, op.Must(datasetOf(c.In(0)).Reduce(envOf(c), f, in[:len(o.Total)])), o.Total)
 }

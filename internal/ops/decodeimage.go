@@ -7,7 +7,6 @@ import (
 	"math"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/machine"
 	"github.com/gerun/gerun/internal/ops/decode"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
@@ -31,10 +30,11 @@ func (o DecodeImage) Run(c *op.Call) error {
 	if o.Channels < 0 || o.Channels > 4 {
 		return fmt.Errorf("an image has 1 to 4 channels, not %d", o.Channels)
 	}
-	picture, err := decode.Image(op.Value[string](c.In(0)), func(height, width int) error {
+	p := paceOf(c)
+	picture, err := decode.Image(op.Value[string](c.In(0)), p.look, func(height, width int) error {
 		const largestPixel = 8 // what the decoder itself may need
 		count, err := tensor.Shape{height, width}.Count()
-		return cmp.Or(err, machine.Of(c.Context()).Limits.CheckTensor(count, largestPixel))
+		return cmp.Or(err, envOf(c).Limits.CheckTensor(count, largestPixel))
 	})
 	if err != nil {
 		return err
@@ -56,11 +56,13 @@ func (o DecodeImage) Run(c *op.Call) error {
 	case tensor.Uint8:
 		dst := op.Values[uint8](c.Output(0, o.DType, wide.Shape()...))
 		for i, sample := range samples {
+			p.spend(1)
 			dst[i] = uint8(sample >> 8)
 		}
 	default:
 		dst := op.Values[float32](c.Output(0, o.DType, wide.Shape()...))
 		for i, sample := range samples {
+			p.spend(1)
 			dst[i] = float32(sample) / math.MaxUint16
 		}
 	}

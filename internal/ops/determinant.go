@@ -25,9 +25,9 @@ func (Determinant) Run(c *op.Call) error {
 	x := c.In(0)
 	matrices, n := squareMatrices(c, x)
 	result := c.Alloc(tensor.Float64, x.Shape()[:x.Rank()-2]...)
-	determinants := op.Values[float64](result)
+	determinants, p := op.Values[float64](result), paceOf(c)
 	for i := range determinants {
-		determinants[i], _ = eliminate(c, matrices[i*n*n:][:n*n], nil, n)
+		determinants[i], _ = eliminate(&p, matrices[i*n*n:][:n*n], nil, n)
 	}
 	c.Set(0, inType(c, result, x.DType()))
 	return nil
@@ -45,13 +45,13 @@ func (MatrixInverse) Infer(in []graph.Desc) []graph.Desc { return one(in[0].Like
 func (MatrixInverse) Run(c *op.Call) error {
 	x := c.In(0)
 	matrices, n := squareMatrices(c, x)
-	result := zeroedTensor(c, tensor.Float64, x.Shape()...)
+	result, p := zeroedTensor(c, tensor.Float64, x.Shape()...), paceOf(c)
 	for at := 0; at < len(matrices); at += n * n {
 		inverse := op.Values[float64](result)[at:][:n*n]
 		for i := range n {
 			inverse[i*n+i] = 1
 		}
-		if _, invertible := eliminate(c, matrices[at:][:n*n], inverse, n); !invertible {
+		if _, invertible := eliminate(&p, matrices[at:][:n*n], inverse, n); !invertible {
 			return errors.New("a matrix is not invertible")
 		}
 	}
@@ -66,15 +66,14 @@ func squareMatrices(c *op.Call, x *tensor.Tensor) ([]float64, int) {
 		op.Check(errors.New("want square matrices of real floating-point numbers"))
 	}
 	wide := c.Alloc(tensor.Float64, x.Len())
-	op.Check(tensor.Copy(wide, x))
+	convertInto(c, wide, x)
 	return op.Values[float64](wide), rows
 }
 
 // eliminate is Gauss-Jordan elimination of an n by n matrix, with partial pivoting. It does the same to the rows of twin, unless that is nil.
-func eliminate(c *op.Call, matrix, twin []float64, n int) (determinant float64, invertible bool) {
+func eliminate(p *pace, matrix, twin []float64, n int) (determinant float64, invertible bool) {
 	determinant = 1
 	for column := range n {
-		op.Check(c.Context().Err())
 		best := column
 		for row := column + 1; row < n; row++ {
 			if v := matrix[row*n+column]; math.Abs(v) > math.Abs(matrix[best*n+column]) || math.IsNaN(v) {
@@ -91,6 +90,7 @@ func eliminate(c *op.Call, matrix, twin []float64, n int) (determinant float64, 
 		raisePivot(matrix, n, best, column, pivot)
 		raisePivot(twin, n, best, column, pivot)
 		for row := range n {
+			p.spend(scatteredCost + 2*n)
 			if factor := matrix[row*n+column]; row > column || row < column && twin != nil {
 				subtractRow(matrix, n, row, column, factor)
 				subtractRow(twin, n, row, column, factor)

@@ -26,8 +26,9 @@ func lastMatrix(shape tensor.Shape) (batch, rows, columns int) {
 func keepBand(c *op.Call, x *tensor.Tensor, lowest, highest int) *tensor.Tensor {
 	batch, rows, columns := lastMatrix(x.Shape())
 	lowest, highest = min(max(lowest, -rows), columns), min(max(highest, -rows), columns)
-	result := zeroedTensor(c, x.DType(), x.Shape()...)
+	result, p := zeroedTensor(c, x.DType(), x.Shape()...), paceOf(c)
 	for row := 0; row < rows && x.Len() > 0; row++ {
+		p.spend(scatteredCost + batch*columns)
 		if lo, hi := max(row+lowest, 0), min(row+highest+1, columns); lo < hi {
 			at := row*columns + lo
 			copyStrided(c, result, at, x, at, []course{{batch, rows * columns, rows * columns}, {hi - lo, 1, 1}})
@@ -111,7 +112,9 @@ func (b packedBand) longest() int { return min(b.rows+min(b.highest, 0), b.colum
 // transfer copies the band from packed into the matrices, or the other way.
 func (b packedBand) transfer(c *op.Call, matrices, packed *tensor.Tensor, align DiagonalAlignment, unpack bool) {
 	sameTypes(matrices, packed)
+	p := paceOf(c)
 	for k := b.highest; k >= b.lowest && packed.Len() > 0; k-- {
+		p.spend(scatteredCost * b.batch * b.longest())
 		length := max(min(b.rows+min(k, 0), b.columns-max(k, 0)), 0)
 		inMatrix, inPacked := max(-k, 0)*b.columns+max(k, 0), (b.highest-k)*b.longest()
 		if (k < 0 || align.UpperRight) && (k > 0 || align.LowerRight) {

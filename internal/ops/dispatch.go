@@ -72,3 +72,5 @@ func unsupportedType(dtype tensor.DType) error { return fmt.Errorf("type %s is n
 
 // raw returns t's elements for a method of elements[T].
 func raw[T tensor.Element](t *tensor.Tensor) []T { return memory.As[T](t) }
+
+func isHalfWidth(dtype tensor.DType) bool { return dtype == tensor.Float16 || dtype == tensor.BFloat16 }

@@ -71,37 +71,16 @@ func (o Einsum) Run(c *op.Call) error {
 // simplify drops the axes that only broadcast, and takes the diagonal of those that repeat.
 func (e *einsum) simplify(c *op.Call, x *tensor.Tensor, axes einsumAxes) einsumTerm {
 	var kept einsumAxes
-	var strides []int
+	var walk []course
 	for i, axis := range axes {
 		stride := x.Shape()[i+1:].Len()
 		if at := slices.Index(kept, axis); at >= 0 {
-			strides[at] += stride
+			walk[at].from += stride
 		} else if x.Shape()[i] == e.sizes[axis] {
-			kept, strides = append(kept, axis), append(strides, stride)
+			kept, walk = append(kept, axis), append(walk, course{count: e.sizes[axis], from: stride})
 		}
 	}
-	shape := e.shape(kept)
-	if shape.Len() == x.Len() {
-		return einsumTerm{c.View(x, 0, shape...), kept}
-	}
-	diagonal := c.Alloc(x.DType(), shape...)
-	forElements[diagonalTaker](x.DType()).takeDiagonal(diagonal, x, strides)
-	return einsumTerm{diagonal, kept}
-}
-
-type diagonalTaker interface {
-	takeDiagonal(dst, src *tensor.Tensor, strides []int)
-}
-
-func (elements[T]) takeDiagonal(dst, src *tensor.Tensor, strides []int) {
-	to, from, shape := raw[T](dst), raw[T](src), dst.Shape()
-	for i := range to {
-		at, rest := 0, i
-		for axis, dim := range slices.Backward(shape) {
-			at, rest = at+rest%dim*strides[axis], rest/dim
-		}
-		to[i] = from[at]
-	}
+	return einsumTerm{readStrided(c, x, 0, walk, e.shape(kept)), kept}
 }
 
 // contract multiplies two terms, and sums over the axes that are not needed later.

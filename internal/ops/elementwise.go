@@ -78,8 +78,9 @@ func (AddN) Run(c *op.Call) error {
 		return Binary{Fn: Add}.Run(c)
 	}
 	// A term that is listed twice must not be overwritten before its second use.
-	total := Add.combine(c, terms[0], terms[1])
+	total, p := Add.combine(c, terms[0], terms[1]), paceOf(c)
 	for _, term := range terms[2:] {
+		p.spend(total.Len())
 		var room dims
 		if total.Shape().Equal(appendBroadcast(room[:0], total.Shape(), term.Shape())) {
 			Add.combineInto(c, total, total, term)

@@ -105,8 +105,9 @@ func (o ParseExample) read(c *op.Call) ([]exampleFeature, error) {
 	for i, key := range keys {
 		features[i], slots[key] = exampleFeature{key: key, column: decode.Column{DType: dtypes[i]}, splits: []int{0}}, i
 	}
-	encoded := make([][]byte, len(keys))
+	encoded, budget := make([][]byte, len(keys)), newBudget(c)
 	for row, record := range op.Values[string](c.In(0)) {
+		budget.pace.spend(costOfText(record))
 		clear(encoded)
 		err := decode.Features([]byte(record), func(key, feature []byte) {
 			if slot, wanted := slots[string(key)]; wanted {
@@ -118,10 +119,13 @@ func (o ParseExample) read(c *op.Call) ([]exampleFeature, error) {
 		}
 		for i := range features {
 			f := &features[i]
+			before := f.column.Len()
 			present, err := f.column.Append(encoded[slots[f.key]])
 			if err != nil {
 				return nil, fmt.Errorf("feature %q of record %d: %w", f.key, row, err)
 			}
+			// Many records may be one string, so their size bounds nothing.
+			budget.spend(1, tensor.Int64.Size()+max(len(encoded[slots[f.key]]), (f.column.Len()-before)*f.column.DType.Size()))
 			f.splits, f.present = append(f.splits, f.column.Len()), append(f.present, present)
 		}
 	}

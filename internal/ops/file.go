@@ -23,7 +23,7 @@ func (ReadFile) Infer([]graph.Desc) []graph.Desc { return one(graph.Describe(ten
 
 func (ReadFile) Run(c *op.Call) error {
 	name := op.Value[string](c.In(0))
-	contents, err := readFile(machine.Of(c.Context()), name)
+	contents, err := readFile(envOf(c), name)
 	if err != nil {
 		return fmt.Errorf("file %q: %w", name, err)
 	}
@@ -41,7 +41,7 @@ func readFile(env *machine.Env, name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if err := env.Limits.OrDefault().CheckTensor(int(info.Size()), 1); err != nil {
+	if err := env.Limits.CheckTensor(int(info.Size()), 1); err != nil {
 		return "", err
 	}
 	var contents strings.Builder
@@ -62,7 +62,7 @@ func (MatchingFiles) Infer([]graph.Desc) []graph.Desc { return one(graph.Describ
 func (MatchingFiles) Run(c *op.Call) error {
 	var names []string
 	for _, pattern := range op.Values[string](c.In(0)) {
-		matches, err := machine.Of(c.Context()).Files.Glob(pattern)
+		matches, err := envOf(c).Files.Glob(pattern)
 		if err != nil {
 			return fmt.Errorf("pattern %q: %w", pattern, err)
 		}

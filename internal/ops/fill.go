@@ -88,20 +88,27 @@ func (numbers[T]) countRange(c *op.Call, o Range) error {
 			length = math.Ceil((float64(limit) - float64(start)) / float64(delta))
 		}
 	case start != limit: // in uint64, where the distance cannot overflow
-		distance, pace := uint64(max(start, limit))-uint64(min(start, limit)), uint64(delta)
+		distance, stride := uint64(max(start, limit))-uint64(min(start, limit)), uint64(delta)
 		if delta < 0 {
-			pace = -pace
+			stride = -stride
 		}
-		length = float64((distance-1)/pace + 1)
+		length = float64((distance-1)/stride + 1)
 	}
 	if math.IsNaN(length) || length > math.MaxInt/2 {
 		return fmt.Errorf("the range from %v to %v has too many elements to count", start, limit)
 	}
 	values := op.Values[T](c.Output(0, dtype, int(length)))
-	for i := range values {
-		values[i] = start + T(i)*delta
-	}
+	fillEvenly(c, values, start, delta)
 	return nil
+}
+
+func fillEvenly[T number](c *op.Call, values []T, start, step T) {
+	p := paceOf(c)
+	for lo, hi := range p.spans(len(values), 1) {
+		for i := lo; i < hi; i++ {
+			values[i] = start + T(i)*step
+		}
+	}
 }
 
 // LinSpace gives evenly spaced numbers, both ends included. Inputs: start, stop, count.
@@ -125,9 +132,7 @@ func (floats[T]) spaceEvenly(c *op.Call) error {
 		return fmt.Errorf("the count is %d, which is not positive", n)
 	}
 	values, step := op.Values[T](c.Output(0, c.In(0).DType(), n)), (stop-start)/T(n-1)
-	for i := range values {
-		values[i] = start + T(i)*step
-	}
+	fillEvenly(c, values, start, step)
 	values[n-1] = stop
 	values[0] = start
 	return nil

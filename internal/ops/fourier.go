@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/machine"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -76,7 +75,7 @@ func (o FFT) Run(c *op.Call) error {
 		shape = append(shape, o.resultParts())
 	}
 	if y := c.Output(0, o.resultType(x.DType()), shape...); y.Len() > 0 {
-		op.Check(machine.Of(c.Context()).Limits.CheckTensor(lines.n, fourierPlanBytes))
+		checkFourierLength(c, lines.n)
 		kernel.transformLines(c, lines, y, x)
 	}
 	return nil
@@ -143,8 +142,9 @@ func (floats[T]) transformLines(c *op.Call, l fourierLines, y, x *tensor.Tensor)
 	if l.Inverse {
 		scale /= float64(l.n)
 	}
+	run := paceOf(c)
 	c.Parallel(l.outer*l.inner, 20*l.n, func(lo, hi int) {
-		p := takeFourierPlan(l.n)
+		p := takeFourierPlan(run, l.n)
 		defer p.release()
 		for line := lo; line < hi; line++ {
 			outer, inner := line/l.inner, line%l.inner
@@ -189,10 +189,8 @@ func (Frames) Run(c *op.Call) error {
 	if step < 1 || length < 1 || length > samples {
 		return fmt.Errorf("cannot cut %d samples into frames of %d, %d apart", samples, length, step)
 	}
-	frames, size := (samples-length)/step+1, parts*x.DType().Size()
-	dst := c.Output(0, x.DType(), batch, frames, length, parts).Bytes()
-	for i := 0; len(dst) > 0; i++ {
-		dst = dst[copy(dst, x.Bytes()[(i/frames*samples+i%frames*step)*size:][:length*size]):]
-	}
+	frames := (samples-length)/step + 1
+	walk := []course{{count: batch, from: samples * parts}, {count: frames, from: min(step, samples) * parts}, {count: length * parts, from: 1}}
+	c.Set(0, readStrided(c, x, 0, walk, []int{batch, frames, length, parts}))
 	return nil
 }

@@ -8,45 +8,64 @@ import (
 	"sync"
 
 	"gonum.org/v1/gonum/dsp/fourier"
+
+	"github.com/gerun/gerun/op"
 )
 
 // fourierPlan transforms lines of one length, on one goroutine at a time. No transform divides by the length.
 type fourierPlan struct {
-	line    []complex128 // transformed in place
-	reals   []float64
-	complex *fourier.CmplxFFT
-	real    *fourier.FFT
-	chirp   *chirpTransform
+	line   []complex128 // transformed in place
+	reals  []float64
+	real   *fourier.FFT // nil unless gonum does the whole line
+	method fourierMethod
+	pace   pace
 }
 
 // fourierPlans keeps plans between runs, in a pool for each power of two, so that a model's lengths seldom evict each other.
 var fourierPlans [bits.UintSize + 1]sync.Pool
 
-// fourierPlanBytes is about the most that a plan takes for each element of its line.
-const fourierPlanBytes = 512
+// A fourierMethod transforms lines of one length in place.
+type fourierMethod interface {
+	transform(p *pace, line []complex128)
+}
 
-func takeFourierPlan(n int) *fourierPlan {
-	if p, ok := fourierPlans[bits.Len(uint(n))].Get().(*fourierPlan); ok && len(p.line) == n {
-		return p
+// checkFourierLength ends the running kernel if a plan for that length might take more than one tensor may.
+func checkFourierLength(c *op.Call, n int) {
+	const mostBytesEach = 512
+	checkScratch(c, "the tables for a transform of that length", n, mostBytesEach)
+}
+
+func takeFourierPlan(run pace, n int) *fourierPlan {
+	p, ok := fourierPlans[bits.Len(uint(n))].Get().(*fourierPlan)
+	if !ok || len(p.line) != n {
+		p = &fourierPlan{line: make([]complex128, n), pace: run}
+		p.method = newFourierMethod(&p.pace, n)
+		if _, direct := p.method.(directTransform); direct && n > 1 {
+			p.reals, p.real = make([]float64, n), fourier.NewFFT(n)
+		}
 	}
-	p := &fourierPlan{line: make([]complex128, n)}
-	if hasLargeFactor(n) {
-		p.chirp = newChirpTransform(n)
-	} else {
-		p.reals, p.complex, p.real = make([]float64, n), fourier.NewCmplxFFT(n), fourier.NewFFT(n)
-	}
+	p.pace = run
 	return p
 }
 
-func (p *fourierPlan) release() { fourierPlans[bits.Len(uint(len(p.line)))].Put(p) }
-
-func (p *fourierPlan) forward() {
-	if p.chirp != nil {
-		p.chirp.transform(p.line)
-	} else {
-		p.complex.Coefficients(p.line, p.line)
+func newFourierMethod(p *pace, n int) fourierMethod {
+	const longestDirect = 1 << 16 // gonum cannot be cancelled
+	switch {
+	case hasLargeFactor(n):
+		return newChirpTransform(p, n)
+	case n > longestDirect:
+		return newGridTransform(n)
+	default:
+		return directTransform{fourier.NewCmplxFFT(n)}
 	}
 }
+
+func (p *fourierPlan) release() {
+	p.pace = pace{}
+	fourierPlans[bits.Len(uint(len(p.line)))].Put(p)
+}
+
+func (p *fourierPlan) forward() { p.method.transform(&p.pace, p.line) }
 
 func (p *fourierPlan) inverse() {
 	p.forward()
@@ -55,7 +74,7 @@ func (p *fourierPlan) inverse() {
 
 // forwardReal is forward for a real line. It computes only the first half of the result, and the middle.
 func (p *fourierPlan) forwardReal() {
-	if p.chirp != nil || len(p.line) == 1 {
+	if p.real == nil {
 		p.forward()
 		return
 	}
@@ -75,38 +94,84 @@ func hasLargeFactor(n int) bool {
 	return n > 1
 }
 
+type directTransform struct{ *fourier.CmplxFFT }
+
+func (t directTransform) transform(p *pace, line []complex128) {
+	t.Coefficients(line, line)
+	p.spend(formulaCost * len(line))
+}
+
+// gridTransform is one step of Cooley and Tukey's: it sees a long line as a matrix, and transforms its columns and then its rows.
+type gridTransform struct {
+	down, across directTransform
+	column, work []complex128
+}
+
+// newGridTransform takes a length whose factors are all small.
+func newGridTransform(n int) *gridTransform {
+	rows := int(math.Sqrt(float64(n)))
+	for n%rows != 0 {
+		rows--
+	}
+	return &gridTransform{
+		down: directTransform{fourier.NewCmplxFFT(rows)}, across: directTransform{fourier.NewCmplxFFT(n / rows)},
+		column: make([]complex128, rows), work: make([]complex128, n),
+	}
+}
+
+func (t *gridTransform) transform(p *pace, line []complex128) {
+	rows, columns := len(t.column), len(line)/len(t.column)
+	for j := range columns {
+		for i := range t.column {
+			t.column[i] = line[i*columns+j]
+		}
+		t.down.transform(p, t.column)
+		for i, v := range t.column {
+			t.work[i*columns+j] = v * cmplx.Rect(1, -2*math.Pi*float64(i*j)/float64(len(line)))
+		}
+	}
+	for i := range rows {
+		row := t.work[i*columns:][:columns]
+		t.across.transform(p, row)
+		for j, v := range row {
+			line[j*rows+i] = v
+		}
+	}
+}
+
 // chirpTransform is Bluestein's algorithm: a transform of any length as a convolution whose length is a power of two.
 type chirpTransform struct {
 	chirp, filter, work []complex128
-	padded              *fourier.CmplxFFT
+	padded              fourierMethod
 }
 
-func newChirpTransform(n int) *chirpTransform {
+func newChirpTransform(p *pace, n int) *chirpTransform {
 	size := 1 << bits.Len(uint(2*n-2))
 	t := &chirpTransform{
 		chirp: make([]complex128, n), filter: make([]complex128, size), work: make([]complex128, size),
-		padded: fourier.NewCmplxFFT(size),
+		padded: newFourierMethod(p, size),
 	}
 	for k := range t.chirp {
+		p.spend(formulaCost)
 		t.chirp[k] = cmplx.Rect(1, -math.Pi*float64(int64(k)*int64(k)%int64(2*n))/float64(n))
 		t.filter[k] = cmplx.Conj(t.chirp[k]) / complex(float64(size), 0)
 		t.filter[(size-k)%size] = t.filter[k]
 	}
-	t.padded.Coefficients(t.filter, t.filter)
+	t.padded.transform(p, t.filter)
 	return t
 }
 
-func (t *chirpTransform) transform(line []complex128) {
+func (t *chirpTransform) transform(p *pace, line []complex128) {
 	clear(t.work)
 	for k, v := range line {
 		t.work[k] = v * t.chirp[k]
 	}
-	t.padded.Coefficients(t.work, t.work)
+	t.padded.transform(p, t.work)
 	for k, v := range t.filter {
-		t.work[k] *= v
+		t.work[k] = cmplx.Conj(t.work[k] * v)
 	}
-	t.padded.Sequence(t.work, t.work)
+	t.padded.transform(p, t.work) // between two conjugations, this is the inverse
 	for k := range line {
-		line[k] = t.work[k] * t.chirp[k]
+		line[k] = cmplx.Conj(t.work[k]) * t.chirp[k]
 	}
 }

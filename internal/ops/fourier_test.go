@@ -70,3 +70,15 @@ func TestAudio(t *testing.T) {
 		{Name: "slow sound", Op: mfcc, In: list{f32(shape{1, 1, 33}, ramp...), scalar[int32](4000)}, Err: "does not cover"},
 	})
 }
+
+func TestFFTOfALongLine(t *testing.T) {
+	for _, n := range []int{3 * 7 << 12, 32771} {
+		const bin = 1234
+		wave, peak := make([]complex128, n), make([]complex128, n)
+		for i := range wave {
+			wave[i] = cmplx.Rect(1, 2*math.Pi*float64(i*bin%n)/float64(n))
+		}
+		peak[bin] = complex(float64(n), 0)
+		opstest.Equal(t, op.Must(op.Eval(t.Context(), ops.FFT{}, tensor.Vector(wave...), indexOf(0)))[0], tensor.Vector(peak...))
+	}
+}

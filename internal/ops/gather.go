@@ -79,11 +79,12 @@ func (o Gather) Run(c *op.Call) error {
 
 // checkedIndices returns indices that all lie in [0, length), or ends the running kernel. They must not be written.
 func checkedIndices(c *op.Call, t *tensor.Tensor, length int, fromEnd bool) []int64 {
-	indices := wideIndices(c, t)
+	indices, p := wideIndices(c, t), paceOf(c)
 	for _, index := range indices {
 		if uint64(index) >= uint64(length) {
 			resolved := indexScratch(c, len(indices))
 			for i, index := range indices {
+				p.spend(2)
 				resolved[i] = checkedIndex(index, length, fromEnd)
 			}
 			return resolved
@@ -118,6 +119,9 @@ func gatherRows(c *op.Call, dst, src *tensor.Tensor, rows []int64, inner int) {
 
 func (g gathering) run(c *op.Call, dst, src *tensor.Tensor) {
 	kernel, n, cost := forElements[rowGatherer](dst.DType()), dst.Len()/g.inner, 1+movingCost(g.inner, dst.DType())
+	if src.Len() > longestPass {
+		cost += scatteredCost
+	}
 	if c.Small(n * cost) {
 		kernel.gatherRange(dst, src, g, 0, n)
 		return

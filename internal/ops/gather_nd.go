@@ -51,7 +51,9 @@ func addressedRows(c *op.Call, x tensor.Shape, t *tensor.Tensor, batch int, from
 	last := t.Rank() - 1
 	indices, addressed := wideIndices(c, t), x[batch:][:t.Shape()[last]]
 	rows, each := indexScratch(c, t.Shape()[:last].Len()), t.Shape()[batch:last].Len()
+	p := paceOf(c)
 	for i := range rows {
+		p.spend(2 + 2*len(addressed))
 		var row int64
 		if batch > 0 {
 			row = int64(i / each)

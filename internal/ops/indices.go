@@ -33,8 +33,9 @@ func (o OneHot) Run(c *op.Call) error {
 	sameTypes(on, off)
 	axis := axisOf(o.Axis, len(from)+1)
 	result := fillTensor(c, c.Output(0, on.DType(), append(append(append(room[:0], from[:axis]...), depth), from[axis:]...)...), off)
-	inner := from[axis:].Len()
+	inner, p := from[axis:].Len(), paceOf(c)
 	for i, index := range wideIndices(c, c.In(0)) {
+		p.spend(scatteredCost)
 		if index < 0 && o.FromEnd {
 			index += int64(depth)
 		}
@@ -77,10 +78,12 @@ func (o NonZero) Run(c *op.Call) error {
 	if len(coordinates) == 0 {
 		return nil
 	}
+	p := paceOf(c)
 	for offset, flag := range flags {
 		if flag == 0 {
 			continue
 		}
+		p.spend(scatteredCost * len(shape))
 		for axis := len(shape) - 1; axis > 0; axis-- {
 			coordinates[at+axis*axisStep], offset = int64(offset%shape[axis]), offset/shape[axis]
 		}
@@ -114,9 +117,10 @@ func (InvertPermutation) Infer(in []graph.Desc) []graph.Desc { return one(in[0].
 func (InvertPermutation) Run(c *op.Call) error {
 	x := c.In(0)
 	result := c.Alloc(tensor.Int64, x.Shape()...)
-	inverse := op.Values[int64](result)
+	inverse, p := op.Values[int64](result), paceOf(c)
 	fillRun(inverse, -1)
 	for i, index := range checkedIndices(c, x, x.Len(), false) {
+		p.spend(scatteredCost)
 		if inverse[index] >= 0 {
 			return fmt.Errorf("%d occurs twice", index)
 		}
@@ -141,8 +145,9 @@ func (UnravelIndex) Infer(in []graph.Desc) []graph.Desc {
 func (UnravelIndex) Run(c *op.Call) error {
 	x, shape := c.In(0), appendShapeInput(nil, c.In(1))
 	result := c.Alloc(tensor.Int64, append([]int{len(shape)}, x.Shape()...)...)
-	coordinates := op.Values[int64](result)
+	coordinates, p := op.Values[int64](result), paceOf(c)
 	for i, offset := range checkedIndices(c, x, tensor.Shape(shape).Len(), false) {
+		p.spend(scatteredCost * len(shape))
 		for axis, dim := range slices.Backward(shape) {
 			coordinates[axis*x.Len()+i], offset = offset%int64(dim), offset/int64(dim)
 		}

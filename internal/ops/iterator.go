@@ -28,7 +28,7 @@ func (o Iterator) ResourceName() string { return o.Name }
 func (Iterator) Infer([]graph.Desc) []graph.Desc { return one(handleDesc) }
 
 func (o Iterator) Run(c *op.Call) error {
-	it := op.Must(state.IteratorNamed(machine.Of(c.Context()).Store, o.Name))
+	it := op.Must(state.IteratorNamed(envOf(c).Store, o.Name))
 	if o.Factory != nil && !it.Started() {
 		it.Start(op.Must(state.DatasetOf(op.Must(o.Factory.Call(c.Context(), nil)))))
 	}
@@ -70,7 +70,7 @@ func (o IteratorGetNext) Spec() graph.Spec {
 func (o IteratorGetNext) Infer([]graph.Desc) []graph.Desc { return o.Descs }
 
 func (o IteratorGetNext) Run(c *op.Call) error {
-	element, err := iteratorOf(c.In(0)).Next(machine.Of(c.Context()), o.Staged)
+	element, err := iteratorOf(c.In(0)).Next(envOf(c), o.Staged)
 	if err != nil {
 		return err
 	}
@@ -106,7 +106,7 @@ func (FetchAhead) Spec() graph.Spec {
 
 func (FetchAhead) Run(c *op.Call) error {
 	if it, err := state.Behind[state.Iterator](c.In(0), "an iterator"); err == nil {
-		it.FetchAhead(machine.Of(c.Context()))
+		it.FetchAhead(envOf(c))
 	}
 	return nil
 }
@@ -136,11 +136,11 @@ func (IteratorTryNext) Spec() graph.Spec {
 func (IteratorTryNext) Infer([]graph.Desc) []graph.Desc { return one(handleDesc) }
 
 func (IteratorTryNext) Run(c *op.Call) error {
-	element, err := iteratorOf(c.In(0)).Next(machine.Of(c.Context()), false)
+	element, err := iteratorOf(c.In(0)).Next(envOf(c), false)
 	if err != nil && !errors.Is(err, state.ErrEnd) {
 		return err
 	}
-	c.Set(0, state.Handle(&optional{element}))
+	c.Set(0, state.Handle(newOptional(c, element)))
 	return nil
 }
 
@@ -169,7 +169,7 @@ func (IteratorByName) Infer([]graph.Desc) []graph.Desc { return one(handleDesc) 
 
 func (IteratorByName) Run(c *op.Call) error {
 	name := op.Value[string](c.In(0))
-	it := machine.Find[state.Iterator](machine.Of(c.Context()).Store, name)
+	it := machine.Find[state.Iterator](envOf(c).Store, name)
 	if it == nil {
 		return fmt.Errorf("the session has no iterator %q: run its initialiser first, as with --init", name)
 	}

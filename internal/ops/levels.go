@@ -24,8 +24,9 @@ func (o Bucketize) Run(c *op.Call) error {
 	} else if !x.DType().IsFloat() {
 		return unsupportedType(x.DType())
 	}
-	buckets := op.Values[int32](c.Output(0, tensor.Int32, x.Shape()...))
+	buckets, p := op.Values[int32](c.Output(0, tensor.Int32, x.Shape()...)), paceOf(c)
 	for i, v := range op.Values[float64](c.Apply(Cast{To: tensor.Float64}, x)) {
+		p.spend(formulaCost)
 		buckets[i] = int32(sort.Search(len(o.Boundaries), func(b int) bool { return v < float64(o.Boundaries[b]) }))
 	}
 	return nil
@@ -49,9 +50,11 @@ func (o FakeQuant) Run(c *op.Call) error {
 		return fmt.Errorf("want bounds that are single values or one for each channel, got %s and %s", c.In(1), c.In(2))
 	}
 	src, dst := op.Values[float32](x), op.Values[float32](c.OutputOver(0, tensor.Float32, x.Shape(), 0))
+	p := paceOf(c)
 	for channel := range channels {
 		levels := o.levels(lows[channel], highs[channel])
 		for i := channel; i < len(src); i += channels {
+			p.spend(scatteredCost)
 			dst[i] = levels.nearest(src[i])
 		}
 	}

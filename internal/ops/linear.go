@@ -2,6 +2,7 @@ package ops
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/machine"
@@ -16,10 +17,30 @@ func constantWeights(d graph.Desc) []float32 {
 		return nil
 	case d.DType == tensor.Float32:
 		return op.Values[float32](d.Value)
-	case d.DType == tensor.Float16 || d.DType == tensor.BFloat16:
+	case isHalfWidth(d.DType):
 		return op.Values[float32](op.Must(d.Value.Convert(tensor.Float32)))
 	default:
 		return nil
+	}
+}
+
+// packedSize is the most floats that weights take once their rows, of that many columns, are padded to whole vectors.
+// It is the same on every machine, so that all refuse the same models.
+func packedSize(weights, columns int) int {
+	const widestVector = 16
+	return weights / max(columns, 1) * ((columns + widestVector - 1) / widestVector * widestVector)
+}
+
+// worthKeepingPacked is false for large weights that would be mostly padding. Prepare knows no limits, so it leaves those to the run.
+func worthKeepingPacked(weights, columns int) bool {
+	const alwaysAllowed, mostGrowth = 1 << 24, 2
+	return packedSize(weights, columns) <= max(alwaysAllowed, mostGrowth*weights)
+}
+
+// checkPacking ends the running kernel if weights that it is about to pack would grow past the limit.
+func checkPacking(c *op.Call, weights, columns int) {
+	if !worthKeepingPacked(weights, columns) {
+		checkScratch(c, "the packed weights", packedSize(weights, columns), tensor.Float32.Size())
 	}
 }
 
@@ -28,6 +49,7 @@ type chunked[K any] interface {
 	*K
 	Split(threads int) int
 	Run(chunk int)
+	StopWhen(flag *atomic.Bool)
 }
 
 // launcher runs one kind of chunked kernel. Other cores can see a kernel only
@@ -48,12 +70,13 @@ func (l *launcher[K, P]) run(c *op.Call, kernel *K) {
 	if !ok {
 		place = newLaunchPlace[K, P]()
 	}
-	env := machine.Of(c.Context())
+	env := envOf(c)
 	place.kernel, place.env = *kernel, env
+	P(&place.kernel).StopWhen(&env.Stop)
 	c.Parallel(P(&place.kernel).Split(c.Cores()), chunkCost, place.run)
 	place.kernel, place.env = *new(K), nil
 	l.places.Put(place)
-	if env.Stop.Load() { // chunks may have been left out
+	if env.Stop.Load() { // work may have been left out
 		op.Check(env.Stopped())
 	}
 }

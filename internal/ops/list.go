@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/machine"
 	"github.com/gerun/gerun/internal/state"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
@@ -54,7 +53,7 @@ func listLength(c *op.Call, length int) int {
 	if length < 0 {
 		op.Check(fmt.Errorf("a list cannot have %d items", length))
 	}
-	if err := machine.Of(c.Context()).Limits.OrDefault().CheckTensor(length, bytesPerItem); err != nil {
+	if err := envOf(c).Limits.CheckTensor(length, bytesPerItem); err != nil {
 		op.Check(fmt.Errorf("a list of %d items is %w", length, err))
 	}
 	return length
@@ -89,7 +88,7 @@ func unsetItem(c *op.Call, l *state.List, i int, itemShape *tensor.Tensor) *tens
 		return zeroed(c, model)
 	}
 	if d := narrowed(l.Item, itemShape); d.Static() {
-		return op.Must(state.Zeros(machine.Of(c.Context()), d.DType, d.Shape))
+		return op.Must(state.Zeros(envOf(c), d.DType, d.Shape))
 	}
 	for _, other := range l.All() {
 		return zeroed(c, other)
@@ -145,8 +144,9 @@ func (ListInsert) Run(c *op.Call) error {
 
 // withItem returns the list with another item at i, or ends the running kernel.
 func withItem(c *op.Call, l *state.List, i int, item *tensor.Tensor) *state.List {
-	op.Check(stoppedAt(c, i))
-	return op.Must(l.With(machine.Of(c.Context()).Limits.OrDefault(), i, item))
+	env := envOf(c)
+	op.Check(env.Stopped())
+	return op.Must(l.With(env.Limits, i, item))
 }
 
 // appendItems returns head followed by the items of l from an index on.

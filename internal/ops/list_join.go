@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/machine"
 	"github.com/gerun/gerun/internal/state"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
@@ -49,24 +48,16 @@ func (o ListStack) Run(c *op.Call) error {
 	}
 	first := itemAt(c, l, index(0), o.DType, c.In(1))
 	out := c.Output(0, first.DType(), append([]int{count}, first.Shape()...)...)
+	p := paceOf(c)
 	for row := range count {
 		item := itemAt(c, l, index(row), first.DType(), c.In(1))
 		if !item.Shape().Equal(first.Shape()) {
 			return fmt.Errorf("cannot stack items of different shapes: %s and %s", first, item)
 		}
 		state.CopySpan(out, row*item.Len(), item, 0, item.Len())
-		op.Check(stoppedAt(c, row))
+		p.spend(formulaCost + item.Len())
 	}
 	return nil
-}
-
-// stoppedAt lets a long loop of short turns notice cancellation.
-func stoppedAt(c *op.Call, turn int) error {
-	const turnsPerLook = 1024
-	if turn%turnsPerLook != turnsPerLook-1 {
-		return nil
-	}
-	return machine.Of(c.Context()).Stopped()
 }
 
 // emptyItem returns the type and shape to go by when there is no item to look at.
@@ -129,16 +120,18 @@ func (o ListConcat) items(c *op.Call, l *state.List) []*tensor.Tensor {
 	if c.In(2) != nil {
 		unsetLengths = appendInts(nil, c.In(2))
 	}
+	budget := newBudget(c) // unset items cost the list nothing, but become zeros here
+	budget.spend(l.Len()-l.Filled(), state.ItemOverhead)
 	items := make([]*tensor.Tensor, l.Len())
 	for i := range items {
 		if l.Model(i) == nil && i < len(unsetLengths) {
 			dtype, shape := emptyItem(l, o.DType, c.In(1))
 			shape = append(tensor.Shape{unsetLengths[i]}, shape[min(1, len(shape)):]...)
-			items[i] = op.Must(state.Zeros(machine.Of(c.Context()), dtype, shape))
+			items[i] = op.Must(state.Zeros(envOf(c), dtype, shape))
 		} else {
 			items[i] = itemAt(c, l, i, o.DType, c.In(1))
 		}
-		op.Check(stoppedAt(c, i))
+		budget.spend(items[i].Len(), items[i].DType().Size())
 	}
 	return items
 }
@@ -181,7 +174,6 @@ func eachRow(c *op.Call, x, indices *tensor.Tensor, use func(i int, row *tensor.
 			i = places[row]
 		}
 		use(i, op.Must(state.Row(x, row)))
-		op.Check(stoppedAt(c, row))
 	}
 }
 
@@ -203,7 +195,7 @@ func (o ListSplit) Run(c *op.Call) error {
 	axis := axisOf(o.Axis, x.Rank())
 	outer, total, inner := around(x.Shape(), axis)
 	start := 0
-	for i, length := range listPieces(c, total, c.In(2)) {
+	for _, length := range listPieces(c, total, c.In(2)) {
 		shape := slices.Clone(x.Shape())
 		if shape[axis] = length; o.Squeeze && c.In(2) == nil {
 			shape = slices.Delete(shape, axis, axis+1)
@@ -214,7 +206,6 @@ func (o ListSplit) Run(c *op.Call) error {
 		}
 		l = withItem(c, l, l.Len(), piece)
 		start += length
-		op.Check(stoppedAt(c, i))
 	}
 	c.Set(0, state.Handle(l))
 	return nil

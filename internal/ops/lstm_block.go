@@ -64,13 +64,13 @@ func (o BlockLSTM) Run(c *op.Call) error {
 	}
 	fromX := op.Values[float32](c.Apply(MatMul{}, x, c.View(weights, 0, features, 4*units)))
 	recurrent, cell, hidden, size := c.View(weights, features*4*units, units, 4*units), c.In(1), c.In(2), state.Len()
+	p := paceOf(c)
 	for step := range steps * min(size, 1) {
-		op.Check(c.Context().Err())
 		var now [blockLSTMOutputs][]float32
 		for i, output := range outputs {
 			now[i] = op.Values[float32](output)[step*size:]
 		}
-		o.step(c, now, fromX[4*step*size:], op.Values[float32](c.Apply(MatMul{}, hidden, recurrent)), op.Values[float32](cell))
+		o.step(c, &p, now, fromX[4*step*size:], op.Values[float32](c.Apply(MatMul{}, hidden, recurrent)), op.Values[float32](cell))
 		cell, hidden = c.View(outputs[1], step*size, state...), c.View(outputs[6], step*size, state...)
 	}
 	for i, output := range outputs {
@@ -79,7 +79,7 @@ func (o BlockLSTM) Run(c *op.Call) error {
 	return nil
 }
 
-func (o BlockLSTM) step(c *op.Call, outputs [blockLSTMOutputs][]float32, fromX, fromHidden, cells []float32) {
+func (o BlockLSTM) step(c *op.Call, p *pace, outputs [blockLSTMOutputs][]float32, fromX, fromHidden, cells []float32) {
 	bias := op.Values[float32](c.In(7))
 	units, cellGate, forgetGate := len(bias)/4, 1, 2
 	if o.ForgetFirst {
@@ -90,6 +90,7 @@ func (o BlockLSTM) step(c *op.Call, outputs [blockLSTMOutputs][]float32, fromX, 
 		peepholes[i] = op.Values[float32](c.In(4 + i))
 	}
 	for at, previous := range cells {
+		p.spend(5*formulaCost + units)
 		unit := at % units
 		sum := func(gate int) float64 {
 			from := 4*(at-unit) + gate*units + unit

@@ -107,7 +107,7 @@ func (o MatMul) Prepare(in []graph.Desc) (op.Kernel, []int) {
 		return nil, nil
 	}
 	b := matricesOf(in[1].Shape, o.TransposeB)
-	if b.batch.Len() != 1 {
+	if b.batch.Len() != 1 || !worthKeepingPacked(len(weights), b.free) {
 		return nil, nil
 	}
 	packed := sharedPacking(in[1].Value, o.TransposeB, func() *kernels.Packed {
@@ -232,13 +232,15 @@ func (numbers[T]) multiplyPlainly(c *op.Call, o MatMul, a, b matrices, y *tensor
 	if o.TransposeA {
 		rowStep, depthStep = 1, a.free
 	}
-	transposeB := o.TransposeB
+	transposeB, run := o.TransposeB, paceOf(c)
 	c.Parallel(len(ys)/max(b.free, 1), a.inner*b.free, func(lo, hi int) {
+		p := run
 		for row := lo; row < hi; row++ {
 			at, right := a.offset(row/a.free, batch)+row%a.free*rowStep, bs[b.offset(row/a.free, batch):]
 			sums := ys[row*b.free:][:b.free]
 			clear(sums)
 			for k := range a.inner {
+				p.spend(1 + len(sums))
 				x := as[at+k*depthStep]
 				if transposeB {
 					for j := range sums {

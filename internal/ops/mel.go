@@ -37,7 +37,9 @@ func (o MFCC) Run(c *op.Call) error {
 		return err
 	}
 	cosines := op.Values[float64](c.Alloc(tensor.Float64, o.Coefficients, o.Bands))
+	p := paceOf(c)
 	for i := range cosines {
+		p.spend(formulaCost)
 		cosines[i] = math.Sqrt(2/float64(o.Bands)) * math.Cos(float64(i/o.Bands)*math.Pi/float64(o.Bands)*(float64(i%o.Bands)+0.5))
 	}
 	src, dst := op.Values[float32](x), op.Values[float32](c.Output(0, tensor.Float32, x.Shape()[0], x.Shape()[1], o.Coefficients))
@@ -116,11 +118,12 @@ func (MelWeights) Run(c *op.Call) error {
 	if valid := length > 0 && rate > 0 && lowest >= 0 && lowest <= highest && highest*binsPerHertz < float64(bins); !valid {
 		return fmt.Errorf("a transform of %d samples at %d Hz does not cover %g to %g Hz", length, rate, lowest, highest)
 	}
-	dst := op.Values[float64](c.Output(0, tensor.Float64, bins, bands))
-	clear(dst)
+	dst := op.Values[float64](zeroedOutput(c, 0, tensor.Float64, bins, bands))
 	spacing := (toMel(highest) - toMel(lowest)) / float64(bands+2)
 	corner := func(i int) int { return min(int(fromMel(toMel(lowest)+float64(i)*spacing)*binsPerHertz), bins-1) }
+	p := paceOf(c)
 	for band := range bands {
+		p.spend(3 * formulaCost)
 		low, centre, high := corner(band), corner(band+1), corner(band+2)
 		for bin := low; bin < centre; bin++ {
 			dst[bin*bands+band] = float64(bin-low) / float64(centre-low)

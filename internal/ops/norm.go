@@ -55,7 +55,7 @@ func (LayerNorm) Cost(in, _ []graph.Desc) float64 { return 8 * op.Elements(in[0]
 func (o LayerNorm) Run(c *op.Call) error {
 	x, scale, bias := c.In(0), c.In(1), c.In(2)
 	axis := axisOf(o.Axis, x.Rank())
-	job := normJob{x: x, epsilon: o.Epsilon, rms: o.RMS, length: x.Shape()[axis:].Len(), kernel: forFloats[rowNormalizer](x.DType())}
+	job := normJob{pace: paceOf(c), x: x, epsilon: o.Epsilon, rms: o.RMS, length: x.Shape()[axis:].Len(), kernel: forFloats[rowNormalizer](x.DType())}
 	fused := spansRow(scale, x, axis) && spansRow(bias, x, axis)
 	if fused {
 		job.scale, job.bias, job.y = scale, bias, c.OutputOver(0, x.DType(), x.Shape(), 0)
@@ -119,7 +119,7 @@ func (o GroupNorm) Run(c *op.Call) error {
 	}
 	sameTypes(x, scale)
 	sameTypes(x, bias)
-	job := normJob{x: x, scale: scale, bias: bias, epsilon: o.Epsilon, kernel: forFloats[rowNormalizer](x.DType())}
+	job := normJob{pace: paceOf(c), x: x, scale: scale, bias: bias, epsilon: o.Epsilon, kernel: forFloats[rowNormalizer](x.DType())}
 	if job.y = c.OutputOver(0, x.DType(), x.Shape(), 0); x.Len() == 0 {
 		return nil
 	}
@@ -146,6 +146,7 @@ type normJob struct {
 	shared          int // if not zero, each run of this many elements takes the next scale and bias
 	epsilon         float32
 	rms             bool
+	pace            pace
 }
 
 type rowNormalizer interface{ normalizeRows(j normJob, lo, hi int) }
@@ -157,19 +158,23 @@ func (floats[T]) normalizeRows(j normJob, lo, hi int) {
 	means, inverses := rawOrNil[T](j.means), rawOrNil[T](j.inverses)
 	for row := lo; row < hi; row++ {
 		start, end := row*j.length, (row+1)*j.length
-		mean, variance := rowMoments(x[start:end], j.rms)
+		mean, variance := longRowMoments(&j.pace, x[start:end], j.rms)
 		inverse := T(1 / math.Sqrt(variance+float64(j.epsilon)))
 		if j.means != nil {
 			means[row], inverses[row] = T(mean), inverse
 		}
 		if j.shared == 0 {
-			normalizeRow(y[start:end], x[start:end], scale, bias, T(mean), inverse)
+			for from, to := range j.pace.spans(j.length, 1) {
+				normalizeRow(y[start+from:], x[start+from:start+to], optionalFrom(scale, from), optionalFrom(bias, from), T(mean), inverse)
+			}
 			continue
 		}
 		for at := start; at < end; at += j.shared {
-			part, i := y[at:at+j.shared], at/j.shared%len(scale)
-			normalizeRow(part, x[at:at+j.shared], nil, nil, T(mean), inverse*scale[i])
-			shiftRow(part, bias[i])
+			i := at / j.shared % len(scale)
+			for from, to := range j.pace.spans(j.shared, 1) {
+				normalizeRow(y[at+from:], x[at+from:at+to], nil, nil, T(mean), inverse*scale[i])
+				shiftRow(y[at+from:at+to], bias[i])
+			}
 		}
 	}
 }
@@ -179,6 +184,25 @@ func rawOrNil[T float](t *tensor.Tensor) []T {
 		return nil
 	}
 	return raw[T](t)
+}
+
+func optionalFrom[T float](values []T, first int) []T {
+	if values == nil {
+		return nil
+	}
+	return values[first:]
+}
+
+// longRowMoments is rowMoments by halves, between which it can be cancelled.
+func longRowMoments[T float](p *pace, x []T, aboutZero bool) (mean, variance float64) {
+	if len(x) <= longestPass {
+		return rowMoments(x, aboutZero)
+	}
+	p.look()
+	mean, variance = longRowMoments(p, x[:len(x)/2], aboutZero)
+	otherMean, otherVariance := longRowMoments(p, x[len(x)/2:], aboutZero)
+	share, gap := float64(len(x)/2)/float64(len(x)), otherMean-mean
+	return otherMean - share*gap, share*variance + (1-share)*otherVariance + share*(1-share)*gap*gap
 }
 
 func rowMoments[T float](x []T, aboutZero bool) (mean, variance float64) {

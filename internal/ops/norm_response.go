@@ -34,28 +34,34 @@ func (o ResponseNorm) Run(c *op.Call) error {
 	if x.Len() > 0 {
 		o.Before, o.After = min(o.Before, l.length), min(o.After, l.length)
 		squares := c.Alloc(tensor.Float32, l.outer, o.Before+l.length+o.After)
-		runJob(c, l.outer, 100+2*l.length, responseJob{o, raw[float32](y), asFloat32(c, x), raw[float32](squares), l.length})
+		runJob(c, l.outer, 100+l.length*o.channelCost(), responseJob{o, raw[float32](y), asFloat32(c, x), raw[float32](squares), l.length, paceOf(c)})
 	}
 	c.Set(0, inType(c, y, x.DType()))
 	return nil
 }
+
+func (o ResponseNorm) channelCost() int { return 2 + (o.Before+o.After)/16 }
 
 // responseJob's items are pixels.
 type responseJob struct {
 	ResponseNorm
 	dst, src, squares []float32
 	channels          int
+	pace              pace
 }
 
 func (j responseJob) run(lo, hi int) {
 	padded := j.Before + j.channels + j.After
-	window := kernels.Pooling{Pixels: 1, Channels: j.channels, Rows: 1, Columns: j.Before + 1 + j.After, ColumnStep: 1}
+	window := kernels.Pooling{Pixels: 1, Rows: 1, Columns: j.Before + 1 + j.After, ColumnStep: 1}
 	for pixel := lo; pixel < hi; pixel++ {
 		dst, src := j.dst[pixel*j.channels:][:j.channels], j.src[pixel*j.channels:][:j.channels]
 		squares := j.squares[lo*padded:][:padded]
 		clear(squares)
 		kernels.OpMul.Each(squares[j.Before:][:j.channels], src, src)
-		window.Sum(dst, squares, j.Alpha)
+		for first, end := range j.pace.spans(j.channels, j.channelCost()) {
+			window.Channels = end - first
+			window.Sum(dst[first:], squares[first:], j.Alpha)
+		}
 		kernels.OpAdd.EachWith(dst, dst, j.Bias)
 		kernels.FnLog.Map(dst, dst, 0, 0)
 		kernels.OpMul.EachWith(dst, dst, -j.Beta)

@@ -83,9 +83,9 @@ func (o Optimize) Run(c *op.Call) error {
 		}
 		wide := make([]*tensor.Tensor, len(values))
 		for i, value := range values {
-			wide[i] = inFloat32(c, value)
+			wide[i] = inType(c, value, tensor.Float32)
 		}
-		floats[float32]{}.optimize(c, o, wide, inFloat32(c, gradient))
+		floats[float32]{}.optimize(c, o, wide, inType(c, gradient, tensor.Float32))
 		for i, value := range values {
 			op.Check(tensor.Copy(value, wide[i]))
 		}
@@ -113,11 +113,14 @@ func (floats[T]) optimize(c *op.Call, o Optimize, values []*tensor.Tensor, gradi
 		return
 	}
 	indices := c.In(len(c.Inputs()) - 1)
-	starts, row := rowStarts(weights, indices, 1), weights.Shape()[1:]
+	rows := checkedIndices(c, indices, weights.Shape()[axisOf(0, weights.Rank())], false)
+	row := weights.Shape()[1:]
 	if want := slices.Concat(indices.Shape(), row); !gradient.Shape().Equal(want) {
 		op.Check(fmt.Errorf("the gradient is %s, but these indices into %s need the shape %s", gradient, weights, want))
 	}
-	for i, start := range starts {
-		whole.span(start, i*row.Len(), row.Len()).step()
+	p := paceOf(c)
+	for i, at := range rows {
+		p.spend(formulaCost + len(values)*row.Len())
+		whole.span(int(at)*row.Len(), i*row.Len(), row.Len()).step()
 	}
 }

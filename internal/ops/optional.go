@@ -2,6 +2,7 @@ package ops
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/state"
@@ -10,7 +11,21 @@ import (
 )
 
 // optional holds tensors, or nothing. Any other value counts as an optional that holds that value.
-type optional struct{ values state.Element }
+type optional struct {
+	values state.Element
+	bytes  int64
+}
+
+func (o *optional) HeldBytes() int64 { return o.bytes }
+
+// newOptional takes permanent tensors, which together are bound as the items of a list are.
+func newOptional(c *op.Call, values state.Element) *optional {
+	o := &optional{values, state.ElementSize(values)}
+	if err := envOf(c).Limits.CheckTotal(o.bytes, "one optional"); err != nil {
+		op.Check(fmt.Errorf("%d values are %w", len(values), err))
+	}
+	return o
+}
 
 var noValue = state.Handle(new(optional))
 
@@ -48,7 +63,7 @@ func (OptionalOf) Run(c *op.Call) error {
 	if len(c.Inputs()) == 0 {
 		c.Set(0, noValue)
 	} else {
-		c.Set(0, state.Handle(&optional{keepAll(c, c.Inputs())}))
+		c.Set(0, state.Handle(newOptional(c, keepAll(c, c.Inputs()))))
 	}
 	return nil
 }

@@ -21,7 +21,8 @@ func orderKeys(c *op.Call, x *tensor.Tensor) []int64 {
 	switch dtype := x.DType(); {
 	case dtype == tensor.String:
 		texts, keys := op.Values[string](x), indexScratch(c, x.Len())
-		compare := paced(c, cmp.Compare[string])
+		p := paceOf(c)
+		compare := paced(&p, comparisonCost(texts), cmp.Compare[string])
 		sorted := slices.SortedFunc(slices.Values(texts), compare)
 		for i, text := range texts {
 			rank, _ := slices.BinarySearchFunc(sorted, text, compare)
@@ -29,9 +30,9 @@ func orderKeys(c *op.Call, x *tensor.Tensor) []int64 {
 		}
 		return keys
 	case dtype == tensor.Float64:
-		return floatKeys(indexScratch(c, x.Len()), op.Values[float64](x))
+		return floatKeys(c, op.Values[float64](x))
 	case dtype.IsFloat():
-		return floatKeys(indexScratch(c, x.Len()), op.Values[float32](inType(c, x, tensor.Float32)))
+		return floatKeys(c, op.Values[float32](inType(c, x, tensor.Float32)))
 	case dtype == tensor.Uint64:
 		keys := indexScratch(c, x.Len())
 		for i, v := range raw[int64](x) {
@@ -44,17 +45,20 @@ func orderKeys(c *op.Call, x *tensor.Tensor) []int64 {
 	return op.Values[int64](inType(c, x, tensor.Int64))
 }
 
-func floatKeys[T float](keys []int64, values []T) []int64 {
-	keys = keys[:len(values)]
-	for i, v := range values {
-		// Sign and magnitude become two's complement, in which both zeros are one.
-		pattern := int64(math.Float64bits(float64(v)))
-		sign := pattern >> 63
-		if keys[i] = (pattern&math.MaxInt64 ^ sign) - sign; math.IsNaN(float64(v)) {
-			keys[i] = nanKey
+func floatKeys[T float](c *op.Call, values []T) []int64 {
+	all, p := indexScratch(c, len(values)), paceOf(c)
+	for lo, hi := range p.spans(len(values), 2) {
+		keys := all[lo:hi]
+		for i, v := range values[lo:hi] {
+			// Sign and magnitude become two's complement, in which both zeros are one.
+			pattern := int64(math.Float64bits(float64(v)))
+			sign := pattern >> 63
+			if keys[i] = (pattern&math.MaxInt64 ^ sign) - sign; math.IsNaN(float64(v)) {
+				keys[i] = nanKey
+			}
 		}
 	}
-	return keys
+	return all
 }
 
 // pairedKeys returns keys for the elements of two tensors that can be compared with each other.
@@ -100,27 +104,26 @@ func (o Unique) Run(c *op.Call) error {
 	outer, length, inner := around(x.Shape(), axis)
 	keys, width := orderKeys(c, regroup(c, x, []int{outer, length, inner}, []int{1, 0, 2}, []int{x.Len()})), outer*inner
 	slice := func(i int64) []int64 { return keys[int(i)*width:][:width] }
-	order, leader := indexScratch(c, length), indexScratch(c, length)
-	for i := range order {
-		order[i] = int64(i)
-	}
-	slices.SortFunc(order, paced(c, func(a, b int64) int { return cmp.Or(slices.Compare(slice(a), slice(b)), cmp.Compare(a, b)) }))
+	order, leader, p := indicesUpTo(c, length), indexScratch(c, length), paceOf(c)
+	slices.SortFunc(order, paced(&p, width, func(a, b int64) int { return cmp.Or(slices.Compare(slice(a), slice(b)), cmp.Compare(a, b)) }))
 	var firsts []int64
 	for n, i := range order {
-		op.Check(stoppedAt(c, n))
+		p.spend(scatteredCost + width)
 		if n == 0 || !slices.Equal(slice(i), slice(order[n-1])) || x.DType().IsFloat() && slices.Contains(slice(i), nanKey) {
 			firsts = append(firsts, i)
 		}
 		leader[i] = firsts[len(firsts)-1]
 	}
 	if !o.Sorted {
-		slices.SortFunc(firsts, paced(c, cmp.Compare[int64]))
+		sortNumbers(&p, firsts)
 	}
 	place, counts := order, make([]int64, len(firsts))
 	for n, first := range firsts {
+		p.spend(scatteredCost)
 		place[first] = int64(n)
 	}
 	for i, first := range leader {
+		p.spend(scatteredCost)
 		leader[i] = place[first]
 		counts[place[first]]++
 	}
@@ -146,11 +149,12 @@ func (o ListDiff) Run(c *op.Call) error {
 		return errors.New("want two vectors")
 	}
 	keys, unwanted := pairedKeys(c, x, y)
-	compare := paced(c, cmp.Compare[int64])
-	unwanted = slices.SortedFunc(slices.Values(unwanted), compare)
+	unwanted, p := slices.Clone(unwanted), paceOf(c)
+	sortNumbers(&p, unwanted)
 	var kept []int64
 	for i, key := range keys {
-		if _, found := slices.BinarySearchFunc(unwanted, key, compare); !found || x.DType().IsFloat() && key == nanKey {
+		p.spend(searchCost)
+		if _, found := slices.BinarySearch(unwanted, key); !found || x.DType().IsFloat() && key == nanKey {
 			kept = append(kept, int64(i))
 		}
 	}
@@ -177,9 +181,9 @@ func (o SearchSorted) Run(c *op.Call) error {
 	}
 	rows, keys := pairedKeys(c, sorted, values)
 	result, length := c.Alloc(tensor.Int64, values.Shape()...), sorted.Shape()[1]
-	places := op.Values[int64](result)
+	places, p := op.Values[int64](result), paceOf(c)
 	for i, key := range keys {
-		op.Check(stoppedAt(c, i))
+		p.spend(searchCost)
 		place := length
 		if !o.After || key < math.MaxInt64 {
 			if o.After {

@@ -155,7 +155,11 @@ func (o Pad) checkMargin(m padMargin, dim, left int) error {
 func (o Pad) fillMargin(c *op.Call, result *tensor.Tensor, at int, block []course, lo, hi int, constant *tensor.Tensor) {
 	var room courses
 	outer, along := block[:len(block)-1], block[len(block)-1]
-	for lo < hi {
+	lines := 1
+	for _, w := range outer {
+		lines *= w.count
+	}
+	for p := paceOf(c); lo < hi; {
 		source, step, count := o.Mode.run(lo, along.count)
 		count = min(count, hi-lo)
 		walk := append(append(room[:0], outer...), course{count, step * along.to, along.to}, course{along.to, 1, 1})
@@ -167,6 +171,7 @@ func (o Pad) fillMargin(c *op.Call, result *tensor.Tensor, at int, block []cours
 		} else {
 			copyStrided(c, result, at+lo*along.to, result, at+source*along.to, walk)
 		}
+		p.spend(formulaCost + count*lines*along.to)
 		lo += count
 	}
 }

@@ -38,8 +38,9 @@ func sliceShape(x, indices *tensor.Tensor) tensor.Shape {
 
 func (o Partition) Run(c *op.Call) error {
 	x, slice := c.In(0), sliceShape(c.In(0), c.In(1))
-	rows := make([][]int64, o.N)
+	rows, p := make([][]int64, o.N), paceOf(c)
 	for row, part := range checkedIndices(c, c.In(1), o.N, false) {
+		p.spend(scatteredCost)
 		rows[part] = append(rows[part], int64(row))
 	}
 	for part, taken := range rows {

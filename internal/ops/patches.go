@@ -98,9 +98,11 @@ func (o Col2Im) Run(c *op.Call) error {
 	result := zeroedTensor(c, x.DType(), append([]int{x.Shape()[0], channels}, image...)...)
 	if x.Len() > 0 && result.Len() > 0 {
 		pixels := indexScratch(c, dimProduct(kernel...)*places)
-		locateTaps(pixels, axes, places)
+		p := paceOf(c)
+		locateTaps(&p, pixels, axes, places)
 		area := tensor.Shape(image).Len()
 		for plane := range result.Len() / area {
+			p.spend(scatteredCost * len(pixels))
 			scatterRowsAt(c, result, plane*area, x, plane*len(pixels), pixels, 1, UpdateAdd)
 		}
 	}
@@ -109,8 +111,9 @@ func (o Col2Im) Run(c *op.Call) error {
 }
 
 // locateTaps finds the pixel that each tap of a kernel meets at each place, or -1 in the padding.
-func locateTaps(pixels []int64, axes []kernels.ConvAxis, places int) {
+func locateTaps(p *pace, pixels []int64, axes []kernels.ConvAxis, places int) {
 	for i := range pixels {
+		p.spend(scatteredCost * len(axes))
 		tap, place, pixel, step := i/places, i%places, 0, 1
 		for _, a := range slices.Backward(axes) {
 			at := place%a.Output*a.Stride + tap%a.Kernel*a.Dilation - a.Pad

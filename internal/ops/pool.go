@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"math/bits"
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/kernels"
@@ -61,7 +62,7 @@ func (o Pool) Run(c *op.Call) error {
 	case y.Len() == 0:
 	case x.DType() == tensor.Float32 && g.axes[0].Kernel == 1:
 		width := g.axes[2].Output
-		runJob(c, g.outputPixels()/width, 50+width*g.taps()*(1+g.channels/16), poolJob{g, raw[float32](y), raw[float32](x)})
+		runJob(c, g.outputPixels()/width, 50+width*g.windowCost(), poolJob{g, raw[float32](y), raw[float32](x), paceOf(c)})
 	default:
 		forFloats[plainPooler](x.DType()).pool(c, g, y, x)
 	}
@@ -169,6 +170,9 @@ func (g *poolGeometry) taps() int {
 	return taps
 }
 
+// windowCost is that of one output pixel in the vector kernels.
+func (g *poolGeometry) windowCost() int { return g.taps() * (1 + g.channels/16) }
+
 // divisor is what a window's sum is divided by.
 func (k PoolKind) divisor(count int, padded float64) float64 {
 	return max([...]float64{PoolAverage: float64(count), PoolPaddedAverage: padded, PoolSum: 1}[k], 1)
@@ -178,6 +182,7 @@ func (k PoolKind) divisor(count int, padded float64) float64 {
 type poolJob struct {
 	poolGeometry
 	dst, src []float32
+	pace     pace
 }
 
 func (j poolJob) run(lo, hi int) {
@@ -186,6 +191,8 @@ func (j poolJob) run(lo, hi int) {
 		Channels: j.channels, PixelStep: w.Stride * j.channels, RowStep: h.Dilation * w.Input * j.channels, ColumnStep: w.Dilation * j.channels,
 	}
 	wholeEnd := min((w.Input+w.Pad-(w.Kernel-1)*w.Dilation-1)/w.Stride+1, w.Output) // of the windows that are not cut short
+	cost := j.windowCost()
+	most := betweenLooks>>bits.Len(uint(cost)) + 1 // pixels in one call
 	for row := lo; row < hi; row++ {
 		plane := row / h.Output
 		z, planes, _ := d.window(plane % d.Output)
@@ -194,8 +201,9 @@ func (j poolJob) run(lo, hi int) {
 		for output := 0; output < w.Output; output += p.Pixels {
 			x, columns, paddedColumns := w.window(output)
 			if p.Pixels, p.Rows, p.Columns = 1, planes*rows, columns; columns == w.Kernel {
-				p.Pixels = wholeEnd - output
+				p.Pixels = min(wholeEnd-output, most)
 			}
+			j.pace.spend(p.Pixels * cost)
 			dst, window := j.dst[(row*w.Output+output)*j.channels:], src[min(x*j.channels, len(src)):]
 			if j.kind == PoolMax {
 				p.Max(dst, window)

@@ -42,7 +42,9 @@ func (o PoolIndices) Run(c *op.Call) error {
 	x, g := poolable(c, c.In(0)), o.Pool.geometry(c.In(0).Shape())
 	indices := op.Values[int64](c.Output(0, tensor.Int64, g.appendOutputShape(room[:0])...))
 	forFloats[plainPooler](x.DType()).locateMaxima(c, g, indices, x)
+	p := paceOf(c)
 	for i, offset := range indices {
+		p.spend(scatteredCost)
 		if offset >= 0 {
 			indices[i] = int64(o.Order.index(&g, int(offset)))
 		}
@@ -89,7 +91,7 @@ func (o PoolGradient) Run(c *op.Call) error {
 	if o.Pool.Kind != PoolMax {
 		shape = appendInts(room[:0], c.In(0))
 	}
-	dx, g := c.Output(0, dy.DType(), shape...), o.Pool.geometry(shape)
+	dx, g := zeroedOutput(c, 0, dy.DType(), shape...), o.Pool.geometry(shape)
 	if want := g.appendOutputShape(outputRoom[:0]); !dy.Shape().Equal(want) {
 		return fmt.Errorf("want a gradient of shape %s", listInts(want))
 	}
@@ -142,14 +144,7 @@ func (o Unpool) Run(c *op.Call) error {
 	if c.In(2) != nil {
 		shape = appendInts(nil, c.In(2))
 	}
-	y, size := c.Output(0, x.DType(), shape...), x.DType().Size()
-	dst, src := y.Bytes(), x.Bytes()
-	clear(dst)
-	for i, index := range wideIndices(c, c.In(1)) {
-		if index < 0 || index >= int64(y.Len()) {
-			return fmt.Errorf("index %d is out of range for %d elements", index, y.Len())
-		}
-		copy(dst[int(index)*size:], src[i*size:][:size])
-	}
+	y := zeroedOutput(c, 0, x.DType(), shape...)
+	scatterRows(c, y, x, checkedIndices(c, c.In(1), y.Len(), false), 1, UpdateSet)
 	return nil
 }

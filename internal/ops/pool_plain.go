@@ -41,8 +41,8 @@ func (floats[T]) pool(c *op.Call, g poolGeometry, y, x *tensor.Tensor) {
 		for pixel := lo; pixel < hi; pixel++ {
 			totals := dst[pixel*g.channels:][:g.channels]
 			clear(totals)
-			for i := 0; g.kind == PoolMax && i < len(totals); i++ {
-				totals[i] = T(math.Inf(-1))
+			if g.kind == PoolMax {
+				fillRun(totals, T(math.Inf(-1)))
 			}
 			divisor := g.eachTap(pixel, func(offset int) {
 				for i, v := range src[offset:][:len(totals)] {
@@ -66,9 +66,7 @@ func (floats[T]) locateMaxima(c *op.Call, g poolGeometry, offsets []int64, x *te
 	c.Parallel(len(offsets)/max(g.channels, 1), 3*g.taps()*g.channels, func(lo, hi int) {
 		for pixel := lo; pixel < hi; pixel++ {
 			best := offsets[pixel*g.channels:][:g.channels]
-			for i := range best {
-				best[i] = -1
-			}
+			fillRun(best, -1)
 			g.eachTap(pixel, func(offset int) {
 				for i, v := range src[offset:][:len(best)] {
 					if best[i] < 0 || v > src[best[i]] {
@@ -82,18 +80,15 @@ func (floats[T]) locateMaxima(c *op.Call, g poolGeometry, offsets []int64, x *te
 
 func (floats[T]) spreadGradient(c *op.Call, g poolGeometry, dx, dy *tensor.Tensor, maxima []int64) {
 	dst, src := op.Values[T](dx), op.Values[T](dy)
-	clear(dst)
-	for i, offset := range maxima {
-		if offset >= 0 {
-			dst[offset] += src[i]
-		}
-	}
 	if g.kind == PoolMax || len(src) == 0 {
+		scatterRows(c, dx, dy, maxima, 1, UpdateAdd)
 		return
 	}
-	pixels := g.outputPixels() / g.batch
-	c.Parallel(g.batch, pixels*g.taps()*g.channels, func(lo, hi int) {
+	pixels, cost, run := g.outputPixels()/g.batch, formulaCost+g.taps()*g.channels, paceOf(c)
+	c.Parallel(g.batch, pixels*cost, func(lo, hi int) {
+		p := run
 		for pixel := lo * pixels; pixel < hi*pixels; pixel++ {
+			p.spend(cost)
 			share := T(1 / g.eachTap(pixel, func(int) {}))
 			g.eachTap(pixel, func(offset int) {
 				for i, v := range src[pixel*g.channels:][:g.channels] {

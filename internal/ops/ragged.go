@@ -7,6 +7,7 @@ import (
 	"sort"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/state"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -52,8 +53,9 @@ func (RowSplits) Run(c *op.Call) error {
 	if rows < 0 || !slices.IsSorted(ids) || len(ids) > 0 && (ids[0] < 0 || ids[len(ids)-1] >= rows) {
 		return fmt.Errorf("row ids must be sorted and below %d, got %s", rows, c.In(0).Sample(10))
 	}
-	splits := op.Values[int64](c.Output(0, tensor.Int64, rows+1))
+	splits, p := op.Values[int64](c.Output(0, tensor.Int64, rows+1)), paceOf(c)
 	for row := range splits {
+		p.spend(searchCost)
 		splits[row] = int64(sort.SearchInts(ids, row))
 	}
 	return nil
@@ -141,7 +143,9 @@ func (RaggedToSparse) Run(c *op.Call) error {
 	levels := nestedSplitsOf(c.Inputs()[:last], values)
 	shape := append(raggedBounds(levels), values.Shape()[1:]...)
 	dst := op.Values[int64](c.Output(0, tensor.Int64, values.Len(), len(shape)))
+	p := paceOf(c)
 	for entry := range values.Len() {
+		p.spend(searchCost * len(shape))
 		index, item := dst[entry*len(shape):], entry
 		for axis := len(shape) - 1; axis > len(levels); axis-- {
 			index[axis], item = int64(item%shape[axis]), item/shape[axis]
@@ -177,7 +181,7 @@ func (o RaggedGather) Run(c *op.Call) error {
 	if o.Levels < 1 || o.ResultLevels != o.Levels+indices.Rank()-1 {
 		return fmt.Errorf("these indices do not give %d ragged axes", o.ResultLevels)
 	}
-	levels, rows, budget := nestedSplitsOf(c.Inputs()[:o.Levels], values), appendInts(nil, indices), newTextBudget(c)
+	levels, rows, budget := nestedSplitsOf(c.Inputs()[:o.Levels], values), appendInts(nil, indices), newBudget(c)
 	var results [][]int
 	for axis := 1; axis < indices.Rank(); axis++ {
 		budget.spend(indices.Shape()[:axis].Len(), tensor.Int64.Size())
@@ -207,6 +211,7 @@ func (o RaggedGather) Run(c *op.Call) error {
 	item := values.Shape()[1:]
 	take := spanCopier(c.Output(o.ResultLevels, values.DType(), append([]int{len(rows)}, item...)...), values)
 	for i, row := range rows {
+		budget.pace.spend(scatteredCost + item.Len())
 		take(i*item.Len(), row*item.Len(), item.Len())
 	}
 	return nil
@@ -232,7 +237,9 @@ func (o RaggedRange) Run(c *op.Call) error {
 	if slices.ContainsFunc(c.Inputs(), func(x *tensor.Tensor) bool { return x.Rank() > 1 || x.Rank() == 1 && x.Len() != rows }) {
 		return errors.New("want scalars, or vectors of one length")
 	}
-	budget, parts, splits := newTextBudget(c), make([]*tensor.Tensor, rows), make([]int, rows+1)
+	budget := newBudget(c)
+	budget.spend(rows, state.ItemOverhead)
+	parts, splits := make([]*tensor.Tensor, rows), make([]int, rows+1)
 	for row := range parts {
 		at := func(i int) *tensor.Tensor { return c.View(c.In(i), row*c.In(i).Rank()) }
 		parts[row] = c.Apply(Range{}, at(0), at(1), at(2))

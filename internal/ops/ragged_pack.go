@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/state"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -14,6 +15,14 @@ import (
 type raggedValue struct {
 	levels [][]int
 	values *tensor.Tensor
+}
+
+func (r *raggedValue) HeldBytes() int64 {
+	bytes := state.ElementSize(state.Element{r.values})
+	for _, splits := range r.levels {
+		bytes += int64(len(splits) * tensor.Int64.Size())
+	}
+	return bytes
 }
 
 // row returns one row of the outermost axis.
@@ -53,7 +62,9 @@ func (o PackRagged) Run(c *op.Call) error {
 		return fmt.Errorf("packing the rows of a tensor that is not ragged is an %w", graph.ErrUnsupported)
 	}
 	rows := op.Values[tensor.Object](c.Output(0, tensor.Opaque, len(whole.levels[0])-1))
+	budget := newBudget(c)
 	for i := range rows {
+		budget.spend(1, state.ItemOverhead)
 		rows[i].Value = whole.row(i)
 	}
 	return nil
@@ -78,7 +89,7 @@ func (o UnpackRagged) Run(c *op.Call) error {
 	if packed.Rank() > min(1, o.Levels) {
 		return errors.New("want a scalar, or a vector of rows")
 	}
-	levels := slices.Repeat([][]int{{0}}, o.Levels)
+	levels, budget := slices.Repeat([][]int{{0}}, o.Levels), newBudget(c)
 	var values []*tensor.Tensor
 	for _, object := range op.Values[tensor.Object](packed) {
 		r, ok := object.Value.(*raggedValue)
@@ -90,6 +101,7 @@ func (o UnpackRagged) Run(c *op.Call) error {
 			own = append([][]int{{0, r.length()}}, own...)
 		}
 		for i, splits := range own {
+			budget.spend(len(splits), tensor.Int64.Size()) // many elements may be one object
 			before := levels[i][len(levels[i])-1]
 			for _, split := range splits[1:] {
 				levels[i] = append(levels[i], before+split)

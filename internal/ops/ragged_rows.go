@@ -79,9 +79,10 @@ func (o JoinSegments) Run(c *op.Call) error {
 	}
 	item := x.Shape()[segments.Rank():]
 	dst := op.Values[string](c.Output(0, tensor.String, append([]int{count}, item...)...))
-	ids, size, budget := checkedIndices(c, segments, count, false), item.Len(), newTextBudget(c)
+	ids, size, budget := checkedIndices(c, segments, count, false), item.Len(), newBudget(c)
 	parts := make([][]string, len(dst))
 	for i, s := range op.Values[string](x) {
+		budget.pace.spend(searchCost)
 		at := int(ids[i/size])*size + i%size
 		parts[at] = append(parts[at], s)
 	}

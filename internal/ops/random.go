@@ -37,7 +37,7 @@ func (RandomKey) Spec() graph.Spec {
 func (RandomKey) Infer([]graph.Desc) []graph.Desc { return one(graph.Describe(tensor.Uint64, 2)) }
 
 func (o RandomKey) Run(c *op.Call) error {
-	store := machine.Of(c.Context()).Store
+	store := envOf(c).Store
 	key := op.Must(machine.Shared(store, o.Generator, func() *state.Generator { return state.NewGenerator(o.Seed) })).Draw()
 	copy(op.Values[uint64](c.Output(0, tensor.Uint64, len(key))), key[:])
 	return nil
@@ -132,7 +132,8 @@ func (o RandomFloats) Run(c *op.Call) error {
 	}
 	wide := c.Alloc(tensor.Float32, out.Shape()...)
 	floats[float32]{}.drawFloats(c, o, wide)
-	return tensor.Copy(out, wide)
+	convertInto(c, out, wide)
+	return nil
 }
 
 type floatDrawer interface {
@@ -202,17 +203,11 @@ func (RandomShuffle) Run(c *op.Call) error {
 		return nil
 	}
 	out, row := c.Output(0, x.DType(), x.Shape()...), x.Shape()[1:].Len()
-	order := indexScratch(c, x.Shape()[0])
-	for i := range order {
-		order[i] = int64(i)
-	}
+	order, p := indicesUpTo(c, x.Shape()[0]), paceOf(c)
 	randomStream(randomKeyOf(c), 0).Shuffle(len(order), func(i, j int) {
-		op.Check(stoppedAt(c, i))
+		p.spend(formulaCost)
 		order[i], order[j] = order[j], order[i]
 	})
-	for to, from := range order {
-		op.Check(stoppedAt(c, to))
-		state.CopySpan(out, to*row, x, int(from)*row, row)
-	}
+	gatherRows(c, out, x, order, row)
 	return nil
 }

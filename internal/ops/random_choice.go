@@ -30,10 +30,10 @@ func (Multinomial) Run(c *op.Call) error {
 	rows, classes, draws := c.In(1).Shape()[0], c.In(1).Shape()[1], intOf(c.In(2))
 	out := op.Values[int64](c.Output(0, tensor.Int64, rows, draws))
 	totals := c.Alloc(tensor.Float64, rows, classes)
-	op.Check(tensor.Copy(totals, c.In(1)))
-	all := op.Values[float64](totals)
+	convertInto(c, totals, c.In(1))
+	all, p := op.Values[float64](totals), paceOf(c)
 	for row := range slices.Chunk(all, classes) {
-		if !accumulateOdds(row) {
+		if !accumulateOdds(&p, row) {
 			return errors.New("a row of log-probabilities has no finite value")
 		}
 	}
@@ -48,9 +48,10 @@ func (Multinomial) Run(c *op.Call) error {
 }
 
 // accumulateOdds turns log-probabilities into running totals of their odds. One that is not finite counts as impossible.
-func accumulateOdds(row []float64) (possible bool) {
+func accumulateOdds(p *pace, row []float64) (possible bool) {
 	largest := math.Inf(-1)
 	for i, x := range row {
+		p.spend(scatteredCost)
 		if math.IsNaN(x) || math.IsInf(x, 0) {
 			row[i] = math.Inf(-1)
 		}
@@ -58,6 +59,7 @@ func accumulateOdds(row []float64) (possible bool) {
 	}
 	total := 0.0
 	for i, x := range row {
+		p.spend(scatteredCost)
 		total += math.Exp(x - largest)
 		row[i] = total
 	}

@@ -88,10 +88,15 @@ func (o DecodeCSV) Run(c *op.Call) error {
 	for i := range columns {
 		columns[i] = c.Output(i, defaults[i].DType(), c.In(0).Shape()...)
 	}
+	budget, hasText := newBudget(c), slices.ContainsFunc(columns, func(t *tensor.Tensor) bool { return t.DType() == tensor.String })
 	for row, line := range op.Values[string](c.In(0)) {
+		budget.pace.spend(costOfText(line))
 		fields, err := o.fields(line, buffer)
 		if err != nil {
 			return fmt.Errorf("record %d: %w", row, err)
+		}
+		if o.Quotes && hasText {
+			budget.spend(1, len(line)) // the fields are parts of a copy
 		}
 		for i, field := range fields {
 			switch {

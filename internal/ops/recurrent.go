@@ -130,7 +130,7 @@ func (k *recurrentKernel) pack(w, r []float32, inputs, hidden int) {
 
 func (k *recurrentKernel) prepare(in []graph.Desc) (op.Kernel, []int) {
 	w, r := constantWeights(in[recurrentW]), constantWeights(in[recurrentR])
-	if w == nil || r == nil || k.checkWeights(in[recurrentW].Shape, in[recurrentR].Shape) != nil {
+	if w == nil || r == nil || k.checkWeights(in[recurrentW].Shape, in[recurrentR].Shape) != nil || !worthKeepingPacked(len(w)+len(r), in[recurrentR].Dim(1)) {
 		return nil, nil
 	}
 	k.pack(w, r, in[recurrentW].Dim(2), in[recurrentR].Dim(2))
@@ -162,11 +162,12 @@ func (k *recurrentKernel) Run(c *op.Call) error {
 	}
 	hidden := r.Shape()[2]
 	if k.weights[0].input == nil {
+		checkPacking(c, w.Len()+r.Len(), r.Shape()[1])
 		k.pack(op.Values[float32](w), op.Values[float32](r), w.Shape()[2], hidden)
 	}
 	s, _ := cells.Get().(*cell)
 	defer s.release()
-	s.kernel, s.hidden = k, hidden
+	s.kernel, s.hidden, s.pace = k, hidden, paceOf(c)
 	s.steps, s.batch = k.swapped(x.Shape()[0], x.Shape()[1])
 	if err := s.readLengths(c.In(recurrentLengths)); err != nil {
 		return err

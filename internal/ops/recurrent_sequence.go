@@ -13,6 +13,7 @@ import (
 // cell is one run of a recurrent op, as it goes along the sequence.
 type cell struct {
 	kernel               *recurrentKernel
+	pace                 pace
 	steps, batch, hidden int
 	lengths              []int // or none, when every sequence is whole
 	sequence             []float32
@@ -99,9 +100,7 @@ func (s *cell) runDirection(c *op.Call, direction int) {
 		if s.step = i; k.Direction == Backward || direction == 1 {
 			s.step = s.steps - 1 - i
 		}
-		if i%256 == 255 {
-			op.Check(c.Context().Err())
-		}
+		s.pace.spend(s.batch * s.hidden * columns / 16)
 		k.kind.step(s, c)
 		s.record()
 	}
@@ -117,6 +116,7 @@ func (s *cell) record() {
 	directions := s.kernel.directions()
 	out, h := s.rowsOf(s.sequence, s.step*directions+s.direction, s.steps*directions, s.hidden), s.state(0)
 	for b := range s.batch {
+		s.pace.spend(scatteredCost)
 		if s.active(b) {
 			copy(s.units(out, b, 0, 1), s.units(h, b, 0, 1))
 		} else {
@@ -145,6 +145,7 @@ func (s *cell) addToGates(c *op.Call, from kernels.Matrix, weights *kernels.Pack
 
 // activate clips what goes into some gates, and applies one of the direction's activations.
 func (s *cell) activate(gates []float32, activation int) {
+	s.pace.spend(formulaCost + len(gates))
 	if bound := s.kernel.Clip; bound > 0 {
 		clip := kernels.Activation{Kind: kernels.ActClip, Alpha: -bound, Beta: bound}
 		clip.Apply(gates, gates)

@@ -48,6 +48,12 @@ func (numbers[T]) reduceLines(c *op.Call, kind ReduceKind, dst, src *tensor.Tens
 		reduceFloat32(c, kind, raw[float32](dst), raw[float32](src), l)
 	} else if c.Small(len(from)) {
 		reduceEachLine(kind, to, from, l, 0, len(to))
+	} else if p := paceOf(c); l.length > longestPass {
+		c.Parallel(len(to), l.length, func(lo, hi int) {
+			for line := lo; line < hi; line++ {
+				to[line] = reduceLongLine(p, kind, from[l.start(line):], l.length, l.inner)
+			}
+		})
 	} else {
 		c.Parallel(len(to), l.length, func(lo, hi int) { reduceEachLine(kind, to, from, l, lo, hi) })
 	}
@@ -57,6 +63,17 @@ func reduceEachLine[T number](kind ReduceKind, dst, src []T, l axisLines, lo, hi
 	for line := lo; line < hi; line++ {
 		dst[line] = reduceLine(kind, src[l.start(line):], l.length, l.inner)
 	}
+}
+
+// reduceLongLine is reduceLine by halves, between which it can be cancelled.
+func reduceLongLine[T number](p pace, kind ReduceKind, src []T, length, step int) T {
+	if length <= longestPass {
+		return reduceLine(kind, src, length, step)
+	}
+	p.look()
+	half := length / 2
+	halves := [...]T{reduceLongLine(p, kind, src, half, step), reduceLongLine(p, kind, src[half*step:], length-half, step)}
+	return reduceLine(kind, halves[:], len(halves), 1)
 }
 
 func reduceLine[T number](kind ReduceKind, src []T, length, step int) T {

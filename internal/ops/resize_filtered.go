@@ -90,7 +90,9 @@ func (o ScaleAndTranslate) blend(c *op.Call, a resizedAxis, shift float32) kerne
 	}
 	reach := o.Filter.radius() * width
 	b := allocBlend(c, a.output, int(min(2*math.Ceil(reach)+1, float64(a.input))))
+	p := paceOf(c)
 	for output := range a.output {
+		p.spend(4 * formulaCost * b.Taps())
 		center := float64(float32((float32(output)+0.5)*step) - float32(step*shift))
 		if !(center >= 0 && center <= float64(a.input)) {
 			continue

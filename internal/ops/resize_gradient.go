@@ -25,12 +25,15 @@ func (o ResizeGradient) Run(c *op.Call) error {
 	for _, back := range op.Must(o.Resize.plan(nil, dy.Shape(), c.In(1), nil)) {
 		shape := slices.Clone(dy.Shape())
 		shape[back.axis] = back.output
-		dx, l := c.Alloc(tensor.Float32, shape...), linesAlong(dy.Shape(), back.axis)
+		dx, l := zeroedTensor(c, tensor.Float32, shape...), linesAlong(dy.Shape(), back.axis)
 		dst, src := raw[float32](dx), raw[float32](dy)
-		if clear(dst); len(dst) > 0 && len(src) > 0 {
+		if len(dst) > 0 && len(src) > 0 {
 			blend := o.Resize.blend(c, resizedAxis{input: back.output, output: back.input, scale: 1 / back.scale, end: 1})
+			run := paceOf(c)
 			c.Parallel(l.outer, blendCost(l.length*blend.Taps(), l.inner), func(lo, hi int) {
+				p := run
 				for pixel := lo * l.length; pixel < hi*l.length; pixel++ {
+					p.spend(blend.Taps() * (scatteredCost + l.inner))
 					for tap := range blend.Taps() {
 						input, weight := blend.At(pixel%l.length, tap)
 						kernels.Axpy(dst[(pixel/l.length*back.output+input)*l.inner:], weight, src[pixel*l.inner:][:l.inner])

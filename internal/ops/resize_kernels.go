@@ -15,7 +15,7 @@ func (o *Resize) resample(c *op.Call, x *tensor.Tensor, shape tensor.Shape, axes
 	if o.Mode == InterpolateNearest {
 		y = o.pickNearest(c, x, shape, axes)
 	} else if y = o.interpolate(c, inType(c, x, tensor.Float32), shape, axes); x.DType().IsInteger() {
-		o.roundPixels(op.Values[float32](y), x.DType())
+		o.roundPixels(paceOf(c), op.Values[float32](y), x.DType())
 	}
 	y = inType(c, y, x.DType())
 	if o.Coordinates == WithinRegion {
@@ -160,7 +160,7 @@ func (j nearestJob) run(lo, hi int) {
 
 // roundPixels readies interpolated values for an integer type. Plain linear interpolation
 // truncates, and the other filters round and saturate, as in ONNX Runtime.
-func (o *Resize) roundPixels(values []float32, dtype tensor.DType) {
+func (o *Resize) roundPixels(p pace, values []float32, dtype tensor.DType) {
 	bias := 0.5
 	if o.Mode == InterpolateLinear && !o.Antialias {
 		bias = 1e-4 // so that a rounding error does not turn a whole number into the one below
@@ -174,6 +174,7 @@ func (o *Resize) roundPixels(values []float32, dtype tensor.DType) {
 	default:
 	}
 	for i, v := range values {
+		p.spend(4)
 		values[i] = float32(min(max(math.Trunc(float64(v)+math.Copysign(bias, float64(v))), least), most))
 	}
 }
@@ -182,6 +183,7 @@ func (o *Resize) extrapolate(c *op.Call, y *tensor.Tensor, axes []resizedAxis) {
 	value := c.Alloc(tensor.Float32)
 	op.Values[float32](value)[0] = o.Extrapolation
 	element, dst := inType(c, value, y.DType()).Bytes(), y.Bytes()
+	p := paceOf(c)
 	for _, a := range axes {
 		l := linesAlong(y.Shape(), a.axis)
 		for output := range a.output {
@@ -189,6 +191,7 @@ func (o *Resize) extrapolate(c *op.Call, y *tensor.Tensor, axes []resizedAxis) {
 				continue
 			}
 			for line := range l.count() {
+				p.spend(scatteredCost)
 				copy(dst[(l.start(line)+output*l.inner)*len(element):], element)
 			}
 		}

@@ -76,8 +76,8 @@ func (o *Resize) tapCount(a resizedAxis) int {
 
 // blend returns the taps of every output pixel along one axis.
 func (o *Resize) blend(c *op.Call, a resizedAxis) kernels.Blend {
-	b := allocBlend(c, a.output, o.tapCount(a))
-	o.setTaps(&b, a)
+	b, p := allocBlend(c, a.output, o.tapCount(a)), paceOf(c)
+	o.setTaps(&p, &b, a)
 	return b
 }
 
@@ -87,9 +87,10 @@ func allocBlend(c *op.Call, outputs, taps int) kernels.Blend {
 }
 
 // setTaps leaves the outputs that lie outside without taps.
-func (o *Resize) setTaps(b *kernels.Blend, a resizedAxis) {
+func (o *Resize) setTaps(p *pace, b *kernels.Blend, a resizedAxis) {
 	inside := func(index int) int { return min(max(index, 0), a.input-1) }
 	for output := range a.output {
+		p.spend(scatteredCost * b.Taps())
 		switch position := o.position(a, output); {
 		case o.outside(a, position):
 		case o.Mode == InterpolateNearest:

@@ -58,7 +58,9 @@ func (o ReverseSequence) Run(c *op.Call) error {
 	result := c.Output(0, x.DType(), x.Shape()...)
 	copyRange(c, result, 0, x, 0, x.Len())
 	var room courses
+	p := paceOf(c)
 	for i, length := range lengths {
+		p.spend(formulaCost + x.Len()/len(lengths))
 		if length < 0 || length > int64(x.Shape()[time]) {
 			return fmt.Errorf("length %d is out of range for %d steps", length, x.Shape()[time])
 		}
@@ -83,12 +85,19 @@ func (Roll) Run(c *op.Call) error {
 	if len(shifts) != len(axes) {
 		return errors.New("shifts and axes differ in length")
 	}
+	totals := make([]int, x.Rank()) // an axis may be named any number of times
 	for i, axis := range axes {
-		outer, length, inner := around(x.Shape(), axisOf(axis, x.Rank()))
-		if x.Len() == 0 || shifts[i]%length == 0 {
+		if axis = axisOf(axis, x.Rank()); x.Len() > 0 {
+			length := x.Shape()[axis]
+			totals[axis] = (totals[axis] + shifts[i]%length + length) % length
+		}
+	}
+	for axis, shift := range totals {
+		if shift == 0 {
 			continue
 		}
-		rolled, row, tail := c.Alloc(x.DType(), x.Shape()...), length*inner, (shifts[i]%length+length)%length*inner
+		outer, length, inner := around(x.Shape(), axis)
+		rolled, row, tail := c.Alloc(x.DType(), x.Shape()...), length*inner, shift*inner
 		copyStrided(c, rolled, 0, x, row-tail, []course{{outer, row, row}, {tail, 1, 1}})
 		copyStrided(c, rolled, tail, x, 0, []course{{outer, row, row}, {row - tail, 1, 1}})
 		x = rolled

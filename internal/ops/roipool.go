@@ -33,6 +33,7 @@ func (o RoiPool) Run(c *op.Call) error {
 	}
 	height, width, channels := shape[1], shape[2], shape[3]
 	pixels, bins := op.Values[float32](c.In(0)), op.Values[float32](c.Output(0, tensor.Float32, regions.Shape()[0], o.Height, o.Width, channels))
+	p := paceOf(c)
 	for region := range slices.Chunk(op.Values[float32](regions), regionSize) {
 		if inBatch := region[0] >= 0 && region[0] < float32(shape[0]); !inBatch {
 			return fmt.Errorf("there is no image %v", region[0])
@@ -42,7 +43,9 @@ func (o RoiPool) Run(c *op.Call) error {
 			top, bottom := o.span(region[2], region[4], i/o.Width, o.Height, height)
 			left, right := o.span(region[1], region[3], i%o.Width, o.Width, width)
 			clear(bins[:channels])
+			p.spend(formulaCost + channels)
 			for y := top; y < bottom; y++ {
+				p.spend(1 + max(right-left, 0)*channels)
 				for x := left; x < right; x++ {
 					for channel, v := range image[(y*width+x)*channels:][:channels] {
 						if y == top && x == left || v > bins[channel] {
@@ -53,7 +56,6 @@ func (o RoiPool) Run(c *op.Call) error {
 			}
 			bins = bins[channels:]
 		}
-		op.Check(c.Context().Err())
 	}
 	return nil
 }

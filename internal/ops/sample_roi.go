@@ -36,7 +36,7 @@ func (o RoiAlign) Run(c *op.Call) error {
 	if min(o.Height, o.Width) < 1 || o.Samples < 0 {
 		return errors.New("the output's size must be positive, and the number of samples not negative")
 	}
-	job := roiJob{boxedImages: boxedImagesOf(c), op: o}
+	job := roiJob{boxedImages: boxedImagesOf(c), op: o, pace: paceOf(c)}
 	for box := range job.owners {
 		down, across := job.sides(box)
 		if !(max(down.samples, 1)*max(across.samples, 1)*float32(o.Height)*float32(o.Width) <= mostRoiSamples) {
@@ -71,8 +71,9 @@ func (s roiSide) taps(bin, sample int) [2]sampleTap {
 // roiJob's items are bins.
 type roiJob struct {
 	boxedImages
-	op  RoiAlign
-	dst []float32
+	op   RoiAlign
+	dst  []float32
+	pace pace
 }
 
 func (j *roiJob) sides(box int) (down, across roiSide) {
@@ -99,6 +100,7 @@ func (j roiJob) run(lo, hi int) {
 		image, first := j.imageOf(box), true
 		clear(dst)
 		for sample := range int(down.samples) * int(across.samples) {
+			j.pace.spend(formulaCost + j.channels)
 			for _, y := range down.taps(bin/j.op.Width%j.op.Height, sample/int(across.samples)) {
 				for _, x := range across.taps(bin%j.op.Width, sample%int(across.samples)) {
 					pixel, weight := image[(y.index*j.width+x.index)*j.channels:][:j.channels], y.weight*x.weight

@@ -1,7 +1,6 @@
 package ops
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/gerun/gerun/op"
@@ -35,14 +34,14 @@ func scatterRows(c *op.Call, dst, src *tensor.Tensor, rows []int64, inner int, h
 // scatterRowsAt is scatterRows on the parts of dst and src that start at offsets to and from.
 func scatterRowsAt(c *op.Call, dst *tensor.Tensor, to int, src *tensor.Tensor, from int, rows []int64, inner int, how Update) {
 	sameTypes(dst, src)
-	s := scattering{dst: dst, src: src, to: to, from: from, rows: rows, inner: inner, how: how}
+	s := scattering{pace: paceOf(c), dst: dst, src: src, to: to, from: from, rows: rows, inner: inner, how: how}
 	switch dtype := dst.DType(); {
 	case how == UpdateSet:
 		forElements[rowSetter](dtype).setRows(s)
 	case isHalfWidth(dtype):
 		s.dst, s.src = inType(c, dst, tensor.Float32), inType(c, src, tensor.Float32)
 		numbers[float32]{}.combineRows(s)
-		op.Check(tensor.Copy(dst, s.dst))
+		convertInto(c, dst, s.dst)
 	case dtype == tensor.Bool && how != UpdateSub && how != UpdateDiv:
 		if s.how = UpdateMin; how == UpdateAdd || how == UpdateMax {
 			s.how = UpdateMax
@@ -58,6 +57,7 @@ type scattering struct {
 	rows            []int64
 	to, from, inner int
 	how             Update
+	pace            pace
 }
 
 type (
@@ -68,6 +68,7 @@ type (
 func (elements[T]) setRows(s scattering) {
 	dst, src := raw[T](s.dst)[s.to:], raw[T](s.src)[s.from:]
 	for i, row := range s.rows {
+		s.pace.spend(scatteredCost + s.inner)
 		switch {
 		case row < 0:
 		case s.inner == 1:
@@ -81,9 +82,10 @@ func (elements[T]) setRows(s scattering) {
 func (numbers[T]) combineRows(s scattering) {
 	dst, src := raw[T](s.dst)[s.to:], raw[T](s.src)[s.from:]
 	if s.how == UpdateDiv && s.dst.DType().IsInteger() && slices.Contains(src, 0) {
-		op.Check(errors.New("integer division by zero"))
+		op.Check(errDivisionByZero)
 	}
 	for i, row := range s.rows {
+		s.pace.spend(scatteredCost + s.inner)
 		if row >= 0 {
 			combineSpan(dst[int(row)*s.inner:][:s.inner], src[i*s.inner:], s.how)
 		}

@@ -64,7 +64,9 @@ func (o Segment) Run(c *op.Call) error {
 	}
 	result := c.Alloc(x.DType(), append(append(room[:0], rows), slice...)...)
 	counts := op.Values[int64](zeroedTensor(c, tensor.Int64, rows))
+	p := paceOf(c)
 	for _, id := range ids {
+		p.spend(scatteredCost)
 		if id >= 0 {
 			counts[id]++
 		}
@@ -187,7 +189,9 @@ func (o Bincount) Run(c *op.Call) error {
 		return errors.New("the values and the weights differ in shape")
 	}
 	result, bins := zeroedTensor(c, weights.DType(), shape...), indexScratch(c, x.Len())
+	p := paceOf(c)
 	for i, value := range wideIndices(c, x) {
+		p.spend(scatteredCost)
 		if value < 0 {
 			return fmt.Errorf("value %d is negative", value)
 		}

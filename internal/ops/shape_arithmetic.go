@@ -139,7 +139,7 @@ func inType(c *op.Call, t *tensor.Tensor, dtype tensor.DType) *tensor.Tensor {
 		return t
 	}
 	converted := c.Alloc(dtype, t.Shape()...)
-	op.Check(tensor.Copy(converted, t))
+	convertInto(c, converted, t)
 	return converted
 }
 
@@ -153,3 +153,10 @@ func wideIndices(c *op.Call, t *tensor.Tensor) []int64 {
 
 // indexScratch allocates n indices with arbitrary values.
 func indexScratch(c *op.Call, n int) []int64 { return op.Values[int64](c.Alloc(tensor.Int64, n)) }
+
+// indicesUpTo allocates the indices from 0 up to n.
+func indicesUpTo(c *op.Call, n int) []int64 {
+	indices := indexScratch(c, n)
+	fillEvenly(c, indices, 0, 1)
+	return indices
+}

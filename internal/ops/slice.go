@@ -33,14 +33,14 @@ func spanBetween(dim, start, end, step int) sliceSpan {
 		return min(max(at, lowest), highest)
 	}
 	start, end, step = clamp(start), clamp(end), min(max(step, -dim-1), dim+1)
-	distance, pace := end-start, step
+	distance, stride := end-start, step
 	if step < 0 {
-		distance, pace = -distance, -step
+		distance, stride = -distance, -step
 	}
 	if distance <= 0 {
 		return sliceSpan{step: 1}
 	}
-	return sliceSpan{start, (distance-1)/pace + 1, step}
+	return sliceSpan{start, (distance-1)/stride + 1, step}
 }
 
 // appendSpanCourses appends the courses that read the spans of a tensor of the given shape, and returns their offset.

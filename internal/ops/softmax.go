@@ -41,16 +41,19 @@ type softmaxer interface {
 }
 
 func (floats[T]) softmax(c *op.Call, y, x *tensor.Tensor, l axisLines, log bool) {
-	to, from := op.Values[T](y), op.Values[T](x)
+	to, from, run := op.Values[T](y), op.Values[T](x), paceOf(c)
 	c.Parallel(l.count(), 20*l.length, func(lo, hi int) {
+		p := run
 		for line := lo; line < hi; line++ {
 			dst, src := to[l.start(line):], from[l.start(line):]
-			peak, sum := reduceLine(ReduceMax, src, l.length, l.inner), 0.0
+			peak, sum := reduceLongLine(p, ReduceMax, src, l.length, l.inner), 0.0
 			for i := range l.length {
+				p.spend(scatteredCost)
 				sum += math.Exp(float64(src[i*l.inner] - peak))
 			}
 			logSum := math.Log(sum)
 			for i := range l.length {
+				p.spend(scatteredCost)
 				v := float64(src[i*l.inner]-peak) - logSum
 				if !log {
 					v = math.Exp(v)

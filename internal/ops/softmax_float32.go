@@ -15,7 +15,7 @@ const (
 
 // softmaxFloat32 reports whether there is a vector path for these lines. Dst may be src.
 func softmaxFloat32(c *op.Call, dst, src []float32, l axisLines, log bool) bool {
-	job := softmaxJob{axisLines: l, dst: dst, src: src, log: log}
+	job := softmaxJob{axisLines: l, dst: dst, src: src, log: log, pace: paceOf(c)}
 	switch {
 	case l.inner == 1:
 		runJob(c, l.outer, 2+l.length, job)
@@ -32,6 +32,7 @@ type softmaxJob struct {
 	axisLines
 	dst, src []float32
 	log      bool
+	pace     pace
 }
 
 func (j softmaxJob) run(lo, hi int) {
@@ -49,6 +50,10 @@ func (j softmaxJob) run(lo, hi int) {
 		softmaxPairs(dst, src)
 	case j.length <= softmaxShortRow && j.outer >= softmaxFewestRows:
 		j.shortRows(dst, src)
+	case j.length > longestPass:
+		for at := 0; at < len(src); at += j.length {
+			j.longRow(dst[at:], src[at:])
+		}
 	case j.log:
 		logSoftmaxRows(dst, src, j.length)
 	default:
@@ -83,6 +88,7 @@ func (j *softmaxJob) columns(dst, src []float32, width, step int) {
 	peaks, totals, exps := room[0][:width], room[1][:width], room[2][:width]
 	(&kernels.Pooling{Pixels: 1, Channels: width, Rows: 1, Columns: j.length, ColumnStep: step}).Max(peaks, src)
 	for i := range j.length {
+		j.pace.spend(formulaCost + width)
 		row := dst[i*step:][:width]
 		kernels.OpSub.Each(row, src[i*step:][:width], peaks)
 		if !j.log {
@@ -97,19 +103,42 @@ func (j *softmaxJob) columns(dst, src []float32, width, step int) {
 	}
 	function.Map(totals, totals, 0, 0)
 	for i := range j.length {
+		j.pace.spend(formulaCost + width)
 		row := dst[i*step:][:width]
 		operator.Each(row, row, totals)
 	}
 }
 
-func logSoftmaxRows(dst, src []float32, length int) {
-	var exps [softmaxStrip]float32
-	for at := 0; at < len(src); at += length {
-		row, total := dst[at:at+length], 0.0
-		kernels.OpSub.EachWith(row, src[at:at+length], kernels.Max(src[at:at+length]))
-		for i := 0; i < length; i += len(exps) {
-			total += float64(kernels.ExpSum(exps[:], row[i:min(i+len(exps), length)], 0))
-		}
-		kernels.OpSub.EachWith(row, row, float32(math.Log(total)))
+// longRow works on one row in spans, between which it can be cancelled.
+func (j *softmaxJob) longRow(dst, src []float32) {
+	peak, total := float32(math.Inf(-1)), 0.0
+	for lo, hi := range j.pace.spans(j.length, 1) {
+		peak = max(peak, kernels.Max(src[lo:hi]))
 	}
+	for lo, hi := range j.pace.spans(j.length, 1) {
+		kernels.OpSub.EachWith(dst[lo:hi], src[lo:hi], peak)
+		total += sumOfExps(dst[lo:hi])
+	}
+	for lo, hi := range j.pace.spans(j.length, 1) {
+		if kernels.OpSub.EachWith(dst[lo:hi], dst[lo:hi], float32(math.Log(total))); !j.log {
+			kernels.FnExp.Map(dst[lo:hi], dst[lo:hi], 0, 0)
+		}
+	}
+}
+
+func logSoftmaxRows(dst, src []float32, length int) {
+	for at := 0; at < len(src); at += length {
+		row := dst[at : at+length]
+		kernels.OpSub.EachWith(row, src[at:at+length], kernels.Max(src[at:at+length]))
+		kernels.OpSub.EachWith(row, row, float32(math.Log(sumOfExps(row))))
+	}
+}
+
+// sumOfExps takes values that are not above zero.
+func sumOfExps(values []float32) (total float64) {
+	var exps [softmaxStrip]float32
+	for i := 0; i < len(values); i += len(exps) {
+		total += float64(kernels.ExpSum(exps[:], values[i:min(i+len(exps), len(values))], 0))
+	}
+	return total
 }

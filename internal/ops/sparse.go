@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -44,19 +45,24 @@ func (s sparseLayout) offset(entry int) (at int) {
 }
 
 // sorted returns the entries ordered by their first axes, and otherwise as they came.
-func (s sparseLayout) sorted(axes int) []int {
+func (s sparseLayout) sorted(c *op.Call, axes int) []int {
 	order := make([]int, s.entries)
 	for i := range order {
 		order[i] = i
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return slices.Compare(s.index(a)[:axes], s.index(b)[:axes]) })
+	p := paceOf(c)
+	slices.SortFunc(order, paced(&p, axes, func(a, b int) int {
+		return cmp.Or(slices.Compare(s.index(a)[:axes], s.index(b)[:axes]), a-b)
+	}))
 	return order
 }
 
 // setEntries sets the first two outputs to the indices and values of the entries listed.
 func (s sparseLayout) setEntries(c *op.Call, values *tensor.Tensor, entries []int) {
 	indices, take := make([]int, 0, len(entries)*len(s.shape)), spanCopier(c.Output(1, values.DType(), len(entries)), values)
+	p := paceOf(c)
 	for i, entry := range entries {
+		p.spend(formulaCost)
 		indices = append(indices, s.index(entry)...)
 		take(i, entry, 1)
 	}
@@ -70,20 +76,19 @@ func describeSparse(dtype tensor.DType, rank int) []graph.Desc {
 // setSparseRows sets two outputs to the indices and the shape of a sparse matrix whose rows are filled from
 // the left. Without rowAxis there is only one row, and it is a vector.
 func setSparseRows(c *op.Call, indicesOutput, shapeOutput int, splits []int, rowAxis bool) {
-	var indices []int
-	for row := range len(splits) - 1 {
-		for column := range splits[row+1] - splits[row] {
-			if rowAxis {
-				indices = append(indices, row)
-			}
-			indices = append(indices, column)
-		}
-	}
 	shape := []int{len(splits) - 1, longestRow(splits)}
 	if !rowAxis {
 		shape = shape[1:]
 	}
-	setIndices(c, indicesOutput, tensor.Int64, indices, len(indices)/len(shape), len(shape))
+	indices, p := op.Values[int64](c.Output(indicesOutput, tensor.Int64, splits[len(splits)-1], len(shape)))[:0], paceOf(c)
+	for row := range len(splits) - 1 {
+		for column := range splits[row+1] - splits[row] {
+			if p.spend(4); rowAxis {
+				indices = append(indices, int64(row))
+			}
+			indices = append(indices, int64(column))
+		}
+	}
 	setIndices(c, shapeOutput, tensor.Int64, shape, len(shape))
 }
 
@@ -135,8 +140,9 @@ func (o SparseToDense) Run(c *op.Call) error {
 	}
 	s := sparseLayoutOf(indices, values, c.In(1))
 	y := filledWith(c, c.In(3), s.shape)
-	take := spanCopier(y, c.In(2))
+	take, p := spanCopier(y, c.In(2)), paceOf(c)
 	for entry := range s.entries {
+		p.spend(formulaCost)
 		if o.Ordered && entry > 0 && s.offset(entry) <= s.offset(entry-1) {
 			return fmt.Errorf("index %v is repeated or out of order", s.index(entry))
 		}
@@ -169,7 +175,9 @@ func (SparseReshape) Run(c *op.Call) error {
 		return fmt.Errorf("cannot reshape %s to %v", s.shape, appendInts(nil, c.In(2)))
 	}
 	dst := op.Values[int64](c.Output(0, tensor.Int64, s.entries, len(shape)))
+	p := paceOf(c)
 	for entry := range s.entries {
+		p.spend(scatteredCost * len(shape))
 		at := s.offset(entry)
 		for axis, dim := range slices.Backward(shape) {
 			dst[entry*len(shape)+axis], at = int64(at%dim), at/dim
@@ -192,7 +200,7 @@ func (SparseReorder) Infer(in []graph.Desc) []graph.Desc {
 
 func (SparseReorder) Run(c *op.Call) error {
 	s := sparseLayoutOf(c.In(0), c.In(1), c.In(2))
-	s.setEntries(c, c.In(1), s.sorted(len(s.shape)))
+	s.setEntries(c, c.In(1), s.sorted(c, len(s.shape)))
 	return nil
 }
 
@@ -259,7 +267,7 @@ func (o SparseConcat) Run(c *op.Call) error {
 		spanCopier(values, part)(at, 0, part.Len())
 		at += part.Len()
 	}
-	all.setEntries(c, values, all.sorted(len(all.shape)))
+	all.setEntries(c, values, all.sorted(c, len(all.shape)))
 	setIndices(c, 2, tensor.Int64, all.shape, len(all.shape))
 	return nil
 }

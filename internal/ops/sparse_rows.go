@@ -36,8 +36,7 @@ func (SparseFillEmptyRows) Run(c *op.Call) error {
 		total += max(count, 1)
 	}
 	rank := int64(len(s.shape))
-	indices, values := op.Values[int64](c.Output(0, tensor.Int64, int(total), len(s.shape))), filledWith(c, c.In(3), tensor.Shape{int(total)})
-	clear(indices)
+	indices, values := op.Values[int64](zeroedOutput(c, 0, tensor.Int64, int(total), len(s.shape))), filledWith(c, c.In(3), tensor.Shape{int(total)})
 	for row, at := range next {
 		indices[at*rank] = int64(row)
 	}
@@ -59,8 +58,7 @@ func (s sparseLayout) rowCounts(c *op.Call) []int64 {
 	if len(s.shape) == 0 {
 		op.Check(errors.New("a sparse scalar has no rows"))
 	}
-	counts := op.Values[int64](c.Alloc(tensor.Int64, s.shape[0]))
-	clear(counts)
+	counts := op.Values[int64](zeroedTensor(c, tensor.Int64, s.shape[0]))
 	for entry := range s.entries {
 		counts[s.index(entry)[0]]++
 	}
@@ -95,18 +93,18 @@ func (o SparseMatMul) Run(c *op.Call) error {
 	if a.shape[1] != b.Shape()[0] {
 		return fmt.Errorf("inner dimensions differ: %d and %d", a.shape[1], b.Shape()[0])
 	}
-	forNumbers[sparseMultiplier](b.DType()).multiplySparse(c.Output(0, b.DType(), a.shape[0], b.Shape()[1]), a, c.In(1), b)
+	forNumbers[sparseMultiplier](b.DType()).multiplySparse(paceOf(c), zeroedOutput(c, 0, b.DType(), a.shape[0], b.Shape()[1]), a, c.In(1), b)
 	return nil
 }
 
 type sparseMultiplier interface {
-	multiplySparse(y *tensor.Tensor, a sparseLayout, values, b *tensor.Tensor)
+	multiplySparse(p pace, y *tensor.Tensor, a sparseLayout, values, b *tensor.Tensor)
 }
 
-func (numbers[T]) multiplySparse(y *tensor.Tensor, a sparseLayout, values, b *tensor.Tensor) {
+func (numbers[T]) multiplySparse(p pace, y *tensor.Tensor, a sparseLayout, values, b *tensor.Tensor) {
 	dst, src, width := op.Values[T](y), op.Values[T](b), b.Shape()[1]
-	clear(dst)
 	for entry, v := range op.Values[T](values) {
+		p.spend(scatteredCost + width)
 		row := dst[a.indices[2*entry]*width:][:width]
 		for i, w := range src[a.indices[2*entry+1]*width:][:width] {
 			row[i] += v * w
@@ -147,7 +145,7 @@ func (o SparseCross) Run(c *op.Call) error {
 	if len(columns) == 0 || slices.ContainsFunc(columns, func(column crossedColumn) bool { return len(column.splits) != len(columns[0].splits) }) {
 		return errors.New("want matrices with the same number of rows")
 	}
-	budget, splits := newTextBudget(c), make([]int, len(columns[0].splits))
+	budget, splits := newBudget(c), make([]int, len(columns[0].splits))
 	for row := 1; row < len(splits); row++ {
 		counts := make(tensor.Shape, len(columns))
 		for i, column := range columns {
@@ -160,6 +158,7 @@ func (o SparseCross) Run(c *op.Call) error {
 	y, picks := c.Output(1, o.Infer(nil)[1].DType, splits[len(splits)-1]), make([]int, len(columns))
 	for row := range len(splits) - 1 {
 		for at := splits[row]; at < splits[row+1]; at++ {
+			budget.pace.spend(scatteredCost * len(columns))
 			rest := at - splits[row]
 			for i, column := range slices.Backward(columns) {
 				count := column.splits[row+1] - column.splits[row]
@@ -183,7 +182,7 @@ func (o SparseCross) hash(columns []crossedColumn, picks []int) int64 {
 	return int64(h % uint64(cmp.Or(max(o.Buckets, 0), math.MaxInt64)))
 }
 
-func joinCrossed(columns []crossedColumn, picks []int, separator string, budget *textBudget) string {
+func joinCrossed(columns []crossedColumn, picks []int, separator string, budget *budget) string {
 	parts := make([]string, len(columns))
 	for i, column := range columns {
 		parts[i] = column.texts[picks[i]]
@@ -197,24 +196,24 @@ func (o SparseCross) columns(c *op.Call) (columns []crossedColumn) {
 		for row, count := range s.rowCounts(c) {
 			splits = append(splits, splits[row]+int(count))
 		}
-		columns = append(columns, newCrossedColumn(c.In(o.Sparse+i), splits, s.sorted(1)))
+		columns = append(columns, newCrossedColumn(c, c.In(o.Sparse+i), splits, s.sorted(c, 1)))
 	}
 	for _, x := range c.Inputs()[3*o.Sparse:][:o.Dense] {
 		if x.Rank() != 2 {
 			op.Check(fmt.Errorf("want a matrix, got %s", x))
 		}
-		newTextBudget(c).spend(x.Shape()[0], tensor.Int64.Size())
+		newBudget(c).spend(x.Shape()[0], tensor.Int64.Size())
 		splits := make([]int, x.Shape()[0]+1)
 		for row := range splits {
 			splits[row] = row * x.Shape()[1]
 		}
-		columns = append(columns, newCrossedColumn(x, splits, sparseLayout{entries: x.Len()}.sorted(0)))
+		columns = append(columns, newCrossedColumn(c, x, splits, sparseLayout{entries: x.Len()}.sorted(c, 0)))
 	}
 	return columns
 }
 
-func newCrossedColumn(values *tensor.Tensor, splits, order []int) crossedColumn {
-	column := crossedColumn{splits: splits}
+func newCrossedColumn(c *op.Call, values *tensor.Tensor, splits, order []int) crossedColumn {
+	column, p := crossedColumn{splits: splits}, paceOf(c)
 	for _, i := range order {
 		if values.DType() == tensor.String {
 			s := op.Values[string](values)[i]
@@ -223,6 +222,7 @@ func newCrossedColumn(values *tensor.Tensor, splits, order []int) crossedColumn 
 			v := op.Values[int64](values)[i]
 			column.texts, column.hashes = append(column.texts, strconv.FormatInt(v, 10)), append(column.hashes, uint64(v))
 		}
+		p.spend(costOfText(column.texts[len(column.texts)-1]))
 	}
 	return column
 }

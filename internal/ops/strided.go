@@ -100,7 +100,11 @@ func pairTransposed(walk []course) {
 
 // copyCoursesInParallel splits the outermost course that is long enough, or else the longest.
 func copyCoursesInParallel(c *op.Call, dst *tensor.Tensor, to int, src *tensor.Tensor, from int, walk []course, cost int) {
-	const enough, tile = 4, 16
+	const tile = 16
+	if cost > longestPass { // far beyond the caches, and perhaps into pages that are new
+		cost *= 16
+	}
+	enough := max(4, cost/longestPass)
 	unit := func(i int) int {
 		if walk[i].from == 1 || walk[i].to == 1 {
 			return tile // whole cache lines, and whole tiles of a transpose
@@ -247,8 +251,18 @@ func fillTensor(c *op.Call, dst, value *tensor.Tensor) *tensor.Tensor {
 
 // zeroedTensor allocates a tensor of zeros, or of empty strings.
 func zeroedTensor(c *op.Call, dtype tensor.DType, shape ...int) *tensor.Tensor {
-	t := c.Alloc(dtype, shape...)
-	clear(t.Bytes())
+	t, p := c.Alloc(dtype, shape...), paceOf(c)
+	bytes := t.Bytes()
+	for lo, hi := range p.spans(len(bytes), 1) {
+		clear(bytes[lo:hi])
+	}
+	return t
+}
+
+// zeroedOutput is zeroedTensor for output i.
+func zeroedOutput(c *op.Call, i int, dtype tensor.DType, shape ...int) *tensor.Tensor {
+	t := zeroedTensor(c, dtype, shape...)
+	c.Set(i, t)
 	return t
 }
 

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/op"
@@ -50,17 +49,15 @@ func (o NonMaxSuppression) Run(c *op.Call) error {
 	s.rank(op.Values[float32](scores), 1)
 	var kept []candidate
 	if sigma > 0 {
-		kept = s.keepSoftly(c, op.Values[float32](boxes), sigma)
+		kept = s.keepSoftly(op.Values[float32](boxes), sigma)
 	} else {
-		kept = s.keep(c, op.Values[float32](boxes), 4)
+		kept = s.keep(op.Values[float32](boxes), 4)
 	}
 	count := len(kept)
 	if o.Pad {
 		count = most
 	}
-	indices, keptScores := op.Values[int32](c.Output(0, tensor.Int32, count)), op.Values[float32](c.Output(1, tensor.Float32, count))
-	clear(indices)
-	clear(keptScores)
+	indices, keptScores := op.Values[int32](zeroedOutput(c, 0, tensor.Int32, count)), op.Values[float32](zeroedOutput(c, 1, tensor.Float32, count))
 	for i, k := range kept {
 		indices[i], keptScores[i] = int32(k.index()), k.score()
 	}
@@ -109,7 +106,7 @@ func (o ClassSuppression) Run(c *op.Call) error {
 	for line := 0; line*n < len(scores); line++ {
 		image := line / classes
 		s.rank(scores[line*n:], 1)
-		for _, k := range s.keep(c, boxes[image*n*4:], 4) {
+		for _, k := range s.keep(boxes[image*n*4:], 4) {
 			rows = append(rows, int64(image), int64(line%classes), int64(k.index()))
 		}
 	}
@@ -159,9 +156,7 @@ func (o CombinedSuppression) Run(c *op.Call) error {
 		return errors.New("there are too many scores")
 	}
 	zeroed := func(output int, shape ...int) []float32 {
-		values := op.Values[float32](c.Output(output, tensor.Float32, shape...))
-		clear(values)
-		return values
+		return op.Values[float32](zeroedOutput(c, output, tensor.Float32, shape...))
 	}
 	outBoxes, outScores, outClasses := zeroed(0, images, perImage, 4), zeroed(1, images, perImage), zeroed(2, images, perImage)
 	counts := op.Values[int32](c.Output(3, tensor.Int32, images))
@@ -170,11 +165,11 @@ func (o CombinedSuppression) Run(c *op.Call) error {
 		boxes, scores, all := op.Values[float32](c.In(0))[image*n*variants*4:], op.Values[float32](c.In(1))[image*n*classes:], room[:0]
 		for class := 0; class < classes && n > 0; class++ {
 			s.rank(scores[class:], classes)
-			for _, k := range s.keep(c, boxes[class%variants*4:], variants*4) {
+			for _, k := range s.keep(boxes[class%variants*4:], variants*4) {
 				all = append(all, newCandidate(k.score(), class*n+k.index()))
 			}
 		}
-		slices.Sort(all)
+		sortNumbers(&s.pace, all)
 		all = all[:min(len(all), perImage)]
 		counts[image] = int32(len(all))
 		for i, k := range all {

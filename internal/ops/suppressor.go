@@ -42,10 +42,11 @@ type suppressor struct {
 	centered                bool
 	room, ranked            []candidate
 	kept                    kernels.Boxes
+	pace                    pace
 }
 
 func newSuppressor(c *op.Call, n, most int, mostOverlap, leastScore *tensor.Tensor) suppressor {
-	s := suppressor{most: min(most, n), mostOverlap: scalarOr(c, mostOverlap, 0), leastScore: scalarOr(c, leastScore, float32(math.Inf(-1)))}
+	s := suppressor{pace: paceOf(c), most: min(most, n), mostOverlap: scalarOr(c, mostOverlap, 0), leastScore: scalarOr(c, leastScore, float32(math.Inf(-1)))}
 	if !(s.mostOverlap >= 0 && s.mostOverlap <= 1) {
 		op.Check(fmt.Errorf("the overlap threshold %v is not between 0 and 1", s.mostOverlap))
 	}
@@ -60,13 +61,14 @@ func newSuppressor(c *op.Call, n, most int, mostOverlap, leastScore *tensor.Tens
 func (s *suppressor) rank(scores []float32, step int) {
 	count := 0
 	for i := range s.room {
+		s.pace.spend(1)
 		if score := scores[i*step]; score > s.leastScore {
 			s.room[count] = newCandidate(score, i)
 			count++
 		}
 	}
 	s.ranked = s.room[:count]
-	slices.Sort(s.ranked)
+	sortNumbers(&s.pace, s.ranked)
 }
 
 func (s *suppressor) boundsOf(box []float32) kernels.Box {
@@ -79,14 +81,14 @@ func (s *suppressor) boundsOf(box []float32) kernels.Box {
 }
 
 // keep returns the ranked boxes that overlap no better one too much. Their coordinates lie step apart.
-func (s *suppressor) keep(c *op.Call, boxes []float32, step int) []candidate {
+func (s *suppressor) keep(boxes []float32, step int) []candidate {
 	s.kept.Clear()
 	kept := s.ranked[:0]
-	for i, k := range s.ranked {
+	for _, k := range s.ranked {
 		if len(kept) == s.most {
 			break
 		}
-		pollCancellation(c, i)
+		s.pace.spend(scatteredCost + len(kept))
 		if b := s.boundsOf(boxes[k.index()*step:]); !s.kept.AnyOverlaps(&b, s.mostOverlap) {
 			s.kept.Add(&b)
 			kept = append(kept, k)
@@ -96,15 +98,15 @@ func (s *suppressor) keep(c *op.Call, boxes []float32, step int) []candidate {
 }
 
 // keepSoftly takes the best box again and again, each time lowering the scores of those that it overlaps.
-func (s *suppressor) keepSoftly(c *op.Call, boxes []float32, sigma float32) []candidate {
+func (s *suppressor) keepSoftly(boxes []float32, sigma float32) []candidate {
 	left, count := s.ranked, 0
 	for ; count < s.most && len(left) > 0; count++ {
-		pollCancellation(c, count)
 		at := slices.Index(left, slices.Min(left))
 		left[0], left[at] = left[at], left[0]
 		best, rest := s.boundsOf(boxes[left[0].index()*4:]), left[1:]
 		left = rest[:0]
 		for _, k := range rest {
+			s.pace.spend(formulaCost)
 			b, score := s.boundsOf(boxes[k.index()*4:]), k.score()
 			if overlap := b.Overlap(&best); overlap > 0 {
 				score *= float32(math.Exp(float64(-0.5 / sigma * overlap * overlap)))
@@ -115,12 +117,4 @@ func (s *suppressor) keepSoftly(c *op.Call, boxes []float32, sigma float32) []ca
 		}
 	}
 	return s.ranked[:count]
-}
-
-// pollCancellation ends the kernel, at some turns of a long loop, if the run was cancelled.
-func pollCancellation(c *op.Call, turn int) {
-	const every = 256
-	if turn%every == every-1 {
-		op.Check(c.Context().Err())
-	}
 }

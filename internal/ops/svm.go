@@ -116,13 +116,14 @@ func (o CouplePairs) Run(c *op.Call) error {
 	if k < 2 || x.Rank() != 2 || x.Shape()[1] != pairsOf(k) {
 		return fmt.Errorf("want rows with a value for each pair of %d classes", k)
 	}
+	checkScratch(c, "the matrix of all pairs", k*k, tensor.Float64.Size())
 	y := c.Alloc(tensor.Float64, x.Shape()[0], k)
-	src, dst := op.Values[float32](x), op.Values[float64](y)
+	src, dst, run := op.Values[float32](x), op.Values[float64](y), paceOf(c)
 	c.Parallel(x.Shape()[0], 20*k*k, func(lo, hi int) {
-		q := make([]float64, k*k)
+		q, p := make([]float64, k*k), run
 		for row := lo; row < hi; row++ {
-			setDisagreement(q, src[row*pairsOf(k):], k)
-			minimiseOnSimplex(dst[row*k:][:k], q)
+			setDisagreement(&p, q, src[row*pairsOf(k):], k)
+			minimiseOnSimplex(&p, dst[row*k:][:k], q)
 		}
 	})
 	c.Set(0, inType(c, y, tensor.Float32))
@@ -130,10 +131,11 @@ func (o CouplePairs) Run(c *op.Call) error {
 }
 
 // setDisagreement makes pᵀqp the measure of how far probabilities p are from the chances.
-func setDisagreement(q []float64, chances []float32, k int) {
+func setDisagreement(p *pace, q []float64, chances []float32, k int) {
 	const margin = 1e-7
 	clear(q)
 	for i := range k {
+		p.spend(scatteredCost * k)
 		for j := i + 1; j < k; j, chances = j+1, chances[1:] {
 			win := min(max(float64(chances[0]), margin), 1-margin)
 			q[i*k+i] += (1 - win) * (1 - win)
@@ -144,10 +146,11 @@ func setDisagreement(q []float64, chances []float32, k int) {
 }
 
 // minimiseOnSimplex improves one element of p at a time, until those of qp are nearly equal.
-func minimiseOnSimplex(p, q []float64) {
+func minimiseOnSimplex(run *pace, p, q []float64) {
 	k, qp := len(p), make([]float64, len(p))
 	measure := func() (pqp float64) {
 		for i := range p {
+			run.spend(k)
 			qp[i] = 0
 			for j, v := range p {
 				qp[i] += q[i*k+j] * v
@@ -163,6 +166,7 @@ func minimiseOnSimplex(p, q []float64) {
 			return
 		}
 		for i := range p {
+			run.spend(4 * k)
 			step := (pqp - qp[i]) / q[i*k+i]
 			p[i] += step
 			pqp = (pqp + step*(step*q[i*k+i]+2*qp[i])) / ((1 + step) * (1 + step))

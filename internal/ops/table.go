@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/machine"
 	"github.com/gerun/gerun/internal/state"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
@@ -41,7 +40,7 @@ func (o Table) Run(c *op.Call) error {
 	if o.Name == "" {
 		c.Set(0, state.NewTable("", kind).Handle())
 	} else {
-		c.Set(0, op.Must(state.TableNamed(machine.Of(c.Context()).Store, o.Name, kind)).Handle())
+		c.Set(0, op.Must(state.TableNamed(envOf(c).Store, o.Name, kind)).Handle())
 	}
 	return nil
 }
@@ -76,7 +75,7 @@ func (TableFind) Run(c *op.Call) error {
 	var room dims
 	table, keys := tableOf(c.In(0)), c.In(1)
 	shape := append(append(room[:0], keys.Shape()...), table.Kind().Row...)
-	return table.Find(keys, c.In(2), c.Output(0, table.Kind().Value, shape...))
+	return table.Find(envOf(c), keys, c.In(2), c.Output(0, table.Kind().Value, shape...))
 }
 
 // TableImport fills a table, in place of what it held. Inputs: the table, the keys, their values.
@@ -86,7 +85,7 @@ func (TableImport) Spec() graph.Spec {
 	return graph.Spec{Name: "TableImport", Inputs: 3, Effect: graph.SideEffect, Handles: 1}
 }
 
-func (TableImport) Run(c *op.Call) error { return tableOf(c.In(0)).Import(c.In(1), c.In(2)) }
+func (TableImport) Run(c *op.Call) error { return tableOf(c.In(0)).Import(envOf(c), c.In(1), c.In(2)) }
 
 // TableInsert adds to a mutable table. Inputs: the table, the keys, their values.
 type TableInsert struct{}
@@ -95,7 +94,7 @@ func (TableInsert) Spec() graph.Spec {
 	return graph.Spec{Name: "TableInsert", Inputs: 3, Effect: graph.SideEffect, Handles: 1}
 }
 
-func (TableInsert) Run(c *op.Call) error { return tableOf(c.In(0)).Insert(c.In(1), c.In(2)) }
+func (TableInsert) Run(c *op.Call) error { return tableOf(c.In(0)).Insert(envOf(c), c.In(1), c.In(2)) }
 
 // TableRemove removes keys from a mutable table. Inputs: the table, the keys.
 type TableRemove struct{}
@@ -104,7 +103,7 @@ func (TableRemove) Spec() graph.Spec {
 	return graph.Spec{Name: "TableRemove", Inputs: 2, Effect: graph.SideEffect, Handles: 1}
 }
 
-func (TableRemove) Run(c *op.Call) error { return tableOf(c.In(0)).Remove(c.In(1)) }
+func (TableRemove) Run(c *op.Call) error { return tableOf(c.In(0)).Remove(envOf(c), c.In(1)) }
 
 // TableSize gives the number of keys. Input: the table.
 type TableSize struct{}

@@ -3,6 +3,7 @@ package ops
 import (
 	"bufio"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"strconv"
@@ -35,7 +36,7 @@ func (TableFromFile) Spec() graph.Spec {
 
 func (o TableFromFile) Run(c *op.Call) error {
 	path := op.Value[string](c.In(1))
-	if err := o.fill(tableOf(c.In(0)), path, machine.Of(c.Context())); err != nil {
+	if err := o.fill(tableOf(c.In(0)), path, envOf(c)); err != nil {
 		return fmt.Errorf("file %q: %w", path, err)
 	}
 	return nil
@@ -59,31 +60,29 @@ func (o TableFromFile) fill(table *state.Table, path string, env *machine.Env) e
 	if err != nil {
 		return err
 	}
-	return table.Import(keys, values)
+	return table.Import(env, keys, values)
 }
 
 func (o TableFromFile) readLines(file io.Reader, env *machine.Env) ([]string, error) {
 	var lines []string
-	scanner, size := bufio.NewScanner(file), 0
-	scanner.Buffer(nil, int(min(env.Limits.TensorBytes, 1<<30)))
-	for len(lines) != o.Lines && scanner.Scan() {
-		line := strings.ReplaceAll(scanner.Text(), "\r", "")
-		if len(lines) == 0 {
-			line = strings.TrimPrefix(line, "\ufeff")
+	for reader, size := bufio.NewReader(file), 0; len(lines) != o.Lines; {
+		line, err := state.TextLine(reader, len(lines)+1, env.Limits)
+		if errors.Is(err, io.EOF) {
+			break
 		}
-		if line == "" {
-			return nil, fmt.Errorf("line %d is empty", len(lines)+1)
-		}
-		size += len(line) + tensor.String.Size()
-		if err := cmp.Or(env.Limits.CheckTensor(size, 1), env.Stopped()); err != nil {
+		size += len(line) + state.ItemOverhead
+		if err := cmp.Or(err, env.Limits.CheckTotal(int64(size), "one table"), env.Stopped()); err != nil {
 			return nil, err
+		}
+		if line = strings.ReplaceAll(line, "\r", ""); line == "" {
+			return nil, fmt.Errorf("line %d is empty", len(lines)+1)
 		}
 		lines = append(lines, line)
 	}
-	if scanner.Err() == nil && len(lines) < o.Lines {
+	if len(lines) < o.Lines {
 		return nil, fmt.Errorf("it has %d lines, but the vocabulary's size is %d", len(lines), o.Lines)
 	}
-	return lines, scanner.Err()
+	return lines, nil
 }
 
 // column takes one field from every line.
@@ -97,7 +96,7 @@ func (o TableFromFile) column(lines []string, index int, dtype tensor.DType) (*t
 			fields[i] = line
 		default:
 			parts := strings.SplitN(line, o.Delimiter, index+2)
-			if index >= len(parts) {
+			if index < 0 || index >= len(parts) {
 				return nil, fmt.Errorf("line %d has %d columns, but needs %d", i+1, len(parts), index+1)
 			}
 			fields[i] = parts[index]

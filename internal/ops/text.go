@@ -11,56 +11,21 @@ import (
 	"golang.org/x/text/language"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/limit"
-	"github.com/gerun/gerun/internal/machine"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
 
-// textBudget is what is left of the limit on one tensor, for the bytes of the strings that a kernel makes.
-type textBudget struct {
-	limits limit.Limits
-	spent  int
-	pace   pace
-}
-
-func newTextBudget(c *op.Call) *textBudget {
-	return &textBudget{limits: machine.Of(c.Context()).Limits, pace: pace{c: c}}
-}
-
-// costOfText is roughly the nanoseconds that parsing, matching or formatting s takes.
-func costOfText(s string) int { return 100 + 8*len(s) }
-
-// spend ends the running kernel if its run has stopped, or unless count more strings of that size are within the limit.
-func (b *textBudget) spend(count, size int) {
-	op.Check(b.limits.CheckTensor(count, size))
-	b.spent += count * size
-	op.Check(b.limits.CheckTensor(b.spent, 1))
-	b.pace.spend(costOfText("") + size)
-}
-
-// spendStretched is spend for each string of t, as often as it occurs once t is broadcast to count elements.
-func (b *textBudget) spendStretched(t *tensor.Tensor, count int) {
-	for _, s := range op.Values[string](t) {
-		b.spend(count/t.Len(), len(s))
-	}
-}
-
-func (b *textBudget) join(parts []string, separator string) string {
-	for _, part := range parts {
-		b.spend(1, len(part)+len(separator))
-	}
-	return strings.Join(parts, separator)
-}
-
 // mapText sets the output to f of each string of the first input.
 func mapText[T string | bool | int32 | int64](c *op.Call, f func(string) T) {
 	src, dst := op.Values[string](c.In(0)), op.Values[T](c.Output(0, tensor.DTypeOf[T](), c.In(0).Shape()...))
-	// Many elements may share one long string, so the input's own size bounds neither the time nor the result.
-	budget := newTextBudget(c)
+	budget := newBudget(c)
 	made, _ := any(dst).([]string)
 	for i, s := range src {
-		if dst[i] = f(s); made != nil && made[i] != s {
+		switch dst[i] = f(s); {
+		case made == nil:
+		case made[i] == s:
+			made[i] = s // not a copy
+		default:
 			budget.spend(1, len(made[i]))
 		}
 		budget.pace.spend(costOfText(s))
@@ -94,12 +59,7 @@ func (EditText) Spec() graph.Spec { return graph.Spec{Name: "EditText", Inputs: 
 func (EditText) Infer(in []graph.Desc) []graph.Desc { return one(in[0].Like()) }
 
 func (o EditText) Run(c *op.Call) error {
-	edit, budget := o.Edit.function(), newTextBudget(c)
-	mapText(c, func(s string) string {
-		s = edit(s)
-		budget.spend(1, len(s))
-		return s
-	})
+	mapText(c, o.Edit.function())
 	return nil
 }
 
@@ -182,8 +142,9 @@ func (o Substring) Run(c *op.Call) error {
 	if len(starts) != x.Len() || len(lengths) != x.Len() {
 		return errors.New("want a start and a length for each string")
 	}
-	dst := op.Values[string](c.Output(0, tensor.String, x.Shape()...))
+	dst, p := op.Values[string](c.Output(0, tensor.String, x.Shape()...)), paceOf(c)
 	for i, s := range op.Values[string](x) {
+		p.spend(costOfText(s))
 		start, length, whole := starts[i], lengths[i], lengthOfText(s, o.Characters)
 		if start < -whole || start > whole {
 			return fmt.Errorf("position %d is out of range for string %d, whose length is %d", start, i, whole)

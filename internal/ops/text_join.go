@@ -31,7 +31,7 @@ func (o JoinText) Run(c *op.Call) error {
 			return errors.New("the inputs must have one shape, or be scalars")
 		}
 	}
-	dst, parts, budget := op.Values[string](c.Output(0, tensor.String, shape...)), make([]string, len(columns)), newTextBudget(c)
+	dst, parts, budget := op.Values[string](c.Output(0, tensor.String, shape...)), make([]string, len(columns)), newBudget(c)
 	for i := range dst {
 		for j, column := range columns {
 			parts[j] = column[i%len(column)]
@@ -54,7 +54,7 @@ func (o ReduceText) Infer(in []graph.Desc) []graph.Desc {
 }
 
 func (o ReduceText) Run(c *op.Call) error {
-	x, budget := c.In(0), newTextBudget(c)
+	x, budget := c.In(0), newBudget(c)
 	reduced := make([]bool, x.Rank())
 	var order []int
 	for _, axis := range appendInts(nil, c.In(1)) {
@@ -98,7 +98,7 @@ func (o NGrams) Run(c *op.Call) error {
 	if slices.ContainsFunc(o.Widths, func(width int) bool { return width < 1 }) {
 		return fmt.Errorf("the widths %v must be positive", o.Widths)
 	}
-	words, budget := op.Values[string](c.In(0)), newTextBudget(c)
+	words, budget := op.Values[string](c.In(0)), newBudget(c)
 	splits := rowSplitsOf(c.In(1), len(words))
 	grams, ends := []string(nil), make([]int, len(splits))
 	for row := 1; row < len(splits) && len(words) > 0; row++ {
@@ -116,7 +116,7 @@ func (o NGrams) Run(c *op.Call) error {
 	return nil
 }
 
-func (o NGrams) appendGrams(grams, line []string, width int, budget *textBudget) []string {
+func (o NGrams) appendGrams(grams, line []string, width int, budget *budget) []string {
 	pads := width - 1
 	if o.Padding >= 0 {
 		pads = min(pads, o.Padding)

@@ -29,7 +29,7 @@ func (o FormatText) Run(c *op.Call) error {
 		return fmt.Errorf("a width or precision must not be above %d", mostDigits)
 	}
 	x, format := c.In(0), "%"+o.Flag+"*"
-	newTextBudget(c).spend(x.Len(), max(o.Width, o.Precision, 1))
+	newBudget(c).spend(x.Len(), max(o.Width, o.Precision, 1))
 	o.Width = max(o.Width, 0)
 	dst := op.Values[string](c.Output(0, tensor.String, x.Shape()...))
 	switch dtype := x.DType(); {
@@ -50,7 +50,7 @@ func (o FormatText) Run(c *op.Call) error {
 }
 
 func formatEach[T tensor.Element](c *op.Call, dst []string, format func(T) string) {
-	budget := newTextBudget(c)
+	budget := newBudget(c)
 	for i, v := range op.Values[T](c.Apply(Cast{To: tensor.DTypeOf[T]()}, c.In(0))) {
 		dst[i] = format(v)
 		budget.spend(1, len(dst[i]))
@@ -80,7 +80,7 @@ func (o ParseNumbers) Infer(in []graph.Desc) []graph.Desc { return one(in[0].As(
 
 func (o ParseNumbers) Run(c *op.Call) error {
 	texts, y := op.Values[string](c.In(0)), c.Output(0, o.DType, c.In(0).Shape()...)
-	p := pace{c: c}
+	p := paceOf(c)
 	for i, s := range texts {
 		p.spend(costOfText(s))
 		if err := parseElement(y, i, s); err != nil {

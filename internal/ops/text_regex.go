@@ -2,8 +2,6 @@ package ops
 
 import (
 	"fmt"
-	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/gerun/gerun/graph"
@@ -12,26 +10,27 @@ import (
 )
 
 // RegexMatch tells whether each whole string matches a pattern in RE2's syntax. Inputs: x, pattern.
-type RegexMatch struct{ compiled *regexp.Regexp }
+type RegexMatch struct{ compiled *pattern }
 
 func (RegexMatch) Spec() graph.Spec { return graph.Spec{Name: "RegexMatch", Inputs: 2, Outputs: 1} }
 
 func (RegexMatch) Infer(in []graph.Desc) []graph.Desc { return one(in[0].As(tensor.Bool)) }
 
 func (RegexMatch) Prepare(in []graph.Desc) (op.Kernel, []int) {
-	compiled := knownPattern(in[1])
-	if compiled != nil {
-		compiled.Longest()
-	}
-	return RegexMatch{compiled}, nil
+	return RegexMatch{knownPattern(in[1], true)}, nil
 }
 
 func (o RegexMatch) Run(c *op.Call) error {
 	if o.compiled == nil {
-		o.compiled = op.Must(regexp.Compile(op.Value[string](c.In(1))))
-		o.compiled.Longest()
+		o.compiled = op.Must(compilePattern(op.Value[string](c.In(1)), true))
 	}
-	mapText(c, func(s string) bool { return slices.Equal(o.compiled.FindStringIndex(s), []int{0, len(s)}) })
+	p := paceOf(c)
+	mapText(c, func(s string) bool {
+		for match := range o.compiled.matches(&p, s, true) {
+			return match[0] == 0 && match[1] == len(s)
+		}
+		return false
+	})
 	return nil
 }
 
@@ -39,7 +38,7 @@ func (o RegexMatch) Run(c *op.Call) error {
 // in which \0 stands for the match and \1 to \9 for its groups.
 type RegexReplace struct {
 	FirstOnly bool
-	compiled  *regexp.Regexp
+	compiled  *pattern
 }
 
 func (RegexReplace) Spec() graph.Spec { return graph.Spec{Name: "RegexReplace", Inputs: 3, Outputs: 1} }
@@ -47,27 +46,24 @@ func (RegexReplace) Spec() graph.Spec { return graph.Spec{Name: "RegexReplace", 
 func (RegexReplace) Infer(in []graph.Desc) []graph.Desc { return one(in[0].Like()) }
 
 func (o RegexReplace) Prepare(in []graph.Desc) (op.Kernel, []int) {
-	o.compiled = knownPattern(in[1])
+	o.compiled = knownPattern(in[1], false)
 	return o, nil
 }
 
 func (o RegexReplace) Run(c *op.Call) error {
 	if o.compiled == nil {
-		o.compiled = op.Must(regexp.Compile(op.Value[string](c.In(1))))
+		o.compiled = op.Must(compilePattern(op.Value[string](c.In(1)), false))
 	}
-	template, err := expansionOf(op.Value[string](c.In(2)), o.compiled.NumSubexp())
+	template, err := expansionOf(op.Value[string](c.In(2)), o.compiled.plain.NumSubexp())
 	if err != nil {
 		return err
 	}
-	matches, budget, references := -1, newTextBudget(c), strings.Count(template, "${")
-	if o.FirstOnly {
-		matches = 1
-	}
+	budget, references := newBudget(c), strings.Count(template, "${")
 	mapText(c, func(s string) string {
 		result, done := []byte(nil), 0
-		for _, match := range o.compiled.FindAllStringSubmatchIndex(s, matches) {
+		for match := range o.compiled.matches(&budget.pace, s, o.FirstOnly) {
 			budget.spend(1, len(template)+references*(match[1]-match[0]))
-			result, done = o.compiled.ExpandString(append(result, s[done:match[0]]...), template, s, match), match[1]
+			result, done = o.compiled.plain.ExpandString(append(result, s[done:match[0]]...), template, s, match), match[1]
 		}
 		return string(result) + s[done:]
 	})
@@ -94,11 +90,11 @@ func expansionOf(rewrite string, groups int) (string, error) {
 }
 
 // knownPattern compiles a constant pattern. If it cannot, the kernel will say why.
-func knownPattern(d graph.Desc) *regexp.Regexp {
+func knownPattern(d graph.Desc, longest bool) *pattern {
 	patterns, err := tensor.Data[string](d.Value)
 	if err != nil || len(patterns) != 1 {
 		return nil
 	}
-	compiled, _ := regexp.Compile(patterns[0])
+	compiled, _ := compilePattern(patterns[0], longest)
 	return compiled
 }

@@ -28,10 +28,10 @@ func (o SplitText) Run(c *op.Call) error {
 	if c.In(0).Rank() != 1 {
 		return errors.New("want a vector of strings")
 	}
-	separator, budget := op.Value[string](c.In(1)), newTextBudget(c)
+	separator, budget := op.Value[string](c.In(1)), newBudget(c)
 	pieces, splits := []string(nil), []int{0}
 	for _, s := range op.Values[string](c.In(0)) {
-		if o.AnyByte {
+		if budget.pace.spend(costOfText(s)); o.AnyByte {
 			pieces = o.appendSplitAtBytes(pieces, s, separator, budget)
 		} else {
 			pieces = appendSplit(pieces, s, separator, cmp.Or(o.MaxSplits, -1), budget)
@@ -43,9 +43,10 @@ func (o SplitText) Run(c *op.Call) error {
 	return nil
 }
 
-func (o SplitText) appendSplitAtBytes(pieces []string, s, separators string, budget *textBudget) []string {
+func (o SplitText) appendSplitAtBytes(pieces []string, s, separators string, budget *budget) []string {
 	start := 0
 	for i := 0; s != "" && i <= len(s); i++ {
+		budget.pace.spend(4 + len(separators)/16)
 		switch {
 		case separators == "" && i < len(s):
 			budget.spend(1, tensor.String.Size())
@@ -62,7 +63,7 @@ func (o SplitText) appendSplitAtBytes(pieces []string, s, separators string, bud
 }
 
 // appendSplit is Python's str.split. A negative number of splits means all.
-func appendSplit(pieces []string, s, separator string, splits int, budget *textBudget) []string {
+func appendSplit(pieces []string, s, separator string, splits int, budget *budget) []string {
 	for ; ; splits-- {
 		var at int
 		if separator != "" {
@@ -96,10 +97,10 @@ func (SplitTextPadded) Infer(in []graph.Desc) []graph.Desc {
 }
 
 func (o SplitTextPadded) Run(c *op.Call) error {
-	x, budget := c.In(0), newTextBudget(c)
+	x, budget := c.In(0), newBudget(c)
 	rows, counts := make([][]string, x.Len()), op.Values[int64](c.Output(1, tensor.Int64, x.Shape()...))
 	for i, s := range op.Values[string](x) {
-		if s != "" {
+		if budget.pace.spend(costOfText(s)); s != "" {
 			rows[i] = appendSplit(nil, s, o.Separator, o.MaxSplits, budget)
 		}
 		if last := len(rows[i]) - 1; last >= 0 && o.Separator == "" {

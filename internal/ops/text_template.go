@@ -24,7 +24,7 @@ func (o Template) Spec() graph.Spec {
 func (Template) Infer([]graph.Desc) []graph.Desc { return one(graph.Describe(tensor.String)) }
 
 func (o Template) Run(c *op.Call) error {
-	w := templateWriter{ends: o.Ends, budget: newTextBudget(c)}
+	w := templateWriter{ends: o.Ends, budget: newBudget(c)}
 	for i, x := range c.Inputs() {
 		w.write(o.Pieces[i])
 		w.shape, w.element = x.Shape(), elementText(c, x)
@@ -41,7 +41,7 @@ func (o Template) Run(c *op.Call) error {
 
 type templateWriter struct {
 	text    strings.Builder
-	budget  *textBudget
+	budget  *budget
 	ends    int
 	shape   tensor.Shape
 	element func(int) string

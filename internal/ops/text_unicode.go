@@ -39,10 +39,11 @@ func (o DecodeUTF8) Infer([]graph.Desc) []graph.Desc {
 func (o DecodeUTF8) Run(c *op.Call) error {
 	var points []rune
 	var offsets []int64
-	splits, budget := []int{0}, newTextBudget(c)
+	splits, budget := []int{0}, newBudget(c)
 	for _, s := range op.Values[string](c.In(0)) {
 		budget.spend(len(s), tensor.Int64.Size())
 		for at := 0; at < len(s); {
+			budget.pace.spend(scatteredCost)
 			r, size, valid := nextCharacter(s[at:])
 			keep := true
 			if !valid || o.Bad.Controls && r < ' ' {
@@ -83,9 +84,11 @@ func (o EncodeUTF8) Run(c *op.Call) error {
 	points := op.Values[int32](c.In(0))
 	splits := rowSplitsOf(c.In(1), len(points))
 	dst := op.Values[string](c.Output(0, tensor.String, len(splits)-1))
+	p := paceOf(c)
 	for row := range dst {
 		var text []byte
 		for _, r := range points[splits[row]:splits[row+1]] {
+			p.spend(formulaCost)
 			keep := true
 			if !utf8.ValidRune(r) || unicode.Is(unicode.Noncharacter_Code_Point, r) {
 				r, keep = o.Bad.replace()

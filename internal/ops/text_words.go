@@ -3,7 +3,6 @@ package ops
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -30,7 +29,9 @@ func (o DropWords) Run(c *op.Call) error {
 	if x.Rank() != 1 && (x.Rank() != 2 || x.Shape()[0] != 1) {
 		return errors.New("want strings of shape [n] or [1,n]")
 	}
+	p := paceOf(c)
 	kept := slices.DeleteFunc(slices.Clone(op.Values[string](x)), func(word string) bool {
+		p.spend(costOfText(word))
 		if o.IgnoreCase {
 			word = strings.ToLower(word)
 		}
@@ -69,7 +70,7 @@ func (o Tokenize) Run(c *op.Call) error { return op.Must(o.compile()).Run(c) }
 
 type tokenizer struct {
 	Tokenize
-	stages []*regexp.Regexp
+	stages []*pattern
 }
 
 func (o Tokenize) compile() (*tokenizer, error) {
@@ -77,24 +78,24 @@ func (o Tokenize) compile() (*tokenizer, error) {
 	if o.Pattern != "" {
 		patterns = []string{o.Pattern}
 	}
-	for _, pattern := range patterns {
-		stage, err := regexp.Compile(pattern)
+	for _, source := range patterns {
+		stage, err := compilePattern(source, true)
 		if err != nil {
 			return nil, err
 		}
-		stage.Longest()
 		k.stages = append(k.stages, stage)
 	}
 	return k, nil
 }
 
 func (k *tokenizer) Run(c *op.Call) error {
-	rows := make([][]string, c.In(0).Len())
+	rows, budget := make([][]string, c.In(0).Len()), newBudget(c)
 	for i, s := range op.Values[string](c.In(0)) {
+		budget.pace.spend(costOfText(s))
 		if !utf8.ValidString(s) {
 			return fmt.Errorf("string %d is not valid UTF-8", i)
 		}
-		if rows[i] = k.tokens(s); k.Marks {
+		if rows[i] = k.tokens(s, budget); k.Marks {
 			rows[i] = slices.Concat([]string{"\x02"}, rows[i], []string{"\x03"})
 		}
 	}
@@ -102,17 +103,31 @@ func (k *tokenizer) Run(c *op.Call) error {
 	return nil
 }
 
-func (k *tokenizer) tokens(s string) []string {
+func (k *tokenizer) tokens(s string, budget *budget) []string {
 	tokens := []string{s}
 	for _, stage := range k.stages {
-		cut, pieces := stage.Split, []string(nil)
-		if k.Pattern != "" {
-			cut = stage.FindAllString
+		var pieces []string
+		keep := func(piece string) {
+			if utf8.RuneCountInString(piece) >= max(k.Shortest, 1) {
+				budget.spend(1, tensor.String.Size())
+				pieces = append(pieces, piece)
+			}
 		}
 		for _, token := range tokens {
-			pieces = append(pieces, cut(token, -1)...)
+			done := 0
+			for match := range stage.matches(&budget.pace, token, false) {
+				if k.Pattern != "" {
+					keep(token[match[0]:match[1]])
+				} else {
+					keep(token[done:match[0]])
+				}
+				done = match[1]
+			}
+			if k.Pattern == "" {
+				keep(token[done:])
+			}
 		}
-		tokens = slices.DeleteFunc(pieces, func(piece string) bool { return utf8.RuneCountInString(piece) < max(k.Shortest, 1) })
+		tokens = pieces
 	}
 	return tokens
 }

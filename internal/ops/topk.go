@@ -7,7 +7,6 @@ import (
 	"math/bits"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/machine"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -44,7 +43,7 @@ func (o TopK) Run(c *op.Call) error {
 	indices := c.Alloc(tensor.Int64, shape...)
 	r := topRanking{
 		keys: orderKeys(c, x), indices: op.Values[int64](indices), offsets: indexScratch(c, indices.Len()),
-		length: length, inner: inner, k: k, env: machine.Of(c.Context()),
+		length: length, inner: inner, k: k, pace: paceOf(c),
 	}
 	if !o.Smallest {
 		r.flip = -1
@@ -56,7 +55,6 @@ func (o TopK) Run(c *op.Call) error {
 	default:
 		c.Parallel(outer*inner, cost, r.rankLines)
 	}
-	op.Check(r.env.Stopped())
 	gatherRows(c, c.Output(0, x.DType(), shape...), x, r.offsets, 1)
 	c.Set(1, inType(c, indices, indexTypeOr64(o.Type)))
 	return nil
@@ -67,13 +65,7 @@ type topRanking struct {
 	keys, indices, offsets []int64
 	length, inner, k       int
 	flip                   int64 // all ones to reverse the order
-	env                    *machine.Env
-}
-
-// abandoned lets one long line notice that its run has stopped.
-func (r topRanking) abandoned(turn int) bool {
-	const turnsPerLook = 1 << 14
-	return turn%turnsPerLook == turnsPerLook-1 && r.env.Stopped() != nil
+	pace                   pace
 }
 
 type topCandidate struct{ key, index int64 }
@@ -92,7 +84,8 @@ func (r topRanking) rankLines(lo, hi int) {
 		block, column := line/r.inner, line%r.inner
 		from, to := block*r.length*r.inner+column, block*r.k*r.inner+column
 		r.chooseBest(best, r.keys[from:])
-		for n := r.k - 1; n >= 0 && !r.abandoned(n); n-- {
+		for n := r.k - 1; n >= 0; n-- {
+			r.pace.spend(searchCost)
 			r.indices[to+n*r.inner], r.offsets[to+n*r.inner] = best[0].index, int64(from)+best[0].index*int64(r.inner)
 			sinkCandidate(best[:n], 0, best[n])
 		}
@@ -100,16 +93,15 @@ func (r topRanking) rankLines(lo, hi int) {
 }
 
 // chooseBest fills best with a heap of a line's best candidates, the worst of them on top.
-func (r topRanking) chooseBest(best []topCandidate, keys []int64) {
-	for i := r.k - 1; i >= 0 && !r.abandoned(i); i-- {
+func (r *topRanking) chooseBest(best []topCandidate, keys []int64) {
+	for i := r.k - 1; i >= 0; i-- {
+		r.pace.spend(formulaCost)
 		sinkCandidate(best, i, topCandidate{keys[i*r.inner] ^ r.flip, int64(i)})
 	}
-	worst := best[0].key
-	for i := r.k; i < r.length; i++ {
-		if key := keys[i*r.inner] ^ r.flip; key < worst {
-			if r.abandoned(i) {
-				return
-			}
+	worst, inner, flip := best[0].key, r.inner, r.flip
+	for i, length := r.k, r.length; i < length; i++ {
+		if key := keys[i*inner] ^ flip; key < worst {
+			r.pace.spend(searchCost)
 			sinkCandidate(best, 0, topCandidate{key, int64(i)})
 			worst = best[0].key
 		}

@@ -145,25 +145,28 @@ func (k *forestKernel) Run(c *op.Call) error {
 	rows, width := x.Shape()[0], x.Shape()[1]
 	y := c.Alloc(tensor.Float64, rows, k.Targets)
 	features, scores := op.Values[float64](inType(c, x, tensor.Float64)), op.Values[float64](y)
+	run := paceOf(c)
 	c.Parallel(rows, treeWalkCost*len(k.Roots), func(lo, hi int) {
 		const together = 64 // rows that go through one tree while it is in the cache
-		for ; lo < hi; lo += together {
+		for p := run; lo < hi; lo += together {
 			end := min(lo+together, hi)
-			k.score(scores[lo*k.Targets:end*k.Targets], features[lo*width:], end-lo, width)
+			k.score(&p, scores[lo*k.Targets:end*k.Targets], features[lo*width:], end-lo, width)
 		}
 	})
 	c.Set(0, inType(c, y, scoreTypeOf(x.DType())))
 	return nil
 }
 
-func (k *forestKernel) score(scores, features []float64, rows, width int) {
+func (k *forestKernel) score(p *pace, scores, features []float64, rows, width int) {
 	adds := k.Combine == ReduceSum || k.Combine == ReduceMean
 	if clear(scores); !adds {
 		fillRun(scores, math.NaN()) // no vote yet
 	}
 	for _, root := range k.Roots {
 		for row := range rows {
-			for _, vote := range k.Leaves[^k.walk(root, features[row*width:])] {
+			leaf, depth := k.walk(root, features[row*width:])
+			p.spend(4*depth + len(k.Leaves[^leaf]) + 1)
+			for _, vote := range k.Leaves[^leaf] {
 				switch score := &scores[row*k.Targets+vote.Target]; {
 				case adds:
 					*score += vote.Weight
@@ -183,14 +186,14 @@ func (k *forestKernel) score(scores, features []float64, rows, width int) {
 }
 
 // walk follows links to a leaf. It computes each turn, since the processor could not predict a jump.
-func (k *forestKernel) walk(at TreeLink, features []float64) TreeLink {
+func (k *forestKernel) walk(at TreeLink, features []float64) (leaf TreeLink, depth int) {
 	bit := func(b bool) (n uint8) {
 		if b {
 			n = 1
 		}
 		return n
 	}
-	for at >= 0 {
+	for ; at >= 0; depth++ {
 		n := &k.Nodes[at]
 		x, value := features[n.Feature], n.Value
 		if n.Test >= TreeInSet {
@@ -200,5 +203,5 @@ func (k *forestKernel) walk(at TreeLink, features []float64) TreeLink {
 		outcome := 3 - 2*bit(x <= value) - bit(x < value) - bit(x > value) // less 0, equal 1, greater 2, missing 3
 		at = n.Next[n.Test>>(outcome&3)&1]
 	}
-	return at
+	return at, depth
 }

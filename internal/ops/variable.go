@@ -2,7 +2,6 @@ package ops
 
 import (
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/machine"
 	"github.com/gerun/gerun/internal/state"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
@@ -58,7 +57,7 @@ func (o Variable) Infer([]graph.Desc) []graph.Desc {
 }
 
 func (o Variable) Run(c *op.Call) error {
-	c.Set(0, op.Must(state.DeclareVariable(machine.Of(c.Context()).Store, o.Name, o.Desc)))
+	c.Set(0, op.Must(state.DeclareVariable(envOf(c).Store, o.Name, o.Desc)))
 	return nil
 }
 

@@ -54,29 +54,3 @@ func (o ScatterVariable) Run(c *op.Call) error {
 		Scatter{How: o.How, ND: o.Nd, VectorOfRows: true, NoNegative: true}.apply(c, value, c.In(1), c.In(2))
 	})
 }
-
-// rowStarts returns where in x the rows begin that the indices address, each depth of them together.
-func rowStarts(x, indices *tensor.Tensor, depth int) []int {
-	if depth < 1 || depth > x.Rank() {
-		op.Check(fmt.Errorf("cannot index %d axes of %s", depth, x))
-	}
-	all := appendInts(nil, indices)
-	starts, row := make([]int, len(all)/depth), x.Shape()[depth:].Len()
-	for i := range starts {
-		for axis, index := range all[i*depth : (i+1)*depth] {
-			length := x.Shape()[axis]
-			if index < 0 || index >= length {
-				op.Check(fmt.Errorf("index %d is out of range for axis %d of %s", index, axis, x))
-			}
-			starts[i] = starts[i]*length + index
-		}
-		starts[i] *= row
-	}
-	return starts
-}
-
-func isHalfWidth(dtype tensor.DType) bool { return dtype == tensor.Float16 || dtype == tensor.BFloat16 }
-
-func inFloat32(c *op.Call, x *tensor.Tensor) *tensor.Tensor {
-	return c.Apply(Cast{To: tensor.Float32}, x)
-}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/machine"
 	"github.com/gerun/gerun/internal/state"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
@@ -27,8 +26,11 @@ func (VariantZeros) Run(c *op.Call) error {
 }
 
 // zeroed returns permanent zeros like x.
-func zeroed(c *op.Call, x *tensor.Tensor) *tensor.Tensor {
-	zeros := op.Must(state.Zeros(machine.Of(c.Context()), x.DType(), x.Shape()))
+func zeroed(c *op.Call, x *tensor.Tensor) *tensor.Tensor { return zeroedAt(c, x, 0) }
+
+func zeroedAt(c *op.Call, x *tensor.Tensor, depth int) *tensor.Tensor {
+	checkVariantDepth(c, depth)
+	zeros := op.Must(state.Zeros(envOf(c), x.DType(), x.Shape()))
 	if x.DType() != tensor.Opaque {
 		return zeros
 	}
@@ -40,9 +42,9 @@ func zeroed(c *op.Call, x *tensor.Tensor) *tensor.Tensor {
 		case *optional:
 			var values state.Element
 			for _, value := range object.values {
-				values = append(values, zeroed(c, value))
+				values = append(values, zeroedAt(c, value, depth+1))
 			}
-			objects[i].Value = &optional{values}
+			objects[i].Value = newOptional(c, values)
 		}
 	}
 	return zeros
@@ -67,7 +69,10 @@ func (VariantSum) Run(c *op.Call) error {
 }
 
 // summed returns a+b as a permanent tensor.
-func summed(c *op.Call, a, b *tensor.Tensor) *tensor.Tensor {
+func summed(c *op.Call, a, b *tensor.Tensor) *tensor.Tensor { return summedAt(c, a, b, 0) }
+
+func summedAt(c *op.Call, a, b *tensor.Tensor, depth int) *tensor.Tensor {
+	checkVariantDepth(c, depth)
 	if a.DType() != b.DType() || !a.Shape().Equal(b.Shape()) {
 		op.Check(fmt.Errorf("cannot add %s and %s", a, b))
 	}
@@ -78,12 +83,12 @@ func summed(c *op.Call, a, b *tensor.Tensor) *tensor.Tensor {
 	}
 	objects := op.Values[tensor.Object](sum)
 	for i, other := range op.Values[tensor.Object](b) {
-		objects[i] = summedObjects(c, objects[i], other)
+		objects[i] = summedObjects(c, objects[i], other, depth+1)
 	}
 	return sum
 }
 
-func summedObjects(c *op.Call, a, b tensor.Object) tensor.Object {
+func summedObjects(c *op.Call, a, b tensor.Object, depth int) tensor.Object {
 	if b.Value == nil {
 		return a
 	}
@@ -92,22 +97,22 @@ func summedObjects(c *op.Call, a, b tensor.Object) tensor.Object {
 		return b
 	case *state.List:
 		if second, ok := b.Value.(*state.List); ok {
-			return tensor.Object{Value: summedLists(c, first, second)}
+			return tensor.Object{Value: summedLists(c, first, second, depth)}
 		}
 	case *optional:
 		if second, ok := b.Value.(*optional); ok && len(first.values) == len(second.values) {
 			var values state.Element
 			for i, value := range first.values {
-				values = append(values, summed(c, value, second.values[i]))
+				values = append(values, summedAt(c, value, second.values[i], depth))
 			}
-			return tensor.Object{Value: &optional{values}}
+			return tensor.Object{Value: newOptional(c, values)}
 		}
 	}
 	op.Check(errors.New("only two lists or two like optionals can be added"))
 	return a
 }
 
-func summedLists(c *op.Call, a, b *state.List) *state.List {
+func summedLists(c *op.Call, a, b *state.List, depth int) *state.List {
 	if a.Len() != b.Len() {
 		op.Check(fmt.Errorf("cannot add lists of %d and %d items", a.Len(), b.Len()))
 	}
@@ -117,9 +122,16 @@ func summedLists(c *op.Call, a, b *state.List) *state.List {
 	}
 	for i, item := range b.All() {
 		if other := a.At(i); other != nil {
-			item = summed(c, other, item)
+			item = summedAt(c, other, item, depth)
 		}
 		a = withItem(c, a, i, item)
 	}
 	return a
+}
+
+// checkVariantDepth keeps a walk from overflowing the stack: a loop can wrap a list in another at every turn.
+func checkVariantDepth(c *op.Call, depth int) {
+	if err := envOf(c).Limits.CheckNesting(depth); err != nil {
+		op.Check(fmt.Errorf("lists and optionals inside each other are %w", err))
+	}
 }

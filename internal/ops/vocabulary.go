@@ -29,24 +29,31 @@ func (FindKeys) Infer(in []graph.Desc) []graph.Desc { return one(in[0].As(tensor
 
 func (o FindKeys) Prepare(in []graph.Desc) (op.Kernel, []int) {
 	if in[1].Value != nil && in[1].DType != tensor.Opaque {
-		o.index = newKeyIndex(in[1].Value)
+		o.index = newKeyIndex(&pace{}, in[1].Value)
 	}
 	return o, nil
 }
 
-func newKeyIndex(keys *tensor.Tensor) *keyIndex {
+func newKeyIndex(p *pace, keys *tensor.Tensor) *keyIndex {
 	if keys.DType() == tensor.String {
-		return &keyIndex{texts: placesOf(op.Values[string](keys))}
+		return &keyIndex{texts: placesOf(p, op.Values[string](keys))}
 	}
-	return &keyIndex{numbers: placesOf(numericKeys(keys))}
+	return &keyIndex{numbers: placesOf(p, numericKeys(keys))}
 }
 
-func placesOf[K string | int64](keys []K) map[K]int64 {
-	places := make(map[K]int64, len(keys))
+func placesOf[K string | int64](p *pace, keys []K) map[K]int64 {
+	places, cost := map[K]int64{}, lookupCost(keys)
 	for i, key := range keys {
+		p.spend(cost)
 		places[key] = int64(i)
 	}
 	return places
+}
+
+// lookupCost is the most that finding one of the keys in a map takes.
+func lookupCost[K string | int64](keys []K) int {
+	texts, _ := any(keys).([]string)
+	return searchCost + comparisonCost(texts)
 }
 
 // numericKeys returns integers that are equal where t's numbers are, or are both NaN.
@@ -66,15 +73,15 @@ func numericKeys(t *tensor.Tensor) []int64 {
 }
 
 func (o FindKeys) Run(c *op.Call) error {
-	x, keys := c.In(0), c.In(1)
+	x, keys, p := c.In(0), c.In(1), paceOf(c)
 	if sameTypes(x, keys); o.index == nil {
-		o.index = newKeyIndex(keys)
+		o.index = newKeyIndex(&p, keys)
 	}
 	dst, none := op.Values[int64](c.Output(0, tensor.Int64, x.Shape()...)), int64(keys.Len())
 	if x.DType() == tensor.String {
-		findPlaces(dst, op.Values[string](x), o.index.texts, none)
+		findPlaces(&p, dst, op.Values[string](x), o.index.texts, none)
 	} else {
-		findPlaces(dst, numericKeys(x), o.index.numbers, none)
+		findPlaces(&p, dst, numericKeys(x), o.index.numbers, none)
 	}
 	if at := slices.Index(dst, none); o.Strict && at >= 0 {
 		return fmt.Errorf("%s is not among %s", c.View(x, at).Sample(1), keys.Sample(10))
@@ -82,8 +89,10 @@ func (o FindKeys) Run(c *op.Call) error {
 	return nil
 }
 
-func findPlaces[K string | int64](dst []int64, keys []K, places map[K]int64, none int64) {
+func findPlaces[K string | int64](p *pace, dst []int64, keys []K, places map[K]int64, none int64) {
+	cost := lookupCost(keys)
 	for i, key := range keys {
+		p.spend(cost)
 		place, found := places[key]
 		if dst[i] = place; !found {
 			dst[i] = none
@@ -109,7 +118,12 @@ type nGramTrie struct {
 
 func (CountNGrams) Spec() graph.Spec { return graph.Spec{Name: "CountNGrams", Inputs: 2, Outputs: 1} }
 
-func (o CountNGrams) width() int { return slices.Max(append([]int{-1}, o.Columns...)) + 1 }
+func (o CountNGrams) width() int {
+	if len(o.Columns) == 0 {
+		return 0
+	}
+	return max(slices.Max(o.Columns), -1) + 1
+}
 
 func (o CountNGrams) Infer(in []graph.Desc) []graph.Desc {
 	y := in[0].As(tensor.Float32)
@@ -157,21 +171,24 @@ func (o CountNGrams) Run(c *op.Call) error {
 	}
 	x, width := c.In(0), o.width()
 	batch, length := x.Shape()[:max(x.Rank()-1, 0)], dimFromEnd(x.Shape(), 1)
-	tokens, counts := op.Values[int64](x), op.Values[float32](c.Output(0, tensor.Float32, append(slices.Clone(batch), width)...))
-	clear(counts)
+	tokens, counts := op.Values[int64](x), op.Values[float32](zeroedOutput(c, 0, tensor.Float32, append(slices.Clone(batch), width)...))
+	run := paceOf(c)
 	c.Parallel(len(tokens)/max(length, 1), 50*length, func(lo, hi int) {
+		p := run
 		for row := lo; row < hi; row++ {
-			o.count(counts[row*width:], tokens[row*length:][:length])
+			o.count(&p, counts[row*width:], tokens[row*length:][:length])
 		}
 	})
 	return nil
 }
 
-func (o CountNGrams) count(counts []float32, tokens []int64) {
+func (o CountNGrams) count(p *pace, counts []float32, tokens []int64) {
 	for step := 1; step <= min(o.Skips, len(tokens))+1; step++ {
 		for first := range tokens {
+			p.spend(1)
 			var node int64
 			for n, at := 1, first; n <= o.Longest && at < len(tokens); n, at = n+1, at+step {
+				p.spend(formulaCost)
 				if node = o.trie.next[[2]int64{node, tokens[at]}]; node == 0 {
 					break
 				}

@@ -21,36 +21,19 @@ func (d *Dataset) Batch(size int, dropRemainder bool, paddings ...Padding) (*Dat
 		return nil, fmt.Errorf("the batch size must be positive, got %d", size)
 	}
 	return d.transform(func(input cursor) step {
-		var gathered []Element
+		gathered := hoard{name: "a batch"}
 		return func(env *machine.Env) (Element, error) {
-			var err error
-			if gathered, err = gather(env, input, gathered, size); interrupted(err) {
+			err := gathered.fill(env, input, size)
+			if interrupted(err) {
 				return nil, err
 			}
-			defer func() { gathered = slices.Delete(gathered, 0, len(gathered)) }()
-			if err != nil && (!errors.Is(err, ErrEnd) || dropRemainder || len(gathered) == 0) {
+			defer gathered.clear()
+			if err != nil && (!errors.Is(err, ErrEnd) || dropRemainder || len(gathered.elements) == 0) {
 				return nil, err
 			}
-			return stack(env, gathered, paddings)
+			return stack(env, gathered.elements, paddings)
 		}
 	}), nil
-}
-
-// gather appends elements until there are size.
-func gather(env *machine.Env, input cursor, elements []Element, size int) ([]Element, error) {
-	for len(elements) < size {
-		element, err := input.next(env)
-		if err != nil {
-			return elements, err
-		}
-		elements = append(elements, element)
-		for _, t := range element {
-			if err := env.Limits.OrDefault().CheckTensor(len(elements), max(t.Len(), 1)*t.DType().Size()); err != nil {
-				return elements, fmt.Errorf("a batch of %d times %s is %w", size, t, err)
-			}
-		}
-	}
-	return elements, nil
 }
 
 func stack(env *machine.Env, elements []Element, paddings []Padding) (Element, error) {
@@ -184,22 +167,22 @@ func (d *Dataset) Window(size, shift, stride int, dropRemainder bool) (*Dataset,
 	}
 	span := (size-1)*stride + 1
 	return d.transform(func(input cursor) step {
-		var gathered []Element
+		gathered := hoard{name: "a window"}
 		passed := 0 // elements to drop before the next window
 		return func(env *machine.Env) (_ Element, err error) {
 			for ; passed > 0; passed-- {
-				if len(gathered) > 0 {
-					gathered = gathered[1:]
+				if len(gathered.elements) > 0 {
+					gathered.dropFirst()
 				} else if _, err = input.next(env); err != nil {
 					return nil, err
 				}
 			}
-			gathered, err = gather(env, input, gathered, span)
-			if err != nil && (!errors.Is(err, ErrEnd) || dropRemainder || len(gathered) == 0) {
+			err = gathered.fill(env, input, span)
+			if err != nil && (!errors.Is(err, ErrEnd) || dropRemainder || len(gathered.elements) == 0) {
 				return nil, err
 			}
 			passed = shift
-			return window(gathered, stride), nil
+			return window(gathered.elements, stride), nil
 		}
 	}), nil
 }

@@ -27,24 +27,12 @@ func (d *Dataset) Shuffle(size int, seed Seed, reshuffle bool) (*Dataset, error)
 			order = orders.Draw()
 		}
 		random := rand.New(rand.NewPCG(order[0], order[1]))
-		var buffer []Element
-		held := hoard{name: "a shuffle buffer"}
-		return func(env *machine.Env) (_ Element, err error) {
-			for len(buffer) < size && err == nil {
-				var element Element
-				if element, err = input.next(env); err == nil {
-					buffer, err = append(buffer, element), held.add(env, element)
-				}
-			}
-			if err != nil && (!errors.Is(err, ErrEnd) || len(buffer) == 0) {
+		buffer := hoard{name: "a shuffle buffer"}
+		return func(env *machine.Env) (Element, error) {
+			if err := buffer.fill(env, input, size); err != nil && (!errors.Is(err, ErrEnd) || len(buffer.elements) == 0) {
 				return nil, err
 			}
-			chosen, last := random.IntN(len(buffer)), len(buffer)-1
-			element := buffer[chosen]
-			buffer[chosen], buffer[last] = buffer[last], nil
-			buffer = buffer[:last]
-			held.remove(element)
-			return element, nil
+			return buffer.take(random.IntN(len(buffer.elements))), nil
 		}
 	}), nil
 }
@@ -53,17 +41,16 @@ func (d *Dataset) Shuffle(size int, seed Seed, reshuffle bool) (*Dataset, error)
 func (d *Dataset) Cache() *Dataset {
 	var complete atomic.Pointer[Dataset]
 	filling := d.transform(func(input cursor) step {
-		var seen []Element
-		held := hoard{name: "a cache"}
+		seen, whole := hoard{name: "a cache"}, true
 		return func(env *machine.Env) (Element, error) {
 			element, err := input.next(env)
 			if err == nil {
-				if err := held.add(env, element); err != nil {
+				if err := seen.add(env, element); err != nil {
+					whole = false
 					return nil, err
 				}
-				seen = append(seen, element)
-			} else if errors.Is(err, ErrEnd) && !held.overflowed {
-				complete.CompareAndSwap(nil, Of(seen...))
+			} else if errors.Is(err, ErrEnd) && whole {
+				complete.CompareAndSwap(nil, Of(seen.elements...))
 			}
 			return element, err
 		}

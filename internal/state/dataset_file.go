@@ -60,7 +60,7 @@ func (f *fileCursor) read(env *machine.Env) (string, error) {
 		}
 	}
 	f.records++
-	return f.format(f.reader, f.records, env.Limits.OrDefault())
+	return f.format(f.reader, f.records, env.Limits)
 }
 
 func (f *fileCursor) open(env *machine.Env) (err error) {

@@ -107,6 +107,10 @@ type interleaver struct {
 func (v *interleaver) next(env *machine.Env) (Element, error) {
 	for !v.exhausted || v.open > 0 {
 		if v.at == len(v.places) {
+			const leastCursorBytes = 1 << 10
+			if err := env.Limits.CheckTotal(int64(v.at)*leastCursorBytes, "the datasets that are interleaved"); err != nil {
+				return nil, fmt.Errorf("a cycle of %d is %w", v.cycle, err)
+			}
 			v.places = append(v.places, nil)
 		}
 		switch current := v.places[v.at]; {

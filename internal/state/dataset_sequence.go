@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gerun/gerun/internal/limit"
 	"github.com/gerun/gerun/internal/machine"
 	"github.com/gerun/gerun/tensor"
 )
@@ -125,13 +126,13 @@ func (d *Dataset) choose(wanted func(position int) bool) *Dataset {
 	})
 }
 
-// IgnoreErrors drops the elements that fail.
+// IgnoreErrors drops the elements that fail, unless it is gerun that refuses them.
 func (d *Dataset) IgnoreErrors() *Dataset {
 	return d.transform(func(input cursor) step {
 		return func(env *machine.Env) (Element, error) {
 			for {
 				element, err := input.next(env)
-				if err == nil || interrupted(err) || errors.Is(err, ErrEnd) || errors.Is(err, machine.ErrNotAllowed) {
+				if err == nil || interrupted(err) || errors.Is(err, ErrEnd) || errors.Is(err, machine.ErrNotAllowed) || errors.Is(err, limit.ErrExceeded) {
 					return element, err
 				}
 			}

@@ -158,9 +158,27 @@ func TestEndlessSearchNoticesCancellation(t *testing.T) {
 	}
 }
 
-func TestBatchPastTheLimit(t *testing.T) {
+func TestWhatADatasetHoldsIsBounded(t *testing.T) {
 	env := machine.NewEnv(t.Context())
-	env.Limits.TensorBytes = 800
-	_, err := op.Must(upTo(math.MaxInt64).Batch(math.MaxInt, false)).start().next(env)
-	wantError(t, err, "--max-tensor-bytes")
+	env.Limits.TensorBytes = 8000
+	endless := upTo(math.MaxInt64)
+	for want, d := range map[string]*Dataset{
+		"a batch":          op.Must(Of(Element{tensor.Scalar(strings.Repeat("a", 1000))}).Repeat(-1).Batch(10, false)),
+		"a window":         op.Must(endless.Window(1000, 1, 1, false)),
+		"a shuffle buffer": op.Must(endless.Shuffle(-1, Seed{}, false)).IgnoreErrors(),
+		"a cache":          endless.Cache(),
+		"interleaved":      op.Must(endless.Interleave(Closure{Function: constant{Handle(endless)}}, math.MaxInt, 1)),
+	} {
+		var err error
+		for reading, turns := d.start(), 0; err == nil && turns < 100; turns++ {
+			_, err = reading.next(env)
+		}
+		wantError(t, err, want)
+		wantError(t, err, "--max-tensor-bytes")
+	}
 }
+
+// constant is a function that always returns itself.
+type constant Element
+
+func (c constant) Call(context.Context, []*tensor.Tensor) ([]*tensor.Tensor, error) { return c, nil }

@@ -67,6 +67,9 @@ func (l *List) Len() int { return l.length }
 // Filled is the number of items that are set.
 func (l *List) Filled() int { return l.root.filled() }
 
+// HeldBytes is about the memory that the items take.
+func (l *List) HeldBytes() int64 { return l.root.size() }
+
 func (l *List) holds(i int) bool { return i>>(branchBits*(l.height+1)) == 0 }
 
 func branch(i, height int) int { return i >> (branchBits * height) % branches }

@@ -2,54 +2,93 @@ package state
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/gerun/gerun/internal/machine"
 	"github.com/gerun/gerun/internal/memory"
 	"github.com/gerun/gerun/tensor"
 )
 
-// sizeOf is about the memory that keeping t takes, with the bytes of its strings and the items of its lists.
+// ItemOverhead is about the bytes that keeping a tensor, or an entry in a table, takes beside its elements.
+const ItemOverhead = 128
+
+// Holder is an object in an Opaque tensor that keeps other tensors alive.
+type Holder interface{ HeldBytes() int64 }
+
+// sizeOf is about the memory that keeping t takes, with the bytes of its strings and all that its objects hold.
 func sizeOf(t *tensor.Tensor) int64 {
-	const header = 128
 	if t == nil {
 		return 0
 	}
-	size := header + int64(t.Len()*t.DType().Size())
+	size := ItemOverhead + int64(t.Len()*t.DType().Size())
 	switch t.DType() {
 	case tensor.String:
-		for _, s := range memory.As[string](t) {
-			size += int64(len(s))
-		}
+		size += textBytes(memory.As[string](t))
 	case tensor.Opaque:
 		for _, object := range memory.As[tensor.Object](t) {
-			if l, ok := object.Value.(*List); ok {
-				size += l.root.size()
+			if holder, ok := object.Value.(Holder); ok {
+				size += holder.HeldBytes()
 			}
 		}
 	}
 	return size
 }
 
-// hoard counts the elements that a dataset holds on to, which together are bound as one tensor is.
-type hoard struct {
-	name  string
-	bytes int64
-	// overflowed says that an element was refused.
-	overflowed bool
+func textBytes(texts []string) (size int64) {
+	for _, s := range texts {
+		size += int64(len(s))
+	}
+	return size
 }
 
+// hoard is the elements that a dataset holds on to, which together are bound as one tensor is.
+type hoard struct {
+	name     string
+	elements []Element
+	bytes    int64
+}
+
+// add appends an element, unless that is one too many.
 func (h *hoard) add(env *machine.Env, element Element) error {
-	h.bytes += elementSize(element)
-	if err := env.Limits.OrDefault().CheckTotal(h.bytes, h.name); err != nil {
-		h.overflowed = true
+	bytes := h.bytes + ElementSize(element)
+	if err := env.Limits.CheckTotal(bytes, h.name); err != nil {
 		return fmt.Errorf("the dataset is %w", err)
+	}
+	h.elements, h.bytes = append(h.elements, element), bytes
+	return nil
+}
+
+// fill adds elements until there are size.
+func (h *hoard) fill(env *machine.Env, input cursor, size int) error {
+	for len(h.elements) < size {
+		element, err := input.next(env)
+		if err == nil {
+			err = h.add(env, element)
+		}
+		if err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-func (h *hoard) remove(element Element) { h.bytes -= elementSize(element) }
+// take removes element i, and puts the last in its place.
+func (h *hoard) take(i int) Element {
+	element, last := h.elements[i], len(h.elements)-1
+	h.elements[i], h.elements[last] = h.elements[last], nil
+	h.elements, h.bytes = h.elements[:last], h.bytes-ElementSize(element)
+	return element
+}
 
-func elementSize(element Element) int64 {
+func (h *hoard) dropFirst() {
+	h.bytes -= ElementSize(h.elements[0])
+	h.elements[0], h.elements = nil, h.elements[1:]
+}
+
+func (h *hoard) clear() { h.elements, h.bytes = slices.Delete(h.elements, 0, len(h.elements)), 0 }
+
+// ElementSize is about the memory that keeping an element takes.
+func ElementSize(element Element) int64 {
 	size := int64(24) // of the slice
 	for _, t := range element {
 		size += sizeOf(t)

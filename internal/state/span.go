@@ -40,7 +40,7 @@ func Zeros(env *machine.Env, dtype tensor.DType, shape tensor.Shape) (*tensor.Te
 	if err != nil {
 		return nil, err
 	}
-	if err := env.Limits.OrDefault().CheckTensor(n, dtype.Size()); err != nil {
+	if err := env.Limits.CheckTensor(n, dtype.Size()); err != nil {
 		return nil, fmt.Errorf("%s%s is %w", dtype, shape, err)
 	}
 	return tensor.New(dtype, shape...)

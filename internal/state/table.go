@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
 
 	"github.com/gerun/gerun/internal/machine"
@@ -36,20 +34,6 @@ type Table struct {
 	shared bool       // another table has the same rows, so a write needs a copy
 }
 
-// tableKey is a string or an integer, whichever the table's keys are.
-type tableKey struct {
-	text   string
-	number int64
-}
-
-// tableRows keeps the values one after another, in texts or in plain as their type needs.
-type tableRows struct {
-	index map[tableKey]int
-	keys  []tableKey
-	texts []string
-	plain []byte
-}
-
 // NewTable returns a table that no store holds.
 func NewTable(name string, kind TableKind) *Table {
 	t := &Table{name: name, kind: kind}
@@ -59,8 +43,6 @@ func NewTable(name string, kind TableKind) *Table {
 	}
 	return t
 }
-
-func newTableRows(room int) *tableRows { return &tableRows{index: make(map[tableKey]int, room)} }
 
 // TableNamed returns the store's table of that name, which it makes on first use.
 func TableNamed(store *machine.Store, name string, kind TableKind) (*Table, error) {
@@ -100,7 +82,7 @@ func (t *Table) Len() int {
 }
 
 // Find writes each key's value to values. A missing key gets otherwise, which is one row or has a row for every key.
-func (t *Table) Find(keys, otherwise, values *tensor.Tensor) error {
+func (t *Table) Find(env *machine.Env, keys, otherwise, values *tensor.Tensor) error {
 	if err := t.checkTypes(keys, otherwise); err != nil {
 		return err
 	}
@@ -114,6 +96,9 @@ func (t *Table) Find(keys, otherwise, values *tensor.Tensor) error {
 	}
 	found, defaults, perKey := t.rowsOf(values), t.rowsOf(otherwise), otherwise.Len() == values.Len()
 	for i := range keys.Len() {
+		if err := stoppedAt(env, i); err != nil {
+			return err
+		}
 		if row, ok := t.rows.index[keyAt(keys, i)]; ok {
 			t.copyRow(&found, i, t.rows, row)
 		} else if perKey {
@@ -126,9 +111,10 @@ func (t *Table) Find(keys, otherwise, values *tensor.Tensor) error {
 }
 
 // Import replaces all entries. A static table that is filled already stays as it is.
-func (t *Table) Import(keys, values *tensor.Tensor) error {
-	rows := newTableRows(keys.Len())
-	if err := t.insert(rows, keys, values); err != nil {
+func (t *Table) Import(env *machine.Env, keys, values *tensor.Tensor) error {
+	const mostRoom = 1 << 20 // the keys may repeat, or be too many
+	rows := newTableRows(min(keys.Len(), mostRoom))
+	if err := t.insert(env, rows, keys, values); err != nil {
 		return err
 	}
 	for _, marker := range t.kind.Markers {
@@ -145,18 +131,22 @@ func (t *Table) Import(keys, values *tensor.Tensor) error {
 	return nil
 }
 
-// Insert adds entries, or changes their values.
-func (t *Table) Insert(keys, values *tensor.Tensor) error {
-	return t.write(func() error { return t.insert(t.rows, keys, values) })
+// Insert adds entries, or changes their values. All entries together may take no more
+// bytes than one tensor. If one is refused for that, those before it stay.
+func (t *Table) Insert(env *machine.Env, keys, values *tensor.Tensor) error {
+	return t.write(func() error { return t.insert(env, t.rows, keys, values) })
 }
 
 // Remove removes those of the keys that the table has.
-func (t *Table) Remove(keys *tensor.Tensor) error {
+func (t *Table) Remove(env *machine.Env, keys *tensor.Tensor) error {
 	if keys.DType() != t.kind.Key {
 		return fmt.Errorf("table %q has %s keys", t.name, t.kind.Key)
 	}
 	return t.write(func() error {
 		for i := range keys.Len() {
+			if err := stoppedAt(env, i); err != nil {
+				return err
+			}
 			t.remove(t.rows, keyAt(keys, i))
 		}
 		return nil
@@ -197,95 +187,18 @@ func (t *Table) write(change func() error) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if r := t.rows; t.shared {
-		t.rows, t.shared = &tableRows{maps.Clone(r.index), slices.Clone(r.keys), slices.Clone(r.texts), slices.Clone(r.plain)}, false
+		t.rows, t.shared = &tableRows{maps.Clone(r.index), slices.Clone(r.keys), slices.Clone(r.texts), slices.Clone(r.plain), r.bytes}, false
 	}
 	return change()
 }
 
-func (t *Table) insert(rows *tableRows, keys, values *tensor.Tensor) error {
-	if err := t.checkTypes(keys, values); err != nil {
-		return err
+// stoppedAt lets a loop over keys notice cancellation.
+func stoppedAt(env *machine.Env, key int) error {
+	const keysPerLook = 256
+	if key%keysPerLook != keysPerLook-1 {
+		return nil
 	}
-	if values.Len() != keys.Len()*t.kind.Row.Len() {
-		return fmt.Errorf("table %q needs a value of shape %s for each key", t.name, t.kind.Row)
-	}
-	given := t.rowsOf(values)
-	for i := range keys.Len() {
-		key := keyAt(keys, i)
-		texts, plain := t.row(&given, i)
-		row, exists := rows.index[key]
-		if !exists {
-			key.text = strings.Clone(key.text) // it may be a small part of a large input
-			rows.index[key] = len(rows.keys)
-			rows.keys, rows.texts, rows.plain = append(rows.keys, key), append(rows.texts, texts...), append(rows.plain, plain...)
-			continue
-		}
-		if oldTexts, oldPlain := t.row(rows, row); !t.kind.Mutable && (!slices.Equal(oldTexts, texts) || !slices.Equal(oldPlain, plain)) {
-			return fmt.Errorf("table %q is given different values for the same key %s", t.name, t.quote(key))
-		}
-		t.copyRow(rows, row, &given, i)
-	}
-	return nil
-}
-
-// remove puts the last row in the removed one's place.
-func (t *Table) remove(rows *tableRows, key tableKey) {
-	row, exists := rows.index[key]
-	if !exists {
-		return
-	}
-	last := len(rows.keys) - 1
-	t.copyRow(rows, row, rows, last)
-	rows.keys[row], rows.index[rows.keys[last]] = rows.keys[last], row
-	delete(rows.index, key)
-	texts, plain := t.widths()
-	rows.keys, rows.texts, rows.plain = rows.keys[:last], rows.texts[:last*texts], rows.plain[:last*plain]
-}
-
-// widths is the room that one value takes in texts and in plain.
-func (t *Table) widths() (texts, plain int) {
-	if t.kind.Value == tensor.String {
-		return t.kind.Row.Len(), 0
-	}
-	return 0, t.kind.Row.Len() * t.kind.Value.Size()
-}
-
-func (t *Table) row(rows *tableRows, i int) ([]string, []byte) {
-	texts, plain := t.widths()
-	return rows.texts[i*texts : (i+1)*texts], rows.plain[i*plain : (i+1)*plain]
-}
-
-func (t *Table) copyRow(dst *tableRows, to int, src *tableRows, from int) {
-	dstTexts, dstPlain := t.row(dst, to)
-	srcTexts, srcPlain := t.row(src, from)
-	copy(dstTexts, srcTexts)
-	copy(dstPlain, srcPlain)
-}
-
-// rowsOf shows a tensor of values as rows without keys.
-func (t *Table) rowsOf(values *tensor.Tensor) tableRows {
-	if t.kind.Value == tensor.String {
-		return tableRows{texts: memory.As[string](values)}
-	}
-	return tableRows{plain: values.Bytes()}
-}
-
-func keyAt(keys *tensor.Tensor, i int) tableKey {
-	switch keys.DType() {
-	case tensor.String:
-		return tableKey{text: memory.As[string](keys)[i]}
-	case tensor.Int32:
-		return tableKey{number: int64(memory.As[int32](keys)[i])}
-	default:
-		return tableKey{number: memory.As[int64](keys)[i]}
-	}
-}
-
-func (t *Table) quote(key tableKey) string {
-	if t.kind.Key == tensor.String {
-		return strconv.Quote(key.text)
-	}
-	return strconv.FormatInt(key.number, 10)
+	return env.Stopped()
 }
 
 func (t *Table) checkTypes(keys, values *tensor.Tensor) error {

@@ -9,6 +9,7 @@ import (
 	_ "image/gif" // each of these registers its format with package image
 	_ "image/jpeg"
 	_ "image/png"
+	"io"
 	"strings"
 
 	_ "golang.org/x/image/bmp"
@@ -24,7 +25,8 @@ type Picture struct {
 }
 
 // Image decodes a file, or the first frame of an animation, once admit has accepted its size.
-func Image(file string, admit func(height, width int) error) (*Picture, error) {
+// It calls progress for every few bytes that it reads.
+func Image(file string, progress func(), admit func(height, width int) error) (*Picture, error) {
 	config, format, err := image.DecodeConfig(strings.NewReader(file))
 	if errors.Is(err, image.ErrFormat) {
 		return nil, errors.New("the data is not a PNG, JPEG, GIF or BMP image")
@@ -35,7 +37,7 @@ func Image(file string, admit func(height, width int) error) (*Picture, error) {
 	if err := admit(config.Height, config.Width); err != nil {
 		return nil, fmt.Errorf("an image of %d by %d pixels: %w", config.Width, config.Height, err)
 	}
-	pixels, _, err := image.Decode(strings.NewReader(file))
+	pixels, _, err := image.Decode(sips{strings.NewReader(file), progress})
 	if err != nil {
 		return nil, fmt.Errorf("cannot decode the %s image: %w", format, err)
 	}
@@ -47,6 +49,18 @@ func Image(file string, admit func(height, width int) error) (*Picture, error) {
 	p := &Picture{Format: format, Height: config.Height, Width: config.Width, Channels: 3, pixels: pixels}
 	p.readLayout(file)
 	return p, nil
+}
+
+// sips reads little at a time, since a byte of a file may stand for thousands of pixels.
+type sips struct {
+	from     io.Reader
+	progress func()
+}
+
+func (s sips) Read(p []byte) (int, error) {
+	const most = 512
+	s.progress()
+	return s.from.Read(p[:min(len(p), most)])
 }
 
 // readLayout looks at the file's header, since Go's image types do not tell all layouts apart.
