@@ -2,8 +2,10 @@
 package graph
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // Graph is a set of nodes with unique names. The zero value is not ready: use New.
@@ -36,18 +38,28 @@ func (g *Graph) Rename(n *Node, name string) {
 }
 
 func (g *Graph) claim(n *Node, name string) {
-	for g.byName[name] != nil {
-		name = fmt.Sprintf("%s#%d", name, n.id)
+	for name = shortened(name); g.byName[name] != nil; {
+		name = shortened(fmt.Sprintf("%s#%d", name, n.id))
 	}
 	n.name = name
 	g.byName[name] = n
+}
+
+// shortened puts a digest in place of the middle of a very long name, since each node that is derived from it holds a copy.
+func shortened(name string) string {
+	const longest, kept = 512, 160
+	if len(name) <= longest {
+		return name
+	}
+	digest := sha256.Sum256([]byte(name))
+	return strings.ToValidUTF8(fmt.Sprintf("%s...%x...%s", name[:kept], digest[:12], name[len(name)-kept:]), "")
 }
 
 // Len is the number of nodes.
 func (g *Graph) Len() int { return len(g.byName) }
 
 // Node returns the node of that name, or nil.
-func (g *Graph) Node(name string) *Node { return g.byName[name] }
+func (g *Graph) Node(name string) *Node { return g.byName[shortened(name)] }
 
 // Nodes returns the nodes, oldest first. The graph may be changed while ranging over them.
 func (g *Graph) Nodes() []*Node {

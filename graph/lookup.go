@@ -40,13 +40,13 @@ func (g *Graph) resolve(name string) (Port, error) {
 	if p, ok := g.aliases[name]; ok && !p.Node.Removed() {
 		return p, nil
 	}
-	if n := g.byName[name]; n != nil {
+	if n := g.Node(name); n != nil {
 		return n.Out(0), nil
 	}
 	if colon := strings.LastIndexByte(name, ':'); colon >= 0 {
 		if index, err := strconv.ParseUint(name[colon+1:], 10, 31); err == nil {
-			if name = name[:colon]; g.byName[name] != nil {
-				return g.byName[name].Out(int(index)), nil
+			if name = name[:colon]; g.Node(name) != nil {
+				return g.Node(name).Out(int(index)), nil
 			}
 		}
 	}

@@ -100,7 +100,7 @@ func (e *expander) measureNode(n *graph.Node, depth int) (expansion, error) {
 func (e *expander) measure(f *graph.Function, depth int) (expansion, error) {
 	size, known := e.sizes[f]
 	if !known {
-		size = expansion{nodes: f.Graph.Len(), depth: 1}
+		size = expansion{depth: 1}
 	}
 	if err := e.limits.CheckNesting(depth - 1 + size.depth); err != nil || known {
 		return size, err
@@ -110,7 +110,7 @@ func (e *expander) measure(f *graph.Function, depth int) (expansion, error) {
 		if err != nil {
 			return size, err
 		}
-		size = expansion{size.nodes + inner.nodes, max(size.depth, 1+inner.depth)}
+		size = expansion{size.nodes + limit.Weight(len(n.Sources())) + inner.nodes, max(size.depth, 1+inner.depth)}
 		if err := e.limits.CheckNodes(size.nodes); err != nil {
 			return size, err
 		}

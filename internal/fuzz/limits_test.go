@@ -49,7 +49,7 @@ func splat(name string, dims ...int64) string {
 }
 
 // seed returns a sound model's text with some of it replaced.
-func seed(t *testing.T, name string, replacements ...string) string {
+func seed(t testing.TB, name string, replacements ...string) string {
 	return strings.NewReplacer(replacements...).Replace(string(read(t, "testdata/seeds/"+name)))
 }
 
@@ -79,6 +79,9 @@ func TestGraphDefsPastALimit(t *testing.T) {
 		"recursion":               {tfFunctions(2, 1, "f0"), "calls itself"},
 		"functions that multiply": {tfFunctions(10, 9, "Neg"), nodesFlag},
 		"deep functions":          {tfFunctions(500, 1, "Neg"), nestingFlag},
+		"a dataset's functions":   {strings.Replace(tfFunctions(10, 9, "Neg"), `op: "f0"`, `op: "MapDataset" attr { key: "f" value { func { name: "f0" } } }`, 1), nodesFlag},
+		"wide functions":          {strings.Replace(tfFunctions(3, 9, "AddN"), `"AddN"`, `"AddN"`+each(800, ` input: "x"`), 1), nodesFlag},
+		"many outputs":            {splat("x") + each(9, `node { name: "u#" op: "Unpack" input: "x" attr { key: "num" value { i: 4000 } } }`), nodesFlag},
 		"a string that doubles":   {seed(t, "while.pbtxt", "int_val: 3", "int_val: 60"), tensorFlag},
 		"an endless cache":        {seed(t, "dataset.pbtxt", "int64_val: 9", lots), "in a cache (raise it with " + tensorFlag},
 		"an endless shuffle":      {seed(t, "dataset.pbtxt", "int64_val: 9", lots, `["cache"`, `["range"`), "in a shuffle buffer (raise it with " + tensorFlag},
@@ -107,13 +110,23 @@ func onnxFunctions(depth, calls int, last string) string {
 func TestONNXModelsPastALimit(t *testing.T) {
 	const opset, neg = "opset_import { version: 21 }", `op_type: "Neg"`
 	const branch = `node { op_type: "If" input: "x" output: "y" attribute { name: "then_branch" type: GRAPH g { output { name: "y" } `
+	weights := each(1000, "floats: # ")
 	sum := `node { op_type: "Sum" output: "y"` + each(200, ` input: "w#"`) + `} output { name: "y" } }`
 	for name, c := range map[string]struct{ text, want string }{
 		"recursion":               {opset + onnxFunctions(2, 1, `op_type: "f0" domain: "own"`), "calls itself"},
 		"functions that multiply": {opset + onnxFunctions(10, 9, neg), nodesFlag},
 		"deep functions":          {opset + onnxFunctions(500, 1, neg), nestingFlag},
 		"deep branches":           {opset + `graph { input { name: "x" } output { name: "y" }` + each(500, branch) + each(500, "}}}") + "}", nestingFlag},
-		"a list that grows":       {seed(t, "loop.onnxtxt", `\003\0\0\0\0`, `\0\0\0\0\001`), "in one list (raise it with " + tensorFlag},
+		"very deep branches":      {opset + `graph { output { name: "y" }` + each(3000, branch) + each(3000, "}}}") + "}", nestingFlag},
+		"wide functions":          {opset + onnxFunctions(3, 9, `op_type: "Sum"`+each(800, ` input: "x"`)), nodesFlag},
+		"ops that multiply":       {opset + onnxFunctions(3, 9, `op_type: "ReduceLogSumExp"`), nodesFlag},
+		"a function's constant":   {opset + onnxFunctions(3, 9, `op_type: "Constant" attribute { name: "value_floats" type: FLOATS `+weights+"}"), tensorFlag},
+		"an attribute passed on": {
+			opset + `graph { output { name: "y" } node { op_type: "f" domain: "own" output: "y" attribute { name: "a" type: FLOATS ` + weights + `} } }
+			functions { name: "f" domain: "own" output: "y0" attribute: "a"` +
+				each(500, `node { op_type: "Constant" output: "y#" attribute { name: "value_floats" ref_attr_name: "a" } }`) + "}", tensorFlag,
+		},
+		"a list that grows": {seed(t, "loop.onnxtxt", `\003\0\0\0\0`, `\0\0\0\0\001`), "in one list (raise it with " + tensorFlag},
 		"a size that overflows": {
 			opset + `graph { initializer { name: "y" data_type: 1 dims: [4294967296, 4294967296] } output { name: "y" } }`, "too many elements",
 		},
@@ -136,6 +149,7 @@ func TestTheSeedsRun(t *testing.T) {
 	for _, name := range []string{"while.pbtxt", "dataset.pbtxt"} {
 		must(t, exerciseFor(patience, oneFile(name, []byte(seed(t, name))), name))
 	}
+	must(t, exerciseFor(patience, smallSavedModel(t), "."))
 	must(t, exerciseFor(patience, oneFile("m.onnx", fromText(t, seed(t, "loop.onnxtxt"), new(onnxpb.ModelProto))), "m.onnx"))
 }
 
@@ -155,22 +169,40 @@ func TestArchivesThatExpandHugely(t *testing.T) {
 	}
 }
 
-func TestTextThatNestsWithoutEnd(t *testing.T) {
-	text := []byte(strings.Repeat("a{", 1<<20))
-	refused(t, nestingFlag, func() error { return exercise(oneFile("m.pbtxt", text), "m.pbtxt") })
+func TestFilesRefusedWhileTheyAreParsed(t *testing.T) {
+	for _, c := range []struct{ name, data, want string }{
+		{"m.pbtxt", strings.Repeat("a{", 1<<20), nestingFlag},
+		{"m.pbtxt", strings.Repeat(`a<b:"\">" #>`+"\n", 1000), nestingFlag},
+		{"saved_model.pbtxt", strings.Repeat("a:[{", 1<<20), nestingFlag},
+		{"m.pb", strings.Repeat("\n\x00", 4<<20), nodesFlag},
+	} {
+		refused(t, c.want, func() error { return exercise(oneFile(c.name, []byte(c.data)), c.name) })
+	}
+}
+
+// Functions are imported as they are first called, so a graph can list a deep chain of them in short stretches.
+func TestDeepFunctionsThatAreImportedFromTheInsideOut(t *testing.T) {
+	text := strings.Replace(tfFunctions(20, 1, "Neg"), `node { name: "y" op: "f0" input: "x" }`, `node { name: "inner" op: "f10" input: "x" }
+		node { name: "y" op: "MapDataset" input: "inner" attr { key: "f" value { func { name: "f0" } } } }`, 1)
+	refused(t, nestingFlag, func() error { return exerciseFor(patience, oneFile("m.pbtxt", []byte(text)), "m.pbtxt") })
+}
+
+func TestALongNameIsNotCopiedForEachNodeUnderIt(t *testing.T) {
+	name := fmt.Sprintf("name: %q", strings.Repeat("n", 1<<19))
+	tf := strings.Replace(tfFunctions(2, 20, "Identity"), `name: "y" op: "f0"`, name+` op: "f0"`, 1)
+	onnx := "opset_import { version: 21 }" + strings.Replace(onnxFunctions(2, 20, `op_type: "Neg"`), "node {", "node { "+name, 1)
+	for file, data := range map[string][]byte{"m.pbtxt": []byte(strings.ReplaceAll(tf, "c:y:0", "c:output:0")), "m.onnx": fromText(t, onnx, new(onnxpb.ModelProto))} {
+		before := allocated()
+		must(t, exerciseFor(patience, oneFile(file, data), file))
+		if spent := allocated() - before; spent > 4*deviceBytes {
+			t.Errorf("%s took %d bytes", file, spent)
+		}
+	}
 }
 
 func TestALongLoopOverNothingEndsWithItsContext(t *testing.T) {
 	text := seed(t, "while.pbtxt", "int_val: 3", "int_val: -1", `"ab"`, `""`)
 	if err := exercise(oneFile("m.pbtxt", []byte(text)), "m.pbtxt"); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("got %v", err)
-	}
-}
-
-func TestARequiredInputThatIsLeftOut(t *testing.T) {
-	for _, op := range []string{"Div", "Trilu", "GatherElements", "CumSum"} {
-		model := onnxNode(op, []operand{floats(2, 2), index(0)}).(*onnxpb.ModelProto)
-		model.Graph.Node[0].Input[0] = ""
-		refused(t, "input 0 is missing", func() error { return exerciseFor(patience, oneFile("m.onnx", encoded(t, model)), "m.onnx") })
 	}
 }

@@ -1,20 +1,12 @@
 package fuzz
 
 import (
-	"bytes"
-	"encoding/binary"
 	"io/fs"
+	"maps"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
-
-	"github.com/syndtr/goleveldb/leveldb/opt"
-	"github.com/syndtr/goleveldb/leveldb/storage"
-	"github.com/syndtr/goleveldb/leveldb/table"
-	"github.com/syndtr/goleveldb/leveldb/util"
-	"google.golang.org/protobuf/proto"
 
 	"github.com/gerun/gerun/internal/importer"
 	"github.com/gerun/gerun/internal/limit"
@@ -50,29 +42,27 @@ func (k format) fuzz(f *testing.F) {
 
 const indexFile, graphFile = "variables/variables.index", "saved_model.pb"
 
-// FuzzSavedModel changes the bytes of a checkpoint's index and first shard, the index's entries, and the graph.
+// FuzzSavedModel changes a small graph, with its saver, signature and assets, and the entries of its checkpoint.
 func FuzzSavedModel(f *testing.F) {
-	var folders []fstest.MapFS
-	for i, name := range []string{"dense", "module", "session"} {
-		folder := inMemory(f, "../../testdata/savedmodels/"+name)
-		folders = append(folders, folder)
-		f.Add(uint8(i), folder[indexFile].Data, folder[firstShard(folder)].Data, []byte{}, []byte{})
-	}
-	ops := tensorflow.Ops()
-	f.Fuzz(func(t *testing.T, which uint8, index, shard, entryEdits, graphEdits []byte) {
-		sound, folder := folders[int(which)%len(folders)], fstest.MapFS{}
-		for name, file := range sound {
-			folder[name] = file
+	sound, ops := smallSavedModel(f), tensorflow.Ops()
+	rows := rowsOf(f, sound[indexFile].Data)
+	f.Add(sound[graphFile].Data, []byte{}, []byte{})
+	f.Fuzz(func(t *testing.T, file, edits, entryEdits []byte) {
+		folder := maps.Clone(sound)
+		file = edited(file, new(tfpb.SavedModel), edits, ops)
+		folder[graphFile] = &fstest.MapFile{Data: file}
+		if len(entryEdits)%4 == 1 { // seldom, since most such edits end the model before it runs
+			folder[indexFile] = &fstest.MapFile{Data: rows.edited(entryEdits, sound[firstShard(sound)].Data).index(t, nil)}
 		}
-		if bytes.Equal(index, sound[indexFile].Data) {
-			index = editEntries(t, index, shard, entryEdits)
-		} else {
-			index = withChecksums(index)
-		}
-		folder[indexFile], folder[firstShard(sound)] = &fstest.MapFile{Data: index}, &fstest.MapFile{Data: shard}
-		folder[graphFile] = &fstest.MapFile{Data: edited(sound[graphFile].Data, new(tfpb.SavedModel), graphEdits, ops)}
-		judge(t, index, func() error { return exercise(folder, ".") })
+		judge(t, file, func() error { return exercise(folder, ".") })
 	})
+}
+
+// smallSavedModel puts a graph of a few nodes beside a real checkpoint. The graphs that TensorFlow saves take ten times as long to try.
+func smallSavedModel(t testing.TB, replacements ...string) fstest.MapFS {
+	folder := inMemory(t, "../../testdata/savedmodels/session")
+	folder[graphFile].Data = fromText(t, seed(t, "saved_model.txt", replacements...), new(tfpb.SavedModel))
+	return folder
 }
 
 func inMemory(t testing.TB, dir string) fstest.MapFS {
@@ -96,52 +86,6 @@ func firstShard(folder fstest.MapFS) string {
 		}
 	}
 	return ""
-}
-
-// editEntries rewrites a sound index with edited entries, whose checksums are those of the shard.
-func editEntries(t *testing.T, index, shard, edits []byte) []byte {
-	options := &opt.Options{Compression: opt.NoCompression}
-	reader, err := table.NewReader(bytes.NewReader(index), int64(len(index)), storage.FileDesc{}, nil, nil, options)
-	must(t, err)
-	var keys [][]byte
-	var rows []proto.Message
-	for it := reader.NewIterator(nil, nil); it.Next(); {
-		var row proto.Message = new(tfpb.BundleEntryProto)
-		if len(it.Key()) == 0 {
-			row = new(tfpb.BundleHeaderProto)
-		}
-		must(t, proto.Unmarshal(it.Value(), row))
-		keys, rows = append(keys, slices.Clone(it.Key())), append(rows, row)
-	}
-	edit(edits, nil, rows...)
-	var rewritten bytes.Buffer
-	writer := table.NewWriter(&rewritten, options)
-	for i, row := range rows {
-		if e, ok := row.(*tfpb.BundleEntryProto); ok && e.Dtype != tfpb.DataType_DT_STRING && e.ShardId == 0 &&
-			e.Offset >= 0 && e.Size >= 0 && e.Size <= int64(len(shard))-e.Offset {
-			e.Crc32C = util.NewCRC(shard[e.Offset:][:e.Size]).Value()
-		}
-		must(t, writer.Append(keys[i], encoded(t, row)))
-	}
-	must(t, writer.Close())
-	return rewritten.Bytes()
-}
-
-// withChecksums mends the checksums of an index that has one block of entries, followed by the two that its footer points to.
-func withChecksums(index []byte) []byte {
-	const footerSize, trailerSize = 48, 5
-	index = slices.Clone(index)
-	footer, size := bytes.NewReader(index[max(len(index)-footerSize, 0):]), uint64(len(index))
-	var at [4]uint64
-	for i := range at {
-		at[i], _ = binary.ReadUvarint(footer)
-	}
-	for _, block := range [][2]uint64{{0, at[0] - trailerSize}, {at[0], at[1]}, {at[2], at[3]}} {
-		if start, end := block[0], block[0]+block[1]; start < size && block[1] < size && end+trailerSize <= size {
-			binary.LittleEndian.PutUint32(index[end+1:], util.NewCRC(index[start:end+1]).Value())
-		}
-	}
-	return index
 }
 
 func must(t testing.TB, err error) {

@@ -1,7 +1,6 @@
 package fuzz
 
 import (
-	"encoding/binary"
 	"hash/crc32"
 	"math"
 	"math/rand/v2"
@@ -33,6 +32,7 @@ var (
 type site struct {
 	message protoreflect.Message
 	field   protoreflect.FieldDescriptor
+	rarity  int // the edits that pick it go on to change it once in this many times
 }
 
 type editor struct {
@@ -45,7 +45,7 @@ type editor struct {
 
 // edited returns the file with the edits made to it as a message of m's type, or unchanged if it is none.
 func edited(file []byte, m proto.Message, edits []byte, ops []string) []byte {
-	if len(edits) == 0 || proto.Unmarshal(file, m) != nil {
+	if len(edits) == 0 || (proto.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(file, m) != nil {
 		return file
 	}
 	edit(edits, ops, m)
@@ -56,53 +56,60 @@ func edited(file []byte, m proto.Message, edits []byte, ops []string) []byte {
 }
 
 func edit(edits []byte, ops []string, messages ...proto.Message) {
+	e := &editor{ops: ops}
+	for _, m := range messages {
+		e.survey(m.ProtoReflect()) // once, since it costs more than all the edits
+	}
 	for seed := range slices.Chunk(edits[:min(len(edits), bytesPerEdit*mostEdits)], bytesPerEdit) {
-		e := editor{Rand: rand.New(rand.NewPCG(uint64(crc32.ChecksumIEEE(seed)), 1)), ops: ops}
-		for _, m := range messages {
-			e.survey(m.ProtoReflect())
+		e.Rand = rand.New(rand.NewPCG(uint64(crc32.ChecksumIEEE(seed)), 1))
+		if len(e.tensors) > 0 && e.IntN(2) == 0 {
+			e.editTensor(pick(e, e.tensors))
+			continue
 		}
-		switch {
-		case len(e.tensors) > 0 && e.IntN(2) == 0:
-			e.editTensor(pick(&e, e.tensors))
-		case len(e.sites) > 0:
-			e.editField(pick(&e, e.sites))
+		s := pick(e, e.sites)
+		for e.IntN(s.rarity) > 0 {
+			s = pick(e, e.sites)
 		}
+		e.editField(s)
 	}
 }
 
 func pick[T any](e *editor, choices []T) T { return choices[e.IntN(len(choices))] }
 
 func (e *editor) survey(m protoreflect.Message) {
+	factor := 1
 	switch t := m.Interface().(type) {
 	case *onnxpb.TensorProto, *tfpb.TensorProto:
-		if e.tensors = append(e.tensors, t); e.IntN(8) > 0 {
-			return
-		}
+		e.tensors, factor = append(e.tensors, t), 8 // most edits of its fields would only make it inconsistent
 	}
 	for fields, i := m.Descriptor().Fields(), 0; i < fields.Len(); i++ {
 		field := fields.Get(i)
-		if e.IntN(weight(m, field)) == 0 {
-			e.sites = append(e.sites, site{m, field})
-		}
 		if !m.Has(field) {
+			const rarityOfAbsent = 60
+			e.sites = append(e.sites, site{m, field, factor * rarityOfAbsent})
 			continue
 		}
-		for _, value := range valuesOf(m, field) {
-			switch v := value.Interface().(type) {
-			case protoreflect.Message:
-				e.survey(v)
-			case string:
-				e.words = append(e.words, v)
+		e.sites = append(e.sites, site{m, field, factor * rarity(field)})
+		switch field.Kind() {
+		case protoreflect.MessageKind:
+			for _, value := range valuesOf(m, field) {
+				if inner, ok := value.Interface().(protoreflect.Message); ok {
+					e.survey(inner)
+				} else {
+					e.words = append(e.words, value.String()) // a map's
+				}
+			}
+		case protoreflect.StringKind:
+			for _, value := range valuesOf(m, field) {
+				e.words = append(e.words, value.String())
 			}
 		}
 	}
 }
 
-// weight is one in how many edits consider a field. A changed number leaves a model that runs more often than a changed name.
-func weight(m protoreflect.Message, field protoreflect.FieldDescriptor) int {
+// rarity favours numbers: a changed number leaves a model that runs more often than a changed name.
+func rarity(field protoreflect.FieldDescriptor) int {
 	switch {
-	case !m.Has(field):
-		return 60
 	case field.Name() == "name" || field.Name() == "output" || field.Name() == "domain":
 		return 20
 	case field.Kind() == protoreflect.MessageKind || field.Kind() == protoreflect.EnumKind:
@@ -209,91 +216,4 @@ func (e *editor) integer(old int64) int64 {
 		return old + int64(e.IntN(5)) - 2
 	}
 	return pick(e, oddInts)
-}
-
-// element is an element type with its number in each format.
-type element struct {
-	onnx  int32
-	tf    tfpb.DataType
-	size  int
-	float bool
-}
-
-var elements = []element{
-	{1, 1, 4, true}, {11, 2, 8, true}, {6, 3, 4, false}, {7, 9, 8, false}, {2, 4, 1, false},
-	{3, 6, 1, false}, {9, 10, 1, false}, {10, 19, 2, false}, {13, 23, 8, false}, {14, 8, 8, false},
-}
-
-// editTensor changes a tensor's shape, type or one of its values, and keeps the three consistent.
-func (e *editor) editTensor(m proto.Message) {
-	switch t := m.(type) {
-	case *onnxpb.TensorProto:
-		at := slices.IndexFunc(elements, func(el element) bool { return el.onnx == t.GetDataType() })
-		el, dims, raw := e.remake(elements[max(at, 0)], t.Dims, t.RawData)
-		*t = onnxpb.TensorProto{Name: t.Name, DataType: &el.onnx, Dims: dims, RawData: raw}
-	case *tfpb.TensorProto:
-		var dims []int64
-		for _, dim := range t.GetTensorShape().GetDim() {
-			dims = append(dims, dim.GetSize())
-		}
-		if t.Dtype == tfpb.DataType_DT_STRING && e.IntN(8) > 0 {
-			t.TensorShape = tfShape(e.reshape(dims)...)
-			t.StringVal = t.StringVal[:min(len(t.StringVal), 1)]
-			return
-		}
-		raw := t.TensorContent
-		for _, value := range t.IntVal {
-			raw = binary.LittleEndian.AppendUint32(raw, uint32(value))
-		}
-		for _, value := range t.Int64Val {
-			raw = binary.LittleEndian.AppendUint64(raw, uint64(value))
-		}
-		at := slices.IndexFunc(elements, func(el element) bool { return el.tf == t.Dtype })
-		el, dims, raw := e.remake(elements[max(at, 0)], dims, raw)
-		*t = tfpb.TensorProto{Dtype: el.tf, TensorShape: tfShape(dims...), TensorContent: raw}
-	}
-}
-
-func (e *editor) remake(el element, dims []int64, old []byte) (element, []int64, []byte) {
-	choice := e.IntN(8)
-	if choice == 0 {
-		el = pick(e, elements)
-	} else if choice < 5 {
-		dims = e.reshape(dims)
-	}
-	count, err := shapeOf(dims).Count()
-	if err != nil || count > 1<<14 {
-		return el, dims, old
-	}
-	raw := make([]byte, count*el.size)
-	for at := 0; at < len(raw) && len(old) > 0; {
-		at += copy(raw[at:], old)
-	}
-	if choice >= 5 && count > 0 {
-		bits := uint64(pick(e, oddInts))
-		if el.float && el.size == 4 {
-			bits = uint64(math.Float32bits(float32(pick(e, oddFloats))))
-		} else if el.float {
-			bits = math.Float64bits(pick(e, oddFloats))
-		}
-		copy(raw[e.IntN(count)*el.size:][:el.size], binary.LittleEndian.AppendUint64(nil, bits))
-	}
-	return el, dims, raw
-}
-
-func (e *editor) reshape(dims []int64) []int64 {
-	dims, size := slices.Clone(dims), pick(e, []int64{0, 0, 1, 1, 2, 3, 4, 5, 9, 17, 33})
-	at := e.IntN(max(len(dims), 1))
-	switch choice := e.IntN(10); {
-	case choice == 0:
-		return nil
-	case choice < 3 || len(dims) == 0:
-		return slices.Insert(dims, e.IntN(len(dims)+1), size)
-	case choice < 5:
-		return slices.Delete(dims, at, at+1)
-	case choice == 5: // empty, so that no limit on bytes stops the large dimension
-		dims[e.IntN(len(dims))], size = pick(e, []int64{1 << 31, 1 << 40}), 0
-	}
-	dims[at] = size
-	return dims
 }

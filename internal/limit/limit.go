@@ -62,6 +62,9 @@ func (l Limits) CheckEmpty(shape []int, elementSize int) error {
 	return nil
 }
 
+// Weight is what a node with that many edges counts as among the nodes, since its edges take room too.
+func Weight(edges int) int { return 1 + edges/8 }
+
 // CheckNodes refuses a graph of too many nodes.
 func (l Limits) CheckNodes(count int) error {
 	if count > l.Nodes {

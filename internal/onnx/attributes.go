@@ -1,6 +1,7 @@
 package onnx
 
 import (
+	"iter"
 	"strings"
 
 	"github.com/gerun/gerun/internal/importer"
@@ -8,15 +9,25 @@ import (
 	"github.com/gerun/gerun/tensor"
 )
 
-// attributesOf indexes a node's attributes. Inside a function, one that refers to the call's takes its value, or is left out.
+// resolved yields a node's attributes. Inside a function, one that refers to the call's takes its value, or is left out.
+func (s *scope) resolved(def *onnxpb.NodeProto) iter.Seq2[string, *onnxpb.AttributeProto] {
+	return func(yield func(string, *onnxpb.AttributeProto) bool) {
+		for _, a := range def.GetAttribute() {
+			name := a.GetName()
+			if reference := a.GetRefAttrName(); reference != "" {
+				a = s.bound[reference]
+			}
+			if a != nil && !yield(name, a) {
+				return
+			}
+		}
+	}
+}
+
 func (s *scope) attributesOf(def *onnxpb.NodeProto) importer.Attributes {
 	attributes := make(importer.Attributes, len(def.GetAttribute()))
-	for _, a := range def.GetAttribute() {
-		if reference := a.GetRefAttrName(); reference == "" {
-			attributes[a.GetName()] = valueOf(a)
-		} else if bound := s.bound[reference]; bound != nil {
-			attributes[a.GetName()] = bound
-		}
+	for name, a := range s.resolved(def) {
+		attributes[name] = valueOf(a)
 	}
 	return attributes
 }

@@ -7,14 +7,30 @@ import (
 )
 
 // describe infers the types and shapes of the nodes that one mapping added, for the mappings that follow.
-func (f *file) describe(n *graph.Node) {
-	if f.described[n] || n.Op.Spec().CheckInputs(len(n.Inputs())) != nil { // a failed mapping's nodes have no inputs
-		return
+func (f *file) describe(last *graph.Node) {
+	// Not by recursion, since an op with many inputs becomes a long chain.
+	type visit struct {
+		node *graph.Node
+		next int // of its inputs
 	}
-	f.described[n] = true
-	for _, p := range n.Inputs() {
-		f.describe(p.Node)
+	var path []visit
+	enter := func(n *graph.Node) {
+		if !f.described[n] && n.Op.Spec().CheckInputs(len(n.Inputs())) == nil { // a failed mapping's nodes have no inputs
+			f.described[n], path = true, append(path, visit{node: n})
+		}
 	}
+	for enter(last); len(path) > 0; {
+		if top := &path[len(path)-1]; top.next < len(top.node.Inputs()) {
+			top.next++
+			enter(top.node.In(top.next - 1).Node)
+		} else {
+			infer(top.node)
+			path = path[:len(path)-1]
+		}
+	}
+}
+
+func infer(n *graph.Node) {
 	switch o := n.Op.(type) {
 	case graph.Identity, graph.Tuple:
 		n.SetDescs(n.InputDescs()...)

@@ -54,7 +54,7 @@ func (f *file) readPlace(place map[string]string, length int64) ([]byte, error) 
 	case offset > info.Size() || length > info.Size()-offset:
 		return nil, fmt.Errorf("the file is truncated: it has %d bytes, and the tensor needs %d from offset %d", info.Size(), length, offset)
 	}
-	if err := f.conjure(f.overdraw(name, info.Size(), length)); err != nil {
+	if err := f.countUnstored(f.overdraw(name, info.Size(), length)); err != nil {
 		return nil, err
 	}
 	return importer.ReadRange(f.folder, name, offset, length)
@@ -62,9 +62,6 @@ func (f *file) readPlace(place map[string]string, length int64) ([]byte, error) 
 
 // overdraw notes a read of a file, and returns how much of it is beyond the file's size, as when tensors share a range.
 func (f *file) overdraw(name string, size, length int64) int64 {
-	if f.unread == nil {
-		f.unread = map[string]int64{}
-	}
 	left, known := f.unread[name]
 	if !known {
 		left = size

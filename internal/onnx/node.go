@@ -1,6 +1,7 @@
 package onnx
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/gerun/gerun/graph"
@@ -65,17 +66,25 @@ func (n *node) attributeOrInput(name string, since, i int, fromAttribute func() 
 func (s *scope) mapNode(stub *graph.Node, def *onnxpb.NodeProto) {
 	n := &node{Node: importer.NewNode(importer.NewBuilder(s.graph, stub), s.attributesOf(def)), scope: s, def: def, origin: stub.Origin()}
 	var outputs []graph.Port
-	if custom, ok := importer.FindCustom(s.custom, n.origin.Op); ok {
+	switch custom, isCustom := importer.FindCustom(s.custom, n.origin.Op); {
+	case s.callee(def) != nil:
+		outputs = n.inline(s.callee(def))
+	case !n.Check(s.countPassed(def)):
+	case isCustom:
 		outputs = n.Custom(custom, s.customAttribute)
-	} else if m := mappings[n.origin.Op]; m != nil {
+	case mappings[n.origin.Op] != nil:
 		var err error
 		if n.opset, err = s.opset(domainOf(def.GetDomain())); n.Check(err) {
-			outputs = m(n)
+			outputs = mappings[n.origin.Op](n)
 		}
-	} else if f := s.functions[keyOf(def)]; f != nil {
-		outputs = n.inline(f)
-	} else {
+	default:
 		return
+	}
+	if s.prefix != "" { // an op may become many nodes, which measuring the functions could not count
+		s.inlined += n.Added()
+		if err := s.limits.CheckNodes(s.inlined); err != nil {
+			n.Check(s.refuse(fmt.Errorf("with its functions expanded, the model is %w", err)))
+		}
 	}
 	n.CheckAllRead(harmless)
 	if outputs = n.complete(outputs); n.Check(nil) {

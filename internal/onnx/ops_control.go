@@ -77,9 +77,14 @@ func (l *loop) simplify(results []graph.Port) {
 	}
 }
 
-// source looks through the nodes that leave a boolean as it is.
+// source looks through a few nodes that leave a boolean as it is.
 func source(p graph.Port) graph.Port {
-	for graph.Is[graph.Identity](p.Node) || graph.Is[ops.Cast](p.Node) && p.Desc().DType == tensor.Bool && p.Node.In(0).Desc().DType == tensor.Bool {
+	const farthest = 16 // many nodes may look up one long chain
+	for range farthest {
+		idleCast := graph.Is[ops.Cast](p.Node) && p.Desc().DType == tensor.Bool && p.Node.In(0).Desc().DType == tensor.Bool
+		if !idleCast && !graph.Is[graph.Identity](p.Node) {
+			break
+		}
 		p = p.Node.In(0)
 	}
 	return p

@@ -32,14 +32,40 @@ func matMulNBits(n *node) []graph.Port {
 	if w.levels == nil || w.scales == nil || n.Has(zeros) && w.zeros == nil || n.Has(order) {
 		return n.Fail("only constant weights without g_idx are supported")
 	}
-	if _, err := importer.CountElements(n.scope.limits, tensor.Float32, tensor.Shape{w.rows, w.columns}); !n.Check(err) {
+	if !n.Check(nil) {
 		return nil
 	}
-	weights, err := w.unpack()
+	weights, err := n.scope.unpack(w)
 	if !n.Check(err) {
 		return nil
 	}
 	return []graph.Port{n.plusInput(n.narrowed(n.Add(ops.MatMul{TransposeB: true}, n.widened(n.In(0)), n.Const(weights))), bias)}
+}
+
+// unpackedWeights is a matrix with what it was made from.
+type unpackedWeights struct {
+	from   packedWeights
+	matrix *tensor.Tensor
+}
+
+// unpack makes one matrix for all the nodes that share weights, as the branches of a merged decoder do.
+func (f *file) unpack(w packedWeights) (*tensor.Tensor, error) {
+	earlier, seen := f.unpacked[w.levels]
+	if seen && earlier.from == w {
+		return earlier.matrix, nil
+	}
+	count, err := importer.CountElements(f.limits, tensor.Float32, tensor.Shape{w.rows, w.columns})
+	if err == nil && seen {
+		err = f.countUnstored(int64(count * tensor.Float32.Size()))
+	}
+	if err != nil {
+		return nil, err
+	}
+	matrix, err := w.unpack()
+	if err == nil {
+		f.unpacked[w.levels] = unpackedWeights{w, matrix}
+	}
+	return matrix, err
 }
 
 func (w packedWeights) unpack() (*tensor.Tensor, error) {

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/importer"
 	"github.com/gerun/gerun/internal/limit"
@@ -15,48 +13,16 @@ import (
 	"github.com/gerun/gerun/tensor"
 )
 
-// file is what all the graphs of one model share.
-type file struct {
-	limits    limit.Limits
-	folder    fs.FS // nil when the model has none
-	custom    []importer.CustomOp
-	functions map[functionKey]*function
-	subBytes  map[*graph.Node]*onnxpb.TensorProto // initializers that no tensor can hold as they are
-	described map[*graph.Node]bool
-	nodes     int // of the model, mapped so far
-	waiting   int // nodes whose mapping has begun and not ended
-	// unstored is the bytes of constants beyond what the files hold, and unread what is left of each external file.
-	unstored int64
-	unread   map[string]int64
-	// refusal is a fault of the whole model, which no pruning can excuse.
-	refusal error
-}
-
-func (f *file) refuse(err error) {
-	if f.refusal == nil {
-		f.refusal = err
-	}
-}
-
-// conjure accounts for a constant's bytes that no file holds, before they are allocated.
-func (f *file) conjure(bytes int64) error {
-	f.unstored += bytes
-	if err := importer.CheckUnstored(f.limits, f.unstored); err != nil {
-		f.refuse(err)
-		return f.refusal
-	}
-	return nil
-}
-
 // Read imports a model. Weights in external files are read from folder, which may be nil.
 func Read(source importer.Source, folder fs.FS, limits limit.Limits, custom ...importer.CustomOp) (*importer.Model, error) {
 	def, err := parseModel(source, limits)
 	if err != nil {
 		return nil, err
 	}
-	f := &file{
-		limits: limits.OrDefault(), folder: folder, custom: custom, functions: indexFunctions(def.GetFunctions()),
-		subBytes: map[*graph.Node]*onnxpb.TensorProto{}, described: map[*graph.Node]bool{},
+	f := newFile(folder, limits)
+	f.custom, f.functions = custom, indexFunctions(def.GetFunctions())
+	if err := f.checkSize(def.GetGraph()); err != nil {
+		return nil, err
 	}
 	s := &scope{file: f, graph: graph.New(), opsets: opsetsOf(def.GetOpsetImport()), values: map[string]graph.Port{}}
 	model, err := s.importMain(def.GetGraph())
@@ -83,13 +49,13 @@ func parseModel(source importer.Source, limits limit.Limits) (*onnxpb.ModelProto
 // ReadTensor decodes a file that holds one TensorProto.
 func ReadTensor(data []byte, limits limit.Limits) (name string, t *tensor.Tensor, err error) {
 	var def onnxpb.TensorProto
-	if err := proto.Unmarshal(data, &def); err != nil {
-		return "", nil, fmt.Errorf("the file is truncated, damaged, or not an ONNX tensor: %w", err)
+	if err := importer.FromBytes(data).Unmarshal(&def, "an ONNX tensor", limits); err != nil {
+		return "", nil, fmt.Errorf("the file is %w", err)
 	}
 	if def.GetDataType() == 0 {
 		return "", nil, errors.New("the file is not an ONNX tensor: it states no element type")
 	}
-	t, err = (&file{limits: limits.OrDefault()}).decodeTensor(&def)
+	t, err = newFile(nil, limits).decodeTensor(&def)
 	return def.GetName(), t, err
 }
 

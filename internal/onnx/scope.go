@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/importer"
 	"github.com/gerun/gerun/internal/onnx/onnxpb"
 	"github.com/gerun/gerun/op"
 )
@@ -18,10 +17,9 @@ type scope struct {
 	*file
 	graph  *graph.Graph
 	opsets map[string]int
-	depth  int
 	// prefix goes before the names of nodes, and bound holds the attributes, inside a function.
 	prefix string
-	bound  importer.Attributes
+	bound  map[string]*onnxpb.AttributeProto
 	// capture finds a name of an enclosing scope. Only subgraphs have it.
 	capture func(name string) (graph.Port, error)
 
@@ -46,7 +44,7 @@ func (s *scope) importInitializers(def *onnxpb.GraphProto) {
 		t, err := s.decodeTensor(initializer)
 		n := s.define(initializer.GetName(), "Initializer", graph.Const{Value: t}, err)
 		if _, ok := subByteTypes[onnxpb.TensorProto_DataType(initializer.GetDataType())]; ok {
-			s.subBytes[n] = initializer
+			s.subBytes[n] = &subBytes{def: initializer}
 		}
 	}
 	for _, initializer := range def.GetSparseInitializer() {
@@ -57,11 +55,6 @@ func (s *scope) importInitializers(def *onnxpb.GraphProto) {
 
 // importNodes maps each node. Files should list a node after its inputs, but edited ones often don't.
 func (s *scope) importNodes(defs []*onnxpb.NodeProto) error {
-	s.nodes += len(defs)
-	if err := s.checkSize(defs); err != nil {
-		s.refuse(err)
-		return err
-	}
 	s.producers, s.begun = map[string]*onnxpb.NodeProto{}, map[*onnxpb.NodeProto]bool{}
 	for _, def := range defs {
 		for _, name := range def.GetOutput() {
@@ -97,8 +90,7 @@ func (s *scope) lookup(name string) (graph.Port, error) {
 	case s.begun[def]:
 		return graph.Port{}, fmt.Errorf("the value %q is in a cycle: it depends on itself", name)
 	case s.waiting > mostWaiting:
-		s.refuse(fmt.Errorf("more than %d nodes in a row come before their inputs: sort the graph", mostWaiting))
-		return graph.Port{}, s.refusal
+		return graph.Port{}, s.refuse(fmt.Errorf("more than %d nodes in a row come before their inputs: sort the graph", mostWaiting))
 	}
 	s.importNode(def)
 	return s.values[name], nil

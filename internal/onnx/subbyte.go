@@ -23,19 +23,28 @@ var subByteTypes = map[onnxpb.TensorProto_DataType]subByteType{
 	onnxpb.TensorProto_INT2: {2, true}, onnxpb.TensorProto_UINT2: {2, false},
 }
 
+// subBytes is an initializer of such a type, and its widened form once an op has asked for it.
+type subBytes struct {
+	def     *onnxpb.TensorProto
+	widened *tensor.Tensor
+}
+
 // widenSubBytes gives such an op its weights as bytes.
-func (s *scope) widenSubBytes(opType string, inputs []graph.Port) error {
+func (s *scope) widenSubBytes(opType string, inputs []graph.Port) (err error) {
 	if opType != "DequantizeLinear" && opType != "Cast" {
 		return nil
 	}
 	for i, p := range inputs {
-		if def := s.subBytes[p.Node]; def != nil {
-			t, err := s.decodeSubBytes(def)
-			if err != nil {
-				return fmt.Errorf("initializer %q: %w", def.GetName(), err)
-			}
-			inputs[i] = s.graph.Add(p.Node.Name(), graph.Const{Value: t}).From(p.Node).Out(0)
+		weights := s.subBytes[p.Node]
+		if weights == nil {
+			continue
 		}
+		if weights.widened == nil {
+			if weights.widened, err = s.decodeSubBytes(weights.def); err != nil {
+				return fmt.Errorf("initializer %q: %w", weights.def.GetName(), err)
+			}
+		}
+		inputs[i] = s.graph.Add(p.Node.Name(), graph.Const{Value: weights.widened}).From(p.Node).Out(0)
 	}
 	return nil
 }

@@ -30,7 +30,7 @@ type body struct {
 
 func (s site) newBody() *body {
 	inner := &scope{
-		file: s.scope.file, graph: graph.New(), opsets: s.scope.opsets, depth: s.scope.depth + 1,
+		file: s.scope.file, graph: graph.New(), opsets: s.scope.opsets,
 		prefix: s.scope.prefix, bound: s.scope.bound, values: map[string]graph.Port{},
 	}
 	b := &body{site: site{owner: s.owner, scope: inner}, outer: s, standIns: map[graph.Port]graph.Port{}}

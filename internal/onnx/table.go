@@ -58,10 +58,13 @@ func qualified(domain, name string) string {
 	return domain + "." + name
 }
 
+// opsetsOf returns the versions of the domains that have mappings.
 func opsetsOf(imports []*onnxpb.OperatorSetIdProto) map[string]int {
 	opsets := map[string]int{}
 	for _, opset := range imports {
-		opsets[domainOf(opset.GetDomain())] = int(opset.GetVersion())
+		if domain := domainOf(opset.GetDomain()); newestOpsets[domain] > 0 {
+			opsets[domain] = int(opset.GetVersion())
+		}
 	}
 	return opsets
 }
@@ -71,8 +74,7 @@ func (s *scope) opset(domain string) (int, error) {
 	version := s.opsets[domain]
 	switch newest := newestOpsets[domain]; {
 	case version > newest:
-		s.refuse(fmt.Errorf("the model uses opset %d of %s, and the newest supported is %d: export it with an older one", version, domain, newest))
-		return 0, s.refusal
+		return 0, s.refuse(fmt.Errorf("the model uses opset %d of %s, and the newest supported is %d: export it with an older one", version, domain, newest))
 	case version > 0:
 		return version, nil
 	case newest == 1:

@@ -74,7 +74,7 @@ func (f *file) decodeSparse(p *onnxpb.SparseTensorProto) (*tensor.Tensor, error)
 	if err != nil {
 		return nil, err
 	}
-	if err := f.conjure(int64(shape.Len() * values.DType().Size())); err != nil {
+	if err := f.countUnstored(int64(shape.Len() * values.DType().Size())); err != nil {
 		return nil, err
 	}
 	dense, err := tensor.New(values.DType(), shape...)

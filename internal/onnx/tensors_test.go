@@ -104,7 +104,7 @@ func TestExternalData(t *testing.T) {
 		if c.err == "" {
 			want = tensor.Vector[uint8](2, 3)
 		}
-		got, err := (&file{limits: limit.Default, folder: os.DirFS(folder)}).decodeTensor(def)
+		got, err := newFile(os.DirFS(folder), limit.Default).decodeTensor(def)
 		checkDecoded(t, got, err, want, c.err)
 	}
 }

@@ -16,27 +16,17 @@ const mostOutputs = 1 << 16
 
 // file is what all the graphs of one GraphDef share.
 type file struct {
-	limits    limit.Limits
-	custom    []importer.CustomOp
-	producer  int
-	library   map[string]*tfpb.FunctionDef
-	functions map[string]importedFunction
-	depth     int // of the functions being imported
-	// countedOutputs is the sum of the attributes that say how many outputs a node has.
-	countedOutputs int
+	limits   limit.Limits
+	custom   []importer.CustomOp
+	producer int
+	library  map[string]*function
+	depth    int // of the functions being imported
+	// These count against the limit on nodes: the outputs that attributes ask for, and the nodes made ready for the interpreter.
+	countedOutputs, interpretedNodes int
 }
 
 func newFile(def *tfpb.GraphDef, limits limit.Limits) *file {
-	f := &file{
-		limits:    limits.OrDefault(),
-		producer:  int(def.GetVersions().GetProducer()),
-		library:   map[string]*tfpb.FunctionDef{},
-		functions: map[string]importedFunction{},
-	}
-	for _, function := range def.GetLibrary().GetFunction() {
-		f.library[function.GetSignature().GetName()] = function
-	}
-	return f
+	return &file{limits: limits.OrDefault(), producer: int(def.GetVersions().GetProducer()), library: indexFunctions(def.GetLibrary().GetFunction())}
 }
 
 // scope is one graph being imported: the main one, or a function's body.
@@ -65,7 +55,7 @@ func (f *file) importGraph(defs []*tfpb.NodeDef) (*graph.Graph, error) {
 // importNodes lays the nodes out as stubs with all their edges, since a file may list them in any order, and then maps each.
 func (s *scope) importNodes(defs []*tfpb.NodeDef) error {
 	if err := s.limits.CheckNodes(len(defs)); err != nil {
-		return err
+		return fmt.Errorf("the graph is %w", err)
 	}
 	stubs := make([]*graph.Node, len(defs))
 	for i, def := range defs {

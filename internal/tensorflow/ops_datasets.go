@@ -157,8 +157,8 @@ func (n *node) applying(kind ops.DatasetKind, attribute string, settings ...grap
 
 func (n *node) runningFunction(kind ops.DatasetKind, attribute string) ops.Dataset {
 	n.Ignore(datasetNotes...)
-	f := n.function(attribute)
-	return ops.Dataset{Kind: kind, Function: n.datasetFunction(f), ReadsVariable: runs(f, namesVariable)}
+	f := n.datasetFunction(attribute)
+	return ops.Dataset{Kind: kind, Function: f.Function, ReadsVariable: f.namesVariable}
 }
 
 func interleaveDataset(n *node) []graph.Port {

@@ -74,8 +74,11 @@ func whileLoop(n *node) []graph.Port {
 	if !n.Check(nil) {
 		return nil
 	}
-	if !n.hasPlainPredicate(n.file.library[o.Cond.Name].GetSignature().GetOutputArg()[0].GetType()) {
-		o.Cond = truthOf(o.Cond)
+	if cond := n.file.library[o.Cond.Name]; !n.hasPlainPredicate(cond.def.GetSignature().GetOutputArg()[0].GetType()) {
+		if cond.truth == nil {
+			cond.truth = truthOf(o.Cond)
+		}
+		o.Cond = cond.truth
 	}
 	return n.As(o)
 }

@@ -74,7 +74,17 @@ func argument(n *node) []graph.Port {
 	return n.As(graph.Input{Name: n.Name(), Desc: graph.Desc{DType: n.dtype("T", tensor.Unknown)}})
 }
 
-func result(n *node) []graph.Port { return n.As(graph.Retval{Index: n.count("index")}) }
+func result(n *node) []graph.Port {
+	n.Require("index")
+	index := n.Integer("index", 0)
+	switch {
+	case n.file.depth > 0:
+		return n.Fail("a function's results are those of its signature")
+	case index < 0 || index > mostOutputs:
+		return n.Fail("its index is %d, which is not between 0 and %d", index, mostOutputs)
+	}
+	return n.As(graph.Retval{Index: index})
+}
 
 // identityN passes nothing on until all its inputs have come.
 func identityN(n *node) []graph.Port {

@@ -94,10 +94,8 @@ func assignRef(n *node) []graph.Port {
 
 // forgetShape lets the ref variable that a port leads back to take any shape.
 func forgetShape(p graph.Port) {
-	for len(p.Node.Inputs()) > 0 { // a Merge's first input may be a back edge
-		if graph.Is[graph.Merge](p.Node) {
-			return
-		}
+	const farthest = 1000 // many nodes may look up one long chain, and one that is broken may lead round a loop
+	for steps := 0; steps < farthest && len(p.Node.Inputs()) > 0 && !graph.Is[graph.Merge](p.Node); steps++ {
 		p = p.Node.In(0)
 	}
 	if v, ok := p.Node.Op.(ops.Variable); ok {

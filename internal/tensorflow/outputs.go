@@ -32,8 +32,8 @@ func (s *scope) outputOffset(source *graph.Node, name string) (int, error) {
 	def := s.defs[source]
 	outputs, listed := outputNames()[def.GetOp()]
 	if function := s.library[def.GetOp()]; !listed && function != nil {
-		for _, arg := range function.GetSignature().GetOutputArg() {
-			outputs = append(outputs, arg.GetName())
+		if index, found := function.results[name]; found {
+			return index, nil
 		}
 	} else if !listed {
 		s.unlisted[source] = true

@@ -1,6 +1,7 @@
 package tensorflow
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/gerun/gerun/graph"
@@ -35,6 +36,9 @@ func (p placed) source() placed {
 	for {
 		switch o := p.Node.Op.(type) {
 		case graph.Identity, graph.Tuple:
+			if p.Index >= len(p.Node.Inputs()) {
+				return p // a damaged edge, which fails when its value is asked for
+			}
 			p = p.in(p.Index)
 		case graph.Arg:
 			p = p.caller.in(o.Index)
@@ -48,18 +52,20 @@ func (p placed) source() placed {
 func (r *restorer) collect(nodes []*graph.Node, caller *placed) error {
 	r.visited += len(nodes)
 	if err := r.limits.CheckNodes(r.visited); err != nil {
-		return err
+		return fmt.Errorf("the model's saver is %w", err)
 	}
 	for _, n := range nodes {
 		at := placed{n.Out(0), caller}
-		if call, ok := n.Op.(graph.Call); ok {
+		if refused, ok := n.Op.(graph.Unsupported); ok && errors.Is(refused.Err, limit.ErrExceeded) {
+			return n.Wrap(refused.Err) // its variables would only seem to have no saved value
+		} else if call, ok := n.Op.(graph.Call); ok {
 			if err := r.collect(call.Body.Graph.Nodes(), &at); err != nil {
 				return err
 			}
 		} else if spec := n.Op.Spec(); spec.Effect == graph.SideEffect && spec.Handles > 0 {
 			if resource, ok := at.in(0).source().Node.Op.(ops.Resource); ok {
 				r.restores[resource.ResourceName()] = func(env *machine.Env) error {
-					_, err := r.run(env, at, 0)
+					_, err := (&restoring{r, env, mostRestoringSteps}).run(at)
 					return err
 				}
 			}
@@ -68,36 +74,46 @@ func (r *restorer) collect(nodes []*graph.Node, caller *placed) error {
 	return nil
 }
 
+// Savers put a few casts, reshapes and joins at most between the checkpoint and a variable.
+const mostRestoringSteps = 16
+
+// restoring is the work for one variable or table.
+type restoring struct {
+	*restorer
+	env       *machine.Env
+	stepsLeft int
+}
+
 // run runs one node, after all that it reads.
-func (r *restorer) run(env *machine.Env, at placed, depth int) ([]*tensor.Tensor, error) {
-	// Savers put a cast or a reshape at most between a tensor and its variable.
-	const deepest = 4
+func (r *restoring) run(at placed) ([]*tensor.Tensor, error) {
 	kernel, ok := at.Node.Op.(op.Op)
-	if !ok || depth > deepest {
+	if r.stepsLeft--; !ok || r.stepsLeft < 0 {
 		return nil, at.Node.Errorf("in a saver, it is an %w", graph.ErrUnsupported)
 	}
 	inputs := make([]*tensor.Tensor, len(at.Node.Inputs()))
 	for i := range inputs {
 		var err error
-		if inputs[i], err = r.value(env, at.in(i).source(), depth+1); err != nil {
+		if inputs[i], err = r.value(at.in(i).source()); err != nil {
 			return nil, err
 		}
 	}
-	outputs, err := op.Eval(env, kernel, inputs...)
+	outputs, err := op.Eval(r.env, kernel, inputs...)
 	if err != nil {
 		return nil, fmt.Errorf("the checkpoint does not fit the model: %w", err)
 	}
 	return outputs, nil
 }
 
-func (r *restorer) value(env *machine.Env, p placed, depth int) (*tensor.Tensor, error) {
-	if constant := p.Desc().Value; constant != nil {
-		return constant, nil
-	}
-	if p.Node.Origin().Op == "RestoreV2" && len(p.Node.Inputs()) == 3 {
+func (r *restoring) value(p placed) (*tensor.Tensor, error) {
+	switch {
+	case p.Index >= p.Node.NumOutputs():
+		return nil, p.Node.Errorf("has no output %d", p.Index)
+	case p.Desc().Value != nil:
+		return p.Desc().Value, nil
+	case p.Node.Origin().Op == "RestoreV2" && len(p.Node.Inputs()) == 3:
 		return r.read(p)
 	}
-	outputs, err := r.run(env, p, depth)
+	outputs, err := r.run(p)
 	if err != nil {
 		return nil, err
 	}

@@ -154,9 +154,9 @@ func placeAssets(g *graph.Graph, meta *tfpb.MetaGraphDef) error {
 	}
 	for _, asset := range assets {
 		// Tools that strip a graph leave its assets listed.
-		if p, err := g.Port(asset.GetTensorInfo().GetName()); err == nil && p.Node.NumOutputs() == 1 {
-			p.Node.Op = graph.Const{Value: tensor.Scalar(path.Join("assets", asset.GetFilename()))}
-			p.Node.SetInputs()
+		if n := g.Node(strings.TrimSuffix(asset.GetTensorInfo().GetName(), ":0")); n != nil && n.NumOutputs() == 1 {
+			n.Op = graph.Const{Value: tensor.Scalar(path.Join("assets", asset.GetFilename()))}
+			n.SetInputs()
 		}
 	}
 	return nil

@@ -72,9 +72,10 @@ func (c *Reader) readIndex(index []byte) error {
 	return nil
 }
 
-// checkShardSizes finds missing and truncated shards, whichever tensors are read. It also bounds what a read allocates.
+// checkShardSizes finds missing and truncated shards, whichever tensors are read. It also bounds what reading allocates.
 func (c *Reader) checkShardSizes() error {
 	sizes := map[int32]int64{}
+	var stored, claimed int64
 	for _, entry := range c.entries {
 		if len(entry.GetSlices()) > 0 {
 			continue
@@ -85,11 +86,15 @@ func (c *Reader) checkShardSizes() error {
 			if err != nil {
 				return err
 			}
-			sizes[id] = info.Size()
+			sizes[id], stored = info.Size(), stored+info.Size()
 		}
 		if entry.GetOffset() < 0 || entry.GetSize() < 0 || entry.GetSize() > sizes[id]-entry.GetOffset() {
 			return damaged(c.shardName(id), fmt.Errorf("it is truncated, at %d bytes", sizes[id]))
 		}
+		claimed += entry.GetSize()
+	}
+	if claimed > stored {
+		return damaged(c.indexName(), errors.New("its tensors share bytes"))
 	}
 	return nil
 }
@@ -98,6 +103,9 @@ func (c *Reader) checkShardSizes() error {
 func (c *Reader) readEntry(key string, entry *tfpb.BundleEntryProto) (*tensor.Tensor, error) {
 	dtype, shape, err := c.describe(key, entry)
 	if err != nil {
+		return nil, err
+	}
+	if err := c.checkSize(key, entry, dtype, shape); err != nil {
 		return nil, err
 	}
 	if err := c.limits.CheckTensor(int(entry.GetSize()), 1); err != nil {
@@ -133,6 +141,15 @@ func (c *Reader) describe(key string, entry *tfpb.BundleEntryProto) (tensor.DTyp
 		return 0, nil, fmt.Errorf("tensor %q of %s: %w", key, c.indexName(), err)
 	}
 	return dtype, shape, nil
+}
+
+// checkSize makes sure that an entry has the bytes for its shape, before anything is sized by that.
+func (c *Reader) checkSize(key string, entry *tfpb.BundleEntryProto, dtype tensor.DType, shape tensor.Shape) error {
+	count := int64(shape.Len())
+	if dtype == tensor.String && entry.GetSize() >= count || dtype != tensor.String && entry.GetSize() == count*int64(dtype.Size()) {
+		return nil
+	}
+	return damaged(c.indexName(), fmt.Errorf("tensor %q is %s%s, but has %d bytes", key, dtype, shape, entry.GetSize()))
 }
 
 // decodeStrings reads the strings' lengths as varints, a checksum of those, and then the strings.

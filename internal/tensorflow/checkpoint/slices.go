@@ -37,28 +37,22 @@ func (c *Reader) Read(key, specification string) (*tensor.Tensor, error) {
 	if !ok {
 		return nil, fmt.Errorf("tensor %q of %s has shape %s, and no part %q", key, c.indexName(), shape, specification)
 	}
+	pieces, err := c.piecesOf(key, dtype, shape)
+	if err != nil {
+		return nil, err
+	}
 	result, err := tensor.New(dtype, wanted.shape...)
 	if err != nil {
 		return nil, err
 	}
-	pieces, ok := c.piecesOf(key, shape)
-	filled := 0
 	for stored, at := range pieces {
-		shared := at.overlap(wanted)
-		if shared.shape.Len() == 0 {
-			continue
-		}
-		piece, err := c.readEntry(key, stored)
-		if err != nil {
-			return nil, err
-		}
-		if piece.DType() == dtype && piece.Shape().Equal(at.shape) {
+		if shared := at.overlap(wanted); shared.shape.Len() > 0 {
+			piece, err := c.readEntry(key, stored)
+			if err != nil {
+				return nil, err
+			}
 			copyBox(result, wanted, piece, at, shared)
-			filled += shared.shape.Len()
 		}
-	}
-	if !ok || filled != result.Len() {
-		return nil, damaged(c.indexName(), fmt.Errorf("the pieces of tensor %q do not make it up", key))
 	}
 	return result, nil
 }
@@ -95,26 +89,44 @@ func parseBox(specification string, shape tensor.Shape) (box, bool) {
 	return b, true
 }
 
-// piecesOf returns the entries that hold a tensor's elements, with the place of each.
-func (c *Reader) piecesOf(key string, shape tensor.Shape) (map[*tfpb.BundleEntryProto]box, bool) {
+// piecesOf returns the entries that hold a tensor's elements, with the place of each. It checks that they hold them all.
+func (c *Reader) piecesOf(key string, dtype tensor.DType, shape tensor.Shape) (map[*tfpb.BundleEntryProto]box, error) {
 	entry := c.entries[key]
 	if len(entry.GetSlices()) == 0 {
-		return map[*tfpb.BundleEntryProto]box{entry: whole(shape)}, true
+		return map[*tfpb.BundleEntryProto]box{entry: whole(shape)}, c.checkSize(key, entry, dtype, shape)
 	}
-	pieces := map[*tfpb.BundleEntryProto]box{}
+	errPieces := damaged(c.indexName(), fmt.Errorf("the pieces of tensor %q do not make it up", key))
+	pieces, missing := map[*tfpb.BundleEntryProto]box{}, shape.Len()
 	for _, slice := range entry.GetSlices() {
-		stored, b := c.entries[sliceKey(key, slice)], whole(shape)
-		if stored == nil || len(stored.GetSlices()) > 0 || len(slice.GetExtent()) != len(shape) {
-			return nil, false
+		stored := c.entries[sliceKey(key, slice)]
+		at, ok := boxOf(slice, shape)
+		_, twice := pieces[stored]
+		if !ok || twice || stored == nil || len(stored.GetSlices()) > 0 || at.shape.Len() > missing ||
+			stored.GetDtype() != entry.GetDtype() || !stored.GetShape().Shape().Equal(at.shape) {
+			return nil, errPieces
 		}
-		for axis, extent := range slice.GetExtent() {
-			if extent.Length != nil && !b.narrow(axis, int(extent.GetStart()), int(extent.GetLength())) {
-				return nil, false
-			}
+		if err := c.checkSize(key, stored, dtype, at.shape); err != nil {
+			return nil, err
 		}
-		pieces[stored] = b
+		pieces[stored], missing = at, missing-at.shape.Len()
 	}
-	return pieces, true
+	if missing > 0 {
+		return nil, errPieces
+	}
+	return pieces, nil
+}
+
+func boxOf(slice *tfpb.TensorSliceProto, shape tensor.Shape) (box, bool) {
+	b := whole(shape)
+	if len(slice.GetExtent()) != len(shape) {
+		return b, false
+	}
+	for axis, extent := range slice.GetExtent() {
+		if extent.Length != nil && !b.narrow(axis, int(extent.GetStart()), int(extent.GetLength())) {
+			return b, false
+		}
+	}
+	return b, true
 }
 
 func (b box) overlap(other box) box {

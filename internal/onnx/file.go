@@ -1,0 +1,53 @@
+package onnx
+
+import (
+	"cmp"
+	"io/fs"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/importer"
+	"github.com/gerun/gerun/internal/limit"
+	"github.com/gerun/gerun/internal/onnx/onnxpb"
+	"github.com/gerun/gerun/tensor"
+)
+
+// file is what all the graphs of one model share.
+type file struct {
+	limits    limit.Limits
+	folder    fs.FS // nil when the model has none
+	custom    []importer.CustomOp
+	functions map[functionKey]*function
+	subBytes  map[*graph.Node]*subBytes // initializers that no tensor can hold as they are
+	described map[*graph.Node]bool
+	inlined   int // nodes made so far for the copies of functions
+	waiting   int // nodes whose mapping has begun and not ended
+
+	// unstored is the bytes of constants beyond what the files hold. Unread is what is left of each external file,
+	// passed has the attributes that a function has given to an op, and unpacked the matrices made from few-bit weights.
+	unstored int64
+	unread   map[string]int64
+	passed   map[*onnxpb.AttributeProto]bool
+	unpacked map[*tensor.Tensor]unpackedWeights
+
+	// refusal is a fault of the whole model, which no pruning can excuse.
+	refusal error
+}
+
+func newFile(folder fs.FS, limits limit.Limits) *file {
+	return &file{
+		limits: limits.OrDefault(), folder: folder, subBytes: map[*graph.Node]*subBytes{}, described: map[*graph.Node]bool{},
+		unread: map[string]int64{}, passed: map[*onnxpb.AttributeProto]bool{}, unpacked: map[*tensor.Tensor]unpackedWeights{},
+	}
+}
+
+// refuse records the first fault of the whole model, and returns that one.
+func (f *file) refuse(err error) error {
+	f.refusal = cmp.Or(f.refusal, err)
+	return f.refusal
+}
+
+// countUnstored accounts for a constant's bytes that no file holds, before they are allocated.
+func (f *file) countUnstored(bytes int64) error {
+	f.unstored += bytes
+	return f.refuse(importer.CheckUnstored(f.limits, f.unstored))
+}
