@@ -11,6 +11,7 @@ import (
 	"github.com/gerun/gerun"
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/op"
+	"github.com/gerun/gerun/streams"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -79,6 +80,44 @@ func ExampleCarry() {
 	// [101]
 	// [103]
 	// [106]
+}
+
+func ExampleProgram_Map() {
+	ctx := context.Background()
+	program := must(must(gerun.Load("examples/digits/model.pb")).Compile(ctx, gerun.Outputs("digit")))
+	defer program.Close()
+
+	batches := func(yield func(gerun.Feeds, error) bool) {
+		for _, size := range []int{4, 4, 1} {
+			images, err := tensor.New(tensor.Float32, size, 8, 8, 1)
+			if !yield(gerun.Feeds{"image": images}, err) {
+				return
+			}
+		}
+	}
+	for results, err := range program.Map(ctx, batches) {
+		fmt.Println(must(results, err).Get("digit"))
+	}
+	// Output:
+	// int64[4]
+	// int64[4]
+	// int64[1]
+}
+
+// A service that takes inputs from anyone bounds what they may cost.
+func ExampleOn() {
+	ctx := context.Background()
+	device := must(streams.NewDevice(streams.DeviceSpec{Cores: 2, MemoryBytes: 1 << 20, ConcurrentRuns: 8, QueuedRuns: 100}))
+	program := must(must(gerun.Load("examples/digits/model.pb")).Compile(ctx, gerun.On(device)))
+	defer program.Close()
+
+	for _, size := range []int{10_000, 1} {
+		_, err := program.Run(ctx, gerun.Feeds{"image": must(tensor.New(tensor.Float32, size, 8, 8, 1))})
+		fmt.Println("a batch of", size, "is past a limit:", errors.Is(err, gerun.ErrLimit))
+	}
+	// Output:
+	// a batch of 10000 is past a limit: true
+	// a batch of 1 is past a limit: false
 }
 
 func ExampleSession_Steps() {

@@ -95,11 +95,12 @@ type runSettings struct {
 	into     Feeds
 	observer actors.Observer
 	batch    Feeds // the feeds that Map passes through an iterator
-	// finish, if set, is called once the run is over, even if it failed.
-	finish func() error
+	// finish is called once the run is over, even if it failed.
+	finish []func() error
 }
 
-// Into has outputs written to the given tensors, by name, instead of new ones. Each must have the output's type and shape.
+// Into has outputs written to the given tensors, by name, instead of new ones. Each must have the output's type
+// and shape, and share no memory with a feed.
 func Into(buffers map[string]*tensor.Tensor) RunOption {
 	return func(s *runSettings) { s.into = buffers }
 }

@@ -67,8 +67,8 @@ func (s *Session) run(ctx context.Context, feeds Feeds, options []RunOption) (Re
 		return Results{}, err
 	}
 	outputs, err := main.executor.Run(ctx, actors.Request{Feeds: feeds, State: &s.state, Into: settings.into, Observer: settings.observer})
-	if settings.finish != nil {
-		err = errors.Join(err, settings.finish())
+	for _, finish := range settings.finish {
+		err = errors.Join(err, finish())
 	}
 	if err != nil {
 		return Results{}, err

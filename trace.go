@@ -16,12 +16,12 @@ func Trace(w io.Writer) RunOption {
 		first.Do(func() {
 			recorder := new(timeline.Recorder)
 			s.observer = s.observer.And(recorder.Observer())
-			s.finish = func() error {
+			s.finish = append(s.finish, func() error {
 				if err := recorder.Timeline().WriteChrome(w); err != nil {
 					return fmt.Errorf("writing the trace: %w", err)
 				}
 				return nil
-			}
+			})
 		})
 	}
 }

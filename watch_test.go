@@ -37,24 +37,23 @@ var three = gerun.Feeds{"x": tensor.Scalar(int64(3))}
 
 func TestEachTurnOfALoopHasItsOwnValue(t *testing.T) {
 	got := map[string]int64{}
-	watch := gerun.WatchValues(func(v gerun.Value) {
-		if v.Tensor.DType() == tensor.Int64 {
-			got[v.Name] = op.Value[int64](v.Tensor)
-		}
-	})
+	watch := gerun.WatchValues(func(v gerun.Value) { got[v.Name] = op.Value[int64](op.Must(v.Tensor.Convert(tensor.Int64))) })
 	if _, err := doubling(t, gerun.KeepValues()).Run(t.Context(), three, watch); err != nil {
 		t.Fatal(err)
 	}
-	if want := map[string]int64{"x": 3, "loop/body/twice": 6, "loop/body/twice@1": 12, "loop": 12}; !maps.Equal(got, want) {
+	want := map[string]int64{
+		"x": 3, "loop/cond/less": 1, "loop/body/twice": 6, "loop/cond/less@1": 1, "loop/body/twice@1": 12, "loop/cond/less@2": 0, "loop": 12,
+	}
+	if !maps.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
 
 func TestATraceIsOneDocumentWhoseFlowsRunForward(t *testing.T) {
-	var file bytes.Buffer
+	var file, second bytes.Buffer
 	program, trace := doubling(t), gerun.Trace(&file)
 	for range 2 {
-		if _, err := program.Run(t.Context(), three, trace); err != nil {
+		if _, err := program.Run(t.Context(), three, trace, gerun.Trace(&second)); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/call"
 	"github.com/gerun/gerun/internal/code"
 	"github.com/gerun/gerun/internal/memory"
-	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/streams"
 	"github.com/gerun/gerun/tensor"
 )
@@ -43,7 +43,7 @@ func (l *lane) record(task *code.Task, began time.Time) {
 		record.Outputs = append(record.Outputs, l.slots[slot])
 	}
 	if task.Kind == code.Compute {
-		record.FLOPs = op.Cost(task.Node.Computes, l.describe(task.Inputs), l.describe(task.Outputs))
+		record.FLOPs = call.Cost(task.Node.Computes, l.describe(task.Inputs), l.describe(task.Outputs))
 	}
 	l.cast.observer.Task(record)
 }

@@ -152,12 +152,6 @@ func (n *Node) Origin() Origin {
 	return Origin{n.name, n.Op.Spec().Name}
 }
 
-// InModel reports whether n is the one node that stands for a node of the model, and has that one's outputs.
-// It is meant for a graph that no pass has rewritten.
-func (n *Node) InModel() bool {
-	return n.ValueNames != nil || len(n.Origins) > 0 && n.Origins[0].Name == n.name
-}
-
 // From adds the origins of other nodes to n's, and returns n.
 func (n *Node) From(others ...*Node) *Node {
 	const searched = 16 // bounds the work when very many nodes merge into one

@@ -48,20 +48,6 @@ var ErrEndOfSequence = errors.New("the input sequence has ended")
 // Absent is the constant that stands for an optional input which is left out before one which is given.
 var Absent = tensor.Scalar(tensor.Object{})
 
-// Cost estimates the floating-point operations of one run of any op. Unknown dimensions count as one.
-func Cost(o graph.Op, inputs, outputs []graph.Desc) float64 {
-	if coster, ok := o.(Coster); ok {
-		return coster.Cost(inputs, outputs)
-	}
-	cost := 0.0
-	if _, computes := o.(Op); computes {
-		for _, d := range outputs {
-			cost += Elements(d)
-		}
-	}
-	return cost
-}
-
 // Elements estimates the size of a tensor. Unknown dimensions count as one.
 func Elements(d graph.Desc) float64 {
 	n := 1.0

@@ -24,7 +24,7 @@ type namedCopies map[*graph.Function]*graph.Function
 func (c namedCopies) name(g *graph.Graph) {
 	for _, n := range g.Nodes() {
 		n.Op = c.withCopies(n.Op)
-		if !n.InModel() || !makesValues(n) {
+		if !flow.InModel(n) || !makesValues(n) {
 			continue
 		}
 		for _, p := range n.Outs() {

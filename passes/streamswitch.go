@@ -25,7 +25,7 @@ func switchToStreamSwitch(g *graph.Graph, c *Config) error {
 			continue
 		}
 		data, predicate := n.In(0), n.In(1)
-		for graph.Is[graph.Identity](predicate.Node) && len(predicate.Node.Controls()) == 0 {
+		for isBareIdentity(predicate.Node) {
 			predicate = predicate.Node.In(0)
 		}
 		for index, side := range []bool{false, true} {
@@ -46,4 +46,10 @@ func switchToStreamSwitch(g *graph.Graph, c *Config) error {
 	}
 	g.Prune(g.Sink())
 	return flow.CheckBranchNesting(g, c.limits())
+}
+
+// isBareIdentity is false for one that holds its value in a branch, or names it for an observer.
+func isBareIdentity(n *graph.Node) bool {
+	identity, ok := n.Op.(graph.Identity)
+	return ok && identity.Value == "" && len(n.Controls()) == 0
 }

@@ -3,12 +3,12 @@ package streams
 import (
 	"strconv"
 
+	"github.com/gerun/gerun/internal/call"
 	"github.com/gerun/gerun/internal/code"
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/flow"
 	"github.com/gerun/gerun/internal/ops"
-	"github.com/gerun/gerun/op"
 )
 
 // Costs are in floating-point operations, of which a core does about fifty a nanosecond.
@@ -129,7 +129,7 @@ func costOf(u *flow.Unit) (cost float64) {
 		outputs = append(outputs, p.Desc())
 	}
 	defer func() { _ = recover() }() // an op may not make sense of its inputs; its kernel will say so
-	return op.Cost(u.Node.Op, u.Node.InputDescs(), outputs)
+	return call.Cost(u.Node.Op, u.Node.InputDescs(), outputs)
 }
 
 func firstNode(u *flow.Unit) *graph.Node {

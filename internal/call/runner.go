@@ -1,4 +1,4 @@
-// Package call runs kernels for the executors.
+// Package call runs kernels for the executors, and estimates their work.
 package call
 
 import (

@@ -75,7 +75,7 @@ func couldBeOutput(n *graph.Node) bool {
 	case graph.Const, graph.Input, graph.Switch, ops.Resource, ops.VariableIsSet, ops.Dataset:
 		return false
 	default:
-		return n.InModel() && n.NumOutputs() > 0 && n.Out(0).Desc().DType != tensor.Opaque && !incidentalOp.MatchString(n.Origin().Op)
+		return flow.InModel(n) && n.NumOutputs() > 0 && n.Out(0).Desc().DType != tensor.Opaque && !incidentalOp.MatchString(n.Origin().Op)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/flow"
 	"github.com/gerun/gerun/internal/importer"
 	"github.com/gerun/gerun/internal/ops"
 	"github.com/gerun/gerun/passes"
@@ -16,7 +17,7 @@ import (
 	"github.com/gerun/gerun/tensor"
 )
 
-// Summary says what a model holds and what it takes to run it.
+// Summary says what a model holds and what it takes to run it. It is public as gerun.Summary, with the types of its fields.
 type Summary struct {
 	// Tags and Signatures are those that a SavedModel offers, and Signature is the one described.
 	Tags       []string `json:"tags,omitempty"`
@@ -166,7 +167,7 @@ func (s *Summary) addInputs(declared []streams.Input, needed []*graph.Node) {
 func (s *Summary) count(g *graph.Graph) {
 	constants, variables := map[*tensor.Tensor]bool{}, map[string]bool{}
 	for _, n := range allNodes(g) {
-		if !n.InModel() {
+		if !flow.InModel(n) {
 			continue
 		}
 		s.Nodes++

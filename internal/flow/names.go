@@ -19,3 +19,9 @@ func FindInput(g *graph.Graph, name string) (graph.Port, error) {
 	}
 	return p, err
 }
+
+// InModel reports whether n is the one node that stands for a node of the model, and has that one's outputs.
+// It is meant for a graph that no pass has rewritten.
+func InModel(n *graph.Node) bool {
+	return n.ValueNames != nil || len(n.Origins) > 0 && n.Origins[0].Name == n.Name()
+}
