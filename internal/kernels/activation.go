@@ -1,7 +1,5 @@
 package kernels
 
-import "math"
-
 // ActivationKind names a function that can be fused into the kernel before it.
 type ActivationKind uint8
 
@@ -31,31 +29,30 @@ type Activation struct {
 // At returns the activation of x, which lies in the given channel. It defines
 // what the fast kernels compute, and serves float64 tensors.
 func (a *Activation) At(x float64, channel int) float64 {
-	alpha, beta := float64(a.Alpha), float64(a.Beta)
 	switch a.Kind {
-	case ActRelu:
-		return max(x, 0)
-	case ActClip:
-		return min(max(x, alpha), beta)
-	case ActLeakyRelu:
-		return max(x, 0) + alpha*min(x, 0)
-	case ActPRelu:
-		return max(x, 0) + float64(a.Slopes[channel])*min(x, 0)
-	case ActHardSigmoid:
-		return min(max(alpha*x+beta, 0), 1)
-	case ActHardSwish:
-		return x * min(max(alpha*x+beta, 0), 1)
-	case ActSigmoid:
-		return 1 / (1 + math.Exp(-x))
-	case ActTanh:
-		return math.Tanh(x)
-	case ActSwish:
-		return x / (1 + math.Exp(-x))
-	case ActGelu:
-		return x * math.Erfc(-x/math.Sqrt2) / 2
-	case ActGeluTanh:
-		return x * (1 + math.Tanh(math.Sqrt(2/math.Pi)*(x+0.044715*x*x*x))) / 2
-	default:
+	case ActNone:
 		return x
+	case ActPRelu:
+		return leak(x, float64(a.Slopes[channel]))
+	default:
+		return activationFunctions[a.Kind].At(x, float64(a.Alpha), float64(a.Beta))
+	}
+}
+
+var activationFunctions = [...]Function{
+	ActRelu: FnRelu, ActClip: FnClip, ActLeakyRelu: FnLeakyRelu, ActHardSigmoid: FnHardSigmoid, ActHardSwish: FnHardSwish,
+	ActSigmoid: FnSigmoid, ActTanh: FnTanh, ActSwish: FnSwish, ActGelu: FnGelu, ActGeluTanh: FnGeluTanh,
+}
+
+// Apply sets dst to the activation of src, which may be the same slice. For ActPRelu, src holds whole rows of channels.
+func (a *Activation) Apply(dst, src []float32) {
+	switch a.Kind {
+	case ActNone:
+		copy(dst[:len(src)], src)
+	case ActPRelu:
+		channels := len(a.Slopes)
+		OpPRelu.Combine(dst[:len(src)], channels, Operand{Data: src, RowStep: channels, Step: 1}, Operand{Data: a.Slopes, Step: 1})
+	default:
+		activationFunctions[a.Kind].Map(dst, src, a.Alpha, a.Beta)
 	}
 }

@@ -3,10 +3,6 @@ package kernels
 // The convolutions in this file are plain loops for any type of number. Each
 // adds to its first argument, and reports its multiplications to progress as it goes.
 
-type convNumber interface {
-	int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64 | float32 | float64
-}
-
 // eachFilterRow calls visit for every row of a group's filter at every pixel it
 // meets, with the offsets of its input element, first weight and first output.
 func (s *ConvShape) eachFilterRow(progress func(work int), visit func(x, w, y int)) {
@@ -25,7 +21,7 @@ func (s *ConvShape) eachFilterRow(progress func(work int), visit func(x, w, y in
 }
 
 // PlainConv adds the convolution of x by w to y.
-func PlainConv[T convNumber](y, x, w []T, s *ConvShape, progress func(work int)) {
+func PlainConv[T number](y, x, w []T, s *ConvShape, progress func(work int)) {
 	out := s.Out / s.Groups
 	s.eachFilterRow(progress, func(xAt, wAt, yAt int) {
 		for j, weight := range w[wAt:][:out] {
@@ -36,7 +32,7 @@ func PlainConv[T convNumber](y, x, w []T, s *ConvShape, progress func(work int))
 
 // PlainConvTranspose adds to x the gradient of the convolution's input, where y
 // is that of its output.
-func PlainConvTranspose[T convNumber](x, y, w []T, s *ConvShape, progress func(work int)) {
+func PlainConvTranspose[T number](x, y, w []T, s *ConvShape, progress func(work int)) {
 	out := s.Out / s.Groups
 	s.eachFilterRow(progress, func(xAt, wAt, yAt int) {
 		for j, weight := range w[wAt:][:out] {
@@ -47,7 +43,7 @@ func PlainConvTranspose[T convNumber](x, y, w []T, s *ConvShape, progress func(w
 
 // PlainConvFilterGradient adds to w the gradient of the filter, where y is that
 // of the output.
-func PlainConvFilterGradient[T convNumber](w, x, y []T, s *ConvShape, progress func(work int)) {
+func PlainConvFilterGradient[T number](w, x, y []T, s *ConvShape, progress func(work int)) {
 	out := s.Out / s.Groups
 	s.eachFilterRow(progress, func(xAt, wAt, yAt int) {
 		for j, gradient := range y[yAt:][:out] {

@@ -22,6 +22,3 @@ func (s isa) String() string {
 // it rather than call through function values, which would move their
 // arguments to the heap.
 var active = slices.Max(supportedISAs())
-
-// InstructionSet names the kernels in use: avx512, avx2, neon or go.
-func InstructionSet() string { return active.String() }

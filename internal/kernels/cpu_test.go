@@ -1,7 +1,5 @@
 package kernels
 
-import "testing"
-
 // forEachISA runs test once for every instruction set that this CPU supports.
 // It changes the whole package's choice, so its callers can't be parallel.
 func forEachISA[T interface{ Run(string, func(T)) bool }](t T, test func(T)) {
@@ -15,11 +13,4 @@ func withISA(set isa, f func()) {
 	defer func(previous isa) { active = previous }(active)
 	active = set
 	f()
-}
-
-func TestTheBestInstructionSetIsChosen(t *testing.T) {
-	sets := supportedISAs()
-	if got, want := InstructionSet(), sets[len(sets)-1].String(); got != want {
-		t.Errorf("InstructionSet() = %s, want %s", got, want)
-	}
 }

@@ -174,9 +174,9 @@ func TestRowKernelsMatchTheirTwins(t *testing.T) {
 		"min":       func(dst, x, _, _ []float32) { dst[0] = Min(x) },
 		"axpy":      func(dst, x, _, _ []float32) { Axpy(dst, 0.3, x) },
 		"softmax":   func(dst, x, _, _ []float32) { SoftmaxRow(dst, x) },
-		"layerNorm": func(dst, x, y, z []float32) { LayerNormRow(dst, x, y, z, 0.01) },
-		"noBias":    func(dst, x, y, _ []float32) { LayerNormRow(dst, x, y, nil, 0.01) },
-		"noScale":   func(dst, x, _, z []float32) { LayerNormRow(dst, x, nil, z, 0.01) },
+		"layerNorm": func(dst, x, y, z []float32) { layerNormRow(dst, x, y, z, 0.01) },
+		"noBias":    func(dst, x, y, _ []float32) { layerNormRow(dst, x, y, nil, 0.01) },
+		"noScale":   func(dst, x, _, z []float32) { layerNormRow(dst, x, nil, z, 0.01) },
 		"scaleShift": func(dst, x, y, z []float32) {
 			channels := min(len(x), 1+len(x)%40)
 			ScaleShift(dst, x[len(x)%channels:], y[len(y)-channels:], z[len(z)-channels:])
@@ -210,7 +210,7 @@ func TestRowKernelsOnWorkedExamples(t *testing.T) {
 		checkElements(t, "totals", []float32{Sum(nil), Max(nil), Min(nil), Sum(tenths), Dot(tenths, tenths)}, []float32{0, -infinity, infinity, 1e5, 1e4}, 2e-6, 0)
 		SoftmaxRow(got, []float32{1000, -infinity, 1000, -1e4})
 		checkElements(t, "softmax", got, []float32{0.5, 0, 0.5, 0}, 0, 0)
-		LayerNormRow(got, []float32{9998, 10002, 9998, 10002}, []float32{1, 2, 3, 4}, []float32{0, 0, 0, 1}, 0)
+		layerNormRow(got, []float32{9998, 10002, 9998, 10002}, []float32{1, 2, 3, 4}, []float32{0, 0, 0, 1}, 0)
 		checkElements(t, "layer norm", got, []float32{-1, 2, -3, 5}, 0, 0)
 		ScaleShift(got, []float32{1, 2, 3, 4}, []float32{10, 100}, []float32{1, 2})
 		checkElements(t, "scale and shift", got, []float32{11, 202, 31, 402}, 0, 0)
@@ -246,5 +246,10 @@ func BenchmarkElementwise(b *testing.B) {
 	}
 	benchmarkElements(b, "dot", func(dst, x, y []float32) { dst[0] = Dot(x, y) })
 	benchmarkElements(b, "softmax", func(dst, x, _ []float32) { SoftmaxRow(dst, x) })
-	benchmarkElements(b, "layerNorm", func(dst, x, y []float32) { LayerNormRow(dst, x, y, y, 1e-5) })
+	benchmarkElements(b, "layerNorm", func(dst, x, y []float32) { layerNormRow(dst, x, y, y, 1e-5) })
+}
+
+func layerNormRow(dst, src, scale, bias []float32, epsilon float32) {
+	mean, variance := Moments(src)
+	NormalizeRow(dst, src, scale, bias, mean, 1/float32(math.Sqrt(float64(variance+epsilon))))
 }

@@ -114,21 +114,3 @@ func (f Function) mapGo(dst, src []float32, alpha, beta float32) {
 		dst[i] = float32(define(float64(x), float64(alpha), float64(beta)))
 	}
 }
-
-var activationFunctions = [...]Function{
-	ActRelu: FnRelu, ActClip: FnClip, ActLeakyRelu: FnLeakyRelu, ActHardSigmoid: FnHardSigmoid, ActHardSwish: FnHardSwish,
-	ActSigmoid: FnSigmoid, ActTanh: FnTanh, ActSwish: FnSwish, ActGelu: FnGelu, ActGeluTanh: FnGeluTanh,
-}
-
-// Apply sets dst to the activation of src, which may be the same slice. For ActPRelu, src holds whole rows of channels.
-func (a *Activation) Apply(dst, src []float32) {
-	switch a.Kind {
-	case ActNone:
-		copy(dst[:len(src)], src)
-	case ActPRelu:
-		channels := len(a.Slopes)
-		OpPRelu.Combine(dst[:len(src)], channels, Operand{Data: src, RowStep: channels, Step: 1}, Operand{Data: a.Slopes, Step: 1})
-	default:
-		activationFunctions[a.Kind].Map(dst, src, a.Alpha, a.Beta)
-	}
-}

@@ -16,6 +16,10 @@ const (
 	operatorEnd
 )
 
+type number interface {
+	int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64 | float32 | float64
+}
+
 // Operand is a matrix that may repeat along either axis. Element (i, j) is Data[i*RowStep+j*Step], and Step is 0 or 1.
 type Operand struct {
 	Data          []float32
@@ -112,7 +116,7 @@ func (o Operator) combineRows(dst []float32, rows, columns int, a, b Operand) {
 }
 
 // CombineRow sets dst[i] to the operator of a[i*aStep] and b[i*bStep]. It defines what Combine computes, and serves the other types.
-func CombineRow[T float32 | float64 | int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64](o Operator, dst, a, b []T, aStep, bStep int) {
+func CombineRow[T number](o Operator, dst, a, b []T, aStep, bStep int) {
 	switch o {
 	case OpAdd:
 		for i := range dst {

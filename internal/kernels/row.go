@@ -57,15 +57,6 @@ func Moments(x []float32) (mean, variance float32) {
 	return mean, float32((total + float64(rowSpread(x, mean))) / n)
 }
 
-// LayerNormRow sets dst to (src - mean) * inverse * scale + bias, where inverse is 1/sqrt(variance + epsilon).
-// Dst may be src. Scale and bias are as long as src, or nil.
-func LayerNormRow(dst, src, scale, bias []float32, epsilon float32) (mean, inverse float32) {
-	mean, variance := Moments(src)
-	inverse = 1 / float32(math.Sqrt(float64(variance+epsilon)))
-	NormalizeRow(dst, src, scale, bias, mean, inverse)
-	return mean, inverse
-}
-
 // NormalizeRow sets dst to (src - mean) * factor * scale + bias. Dst may be src. Scale and bias are as long as src, or nil.
 func NormalizeRow(dst, src, scale, bias []float32, mean, factor float32) {
 	dst = dst[:len(src)]

@@ -14,7 +14,7 @@ func init() {
 		"SequenceConstruct": func(n *node) []graph.Port {
 			list := n.sequenceFor(n.In(0))
 			for _, item := range n.Inputs() {
-				list = n.Add(ops.ListPush{}, list, item)
+				list = n.Add(ops.ListInsert{}, list, item)
 			}
 			return []graph.Port{list}
 		},

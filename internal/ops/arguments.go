@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -52,26 +51,86 @@ func axisOf(axis, rank int) int {
 	return index
 }
 
-// knownAxis is axisOf for Infer, where the rank may be unknown.
-func knownAxis(axis, rank int) (int, bool) {
-	if axis < 0 {
-		axis += rank
+// appendOptionalInts is appendInts for an input that may be left out.
+func appendOptionalInts(to []int, t *tensor.Tensor) []int {
+	if t == nil {
+		return to
 	}
-	return axis, axis >= 0 && axis < rank
+	return appendInts(to, t)
 }
 
-// knownInts returns the elements of an integer constant, for Infer.
-func knownInts(d graph.Desc) ([]int, bool) {
-	if d.Value == nil || !d.DType.IsInteger() {
-		return nil, false
+// sameTypes ends the running kernel unless both tensors have one element type.
+func sameTypes(a, b *tensor.Tensor) {
+	if a.DType() != b.DType() {
+		op.Check(fmt.Errorf("types %s and %s differ", a.DType(), b.DType()))
 	}
-	return appendInts(nil, d.Value), true
 }
 
-// around splits a shape at an axis: the elements before it, its length, and the elements after it.
-func around(shape tensor.Shape, axis int) (outer, length, inner int) {
-	return shape[:axis].Len(), shape[axis], shape[axis+1:].Len()
+// inType returns t, or a converted copy if it has another type.
+func inType(c *op.Call, t *tensor.Tensor, dtype tensor.DType) *tensor.Tensor {
+	if t.DType() == dtype {
+		return t
+	}
+	converted := c.Alloc(dtype, t.Shape()...)
+	convertInto(c, converted, t)
+	return converted
 }
 
-// one is the result of Infer for an op with one output.
-func one(d graph.Desc) []graph.Desc { return []graph.Desc{d} }
+// wideIndices returns the elements of a tensor of any integer type. They must not be written.
+func wideIndices(c *op.Call, t *tensor.Tensor) []int64 {
+	if !t.DType().IsInteger() {
+		op.Check(fmt.Errorf("want integers, got %s", t))
+	}
+	return op.Values[int64](inType(c, t, tensor.Int64))
+}
+
+// asFloat32 returns the elements of a numeric tensor, converted if need be.
+func asFloat32(c *op.Call, t *tensor.Tensor) []float32 {
+	return op.Values[float32](inType(c, t, tensor.Float32))
+}
+
+// asFloat64 is asFloat32 for float64.
+func asFloat64(c *op.Call, t *tensor.Tensor) []float64 {
+	return op.Values[float64](inType(c, t, tensor.Float64))
+}
+
+// appendShapeInput appends the elements of a tensor that holds a shape, or ends the running kernel if it is not a valid one.
+func appendShapeInput(to []int, t *tensor.Tensor) []int {
+	to = appendInts(to, t)
+	op.Must(tensor.Shape(to).Count())
+	return to
+}
+
+// singleElement returns t, or ends the running kernel unless it has exactly one element.
+func singleElement(t *tensor.Tensor) *tensor.Tensor {
+	if t.Len() != 1 {
+		op.Check(fmt.Errorf("want a single value, got %s", t))
+	}
+	return t
+}
+
+// checkedIndices returns indices that all lie in [0, length), or ends the running kernel. They must not be written.
+func checkedIndices(c *op.Call, t *tensor.Tensor, length int, fromEnd bool) []int64 {
+	indices, p := wideIndices(c, t), paceOf(c)
+	for _, index := range indices {
+		if uint64(index) >= uint64(length) {
+			resolved := indexScratch(c, len(indices))
+			for i, index := range indices {
+				p.spend(2)
+				resolved[i] = checkedIndex(index, length, fromEnd)
+			}
+			return resolved
+		}
+	}
+	return indices
+}
+
+func checkedIndex(index int64, length int, fromEnd bool) int64 {
+	if uint64(index) < uint64(length) {
+		return index
+	}
+	if !fromEnd || index >= 0 || index < -int64(length) {
+		op.Check(fmt.Errorf("index %d is out of range for a length of %d", index, length))
+	}
+	return index + int64(length)
+}

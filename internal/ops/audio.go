@@ -3,6 +3,7 @@ package ops
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"math"
 	"math/bits"
 
@@ -34,8 +35,7 @@ func (o DecodeWav) Run(c *op.Call) error {
 		return err
 	}
 	shape := o.shape(sound.Frames, sound.Channels)
-	dst := op.Values[float32](c.Output(0, tensor.Float32, shape...))
-	clear(dst)
+	dst := op.Values[float32](zeroedOutput(c, 0, tensor.Float32, shape...))
 	for frame := range min(shape[0], sound.Frames) {
 		for channel := range shape[1] {
 			dst[frame*shape[1]+channel] = sound.At(frame, min(channel, sound.Channels-1))
@@ -129,5 +129,34 @@ func (o CosineWindow) Run(c *op.Call) error {
 		cos := math.Cos(2 * math.Pi * float64(i) / period)
 		dst[i] = o.Terms[0] - o.Terms[1]*cos + o.Terms[2]*(2*cos*cos-1)
 	}
+	return nil
+}
+
+// Frames cuts signals [batch, samples] or [batch, samples, parts] into [batch, frames, length, parts].
+// Inputs: signals, the step from one frame to the next, length.
+type Frames struct{}
+
+func (Frames) Spec() graph.Spec { return graph.Spec{Name: "Frames", Inputs: 3, Outputs: 1} }
+
+func (Frames) Infer(in []graph.Desc) []graph.Desc {
+	y := graph.Describe(in[0].DType, in[0].Dim(0), -1, -1, in[0].Dim(2))
+	if length, _ := knownInts(in[2]); len(length) == 1 && length[0] > 0 {
+		y.Shape[2] = length[0]
+	}
+	return one(y)
+}
+
+func (Frames) Run(c *op.Call) error {
+	x, step, length := c.In(0), intOf(c.In(1)), intOf(c.In(2))
+	if x.Rank() != 2 && x.Rank() != 3 || !x.DType().IsPlain() {
+		return errors.New("want signals of shape [batch, samples] or [batch, samples, parts]")
+	}
+	batch, samples, parts := around(x.Shape(), 1)
+	if step < 1 || length < 1 || length > samples {
+		return fmt.Errorf("cannot cut %d samples into frames of %d, %d apart", samples, length, step)
+	}
+	frames := (samples-length)/step + 1
+	walk := []course{{count: batch, from: samples * parts}, {count: frames, from: min(step, samples) * parts}, {count: length * parts, from: 1}}
+	c.Set(0, readStrided(c, x, 0, walk, []int{batch, frames, length, parts}))
 	return nil
 }

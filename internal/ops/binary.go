@@ -192,9 +192,7 @@ func runSpecialPow(c *op.Call) bool {
 }
 
 func runCheapPow(c *op.Call, base, exponent *tensor.Tensor) bool {
-	if exponent.DType() != tensor.Float32 {
-		exponent = c.Apply(Cast{To: tensor.Float32}, exponent)
-	}
+	exponent = inType(c, exponent, tensor.Float32)
 	switch op.Value[float32](exponent) {
 	case 1:
 		c.Set(0, base)

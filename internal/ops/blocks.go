@@ -7,26 +7,7 @@ import (
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/op"
-	"github.com/gerun/gerun/tensor"
 )
-
-// regroup sees x under the split shape, permutes those axes, and gives the result the final shape.
-func regroup(c *op.Call, x *tensor.Tensor, split, perm, final []int) *tensor.Tensor {
-	var inOrder, permuted courses
-	source, walk := appendCourses(inOrder[:0], split), permuted[:0]
-	for _, axis := range perm {
-		walk = append(walk, source[axis])
-	}
-	return readStrided(c, x, 0, walk, final)
-}
-
-// dimQuotient divides a dimension that may not be known, and reports whether nothing is left over.
-func dimQuotient(dim, divisor int) (int, bool) {
-	if dim < 0 || divisor <= 0 {
-		return -1, divisor > 0
-	}
-	return dim / divisor, dim%divisor == 0
-}
 
 // DepthToSpace spreads each pixel's channels over a square of Block by Block pixels.
 type DepthToSpace struct {

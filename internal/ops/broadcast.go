@@ -30,14 +30,6 @@ func appendBroadcast(to []int, shapes ...tensor.Shape) []int {
 	return to
 }
 
-// dimFromEnd counts from 1, and takes a shape to start with any number of ones.
-func dimFromEnd(shape tensor.Shape, fromEnd int) int {
-	if fromEnd > len(shape) {
-		return 1
-	}
-	return shape[len(shape)-fromEnd]
-}
-
 // inferBroadcast is appendBroadcast for Infer.
 func inferBroadcast(dtype tensor.DType, in ...graph.Desc) graph.Desc {
 	rank := 0

@@ -90,6 +90,7 @@ func TestWorkThatIsNotSplitNoticesCancellation(t *testing.T) {
 		{Op: ops.FFT{}, In: list{floats(n / 2), indexOf(0)}},
 		{Op: ops.FFT{}, In: list{floats(n/2 - 1), indexOf(0)}},
 		{Op: ops.RNN{}, In: list{floats(n/4, 1, 1), floats(1, 1, 1), floats(1, 1, 1)}},
+		{Op: ops.RNN{}, In: list{zeros(tensor.Float64, n/4, 1, 1), zeros(tensor.Float64, 1, 1, 1), zeros(tensor.Float64, 1, 1, 1)}},
 		{Op: chainOfBranches(1024, 1024), In: list{floats(1, 1)}},
 		{Op: ops.SparseMatMul{}, In: list{indices(1024, 2), floats(1024), indexList(1, 1), floats(1, 4096)}},
 		{Op: ops.CountNGrams{Starts: shape{0}, Columns: shape{0}, Longest: 1, Skips: 1024}, In: list{indices(1024), indices(1)}},

@@ -82,7 +82,7 @@ func castToText(c *op.Call, x *tensor.Tensor) {
 	texts, p := op.Values[string](c.Output(0, tensor.String, x.Shape()...)), paceOf(c)
 	switch {
 	case x.DType().IsFloat():
-		for i, v := range op.Values[float64](c.Apply(Cast{To: tensor.Float64}, x)) {
+		for i, v := range asFloat64(c, x) {
 			p.spend(costOfText(""))
 			texts[i] = infinityAsONNXSpellsIt.Replace(strconv.FormatFloat(v, 'g', 8, 64))
 		}
@@ -92,7 +92,7 @@ func castToText(c *op.Call, x *tensor.Tensor) {
 			texts[i] = strconv.FormatUint(v, 10)
 		}
 	default:
-		for i, v := range op.Values[int64](c.Apply(Cast{To: tensor.Int64}, x)) {
+		for i, v := range op.Values[int64](inType(c, x, tensor.Int64)) {
 			p.spend(costOfText(""))
 			texts[i] = strconv.FormatInt(v, 10)
 		}
@@ -120,7 +120,7 @@ func (o Bitcast) Infer(in []graph.Desc) []graph.Desc {
 	if shape, err := o.appendShape(nil, in[0].DType, in[0].Shape); in[0].Ranked && err == nil {
 		return one(graph.Describe(o.To, shape...))
 	}
-	return one(graph.Desc{DType: o.To})
+	return onlyType(o.To)
 }
 
 func (o Bitcast) appendShape(to []int, from tensor.DType, shape tensor.Shape) ([]int, error) {

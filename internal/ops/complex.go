@@ -66,14 +66,14 @@ func (Complex) Run(c *op.Call) error {
 	if !re.Shape().Equal(im.Shape()) {
 		return errors.New("the real and the imaginary parts differ in shape")
 	}
-	forFloats[complexKernels](re.DType()).joinParts(c.Output(0, complexTypeOf(re.DType()), re.Shape()...), re, im)
+	forFloats[complexKernels](re.DType()).makeComplex(c.Output(0, complexTypeOf(re.DType()), re.Shape()...), re, im)
 	return nil
 }
 
 type complexKernels interface {
 	takePart(c *op.Call, kind ComplexPartKind, y, x *tensor.Tensor)
 	conjugate(y, x *tensor.Tensor)
-	joinParts(y, re, im *tensor.Tensor)
+	makeComplex(y, re, im *tensor.Tensor)
 }
 
 func (floats[T]) takePart(c *op.Call, kind ComplexPartKind, y, x *tensor.Tensor) {
@@ -101,7 +101,7 @@ func (floats[T]) conjugate(y, x *tensor.Tensor) {
 	}
 }
 
-func (floats[T]) joinParts(y, re, im *tensor.Tensor) {
+func (floats[T]) makeComplex(y, re, im *tensor.Tensor) {
 	dst, imaginary := partsOf[T](y), op.Values[T](im)
 	for i, v := range op.Values[T](re) {
 		dst[2*i], dst[2*i+1] = v, imaginary[i]

@@ -101,20 +101,11 @@ func convOutputShape(to []int, s *kernels.ConvShape, rank int) tensor.Shape {
 	return append(to, s.Out)
 }
 
-// unknownDims returns d's shape, or one of the given rank that says nothing.
-func unknownDims(d graph.Desc, rank int) tensor.Shape {
-	shape := make(tensor.Shape, max(rank, 0))
-	for i := range shape {
-		shape[i] = d.Dim(i)
-	}
-	return shape
-}
-
 func (o Conv) Infer(in []graph.Desc) []graph.Desc {
 	rank := max(in[0].Rank(), in[1].Rank())
-	shape, filter := unknownDims(in[0], rank), unknownDims(in[1], rank)
+	shape, filter := dimsOf(in[0], rank), dimsOf(in[1], rank)
 	if checkConvRanks(&o.Window, shape, filter) != nil {
-		return one(graph.Desc{DType: in[0].DType})
+		return onlyType(in[0].DType)
 	}
 	for i, kernel := range filter[:rank-2] {
 		if shape[1+i] >= 0 && kernel > 0 {
@@ -139,7 +130,7 @@ func (o *Conv) knownGeometry(x graph.Desc, filter tensor.Shape) (s kernels.ConvS
 	if len(filter) < 3 {
 		return s, false, errors.New("the filter has too few dimensions")
 	}
-	image := unknownDims(x, len(filter))
+	image := dimsOf(x, len(filter))
 	switch channels := &image[len(image)-1]; {
 	case o.Groups > 0 && !o.Depthwise:
 		*channels = o.Groups * filter[len(filter)-2]
@@ -210,7 +201,7 @@ type plainConvolver interface {
 }
 
 func (numbers[T]) convolvePlainly(c *op.Call, s kernels.ConvShape, y *tensor.Tensor) {
-	clear(op.Values[T](y))
+	clearTensor(c, y)
 	if y.Len() > 0 {
 		p := paceOf(c)
 		kernels.PlainConv(op.Values[T](y), op.Values[T](c.In(0)), op.Values[T](c.In(1)), &s, p.spend)

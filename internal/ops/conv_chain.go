@@ -31,7 +31,7 @@ func (o Conv) Chainable(in []graph.Desc) (Conv, bool) {
 	if !o.Depthwise {
 		o.Groups = s.Groups
 	}
-	plainBias := len(in) <= BiasInput || in[BiasInput].Value == op.Absent ||
+	plainBias := !isGiven(in, BiasInput) ||
 		in[BiasInput].Ranked && in[BiasInput].Shape.Equal(tensor.Shape{s.Out})
 	return o, plainBias && (o.Activation.Kind != kernels.ActPRelu || len(o.Activation.Slopes) == s.Out)
 }

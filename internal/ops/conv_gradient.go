@@ -24,7 +24,7 @@ func (ConvFilterGradient) Infer(in []graph.Desc) []graph.Desc {
 	if shape, ok := knownInts(in[1]); ok {
 		return one(graph.Describe(in[0].DType, shape...))
 	}
-	return one(graph.Desc{DType: in[0].DType})
+	return onlyType(in[0].DType)
 }
 
 func (ConvFilterGradient) Cost(in, out []graph.Desc) float64 { return convCost(out[0], in[2]) }
@@ -58,7 +58,7 @@ type plainCorrelator interface {
 }
 
 func (numbers[T]) correlatePlainly(c *op.Call, s kernels.ConvShape, dw *tensor.Tensor) {
-	clear(op.Values[T](dw))
+	clearTensor(c, dw)
 	if c.In(2).Len() > 0 {
 		p := paceOf(c)
 		kernels.PlainConvFilterGradient(op.Values[T](dw), op.Values[T](c.In(0)), op.Values[T](c.In(2)), &s, p.spend)

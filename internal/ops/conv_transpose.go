@@ -117,11 +117,11 @@ func (o *ConvTranspose) geometry(image, filter tensor.Shape, given *tensor.Tenso
 
 func (o ConvTranspose) Infer(in []graph.Desc) []graph.Desc {
 	rank := max(in[0].Rank(), in[1].Rank())
-	shape, filter := unknownDims(in[0], rank), unknownDims(in[1], rank)
+	shape, filter := dimsOf(in[0], rank), dimsOf(in[1], rank)
 	if o.check(shape, filter) != nil {
-		return one(graph.Desc{DType: in[0].DType})
+		return onlyType(in[0].DType)
 	}
-	shaped := len(in) > convTransposeShapeInput && in[convTransposeShapeInput].Value != op.Absent
+	shaped := isGiven(in, convTransposeShapeInput)
 	for i, kernel := range filter[:rank-2] {
 		if !shaped && shape[1+i] >= 0 && kernel > 0 {
 			shape[1+i] = max(o.spread(i, shape[1+i], kernel).Input, -1)
@@ -215,7 +215,7 @@ type plainSpreader interface {
 }
 
 func (numbers[T]) spreadPlainly(c *op.Call, s kernels.ConvShape, y *tensor.Tensor) {
-	clear(op.Values[T](y))
+	clearTensor(c, y)
 	if y.Len() > 0 && c.In(0).Len() > 0 {
 		p := paceOf(c)
 		kernels.PlainConvTranspose(op.Values[T](y), op.Values[T](c.In(0)), op.Values[T](c.In(1)), &s, p.spend)

@@ -31,7 +31,7 @@ func (o CTCGreedyDecode) Run(c *op.Call) error {
 	}
 	times, classes := x.Shape()[0], x.Shape()[2]
 	blank := int(checkedIndex(int64(o.Blank), classes, true))
-	scores, costs := op.Values[float64](inType(c, x, tensor.Float64)), zeroedTensor(c, tensor.Float64, len(lengths), 1)
+	scores, costs := asFloat64(c, x), zeroedTensor(c, tensor.Float64, len(lengths), 1)
 	var decoded []int
 	splits, p := []int{0}, paceOf(c)
 	for sequence, length := range lengths {

@@ -44,20 +44,27 @@ func (numbers[T]) accumulate(c *op.Call, o Cumulative) {
 			if o.Product {
 				total = 1
 			}
-			for range length {
-				p.spend(2)
-				before := total
-				if o.Product {
-					total *= src[at]
-				} else {
-					total += src[at]
-				}
-				dst[at] = total
-				if o.Exclusive {
-					dst[at] = before
-				}
-				at += step
+			for from, to := range p.spans(length, 2) {
+				total = accumulateLine(o, dst, src, at+from*step, step, to-from, total)
 			}
 		}
 	})
+}
+
+// accumulateLine goes on from a total through count elements, which lie step apart.
+func accumulateLine[T number](o Cumulative, dst, src []T, at, step, count int, total T) T {
+	for range count {
+		before := total
+		if o.Product {
+			total *= src[at]
+		} else {
+			total += src[at]
+		}
+		dst[at] = total
+		if o.Exclusive {
+			dst[at] = before
+		}
+		at += step
+	}
+	return total
 }

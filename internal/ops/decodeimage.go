@@ -43,28 +43,31 @@ func (o DecodeImage) Run(c *op.Call) error {
 		return errors.New("decoding all frames of a GIF is not supported")
 	}
 	channels := cmp.Or(o.Channels, picture.Channels)
-	wide := c.Alloc(tensor.Uint16, picture.Height, picture.Width, channels)
-	samples := op.Values[uint16](wide)
-	c.Parallel(picture.Height, 30*picture.Width, func(lo, hi int) {
-		for y := lo; y < hi; y++ {
-			picture.Row(samples[y*picture.Width*channels:], y, channels)
+	y, width := c.Output(0, o.DType, picture.Height, picture.Width, channels), picture.Width*channels
+	c.Parallel(picture.Height, formulaCost*picture.Width, func(lo, hi int) {
+		samples := make([]uint16, width)
+		for row := lo; row < hi; row++ {
+			picture.Row(samples, row, channels)
+			storeSamples(y, row*width, samples)
 		}
 	})
-	switch o.DType {
+	return nil
+}
+
+// storeSamples scales 16-bit samples to y's type, and writes them from element at on.
+func storeSamples(y *tensor.Tensor, at int, samples []uint16) {
+	switch y.DType() {
 	case tensor.Uint16:
-		c.Set(0, wide)
+		copy(op.Values[uint16](y)[at:], samples)
 	case tensor.Uint8:
-		dst := op.Values[uint8](c.Output(0, o.DType, wide.Shape()...))
+		dst := op.Values[uint8](y)[at:]
 		for i, sample := range samples {
-			p.spend(1)
 			dst[i] = uint8(sample >> 8)
 		}
 	default:
-		dst := op.Values[float32](c.Output(0, o.DType, wide.Shape()...))
+		dst := op.Values[float32](y)[at:]
 		for i, sample := range samples {
-			p.spend(1)
 			dst[i] = float32(sample) / math.MaxUint16
 		}
 	}
-	return nil
 }

@@ -144,7 +144,7 @@ func paddedTensor(c *op.Call, x, padding *tensor.Tensor, shape []int) *tensor.Te
 		return zeroedTensor(c, x.DType(), shape...)
 	}
 	sameTypes(x, padding)
-	return fillTensor(c, c.Alloc(x.DType(), shape...), singleElement(padding))
+	return filledWith(c, singleElement(padding), shape)
 }
 
 // inferBandRank describes x with a rank that changes by one if k is a single diagonal.

@@ -74,3 +74,10 @@ func unsupportedType(dtype tensor.DType) error { return fmt.Errorf("type %s is n
 func raw[T tensor.Element](t *tensor.Tensor) []T { return memory.As[T](t) }
 
 func isHalfWidth(dtype tensor.DType) bool { return dtype == tensor.Float16 || dtype == tensor.BFloat16 }
+
+func rawOrNil[T float](t *tensor.Tensor) []T {
+	if t == nil {
+		return nil
+	}
+	return raw[T](t)
+}

@@ -11,4 +11,6 @@
 //   - An op that computes in float32 gets float16 and bfloat16 from Spec.Widen.
 //   - A kernel checks every shape and index that it relies on, and handles tensors with no elements.
 //   - Output memory is not zeroed. Small runs allocate nothing on Go's heap.
+//   - Long work goes in Call.Parallel, and keeps a pace where one item may be long. What a kernel builds on
+//     Go's heap, and is not in proportion to its inputs, goes through a budget or checkScratch.
 package ops

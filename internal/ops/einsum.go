@@ -31,7 +31,7 @@ func (o Einsum) Infer(in []graph.Desc) []graph.Desc {
 	if e := o.parseKnown(in); e != nil {
 		return one(graph.Describe(in[0].DType, e.shape(e.result)...))
 	}
-	return one(graph.Desc{DType: in[0].DType})
+	return onlyType(in[0].DType)
 }
 
 func (o Einsum) Cost(in, _ []graph.Desc) float64 {

@@ -100,7 +100,7 @@ func (LooseEqual) Spec() graph.Spec {
 
 func (LooseEqual) Infer(in []graph.Desc) []graph.Desc {
 	if !surelyBroadcast(in[0].Shape, in[1].Shape) {
-		return one(graph.Desc{DType: tensor.Bool})
+		return onlyType(tensor.Bool)
 	}
 	return one(inferBroadcast(tensor.Bool, in...))
 }

@@ -25,14 +25,6 @@ func (Fill) Run(c *op.Call) error {
 	return nil
 }
 
-// singleElement returns t, or ends the running kernel unless it has exactly one element.
-func singleElement(t *tensor.Tensor) *tensor.Tensor {
-	if t.Len() != 1 {
-		op.Check(fmt.Errorf("want a single value, got %s", t))
-	}
-	return t
-}
-
 // FillLike makes zeros, or ones, of x's type and shape.
 type FillLike struct{ Ones bool }
 
@@ -49,7 +41,7 @@ func (o FillLike) Run(c *op.Call) error {
 	case o.Ones:
 		fillTensor(c, c.Output(0, x.DType(), x.Shape()...), inType(c, integerOne, x.DType()))
 	default:
-		c.Set(0, zeroedTensor(c, x.DType(), x.Shape()...))
+		zeroedOutput(c, 0, x.DType(), x.Shape()...)
 	}
 	return nil
 }

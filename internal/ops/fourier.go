@@ -34,7 +34,7 @@ func (o FFT) Infer(in []graph.Desc) []graph.Desc {
 		if axis, ok := knownAxis(axes[0], x.Rank()); ok {
 			copy(y.Shape, x.Shape)
 			n := o.defaultLength(x.Shape[axis])
-			if len(in) > 2 && in[2].Value != op.Absent {
+			if isGiven(in, 2) {
 				lengths, _ := knownInts(in[2])
 				n = append(lengths, -1)[0]
 			}
@@ -164,33 +164,4 @@ func (floats[T]) transformLines(c *op.Call, l fourierLines, y, x *tensor.Tensor)
 			}
 		}
 	})
-}
-
-// Frames cuts signals [batch, samples] or [batch, samples, parts] into [batch, frames, length, parts].
-// Inputs: signals, the step from one frame to the next, length.
-type Frames struct{}
-
-func (Frames) Spec() graph.Spec { return graph.Spec{Name: "Frames", Inputs: 3, Outputs: 1} }
-
-func (Frames) Infer(in []graph.Desc) []graph.Desc {
-	y := graph.Describe(in[0].DType, in[0].Dim(0), -1, -1, in[0].Dim(2))
-	if length, _ := knownInts(in[2]); len(length) == 1 && length[0] > 0 {
-		y.Shape[2] = length[0]
-	}
-	return one(y)
-}
-
-func (Frames) Run(c *op.Call) error {
-	x, step, length := c.In(0), intOf(c.In(1)), intOf(c.In(2))
-	if x.Rank() != 2 && x.Rank() != 3 || !x.DType().IsPlain() {
-		return errors.New("want signals of shape [batch, samples] or [batch, samples, parts]")
-	}
-	batch, samples, parts := around(x.Shape(), 1)
-	if step < 1 || length < 1 || length > samples {
-		return fmt.Errorf("cannot cut %d samples into frames of %d, %d apart", samples, length, step)
-	}
-	frames := (samples-length)/step + 1
-	walk := []course{{count: batch, from: samples * parts}, {count: frames, from: min(step, samples) * parts}, {count: length * parts, from: 1}}
-	c.Set(0, readStrided(c, x, 0, walk, []int{batch, frames, length, parts}))
-	return nil
 }

@@ -28,7 +28,7 @@ func (o Gather) Infer(in []graph.Desc) []graph.Desc {
 	}
 	batch := o.batch(indices.Rank())
 	axis, ok := batch, true
-	if len(in) > 2 && in[2].Value != op.Absent {
+	if isGiven(in, 2) {
 		axis, ok = constantAxis(in[2], x.Rank())
 	}
 	if !ok {
@@ -75,32 +75,6 @@ func (o Gather) Run(c *op.Call) error {
 		gathering{rows: rows, each: len(rows) / batches, sharing: outer / batches, length: length, inner: inner}.run(c, result, x)
 	}
 	return nil
-}
-
-// checkedIndices returns indices that all lie in [0, length), or ends the running kernel. They must not be written.
-func checkedIndices(c *op.Call, t *tensor.Tensor, length int, fromEnd bool) []int64 {
-	indices, p := wideIndices(c, t), paceOf(c)
-	for _, index := range indices {
-		if uint64(index) >= uint64(length) {
-			resolved := indexScratch(c, len(indices))
-			for i, index := range indices {
-				p.spend(2)
-				resolved[i] = checkedIndex(index, length, fromEnd)
-			}
-			return resolved
-		}
-	}
-	return indices
-}
-
-func checkedIndex(index int64, length int, fromEnd bool) int64 {
-	if uint64(index) < uint64(length) {
-		return index
-	}
-	if !fromEnd || index >= 0 || index < -int64(length) {
-		op.Check(fmt.Errorf("index %d is out of range for a length of %d", index, length))
-	}
-	return index + int64(length)
 }
 
 // gathering sees its source as blocks of length rows, of inner elements each. From every block it takes each rows:

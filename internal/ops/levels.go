@@ -20,12 +20,12 @@ func (Bucketize) Infer(in []graph.Desc) []graph.Desc { return one(in[0].As(tenso
 func (o Bucketize) Run(c *op.Call) error {
 	x := c.In(0)
 	if x.DType().IsInteger() { // TensorFlow compares an integer as a float32
-		x = c.Apply(Cast{To: tensor.Float32}, x)
+		x = inType(c, x, tensor.Float32)
 	} else if !x.DType().IsFloat() {
 		return unsupportedType(x.DType())
 	}
 	buckets, p := op.Values[int32](c.Output(0, tensor.Int32, x.Shape()...)), paceOf(c)
-	for i, v := range op.Values[float64](c.Apply(Cast{To: tensor.Float64}, x)) {
+	for i, v := range asFloat64(c, x) {
 		p.spend(formulaCost)
 		buckets[i] = int32(sort.Search(len(o.Boundaries), func(b int) bool { return v < float64(o.Boundaries[b]) }))
 	}

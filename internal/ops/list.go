@@ -122,9 +122,6 @@ func (o ListNew) Run(c *op.Call) error {
 // Inputs: the list, the item, and optionally the index.
 type ListInsert struct{}
 
-// ListPush appends an item to a list. Inputs: the list, the item.
-type ListPush = ListInsert
-
 func (ListInsert) Spec() graph.Spec {
 	return graph.Spec{Name: "ListInsert", Inputs: 2, Optional: 1, Outputs: 1}
 }
@@ -257,7 +254,7 @@ func (ListItemShape) Spec() graph.Spec {
 	return graph.Spec{Name: "ListItemShape", Inputs: 1, Outputs: 1}
 }
 
-func (ListItemShape) Infer([]graph.Desc) []graph.Desc { return one(graph.Desc{DType: tensor.Int64}) }
+func (ListItemShape) Infer([]graph.Desc) []graph.Desc { return onlyType(tensor.Int64) }
 
 func (ListItemShape) Run(c *op.Call) error {
 	item := listOf(c.In(0)).Item

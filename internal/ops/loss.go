@@ -3,6 +3,7 @@ package ops
 import (
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/op"
@@ -91,4 +92,35 @@ func (floats[T]) subtractLabels(probabilities *tensor.Tensor, labels []int64) {
 	for row, label := range labels {
 		values[row*classes+int(label)]--
 	}
+}
+
+// InTopK tells for each row of scores whether fewer than k are above its target's. Inputs: scores, targets, k.
+// It is false for a target that is out of range, and for a row with a score that is not finite.
+type InTopK struct{}
+
+func (InTopK) Spec() graph.Spec {
+	return graph.Spec{Name: "InTopK", Inputs: 3, Outputs: 1, Widen: true}
+}
+
+func (InTopK) Infer(in []graph.Desc) []graph.Desc {
+	return one(graph.Describe(tensor.Bool, max(in[0].Dim(0), in[1].Dim(0))))
+}
+
+func (InTopK) Run(c *op.Call) error {
+	shape, scores, targets, k := c.In(0).Shape(), op.Values[float32](c.In(0)), wideIndices(c, c.In(1)), intOf(c.In(2))
+	if len(shape) != 2 || c.In(1).Rank() != 1 || shape[0] != len(targets) {
+		return errors.New("want a matrix of scores, and a target for each row")
+	}
+	hits := op.Values[bool](c.Output(0, tensor.Bool, len(targets)))
+	for i, target := range targets {
+		row, above := scores[i*shape[1]:][:shape[1]], 0
+		hits[i] = target >= 0 && target < int64(len(row))
+		for j := 0; j < len(row) && hits[i]; j++ {
+			if row[j] > row[target] {
+				above++
+			}
+			hits[i] = above < k && math.Abs(float64(row[j])) <= math.MaxFloat32
+		}
+	}
+	return nil
 }

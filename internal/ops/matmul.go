@@ -38,19 +38,11 @@ func matricesOf(shape tensor.Shape, innerLast bool) matrices {
 	}
 }
 
-// batchDim returns a dimension of the batch, when that is broadcast to a rank.
-func (m *matrices) batchDim(axis, rank int) int {
-	if axis -= rank - len(m.batch); axis >= 0 {
-		return m.batch[axis]
-	}
-	return 1
-}
-
 // offset returns where the matrix starts that goes into matrix i of the result.
 func (m *matrices) offset(i int, result tensor.Shape) int {
 	offset, step := 0, m.free*m.inner
 	for axis := len(result) - 1; i > 0; axis-- {
-		dim := m.batchDim(axis, len(result))
+		dim := dimFromEnd(m.batch, len(result)-axis)
 		offset += i % result[axis] % dim * step
 		i, step = i/result[axis], step*dim
 	}
@@ -68,7 +60,7 @@ func (o *MatMul) resultShape(to []int, aShape, bShape tensor.Shape) (shape tenso
 	}
 	rank := max(len(a.batch), len(b.batch))
 	for axis := range rank {
-		switch m, n := a.batchDim(axis, rank), b.batchDim(axis, rank); {
+		switch m, n := dimFromEnd(a.batch, rank-axis), dimFromEnd(b.batch, rank-axis); {
 		case m == 1 || m < 0 && n != 1:
 			to = append(to, n)
 		case n == 1 || n < 0 || m == n:
@@ -90,7 +82,7 @@ func (o MatMul) Infer(in []graph.Desc) []graph.Desc {
 	if shape, _, _, err := o.resultShape(nil, in[0].Shape, in[1].Shape); err == nil {
 		return inferAddends(graph.Describe(in[0].DType, shape...), in[BiasInput:])
 	}
-	return one(graph.Desc{DType: in[0].DType})
+	return onlyType(in[0].DType)
 }
 
 func (o MatMul) Cost(in, out []graph.Desc) float64 {

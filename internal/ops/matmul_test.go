@@ -40,7 +40,10 @@ func againstFloat64(t *testing.T, name string, o op.Op, inputs ...*tensor.Tensor
 	if err != nil {
 		t.Fatalf("%s: %v", name, err)
 	}
-	return opstest.Case{Name: name, Op: o, In: inputs, Want: list{op.Must(want[0].Convert(tensor.Float32))}}
+	for i, y := range want {
+		want[i] = convertedTo(tensor.Float32, y)
+	}
+	return opstest.Case{Name: name, Op: o, In: inputs, Want: want}
 }
 
 func TestMatMul(t *testing.T) {

@@ -112,8 +112,8 @@ func (MelWeights) Infer([]graph.Desc) []graph.Desc {
 
 func (MelWeights) Run(c *op.Call) error {
 	bands, length, rate := intOf(c.In(0)), intOf(c.In(1)), intOf(c.In(2))
-	lowest := op.Value[float64](c.Apply(Cast{To: tensor.Float64}, c.In(3)))
-	highest := op.Value[float64](c.Apply(Cast{To: tensor.Float64}, c.In(4)))
+	lowest := op.Value[float64](inType(c, c.In(3), tensor.Float64))
+	highest := op.Value[float64](inType(c, c.In(4), tensor.Float64))
 	bins, binsPerHertz := length/2+1, float64(length+1)/float64(rate)
 	if valid := length > 0 && rate > 0 && lowest >= 0 && lowest <= highest && highest*binsPerHertz < float64(bins); !valid {
 		return fmt.Errorf("a transform of %d samples at %d Hz does not cover %g to %g Hz", length, rate, lowest, highest)

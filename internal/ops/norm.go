@@ -179,13 +179,6 @@ func (floats[T]) normalizeRows(j normJob, lo, hi int) {
 	}
 }
 
-func rawOrNil[T float](t *tensor.Tensor) []T {
-	if t == nil {
-		return nil
-	}
-	return raw[T](t)
-}
-
 func optionalFrom[T float](values []T, first int) []T {
 	if values == nil {
 		return nil

@@ -103,7 +103,7 @@ func (floats[T]) optimize(c *op.Call, o Optimize, values []*tensor.Tensor, gradi
 		whole.slots[i] = op.Values[T](slot)
 	}
 	for i := range optimizers[o.Rule].scalars {
-		whole.scalars[i] = op.Value[T](c.Apply(Cast{To: weights.DType()}, c.In(len(values)+1+i)))
+		whole.scalars[i] = op.Value[T](inType(c, c.In(len(values)+1+i), weights.DType()))
 	}
 	if !o.Sparse {
 		if !gradient.Shape().Equal(weights.Shape()) {

@@ -32,7 +32,7 @@ func orderKeys(c *op.Call, x *tensor.Tensor) []int64 {
 	case dtype == tensor.Float64:
 		return floatKeys(c, op.Values[float64](x))
 	case dtype.IsFloat():
-		return floatKeys(c, op.Values[float32](inType(c, x, tensor.Float32)))
+		return floatKeys(c, asFloat32(c, x))
 	case dtype == tensor.Uint64:
 		keys := indexScratch(c, x.Len())
 		for i, v := range raw[int64](x) {

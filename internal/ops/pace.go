@@ -46,7 +46,7 @@ func (p *pace) spans(n, itemCost int) iter.Seq2[int, int] {
 	return func(yield func(lo, hi int) bool) {
 		step := n
 		if n*itemCost > betweenLooks {
-			step = max(betweenLooks/itemCost, 1)
+			step = betweenLooks/itemCost + 1
 		}
 		for lo := 0; lo < n && yield(lo, min(lo+step, n)); lo += step {
 			p.spend(step * itemCost)

@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/gerun/gerun/graph"
@@ -42,10 +43,10 @@ func (o ParallelConcatUpdate) Run(c *op.Call) error {
 		return fmt.Errorf("row %d is out of range", o.Row)
 	}
 	if row.DType() != buffer.DType() || row.Rank() == 0 || row.Shape()[0] != 1 || !row.Shape()[1:].Equal(buffer.Shape()[1:]) {
-		return fmt.Errorf("the value is not one row of the result")
+		return errors.New("the value is not one row of the result")
 	}
 	if memory.Borrowed(buffer) {
-		return fmt.Errorf("the buffer is an input, which is never written")
+		return errors.New("the buffer is an input, which is never written")
 	}
 	c.Set(0, buffer)
 	return tensor.Copy(c.View(buffer, o.Row*row.Len(), row.Shape()...), row)

@@ -70,6 +70,7 @@ func TestCTCGreedyDecode(t *testing.T) {
 			opstest.T[int64](shape{2, 2}, 0, 0, 0, 1), tensor.Vector[int64](0, 0), tensor.Vector[int64](1, 2), f32(shape{1, 1}, -10)),
 		gives("blank first", ops.CTCGreedyDecode{}, in,
 			opstest.T[int64](shape{1, 2}, 0, 0), tensor.Vector[int64](1), tensor.Vector[int64](1, 1), f32(shape{1, 1}, -10)),
+		refuses("negative length", ops.CTCGreedyDecode{}, list{in[0], tensor.Vector[int32](-1)}, "length -1"),
 		refuses("too long", ops.CTCGreedyDecode{}, list{in[0], tensor.Vector[int32](5)}, "length 5"))
 }
 

@@ -69,7 +69,7 @@ func (Quantize) Spec() graph.Spec {
 }
 
 func (o Quantize) Infer(in []graph.Desc) []graph.Desc {
-	if len(in) > 2 && in[2].Value != op.Absent {
+	if isGiven(in, 2) {
 		o.To = in[2].DType
 	}
 	return one(in[0].As(o.To))
@@ -77,7 +77,7 @@ func (o Quantize) Infer(in []graph.Desc) []graph.Desc {
 
 func (o Quantize) Run(c *op.Call) error {
 	x, scales := c.In(0), op.Values[float32](c.In(1))
-	src, zeros := op.Values[float32](inType(c, x, tensor.Float32)), zeroPoints(c, c.In(2), len(scales))
+	src, zeros := asFloat32(c, x), zeroPoints(c, c.In(2), len(scales))
 	if c.In(2) != nil {
 		o.To = c.In(2).DType()
 	}

@@ -77,7 +77,7 @@ func randomBlocks(c *op.Call, n int, fill func(random *rand.Rand, lo, hi int)) {
 }
 
 func randomKeyOf(c *op.Call) (key uint64) {
-	for _, word := range op.Values[uint64](c.Apply(Cast{To: tensor.Uint64}, c.In(0))) {
+	for _, word := range op.Values[uint64](inType(c, c.In(0), tensor.Uint64)) {
 		key = state.Mix(key) ^ word
 	}
 	return state.Mix(key)
@@ -173,6 +173,9 @@ type integerDrawer interface {
 func (integers[T]) drawIntegers(c *op.Call, out *tensor.Tensor) {
 	values := op.Values[T](out)
 	draw := func(random *rand.Rand) T { return T(random.Uint64()) }
+	if (c.In(2) == nil) != (c.In(3) == nil) {
+		op.Check(errors.New("want both bounds or neither"))
+	}
 	if c.In(2) != nil {
 		low, high := op.Value[T](c.In(2)), op.Value[T](c.In(3))
 		if low >= high && len(values) > 0 {

@@ -79,7 +79,7 @@ func (Dropout) Infer(in []graph.Desc) []graph.Desc {
 func (Dropout) Run(c *op.Call) error {
 	x, share := c.In(1), 0.0
 	if op.Value[bool](c.In(3)) {
-		share = op.Value[float64](c.Apply(Cast{To: tensor.Float64}, c.In(2)))
+		share = op.Value[float64](inType(c, c.In(2), tensor.Float64))
 	}
 	if math.IsNaN(share) || share < 0 || share >= 1 {
 		return fmt.Errorf("the ratio must be at least 0 and less than 1, got %g", share)

@@ -73,6 +73,7 @@ func TestRandomShuffleMovesWholeRows(t *testing.T) {
 func TestRandomErrors(t *testing.T) {
 	key, size := scalar[int64](1), i32(shape{1}, 2)
 	opstest.Run(t, []opstest.Case{
+		{Name: "one bound", Op: ops.RandomIntegers{DType: tensor.Int64}, In: list{key, size, key}, Err: "both bounds"},
 		{Name: "no room", Op: ops.RandomIntegers{DType: tensor.Int64}, In: list{key, size, key, key}, Err: "must be less"},
 		{Name: "no class", Op: ops.Multinomial{}, In: list{key, f32(shape{1, 1}, float32(math.NaN())), size}, Err: "no finite value"},
 		{Name: "all dropped", Op: ops.Dropout{}, In: list{key, scalar(1.0), scalar(1.0), scalar(true)}, Err: "less than 1"},

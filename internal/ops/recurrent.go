@@ -2,6 +2,7 @@ package ops
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/kernels"
@@ -60,6 +61,9 @@ func (o *Recurrence) swapped(other, batch int) (int, int) {
 	return other, batch
 }
 
+// backward reports whether the given one of the op's directions reads the sequence from its end.
+func (o *Recurrence) backward(direction int) bool { return o.Direction == Backward || direction == 1 }
+
 func (o *Recurrence) sequenceShape(to []int, steps, batch, hidden int) []int {
 	if o.BatchFirst {
 		return append(to, batch, steps, o.directions(), hidden)
@@ -88,8 +92,10 @@ type cellKind struct {
 	gates, states int
 	activations   []GateActivation // the usual ones
 	lastApart     bool             // the last gate's recurrent product waits for the other gates
-	variant       bool             // the op's own flag
 	step          func(*cell, *op.Call)
+	plainStep     func(*plainCell)
+
+	linearBeforeReset, inputForget bool // see GRU and LSTM
 }
 
 // recurrentWeights are the packed weights of one direction.
@@ -111,6 +117,13 @@ func (k *recurrentKernel) checkWeights(w, r tensor.Shape) error {
 		return fmt.Errorf("there are %d activations, want %d", len(k.Activations), want)
 	}
 	return nil
+}
+
+func (k *recurrentKernel) activationsOf(direction int) []GateActivation {
+	if len(k.Activations) == 0 {
+		return k.kind.activations
+	}
+	return k.Activations[direction*len(k.kind.activations):]
 }
 
 func (k *recurrentKernel) pack(w, r []float32, inputs, hidden int) {
@@ -138,7 +151,7 @@ func (k *recurrentKernel) prepare(in []graph.Desc) (op.Kernel, []int) {
 }
 
 // optionalFloats returns an optional input that must have a certain shape, or nil.
-func optionalFloats(c *op.Call, input int, name string, shape ...int) []float32 {
+func optionalFloats[T float](c *op.Call, input int, name string, shape ...int) []T {
 	t := c.In(input)
 	if t == nil {
 		return nil
@@ -146,7 +159,16 @@ func optionalFloats(c *op.Call, input int, name string, shape ...int) []float32 
 	if !t.Shape().Equal(shape) {
 		op.Check(fmt.Errorf("%s has shape %s, want %s", name, t.Shape(), tensor.Shape(shape).String()))
 	}
-	return op.Values[float32](t)
+	return op.Values[T](t)
+}
+
+// appendSequenceLengths appends nothing if the input is left out.
+func appendSequenceLengths(to []int, lengths *tensor.Tensor, steps, batch int) []int {
+	to = appendOptionalInts(to, lengths)
+	if lengths != nil && (len(to) != batch || slices.ContainsFunc(to, func(n int) bool { return n < 0 || n > steps })) {
+		op.Check(fmt.Errorf("want %d sequence lengths from 0 to %d, got %s", batch, steps, lengths.Sample(8)))
+	}
+	return to
 }
 
 func (k *recurrentKernel) Run(c *op.Call) error {
@@ -154,13 +176,17 @@ func (k *recurrentKernel) Run(c *op.Call) error {
 	if err := k.checkWeights(w.Shape(), r.Shape()); err != nil {
 		return err
 	}
-	if x.DType() != tensor.Float32 {
+	if x.DType() != tensor.Float32 && x.DType() != tensor.Float64 {
 		return unsupportedType(x.DType())
 	}
 	if x.Rank() != 3 || x.Shape()[2] != w.Shape()[2] {
 		return fmt.Errorf("the weights take sequences of %d values, not the shape %s", w.Shape()[2], x.Shape())
 	}
 	hidden := r.Shape()[2]
+	if x.DType() == tensor.Float64 {
+		k.runPlainly(c, hidden)
+		return nil
+	}
 	if k.weights[0].input == nil {
 		checkPacking(c, w.Len()+r.Len(), r.Shape()[1])
 		k.pack(op.Values[float32](w), op.Values[float32](r), w.Shape()[2], hidden)
@@ -169,15 +195,13 @@ func (k *recurrentKernel) Run(c *op.Call) error {
 	defer s.release()
 	s.kernel, s.hidden, s.pace = k, hidden, paceOf(c)
 	s.steps, s.batch = k.swapped(x.Shape()[0], x.Shape()[1])
-	if err := s.readLengths(c.In(recurrentLengths)); err != nil {
-		return err
-	}
+	s.lengths = appendSequenceLengths(s.lengths, c.In(recurrentLengths), s.steps, s.batch)
 	var room dims
 	s.sequence = op.Values[float32](c.Output(0, tensor.Float32, k.sequenceShape(room[:0], s.steps, s.batch, hidden)...))
 	first, second := k.swapped(k.directions(), s.batch)
 	for i := range k.kind.states {
 		s.states[i] = op.Values[float32](c.Output(1+i, tensor.Float32, first, second, hidden))
-		if copy(s.states[i], optionalFloats(c, recurrentHidden+i, "the first state", first, second, hidden)) == 0 {
+		if copy(s.states[i], optionalFloats[float32](c, recurrentHidden+i, "the first state", first, second, hidden)) == 0 {
 			clear(s.states[i])
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/gerun/gerun/internal/kernels"
 	"github.com/gerun/gerun/op"
 )
 
@@ -14,46 +13,51 @@ type GateActivation struct {
 	Alpha, Beta float32
 }
 
-func (a *GateActivation) apply(dst, src []float32) {
-	fast := kernels.Activation{Alpha: a.Alpha, Beta: a.Beta}
+// unary returns the op that the activation is, or one with no function.
+func (a *GateActivation) unary() Unary {
+	o := Unary{Alpha: a.Alpha, Beta: a.Beta}
 	switch a.Name {
 	case "Sigmoid":
-		fast.Kind = kernels.ActSigmoid
+		o.Fn = Sigmoid
 	case "Tanh":
-		fast.Kind = kernels.ActTanh
+		o.Fn = Tanh
 	case "Relu":
-		fast.Kind = kernels.ActRelu
+		o.Fn = Relu
 	case "LeakyRelu":
-		fast.Kind = kernels.ActLeakyRelu
+		o.Fn = LeakyRelu
 	case "HardSigmoid":
-		fast.Kind = kernels.ActHardSigmoid
-	default:
-		for i, x := range src {
-			dst[i] = float32(a.rare(float64(x)))
-		}
-		return
+		o.Fn = HardSigmoid
+	case "ThresholdedRelu":
+		o.Fn = ThresholdedRelu
+	case "Elu":
+		o.Fn = Elu
+	case "Softsign":
+		o.Fn = Softsign
+	case "Softplus":
+		o.Fn = Softplus
 	}
-	fast.Apply(dst, src)
+	return o
 }
 
-func (a *GateActivation) rare(x float64) float64 {
-	alpha, beta := float64(a.Alpha), float64(a.Beta)
-	switch a.Name {
-	case "Affine":
+func (a *GateActivation) apply(dst, src []float32) {
+	if o := a.unary(); unaryFns[o.Fn].fast != 0 {
+		alpha, beta := o.fastParameters()
+		unaryFns[o.Fn].fast.Map(dst, src, float32(alpha), float32(beta))
+		return
+	}
+	for i, x := range src {
+		dst[i] = float32(a.at(float64(x)))
+	}
+}
+
+func (a *GateActivation) at(x float64) float64 {
+	switch o, alpha, beta := a.unary(), float64(a.Alpha), float64(a.Beta); {
+	case o.Fn != 0:
+		return o.at(x)
+	case a.Name == "Affine":
 		return alpha*x + beta
-	case "ThresholdedRelu":
-		if x <= alpha {
-			return 0
-		}
-		return x
-	case "ScaledTanh":
+	case a.Name == "ScaledTanh":
 		return alpha * math.Tanh(beta*x)
-	case "Elu":
-		return max(x, 0) + alpha*math.Expm1(min(x, 0))
-	case "Softsign":
-		return x / (1 + math.Abs(x))
-	case "Softplus":
-		return max(x, 0) + math.Log1p(math.Exp(-math.Abs(x)))
 	default:
 		op.Check(fmt.Errorf("activation %q is not supported", a.Name))
 		return 0

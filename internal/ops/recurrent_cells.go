@@ -24,7 +24,9 @@ func (o RNN) Prepare(in []graph.Desc) (op.Kernel, []int) { return o.kernel().pre
 func (o RNN) Run(c *op.Call) error                       { return o.kernel().Run(c) }
 
 func (o RNN) kernel() *recurrentKernel {
-	return &recurrentKernel{Recurrence: o.Recurrence, kind: cellKind{gates: 1, states: 1, activations: rnnActivations, step: (*cell).stepRNN}}
+	return &recurrentKernel{Recurrence: o.Recurrence, kind: cellKind{
+		gates: 1, states: 1, activations: rnnActivations, step: (*cell).stepRNN, plainStep: (*plainCell).stepRNN,
+	}}
 }
 
 func (s *cell) stepRNN(c *op.Call) {
@@ -54,12 +56,13 @@ func (o GRU) Run(c *op.Call) error                       { return o.kernel().Run
 
 func (o GRU) kernel() *recurrentKernel {
 	return &recurrentKernel{Recurrence: o.Recurrence, kind: cellKind{
-		gates: 3, states: 1, activations: gruActivations, lastApart: true, variant: o.LinearBeforeReset, step: (*cell).stepGRU,
+		gates: 3, states: 1, activations: gruActivations, lastApart: true, linearBeforeReset: o.LinearBeforeReset,
+		step: (*cell).stepGRU, plainStep: (*plainCell).stepGRU,
 	}}
 }
 
 func (s *cell) stepGRU(c *op.Call) {
-	weights, linearBeforeReset := &s.kernel.weights[s.direction], s.kernel.kind.variant
+	weights, linearBeforeReset := &s.kernel.weights[s.direction], s.kernel.kind.linearBeforeReset
 	h, gates, spare := s.state(0), s.gates(), kernels.Matrix{Data: s.spare, Stride: s.hidden}
 	s.addToGates(c, h, weights.state, 0, 2)
 	if linearBeforeReset {
@@ -107,7 +110,8 @@ func (o LSTM) Run(c *op.Call) error                       { return o.kernel().Ru
 
 func (o LSTM) kernel() *recurrentKernel {
 	return &recurrentKernel{Recurrence: o.Recurrence, kind: cellKind{
-		gates: 4, states: 2, activations: lstmActivations, variant: o.InputForget, step: (*cell).stepLSTM,
+		gates: 4, states: 2, activations: lstmActivations, inputForget: o.InputForget,
+		step: (*cell).stepLSTM, plainStep: (*plainCell).stepLSTM,
 	}}
 }
 
@@ -131,7 +135,7 @@ func (s *cell) updateLSTM(gates, h, memory []float32) {
 		s.activate(input, 0)
 		s.activate(forget, 0)
 	}
-	if inputForget := s.kernel.kind.variant; inputForget {
+	if s.kernel.kind.inputForget {
 		for i, x := range input {
 			forget[i] = 1 - x
 		}

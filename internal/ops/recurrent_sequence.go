@@ -1,8 +1,6 @@
 package ops
 
 import (
-	"fmt"
-	"slices"
 	"sync"
 
 	"github.com/gerun/gerun/internal/kernels"
@@ -37,17 +35,6 @@ func (s *cell) release() {
 	cells.Put(s)
 }
 
-func (s *cell) readLengths(lengths *tensor.Tensor) error {
-	if lengths == nil {
-		return nil
-	}
-	s.lengths = appendInts(s.lengths, lengths)
-	if len(s.lengths) != s.batch || slices.ContainsFunc(s.lengths, func(n int) bool { return n < 0 || n > s.steps }) {
-		return fmt.Errorf("want %d sequence lengths from 0 to %d, got %s", s.batch, s.steps, lengths.Sample(8))
-	}
-	return nil
-}
-
 // active reports whether a sequence of the batch has the current step.
 func (s *cell) active(b int) bool { return len(s.lengths) == 0 || s.step < s.lengths[b] }
 
@@ -77,11 +64,8 @@ func (s *cell) units(m kernels.Matrix, b, first, count int) []float32 {
 
 func (s *cell) runDirection(c *op.Call, direction int) {
 	k, columns := s.kernel, s.kernel.kind.gates*s.hidden
-	s.direction, s.activations = direction, k.kind.activations
-	if len(k.Activations) > 0 {
-		s.activations = k.Activations[direction*len(s.activations):]
-	}
-	if peepholes := optionalFloats(c, recurrentPeepholes, "the peepholes' tensor", k.directions(), 3*s.hidden); peepholes != nil {
+	s.direction, s.activations = direction, k.activationsOf(direction)
+	if peepholes := optionalFloats[float32](c, recurrentPeepholes, "the peepholes' tensor", k.directions(), 3*s.hidden); peepholes != nil {
 		s.peepholes = peepholes[direction*3*s.hidden:]
 	}
 	s.projected = op.Values[float32](c.Alloc(tensor.Float32, s.steps, s.batch, columns))
@@ -91,13 +75,13 @@ func (s *cell) runDirection(c *op.Call, direction int) {
 		Rows: s.steps * s.batch, Depth: inputs, Columns: columns, C: s.projected, CStride: columns,
 		A: kernels.Matrix{Data: op.Values[float32](c.In(0)), Stride: inputs}, PackedB: k.weights[direction].input,
 	}
-	if bias := optionalFloats(c, recurrentBias, "the bias", k.directions(), 2*columns); bias != nil {
+	if bias := optionalFloats[float32](c, recurrentBias, "the bias", k.directions(), 2*columns); bias != nil {
 		projection.Bias, s.stateBias = bias[2*direction*columns:], bias[(2*direction+1)*columns:]
 	}
 	runProduct(c, &projection)
 
 	for i := range s.steps {
-		if s.step = i; k.Direction == Backward || direction == 1 {
+		if s.step = i; k.backward(direction) {
 			s.step = s.steps - 1 - i
 		}
 		s.pace.spend(s.batch * s.hidden * columns / 16)

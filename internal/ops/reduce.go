@@ -35,7 +35,7 @@ func (Reduce) Spec() graph.Spec {
 
 func (o Reduce) Infer(in []graph.Desc) []graph.Desc {
 	x := in[0]
-	axes, known, given := []int(nil), true, len(in) > 1 && in[1].Value != op.Absent
+	axes, known, given := []int(nil), true, isGiven(in, 1)
 	if given {
 		axes, known = knownInts(in[1])
 	}
@@ -44,7 +44,7 @@ func (o Reduce) Infer(in []graph.Desc) []graph.Desc {
 		return one(graph.Describe(x.DType))
 	}
 	if !x.Ranked || !known && !o.KeepDims {
-		return one(graph.Desc{DType: x.DType})
+		return onlyType(x.DType)
 	}
 	if !known {
 		out := graph.Describe(x.DType, x.Shape...)
@@ -57,7 +57,7 @@ func (o Reduce) Infer(in []graph.Desc) []graph.Desc {
 	}
 	reduced, err := markAxes(nil, x.Rank(), axes, all)
 	if err != nil {
-		return one(graph.Desc{DType: x.DType})
+		return onlyType(x.DType)
 	}
 	return one(graph.Describe(x.DType, o.appendShape(nil, x.Shape, reduced)...))
 }

@@ -245,8 +245,3 @@ func setRegion(c *op.Call, axes []resizedAxis, region *tensor.Tensor) {
 		axes[i].start, axes[i].end = bounds[i], bounds[len(axes)+i]
 	}
 }
-
-// asFloat32 returns the elements of a numeric tensor, converted if need be.
-func asFloat32(c *op.Call, t *tensor.Tensor) []float32 {
-	return op.Values[float32](inType(c, t, tensor.Float32))
-}

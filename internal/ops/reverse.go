@@ -21,6 +21,8 @@ func (Reverse) Run(c *op.Call) error {
 	x, axes := c.In(0), axisRoom[:0]
 	if c.In(1).DType() != tensor.Bool {
 		axes = appendInts(axes, c.In(1))
+	} else if c.In(1).Len() != x.Rank() {
+		return fmt.Errorf("want a bool for each of %d axes, got %d", x.Rank(), c.In(1).Len())
 	} else {
 		for axis, flip := range op.Values[bool](c.In(1)) {
 			if flip {

@@ -97,7 +97,7 @@ func (o AffineGrid) Run(c *op.Call) error {
 		return fmt.Errorf("the maps do not suit the size %v", size)
 	}
 	grid := c.Alloc(tensor.Float64, slices.Concat(size[:1], size[2:], []int{n})...)
-	dst, maps := raw[float64](grid), raw[float64](inType(c, c.In(0), tensor.Float64))
+	dst, maps := raw[float64](grid), asFloat64(c, c.In(0))
 	c.Parallel(len(dst)/n, 20*n, func(lo, hi int) {
 		point := make([]float64, n)
 		for i := lo; i < hi; i++ {

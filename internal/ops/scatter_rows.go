@@ -1,8 +1,6 @@
 package ops
 
 import (
-	"slices"
-
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -26,7 +24,7 @@ func (u Update) String() string {
 }
 
 // scatterRows updates the given rows of dst, of inner elements each, with one row of src after another.
-// It skips negative rows, and takes the others to be in range. If it fails, dst is unchanged.
+// It skips negative rows, and takes the others to be in range. If it fails, other than by being cancelled, dst is unchanged.
 func scatterRows(c *op.Call, dst, src *tensor.Tensor, rows []int64, inner int, how Update) {
 	scatterRowsAt(c, dst, 0, src, 0, rows, inner, how)
 }
@@ -34,21 +32,24 @@ func scatterRows(c *op.Call, dst, src *tensor.Tensor, rows []int64, inner int, h
 // scatterRowsAt is scatterRows on the parts of dst and src that start at offsets to and from.
 func scatterRowsAt(c *op.Call, dst *tensor.Tensor, to int, src *tensor.Tensor, from int, rows []int64, inner int, how Update) {
 	sameTypes(dst, src)
-	s := scattering{pace: paceOf(c), dst: dst, src: src, to: to, from: from, rows: rows, inner: inner, how: how}
+	s := scattering{dst: dst, src: src, to: to, from: from, rows: rows, inner: inner, how: how}
 	switch dtype := dst.DType(); {
 	case how == UpdateSet:
-		forElements[rowSetter](dtype).setRows(s)
+		s.inParts(c, forElements[rowSetter](dtype).setRows)
 	case isHalfWidth(dtype):
 		s.dst, s.src = inType(c, dst, tensor.Float32), inType(c, src, tensor.Float32)
-		numbers[float32]{}.combineRows(s)
+		s.inParts(c, numbers[float32]{}.combineRows)
 		convertInto(c, dst, s.dst)
 	case dtype == tensor.Bool && how != UpdateSub && how != UpdateDiv:
 		if s.how = UpdateMin; how == UpdateAdd || how == UpdateMax {
 			s.how = UpdateMax
 		}
-		numbers[uint8]{}.combineRows(s)
+		s.inParts(c, numbers[uint8]{}.combineRows)
 	default:
-		forNumbers[rowCombiner](dtype).combineRows(s)
+		if how == UpdateDiv && dtype.IsInteger() && forIntegers[integerChecker](dtype).hasZero(src) {
+			op.Check(errDivisionByZero)
+		}
+		s.inParts(c, forNumbers[rowCombiner](dtype).combineRows)
 	}
 }
 
@@ -57,7 +58,16 @@ type scattering struct {
 	rows            []int64
 	to, from, inner int
 	how             Update
-	pace            pace
+}
+
+// inParts applies an update to some rows at a time, between which it can be cancelled.
+func (s scattering) inParts(c *op.Call, update func(scattering)) {
+	p := paceOf(c)
+	for lo, hi := range p.spans(len(s.rows), scatteredCost+s.inner) {
+		part := s
+		part.rows, part.from = s.rows[lo:hi], s.from+lo*s.inner
+		update(part)
+	}
 }
 
 type (
@@ -68,7 +78,6 @@ type (
 func (elements[T]) setRows(s scattering) {
 	dst, src := raw[T](s.dst)[s.to:], raw[T](s.src)[s.from:]
 	for i, row := range s.rows {
-		s.pace.spend(scatteredCost + s.inner)
 		switch {
 		case row < 0:
 		case s.inner == 1:
@@ -81,11 +90,7 @@ func (elements[T]) setRows(s scattering) {
 
 func (numbers[T]) combineRows(s scattering) {
 	dst, src := raw[T](s.dst)[s.to:], raw[T](s.src)[s.from:]
-	if s.how == UpdateDiv && s.dst.DType().IsInteger() && slices.Contains(src, 0) {
-		op.Check(errDivisionByZero)
-	}
 	for i, row := range s.rows {
-		s.pace.spend(scatteredCost + s.inner)
 		if row >= 0 {
 			combineSpan(dst[int(row)*s.inner:][:s.inner], src[i*s.inner:], s.how)
 		}

@@ -36,7 +36,7 @@ func (Segment) Spec() graph.Spec {
 
 func (Segment) Infer(in []graph.Desc) []graph.Desc {
 	result := describeSlices(in[0], in[1])
-	if result.Ranked && len(in) > 2 && in[2].Value != op.Absent {
+	if result.Ranked && isGiven(in, 2) {
 		result.Shape[0] = describeFromShape(result.DType, in[2]).Dim(0)
 	}
 	return one(result)
@@ -151,55 +151,4 @@ func (numbers[T]) scaleSegments(result *tensor.Tensor, counts []int64, scale Seg
 			values[i] = T(float64(values[i]) / divisor)
 		}
 	}
-}
-
-// Bincount adds up a weight for each value below size. Inputs: the values, size, and weights, which are ones if empty.
-type Bincount struct {
-	PerRow   bool // a matrix of values is counted row by row
-	Presence bool // give 1 for a value that occurs at all
-}
-
-func (Bincount) Spec() graph.Spec { return graph.Spec{Name: "Bincount", Inputs: 3, Outputs: 1} }
-
-func (o Bincount) Infer(in []graph.Desc) []graph.Desc {
-	dtype, size := in[2].DType, describeFromShape(in[2].DType, in[1]).Dim(0)
-	switch {
-	case o.PerRow && !in[0].Ranked:
-		return onlyType(dtype)
-	case o.PerRow && in[0].Rank() == 2:
-		return one(graph.Describe(dtype, in[0].Dim(0), size))
-	default:
-		return one(graph.Describe(dtype, size))
-	}
-}
-
-func (o Bincount) Run(c *op.Call) error {
-	x, size, weights, how := c.In(0), intOf(c.In(1)), c.In(2), UpdateAdd
-	shape, each := []int{size}, x.Len()
-	if o.PerRow && x.Rank() == 2 {
-		shape, each = []int{x.Shape()[0], size}, x.Shape()[1]
-	}
-	if o.Presence {
-		how = UpdateSet
-	}
-	if weights.Len() == 0 || o.Presence {
-		weights = broadcastTensor(c, inType(c, integerOne, weights.DType()), x.Shape())
-	}
-	if !weights.Shape().Equal(x.Shape()) {
-		return errors.New("the values and the weights differ in shape")
-	}
-	result, bins := zeroedTensor(c, weights.DType(), shape...), indexScratch(c, x.Len())
-	p := paceOf(c)
-	for i, value := range wideIndices(c, x) {
-		p.spend(scatteredCost)
-		if value < 0 {
-			return fmt.Errorf("value %d is negative", value)
-		}
-		if bins[i] = -1; value < int64(size) {
-			bins[i] = int64(i/each*size) + value
-		}
-	}
-	scatterRows(c, result, weights, bins, 1, how)
-	c.Set(0, result)
-	return nil
 }

@@ -81,9 +81,7 @@ func (elements[T]) selectPatch(j patchJob, p patch) {
 func stretchRow[T any](dst, src []T, step int) {
 	if step == 1 {
 		copy(dst, src)
-		return
-	}
-	for i := range dst {
-		dst[i] = src[0]
+	} else {
+		fillRun(dst, src[0])
 	}
 }

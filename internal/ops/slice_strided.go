@@ -173,8 +173,6 @@ func (StridedSliceGrad) Infer(in []graph.Desc) []graph.Desc {
 
 func (o StridedSliceGrad) Run(c *op.Call) error {
 	var room dims
-	result := zeroedTensor(c, c.In(4).DType(), appendInts(room[:0], c.In(0))...)
-	o.overwrite(c, result)
-	c.Set(0, result)
+	o.overwrite(c, zeroedOutput(c, 0, c.In(4).DType(), appendInts(room[:0], c.In(0))...))
 	return nil
 }

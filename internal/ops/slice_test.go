@@ -65,6 +65,8 @@ func TestReversals(t *testing.T) {
 		gives("batch first", ops.ReverseSequence{TimeAxis: 1}, list{x, indexList(2, 0)}, f32(shape{2, 3}, 1, 0, 2, 3, 4, 5)),
 		gives("time first", ops.ReverseSequence{BatchAxis: 1}, list{x, indexList(2, 1, 2)}, f32(shape{2, 3}, 3, 1, 5, 0, 4, 2)),
 		refuses("too long", ops.ReverseSequence{TimeAxis: 1}, list{x, indexList(4, 0)}, "length 4 is out of range"),
+		refuses("too few flags", ops.Reverse{}, list{x, tensor.Vector(true)}, "each of 2 axes"),
+		gives("roll one axis twice", ops.Roll{}, list{x, indexList(2, 2), indexList(1, -1)}, f32(shape{2, 3}, 2, 0, 1, 5, 3, 4)),
 		gives("roll", ops.Roll{}, list{x, indexList(1, -4), indexList(0, 1)}, f32(shape{2, 3}, 4, 5, 3, 1, 2, 0)),
 	)
 }

@@ -92,32 +92,6 @@ func setSparseRows(c *op.Call, indicesOutput, shapeOutput int, splits []int, row
 	setIndices(c, shapeOutput, tensor.Int64, shape, len(shape))
 }
 
-// setIndices sets an output of type int32 or int64.
-func setIndices(c *op.Call, output int, dtype tensor.DType, values []int, shape ...int) {
-	c.Set(output, tensorOfInts(c, dtype, values, shape...))
-}
-
-// filledWith returns a new tensor to which value is broadcast.
-func filledWith(c *op.Call, value *tensor.Tensor, shape tensor.Shape) *tensor.Tensor {
-	y := c.Alloc(value.DType(), shape...)
-	if value.Len() == 1 {
-		return fillTensor(c, y, value)
-	}
-	op.Check(tensor.Copy(y, c.Apply(BroadcastTo{}, value, tensorOfInts(c, tensor.Int64, shape, len(shape)))))
-	return y
-}
-
-// spanCopier returns a function that copies count elements between two tensors of one type.
-func spanCopier(dst, src *tensor.Tensor) func(to, from, count int) {
-	sameTypes(dst, src)
-	if !dst.DType().IsPlain() {
-		dst, src := op.Values[string](dst), op.Values[string](src)
-		return func(to, from, count int) { copy(dst[to:], src[from:from+count]) }
-	}
-	size, dstBytes, srcBytes := dst.DType().Size(), dst.Bytes(), src.Bytes()
-	return func(to, from, count int) { copy(dstBytes[to*size:], srcBytes[from*size:(from+count)*size]) }
-}
-
 // SparseToDense writes values into a tensor of defaults. Inputs: indices, shape, values or one for all, default.
 // The indices of a vector may be a vector or a scalar.
 type SparseToDense struct{ Ordered bool } // refuse indices that are out of order or repeated

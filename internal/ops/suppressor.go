@@ -61,12 +61,12 @@ func newSuppressor(c *op.Call, n, most int, mostOverlap, leastScore *tensor.Tens
 func (s *suppressor) rank(scores []float32, step int) {
 	count := 0
 	for i := range s.room {
-		s.pace.spend(1)
 		if score := scores[i*step]; score > s.leastScore {
 			s.room[count] = newCandidate(score, i)
 			count++
 		}
 	}
+	s.pace.spend(len(s.room))
 	s.ranked = s.room[:count]
 	sortNumbers(&s.pace, s.ranked)
 }

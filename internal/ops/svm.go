@@ -77,8 +77,7 @@ func (o OneVsOne) Run(c *op.Call) error {
 		return fmt.Errorf("the coefficients and offsets do not suit classes of %v support vectors", o.Vectors)
 	}
 	rows, values := x.Shape()[0], op.Values[float32](x)
-	scores, wins := op.Values[float32](c.Output(0, tensor.Float32, rows, len(offsets))), op.Values[int32](c.Output(1, tensor.Int32, rows, classes))
-	clear(wins)
+	scores, wins := op.Values[float32](c.Output(0, tensor.Float32, rows, len(offsets))), op.Values[int32](zeroedOutput(c, 1, tensor.Int32, rows, classes))
 	support := func(row, class, against int) (sum float64) {
 		for i := starts[class]; i < starts[class+1]; i++ {
 			sum += float64(values[row*width+i]) * float64(coefficients[against*width+i])

@@ -66,7 +66,7 @@ func (TableFind) Infer(in []graph.Desc) []graph.Desc {
 		}
 	}
 	if !row.Ranked || !in[1].Ranked {
-		return one(graph.Desc{DType: in[2].DType})
+		return onlyType(in[2].DType)
 	}
 	return one(graph.Describe(row.DType, slices.Concat(in[1].Shape, row.Shape)...))
 }

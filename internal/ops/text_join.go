@@ -63,15 +63,13 @@ func (o ReduceText) Run(c *op.Call) error {
 		}
 		reduced[axis], order = true, slices.Insert(order, 0, axis)
 	}
-	var kept, shape []int
-	for axis, dim := range x.Shape() {
-		if !reduced[axis] {
-			kept, shape = append(kept, axis), append(shape, dim)
-		} else if o.KeepDims {
-			shape = append(shape, 1)
+	var kept []int
+	for axis, gone := range reduced {
+		if !gone {
+			kept = append(kept, axis)
 		}
 	}
-	dst := op.Values[string](c.Output(0, tensor.String, shape...))
+	dst := op.Values[string](c.Output(0, tensor.String, Reduce{KeepDims: o.KeepDims}.appendShape(nil, x.Shape(), reduced)...))
 	src := op.Values[string](permuteAxes(c, x, append(kept, order...)))
 	for i := range dst {
 		count := len(src) / len(dst)
@@ -131,4 +129,28 @@ func (o NGrams) appendGrams(grams, line []string, width int, budget *budget) []s
 		grams = append(grams, budget.join(line[i:i+width], o.Separator))
 	}
 	return grams
+}
+
+// JoinSegments joins, in order, the strings that have the same segment. Inputs: x, the segments of its leading axes, their number.
+type JoinSegments struct{ Separator string }
+
+func (JoinSegments) Spec() graph.Spec { return graph.Spec{Name: "JoinSegments", Inputs: 3, Outputs: 1} }
+
+func (JoinSegments) Infer([]graph.Desc) []graph.Desc { return onlyType(tensor.String) }
+
+func (o JoinSegments) Run(c *op.Call) error {
+	x, segments, count := c.In(0), c.In(1), intOf(c.In(2))
+	item := sliceShape(x, segments)
+	dst := op.Values[string](c.Output(0, tensor.String, append([]int{count}, item...)...))
+	ids, size, budget := checkedIndices(c, segments, count, false), item.Len(), newBudget(c)
+	parts := make([][]string, len(dst))
+	for i, s := range op.Values[string](x) {
+		budget.pace.spend(searchCost)
+		at := int(ids[i/size])*size + i%size
+		parts[at] = append(parts[at], s)
+	}
+	for i := range dst {
+		dst[i] = budget.join(parts[i], o.Separator)
+	}
+	return nil
 }

@@ -51,7 +51,7 @@ func (o FormatText) Run(c *op.Call) error {
 
 func formatEach[T tensor.Element](c *op.Call, dst []string, format func(T) string) {
 	budget := newBudget(c)
-	for i, v := range op.Values[T](c.Apply(Cast{To: tensor.DTypeOf[T]()}, c.In(0))) {
+	for i, v := range op.Values[T](inType(c, c.In(0), tensor.DTypeOf[T]())) {
 		dst[i] = format(v)
 		budget.spend(1, len(dst[i]))
 	}

@@ -125,10 +125,3 @@ func setPaddedText(c *op.Call, shape tensor.Shape, rows [][]string, pad string) 
 		}
 	}
 }
-
-func withLastAxis(d graph.Desc, length int) graph.Desc {
-	if d.Ranked {
-		d.Shape = append(slices.Clone(d.Shape), length)
-	}
-	return d
-}

@@ -84,7 +84,7 @@ func elementText(c *op.Call, x *tensor.Tensor) func(int) string {
 	case dtype == tensor.Uint64:
 		return func(i int) string { return fmt.Sprint(op.Values[uint64](x)[i]) }
 	case dtype.IsFloat():
-		values := op.Values[float64](inType(c, x, tensor.Float64))
+		values := asFloat64(c, x)
 		return func(i int) string { return floatText(values[i], dtype) }
 	default:
 		values := op.Values[int64](inType(c, x, tensor.Int64))

@@ -24,13 +24,6 @@ func (o BroadcastTo) Infer(in []graph.Desc) []graph.Desc {
 	return one(want)
 }
 
-// appendShapeInput appends the elements of a tensor that holds a shape, or ends the running kernel if it is not a valid one.
-func appendShapeInput(to []int, t *tensor.Tensor) []int {
-	to = appendInts(to, t)
-	op.Must(tensor.Shape(to).Count())
-	return to
-}
-
 func (o BroadcastTo) Run(c *op.Call) error {
 	var given, mutual dims
 	x, shape := c.In(0), appendShapeInput(given[:0], c.In(1))

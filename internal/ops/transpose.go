@@ -18,7 +18,7 @@ func (Transpose) Spec() graph.Spec {
 
 func (Transpose) Infer(in []graph.Desc) []graph.Desc {
 	x := in[0]
-	if len(in) == 1 || in[1].Value == op.Absent {
+	if !isGiven(in, 1) {
 		if !x.Ranked {
 			return one(x.Like())
 		}
@@ -63,13 +63,12 @@ func describePermuted(x graph.Desc, perm []int) []graph.Desc {
 
 // permuteAxes transposes x by a valid permutation.
 func permuteAxes(c *op.Call, x *tensor.Tensor, perm []int) *tensor.Tensor {
-	var inOrder, permuted courses
 	var room dims
-	source, walk, shape := appendCourses(inOrder[:0], x.Shape()), permuted[:0], room[:0]
+	shape := room[:0]
 	for _, axis := range perm {
-		walk, shape = append(walk, source[axis]), append(shape, source[axis].count)
+		shape = append(shape, x.Shape()[axis])
 	}
-	return readStrided(c, x, 0, walk, shape)
+	return regroup(c, x, x.Shape(), perm, shape)
 }
 
 // MoveAxis is a transpose for any rank: axis From becomes axis To, and the others keep their order.
@@ -111,4 +110,14 @@ func (o MoveAxis) Run(c *op.Call) error {
 	}
 	c.Set(0, permuteAxes(c, c.In(0), perm))
 	return nil
+}
+
+// regroup sees x under the split shape, permutes those axes, and gives the result the final shape.
+func regroup(c *op.Call, x *tensor.Tensor, split, perm, final []int) *tensor.Tensor {
+	var inOrder, permuted courses
+	source, walk := appendCourses(inOrder[:0], split), permuted[:0]
+	for _, axis := range perm {
+		walk = append(walk, source[axis])
+	}
+	return readStrided(c, x, 0, walk, final)
 }

@@ -144,7 +144,7 @@ func (k *forestKernel) Run(c *op.Call) error {
 	}
 	rows, width := x.Shape()[0], x.Shape()[1]
 	y := c.Alloc(tensor.Float64, rows, k.Targets)
-	features, scores := op.Values[float64](inType(c, x, tensor.Float64)), op.Values[float64](y)
+	features, scores := asFloat64(c, x), op.Values[float64](y)
 	run := paceOf(c)
 	c.Parallel(rows, treeWalkCost*len(k.Roots), func(lo, hi int) {
 		const together = 64 // rows that go through one tree while it is in the cache

@@ -56,7 +56,7 @@ func TestVariableUpdates(t *testing.T) {
 	s.do(ops.UpdateVariable{How: ops.UpdateSub}, v, before)
 	s.do(ops.ScatterVariable{How: ops.UpdateAdd}, v, i64(shape{2}, 2, 2), i32(shape{2, 2}, 1, 2, 3, 4))
 	s.do(ops.ScatterVariable{How: ops.UpdateMax}, v, i32(shape{2}, 0, 2), scalar[int32](5))
-	s.do(ops.ScatterVariable{Nd: true}, v, i32(shape{1, 2}, 1, 0), i32(shape{1}, 7))
+	s.do(ops.ScatterVariable{ND: true}, v, i32(shape{1, 2}, 1, 0), i32(shape{1}, 7))
 	s.fails("index 3 is out of range", ops.ScatterVariable{}, v, i32(shape{2}, 0, 3), scalar[int32](0))
 	s.fails("need the shape [1,2]", ops.ScatterVariable{}, v, i32(shape{1}, 0), i32(shape{1}, 0))
 	s.fails("division by zero", ops.ScatterVariable{How: ops.UpdateDiv}, v, i32(shape{1}, 0), i32(shape{1, 2}, 2, 0))

@@ -26,14 +26,14 @@ func (o UpdateVariable) Run(c *op.Call) error {
 		if !value.Shape().Equal(c.In(1).Shape()) {
 			op.Check(fmt.Errorf("the variable is %s, but its update is %s", value, c.In(1)))
 		}
-		combineInto(c, value, c.In(1), o.How)
+		updateAll(c, value, c.In(1), o.How)
 	})
 }
 
 var firstRow = []int64{0}
 
-// combineInto updates all of dst with src, which is as long.
-func combineInto(c *op.Call, dst, src *tensor.Tensor, how Update) {
+// updateAll updates all of dst with src, which is as long.
+func updateAll(c *op.Call, dst, src *tensor.Tensor, how Update) {
 	scatterRows(c, dst, src, firstRow, dst.Len(), how)
 }
 
@@ -41,8 +41,8 @@ func combineInto(c *op.Call, dst, src *tensor.Tensor, how Update) {
 // each index or one scalar for all. An index that occurs twice is applied twice.
 type ScatterVariable struct {
 	How Update
-	// Nd has the last axis of the indices address several axes of the variable.
-	Nd bool
+	// ND has the last axis of the indices address several axes of the variable.
+	ND bool
 }
 
 func (ScatterVariable) Spec() graph.Spec {
@@ -51,6 +51,6 @@ func (ScatterVariable) Spec() graph.Spec {
 
 func (o ScatterVariable) Run(c *op.Call) error {
 	return updateVariable(c.In(0), func(value *tensor.Tensor) {
-		Scatter{How: o.How, ND: o.Nd, VectorOfRows: true, NoNegative: true}.apply(c, value, c.In(1), c.In(2))
+		Scatter{How: o.How, ND: o.ND, VectorOfRows: true, NoNegative: true}.apply(c, value, c.In(1), c.In(2))
 	})
 }

@@ -78,7 +78,7 @@ func summedAt(c *op.Call, a, b *tensor.Tensor, depth int) *tensor.Tensor {
 	}
 	sum := a.Clone()
 	if a.DType() != tensor.Opaque {
-		combineInto(c, sum, b, UpdateAdd)
+		updateAll(c, sum, b, UpdateAdd)
 		return sum
 	}
 	objects := op.Values[tensor.Object](sum)

@@ -42,7 +42,7 @@ func (o Warp) Run(c *op.Call) error {
 	}
 	height, width, channels := x.Shape()[1], x.Shape()[2], x.Shape()[3]
 	y := c.Alloc(tensor.Float64, x.Shape()[0], size[0], size[1], channels)
-	src, dst := op.Values[float64](inType(c, x, tensor.Float64)), op.Values[float64](y)
+	src, dst := asFloat64(c, x), op.Values[float64](y)
 	constant := float64(op.Value[float32](c.In(3)))
 	c.Parallel(len(dst)/max(channels, 1), 20+4*channels, func(lo, hi int) {
 		for pixel := lo; pixel < hi; pixel++ {

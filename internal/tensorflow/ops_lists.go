@@ -26,7 +26,7 @@ func init() {
 			return n.Emit(ops.ListSplit{}, n.newList(n.In(1))[0], n.In(0), n.In(2))
 		},
 		"TensorListScatterIntoExistingList": direct(ops.ListScatter{}, "element_dtype"),
-		"TensorListPushBack":                direct(ops.ListPush{}, "element_dtype"),
+		"TensorListPushBack":                direct(ops.ListInsert{}, "element_dtype"),
 		"TensorListResize":                  direct(ops.ListResize{}),
 		"TensorListSetItem": func(n *node) []graph.Port {
 			n.Ignore("element_dtype")

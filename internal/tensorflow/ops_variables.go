@@ -45,7 +45,7 @@ func init() {
 		if how != ops.UpdateMul && how != ops.UpdateDiv {
 			addBothForms(family, "ScatterNd"+name, func(n *node) []graph.Port {
 				n.refuseBadIndices()
-				return n.As(ops.ScatterVariable{How: how, Nd: true})
+				return n.As(ops.ScatterVariable{How: how, ND: true})
 			})
 		}
 	}

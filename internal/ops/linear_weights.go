@@ -1,11 +1,7 @@
 package ops
 
 import (
-	"sync"
-	"sync/atomic"
-
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/machine"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -42,51 +38,4 @@ func checkPacking(c *op.Call, weights, columns int) {
 	if !worthKeepingPacked(weights, columns) {
 		checkScratch(c, "the packed weights", packedSize(weights, columns), tensor.Float32.Size())
 	}
-}
-
-// chunked is a kernel that plans its own division among the cores.
-type chunked[K any] interface {
-	*K
-	Split(threads int) int
-	Run(chunk int)
-	StopWhen(flag *atomic.Bool)
-}
-
-// launcher runs one kind of chunked kernel. Other cores can see a kernel only
-// on the heap, so it keeps places for them there rather than allocate.
-type launcher[K any, P chunked[K]] struct{ places sync.Pool }
-
-type launchPlace[K any] struct {
-	kernel K
-	run    func(lo, hi int)
-	env    *machine.Env
-}
-
-// chunkCost tells Call.Parallel that each chunk is worth a core.
-const chunkCost = 500_000
-
-func (l *launcher[K, P]) run(c *op.Call, kernel *K) {
-	place, ok := l.places.Get().(*launchPlace[K])
-	if !ok {
-		place = newLaunchPlace[K, P]()
-	}
-	env := envOf(c)
-	place.kernel, place.env = *kernel, env
-	P(&place.kernel).StopWhen(&env.Stop)
-	c.Parallel(P(&place.kernel).Split(c.Cores()), chunkCost, place.run)
-	place.kernel, place.env = *new(K), nil
-	l.places.Put(place)
-	if env.Stop.Load() { // work may have been left out
-		op.Check(env.Stopped())
-	}
-}
-
-func newLaunchPlace[K any, P chunked[K]]() *launchPlace[K] {
-	place := new(launchPlace[K])
-	place.run = func(lo, hi int) {
-		for chunk := lo; chunk < hi && !place.env.Stop.Load(); chunk++ {
-			P(&place.kernel).Run(chunk)
-		}
-	}
-	return place
 }

@@ -65,29 +65,53 @@ func (o RowBincount) rowsOf(c *op.Call) (rows []int, shape tensor.Shape) {
 	return rows, tensor.Shape{sparse.shape[0]}
 }
 
-// JoinSegments joins, in order, the strings that have the same segment. Inputs: x, the segments of its leading axes, their number.
-type JoinSegments struct{ Separator string }
+// Bincount adds up a weight for each value below size. Inputs: the values, size, and weights, which are ones if empty.
+type Bincount struct {
+	PerRow   bool // a matrix of values is counted row by row
+	Presence bool // give 1 for a value that occurs at all
+}
 
-func (JoinSegments) Spec() graph.Spec { return graph.Spec{Name: "JoinSegments", Inputs: 3, Outputs: 1} }
+func (Bincount) Spec() graph.Spec { return graph.Spec{Name: "Bincount", Inputs: 3, Outputs: 1} }
 
-func (JoinSegments) Infer([]graph.Desc) []graph.Desc { return onlyType(tensor.String) }
+func (o Bincount) Infer(in []graph.Desc) []graph.Desc {
+	dtype, size := in[2].DType, describeFromShape(in[2].DType, in[1]).Dim(0)
+	switch {
+	case o.PerRow && !in[0].Ranked:
+		return onlyType(dtype)
+	case o.PerRow && in[0].Rank() == 2:
+		return one(graph.Describe(dtype, in[0].Dim(0), size))
+	default:
+		return one(graph.Describe(dtype, size))
+	}
+}
 
-func (o JoinSegments) Run(c *op.Call) error {
-	x, segments, count := c.In(0), c.In(1), intOf(c.In(2))
-	if segments.Rank() > x.Rank() || !segments.Shape().Equal(x.Shape()[:segments.Rank()]) {
-		return errors.New("the segments must have the shape of the strings' leading axes")
+func (o Bincount) Run(c *op.Call) error {
+	x, size, weights, how := c.In(0), intOf(c.In(1)), c.In(2), UpdateAdd
+	shape, each := []int{size}, x.Len()
+	if o.PerRow && x.Rank() == 2 {
+		shape, each = []int{x.Shape()[0], size}, x.Shape()[1]
 	}
-	item := x.Shape()[segments.Rank():]
-	dst := op.Values[string](c.Output(0, tensor.String, append([]int{count}, item...)...))
-	ids, size, budget := checkedIndices(c, segments, count, false), item.Len(), newBudget(c)
-	parts := make([][]string, len(dst))
-	for i, s := range op.Values[string](x) {
-		budget.pace.spend(searchCost)
-		at := int(ids[i/size])*size + i%size
-		parts[at] = append(parts[at], s)
+	if o.Presence {
+		how = UpdateSet
 	}
-	for i := range dst {
-		dst[i] = budget.join(parts[i], o.Separator)
+	if weights.Len() == 0 || o.Presence {
+		weights = broadcastTensor(c, inType(c, integerOne, weights.DType()), x.Shape())
 	}
+	if !weights.Shape().Equal(x.Shape()) {
+		return errors.New("the values and the weights differ in shape")
+	}
+	result, bins := zeroedTensor(c, weights.DType(), shape...), indexScratch(c, x.Len())
+	p := paceOf(c)
+	for i, value := range wideIndices(c, x) {
+		p.spend(scatteredCost)
+		if value < 0 {
+			return fmt.Errorf("value %d is negative", value)
+		}
+		if bins[i] = -1; value < int64(size) {
+			bins[i] = int64(i/each*size) + value
+		}
+	}
+	scatterRows(c, result, weights, bins, 1, how)
+	c.Set(0, result)
 	return nil
 }
