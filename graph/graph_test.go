@@ -3,6 +3,7 @@ package graph_test
 import (
 	"errors"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/gerun/gerun/graph"
@@ -66,5 +67,17 @@ func TestTextFormQuotesOddNames(t *testing.T) {
 	g.Node("in").Stream = "s"
 	if want := "\"a b\\x1b\" = Const{Value: 7}() int32[]\nin = Enter{Frame: f}(\"a b\\x1b\") @s\n"; g.String() != want {
 		t.Errorf("got\n%swant\n%s", g, want)
+	}
+}
+
+func TestVeryLongNamesAreShortenedButStillFound(t *testing.T) {
+	g, side := graph.New(), strings.Repeat("é", 1000)
+	first, second := g.Add(side+"a"+side, graph.Identity{}), g.Add(side+"b"+side, graph.Identity{})
+	again := g.Add(side+"a"+side, graph.Identity{})
+	if p, err := g.Port(side + "b" + side + ":0"); err != nil || p.Node != second || g.Node(side+"a"+side) != first {
+		t.Errorf("got %v and %v", p, err)
+	}
+	if name := again.Name(); len(name) > 512 || name == first.Name() || g.Node(name) != again {
+		t.Errorf("the copy is named %s", name)
 	}
 }

@@ -206,3 +206,10 @@ func TestALongLoopOverNothingEndsWithItsContext(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestSparseConstantsAreCountedBeforeAnyIsMade(t *testing.T) {
+	text := "opset_import { version: 21 } graph {" + each(3, `sparse_initializer { values { name: "w#" data_type: 1 dims: 0 } dims: 268435456 }`) +
+		`output { name: "w0" } }`
+	file := oneFile("m.onnx", fromText(t, text, new(onnxpb.ModelProto)))
+	refused(t, tensorFlag, func() error { return exercise(file, "m.onnx", gerun.WithLimits(gerun.Limits{})) })
+}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"testing"
 
+	"google.golang.org/protobuf/encoding/prototext"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/gerun/gerun/internal/limit"
@@ -27,5 +28,26 @@ func TestUnmarshalAgreesWithProtobuf(t *testing.T) {
 		if FromBytes(data[:length]).Unmarshal(&got, "a model", limit.Default) == nil {
 			t.Errorf("the first %d of %d bytes passed for a model", length, len(data))
 		}
+	}
+}
+
+func TestTextDepthSkipsStringsAndComments(t *testing.T) {
+	for text, want := range map[string]int{
+		`a { b < c {} > } d {}`:     3,
+		`a { b: "{{\"{" c: '<"<' }`: 1,
+		`a { b: "\\" c { } }`:       2,
+		"a { # }}} \" \\\n b { } }": 2,
+	} {
+		if got := textDepth([]byte(text)); got != want {
+			t.Errorf("%s is %d deep, want %d", text, got, want)
+		}
+	}
+}
+
+func TestTextMayStartWithAByteOrderMark(t *testing.T) {
+	var got onnxpb.GraphProto
+	err := FromBytes([]byte("\ufeffname: 'g'\r\n")).UnmarshalFromText(&got, "a graph", limit.Default, prototext.UnmarshalOptions{})
+	if err != nil || got.GetName() != "g" {
+		t.Errorf("got %v and %v", &got, err)
 	}
 }

@@ -2,6 +2,7 @@ package onnx
 
 import (
 	"cmp"
+	"errors"
 	"io/fs"
 
 	"github.com/gerun/gerun/graph"
@@ -29,6 +30,9 @@ type file struct {
 	passed   map[*onnxpb.AttributeProto]bool
 	unpacked map[*tensor.Tensor]unpackedWeights
 
+	// countOnly stops each such constant once it is counted.
+	countOnly bool
+
 	// refusal is a fault of the whole model, which no pruning can excuse.
 	refusal error
 }
@@ -49,5 +53,24 @@ func (f *file) refuse(err error) error {
 // countUnstored accounts for a constant's bytes that no file holds, before they are allocated.
 func (f *file) countUnstored(bytes int64) error {
 	f.unstored += bytes
-	return f.refuse(importer.CheckUnstored(f.limits, f.unstored))
+	if err := f.refuse(importer.CheckUnstored(f.limits, f.unstored)); err != nil || !f.countOnly {
+		return err
+	}
+	return errors.New("it was only counted")
+}
+
+// checkInitializers counts the weights that may take more than their files, so that too many are refused before the first is made.
+func (f *file) checkInitializers(def *onnxpb.GraphProto) error {
+	trial := newFile(f.folder, f.limits)
+	trial.countOnly = true
+	// A fault of one weight matters only if an output needs it.
+	for _, initializer := range def.GetInitializer() {
+		if initializer.GetDataLocation() == onnxpb.TensorProto_EXTERNAL {
+			_, _ = trial.decodeTensor(initializer)
+		}
+	}
+	for _, initializer := range def.GetSparseInitializer() {
+		_, _ = trial.decodeSparse(initializer)
+	}
+	return trial.refusal
 }

@@ -28,8 +28,10 @@ type measurer struct {
 }
 
 func (f *file) checkSize(def *onnxpb.GraphProto) error {
-	_, err := (&measurer{file: f}).measure(def.GetNode(), 0)
-	return err
+	if _, err := (&measurer{file: f}).measure(def.GetNode(), 0); err != nil {
+		return err
+	}
+	return f.checkInitializers(def)
 }
 
 // measure sizes nodes that stand at the given depth.

@@ -3,6 +3,7 @@ package onnx
 import (
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -111,5 +112,33 @@ func TestExpansionIsLimited(t *testing.T) {
 		if _, err := Read(importer.FromBytes(encoded(def)), nil, limits); !errors.Is(err, limit.ErrExceeded) || !strings.Contains(err.Error(), flag) {
 			t.Errorf("got %v, want a refusal that names %s", err, flag)
 		}
+	}
+}
+
+func TestAnOpWithManyInputsTakesLittleStack(t *testing.T) {
+	defer debug.SetMaxStack(debug.SetMaxStack(1 << 20))
+	def := modelDef(0, graphDef("x", "y", nodeDef("y = Sum("+strings.Repeat("x,", 20_000)+"x)")))
+	if _, err := Read(importer.FromBytes(encoded(def)), nil, limit.Limits{}); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestSharedFewBitWeightsAreWidenedOnce(t *testing.T) {
+	sizes := attrs{"N": 1, "K": 16, "block_size": 16}
+	g := graphDef("x", "a, b, c, d",
+		nodeDef("a = com.microsoft.MatMulNBits(x, levels, scale)", sizes), nodeDef("b = com.microsoft.MatMulNBits(a, levels, scale)", sizes),
+		nodeDef("c = DequantizeLinear(w, scale)"), nodeDef("d = DequantizeLinear(w, x)"))
+	g.Initializer = []*onnxpb.TensorProto{
+		tensorDef("levels", tensor.Vector(make([]uint8, 8)...)), tensorDef("scale", tensor.Vector[float32](1)),
+		{Name: new("w"), DataType: new(int32(onnxpb.TensorProto_INT4)), Dims: []int64{16}, RawData: make([]byte, 8)},
+	}
+	widened := map[*tensor.Tensor]bool{}
+	for _, n := range graph.NodesOf[graph.Const](op.Must(Read(importer.FromBytes(encoded(modelDef(0, g))), nil, limit.Limits{})).Graph) {
+		if value := n.Op.(graph.Const).Value; value != op.Absent && value.Len() == 16 {
+			widened[value] = true
+		}
+	}
+	if len(widened) != 2 {
+		t.Errorf("two weights became %d tensors", len(widened))
 	}
 }
