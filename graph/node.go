@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/gerun/gerun/internal/limit"
 )
 
 // Origin names a node of the model's file.
@@ -138,8 +140,15 @@ func (n *Node) InputDescs() []Desc {
 	return descs
 }
 
-// SetDescs records what is known about n's outputs.
-func (n *Node) SetDescs(descs ...Desc) { n.descs = descs }
+// SetDescs records what is known about n's outputs. It forgets a shape that is too long for any tensor.
+func (n *Node) SetDescs(descs ...Desc) {
+	for i, d := range descs {
+		if len(d.Shape) > limit.MostDimensions {
+			descs[i] = Desc{DType: d.DType}
+		}
+	}
+	n.descs = descs
+}
 
 // Removed reports whether n has left its graph.
 func (n *Node) Removed() bool { return n.graph == nil }

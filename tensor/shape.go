@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/gerun/gerun/internal/limit"
 )
 
 // Shape lists a tensor's dimensions, outermost first. A scalar has none.
@@ -21,8 +23,11 @@ func (s Shape) Len() int {
 	return n
 }
 
-// Count is Len, but refuses negative dimensions and sizes that overflow.
+// Count is Len, but refuses a negative dimension, more than 254 dimensions, and sizes that overflow.
 func (s Shape) Count() (int, error) {
+	if len(s) > limit.MostDimensions {
+		return 0, fmt.Errorf("a tensor cannot have %d dimensions: the most is %d", len(s), limit.MostDimensions)
+	}
 	// Zeros are left out of the product, so that no part of a valid shape overflows either.
 	const most = math.MaxInt / 16
 	n, empty := uint64(1), false

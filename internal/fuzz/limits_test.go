@@ -82,9 +82,17 @@ func TestGraphDefsPastALimit(t *testing.T) {
 		"a dataset's functions":   {strings.Replace(tfFunctions(10, 9, "Neg"), `op: "f0"`, `op: "MapDataset" attr { key: "f" value { func { name: "f0" } } }`, 1), nodesFlag},
 		"wide functions":          {strings.Replace(tfFunctions(3, 9, "AddN"), `"AddN"`, `"AddN"`+each(800, ` input: "x"`), 1), nodesFlag},
 		"many outputs":            {splat("x") + each(9, `node { name: "u#" op: "Unpack" input: "x" attr { key: "num" value { i: 4000 } } }`), nodesFlag},
-		"a string that doubles":   {seed(t, "while.pbtxt", "int_val: 3", "int_val: 60"), tensorFlag},
-		"an endless cache":        {seed(t, "dataset.pbtxt", "int64_val: 9", lots), "in a cache (raise it with " + tensorFlag},
-		"an endless shuffle":      {seed(t, "dataset.pbtxt", "int64_val: 9", lots, `["cache"`, `["range"`), "in a shuffle buffer (raise it with " + tensorFlag},
+		"edges that multiply": {
+			splat("t0") + each(600, `node { name: "s#" op: "NoOp" } node { name: "t#next" op: "ControlTrigger" input: ["^t#", "^s#"] }`) +
+				`node { name: "y" op: "_Retval" input: ["t0", "^t600"] attr { key: "index" value { i: 0 } } }`, nodesFlag,
+		},
+		"a rank that doubles": {
+			`node { name: "g0" op: "Const" attr { key: "value" value { tensor { dtype: DT_INT32 tensor_shape { dim { size: 1 } dim { size: 1 } } } } } }` +
+				each(22, `node { name: "g#next" op: "Gather" input: ["g#", "g#"] }`), "257 dimensions",
+		},
+		"a string that doubles": {seed(t, "while.pbtxt", "int_val: 3", "int_val: 60"), tensorFlag},
+		"an endless cache":      {seed(t, "dataset.pbtxt", "int64_val: 9", lots), "in a cache (raise it with " + tensorFlag},
+		"an endless shuffle":    {seed(t, "dataset.pbtxt", "int64_val: 9", lots, `["cache"`, `["range"`), "in a shuffle buffer (raise it with " + tensorFlag},
 		"deep loops": {
 			splat("e0") + each(2000, `node { name: "e#next" op: "Enter" input: "e#" attr { key: "frame_name" value { s: "loop" } } }`), nestingFlag,
 		},
@@ -125,6 +133,13 @@ func TestONNXModelsPastALimit(t *testing.T) {
 			opset + `graph { output { name: "y" } node { op_type: "f" domain: "own" output: "y" attribute { name: "a" type: FLOATS ` + weights + `} } }
 			functions { name: "f" domain: "own" output: "y0" attribute: "a"` +
 				each(500, `node { op_type: "Constant" output: "y#" attribute { name: "value_floats" ref_attr_name: "a" } }`) + "}", tensorFlag,
+		},
+		"values read from far inside": {
+			opset + `graph { input { name: "x" } output { name: "y" }` + each(200, `input { name: "w#" }`) + each(10, branch) + `node { op_type: "Sum" output: "y"` + each(200, ` input: "w#"`) + "}" + each(10, "}}}") + "}", nodesFlag,
+		},
+		"a rank that doubles": {
+			opset + `graph { initializer { name: "g0" data_type: 7 dims: [1, 1] int64_data: 0 } output { name: "g22" }` +
+				each(22, `node { op_type: "Gather" input: ["g#", "g#"] output: "g#next" }`) + "}", "257 dimensions",
 		},
 		"a list that grows": {seed(t, "loop.onnxtxt", `\003\0\0\0\0`, `\0\0\0\0\001`), "in one list (raise it with " + tensorFlag},
 		"a size that overflows": {
@@ -212,4 +227,14 @@ func TestSparseConstantsAreCountedBeforeAnyIsMade(t *testing.T) {
 		`output { name: "w0" } }`
 	file := oneFile("m.onnx", fromText(t, text, new(onnxpb.ModelProto)))
 	refused(t, tensorFlag, func() error { return exercise(file, "m.onnx", gerun.WithLimits(gerun.Limits{})) })
+}
+
+func TestANodeWithManyInputsAndControlEdgesStaysSmall(t *testing.T) {
+	text := splat("x") + each(1000, `node { name: "s#" op: "NoOp" }`) + `node { name: "all" op: "IdentityN"` + each(1000, ` input: "x"`) + each(1000, ` input: "^s#"`) +
+		`} node { name: "y" op: "Neg" input: "all" }`
+	before := allocated()
+	must(t, exerciseFor(patience, oneFile("m.pbtxt", []byte(text)), "m.pbtxt"))
+	if spent := allocated() - before; spent > 4*deviceBytes {
+		t.Errorf("it took %d bytes", spent)
+	}
 }

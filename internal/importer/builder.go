@@ -122,9 +122,13 @@ func (b *Builder) Like(value float64, x graph.Port) graph.Port {
 }
 
 // PassOrderOn has the node's users wait for its control inputs directly, whether those are dead or not.
-func (b *Builder) PassOrderOn() {
-	sources := b.stub.Sources()
-	for _, user := range b.stub.ControlUsers() {
+// It first asks allow about the number of edges that this takes.
+func (b *Builder) PassOrderOn(allow func(edges int) error) {
+	sources, users := b.stub.Sources(), b.stub.ControlUsers()
+	if !b.Check(allow(len(sources) * len(users))) {
+		return
+	}
+	for _, user := range users {
 		user.RemoveControl(b.stub)
 		user.AddAfter(sources...)
 	}
@@ -204,6 +208,10 @@ func (b *Builder) passControlsOn() {
 		default:
 			controls = append(controls, p.Node)
 		}
+	}
+	const few = 8
+	if len(first) > few && len(controls) > few { // an edge for each pair would be too many
+		controls = []*graph.Node{b.AddNode(graph.NoOp{}).AddControl(controls...)}
 	}
 	for _, n := range first {
 		n.AddControl(controls...)

@@ -10,14 +10,8 @@ import (
 	"github.com/gerun/gerun/tensor"
 )
 
-// mostDimensions is TensorFlow's own bound, and far past NumPy's.
-const mostDimensions = 254
-
 // CountElements returns the length of a tensor that a file declares, if that is within the limits.
 func CountElements(limits limit.Limits, dtype tensor.DType, shape tensor.Shape) (int, error) {
-	if len(shape) > mostDimensions {
-		return 0, fmt.Errorf("a tensor cannot have %d dimensions: the most is %d", len(shape), mostDimensions)
-	}
 	count, err := shape.Count()
 	if err != nil {
 		return 0, err

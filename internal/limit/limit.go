@@ -9,6 +9,9 @@ import (
 // ErrExceeded matches every *Error.
 var ErrExceeded = errors.New("limit exceeded")
 
+// MostDimensions bounds a shape, whose length a chain of ops can double at each step. It is TensorFlow's own bound.
+const MostDimensions = 254
+
 // Limits are the bounds in force. A zero field stands for its default.
 type Limits struct {
 	TensorBytes int64 // the size of one tensor

@@ -3,6 +3,7 @@ package onnx
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
 
 	"github.com/gerun/gerun/graph"
@@ -20,7 +21,7 @@ type file struct {
 	functions map[functionKey]*function
 	subBytes  map[*graph.Node]*subBytes // initializers that no tensor can hold as they are
 	described map[*graph.Node]bool
-	inlined   int // nodes made so far for the copies of functions
+	added     int // nodes made so far for the copies of functions, and to carry values into subgraphs
 	waiting   int // nodes whose mapping has begun and not ended
 
 	// unstored is the bytes of constants beyond what the files hold. Unread is what is left of each external file,
@@ -48,6 +49,15 @@ func newFile(folder fs.FS, limits limit.Limits) *file {
 func (f *file) refuse(err error) error {
 	f.refusal = cmp.Or(f.refusal, err)
 	return f.refusal
+}
+
+// countAdded accounts for nodes that the file does not list.
+func (f *file) countAdded(nodes int) error {
+	f.added += nodes
+	if err := f.limits.CheckNodes(f.added); err != nil {
+		return f.refuse(fmt.Errorf("with its functions and subgraphs expanded, the model is %w", err))
+	}
+	return nil
 }
 
 // countUnstored accounts for a constant's bytes that no file holds, before they are allocated.

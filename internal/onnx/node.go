@@ -1,7 +1,6 @@
 package onnx
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/gerun/gerun/graph"
@@ -81,10 +80,7 @@ func (s *scope) mapNode(stub *graph.Node, def *onnxpb.NodeProto) {
 		return
 	}
 	if s.prefix != "" { // an op may become many nodes, which measuring the functions could not count
-		s.inlined += n.Added()
-		if err := s.limits.CheckNodes(s.inlined); err != nil {
-			n.Check(s.refuse(fmt.Errorf("with its functions expanded, the model is %w", err)))
-		}
+		n.Check(s.countAdded(n.Added()))
 	}
 	n.CheckAllRead(harmless)
 	if outputs = n.complete(outputs); n.Check(nil) {

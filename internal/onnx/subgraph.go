@@ -42,6 +42,10 @@ func (s site) newBody() *body {
 	}
 	inner.capture = func(name string) (graph.Port, error) {
 		p, err := s.scope.lookup(name)
+		if err == nil {
+			const perValue = 3 // an argument of each branch or of a loop's two functions, and a result
+			err = s.scope.countAdded(perValue)
+		}
 		if err != nil {
 			return p, err
 		}

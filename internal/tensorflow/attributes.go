@@ -88,7 +88,7 @@ func harmless(name string) bool {
 	}
 }
 
-// count reads a required number of outputs. Each takes room as a node would, so all together count against that limit.
+// count reads a required number of outputs.
 func (n *node) count(name string) int {
 	n.Require(name)
 	count := n.Integer(name, 0)
@@ -96,9 +96,7 @@ func (n *node) count(name string) int {
 		n.Fail("attribute %q is %d, which is not between 0 and %d", name, count, mostOutputs)
 		return 0
 	}
-	n.file.countedOutputs += count
-	if err := n.file.limits.CheckNodes(n.file.countedOutputs); err != nil {
-		n.Fail("with the outputs of its lists, the model is %w", err)
+	if !n.Check(n.file.countExtra(count)) {
 		return 0
 	}
 	return count

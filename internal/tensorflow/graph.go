@@ -21,12 +21,21 @@ type file struct {
 	producer int
 	library  map[string]*function
 	depth    int // of the functions being imported
-	// These count against the limit on nodes: the outputs that attributes ask for, and the nodes made ready for the interpreter.
-	countedOutputs, interpretedNodes int
+	// These count against the limit on nodes: outputs and edges that the file does not list, and the nodes made ready for the interpreter.
+	extra, interpretedNodes int
 }
 
 func newFile(def *tfpb.GraphDef, limits limit.Limits) *file {
 	return &file{limits: limits.OrDefault(), producer: int(def.GetVersions().GetProducer()), library: indexFunctions(def.GetLibrary().GetFunction())}
+}
+
+// countExtra accounts for outputs or edges that a node asks for without listing them. Each counts as a node.
+func (f *file) countExtra(count int) error {
+	f.extra += count
+	if err := f.limits.CheckNodes(f.extra); err != nil {
+		return fmt.Errorf("with the outputs and edges that it implies, the model is %w", err)
+	}
+	return nil
 }
 
 // scope is one graph being imported: the main one, or a function's body.

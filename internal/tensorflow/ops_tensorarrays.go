@@ -46,7 +46,7 @@ func init() {
 
 		// A loop's gradient ties its stacks to its turns with this op, which runs even when its inputs are dead.
 		"ControlTrigger": func(n *node) []graph.Port {
-			n.PassOrderOn()
+			n.PassOrderOn(n.file.countExtra)
 			return n.As(graph.NoOp{})
 		},
 	})
