@@ -161,11 +161,13 @@ func TestONNXModelsPastALimit(t *testing.T) {
 }
 
 func TestTheSeedsRun(t *testing.T) {
-	for _, name := range []string{"while.pbtxt", "dataset.pbtxt"} {
+	for _, name := range []string{"while.pbtxt", "dataset.pbtxt", "functions.pbtxt"} {
 		must(t, exerciseFor(patience, oneFile(name, []byte(seed(t, name))), name))
 	}
 	must(t, exerciseFor(patience, smallSavedModel(t), "."))
-	must(t, exerciseFor(patience, oneFile("m.onnx", fromText(t, seed(t, "loop.onnxtxt"), new(onnxpb.ModelProto))), "m.onnx"))
+	for _, name := range []string{"loop.onnxtxt", "functions.onnxtxt"} {
+		must(t, exerciseFor(patience, oneFile("m.onnx", fromText(t, seed(t, name), new(onnxpb.ModelProto))), "m.onnx"))
+	}
 }
 
 func TestArchivesThatExpandHugely(t *testing.T) {

@@ -30,7 +30,9 @@ func (e *editor) editTensor(m proto.Message) {
 	case *onnxpb.TensorProto:
 		at := slices.IndexFunc(elements, func(el element) bool { return el.onnx == t.GetDataType() })
 		el, dims, raw := e.remake(elements[max(at, 0)], t.Dims, t.RawData)
-		*t = onnxpb.TensorProto{Name: t.Name, DataType: &el.onnx, Dims: dims, RawData: raw}
+		name := t.Name
+		t.Reset()
+		t.Name, t.DataType, t.Dims, t.RawData = name, &el.onnx, dims, raw
 	case *tfpb.TensorProto:
 		var dims []int64
 		for _, dim := range t.GetTensorShape().GetDim() {
@@ -50,7 +52,8 @@ func (e *editor) editTensor(m proto.Message) {
 		}
 		at := slices.IndexFunc(elements, func(el element) bool { return el.tf == t.Dtype })
 		el, dims, raw := e.remake(elements[max(at, 0)], dims, raw)
-		*t = tfpb.TensorProto{Dtype: el.tf, TensorShape: tfShape(dims...), TensorContent: raw}
+		t.Reset()
+		t.Dtype, t.TensorShape, t.TensorContent = el.tf, tfShape(dims...), raw
 	}
 }
 
