@@ -158,10 +158,14 @@ func (floats[T]) normalizeRows(j normJob, lo, hi int) {
 	means, inverses := rawOrNil[T](j.means), rawOrNil[T](j.inverses)
 	for row := lo; row < hi; row++ {
 		start, end := row*j.length, (row+1)*j.length
-		mean, variance := longRowMoments(&j.pace, x[start:end], j.rms)
+		mean, variance := rowMoments(&j.pace, x[start:end], j.rms)
 		inverse := T(1 / math.Sqrt(variance+float64(j.epsilon)))
 		if j.means != nil {
 			means[row], inverses[row] = T(mean), inverse
+		}
+		if j.shared == 0 && j.length <= longestPass {
+			normalizeRow(y[start:end], x[start:end], scale, bias, T(mean), inverse)
+			continue
 		}
 		if j.shared == 0 {
 			for from, to := range j.pace.spans(j.length, 1) {
@@ -186,20 +190,15 @@ func optionalFrom[T float](values []T, first int) []T {
 	return values[first:]
 }
 
-// longRowMoments is rowMoments by halves, between which it can be cancelled.
-func longRowMoments[T float](p *pace, x []T, aboutZero bool) (mean, variance float64) {
-	if len(x) <= longestPass {
-		return rowMoments(x, aboutZero)
-	}
-	p.look()
-	mean, variance = longRowMoments(p, x[:len(x)/2], aboutZero)
-	otherMean, otherVariance := longRowMoments(p, x[len(x)/2:], aboutZero)
-	share, gap := float64(len(x)/2)/float64(len(x)), otherMean-mean
-	return otherMean - share*gap, share*variance + (1-share)*otherVariance + share*(1-share)*gap*gap
-}
-
-func rowMoments[T float](x []T, aboutZero bool) (mean, variance float64) {
+func rowMoments[T float](p *pace, x []T, aboutZero bool) (mean, variance float64) {
 	n := float64(len(x))
+	if len(x) > longestPass { // by halves, between which it can be cancelled
+		p.look()
+		mean, variance = rowMoments(p, x[:len(x)/2], aboutZero)
+		otherMean, otherVariance := rowMoments(p, x[len(x)/2:], aboutZero)
+		share, gap := float64(len(x)/2)/n, otherMean-mean
+		return otherMean - share*gap, share*variance + (1-share)*otherVariance + share*(1-share)*gap*gap
+	}
 	if narrow, ok := any(x).([]float32); ok && aboutZero {
 		return 0, float64(kernels.Dot(narrow, narrow)) / n
 	} else if ok {
