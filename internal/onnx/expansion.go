@@ -62,15 +62,6 @@ func (n *node) ranked(i int, ranks ...int) (graph.Port, int) {
 	return n.Add(ops.EnsureShape{Want: graph.Describe(tensor.Unknown, slices.Repeat([]int{-1}, ranks[0])...)}, x), ranks[0]
 }
 
-// unsupportedFrom fails the node if it is given input i or a later one.
-func (n *node) unsupportedFrom(i int) {
-	for ; i < len(n.Inputs()); i++ {
-		if n.Has(i) {
-			n.Fail("input %d is not supported", i)
-		}
-	}
-}
-
 func (n *node) asFloat32(x graph.Port) graph.Port { return n.Add(ops.Cast{To: tensor.Float32}, x) }
 
 // withFloats combines x with one number, or with one for each index of its last axis. Without any it is x.
@@ -94,4 +85,11 @@ func (n *node) onImage(o graph.Op, others ...graph.Port) graph.Port {
 // inFloats expands an op of input 0 in floats of full width.
 func (n *node) inFloats(expand func(x graph.Port) graph.Port) []graph.Port {
 	return []graph.Port{n.InFloats(n.In(0), n.In(0).Desc().DType, expand)}
+}
+
+func perFeature[T float32 | int64](values []T) *tensor.Tensor {
+	if len(values) == 1 {
+		return tensor.Scalar(values[0])
+	}
+	return tensor.Vector(values...)
 }

@@ -3,6 +3,7 @@ package onnx
 import (
 	"maps"
 	"slices"
+	"sync"
 
 	"google.golang.org/protobuf/proto"
 
@@ -49,11 +50,12 @@ func (n *node) inline(f *function) []graph.Port {
 		prefix: n.Name() + "/", bound: n.bind(f.def), values: map[string]graph.Port{},
 	}
 	maps.Copy(body.opsets, opsetsOf(f.def.GetOpsetImport()))
+	absent := sync.OnceValue(body.absent)
 	for i, name := range f.def.GetInput() {
 		if n.Has(i) {
 			body.values[name] = n.In(i)
 		} else {
-			body.values[name] = body.absent()
+			body.values[name] = absent()
 		}
 	}
 	if !n.Check(nil) || !n.Check(body.importNodes(f.def.GetNode())) {

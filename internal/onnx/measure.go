@@ -53,7 +53,7 @@ func (m *measurer) measure(defs []*onnxpb.NodeProto, depth int) (total size, err
 				if err != nil {
 					return total, err
 				}
-				inner.nodes += len(g.GetInitializer()) + len(g.GetSparseInitializer())
+				inner.nodes += len(g.GetInput()) + len(g.GetOutput()) + len(g.GetInitializer()) + len(g.GetSparseInitializer())
 				total.include(inner)
 			}
 		}

@@ -65,29 +65,37 @@ func (n *node) attributeOrInput(name string, since, i int, fromAttribute func() 
 func (s *scope) mapNode(stub *graph.Node, def *onnxpb.NodeProto) {
 	n := &node{Node: importer.NewNode(importer.NewBuilder(s.graph, stub), s.attributesOf(def)), scope: s, def: def, origin: stub.Origin()}
 	var outputs []graph.Port
-	switch custom, isCustom := importer.FindCustom(s.custom, n.origin.Op); {
-	case s.callee(def) != nil:
-		outputs = n.inline(s.callee(def))
-	case !n.Check(s.countPassed(def)):
-	case isCustom:
-		outputs = n.Custom(custom, s.customAttribute)
-	case mappings[n.origin.Op] != nil:
-		var err error
-		if n.opset, err = s.opset(domainOf(def.GetDomain())); n.Check(err) {
-			outputs = mappings[n.origin.Op](n)
-		}
-	default:
+	if f := s.callee(def); f != nil {
+		outputs = n.inline(f)
+	} else if m := n.mapping(); m == nil {
 		return
+	} else if n.Check(s.countPassed(def)) {
+		outputs = m(n)
 	}
 	if s.prefix != "" { // an op may become many nodes, which measuring the functions could not count
 		n.Check(s.countAdded(n.Added()))
 	}
 	n.CheckAllRead(harmless)
+	n.CheckNoMoreInputs()
 	if outputs = n.complete(outputs); n.Check(nil) {
 		stub.SetInputs() // an input that the mapping left unused need not be waited for
 	}
 	n.Finish(outputs)
 	s.describe(stub)
+}
+
+// mapping returns the user's mapping for the node's op, or else gerun's own, or nil.
+func (n *node) mapping() mapping {
+	if custom, ok := importer.FindCustom(n.scope.custom, n.origin.Op); ok {
+		return func(n *node) []graph.Port { return n.Custom(custom, n.scope.customAttribute) }
+	}
+	m := mappings[n.origin.Op]
+	if m != nil {
+		var err error
+		n.opset, err = n.scope.opset(domainOf(n.def.GetDomain()))
+		n.Check(err)
+	}
+	return m
 }
 
 // complete fills in the outputs that are neither wanted nor given.

@@ -17,14 +17,15 @@ func init() {
 // projectedAttention gets its queries, keys and values from one product.
 func projectedAttention(n *node) []graph.Port {
 	const mask, past, bias = 3, 4, 5
-	n.unsupportedFrom(bias + 1)
 	x, _ := n.ranked(0, 3)
 	return attendToProjections(n, n.plusInput(n.Add(ops.MatMul{}, x, n.In(1)), 2), mask, past, bias)
 }
 
 func quantizedAttention(n *node) []graph.Port {
 	const bias, inputScale, weightScale, mask, inputZero, weightZero, past = 2, 3, 4, 5, 6, 7, 8
-	n.unsupportedFrom(past + 1)
+	if n.Has(past + 1) {
+		return n.Fail("input %d is not supported", past+1)
+	}
 	x, _ := n.ranked(0, 3)
 	return attendToProjections(n, floatProduct(n, x, n.In(inputScale), n.Optional(inputZero), weightScale, weightZero, bias)[0], mask, past, past+1)
 }
@@ -55,7 +56,6 @@ func attendToProjections(n *node, projections graph.Port, mask, past, bias int) 
 
 func multiHeadAttention(n *node) []graph.Port {
 	const projectionBias, mask, bias, pastKey, pastValue = 3, 4, 5, 6, 7
-	n.unsupportedFrom(pastValue + 1)
 	a, heads := newAttention(n), n.positive("num_heads")
 	start := n.Int(0) // of the next part of the projections' bias
 	for i, part := range []*graph.Port{&a.query, &a.key, &a.value} {
@@ -105,7 +105,6 @@ func (a *attention) microsoftMasks(maskInput, biasInput int, past graph.Port) {
 // groupQueryAttention is causal attention on a cache in which each sequence has a length of its own.
 func groupQueryAttention(n *node) []graph.Port {
 	const pastKey, pastValue, lastPlaces, totalLength, cos, sin, positions, bias = 3, 4, 5, 6, 7, 8, 9, 10
-	n.unsupportedFrom(bias + 1)
 	n.onlyInteger("qk_output", 0)
 	if n.Integer("smooth_softmax", 0) > 0 {
 		n.Fail("smooth_softmax is not supported")

@@ -39,13 +39,6 @@ func (n *node) asRows(x graph.Port) graph.Port {
 	return n.Add(ops.BroadcastTo{Mutual: true}, x, n.Ints(1, 1))
 }
 
-func perFeature[T float32 | int64](values []T) *tensor.Tensor {
-	if len(values) == 1 {
-		return tensor.Scalar(values[0])
-	}
-	return tensor.Vector(values...)
-}
-
 // textsOrIntegers reads whichever of two lists the node has.
 func (n *node) textsOrIntegers(texts, integers string) *tensor.Tensor {
 	words, numbers := n.Texts(texts), n.Int64s(integers)

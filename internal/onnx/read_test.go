@@ -37,14 +37,15 @@ func TestGraphStructure(t *testing.T) {
 		graph *onnxpb.GraphProto
 		err   string
 	}{
-		"out of order":      {graphDef("x", "y", nodeDef("y = Neg(a)"), nodeDef("a = Neg(x)")), ""},
-		"unneeded unknown":  {graphDef("x", "y", nodeDef("y = Identity(x)"), nodeDef("z = other.Thing(x)")), ""},
-		"unknown op":        {graphDef("x", "y", nodeDef("y = other.Thing(x)")), "other.Thing"},
-		"unknown attribute": {graphDef("x", "y", nodeDef("y = Identity(x)", attrs{"speed": 1})), `"speed" is not supported`},
-		"cycle":             {graphDef("x", "y", nodeDef("y = Neg(a)"), nodeDef("a = Neg(y)")), "cycle"},
-		"undefined input":   {graphDef("x", "y", nodeDef("y = Neg(a)")), `nothing defines the value "a"`},
-		"undefined output":  {graphDef("x", "z", nodeDef("y = Neg(x)")), `nothing defines the value "z"`},
-		"defined twice":     {graphDef("x", "y", nodeDef("y = Neg(x)"), nodeDef("y = Abs(x)")), `two values are named "y"`},
+		"out of order":       {graphDef("x", "y", nodeDef("y = Neg(a)"), nodeDef("a = Neg(x)")), ""},
+		"unneeded unknown":   {graphDef("x", "y", nodeDef("y = Identity(x)"), nodeDef("z = other.Thing(x)")), ""},
+		"unknown op":         {graphDef("x", "y", nodeDef("y = other.Thing(x)")), "other.Thing"},
+		"unknown attribute":  {graphDef("x", "y", nodeDef("y = Identity(x)", attrs{"speed": 1})), `"speed" is not supported`},
+		"one input too many": {graphDef("x", "y", nodeDef("y = MatMul(x, x, x)")), "input 2 is not supported"},
+		"cycle":              {graphDef("x", "y", nodeDef("y = Neg(a)"), nodeDef("a = Neg(y)")), "cycle"},
+		"undefined input":    {graphDef("x", "y", nodeDef("y = Neg(a)")), `nothing defines the value "a"`},
+		"undefined output":   {graphDef("x", "z", nodeDef("y = Neg(x)")), `nothing defines the value "z"`},
+		"defined twice":      {graphDef("x", "y", nodeDef("y = Neg(x)"), nodeDef("y = Abs(x)")), `two values are named "y"`},
 	} {
 		t.Run(name, func(t *testing.T) { checkModel(t, modelDef(0, c.graph), x, x, c.err) })
 	}

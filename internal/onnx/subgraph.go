@@ -49,6 +49,11 @@ func (s site) newBody() *body {
 		if err != nil {
 			return p, err
 		}
+		if weights := inner.subBytes[p.Node]; weights != nil { // no edge can carry them, so they are widened inside
+			standIn := inner.graph.Add(p.Node.Name(), p.Node.Op).From(p.Node)
+			inner.subBytes[standIn] = weights
+			return standIn.Out(0), nil
+		}
 		return b.take(p), nil
 	}
 	return b

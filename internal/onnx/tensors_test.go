@@ -116,6 +116,11 @@ func TestWeightsOfLessThanAByte(t *testing.T) {
 		g := graphDef("", "y", nodeDef("y = Cast(w)", attrs{"to": typeCode(tensor.Int32)}), nodeDef("z = Neg(w)"))
 		g.Initializer = []*onnxpb.TensorProto{{Name: new("w"), DataType: new(int32(kind)), Dims: []int64{int64(len(want))}, RawData: []byte{0x7e, 0x01}}}
 		checkModel(t, modelDef(0, g), nil, opstest.Tensors{tensor.Vector(want...)}, "")
+		branch := attrs{"then_branch": graphDef("", "r", nodeDef("r = Cast(w)", attrs{"to": typeCode(tensor.Int32)}))}
+		branch["else_branch"] = branch["then_branch"]
+		outer := graphDef("c", "y", nodeDef("y = If(c)", branch))
+		outer.Initializer = g.Initializer
+		checkModel(t, modelDef(0, outer), opstest.Tensors{tensor.Scalar(true)}, opstest.Tensors{tensor.Vector(want...)}, "")
 		g.Output[0].Name = new("z")
 		checkModel(t, modelDef(0, g), nil, nil, "type "+strings.ToLower(kind.String())+" is not supported")
 	}
