@@ -134,3 +134,18 @@ func TestNeighboursDoNotPutARunPastTheMemoryLimit(t *testing.T) {
 		})
 	}
 }
+
+func TestADeviceWithNoStatedCapacityStillRefusesMoreThanTheMachineHas(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		o := hog{graph.SideEffect, new(atomic.Int32)}
+		r := newRigOn(t, streams.DeviceSpec{Cores: 2, NoSpin: true}, only("y"), x, gt.N("y", o, "x"))
+		pool := (*device.Device)(r.device).Memory()
+		if pool.Ceiling <= 0 {
+			t.Fatalf("the ceiling is %d bytes", pool.Ceiling)
+		}
+		pool.Ceiling = 1 << 20
+		first, second := r.launch(t.Context(), 600_000), r.launch(t.Context(), 600_000)
+		expectEnding(t, first, nil)
+		expectEnding(t, second, limit.ErrExceeded) // it has effects, so it cannot start again
+	})
+}

@@ -103,10 +103,11 @@ func (e *Executor) Run(ctx context.Context, request Request) ([]*tensor.Tensor, 
 		return nil, err
 	}
 	defer e.running.Done()
-	// A run that finds the memory taken by others starts again, alone. One that cannot be repeated is alone from the start.
+	// A run that finds the memory taken by others starts again, alone. One that cannot be repeated is alone from the start
+	// where memory is said to be short.
 	claim := device.Claim{Alone: e.plan.Changes && e.device.Memory().Capacity > 0, Closed: e.closed}
 	results, shared, err := e.takeTurn(ctx, claim, feeds, &request)
-	if shared && err != nil && memory.Exhausted(err) {
+	if shared && err != nil && !e.plan.Changes && memory.Exhausted(err) {
 		claim.Alone, claim.Again = true, true
 		results, _, err = e.takeTurn(ctx, claim, feeds, &request)
 	}

@@ -22,7 +22,8 @@ type DeviceSpec struct {
 	Cores int `json:"cores"`
 	// Streams is the most compute streams in a plan. The default is one for each core.
 	Streams int `json:"streams"`
-	// MemoryBytes bounds the memory that running programs hold for their tensors. Zero means no bound.
+	// MemoryBytes bounds the memory that running programs hold for their tensors.
+	// Zero allows half of the machine's memory, or of the container's.
 	MemoryBytes int64 `json:"memory_bytes"`
 	// NoSpin parks a core as soon as it has no work. That suits a shared host, and costs latency.
 	NoSpin bool `json:"no_spin"`

@@ -21,7 +21,7 @@ func (f *deviceFlags) register(flags *pflag.FlagSet) {
 	flags.IntVar(&f.spec.Cores, "threads", 0, "the device's cores, `N` (default: all of this machine's)")
 	flags.IntVar(&f.spec.Streams, "streams", 0, "at most `N` compute streams (default: one for each core)")
 	flags.BoolVar(&f.spec.NoSpin, "no-spin", false, "park idle cores at once, for a shared host")
-	flags.Var((*bytesFlag)(&f.spec.MemoryBytes), "max-memory", "refuse to use more `BYTES` of device memory, such as 4GiB (default: no bound)")
+	flags.Var((*bytesFlag)(&f.spec.MemoryBytes), "max-memory", "refuse to use more `BYTES` of device memory, such as 4GiB (default: half of the machine's)")
 }
 
 func (f *deviceFlags) open() (*streams.Device, error) {

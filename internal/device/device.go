@@ -49,7 +49,7 @@ type Spec struct {
 
 // New returns a device.
 func New(spec Spec) *Device {
-	return &Device{spec: spec, memory: &memory.Pool{Capacity: spec.MemoryBytes}, link: newLink(spec)}
+	return &Device{spec: spec, memory: &memory.Pool{Capacity: spec.MemoryBytes, Ceiling: ceiling()}, link: newLink(spec)}
 }
 
 // Spec describes the device.

@@ -14,11 +14,14 @@ import (
 	"runtime/metrics"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"testing/fstest"
 	"time"
 
 	"github.com/gerun/gerun"
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/streams"
 	"github.com/gerun/gerun/tensor"
 )
@@ -37,9 +40,18 @@ const (
 
 var small = gerun.Limits{TensorBytes: 1 << 20, Nodes: 5000, Nesting: 12}
 
-// judge fails if work panics, reports a panic, hangs, or allocates far more than the limits allow.
+// device serves all inputs, as a service's would. A program stays open on it, since starting it costs more than most inputs do.
+var device = sync.OnceValue(func() *streams.Device {
+	d, g := op.Must(streams.NewDevice(streams.DeviceSpec{Cores: 2, MemoryBytes: deviceBytes, NoSpin: true})), graph.New()
+	g.Add("constant", graph.Const{Value: tensor.Scalar(true)})
+	op.Must(gerun.FromGraph(g).Compile(context.Background(), gerun.On(d)))
+	return d
+})
+
+// judge fails if work panics, reports a panic, hangs, keeps device memory, or allocates far more than the limits allow.
 func judge(t *testing.T, input []byte, work func() error) {
 	t.Helper()
+	inUse := device().Memory().InUse
 	before, done := allocated(), make(chan error, 1)
 	go func() {
 		defer func() {
@@ -53,6 +65,8 @@ func judge(t *testing.T, input []byte, work func() error) {
 	case err := <-done:
 		if message := fmt.Sprint(err); strings.Contains(message, "panicked: ") || strings.Contains(message, "runtime error: ") {
 			report(t, input, message)
+		} else if kept := device().Memory().InUse - inUse; kept != 0 {
+			report(t, input, fmt.Sprintf("kept %d bytes of the device, and ended with: %s", kept, message))
 		} else if spent := allocated() - before; spent > mostAllocated {
 			report(t, input, fmt.Sprintf("allocated %d bytes, and ended with: %s", spent, message))
 		}
@@ -98,13 +112,9 @@ func exerciseFor(timeout time.Duration, files fs.FS, name string, options ...ger
 	if err != nil {
 		return err
 	}
-	device, err := streams.NewDevice(streams.DeviceSpec{Cores: 2, MemoryBytes: deviceBytes, NoSpin: true})
-	if err != nil {
-		return err
-	}
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
-	program, err := model.Compile(ctx, gerun.On(device))
+	program, err := model.Compile(ctx, gerun.On(device()))
 	if err != nil {
 		return err
 	}

@@ -76,3 +76,19 @@ func TestGrowingShapesDoNotPileUp(t *testing.T) {
 		t.Error("Shrink left idle buffers")
 	}
 }
+
+func TestACeilingBoundsIdleBuffersToo(t *testing.T) {
+	const ceiling = 4 << 20
+	pool := &Pool{Ceiling: ceiling}
+	c := NewCache(pool, limit.Default)
+	for n := 1 << 12; 4*n <= ceiling; n += n / 8 {
+		c.Release(alloc(t, c, n))
+		c.Flush()
+		if usage := pool.Usage(); usage.Idle > ceiling+16<<10 { // the smallest buffers are never dropped
+			t.Fatalf("the pool holds %+v", usage)
+		}
+	}
+	if _, err := c.Alloc(tensor.Uint8, []int{ceiling + 1}); !Exhausted(err) {
+		t.Errorf("got %v, want a refusal", err)
+	}
+}

@@ -1,7 +1,9 @@
 package memory
 
 import (
+	"cmp"
 	"errors"
+	"math"
 	"math/bits"
 	"sync"
 	"unsafe"
@@ -37,7 +39,8 @@ func classBytes(class int) int64 {
 
 // Pool keeps freed buffers by size class. It is safe for concurrent use.
 type Pool struct {
-	Capacity int64 // the most bytes in use at once; zero means no bound
+	Capacity int64 // the most bytes in use at once, if not zero
+	Ceiling  int64 // stands in for a Capacity of zero, with no promise that what fits once will fit again
 	Poison   bool  // fill each buffer with NaNs as it is handed out, to expose reads of unwritten memory
 
 	mu                sync.Mutex
@@ -71,12 +74,14 @@ func Exhausted(err error) bool {
 	return ok && refusal.What == capacityUnit
 }
 
+func (p *Pool) most() int64 { return cmp.Or(p.Capacity, p.Ceiling, math.MaxInt64) }
+
 func (p *Pool) take(class int) (*header.Header, error) {
 	p.mu.Lock()
 	size := classBytes(class)
-	if p.Capacity > 0 && p.inUse+size > p.Capacity {
+	if most := p.most(); p.inUse+size > most {
 		p.mu.Unlock()
-		return nil, &limit.Error{What: capacityUnit, Limit: p.Capacity, Flag: "--max-memory"}
+		return nil, &limit.Error{What: capacityUnit, Limit: most, Flag: "--max-memory"}
 	}
 	h := p.reuse(class)
 	if h != nil {
@@ -113,7 +118,8 @@ func (p *Pool) reuse(class int) *header.Header {
 
 // evict drops idle buffers, smallest first, so that ever-changing shapes cannot pile them up.
 func (p *Pool) evict() {
-	for class := cachedClasses; class < classCount && p.idle > 2*p.peak+idleAllowance; class++ {
+	allowed := min(2*p.peak+idleAllowance, p.most()-p.inUse)
+	for class := cachedClasses; class < classCount && p.idle > allowed; class++ {
 		p.idle -= classBytes(class) * int64(len(p.free[class]))
 		p.free[class] = nil
 	}
