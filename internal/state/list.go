@@ -22,7 +22,7 @@ type List struct {
 	length int
 	height int // of the root above the leaves
 	root   *tree
-	// like, if set, lends its shapes to the unset items.
+	// like, if set, lends its shapes to the unset items. It has no like of its own.
 	like *List
 }
 
@@ -68,7 +68,12 @@ func (l *List) Len() int { return l.length }
 func (l *List) Filled() int { return l.root.filled() }
 
 // HeldBytes is about the memory that the items take.
-func (l *List) HeldBytes() int64 { return l.root.size() }
+func (l *List) HeldBytes() int64 {
+	if l.like != nil {
+		return max(l.root.size(), l.like.root.size())
+	}
+	return l.root.size()
+}
 
 func (l *List) holds(i int) bool { return i>>(branchBits*(l.height+1)) == 0 }
 
@@ -97,7 +102,7 @@ func (l *List) With(limits limit.Limits, i int, item *tensor.Tensor) (*List, err
 	}
 	changed := *l
 	changed.put(i, item)
-	if err := limits.CheckTotal(changed.root.size(), "one list"); err != nil {
+	if err := limits.CheckTotal(changed.HeldBytes(), "one list"); err != nil {
 		return nil, fmt.Errorf("%d items are %w", changed.Filled(), err)
 	}
 	return &changed, nil
@@ -177,7 +182,14 @@ func (l *List) Zeroed() *List {
 	if l.Filled() == 0 {
 		return l
 	}
-	return &List{Item: l.Item, length: l.length, like: l}
+	like := l
+	if l.like != nil { // one list for both, or a loop could grow a chain of them
+		like = new(*l.like)
+		for i, item := range l.All() {
+			like.put(i, item)
+		}
+	}
+	return &List{Item: l.Item, length: l.length, like: like}
 }
 
 // Model returns item i, or for an unset one a tensor of its type and shape, or nil if neither is known.

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"errors"
 	"slices"
 	"testing"
 
@@ -50,4 +51,24 @@ func TestAppendingSharesAllButOnePath(t *testing.T) {
 	if longer.root.below[0] != l.root.below[0] || l.At(l.Len()) != nil {
 		t.Error("the append copied or changed the list")
 	}
+}
+
+func TestAListThatIsZeroedAgainAndAgainKeepsOnlyItsLatestShapes(t *testing.T) {
+	small := limit.Limits{TensorBytes: 1000}
+	first, latest := tensor.Vector[int32](1), tensor.Vector[int32](1, 2)
+	l := op.Must(NewList(graph.Desc{}, 0).With(small, 0, first))
+	for range 100 {
+		l = op.Must(l.With(small, 1, latest)).Zeroed()
+	}
+	if l.Filled() != 0 || l.Model(0) != first || l.Model(1) != latest || l.like.like != nil {
+		t.Errorf("%d items are set, and the shapes are those of %s and %s", l.Filled(), l.Model(0), l.Model(1))
+	}
+	for i := 2; i < 100; i++ {
+		changed, err := l.With(small, i, latest)
+		if errors.Is(err, limit.ErrExceeded) {
+			return
+		}
+		l = changed.Zeroed()
+	}
+	t.Error("the shapes that it keeps passed the limit")
 }
