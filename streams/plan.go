@@ -18,10 +18,10 @@ type Plan struct {
 	// Ends says that the plan reads an iterator, whose data may end.
 	Ends bool
 
-	sealed
+	sealed //nolint:unused // package code reaches it through a promoted method
 }
 
-type sealed = code.Sealed
+type sealed = code.Sealed //nolint:unused // embedded under this name, it is not exported
 
 // Input is a tensor that a run is fed.
 type Input struct {
