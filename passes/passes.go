@@ -42,6 +42,7 @@ var table = []Pass{
 	{Name: "InferShapes", Run: inferShapes},
 	{Name: "Simplify", Run: simplify, Optional: true, After: []string{"SwitchToStreamSwitch", "ParallelConcatStart", "InferShapes"}},
 	{Name: "MergeCommonSubexpressions", Run: mergeCommonSubexpressions, Optional: true, After: []string{"Simplify"}},
+	{Name: "SkipUnread", Run: skipUnread, Optional: true, After: []string{"MergeCommonSubexpressions"}},
 	{Name: custom},
 	{Name: "CheckSupport", Run: checkSupport, After: []string{"Prune", custom}},
 	{Name: "ReadReferences", Run: readReferences, After: []string{"Simplify", "MergeCommonSubexpressions"}},
