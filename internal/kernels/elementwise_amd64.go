@@ -541,6 +541,39 @@ func rowAxpy(dst, x []float32, alpha float32) {
 	}
 }
 
+func rowDecay(dst, x []float32, keep, gain float32) {
+	switch active {
+	case avx2:
+		rowDecayAVX2(dst, x, keep, gain)
+	case avx512:
+		rowDecayAVX512(dst, x, keep, gain)
+	default:
+		rowDecayGo(dst, x, keep, gain)
+	}
+}
+
+func rowDecaySquare(dst, x []float32, keep, gain float32) {
+	switch active {
+	case avx2:
+		rowDecaySquareAVX2(dst, x, keep, gain)
+	case avx512:
+		rowDecaySquareAVX512(dst, x, keep, gain)
+	default:
+		rowDecaySquareGo(dst, x, keep, gain)
+	}
+}
+
+func rowDescendScaled(dst, x, squares []float32, rate, epsilon float32) {
+	switch active {
+	case avx2:
+		rowDescendScaledAVX2(dst, x, squares, rate, epsilon)
+	case avx512:
+		rowDescendScaledAVX512(dst, x, squares, rate, epsilon)
+	default:
+		rowDescendScaledGo(dst, x, squares, rate, epsilon)
+	}
+}
+
 func rowExpSum(dst, x []float32, shift float32) float32 {
 	switch active {
 	case avx2:
@@ -686,6 +719,15 @@ func rowMinAVX2(x []float32) float32
 
 //go:noescape
 func rowAxpyAVX2(dst, x []float32, alpha float32)
+
+//go:noescape
+func rowDecayAVX2(dst, x []float32, keep, gain float32)
+
+//go:noescape
+func rowDecaySquareAVX2(dst, x []float32, keep, gain float32)
+
+//go:noescape
+func rowDescendScaledAVX2(dst, x, squares []float32, rate, epsilon float32)
 
 //go:noescape
 func rowExpSumAVX2(dst, x []float32, shift float32) float32
@@ -956,6 +998,15 @@ func rowMinAVX512(x []float32) float32
 
 //go:noescape
 func rowAxpyAVX512(dst, x []float32, alpha float32)
+
+//go:noescape
+func rowDecayAVX512(dst, x []float32, keep, gain float32)
+
+//go:noescape
+func rowDecaySquareAVX512(dst, x []float32, keep, gain float32)
+
+//go:noescape
+func rowDescendScaledAVX512(dst, x, squares []float32, rate, epsilon float32)
 
 //go:noescape
 func rowExpSumAVX512(dst, x []float32, shift float32) float32

@@ -329,6 +329,33 @@ func rowAxpy(dst, x []float32, alpha float32) {
 	}
 }
 
+func rowDecay(dst, x []float32, keep, gain float32) {
+	switch active {
+	case neon:
+		rowDecayNEON(dst, x, keep, gain)
+	default:
+		rowDecayGo(dst, x, keep, gain)
+	}
+}
+
+func rowDecaySquare(dst, x []float32, keep, gain float32) {
+	switch active {
+	case neon:
+		rowDecaySquareNEON(dst, x, keep, gain)
+	default:
+		rowDecaySquareGo(dst, x, keep, gain)
+	}
+}
+
+func rowDescendScaled(dst, x, squares []float32, rate, epsilon float32) {
+	switch active {
+	case neon:
+		rowDescendScaledNEON(dst, x, squares, rate, epsilon)
+	default:
+		rowDescendScaledGo(dst, x, squares, rate, epsilon)
+	}
+}
+
 func rowExpSum(dst, x []float32, shift float32) float32 {
 	switch active {
 	case neon:
@@ -466,6 +493,15 @@ func rowMinNEON(x []float32) float32
 
 //go:noescape
 func rowAxpyNEON(dst, x []float32, alpha float32)
+
+//go:noescape
+func rowDecayNEON(dst, x []float32, keep, gain float32)
+
+//go:noescape
+func rowDecaySquareNEON(dst, x []float32, keep, gain float32)
+
+//go:noescape
+func rowDescendScaledNEON(dst, x, squares []float32, rate, epsilon float32)
 
 //go:noescape
 func rowExpSumNEON(dst, x []float32, shift float32) float32

@@ -3928,6 +3928,301 @@ tail:
 done:
 	RET
 
+// func rowDecayNEON(dst, x []float32, keep, gain float32)
+TEXT ·rowDecayNEON(SB), NOSPLIT, $0-56
+	MOVD dst_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	FMOVS keep+48(FP), F30
+	VDUP V30.S[0], V30.S4
+	FMOVS gain+52(FP), F29
+	VDUP V29.S[0], V29.S4
+	MOVD $0x7fffffff, R9
+	VDUP R9, V28.S4
+	MOVD $0x00800000, R9
+	VDUP R9, V27.S4
+	MOVD $0x00000000, R9
+	VDUP R9, V26.S4
+	MOVD x_len+32(FP), R4
+
+unrolled:
+	CMP $16, R4
+	BLT single
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F2
+	FMOVQ 32(R0), F4
+	FMOVQ 48(R0), F6
+	FMOVQ 0(R1), F1
+	FMOVQ 16(R1), F3
+	FMOVQ 32(R1), F5
+	FMOVQ 48(R1), F7
+	WORD $0x6e3ddc21 // FMUL v1, v1, v29
+	WORD $0x6e3ddc63 // FMUL v3, v3, v29
+	WORD $0x6e3ddca5 // FMUL v5, v5, v29
+	WORD $0x6e3ddce7 // FMUL v7, v7, v29
+	VFMLA V30.S4, V0.S4, V1.S4
+	VFMLA V30.S4, V2.S4, V3.S4
+	VFMLA V30.S4, V4.S4, V5.S4
+	VFMLA V30.S4, V6.S4, V7.S4
+	VAND V28.B16, V1.B16, V0.B16
+	VAND V28.B16, V3.B16, V2.B16
+	VAND V28.B16, V5.B16, V4.B16
+	VAND V28.B16, V7.B16, V6.B16
+	WORD $0x6ea0e77f // FCMGT v31, v27, v0
+	VBSL V1.B16, V26.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	WORD $0x6ea2e77f // FCMGT v31, v27, v2
+	VBSL V3.B16, V26.B16, V31.B16
+	VMOV V31.B16, V2.B16
+	WORD $0x6ea4e77f // FCMGT v31, v27, v4
+	VBSL V5.B16, V26.B16, V31.B16
+	VMOV V31.B16, V4.B16
+	WORD $0x6ea6e77f // FCMGT v31, v27, v6
+	VBSL V7.B16, V26.B16, V31.B16
+	VMOV V31.B16, V6.B16
+	FMOVQ F0, 0(R0)
+	FMOVQ F2, 16(R0)
+	FMOVQ F4, 32(R0)
+	FMOVQ F6, 48(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $-16, R4
+	B unrolled
+
+single:
+	CMP $4, R4
+	BLT tail
+	FMOVQ 0(R0), F0
+	FMOVQ 0(R1), F1
+	WORD $0x6e3ddc21 // FMUL v1, v1, v29
+	VFMLA V30.S4, V0.S4, V1.S4
+	VAND V28.B16, V1.B16, V0.B16
+	WORD $0x6ea0e77f // FCMGT v31, v27, v0
+	VBSL V1.B16, V26.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	FMOVQ F0, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $-4, R4
+	B single
+
+tail:
+	CMP $1, R4
+	BLT done
+	FMOVS 0(R0), F0
+	FMOVS 0(R1), F1
+	WORD $0x6e3ddc21 // FMUL v1, v1, v29
+	VFMLA V30.S4, V0.S4, V1.S4
+	VAND V28.B16, V1.B16, V0.B16
+	WORD $0x6ea0e77f // FCMGT v31, v27, v0
+	VBSL V1.B16, V26.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	FMOVS F0, 0(R0)
+	ADD $4, R0
+	ADD $4, R1
+	ADD $-1, R4
+	B tail
+
+done:
+	RET
+
+// func rowDecaySquareNEON(dst, x []float32, keep, gain float32)
+TEXT ·rowDecaySquareNEON(SB), NOSPLIT, $0-56
+	MOVD dst_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	FMOVS keep+48(FP), F30
+	VDUP V30.S[0], V30.S4
+	FMOVS gain+52(FP), F29
+	VDUP V29.S[0], V29.S4
+	MOVD $0x7fffffff, R9
+	VDUP R9, V28.S4
+	MOVD $0x00800000, R9
+	VDUP R9, V27.S4
+	MOVD $0x00000000, R9
+	VDUP R9, V26.S4
+	MOVD x_len+32(FP), R4
+
+unrolled:
+	CMP $16, R4
+	BLT single
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F2
+	FMOVQ 32(R0), F4
+	FMOVQ 48(R0), F6
+	FMOVQ 0(R1), F1
+	FMOVQ 16(R1), F3
+	FMOVQ 32(R1), F5
+	FMOVQ 48(R1), F7
+	WORD $0x6e21dc21 // FMUL v1, v1, v1
+	WORD $0x6e23dc63 // FMUL v3, v3, v3
+	WORD $0x6e25dca5 // FMUL v5, v5, v5
+	WORD $0x6e27dce7 // FMUL v7, v7, v7
+	WORD $0x6e3ddc21 // FMUL v1, v1, v29
+	WORD $0x6e3ddc63 // FMUL v3, v3, v29
+	WORD $0x6e3ddca5 // FMUL v5, v5, v29
+	WORD $0x6e3ddce7 // FMUL v7, v7, v29
+	VFMLA V30.S4, V0.S4, V1.S4
+	VFMLA V30.S4, V2.S4, V3.S4
+	VFMLA V30.S4, V4.S4, V5.S4
+	VFMLA V30.S4, V6.S4, V7.S4
+	VAND V28.B16, V1.B16, V0.B16
+	VAND V28.B16, V3.B16, V2.B16
+	VAND V28.B16, V5.B16, V4.B16
+	VAND V28.B16, V7.B16, V6.B16
+	WORD $0x6ea0e77f // FCMGT v31, v27, v0
+	VBSL V1.B16, V26.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	WORD $0x6ea2e77f // FCMGT v31, v27, v2
+	VBSL V3.B16, V26.B16, V31.B16
+	VMOV V31.B16, V2.B16
+	WORD $0x6ea4e77f // FCMGT v31, v27, v4
+	VBSL V5.B16, V26.B16, V31.B16
+	VMOV V31.B16, V4.B16
+	WORD $0x6ea6e77f // FCMGT v31, v27, v6
+	VBSL V7.B16, V26.B16, V31.B16
+	VMOV V31.B16, V6.B16
+	FMOVQ F0, 0(R0)
+	FMOVQ F2, 16(R0)
+	FMOVQ F4, 32(R0)
+	FMOVQ F6, 48(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $-16, R4
+	B unrolled
+
+single:
+	CMP $4, R4
+	BLT tail
+	FMOVQ 0(R0), F0
+	FMOVQ 0(R1), F1
+	WORD $0x6e21dc21 // FMUL v1, v1, v1
+	WORD $0x6e3ddc21 // FMUL v1, v1, v29
+	VFMLA V30.S4, V0.S4, V1.S4
+	VAND V28.B16, V1.B16, V0.B16
+	WORD $0x6ea0e77f // FCMGT v31, v27, v0
+	VBSL V1.B16, V26.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	FMOVQ F0, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $-4, R4
+	B single
+
+tail:
+	CMP $1, R4
+	BLT done
+	FMOVS 0(R0), F0
+	FMOVS 0(R1), F1
+	WORD $0x6e21dc21 // FMUL v1, v1, v1
+	WORD $0x6e3ddc21 // FMUL v1, v1, v29
+	VFMLA V30.S4, V0.S4, V1.S4
+	VAND V28.B16, V1.B16, V0.B16
+	WORD $0x6ea0e77f // FCMGT v31, v27, v0
+	VBSL V1.B16, V26.B16, V31.B16
+	VMOV V31.B16, V0.B16
+	FMOVS F0, 0(R0)
+	ADD $4, R0
+	ADD $4, R1
+	ADD $-1, R4
+	B tail
+
+done:
+	RET
+
+// func rowDescendScaledNEON(dst, x, squares []float32, rate, epsilon float32)
+TEXT ·rowDescendScaledNEON(SB), NOSPLIT, $0-80
+	MOVD dst_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD squares_base+48(FP), R2
+	FMOVS rate+72(FP), F30
+	VDUP V30.S[0], V30.S4
+	FMOVS epsilon+76(FP), F29
+	VDUP V29.S[0], V29.S4
+	MOVD x_len+32(FP), R4
+
+unrolled:
+	CMP $16, R4
+	BLT single
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F3
+	FMOVQ 32(R0), F6
+	FMOVQ 48(R0), F9
+	FMOVQ 0(R1), F1
+	FMOVQ 16(R1), F4
+	FMOVQ 32(R1), F7
+	FMOVQ 48(R1), F10
+	WORD $0x6e3edc21 // FMUL v1, v1, v30
+	WORD $0x6e3edc84 // FMUL v4, v4, v30
+	WORD $0x6e3edce7 // FMUL v7, v7, v30
+	WORD $0x6e3edd4a // FMUL v10, v10, v30
+	FMOVQ 0(R2), F2
+	FMOVQ 16(R2), F5
+	FMOVQ 32(R2), F8
+	FMOVQ 48(R2), F11
+	WORD $0x6ea1f842 // FSQRT v2, v2
+	WORD $0x6ea1f8a5 // FSQRT v5, v5
+	WORD $0x6ea1f908 // FSQRT v8, v8
+	WORD $0x6ea1f96b // FSQRT v11, v11
+	WORD $0x4e3dd442 // FADD v2, v2, v29
+	WORD $0x4e3dd4a5 // FADD v5, v5, v29
+	WORD $0x4e3dd508 // FADD v8, v8, v29
+	WORD $0x4e3dd56b // FADD v11, v11, v29
+	WORD $0x6e22fc21 // FDIV v1, v1, v2
+	WORD $0x6e25fc84 // FDIV v4, v4, v5
+	WORD $0x6e28fce7 // FDIV v7, v7, v8
+	WORD $0x6e2bfd4a // FDIV v10, v10, v11
+	WORD $0x4ea1d400 // FSUB v0, v0, v1
+	WORD $0x4ea4d463 // FSUB v3, v3, v4
+	WORD $0x4ea7d4c6 // FSUB v6, v6, v7
+	WORD $0x4eaad529 // FSUB v9, v9, v10
+	FMOVQ F0, 0(R0)
+	FMOVQ F3, 16(R0)
+	FMOVQ F6, 32(R0)
+	FMOVQ F9, 48(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $-16, R4
+	B unrolled
+
+single:
+	CMP $4, R4
+	BLT tail
+	FMOVQ 0(R0), F0
+	FMOVQ 0(R1), F1
+	WORD $0x6e3edc21 // FMUL v1, v1, v30
+	FMOVQ 0(R2), F2
+	WORD $0x6ea1f842 // FSQRT v2, v2
+	WORD $0x4e3dd442 // FADD v2, v2, v29
+	WORD $0x6e22fc21 // FDIV v1, v1, v2
+	WORD $0x4ea1d400 // FSUB v0, v0, v1
+	FMOVQ F0, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	ADD $-4, R4
+	B single
+
+tail:
+	CMP $1, R4
+	BLT done
+	FMOVS 0(R0), F0
+	FMOVS 0(R1), F1
+	WORD $0x6e3edc21 // FMUL v1, v1, v30
+	FMOVS 0(R2), F2
+	WORD $0x6ea1f842 // FSQRT v2, v2
+	WORD $0x4e3dd442 // FADD v2, v2, v29
+	WORD $0x6e22fc21 // FDIV v1, v1, v2
+	WORD $0x4ea1d400 // FSUB v0, v0, v1
+	FMOVS F0, 0(R0)
+	ADD $4, R0
+	ADD $4, R1
+	ADD $4, R2
+	ADD $-1, R4
+	B tail
+
+done:
+	RET
+
 // func rowExpSumNEON(dst, x []float32, shift float32) float32
 TEXT ·rowExpSumNEON(SB), NOSPLIT, $0-60
 	MOVD dst_base+0(FP), R0

@@ -25,6 +25,13 @@ func rowAxpy(dst, x []float32, alpha float32)     { rowAxpyGo(dst, x, alpha) }
 func rowExpSum(dst, src []float32, shift float32) float32 { return rowExpSumGo(dst, src, shift) }
 func rowRescale(dst, src []float32, mean, factor float32) { rowRescaleGo(dst, src, mean, factor) }
 
+func rowDecay(dst, x []float32, keep, gain float32)       { rowDecayGo(dst, x, keep, gain) }
+func rowDecaySquare(dst, x []float32, keep, gain float32) { rowDecaySquareGo(dst, x, keep, gain) }
+
+func rowDescendScaled(dst, x, squares []float32, rate, epsilon float32) {
+	rowDescendScaledGo(dst, x, squares, rate, epsilon)
+}
+
 func rowNormalize(dst, src, scale, bias []float32, mean, factor float32) {
 	rowNormalizeGo(dst, src, scale, bias, mean, factor)
 }

@@ -168,11 +168,17 @@ func TestCombineMatchesItsTwin(t *testing.T) {
 
 func TestRowKernelsMatchTheirTwins(t *testing.T) {
 	kernels := map[string]func(dst, x, y, z []float32){
-		"sum":       func(dst, x, _, _ []float32) { dst[0] = Sum(x) },
-		"dot":       func(dst, x, y, _ []float32) { dst[0] = Dot(x, y) },
-		"max":       func(dst, x, _, _ []float32) { dst[0] = Max(x) },
-		"min":       func(dst, x, _, _ []float32) { dst[0] = Min(x) },
-		"axpy":      func(dst, x, _, _ []float32) { Axpy(dst, 0.3, x) },
+		"sum":         func(dst, x, _, _ []float32) { dst[0] = Sum(x) },
+		"dot":         func(dst, x, y, _ []float32) { dst[0] = Dot(x, y) },
+		"max":         func(dst, x, _, _ []float32) { dst[0] = Max(x) },
+		"min":         func(dst, x, _, _ []float32) { dst[0] = Min(x) },
+		"axpy":        func(dst, x, _, _ []float32) { Axpy(dst, 0.3, x) },
+		"decay":       func(dst, x, _, _ []float32) { Decay(dst, 0.9, 0.3, x) },
+		"decaySquare": func(dst, x, _, _ []float32) { DecaySquare(dst, 0.9, 0.3, x) },
+		"descendScaled": func(dst, x, y, _ []float32) {
+			FnAbs.Map(y, y, 0, 0)
+			DescendScaled(dst, 0.3, x, y, 0.5)
+		},
 		"softmax":   func(dst, x, _, _ []float32) { SoftmaxRow(dst, x) },
 		"layerNorm": func(dst, x, y, z []float32) { layerNormRow(dst, x, y, z, 0.01) },
 		"noBias":    func(dst, x, y, _ []float32) { layerNormRow(dst, x, y, nil, 0.01) },

@@ -134,7 +134,7 @@ func rowMinGo(x []float32) float32 {
 	return least
 }
 
-func rowAxpyGo(dst, x []float32, alpha float32) {
+func rowAxpyGo[T float](dst, x []T, alpha T) {
 	for i, v := range x {
 		dst[i] += alpha * v
 	}

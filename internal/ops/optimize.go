@@ -109,7 +109,7 @@ func (floats[T]) optimize(c *op.Call, o Optimize, values []*tensor.Tensor, gradi
 		if !gradient.Shape().Equal(weights.Shape()) {
 			op.Check(fmt.Errorf("the weights are %s, but their gradient is %s", weights, gradient))
 		}
-		c.Parallel(weights.Len(), len(values), func(lo, hi int) { whole.span(lo, lo, hi-lo).step() })
+		c.Parallel(weights.Len(), len(values), func(lo, hi int) { whole.descend(lo, lo, hi-lo) })
 		return
 	}
 	indices := c.In(len(c.Inputs()) - 1)
@@ -121,6 +121,6 @@ func (floats[T]) optimize(c *op.Call, o Optimize, values []*tensor.Tensor, gradi
 	p := paceOf(c)
 	for i, at := range rows {
 		p.spend(formulaCost + len(values)*row.Len())
-		whole.span(int(at)*row.Len(), i*row.Len(), row.Len()).step()
+		whole.descend(int(at)*row.Len(), i*row.Len(), row.Len())
 	}
 }

@@ -2,7 +2,6 @@ package ops
 
 import (
 	"math"
-	"unsafe"
 
 	"github.com/gerun/gerun/internal/kernels"
 )
@@ -24,13 +23,18 @@ func (d descent[T]) span(at, from, n int) descent[T] {
 	return d
 }
 
+// descend takes the step for a span. Rules make several passes, so it goes in blocks that stay in the first-level cache.
+func (d descent[T]) descend(at, from, n int) {
+	const block = 1024
+	for done := 0; done < n; done += block {
+		d.span(at+done, from+done, min(block, n-done)).step()
+	}
+}
+
 func (d descent[T]) step() {
 	switch d.Rule {
 	case GradientDescent:
-		weights, rate := d.weights, d.scalars[0]
-		for i, g := range d.gradient {
-			weights[i] -= rate * g
-		}
+		kernels.Descend(d.weights, d.scalars[0], d.gradient)
 	case Momentum:
 		d.momentum(1, d.scalars[0])
 	case KerasMomentum:
@@ -56,62 +60,32 @@ func (d descent[T]) step() {
 
 func squareRoot[T float](x T) T { return T(math.Sqrt(float64(x))) }
 
-// flushed turns a subnormal float32 into zero, as TensorFlow does. The running mean of a gradient
-// that stays zero would otherwise end on one for good, and many processors are slow with those.
-func flushed[T float](x T) T {
-	const smallestNormal = 0x1p-126
-	if unsafe.Sizeof(x) == 4 && math.Abs(float64(x)) < smallestNormal {
-		return 0
-	}
-	return x
-}
-
 // momentum scales the gradient on its way into the velocity, and the velocity on its way into the weights.
 func (d *descent[T]) momentum(in, out T) {
-	weights, velocity, momentum := d.weights, d.slots[0], d.scalars[1]
-	if narrow, ok := any(d).(*descent[float32]); ok && !d.Nesterov {
-		vectorMomentum(narrow, float32(in), float32(out))
-		return
+	velocity, momentum := d.slots[0], d.scalars[1]
+	kernels.Decay(velocity, momentum, in, d.gradient)
+	if d.Nesterov {
+		kernels.Descend(d.weights, out*in, d.gradient)
+		out *= momentum
 	}
-	for i, g := range d.gradient {
-		v := flushed(velocity[i]*momentum + g*in)
-		if velocity[i] = v; d.Nesterov {
-			v = v*momentum + g*in
-		}
-		weights[i] -= v * out
-	}
-}
-
-// vectorMomentum is momentum in passes of the vector kernels, over blocks that stay in the first-level cache.
-func vectorMomentum(d *descent[float32], in, out float32) {
-	// Adding and subtracting tiny makes subnormal numbers zero, as flushed does.
-	const block, tiny = 1024, 0x1p-100
-	for at := 0; at < len(d.gradient); at += block {
-		end := min(at+block, len(d.gradient))
-		velocity := d.slots[0][at:end]
-		kernels.OpMul.EachWith(velocity, velocity, d.scalars[1])
-		kernels.Axpy(velocity, in, d.gradient[at:end])
-		kernels.OpAdd.EachWith(velocity, velocity, tiny)
-		kernels.OpSub.EachWith(velocity, velocity, tiny)
-		kernels.Axpy(d.weights[at:end], -out, velocity)
-	}
+	kernels.Descend(d.weights, out, velocity)
 }
 
 func (d *descent[T]) adam() {
-	weights, mean, square, largest := d.weights, d.slots[0], d.slots[1], d.slots[2]
+	mean, square, largest := d.slots[0], d.slots[1], d.slots[2]
 	beta1, beta2, epsilon := d.scalars[3], d.scalars[4], d.scalars[5]
 	rate := d.scalars[2] * squareRoot(1-d.scalars[1]) / (1 - d.scalars[0])
-	for i, g := range d.gradient {
-		m, v := flushed(mean[i]+(g-mean[i])*(1-beta1)), flushed(square[i]+(g*g-square[i])*(1-beta2))
-		if mean[i], square[i] = m, v; d.Nesterov {
-			m = g*(1-beta1) + beta1*m
-		}
-		if largest != nil {
-			v = max(v, largest[i])
-			largest[i] = v
-		}
-		weights[i] -= m * rate / (squareRoot(v) + epsilon)
+	kernels.Decay(mean, beta1, 1-beta1, d.gradient)
+	kernels.DecaySquare(square, beta2, 1-beta2, d.gradient)
+	if largest != nil {
+		kernels.CombineRow(kernels.OpMax, largest, largest, square, 1, 1)
+		square = largest
 	}
+	if d.Nesterov {
+		kernels.DescendScaled(d.weights, rate*(1-beta1), d.gradient, square, epsilon)
+		rate *= beta1
+	}
+	kernels.DescendScaled(d.weights, rate, mean, square, epsilon)
 }
 
 func (d *descent[T]) adaMax() {
@@ -126,10 +100,8 @@ func (d *descent[T]) adaMax() {
 
 func (d *descent[T]) adagrad() {
 	squares, rate, epsilon := d.slots[0], d.scalars[0], d.scalars[1]
-	for i, g := range d.gradient {
-		squares[i] += g * g
-		d.weights[i] -= rate * g / (squareRoot(squares[i]) + epsilon)
-	}
+	kernels.DecaySquare(squares, 1, 1, d.gradient)
+	kernels.DescendScaled(d.weights, rate, d.gradient, squares, epsilon)
 }
 
 func (d *descent[T]) adadelta() {
@@ -146,13 +118,13 @@ func (d *descent[T]) adadelta() {
 func (d *descent[T]) rmsProp(mean, square, velocity []T) {
 	rate, rho, momentum, epsilon := d.scalars[0], d.scalars[1], d.scalars[2], d.scalars[3]
 	for i, g := range d.gradient {
-		square[i] = flushed(square[i] + (g*g-square[i])*(1-rho))
+		square[i] = kernels.Flushed(square[i] + (g*g-square[i])*(1-rho))
 		variance := square[i]
 		if mean != nil {
 			mean[i] += (g - mean[i]) * (1 - rho)
 			variance -= mean[i] * mean[i]
 		}
-		velocity[i] = flushed(velocity[i]*momentum + g*rate/squareRoot(variance+epsilon))
+		velocity[i] = kernels.Flushed(velocity[i]*momentum + g*rate/squareRoot(variance+epsilon))
 		d.weights[i] -= velocity[i]
 	}
 }

@@ -117,6 +117,37 @@ func TestOptimizers(t *testing.T) {
 	}
 }
 
+func TestOptimizersAgreeInBothPrecisionsOverManyBlocks(t *testing.T) {
+	const n = 2500
+	for _, o := range []ops.Optimize{{Rule: ops.GradientDescent}, {Rule: ops.Momentum, Nesterov: true}, {Rule: ops.AMSGrad}, {Rule: ops.Adagrad}} {
+		var results []*tensor.Tensor
+		for _, dtype := range []tensor.DType{tensor.Float32, tensor.Float64} {
+			ramp := func(first, step float64) *tensor.Tensor {
+				values := make([]float64, n)
+				for i := range values {
+					values[i] = first + step*float64(i)
+				}
+				return op.Must(tensor.Vector(values...).Convert(dtype))
+			}
+			s := newSession(t)
+			var inputs list
+			for i := range o.Spec().Handles {
+				inputs = append(inputs, s.variable(fmt.Sprint(i), ramp(float64(9-i), 0.001)))
+			}
+			for inputs = append(inputs, ramp(-1, 0.001)); len(inputs) < o.Spec().Inputs; {
+				inputs = append(inputs, scalar(0.75))
+			}
+			s.do(o, inputs...)
+			weights := op.Must(s.do(ops.ReadVariable{}, inputs[0]).Convert(tensor.Float32))
+			if last := op.Values[float32](weights)[n-1]; last > 11.4 {
+				t.Errorf("%v left the last weight at %g", o, last)
+			}
+			results = append(results, weights)
+		}
+		opstest.Equal(t, results[0], results[1])
+	}
+}
+
 func TestAssert(t *testing.T) {
 	data := i32(shape{4}, 1, 2, 3, 4)
 	opstest.Run(t, []opstest.Case{

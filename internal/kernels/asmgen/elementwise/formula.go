@@ -70,6 +70,9 @@ func neg(x *value) *value  { return step(opXor, x, bits(signBit)) }
 func abs(x *value) *value  { return step(opAnd, x, bits(signBit-1)) }
 func sign(x *value) *value { return step(opAnd, x, bits(signBit)) }
 
+// flushed is x, or zero if x is subnormal.
+func flushed(x *value) *value { return whereLess(abs(x), number(0x1p-126), number(0), x) }
+
 // approximate returns f(x), for x between lo and hi, by the polynomial that meets f at Chebyshev's points.
 // Its error is close to the least that a polynomial of that degree can have.
 func approximate(f func(float64) float64, x *value, lo, hi float64, degree int) *value {

@@ -174,6 +174,9 @@ func rowKernels() []kernel {
 	x, scale, bias := load("x"), load("scale"), load("bias")
 	centred := sub(x, parameter("mean"))
 	rescaled, power := mul(centred, parameter("factor")), expOfNegative(sub(x, parameter("shift")))
+	decayed := func(x *value) *value {
+		return flushed(mulAdd(load("dst"), parameter("keep"), mul(x, parameter("gain"))))
+	}
 	return []kernel{
 		{name: "rowSum", slices: names("x"), total: sumOf(x)},
 		{name: "rowDot", slices: names("x y"), total: sumOf(mul(x, load("y")))},
@@ -182,6 +185,12 @@ func rowKernels() []kernel {
 		{name: "rowPeak", slices: names("x"), total: &total{x, opAtLeast, math.Inf(-1)}},
 		{name: "rowMin", slices: names("x"), total: &total{x, opLeast, math.Inf(1)}},
 		{name: "rowAxpy", slices: names("dst x"), floats: names("alpha"), result: mulAdd(x, parameter("alpha"), load("dst"))},
+		{name: "rowDecay", slices: names("dst x"), floats: names("keep gain"), result: decayed(x)},
+		{name: "rowDecaySquare", slices: names("dst x"), floats: names("keep gain"), result: decayed(square(x))},
+		{
+			name: "rowDescendScaled", slices: names("dst x squares"), floats: names("rate epsilon"),
+			result: sub(load("dst"), div(mul(x, parameter("rate")), add(step(opSqrt, load("squares")), parameter("epsilon")))),
+		},
 		{name: "rowExpSum", slices: names("dst x"), floats: names("shift"), result: power, total: sumOf(power)},
 		{name: "rowRescale", slices: names("dst x"), floats: names("mean factor"), result: rescaled},
 		{name: "rowNormalize", slices: names("dst x scale bias"), floats: names("mean factor"), result: mulAdd(rescaled, scale, bias)},
