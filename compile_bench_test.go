@@ -36,6 +36,15 @@ var growths = map[string]growth{
 		sides := node(g, graph.Switch{}, y, g.Node("p").Out(0)).Node
 		return node(g, graph.Merge{}, sides.Out(0), node(g, ops.Unary{Fn: ops.Neg}, sides.Out(1)))
 	},
+	"equal targets": func(g *graph.Graph, x, y graph.Port) graph.Port {
+		g.Node("train").AddControl(node(g, ops.Unary{Fn: ops.Neg}, x).Node)
+		return y
+	},
+	"rewritten targets": func(g *graph.Graph, x, y graph.Port) graph.Port {
+		two := node(g, graph.Const{Value: tensor.Scalar[float32](2)})
+		g.Node("train").AddControl(node(g, ops.Binary{Fn: ops.Pow}, node(g, ops.Binary{Fn: ops.Add}, x, fresh(g)), two).Node)
+		return y
+	},
 	"variables": func(g *graph.Graph, x, y graph.Port) graph.Port {
 		v := node(g, ops.Variable{Name: fmt.Sprint("v", g.Len()), Ref: true})
 		g.Node("train").AddControl(g.Add("n", ops.AssignVariable{}, v, x))

@@ -66,8 +66,8 @@ func (e *Executor) newCast() *cast {
 
 func (c *cast) spawn(lane int, a actor.Actor, dispatcher actor.Dispatcher) *actor.PID {
 	options := []actor.PropsOption{actor.WithDispatcher(dispatcher)}
-	if c.meter != nil {
-		m := metered{a, c.meter.Lane(c.laneNames[lane])}
+	if c.settings.Meter != nil {
+		m := metered{a, c.settings.Meter.Lane(c.laneNames[lane])}
 		a, options = m, append(options, actor.WithMailbox(actor.Unbounded(m)))
 	}
 	return c.system.Root.Spawn(actor.PropsFromProducer(func() actor.Actor { return a }, options...))

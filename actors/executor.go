@@ -15,7 +15,6 @@ import (
 	"github.com/gerun/gerun/internal/limit"
 	"github.com/gerun/gerun/internal/machine"
 	"github.com/gerun/gerun/internal/memory"
-	"github.com/gerun/gerun/internal/metrics"
 	"github.com/gerun/gerun/internal/setup"
 	"github.com/gerun/gerun/internal/state"
 	"github.com/gerun/gerun/op"
@@ -35,10 +34,8 @@ type Executor struct {
 	device    *device.Device
 	cores     *device.Cores
 	system    *actor.ActorSystem
-	link      *device.Link   // may be nil
-	meter     *metrics.Meter // may be nil
-	limits    limit.Limits
-	files     machine.Files
+	link      *device.Link // may be nil
+	settings  setup.Executor
 	open      machine.OpenFiles
 	// courier, if set, carries all messages. Tests delay them with it.
 	courier func(to *actor.PID, message any)
@@ -63,14 +60,14 @@ func New(plan *streams.Plan, on *streams.Device, options ...Option) (*Executor, 
 	if code.Of(plan) == nil {
 		return nil, errors.New("only a plan from streams.Build can run")
 	}
-	var s setup.Executor
-	for _, option := range options {
-		option(&s)
-	}
 	e := &Executor{
 		plan: code.Of(plan), laneNames: laneNames(code.Of(plan)), device: (*device.Device)(on), link: (*device.Device)(on).Link(),
-		meter: s.Meter, limits: s.Limits.OrDefault(), files: s.Files, closed: make(chan struct{}),
+		closed: make(chan struct{}),
 	}
+	for _, option := range options {
+		option(&e.settings)
+	}
+	e.settings.Limits = e.settings.Limits.OrDefault()
 	var err error
 	if e.cores, e.system, err = e.device.Attach(); err != nil {
 		return nil, err
@@ -130,7 +127,7 @@ func (e *Executor) execute(ctx context.Context, feeds []*tensor.Tensor, request 
 	defer cancel(nil)
 	c := e.hire(cancel)
 	defer e.retire(c)
-	env := &machine.Env{Context: ctx, Cores: e.cores, Store: (*machine.Store)(request.State), Limits: e.limits, Files: e.files, Open: &e.open}
+	env := &machine.Env{Context: ctx, Cores: e.cores, Store: (*machine.Store)(request.State), Limits: e.settings.Limits, Files: e.settings.Files, Open: &e.open}
 	if env.Store == nil {
 		env.Store = new(machine.Store)
 	}
@@ -162,7 +159,9 @@ func (c *cast) releaseAll(tensors []*tensor.Tensor) {
 	c.memory.Flush()
 }
 
-func (e *Executor) newCache() *memory.Cache { return memory.NewCache(e.device.Memory(), e.limits) }
+func (e *Executor) newCache() *memory.Cache {
+	return memory.NewCache(e.device.Memory(), e.settings.Limits)
+}
 
 // enter counts a run that Close must wait for.
 func (e *Executor) enter() error {

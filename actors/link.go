@@ -43,7 +43,7 @@ func (t *transfers) abandon() {
 func sizeOf(tensors ...*tensor.Tensor) (bytes int64) {
 	for _, t := range tensors {
 		if t != nil {
-			bytes += int64(t.Len() * t.DType().Size())
+			bytes += memory.Size(t)
 		}
 	}
 	return bytes
@@ -58,7 +58,7 @@ func (c *cast) cross(ctx context.Context, task *code.Task, lane int, bytes int64
 	if err != nil {
 		return err
 	}
-	c.meter.CountCopy(bytes)
+	c.settings.Meter.CountCopy(bytes)
 	if c.observer.Task != nil {
 		record := c.newRecord(lane, task, began)
 		record.Copied = bytes

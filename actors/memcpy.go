@@ -108,7 +108,7 @@ func (a *memcpyAsync) copyBranches(m *activation) {
 func (a *memcpyAsync) count(t *tensor.Tensor) {
 	if memory.Borrowed(t) {
 		a.countCopy(t)
-		a.cast.meter.CountCopy(sizeOf(t))
+		a.cast.settings.Meter.CountCopy(sizeOf(t))
 	}
 }
 

@@ -2,7 +2,6 @@ package passes
 
 import (
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/growth"
 	"github.com/gerun/gerun/internal/memory"
 	"github.com/gerun/gerun/internal/ops"
 	"github.com/gerun/gerun/tensor"
@@ -24,7 +23,7 @@ func parallelConcatStart(g *graph.Graph, c *Config) error {
 		}
 		zeros, err := memory.NewCache(nil, c.limits()).Alloc(start.Result.DType, start.Result.Shape)
 		if err == nil {
-			total += growth.Bytes(zeros)
+			total += memory.Size(zeros)
 			err = c.limits().CheckTotal(total, "the starts of all parallel concatenations")
 		}
 		if err != nil {

@@ -5,9 +5,9 @@ import (
 	"strconv"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/growth"
 	"github.com/gerun/gerun/internal/interp"
 	"github.com/gerun/gerun/internal/machine"
+	"github.com/gerun/gerun/internal/memory"
 	"github.com/gerun/gerun/internal/ops"
 	"github.com/gerun/gerun/tensor"
 )
@@ -74,7 +74,7 @@ func inferredValues(n *graph.Node) []*tensor.Tensor {
 func (s *simplifier) evaluate(n *graph.Node) []*tensor.Tensor {
 	allowed := int64(mostNodeGrowth)
 	for _, p := range n.Inputs() {
-		allowed += mostWidening * growth.Bytes(p.Desc().Value)
+		allowed += mostWidening * memory.Size(p.Desc().Value)
 	}
 	if allowed = min(allowed, s.budget.Left()); allowed == 0 {
 		return nil

@@ -2,6 +2,7 @@ package passes
 
 import (
 	"bytes"
+	"cmp"
 	"hash/maphash"
 	"reflect"
 	"slices"
@@ -18,22 +19,42 @@ func mergeCommonSubexpressions(g *graph.Graph, c *Config) error {
 		return err
 	}
 	seed := maphash.MakeSeed()
-	kept := map[uint64][]*graph.Node{}
+	kept, twins := map[uint64][]*graph.Node{}, map[*graph.Node]*graph.Node{}
 	for _, n := range nodes {
 		if err := c.context().Err(); err != nil {
 			return err
 		}
+		readTwins(n, twins)
 		if n.Op.Spec().Effect != graph.Pure || len(n.After()) > 0 || graph.IsMerge(n) || graph.Is[graph.NextIteration](n) {
 			continue
 		}
 		hash := hashNode(seed, n)
 		if i := slices.IndexFunc(kept[hash], func(other *graph.Node) bool { return equalNodes(n, other) }); i >= 0 {
-			g.Replace(n, kept[hash][i])
+			twins[n] = kept[hash][i]
 		} else if len(kept[hash]) < mostCompared {
 			kept[hash] = append(kept[hash], n)
 		}
 	}
+	for _, n := range nodes {
+		if twin := twins[n]; twin != nil {
+			g.Replace(n, twin)
+		}
+	}
 	return nil
+}
+
+// readTwins moves n's edges to the nodes that are kept. Moving them source by source would take quadratic time for a node with many.
+func readTwins(n *graph.Node, twins map[*graph.Node]*graph.Node) {
+	for i, p := range n.Inputs() {
+		if twin := twins[p.Node]; twin != nil {
+			n.SetInput(i, twin.Out(p.Index))
+		}
+	}
+	controls := n.Controls()
+	n.ClearControls()
+	for _, source := range controls {
+		n.AddControl(cmp.Or(twins[source], source))
+	}
 }
 
 func hashNode(seed maphash.Seed, n *graph.Node) uint64 {

@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gerun/gerun"
-	"github.com/gerun/gerun/internal/inspect"
 	"github.com/gerun/gerun/internal/limit"
 )
 
@@ -70,7 +69,7 @@ func (f *inspectFlags) run(ctx context.Context, in invocation) error {
 
 // runLine returns the words of a command that runs the model, or nil if none can.
 func (f *inspectFlags) runLine(file string, s *gerun.Summary) []string {
-	if s.Problem != "" || slices.ContainsFunc(s.Unsupported, func(u inspect.Unsupported) bool { return u.Needed }) {
+	if s.Problem != "" || slices.ContainsFunc(s.Unsupported, func(u gerun.UnsupportedOp) bool { return u.Needed }) {
 		return nil
 	}
 	if strings.HasPrefix(file, "-") {
@@ -109,7 +108,7 @@ func (f *inspectFlags) runLine(file string, s *gerun.Summary) []string {
 var unfitForFileName = regexp.MustCompile(`[^A-Za-z0-9]+`)
 
 // inputExamples gives each input that needs a value a file, named after it.
-func inputExamples(inputs []inspect.Input) []string {
+func inputExamples(inputs []gerun.InputSummary) []string {
 	const longestStem = 40
 	var examples []string
 	taken := map[string]bool{}

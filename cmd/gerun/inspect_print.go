@@ -10,7 +10,6 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/gerun/gerun"
-	"github.com/gerun/gerun/internal/inspect"
 	"github.com/gerun/gerun/internal/quote"
 	"github.com/gerun/gerun/tensor"
 )
@@ -39,7 +38,7 @@ func printInterface(w io.Writer, s *gerun.Summary) {
 		} else if input.Optional {
 			note = " (has a default)"
 		}
-		fmt.Fprintf(w, "  %s\t%s%s\n", quote.Line(input.Name), typeAndShape(input.Tensor), note)
+		fmt.Fprintf(w, "  %s\t%s%s\n", quote.Line(input.Name), typeAndShape(input.TensorSummary), note)
 	}
 	if s.Guessed {
 		fmt.Fprintln(w, "Likely outputs (the model declares none)")
@@ -52,7 +51,7 @@ func printInterface(w io.Writer, s *gerun.Summary) {
 	list("Init nodes", s.Init, "")
 }
 
-func typeAndShape(t inspect.Tensor) string {
+func typeAndShape(t gerun.TensorSummary) string {
 	if t.Shape == nil {
 		return t.Type + "[...]"
 	}

@@ -3,6 +3,7 @@ package explain
 import (
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/code"
+	"github.com/gerun/gerun/internal/growth"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/streams"
 	"github.com/gerun/gerun/tensor"
@@ -70,14 +71,9 @@ func (l *Log) DescribePlan(outline *streams.Plan) Plan {
 
 // measure notes the sizes in g now, since planning takes its weights away.
 func (l *Log) measure(g *graph.Graph) {
-	l.outputs, l.constantBytes = make(map[string][]graph.Desc, g.Len()), 0
-	counted := map[*tensor.Tensor]bool{}
+	l.outputs, l.constantBytes = make(map[string][]graph.Desc, g.Len()), growth.ConstantBytes(g)
 	for n, s := range l.before {
 		l.outputs[n.Name()] = s.outputs
-		if c, ok := n.Op.(graph.Const); ok && !counted[c.Value] && c.Value.DType().IsPlain() {
-			counted[c.Value] = true
-			l.constantBytes += int64(c.Value.Len() * c.Value.DType().Size())
-		}
 	}
 }
 

@@ -5,6 +5,7 @@ package growth
 
 import (
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/memory"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -21,7 +22,7 @@ func For(g *graph.Graph, times int64) *Budget { return &Budget{allowance + times
 func (b *Budget) Left() int64 { return max(b.left, 0) }
 
 // Spend counts a constant that was made.
-func (b *Budget) Spend(t *tensor.Tensor) { b.left -= Bytes(t) }
+func (b *Budget) Spend(t *tensor.Tensor) { b.left -= memory.Size(t) }
 
 // ConstantBytes is the size of a graph's constants. One that several nodes share counts once.
 func ConstantBytes(g *graph.Graph) (bytes int64) {
@@ -29,11 +30,8 @@ func ConstantBytes(g *graph.Graph) (bytes int64) {
 	for _, n := range graph.NodesOf[graph.Const](g) {
 		if t := n.Op.(graph.Const).Value; !counted[t] {
 			counted[t] = true
-			bytes += Bytes(t)
+			bytes += memory.Size(t)
 		}
 	}
 	return bytes
 }
-
-// Bytes is the size of a tensor's elements.
-func Bytes(t *tensor.Tensor) int64 { return int64(t.Len()) * int64(t.DType().Size()) }

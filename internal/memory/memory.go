@@ -31,6 +31,9 @@ func alias(h *header.Header, owner header.Owner) *header.Header {
 	return a
 }
 
+// Size is the bytes of t's elements, without what its strings and objects point to.
+func Size(t *tensor.Tensor) int64 { return int64(t.Len()) * int64(t.DType().Size()) }
+
 // Retain adds a reference to t, and returns it.
 func Retain(t *tensor.Tensor) *tensor.Tensor {
 	if h := inside(t); counted(h) {

@@ -37,10 +37,14 @@ type cursor interface {
 func derive(open func() cursor, inputs ...*Dataset) *Dataset {
 	d := &Dataset{open: open}
 	for _, input := range inputs {
-		d.readsVariable = d.readsVariable || input.readsVariable
-		d.depth = max(d.depth, input.depth+1)
+		d.madeFrom(input)
 	}
 	return d
+}
+
+func (d *Dataset) madeFrom(input *Dataset) {
+	d.readsVariable = d.readsVariable || input.readsVariable
+	d.depth = max(d.depth, input.depth+1)
 }
 
 // Depth is the length of the longest chain of datasets that this one is made from.
@@ -132,24 +136,21 @@ func (f Closure) call(env *machine.Env, carried, element Element) (Element, erro
 	return results, err
 }
 
-// using marks a dataset as running f.
+// using marks a dataset as running f, and so as holding what f has captured.
 func (d *Dataset) using(f Closure) *Dataset {
-	d.readsVariable = d.readsVariable || f.ReadsVariable || slices.ContainsFunc(f.Captured, leadsToVariable)
-	return d
-}
-
-func leadsToVariable(t *tensor.Tensor) bool {
-	objects, _ := tensor.Data[tensor.Object](t)
-	return slices.ContainsFunc(objects, func(o tensor.Object) bool {
-		switch object := o.Value.(type) {
-		case *Variable:
-			return true
-		case *Dataset:
-			return object.readsVariable
-		default:
-			return false
+	d.readsVariable = d.readsVariable || f.ReadsVariable
+	for _, t := range f.Captured {
+		objects, _ := tensor.Data[tensor.Object](t)
+		for _, o := range objects {
+			switch object := o.Value.(type) {
+			case *Variable:
+				d.readsVariable = true
+			case *Dataset:
+				d.madeFrom(object)
+			}
 		}
-	})
+	}
+	return d
 }
 
 // DatasetOf returns the dataset that is a function's only result.

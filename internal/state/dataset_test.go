@@ -182,3 +182,13 @@ func TestWhatADatasetHoldsIsBounded(t *testing.T) {
 type constant Element
 
 func (c constant) Call(context.Context, []*tensor.Tensor) ([]*tensor.Tensor, error) { return c, nil }
+
+func TestADatasetIsDeeperThanThoseThatItHolds(t *testing.T) {
+	d := upTo(1)
+	for range 5 {
+		d = Of(Element{Handle(d)})
+	}
+	if d.Depth() != 5 {
+		t.Errorf("five datasets inside each other have the depth %d", d.Depth())
+	}
+}

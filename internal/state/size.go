@@ -20,7 +20,7 @@ func sizeOf(t *tensor.Tensor) int64 {
 	if t == nil {
 		return 0
 	}
-	size := ItemOverhead + int64(t.Len()*t.DType().Size())
+	size := ItemOverhead + memory.Size(t)
 	switch t.DType() {
 	case tensor.String:
 		size += textBytes(memory.As[string](t))

@@ -1,4 +1,5 @@
-package inspect
+// Package guess finds the likely outputs and init nodes of a graph that declares none.
+package guess
 
 import (
 	"cmp"
@@ -22,9 +23,9 @@ var (
 // incidentalOp matches the ops whose result is a by-product: updates, and shapes that TensorFlow asked for and then dropped.
 var incidentalOp = regexp.MustCompile(`^(Assign|(Sparse)?Apply|Shape$|Rank$)`)
 
-// likelyOutputs names the results that a GraphDef declares with Retval nodes, or else the ends of
+// Outputs names the results that a GraphDef declares with Retval nodes, or else the ends of
 // its forward pass: the values that nothing uses but training, saving and summaries.
-func likelyOutputs(g *graph.Graph) []string {
+func Outputs(g *graph.Graph) []string {
 	var names []string
 	retvals := graph.NodesOf[graph.Retval](g)
 	slices.SortFunc(retvals, func(a, b *graph.Node) int { return cmp.Compare(a.Op.(graph.Retval).Index, b.Op.(graph.Retval).Index) })
@@ -97,8 +98,8 @@ func siblingIsUsed(structure *flow.Structure, exit *graph.Node) bool {
 	})
 }
 
-// likelyInit names leaves of the graph that together give a first value to the variables, tables and iterators that the roots use.
-func likelyInit(g *graph.Graph, roots []*graph.Node) []string {
+// Init names leaves of the graph that together give a first value to the variables, tables and iterators that the roots use.
+func Init(g *graph.Graph, roots []*graph.Node) []string {
 	missing := resourcesAmong(graph.Ancestors(roots...))
 	if len(missing) == 0 {
 		return nil
