@@ -124,14 +124,9 @@ func (g *Graph) MoveUses(old, replacement Port) {
 // MoveControls makes whatever waits for old, by a control or an order edge, wait for replacement.
 func (g *Graph) MoveControls(old, replacement *Node) {
 	for _, user := range old.Users() {
-		counts := old.users[user]
-		if user != replacement && counts[controlEdge] > 0 {
-			user.RemoveControl(old)
-			user.AddControl(replacement)
-		}
-		if user != replacement && counts[orderEdge] > 0 {
-			user.after = user.unlink(user.after, orderEdge, old)
-			user.AddAfter(replacement)
+		if user != replacement && old != replacement {
+			user.controls = user.relink(user.controls, controlEdge, old, replacement)
+			user.after = user.relink(user.after, orderEdge, old, replacement)
 		}
 	}
 }

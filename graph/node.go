@@ -235,6 +235,16 @@ func (n *Node) unlink(list []*Node, kind int, source *Node) []*Node {
 	return slices.Concat(list[:i], list[i+1:])
 }
 
+func (n *Node) relink(list []*Node, kind int, old, replacement *Node) []*Node {
+	if old.users[n][kind] == 0 || replacement.users[n][kind] > 0 {
+		return n.unlink(list, kind, old)
+	}
+	old.count(n, kind, -1)
+	replacement.count(n, kind, 1)
+	list[slices.Index(list, old)] = replacement
+	return list
+}
+
 func (n *Node) count(user *Node, kind int, change int32) {
 	counts := n.users[user]
 	counts[kind] += change

@@ -15,30 +15,33 @@ func skipUnread(g *graph.Graph, _ *Config) error {
 		return err
 	}
 	// What the user names as a target, alone or in a group, runs although nothing reads it.
-	targets := map[*graph.Node]bool{g.Sink(): true}
+	sink := g.Sink()
+	targets, read := map[*graph.Node]bool{sink: true}, map[*graph.Node]bool{}
 	for _, n := range slices.Backward(nodes) {
-		switch {
-		case targets[n] && (n == g.Sink() || graph.Is[graph.NoOp](n)):
+		if n == sink || targets[n] && graph.Is[graph.NoOp](n) {
 			for _, source := range n.Controls() {
 				targets[source] = true
 			}
-		case !targets[n] && isPureOp(n) && !graph.Is[ops.EnsureShape](n) && !isRead(n):
-			for _, p := range n.Inputs() {
-				if !isPlainConst(p.Node) {
-					n.AddControl(p.Node)
-				}
-			}
-			n.Op = graph.NoOp{}
-			n.SetInputs()
-			n.SetDescs()
+		}
+		if !targets[n] && !read[n] && isPureOp(n) && !graph.Is[ops.EnsureShape](n) {
+			onlyWait(n)
+		}
+		for _, p := range n.Inputs() {
+			read[p.Node] = true
 		}
 	}
-	g.Prune(g.Sink())
+	g.Prune(sink)
 	return nil
 }
 
-func isRead(n *graph.Node) bool {
-	return slices.ContainsFunc(n.Users(), func(user *graph.Node) bool {
-		return slices.ContainsFunc(user.Inputs(), func(p graph.Port) bool { return p.Node == n })
-	})
+// onlyWait makes n a NoOp that is live and ready just when n would have been.
+func onlyWait(n *graph.Node) {
+	for _, p := range n.Inputs() {
+		if !isPlainConst(p.Node) {
+			n.AddControl(p.Node)
+		}
+	}
+	n.Op = graph.NoOp{}
+	n.SetInputs()
+	n.SetDescs()
 }
