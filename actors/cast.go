@@ -59,13 +59,15 @@ func (e *Executor) newCast() *cast {
 			c.lanes = append(c.lanes, c.spawn(i, newStream(l), onCores{c.jobs}))
 		}
 	}
-	c.copier = c.spawn(c.copierLane(), &memcpyAsync{lane: lane{cast: c, index: c.copierLane(), memory: e.newCache()}}, inline)
-	c.merger = c.spawn(c.mergerLane(), &streamMerge{c}, inline)
+	// These two answer a stream that is still in its own Receive, so the answer is queued and cannot come back to them.
+	direct := actor.WithMailbox(newDirectMailbox)
+	c.copier = c.spawn(c.copierLane(), &memcpyAsync{lane: lane{cast: c, index: c.copierLane(), memory: e.newCache()}}, inline, direct)
+	c.merger = c.spawn(c.mergerLane(), &streamMerge{c}, inline, direct)
 	return c
 }
 
-func (c *cast) spawn(lane int, a actor.Actor, dispatcher actor.Dispatcher) *actor.PID {
-	options := []actor.PropsOption{actor.WithDispatcher(dispatcher)}
+func (c *cast) spawn(lane int, a actor.Actor, dispatcher actor.Dispatcher, options ...actor.PropsOption) *actor.PID {
+	options = append(options, actor.WithDispatcher(dispatcher))
 	if c.settings.Meter != nil {
 		m := metered{a, c.settings.Meter.Lane(c.laneNames[lane])}
 		a, options = m, append(options, actor.WithMailbox(actor.Unbounded(m)))
