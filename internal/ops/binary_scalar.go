@@ -13,9 +13,9 @@ func (f BinaryFn) runOnScalars(c *op.Call, a, b *tensor.Tensor) bool {
 	}
 	switch a.DType() {
 	case tensor.Int32:
-		return combineScalars[int32](c, f, a, b)
+		return combineScalars[int32](c, f, a, b) || divideScalars[int32](c, f, a, b)
 	case tensor.Int64:
-		return combineScalars[int64](c, f, a, b)
+		return combineScalars[int64](c, f, a, b) || divideScalars[int64](c, f, a, b)
 	case tensor.Float32:
 		return combineScalars[float32](c, f, a, b)
 	case tensor.Bool:
@@ -43,6 +43,20 @@ func combineScalars[T int32 | int64 | float32](c *op.Call, f BinaryFn, left, rig
 		return setScalar(c, tensor.Bool, a > b)
 	case GreaterEqual:
 		return setScalar(c, tensor.Bool, a >= b)
+	default:
+		return false
+	}
+}
+
+// divideScalars takes the divisions on which every way of rounding agrees.
+func divideScalars[T int32 | int64](c *op.Call, f BinaryFn, left, right *tensor.Tensor) bool {
+	switch a, b := *memory.First[T](left), *memory.First[T](right); {
+	case a < 0 || b <= 0:
+		return false
+	case f == Div || f == FloorDiv || f == TruncateDiv:
+		return setScalar(c, left.DType(), a/b)
+	case f == FloorMod || f == TruncateMod:
+		return setScalar(c, left.DType(), a%b)
 	default:
 		return false
 	}

@@ -75,12 +75,14 @@ func TestDivisionsRoundTheirOwnWays(t *testing.T) {
 		ops.FloorDiv: floats32(3, -4, -4, 3, -2), ops.FloorMod: floats32(1, 1, -1, -1, 0),
 		ops.TruncateDiv: floats32(3, -3, -3, 3, -2), ops.TruncateMod: floats32(1, -1, 1, -1, 0),
 	} {
-		for _, dtype := range []tensor.DType{tensor.Float32, tensor.Float64, tensor.Int8, tensor.Int64} {
-			cases = append(cases, binaryCase(fn, convertedTo(dtype, a), convertedTo(dtype, b), convertedTo(dtype, want)))
+		for _, dtype := range []tensor.DType{tensor.Float32, tensor.Float64, tensor.Int8, tensor.Int32, tensor.Int64} {
+			cases = append(cases, wholeAndInScalars(fn, convertedTo(dtype, a), convertedTo(dtype, b), convertedTo(dtype, want))...)
 		}
 	}
 	for _, fn := range []ops.BinaryFn{ops.Div, ops.FloorDiv, ops.FloorMod, ops.TruncateDiv, ops.TruncateMod} {
-		cases = append(cases, opstest.Case{Name: "by zero", Op: ops.Binary{Fn: fn}, In: list{scalar[int32](1), i32(shape{2}, 1, 0)}, Err: "zero"})
+		for _, divisor := range (list{i32(shape{2}, 1, 0), scalar[int32](0)}) {
+			cases = append(cases, opstest.Case{Name: "by zero", Op: ops.Binary{Fn: fn}, In: list{scalar[int32](1), divisor}, Err: "zero"})
+		}
 	}
 	opstest.Run(t, append(cases,
 		binaryCase(ops.Div, i32(shape{2}, -7, math.MinInt32), i32(shape{2}, 2, -1), i32(shape{2}, -3, math.MinInt32)),
