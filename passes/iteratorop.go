@@ -19,7 +19,7 @@ func iteratorOp(g *graph.Graph, _ *Config) error {
 	if err != nil {
 		return err
 	}
-	readers := map[string]int{}
+	sink, readers := g.Sink(), map[string]int{}
 	for _, n := range g.Nodes() {
 		for _, a := range accessesOf(n) {
 			readers[a.state]++
@@ -31,12 +31,12 @@ func iteratorOp(g *graph.Graph, _ *Config) error {
 		}
 		// Whether the dataset reads a variable is known only once it is made, so FetchAhead checks that itself.
 		alone := !slices.ContainsFunc(statesBehind(n.In(0)), func(state string) bool { return readers[state] > 1 })
-		stageGetNext(g, n, alone && len(n.Controls()) == 0 && flow.DataLike(n.In(0).Node))
+		stageGetNext(g, n, sink, alone && len(n.Controls()) == 0 && flow.DataLike(n.In(0).Node))
 	}
 	return nil
 }
 
-func stageGetNext(g *graph.Graph, n *graph.Node, fetchAhead bool) {
+func stageGetNext(g *graph.Graph, n, sink *graph.Node, fetchAhead bool) {
 	staged := n.Op.(ops.IteratorGetNext)
 	staged.Staged = true
 	n.Op, n.Stream = staged, "fetch/"+n.Name()
@@ -59,7 +59,7 @@ func stageGetNext(g *graph.Graph, n *graph.Node, fetchAhead bool) {
 		// The edge from the copy is the cycle event: once step n's element is copied, step n+1's may be fetched.
 		ahead := derive(g, n, "FetchAhead", ops.FetchAhead{}, n.In(0)).AddControl(memcpy)
 		ahead.Stream = n.Stream
-		g.Sink().AddAfter(ahead)
+		sink.AddAfter(ahead)
 	}
 }
 
