@@ -124,7 +124,7 @@ func isModest(shift []float32) bool {
 }
 
 func isPadded(w ops.Window, taps int) bool {
-	return w.Padding != ops.PadExplicit && taps > 1 || slices.ContainsFunc(w.Pads, func(pad int) bool { return pad != 0 })
+	return w.Padding != ops.PadExplicit && taps > 1 || w.HasPads()
 }
 
 // absorbAddend takes in a bias that is not constant, or a residual.

@@ -1,16 +1,12 @@
 package ops
 
-import (
-	"slices"
-
-	"github.com/gerun/gerun/graph"
-)
+import "github.com/gerun/gerun/graph"
 
 // Subsamples returns the strides of a Conv that reads single pixels and skips those between them, or else nil.
 func (o Conv) Subsamples(in []graph.Desc) []int {
 	filter := in[1]
 	if !filter.Ranked || checkConvRanks(&o.Window, in[0].Shape, filter.Shape) != nil || !allAre(1, filter.Shape[:filter.Rank()-2]) ||
-		!allAre(0, o.Pads) || allAre(1, o.Strides) {
+		o.HasPads() || allAre(1, o.Strides) {
 		return nil
 	}
 	return o.Strides
@@ -36,8 +32,4 @@ func (o Conv) Subsampled(in []graph.Desc, strides []int) (Conv, bool) {
 	}
 	o.Strides, o.Padding, o.Pads = strides, PadExplicit, pads
 	return o, true
-}
-
-func allAre(want int, values []int) bool {
-	return !slices.ContainsFunc(values, func(v int) bool { return v != want })
 }

@@ -3,6 +3,7 @@ package ops
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/gerun/gerun/internal/kernels"
 )
@@ -26,6 +27,13 @@ type Window struct {
 	Strides, Dilations []int // one for each spatial axis, or none for ones
 	Padding            Padding
 	Pads               []int // as in ONNX: the start of every spatial axis, then the end of every one
+}
+
+// HasPads reports whether any of the explicit pads is not zero.
+func (w *Window) HasPads() bool { return !allAre(0, w.Pads) }
+
+func allAre(want int, values []int) bool {
+	return !slices.ContainsFunc(values, func(v int) bool { return v != want })
 }
 
 // check reports whether the window suits an image with that many spatial axes.
