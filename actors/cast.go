@@ -70,6 +70,7 @@ func (c *cast) spawn(lane int, a actor.Actor, dispatcher actor.Dispatcher, optio
 	options = append(options, actor.WithDispatcher(dispatcher))
 	if c.settings.Meter != nil {
 		m := metered{a, c.settings.Meter.Lane(c.laneNames[lane])}
+		// Depth is counted by a queue, so this mailbox overrides any given.
 		a, options = m, append(options, actor.WithMailbox(actor.Unbounded(m)))
 	}
 	return c.system.Root.Spawn(actor.PropsFromProducer(func() actor.Actor { return a }, options...))
