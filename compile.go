@@ -9,11 +9,11 @@ import (
 
 	"github.com/gerun/gerun/actors"
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/flow"
-	"github.com/gerun/gerun/internal/metrics"
+	"github.com/gerun/gerun/internal/analysis"
+	"github.com/gerun/gerun/internal/device/metrics"
+	"github.com/gerun/gerun/internal/importer/startup"
 	"github.com/gerun/gerun/internal/ops"
-	"github.com/gerun/gerun/internal/setup"
-	"github.com/gerun/gerun/internal/startup"
+	"github.com/gerun/gerun/internal/plan"
 	"github.com/gerun/gerun/passes"
 	"github.com/gerun/gerun/streams"
 )
@@ -47,12 +47,12 @@ func (m *Model) complete(s *settings) (err error) {
 	}
 	named := map[graph.Port]bool{}
 	for _, name := range slices.AppendSeq(slices.Clone(config.Inputs), maps.Keys(config.Bound)) {
-		if port, err := flow.FindInput(m.imported.Graph, name); err == nil {
+		if port, err := analysis.FindInput(m.imported.Graph, name); err == nil {
 			named[port] = true
 		}
 	}
 	for _, name := range m.imported.Inputs {
-		if port, err := flow.FindInput(m.imported.Graph, name); err == nil && !named[port] {
+		if port, err := analysis.FindInput(m.imported.Graph, name); err == nil && !named[port] {
 			config.Inputs, named[port] = append(config.Inputs, name), true
 		}
 	}
@@ -72,12 +72,12 @@ func (m *Model) inputNames(s *settings) map[string]string {
 		}
 	}
 	for _, name := range s.passes.Inputs {
-		if port, err := flow.FindInput(g, name); err == nil {
+		if port, err := analysis.FindInput(g, name); err == nil {
 			byPort[port] = name
 		}
 	}
 	for name := range s.passes.Bound {
-		if port, err := flow.FindInput(g, name); err == nil {
+		if port, err := analysis.FindInput(g, name); err == nil {
 			delete(byPort, port)
 		}
 	}
@@ -139,8 +139,8 @@ type stage struct {
 }
 
 func (m *Model) compilePlan(ctx context.Context, config passes.Config, device *streams.Device, start *startup.State, meter *metrics.Meter) (*stage, error) {
-	g, settings := m.imported.Graph.Clone(), setup.Executor{Limits: m.limits, Files: m.files, Meter: meter}
-	options := func(s *setup.Executor) { *s = settings }
+	g, settings := m.imported.Graph.Clone(), plan.Setup{Limits: m.limits, Files: m.files, Meter: meter}
+	options := func(s *plan.Setup) { *s = settings }
 	start.Freeze(g)
 	if config.Observe != nil {
 		if err := config.Observe(importPass, g, 0); err != nil {
@@ -150,15 +150,15 @@ func (m *Model) compilePlan(ctx context.Context, config passes.Config, device *s
 	if err := passes.Run(ctx, g, config); err != nil {
 		return nil, err
 	}
-	plan, err := streams.Build(ctx, g, device)
+	built, err := streams.Build(ctx, g, device)
 	if err != nil {
 		return nil, err
 	}
-	executor, err := actors.New(plan, device, options)
+	executor, err := actors.New(built, device, options)
 	if err != nil {
 		return nil, err
 	}
-	return &stage{plan, executor, options}, nil
+	return &stage{built, executor, options}, nil
 }
 
 func (p *Program) planCarries(carried map[string]string) error {

@@ -13,9 +13,9 @@ import (
 
 	"github.com/gerun/gerun"
 	"github.com/gerun/gerun/graph"
-	gt "github.com/gerun/gerun/internal/graphtest"
-	"github.com/gerun/gerun/internal/onnx/onnxpb"
-	"github.com/gerun/gerun/internal/ops/opstest"
+	"github.com/gerun/gerun/internal/importer/onnx/onnxpb"
+	gt "github.com/gerun/gerun/internal/testing/graphtest"
+	"github.com/gerun/gerun/internal/testing/opstest"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/passes"
 	"github.com/gerun/gerun/tensor"

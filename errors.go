@@ -3,8 +3,8 @@ package gerun
 import (
 	"github.com/gerun/gerun/actors"
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/base/limit"
 	"github.com/gerun/gerun/internal/device"
-	"github.com/gerun/gerun/internal/limit"
 	"github.com/gerun/gerun/op"
 )
 

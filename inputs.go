@@ -2,7 +2,7 @@ package gerun
 
 import (
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/flow"
+	"github.com/gerun/gerun/internal/analysis"
 	"github.com/gerun/gerun/streams"
 )
 
@@ -24,7 +24,7 @@ func (m *Model) Inputs() []Input {
 		}
 	}
 	for _, name := range m.imported.Inputs {
-		if port, err := flow.FindInput(m.imported.Graph, name); err == nil {
+		if port, err := analysis.FindInput(m.imported.Graph, name); err == nil {
 			add(port.Node)
 		}
 	}

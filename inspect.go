@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/guess"
+	"github.com/gerun/gerun/internal/importer/guess"
 	"github.com/gerun/gerun/passes"
 )
 

@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"github.com/gerun/gerun/actors"
-	"github.com/gerun/gerun/internal/code"
+	"github.com/gerun/gerun/internal/plan"
 	"github.com/gerun/gerun/internal/state"
 	"github.com/gerun/gerun/streams"
 )
@@ -98,9 +98,8 @@ func (c *iteratingStages) stage(p *Program, inputs []int) (*stage, error) {
 	}
 	key := fmt.Sprint(inputs)
 	if c.stages[key] == nil {
-		plan := new(streams.Plan)
-		code.Seal(plan, code.Of(p.main.plan).Iterating(batchIterator, inputs))
-		executor, err := actors.New(plan, p.device, p.main.options)
+		derived := &streams.Plan{Executable: plan.RefTo(plan.Of(p.main.plan.Executable).Iterating(batchIterator, inputs))}
+		executor, err := actors.New(derived, p.device, p.main.options)
 		if err != nil {
 			return nil, err
 		}

@@ -8,7 +8,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/gerun/gerun/internal/device"
-	"github.com/gerun/gerun/internal/metrics"
+	"github.com/gerun/gerun/internal/device/metrics"
 )
 
 // Metrics has the program keep Prometheus metrics in a registry until it is closed, with name as their "program" label.

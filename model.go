@@ -11,11 +11,11 @@ import (
 	"strings"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/base/limit"
 	"github.com/gerun/gerun/internal/importer"
-	"github.com/gerun/gerun/internal/limit"
-	"github.com/gerun/gerun/internal/machine"
-	"github.com/gerun/gerun/internal/onnx"
-	"github.com/gerun/gerun/internal/tensorflow"
+	"github.com/gerun/gerun/internal/importer/onnx"
+	"github.com/gerun/gerun/internal/importer/tensorflow"
+	"github.com/gerun/gerun/internal/runner/runenv"
 	"github.com/gerun/gerun/passes"
 )
 
@@ -23,7 +23,7 @@ import (
 type Model struct {
 	imported *importer.Model
 	limits   limit.Limits
-	files    machine.Files
+	files    runenv.Files
 }
 
 // Limits bound what a model may ask for. A zero field stands for its default.
@@ -68,7 +68,7 @@ func Load(file string, options ...LoadOption) (*Model, error) {
 	if err != nil {
 		return nil, inFile(file, err)
 	}
-	model, err := load(os.DirFS(folder), name, machine.Files{Folder: folder}, options)
+	model, err := load(os.DirFS(folder), name, runenv.Files{Folder: folder}, options)
 	return model, inFile(file, err)
 }
 
@@ -82,14 +82,14 @@ func LoadFS(fsys fs.FS, file string, options ...LoadOption) (*Model, error) {
 	if err != nil {
 		return nil, inFile(file, err)
 	}
-	model, err := load(folder, name, machine.Files{Model: folder}, options)
+	model, err := load(folder, name, runenv.Files{Model: folder}, options)
 	return model, inFile(file, err)
 }
 
 // FromGraph returns the model of a graph built by hand. Later changes to g do not affect it.
 func FromGraph(g *graph.Graph, options ...LoadOption) *Model {
 	s := applyLoad(options)
-	return &Model{imported: &importer.Model{Graph: g.Clone(), Format: graph.NHWC}, limits: s.limits, files: machine.Files{Allowed: s.allowed}}
+	return &Model{imported: &importer.Model{Graph: g.Clone(), Format: graph.NHWC}, limits: s.limits, files: runenv.Files{Allowed: s.allowed}}
 }
 
 func applyLoad(options []LoadOption) loadSettings {
@@ -101,7 +101,7 @@ func applyLoad(options []LoadOption) loadSettings {
 	return s
 }
 
-func load(folder fs.FS, name string, files machine.Files, options []LoadOption) (*Model, error) {
+func load(folder fs.FS, name string, files runenv.Files, options []LoadOption) (*Model, error) {
 	s := applyLoad(options)
 	files.Allowed = s.allowed
 	for _, dir := range s.allowed {

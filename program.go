@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/limit"
-	"github.com/gerun/gerun/internal/metrics"
-	"github.com/gerun/gerun/internal/startup"
+	"github.com/gerun/gerun/internal/base/limit"
+	"github.com/gerun/gerun/internal/device/metrics"
+	"github.com/gerun/gerun/internal/importer/startup"
 	"github.com/gerun/gerun/internal/state"
 	"github.com/gerun/gerun/streams"
 	"github.com/gerun/gerun/tensor"

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/actors"
-	"github.com/gerun/gerun/internal/machine"
-	"github.com/gerun/gerun/internal/startup"
+	"github.com/gerun/gerun/internal/importer/startup"
+	"github.com/gerun/gerun/internal/runner/runenv"
 	"github.com/gerun/gerun/passes"
 )
 
@@ -31,7 +31,7 @@ func (m *Model) startState(ctx context.Context, s *settings) (*startup.State, er
 	if len(m.imported.Restores) == 0 && m.imported.Init == "" {
 		return &startup.State{}, nil
 	}
-	env := machine.NewEnv(ctx)
+	env := runenv.NewEnv(ctx)
 	env.Limits, env.Files = m.limits, m.files
 	request := startup.Request{
 		Model:    m.imported,

@@ -12,8 +12,8 @@ import (
 	"testing/fstest"
 
 	"github.com/gerun/gerun"
-	"github.com/gerun/gerun/internal/graphtest"
-	"github.com/gerun/gerun/internal/ops/opstest"
+	"github.com/gerun/gerun/internal/testing/graphtest"
+	"github.com/gerun/gerun/internal/testing/opstest"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )

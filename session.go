@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/gerun/gerun/actors"
-	"github.com/gerun/gerun/internal/machine"
-	"github.com/gerun/gerun/internal/memory"
+	"github.com/gerun/gerun/internal/device/memory"
+	"github.com/gerun/gerun/internal/runner/runenv"
 	"github.com/gerun/gerun/internal/state"
 	"github.com/gerun/gerun/tensor"
 )
@@ -155,7 +155,7 @@ func (s *Session) assign(values Feeds) error {
 	return nil
 }
 
-func (s *Session) store() *machine.Store { return (*machine.Store)(&s.state) }
+func (s *Session) store() *runenv.Store { return (*runenv.Store)(&s.state) }
 
 func (s *Session) takeTurn(ctx context.Context) error {
 	select {

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/flow"
+	"github.com/gerun/gerun/internal/analysis"
 	"github.com/gerun/gerun/internal/ops"
 	"github.com/gerun/gerun/tensor"
 )
@@ -96,7 +96,7 @@ func (s *Summary) addInputs(declared []Input, needed []*graph.Node) {
 func (s *Summary) count(g *graph.Graph) {
 	constants, variables := map[*tensor.Tensor]bool{}, map[string]bool{}
 	for _, n := range allNodes(g) {
-		if !flow.InModel(n) {
+		if !analysis.InModel(n) {
 			continue
 		}
 		s.Nodes++

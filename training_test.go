@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/gerun/gerun"
-	gt "github.com/gerun/gerun/internal/graphtest"
-	"github.com/gerun/gerun/internal/ops/opstest"
+	gt "github.com/gerun/gerun/internal/testing/graphtest"
+	"github.com/gerun/gerun/internal/testing/opstest"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )

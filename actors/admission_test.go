@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/base/limit"
 	"github.com/gerun/gerun/internal/device"
-	gt "github.com/gerun/gerun/internal/graphtest"
-	"github.com/gerun/gerun/internal/limit"
+	gt "github.com/gerun/gerun/internal/testing/graphtest"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/streams"
 	"github.com/gerun/gerun/tensor"

@@ -8,10 +8,10 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
-	"github.com/gerun/gerun/internal/code"
 	"github.com/gerun/gerun/internal/device"
-	"github.com/gerun/gerun/internal/machine"
-	"github.com/gerun/gerun/internal/memory"
+	"github.com/gerun/gerun/internal/device/memory"
+	"github.com/gerun/gerun/internal/plan"
+	"github.com/gerun/gerun/internal/runner/runenv"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -28,7 +28,7 @@ type cast struct {
 
 	// What the host lends to the current run. It is set before the first message, and not changed until all have reported.
 	run       uint64
-	env       *machine.Env
+	env       *runenv.Env
 	cancel    context.CancelCauseFunc // of env
 	observer  Observer
 	transfers transfers
@@ -48,11 +48,11 @@ func (e *Executor) newCast() *cast {
 	inline := actor.NewSynchronizedDispatcher(math.MaxInt)
 	for i, s := range e.plan.Streams {
 		switch l := c.newLane(i); s.Kind {
-		case code.CopyStream:
+		case plan.CopyStream:
 			c.lanes = append(c.lanes, c.spawn(i, &memcpyAsync{lane: l}, inline))
-		case code.EndStream:
+		case plan.EndStream:
 			c.lanes = append(c.lanes, c.spawn(i, &endOfSequence{lane: l}, inline))
-		case code.FetchStream:
+		case plan.FetchStream:
 			c.fetchers++
 			fallthrough
 		default:
@@ -102,8 +102,8 @@ func (c *cast) pass(m *activation, from, to int) {
 
 // endOf returns the EndOfSequence actor of a fetch stream.
 func (c *cast) endOf(fetch int) *actor.PID {
-	i := slices.IndexFunc(c.plan.Events, func(e code.Event) bool {
-		return e.From == fetch && c.plan.Streams[e.To].Kind == code.EndStream
+	i := slices.IndexFunc(c.plan.Events, func(e plan.Event) bool {
+		return e.From == fetch && c.plan.Streams[e.To].Kind == plan.EndStream
 	})
 	return c.lanes[c.plan.Events[i].To]
 }
@@ -122,7 +122,7 @@ func (c *cast) perform(feeds []*tensor.Tensor) (outputs []*tensor.Tensor, err er
 			if failure = r.Err; r.Outputs != nil {
 				outputs = r.Outputs
 			}
-			if c.link != nil && c.plan.Streams[r.Stream].Kind == code.FetchStream {
+			if c.link != nil && c.plan.Streams[r.Stream].Kind == plan.FetchStream {
 				if fetching--; fetching == 0 && failure == nil && err == nil {
 					failure = c.crossAhead()
 				}
@@ -172,7 +172,7 @@ func (c *cast) drain() {
 func (c *cast) begin(message *start) {
 	for _, light := range []bool{true, false} {
 		for i, s := range c.plan.Streams {
-			if light == (s.Kind == code.CopyStream || s.Kind == code.EndStream) {
+			if light == (s.Kind == plan.CopyStream || s.Kind == plan.EndStream) {
 				c.send(c.lanes[i], message)
 			}
 		}

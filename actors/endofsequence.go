@@ -3,7 +3,7 @@ package actors
 import (
 	"github.com/asynkron/protoactor-go/actor"
 
-	"github.com/gerun/gerun/internal/code"
+	"github.com/gerun/gerun/internal/plan"
 	"github.com/gerun/gerun/op"
 )
 
@@ -23,6 +23,6 @@ func (a *endOfSequence) Receive(ctx actor.Context) {
 	if ready := a.accept(ctx.Message()); a.ended == a.run {
 		a.abort(op.ErrEndOfSequence)
 	} else if ready {
-		a.relay(func(*code.Task) error { return nil })
+		a.relay(func(*plan.Task) error { return nil })
 	}
 }

@@ -10,12 +10,11 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
-	"github.com/gerun/gerun/internal/code"
+	"github.com/gerun/gerun/internal/base/limit"
 	"github.com/gerun/gerun/internal/device"
-	"github.com/gerun/gerun/internal/limit"
-	"github.com/gerun/gerun/internal/machine"
-	"github.com/gerun/gerun/internal/memory"
-	"github.com/gerun/gerun/internal/setup"
+	"github.com/gerun/gerun/internal/device/memory"
+	"github.com/gerun/gerun/internal/plan"
+	"github.com/gerun/gerun/internal/runner/runenv"
 	"github.com/gerun/gerun/internal/state"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/passes"
@@ -25,18 +24,18 @@ import (
 
 // State is what the runs of one session share: variables, iterators and tables. The zero value is empty.
 // It serves one run at a time.
-type State machine.Store
+type State runenv.Store
 
 // Executor runs one plan on a device, for any number of goroutines at once.
 type Executor struct {
-	plan      *code.Plan
+	plan      *plan.Plan
 	laneNames []string
 	device    *device.Device
 	cores     *device.Cores
 	system    *actor.ActorSystem
 	link      *device.Link // may be nil
-	settings  setup.Executor
-	open      machine.OpenFiles
+	settings  plan.Setup
+	open      runenv.OpenFiles
 	// courier, if set, carries all messages. Tests delay them with it.
 	courier func(to *actor.PID, message any)
 
@@ -48,20 +47,21 @@ type Executor struct {
 }
 
 // Option is a setting of an executor.
-type Option func(*setup.Executor)
+type Option func(*plan.Setup)
 
 // WithLimits sets the limits on what a run's kernels may ask for.
 func WithLimits(limits passes.Limits) Option {
-	return func(s *setup.Executor) { s.Limits = limit.Limits(limits) }
+	return func(s *plan.Setup) { s.Limits = limit.Limits(limits) }
 }
 
 // New returns an executor, which must be closed. The plan's ops may read no file.
-func New(plan *streams.Plan, on *streams.Device, options ...Option) (*Executor, error) {
-	if code.Of(plan) == nil {
+func New(p *streams.Plan, on *streams.Device, options ...Option) (*Executor, error) {
+	executable := plan.Of(p.Executable)
+	if executable == nil {
 		return nil, errors.New("only a plan from streams.Build can run")
 	}
 	e := &Executor{
-		plan: code.Of(plan), laneNames: laneNames(code.Of(plan)), device: (*device.Device)(on), link: (*device.Device)(on).Link(),
+		plan: executable, laneNames: laneNames(executable), device: (*device.Device)(on), link: (*device.Device)(on).Link(),
 		closed: make(chan struct{}),
 	}
 	for _, option := range options {
@@ -127,9 +127,9 @@ func (e *Executor) execute(ctx context.Context, feeds []*tensor.Tensor, request 
 	defer cancel(nil)
 	c := e.hire(cancel)
 	defer e.retire(c)
-	env := &machine.Env{Context: ctx, Cores: e.cores, Store: (*machine.Store)(request.State), Limits: e.settings.Limits, Files: e.settings.Files, Open: &e.open}
+	env := &runenv.Env{Context: ctx, Cores: e.cores, Store: (*runenv.Store)(request.State), Limits: e.settings.Limits, Files: e.settings.Files, Open: &e.open}
 	if env.Store == nil {
-		env.Store = new(machine.Store)
+		env.Store = new(runenv.Store)
 	}
 	c.env, c.observer = env, request.Observer.guarded(cancel)
 	if e.link == nil {

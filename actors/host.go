@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/memory"
+	"github.com/gerun/gerun/internal/device/memory"
 	"github.com/gerun/gerun/tensor"
 )
 

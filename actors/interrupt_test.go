@@ -10,7 +10,7 @@ import (
 
 	"github.com/gerun/gerun/actors"
 	"github.com/gerun/gerun/internal/device"
-	gt "github.com/gerun/gerun/internal/graphtest"
+	gt "github.com/gerun/gerun/internal/testing/graphtest"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/streams"
 	"github.com/gerun/gerun/tensor"

@@ -6,10 +6,10 @@ import (
 	"testing"
 
 	"github.com/gerun/gerun/graph"
-	gt "github.com/gerun/gerun/internal/graphtest"
-	"github.com/gerun/gerun/internal/machine"
 	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/runner/runenv"
 	"github.com/gerun/gerun/internal/state"
+	gt "github.com/gerun/gerun/internal/testing/graphtest"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/passes"
 	"github.com/gerun/gerun/streams"
@@ -86,7 +86,7 @@ func TestTheStepThatMeetsTheEndChangesNothing(t *testing.T) {
 		r.expect(101, 1+1)
 		r.expectEnd()
 		r.expectEnd()
-		if v := op.Value[int64](state.Variables((*machine.Store)(&r.state))["v"]); v != 101 {
+		if v := op.Value[int64](state.Variables((*runenv.Store)(&r.state))["v"]); v != 101 {
 			t.Errorf("the variable is %d, want the last whole step's 101", v)
 		}
 		r.restart("short", 2, unwatched)

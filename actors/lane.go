@@ -4,9 +4,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/gerun/gerun/internal/blame"
-	"github.com/gerun/gerun/internal/code"
-	"github.com/gerun/gerun/internal/memory"
+	"github.com/gerun/gerun/internal/device/memory"
+	"github.com/gerun/gerun/internal/plan"
+	"github.com/gerun/gerun/internal/runner"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -17,7 +17,7 @@ var ran = tensor.Scalar(true)
 type lane struct {
 	cast   *cast
 	index  int
-	plan   *code.Stream
+	plan   *plan.Stream
 	memory *memory.Cache
 
 	slots   []*tensor.Tensor
@@ -75,15 +75,15 @@ func (l *lane) accept(message any) bool {
 var errNotYet = errors.New("not yet")
 
 // relay runs a lane whose only work is one task between its events.
-func (l *lane) relay(work func(*code.Task) error) {
+func (l *lane) relay(work func(*plan.Task) error) {
 	for ; l.next < len(l.plan.Tasks); l.next++ {
 		task := &l.plan.Tasks[l.next]
 		switch task.Kind {
-		case code.Wait:
+		case plan.Wait:
 			if l.arrived[task.Index] != l.run {
 				return
 			}
-		case code.Signal:
+		case plan.Signal:
 			l.signal(task)
 		default:
 			began := l.cast.now()
@@ -100,7 +100,7 @@ func (l *lane) relay(work func(*code.Task) error) {
 	l.finish(nil)
 }
 
-func (l *lane) signal(task *code.Task) {
+func (l *lane) signal(task *plan.Task) {
 	l.balance++
 	message := &event{Run: l.run, Index: task.Index}
 	if len(task.Inputs) > 0 {
@@ -111,7 +111,7 @@ func (l *lane) signal(task *code.Task) {
 }
 
 // take returns a task's input with a reference of its own. If the task is the last to read it, that is the slot's.
-func (l *lane) take(task *code.Task, input int) *tensor.Tensor {
+func (l *lane) take(task *plan.Task, input int) *tensor.Tensor {
 	slot := task.Inputs[input]
 	t := l.slots[slot]
 	if task.Spent>>input&1 != 0 {
@@ -122,7 +122,7 @@ func (l *lane) take(task *code.Task, input int) *tensor.Tensor {
 	return t
 }
 
-func (l *lane) allLive(slots []code.Slot) bool {
+func (l *lane) allLive(slots []plan.Slot) bool {
 	for _, slot := range slots {
 		if l.slots[slot] == nil {
 			return false
@@ -131,13 +131,13 @@ func (l *lane) allLive(slots []code.Slot) bool {
 	return true
 }
 
-func (l *lane) leaveToken(slot code.Slot) {
-	if slot != code.NoSlot {
+func (l *lane) leaveToken(slot plan.Slot) {
+	if slot != plan.NoSlot {
 		l.slots[slot] = ran
 	}
 }
 
-func (l *lane) release(slots []code.Slot) {
+func (l *lane) release(slots []plan.Slot) {
 	for _, slot := range slots {
 		if t := l.slots[slot]; t != nil {
 			l.memory.Release(t)
@@ -155,12 +155,12 @@ func (l *lane) drop(tensors ...*tensor.Tensor) {
 }
 
 // blame names the task's node in err, and describes its inputs.
-func (l *lane) blame(task *code.Task, err error) error {
+func (l *lane) blame(task *plan.Task, err error) error {
 	inputs := make([]*tensor.Tensor, len(task.Node.InputNames))
 	for i := range inputs {
 		inputs[i] = l.slots[task.Inputs[i]]
 	}
-	return blame.Node(task.Node.Origins[0], err, task.Node.InputNames, inputs)
+	return runner.NodeError(task.Node.Origins[0], err, task.Node.InputNames, inputs)
 }
 
 // abort ends the lane's part in a run early, and returns every buffer that it holds.
@@ -169,7 +169,7 @@ func (l *lane) abort(err error) {
 		return
 	}
 	for slot, t := range l.slots {
-		if l.plan.Constants[code.Slot(slot)] == nil {
+		if l.plan.Constants[plan.Slot(slot)] == nil {
 			l.drop(t)
 			l.slots[slot] = nil
 		}

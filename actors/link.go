@@ -5,9 +5,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/gerun/gerun/internal/code"
-	"github.com/gerun/gerun/internal/machine"
-	"github.com/gerun/gerun/internal/memory"
+	"github.com/gerun/gerun/internal/device/memory"
+	"github.com/gerun/gerun/internal/plan"
+	"github.com/gerun/gerun/internal/runner/runenv"
 	"github.com/gerun/gerun/internal/state"
 	"github.com/gerun/gerun/tensor"
 )
@@ -20,8 +20,8 @@ var (
 	resultsOut = transferTask("results", "DeviceToHost")
 )
 
-func transferTask(name, op string) *code.Task {
-	return &code.Task{Kind: code.Copy, Token: code.NoSlot, Node: code.NodeFor(name, op)}
+func transferTask(name, op string) *plan.Task {
+	return &plan.Task{Kind: plan.Copy, Token: plan.NoSlot, Node: plan.NodeFor(name, op)}
 }
 
 // transfers are those that a run's MemcpyAsync actors have under way, each on a goroutine that holds no core.
@@ -50,7 +50,7 @@ func sizeOf(tensors ...*tensor.Tensor) (bytes int64) {
 }
 
 // cross takes the time that the host link needs for some bytes.
-func (c *cast) cross(ctx context.Context, task *code.Task, lane int, bytes int64) error {
+func (c *cast) cross(ctx context.Context, task *plan.Task, lane int, bytes int64) error {
 	if bytes == 0 {
 		return nil
 	}
@@ -84,7 +84,7 @@ func (c *cast) performOverLink(feeds []*tensor.Tensor) ([]*tensor.Tensor, error)
 // crossAhead brings over the elements that were fetched for the next step, while this one computes.
 func (c *cast) crossAhead() error {
 	var elements []state.Element
-	for _, iterator := range machine.All[state.Iterator](c.env.Store) {
+	for _, iterator := range runenv.All[state.Iterator](c.env.Store) {
 		if element := iterator.Ahead(); len(element) > 0 {
 			elements = append(elements, element)
 		}
@@ -109,8 +109,8 @@ type landed struct {
 	elements []state.Element
 }
 
-func landedIn(store *machine.Store) *landed {
-	l, _ := machine.Shared(store, "\x00landed", func() *landed { return new(landed) }) // no node can have taken that name
+func landedIn(store *runenv.Store) *landed {
+	l, _ := runenv.Shared(store, "\x00landed", func() *landed { return new(landed) }) // no node can have taken that name
 	return l
 }
 

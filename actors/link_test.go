@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/gerun/gerun/actors"
-	gt "github.com/gerun/gerun/internal/graphtest"
+	gt "github.com/gerun/gerun/internal/testing/graphtest"
 	"github.com/gerun/gerun/passes"
 	"github.com/gerun/gerun/streams"
 )

@@ -3,9 +3,9 @@ package actors
 import (
 	"github.com/asynkron/protoactor-go/actor"
 
-	"github.com/gerun/gerun/internal/blame"
-	"github.com/gerun/gerun/internal/code"
-	"github.com/gerun/gerun/internal/memory"
+	"github.com/gerun/gerun/internal/device/memory"
+	"github.com/gerun/gerun/internal/plan"
+	"github.com/gerun/gerun/internal/runner"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -35,7 +35,7 @@ func (a *memcpyAsync) Receive(ctx actor.Context) {
 	}
 }
 
-func (a *memcpyAsync) copyElement(task *code.Task) error {
+func (a *memcpyAsync) copyElement(task *plan.Task) error {
 	if !a.allLive(task.Inputs) {
 		return nil
 	}
@@ -58,7 +58,7 @@ func (a *memcpyAsync) copyElement(task *code.Task) error {
 }
 
 // hasCrossed reports whether the task's element has come over the host link. If it has not set out, it sends it on its way.
-func (a *memcpyAsync) hasCrossed(task *code.Task) bool {
+func (a *memcpyAsync) hasCrossed(task *plan.Task) bool {
 	if a.departed == a.run {
 		return a.landed == a.run
 	}
@@ -97,7 +97,7 @@ func (a *memcpyAsync) copyBranches(m *activation) {
 			a.count(t)
 			var err error
 			if inputs[j], err = a.transfer(t); err != nil {
-				m.Err = blame.Node(merge.Node.Origins[0], err, nil, nil)
+				m.Err = runner.NodeError(merge.Node.Origins[0], err, nil, nil)
 			}
 		}
 		inputs = inputs[merge.Width:]

@@ -5,7 +5,7 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
-	"github.com/gerun/gerun/internal/metrics"
+	"github.com/gerun/gerun/internal/device/metrics"
 )
 
 // metered is an actor that counts its mail and its time at work. An Observer would cost far more, since it hears of every task.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/gerun/gerun/actors"
 	"github.com/gerun/gerun/graph"
-	gt "github.com/gerun/gerun/internal/graphtest"
+	gt "github.com/gerun/gerun/internal/testing/graphtest"
 	"github.com/gerun/gerun/tensor"
 )
 

@@ -14,11 +14,11 @@ import (
 	"github.com/gerun/gerun/actors"
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/device"
-	gt "github.com/gerun/gerun/internal/graphtest"
 	"github.com/gerun/gerun/internal/interp"
-	"github.com/gerun/gerun/internal/machine"
 	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/runner/runenv"
 	"github.com/gerun/gerun/internal/state"
+	gt "github.com/gerun/gerun/internal/testing/graphtest"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/passes"
 	"github.com/gerun/gerun/streams"
@@ -127,14 +127,14 @@ func (a *author) disturb(executor *actors.Executor) {
 }
 
 // runPromptly turns a deadlock into an error.
-func runPromptly(ctx context.Context, e *actors.Executor, feeds interp.Feeds, session *machine.Env) ([]*tensor.Tensor, error) {
+func runPromptly(ctx context.Context, e *actors.Executor, feeds interp.Feeds, session *runenv.Env) ([]*tensor.Tensor, error) {
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
 	defer cancel()
 	return e.Run(ctx, actors.Request{Feeds: feeds, State: (*actors.State)(session.Store)})
 }
 
 // startingState sets the variables and starts the iterators of a new session.
-func startingState(t *rapid.T) *machine.Env {
+func startingState(t *rapid.T) *runenv.Env {
 	s := &scope{author: &author{}, graph: graph.New()}
 	slicesOf := func(count int) graph.Port {
 		return s.do(ops.Dataset{Kind: ops.SliceDataset}, s.constant(rows(count, count, 1, width)))
@@ -148,12 +148,12 @@ func startingState(t *rapid.T) *machine.Env {
 	for i, variable := range stateOps[:endlessIterator] {
 		s.node(ops.AssignVariable{}, s.do(variable), s.constant(rows(i, 1, width)))
 	}
-	env := machine.NewEnv(t.Context())
+	env := runenv.NewEnv(t.Context())
 	op.Must(interp.Run(env, s.graph, nil))
 	return env
 }
 
-func variables(env *machine.Env) string {
+func variables(env *runenv.Env) string {
 	all := state.Variables(env.Store)
 	return show(all["resource"], all["ref"])
 }

@@ -5,16 +5,16 @@ import (
 	"time"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/call"
-	"github.com/gerun/gerun/internal/code"
-	"github.com/gerun/gerun/internal/memory"
+	"github.com/gerun/gerun/internal/analysis"
+	"github.com/gerun/gerun/internal/device/memory"
+	"github.com/gerun/gerun/internal/plan"
 	"github.com/gerun/gerun/streams"
 	"github.com/gerun/gerun/tensor"
 )
 
-func laneNames(plan *code.Plan) []string {
+func laneNames(p *plan.Plan) []string {
 	var names []string
-	for _, s := range plan.Streams {
+	for _, s := range p.Streams {
 		names = append(names, s.Name)
 	}
 	return append(names, "MemcpyAsync", "StreamMerge")
@@ -31,24 +31,24 @@ func (c *cast) now() time.Time {
 	return time.Now()
 }
 
-func (l *lane) observe(task *code.Task, began time.Time) {
+func (l *lane) observe(task *plan.Task, began time.Time) {
 	if l.cast.observer.Task != nil {
 		l.record(task, began)
 	}
 }
 
-func (l *lane) record(task *code.Task, began time.Time) {
+func (l *lane) record(task *plan.Task, began time.Time) {
 	record := l.newRecord(task, began)
 	for _, slot := range task.Outputs {
 		record.Outputs = append(record.Outputs, l.slots[slot])
 	}
-	if task.Kind == code.Compute {
-		record.FLOPs = call.Cost(task.Node.Computes, l.describe(task.Inputs), l.describe(task.Outputs))
+	if task.Kind == plan.Compute {
+		record.FLOPs = analysis.Cost(task.Node.Computes, l.describe(task.Inputs), l.describe(task.Outputs))
 	}
 	l.cast.observer.Task(record)
 }
 
-func (c *cast) newRecord(lane int, task *code.Task, began time.Time) TaskRecord {
+func (c *cast) newRecord(lane int, task *plan.Task, began time.Time) TaskRecord {
 	node := task.FirstNode()
 	return TaskRecord{
 		Lanes: c.laneNames, Lane: lane, Kind: streams.TaskKind(task.Kind.String()),
@@ -56,13 +56,13 @@ func (c *cast) newRecord(lane int, task *code.Task, began time.Time) TaskRecord 
 	}
 }
 
-func (l *lane) newRecord(task *code.Task, began time.Time) TaskRecord {
+func (l *lane) newRecord(task *plan.Task, began time.Time) TaskRecord {
 	record := l.cast.newRecord(l.index, task, began)
 	record.Copied, l.copied = l.copied, 0
 	return record
 }
 
-func (l *lane) describe(slots []code.Slot) []graph.Desc {
+func (l *lane) describe(slots []plan.Slot) []graph.Desc {
 	descs := make([]graph.Desc, len(slots))
 	for i, slot := range slots {
 		t := l.slots[slot]
@@ -80,7 +80,7 @@ func (l *lane) countCopy(t *tensor.Tensor) {
 	}
 }
 
-func (c *cast) taskOf(m *activation) *code.Task { return &c.plan.Streams[m.Stream].Tasks[m.Task] }
+func (c *cast) taskOf(m *activation) *plan.Task { return &c.plan.Streams[m.Stream].Tasks[m.Task] }
 
 // observeCopies records the copy engine's work for a group of merges.
 func (l *lane) observeCopies(m *activation, began time.Time) {

@@ -8,10 +8,10 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
-	"github.com/gerun/gerun/internal/call"
-	"github.com/gerun/gerun/internal/code"
-	"github.com/gerun/gerun/internal/flow"
-	"github.com/gerun/gerun/internal/memory"
+	"github.com/gerun/gerun/internal/analysis"
+	"github.com/gerun/gerun/internal/device/memory"
+	"github.com/gerun/gerun/internal/plan"
+	"github.com/gerun/gerun/internal/runner"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -22,7 +22,7 @@ const timeSlice = time.Millisecond
 // stream is the Stream actor. It runs as many tasks as are ready, and then returns: it never blocks a core.
 type stream struct {
 	lane
-	runner          call.Runner
+	runner          runner.Runner
 	inputs, outputs []*tensor.Tensor // room for one task's
 	merging         activation       // lent to the other actors while away is set
 	away            bool             // a reply is due, so the run cannot end yet
@@ -31,7 +31,7 @@ type stream struct {
 }
 
 func newStream(l lane) *stream {
-	s := &stream{lane: l, runner: call.NewRunner(l.memory)}
+	s := &stream{lane: l, runner: runner.New(l.memory)}
 	for i := range l.plan.Tasks {
 		task := &l.plan.Tasks[i]
 		s.inputs, s.outputs = slices.Grow(s.inputs, len(task.Inputs)), slices.Grow(s.outputs, len(task.Outputs))
@@ -85,26 +85,26 @@ func (s *stream) advance() {
 		task := &tasks[s.next]
 		s.next++
 		switch task.Kind {
-		case code.Skip, code.BeginLoop:
+		case plan.Skip, plan.BeginLoop:
 			if !s.allLive(task.Inputs) {
 				s.release(task.Abandon)
 				s.next = task.Target
 			}
-		case code.EndLoop:
+		case plan.EndLoop:
 			if s.turnsAgain(task) {
 				if s.next = task.Target; s.yield() {
 					return
 				}
 				continue
 			}
-		case code.Wait:
+		case plan.Wait:
 			if s.arrived[task.Index] != s.run {
 				s.next--
 				return
 			}
-		case code.Signal:
+		case plan.Signal:
 			s.signal(task)
-		case code.Activate, code.Select:
+		case plan.Activate, plan.Select:
 			if s.activate(task); s.away {
 				return
 			}
@@ -121,8 +121,8 @@ func (s *stream) advance() {
 }
 
 // perform runs the task of a node, unless that is dead.
-func (s *stream) perform(task *code.Task) error {
-	if task.Kind == code.Deliver {
+func (s *stream) perform(task *plan.Task) error {
+	if task.Kind == plan.Deliver {
 		return s.deliver(task)
 	}
 	if !s.allLive(task.Inputs) || !s.allLive(task.Needs) {
@@ -130,21 +130,21 @@ func (s *stream) perform(task *code.Task) error {
 	}
 	began := s.cast.now()
 	switch task.Kind {
-	case code.Compute:
+	case plan.Compute:
 		if err := s.compute(task); err != nil {
 			return err
 		}
-	case code.Switch:
-		if side, err := flow.Truth(s.slots[task.Inputs[0]]); err != nil || side != task.Side {
+	case plan.Switch:
+		if side, err := analysis.Truth(s.slots[task.Inputs[0]]); err != nil || side != task.Side {
 			return err
 		}
-	case code.Fresh:
+	case plan.Fresh:
 		fresh, err := duplicate(s.memory, s.slots[task.Inputs[0]])
 		if err != nil {
 			return err
 		}
 		s.slots[task.Outputs[0]] = fresh
-	case code.Feed:
+	case plan.Feed:
 		if s.slots[task.Outputs[0]] = s.feeds[task.Index]; s.feeds[task.Index] == nil {
 			s.forward(task)
 		}
@@ -156,7 +156,7 @@ func (s *stream) perform(task *code.Task) error {
 	return nil
 }
 
-func (s *stream) compute(task *code.Task) error {
+func (s *stream) compute(task *plan.Task) error {
 	inputs, outputs := s.inputs[:len(task.Inputs)], s.outputs[:len(task.Outputs)]
 	for i, slot := range task.Inputs {
 		inputs[i] = s.slots[slot]
@@ -168,39 +168,39 @@ func (s *stream) compute(task *code.Task) error {
 	return err
 }
 
-func (s *stream) forward(task *code.Task) {
+func (s *stream) forward(task *plan.Task) {
 	for i, slot := range task.Outputs {
 		s.drop(s.slots[slot]) // the Exit of a hand-built loop may be live in more than one turn
 		s.slots[slot] = s.take(task, i)
 	}
 }
 
-func (s *stream) deliver(task *code.Task) error {
+func (s *stream) deliver(task *plan.Task) error {
 	s.results = make([]*tensor.Tensor, len(task.Inputs))
 	for i := range task.Inputs {
 		if s.results[i] = s.take(task, i); s.results[i] == nil {
-			return fmt.Errorf("%q %w", s.cast.plan.Outputs[i].Name, flow.ErrDeadOutput)
+			return fmt.Errorf("%q %w", s.cast.plan.Outputs[i].Name, analysis.ErrDeadOutput)
 		}
 	}
 	return nil
 }
 
-func (s *stream) fail(task *code.Task, err error) {
+func (s *stream) fail(task *plan.Task, err error) {
 	switch ended := errors.Is(err, op.ErrEndOfSequence); {
-	case ended && s.plan.Kind == code.FetchStream:
+	case ended && s.plan.Kind == plan.FetchStream:
 		s.balance++
 		s.cast.send(s.cast.endOf(s.index), &endOfData{Run: s.run})
 		s.abort(nil)
 	case ended:
 		s.abort(op.ErrEndOfSequence)
-	case task.Kind == code.Deliver:
+	case task.Kind == plan.Deliver:
 		s.abort(err)
 	default:
 		s.abort(s.blame(task, err))
 	}
 }
 
-func (s *stream) turnsAgain(end *code.Task) bool {
+func (s *stream) turnsAgain(end *plan.Task) bool {
 	for _, slot := range end.Needs {
 		if s.slots[slot] != nil {
 			return true
@@ -225,19 +225,19 @@ func (s *stream) yield() bool {
 }
 
 // activate sends a group of merges on its way. A Merge that stayed a Merge is settled here and now.
-func (s *stream) activate(task *code.Task) {
+func (s *stream) activate(task *plan.Task) {
 	m := &s.merging
 	m.Run, m.Stream, m.Task, m.Inputs, m.Err = s.run, s.index, s.next-1, m.Inputs[:0], nil
 	for i := range task.Inputs {
 		m.Inputs = append(m.Inputs, s.take(task, i))
 	}
 	switch {
-	case task.Kind == code.Select:
+	case task.Kind == plan.Select:
 		began := s.cast.now()
 		choose(task, m)
 		s.cast.observeChoice(s.index, m, began)
 		_ = s.merged(m) // only a copy can fail
-	case slices.ContainsFunc(task.Merges, func(merge code.Merge) bool { return merge.Copied }):
+	case slices.ContainsFunc(task.Merges, func(merge plan.Merge) bool { return merge.Copied }):
 		s.away = true
 		s.cast.pass(m, s.index, s.cast.copierLane())
 	default:
@@ -254,7 +254,7 @@ func (s *stream) merged(m *activation) error {
 		merge := &task.Merges[i]
 		if chosen := m.Chosen[i]; chosen >= 0 {
 			s.slots[merge.Value], inputs[chosen] = inputs[chosen], nil
-			if merge.Index != code.NoSlot {
+			if merge.Index != plan.NoSlot {
 				s.slots[merge.Index] = indexTensor(chosen)
 			}
 			s.leaveToken(merge.Token)

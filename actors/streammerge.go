@@ -3,7 +3,7 @@ package actors
 import (
 	"github.com/asynkron/protoactor-go/actor"
 
-	"github.com/gerun/gerun/internal/code"
+	"github.com/gerun/gerun/internal/plan"
 )
 
 // streamMerge is the StreamMerge actor. For each merge of a group it forwards the live input
@@ -21,7 +21,7 @@ func (a *streamMerge) Receive(ctx actor.Context) {
 	}
 }
 
-func choose(task *code.Task, m *activation) {
+func choose(task *plan.Task, m *activation) {
 	m.Chosen = m.Chosen[:0]
 	inputs := m.Inputs
 	for i := range task.Merges {

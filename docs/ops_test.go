@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gerun/gerun/internal/onnx"
-	"github.com/gerun/gerun/internal/tensorflow"
+	"github.com/gerun/gerun/internal/importer/onnx"
+	"github.com/gerun/gerun/internal/importer/tensorflow"
 )
 
 var update = flag.Bool("update", false, "rewrite ops.md from the importers' tables")

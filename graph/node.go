@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/gerun/gerun/internal/limit"
+	"github.com/gerun/gerun/internal/base/limit"
 )
 
 // Origin names a node of the model's file.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/gerun/gerun/internal/machine"
-	"github.com/gerun/gerun/internal/memory"
+	"github.com/gerun/gerun/internal/device/memory"
+	"github.com/gerun/gerun/internal/runner/runenv"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -14,9 +14,9 @@ import (
 //
 // Its methods, and the functions Values and Must, return no errors. They end the kernel instead, which
 // fails the node just as a returned error does.
-type Call machine.Frame
+type Call runenv.Frame
 
-func (c *Call) frame() *machine.Frame { return (*machine.Frame)(c) }
+func (c *Call) frame() *runenv.Frame { return (*runenv.Frame)(c) }
 
 // Context ends when the run is cancelled or fails, or its program is closed.
 func (c *Call) Context() context.Context { return c.frame().Env() }
@@ -83,11 +83,11 @@ func (c *Call) ApplyAll(o Op, inputs ...*tensor.Tensor) []*tensor.Tensor {
 
 // Eval runs one op outside any device, as a test of its kernel would.
 func Eval(ctx context.Context, o Op, inputs ...*tensor.Tensor) ([]*tensor.Tensor, error) {
-	env := machine.Of(ctx)
-	return run(machine.NewFrame(memory.NewCache(nil, env.Limits)), env, o, inputs)
+	env := runenv.Of(ctx)
+	return run(runenv.NewFrame(memory.NewCache(nil, env.Limits)), env, o, inputs)
 }
 
-func run(frame *machine.Frame, env *machine.Env, o Op, inputs []*tensor.Tensor) ([]*tensor.Tensor, error) {
+func run(frame *runenv.Frame, env *runenv.Env, o Op, inputs []*tensor.Tensor) ([]*tensor.Tensor, error) {
 	spec := o.Spec()
 	if err := spec.CheckInputs(len(inputs)); err != nil {
 		return nil, err
@@ -100,7 +100,7 @@ func run(frame *machine.Frame, env *machine.Env, o Op, inputs []*tensor.Tensor) 
 }
 
 // Check ends the running kernel with err, unless that is nil. Use it only inside a kernel.
-func Check(err error) { machine.Check(err) }
+func Check(err error) { runenv.Check(err) }
 
 // Must returns value, or ends the running kernel with err.
 func Must[T any](value T, err error) T {

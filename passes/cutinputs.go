@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/flow"
+	"github.com/gerun/gerun/internal/analysis"
 )
 
 // cutInputs makes an Input of each tensor that will be fed, and a constant of each that is bound.
@@ -19,7 +19,7 @@ func cutInputs(g *graph.Graph, c *Config) error {
 	ports := make([]graph.Port, len(names))
 	cut := map[graph.Port]string{}
 	for i, name := range names {
-		p, err := flow.FindInput(g, name)
+		p, err := analysis.FindInput(g, name)
 		if err != nil {
 			return fmt.Errorf("input %q: %w", name, err)
 		}
@@ -70,7 +70,7 @@ func cutAt(g *graph.Graph, p graph.Port, name string, c *Config) error {
 // fixShapes gives inputs the shapes that the user has promised.
 func fixShapes(g *graph.Graph, c *Config) error {
 	for _, name := range slices.Sorted(maps.Keys(c.Shapes)) {
-		p, err := flow.FindInput(g, name)
+		p, err := analysis.FindInput(g, name)
 		if err != nil {
 			return fmt.Errorf("the shape of %q: %w", name, err)
 		}

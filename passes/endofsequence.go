@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/flow"
+	"github.com/gerun/gerun/internal/analysis"
 )
 
 // endOfSequenceAddControl makes sure that the step which finds the data exhausted has no effect. Every node
@@ -14,16 +14,16 @@ func endOfSequenceAddControl(g *graph.Graph, _ *Config) error {
 	if len(ends) == 0 {
 		return nil
 	}
-	structure, err := flow.Analyze(g)
+	structure, err := analysis.Analyze(g)
 	if err != nil {
 		return err
 	}
 	// What an iterator itself needs must run ungated, so it does not hold back its other users either.
 	needed := neededBy(ends, structure)
-	holdsBack := func(p graph.Port) bool { return !flow.DataLike(p.Node) && !needed[p.Node] }
+	holdsBack := func(p graph.Port) bool { return !analysis.DataLike(p.Node) && !needed[p.Node] }
 	isCopy := func(n *graph.Node) bool { return graph.Is[graph.MemcpyAsync](n) }
 	for _, n := range g.Nodes() {
-		if n.Stream != "" || flow.DataLike(n) || needed[n] || structure.Unit(n).Frame != structure.Root {
+		if n.Stream != "" || analysis.DataLike(n) || needed[n] || structure.Unit(n).Frame != structure.Root {
 			continue
 		}
 		if !slices.ContainsFunc(n.Inputs(), holdsBack) || slices.ContainsFunc(n.Sources(), isCopy) {
@@ -34,8 +34,8 @@ func endOfSequenceAddControl(g *graph.Graph, _ *Config) error {
 }
 
 // neededBy returns the nodes and all that they wait for. A loop counts as a whole, since it starts only when all its inputs have come.
-func neededBy(nodes []*graph.Node, structure *flow.Structure) map[*graph.Node]bool {
-	needed, seen := map[*graph.Node]bool{}, map[*flow.Unit]bool{}
+func neededBy(nodes []*graph.Node, structure *analysis.Structure) map[*graph.Node]bool {
+	needed, seen := map[*graph.Node]bool{}, map[*analysis.Unit]bool{}
 	for pending := mapped(nodes, structure.Unit); len(pending) > 0; pending = pending[1:] {
 		if u := pending[0]; !seen[u] {
 			seen[u], pending = true, append(pending, u.Sources...)

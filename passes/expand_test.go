@@ -8,10 +8,10 @@ import (
 	"testing"
 
 	"github.com/gerun/gerun/graph"
-	gt "github.com/gerun/gerun/internal/graphtest"
+	"github.com/gerun/gerun/internal/base/limit"
 	"github.com/gerun/gerun/internal/interp"
-	"github.com/gerun/gerun/internal/limit"
 	"github.com/gerun/gerun/internal/ops"
+	gt "github.com/gerun/gerun/internal/testing/graphtest"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/flow"
+	"github.com/gerun/gerun/internal/analysis"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -21,7 +21,7 @@ func inferShapes(g *graph.Graph, _ *Config) error {
 	assumed, shapes := map[*graph.Node]graph.Desc{}, partialShapes{}
 	for round, changed := 0, true; changed; round++ {
 		for _, n := range nodes {
-			if !flow.IsLoopMerge(n) {
+			if !analysis.IsLoopMerge(n) {
 				shapes.infer(n)
 				continue
 			}
@@ -66,7 +66,7 @@ func infer(n *graph.Node) {
 	case graph.Switch:
 		n.SetDescs(n.In(0).Desc(), n.In(0).Desc())
 	case graph.Merge, graph.StreamMerge:
-		if !flow.IsLoopMerge(n) {
+		if !analysis.IsLoopMerge(n) {
 			n.SetDescs(joinInputs(n, false), graph.Describe(tensor.Int32))
 		}
 	case op.Inferrer:

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/flow"
+	"github.com/gerun/gerun/internal/analysis"
 	"github.com/gerun/gerun/internal/ops"
 )
 
@@ -15,7 +15,7 @@ func iteratorOp(g *graph.Graph, _ *Config) error {
 	if len(getNexts) == 0 {
 		return nil
 	}
-	structure, err := flow.Analyze(g)
+	structure, err := analysis.Analyze(g)
 	if err != nil {
 		return err
 	}
@@ -31,7 +31,7 @@ func iteratorOp(g *graph.Graph, _ *Config) error {
 		}
 		// Whether the dataset reads a variable is known only once it is made, so FetchAhead checks that itself.
 		alone := !slices.ContainsFunc(statesBehind(n.In(0)), func(state string) bool { return readers[state] > 1 })
-		stageGetNext(g, n, sink, alone && len(n.Controls()) == 0 && flow.DataLike(n.In(0).Node))
+		stageGetNext(g, n, sink, alone && len(n.Controls()) == 0 && analysis.DataLike(n.In(0).Node))
 	}
 	return nil
 }

@@ -4,13 +4,13 @@ import (
 	"cmp"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/flow"
+	"github.com/gerun/gerun/internal/analysis"
 )
 
 // labelStreams gives one label to all of each outermost conditional or loop. It then lives on one stream,
 // where a branch is a jump and a turn sends no event. The planner places the other nodes by their cost.
 func labelStreams(g *graph.Graph, _ *Config) error {
-	structure, err := flow.Analyze(g)
+	structure, err := analysis.Analyze(g)
 	if err != nil {
 		return err
 	}
@@ -23,7 +23,7 @@ func labelStreams(g *graph.Graph, _ *Config) error {
 	return nil
 }
 
-func regionLabel(structure *flow.Structure, u *flow.Unit) string {
+func regionLabel(structure *analysis.Structure, u *analysis.Unit) string {
 	branchOn := func(gate *graph.Node) string { return "branch/" + gate.In(0).String() }
 	switch n := u.Node; {
 	case u.Guard.Depth > 0:

@@ -5,9 +5,9 @@ import (
 	"testing"
 
 	"github.com/gerun/gerun/graph"
-	gt "github.com/gerun/gerun/internal/graphtest"
-	"github.com/gerun/gerun/internal/growth"
+	"github.com/gerun/gerun/internal/analysis"
 	"github.com/gerun/gerun/internal/ops"
+	gt "github.com/gerun/gerun/internal/testing/graphtest"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -18,7 +18,7 @@ func TestFoldingStopsWhenItsBudgetIsSpent(t *testing.T) {
 		defs = append(defs, gt.N(fmt.Sprint("n", i+1), ops.Concat{}, fmt.Sprint("n", i), fmt.Sprint("n", i), "axis"))
 	}
 	g := rewritten(t, outputs("n40"), simplifying, defs...)
-	if bytes := growth.ConstantBytes(g); bytes < 1<<20 || bytes > 256<<20 {
+	if bytes := analysis.ConstantBytes(g); bytes < 1<<20 || bytes > 256<<20 {
 		t.Errorf("four bytes were folded to %d", bytes)
 	}
 }
@@ -34,7 +34,7 @@ func TestFusionStopsWhenItsBudgetIsSpent(t *testing.T) {
 		defs, sums = append(defs, gt.N(product, ops.MatMul{}, "x", "w"), gt.N(sum, addition, product, "one")), append(sums, sum)
 	}
 	g := rewritten(t, outputs(sums...), []passFunc{inferShapes, fuseLinear}, defs...)
-	if bytes := growth.ConstantBytes(g); bytes < 16<<20 || bytes > 300<<20 {
+	if bytes := analysis.ConstantBytes(g); bytes < 16<<20 || bytes > 300<<20 {
 		t.Errorf("the biases take %d bytes", bytes)
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/flow"
+	"github.com/gerun/gerun/internal/analysis"
 	"github.com/gerun/gerun/internal/ops"
 )
 
@@ -24,7 +24,7 @@ type namedCopies map[*graph.Function]*graph.Function
 func (c namedCopies) name(g *graph.Graph) {
 	for _, n := range g.Nodes() {
 		n.Op = c.withCopies(n.Op)
-		if !flow.InModel(n) || !makesValues(n) {
+		if !analysis.InModel(n) || !makesValues(n) {
 			continue
 		}
 		for _, p := range n.Outs() {
@@ -45,7 +45,7 @@ func makesValues(n *graph.Node) bool {
 	case graph.Const, graph.Arg, graph.Switch, graph.Enter, graph.NextIteration, ops.Resource:
 		return false
 	default:
-		return !flow.IsLoopMerge(n)
+		return !analysis.IsLoopMerge(n)
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/flow"
+	"github.com/gerun/gerun/internal/analysis"
 )
 
 // netOutput gives the graph its one sink, with a data edge from each output and a control edge from each target.
@@ -182,7 +182,7 @@ func sortedRetvals(g *graph.Graph) ([]*graph.Node, error) {
 // leaves returns the nodes that nothing uses. Unused inputs are not results, and TensorFlow leaves
 // unused nodes inside its loops and branches, which are none either.
 func leaves(g *graph.Graph) []*graph.Node {
-	structure, err := flow.Analyze(g)
+	structure, err := analysis.Analyze(g)
 	return slices.DeleteFunc(g.Nodes(), func(n *graph.Node) bool {
 		switch {
 		case n.NumUsers() > 0 || graph.Is[graph.Input](n) || graph.Is[graph.Arg](n):

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/flow"
+	"github.com/gerun/gerun/internal/analysis"
 	"github.com/gerun/gerun/internal/ops"
 )
 
@@ -16,7 +16,7 @@ func orderState(g *graph.Graph, _ *Config) error {
 	if !slices.ContainsFunc(g.Nodes(), func(n *graph.Node) bool { return n.Op.Spec().Handles > 0 }) {
 		return nil
 	}
-	structure, err := flow.Analyze(g)
+	structure, err := analysis.Analyze(g)
 	if err != nil {
 		return err
 	}
@@ -32,8 +32,8 @@ type access struct {
 }
 
 // orderFrame orders a frame's units, each loop as a whole, and returns all accesses in it.
-func orderFrame(frame *flow.Frame) []access {
-	picker := &readsFirst{accesses: map[*flow.Unit][]access{}, unread: map[string]int{}}
+func orderFrame(frame *analysis.Frame) []access {
+	picker := &readsFirst{accesses: map[*analysis.Unit][]access{}, unread: map[string]int{}}
 	for _, u := range frame.Units {
 		if u.Loop != nil {
 			picker.accesses[u] = orderFrame(u.Loop)
@@ -44,15 +44,15 @@ func orderFrame(frame *flow.Frame) []access {
 	}
 	// The edges follow one valid order of the whole frame, so they cannot close a cycle.
 	type history struct {
-		write *flow.Unit
-		reads []*flow.Unit
+		write *analysis.Unit
+		reads []*analysis.Unit
 	}
 	var all []access
 	histories := map[string]history{}
 	for _, u := range frame.Sort(picker) {
 		for _, a := range picker.accesses[u] {
 			h := histories[a.state]
-			earlier := []*flow.Unit{h.write}
+			earlier := []*analysis.Unit{h.write}
 			if h.reads = append(h.reads, u); a.write {
 				earlier, h = append(earlier, h.reads...), history{write: u}
 			}
@@ -98,28 +98,28 @@ func statesBehind(handle graph.Port) []string {
 	return slices.Sorted(maps.Keys(names))
 }
 
-// readsFirst is the flow.Picker that puts off each write for as long as it can.
+// readsFirst is the analysis.Picker that puts off each write for as long as it can.
 type readsFirst struct {
-	accesses map[*flow.Unit][]access
+	accesses map[*analysis.Unit][]access
 	unread   map[string]int // reads not yet taken
-	others   flow.Queue
-	writes   []*flow.Unit // by name
+	others   analysis.Queue
+	writes   []*analysis.Unit // by name
 }
 
-func (r *readsFirst) Add(u *flow.Unit) {
+func (r *readsFirst) Add(u *analysis.Unit) {
 	if !slices.ContainsFunc(r.accesses[u], func(a access) bool { return a.write }) {
 		r.others.Add(u)
 		return
 	}
-	at, _ := slices.BinarySearchFunc(r.writes, u, func(a, b *flow.Unit) int { return cmp.Compare(r.name(a), r.name(b)) })
+	at, _ := slices.BinarySearchFunc(r.writes, u, func(a, b *analysis.Unit) int { return cmp.Compare(r.name(a), r.name(b)) })
 	r.writes = slices.Insert(r.writes, at, u)
 }
 
-func (r *readsFirst) Take() *flow.Unit {
+func (r *readsFirst) Take() *analysis.Unit {
 	u := r.others.Take()
 	if u == nil && len(r.writes) > 0 {
 		// A read may be waiting for a write to other state, so prefer a write that no read is left for.
-		at := max(slices.IndexFunc(r.writes, func(w *flow.Unit) bool {
+		at := max(slices.IndexFunc(r.writes, func(w *analysis.Unit) bool {
 			return !slices.ContainsFunc(r.accesses[w], func(a access) bool { return a.write && r.unread[a.state] > 0 })
 		}), 0)
 		u = r.writes[at]
@@ -129,7 +129,7 @@ func (r *readsFirst) Take() *flow.Unit {
 	return u
 }
 
-func (r *readsFirst) countReads(u *flow.Unit, change int) {
+func (r *readsFirst) countReads(u *analysis.Unit, change int) {
 	for _, a := range r.accesses[u] {
 		if !a.write {
 			r.unread[a.state] += change
@@ -138,7 +138,7 @@ func (r *readsFirst) countReads(u *flow.Unit, change int) {
 }
 
 // name is the model's name for the unit's first access, made unique.
-func (r *readsFirst) name(u *flow.Unit) string {
+func (r *readsFirst) name(u *analysis.Unit) string {
 	n := r.accesses[u][0].node
 	return n.Origin().Name + "\x00" + n.Name()
 }

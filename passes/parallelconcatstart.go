@@ -2,7 +2,7 @@ package passes
 
 import (
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/memory"
+	"github.com/gerun/gerun/internal/device/memory"
 	"github.com/gerun/gerun/internal/ops"
 	"github.com/gerun/gerun/tensor"
 )

@@ -9,9 +9,8 @@ import (
 	"time"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/flow"
-	"github.com/gerun/gerun/internal/growth"
-	"github.com/gerun/gerun/internal/limit"
+	"github.com/gerun/gerun/internal/analysis"
+	"github.com/gerun/gerun/internal/base/limit"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -94,7 +93,7 @@ type Config struct {
 	Observe func(pass string, g *graph.Graph, took time.Duration) error
 
 	ctx    context.Context
-	budget *growth.Budget
+	budget *analysis.GrowthBudget
 }
 
 func (c *Config) limits() limit.Limits { return limit.Limits(c.Limits).OrDefault() }
@@ -110,9 +109,9 @@ func (c *Config) context() context.Context {
 // fourfold, and then shifted, scaled, transposed and given a batch norm.
 const constantCopies = 32
 
-func (c *Config) growth(g *graph.Graph) *growth.Budget {
+func (c *Config) growth(g *graph.Graph) *analysis.GrowthBudget {
 	if c.budget == nil {
-		c.budget = growth.For(g, constantCopies)
+		c.budget = analysis.NewGrowthBudget(g, constantCopies)
 	}
 	return c.budget
 }
@@ -125,7 +124,7 @@ func Run(ctx context.Context, g *graph.Graph, config Config) error {
 		return err
 	}
 	for _, body := range g.WithFunctions() {
-		if err := flow.CheckLoopNesting(body, config.limits()); err != nil {
+		if err := analysis.CheckLoopNesting(body, config.limits()); err != nil {
 			return err
 		}
 	}

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/gerun/gerun/graph"
-	gt "github.com/gerun/gerun/internal/graphtest"
 	"github.com/gerun/gerun/internal/ops"
+	gt "github.com/gerun/gerun/internal/testing/graphtest"
 	"github.com/gerun/gerun/tensor"
 )
 

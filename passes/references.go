@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/flow"
+	"github.com/gerun/gerun/internal/analysis"
 	"github.com/gerun/gerun/internal/ops"
 )
 
@@ -33,7 +33,7 @@ func readReferences(g *graph.Graph, _ *Config) error {
 				read.AddAfter(ready)
 			default:
 				if ready == nil {
-					ready = derive(g, n, "ready", graph.NoOp{}).AddControl(slices.DeleteFunc(flow.Feeders(n), isPlainConst)...)
+					ready = derive(g, n, "ready", graph.NoOp{}).AddControl(slices.DeleteFunc(analysis.Feeders(n), isPlainConst)...)
 				}
 				read.AddControl(ready)
 			}

@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/growth"
+	"github.com/gerun/gerun/internal/analysis"
 	"github.com/gerun/gerun/internal/interp"
-	"github.com/gerun/gerun/internal/machine"
+	"github.com/gerun/gerun/internal/runner/runenv"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -18,8 +18,8 @@ type rule func(r *rewriter, n *graph.Node) []graph.Port
 // rewriter applies rules to the pure nodes of a graph.
 type rewriter struct {
 	graph  *graph.Graph
-	env    *machine.Env
-	budget *growth.Budget
+	env    *runenv.Env
+	budget *analysis.GrowthBudget
 	node   *graph.Node   // being rewritten
 	made   []*graph.Node // by the current rule
 	// principal is the node that errors of the replacement should name, if that is not the node itself.
@@ -28,7 +28,7 @@ type rewriter struct {
 
 // rewrite tries the rules on each node, in the order given, and again on whatever replaces it.
 func rewrite(g *graph.Graph, c *Config, nodes []*graph.Node, rules ...rule) error {
-	r := &rewriter{graph: g, env: machine.NewEnv(c.context()), budget: c.growth(g)}
+	r := &rewriter{graph: g, env: runenv.NewEnv(c.context()), budget: c.growth(g)}
 	r.env.Limits = c.limits()
 	for _, n := range nodes {
 		if err := r.env.Err(); err != nil {

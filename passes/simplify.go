@@ -4,8 +4,7 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/flow"
-	"github.com/gerun/gerun/internal/growth"
+	"github.com/gerun/gerun/internal/analysis"
 )
 
 // simplify removes dead branches, forwards identities and folds constants. Each of these exposes work for
@@ -25,7 +24,7 @@ func simplify(g *graph.Graph, c *Config) error {
 		}
 	}
 	g.Prune(g.Sink())
-	if slices.ContainsFunc(nodes, flow.IsLoopMerge) {
+	if slices.ContainsFunc(nodes, analysis.IsLoopMerge) {
 		return inferShapes(g, c) // loops may now be seen to keep their shapes
 	}
 	describeOutputs(g.Sink())
@@ -41,7 +40,7 @@ type simplifier struct {
 	pins      map[*graph.Node][]*graph.Node
 	shapes    partialShapes
 	loopGates map[string]*graph.Node
-	budget    *growth.Budget
+	budget    *analysis.GrowthBudget
 }
 
 func (s *simplifier) visit(n *graph.Node) error {

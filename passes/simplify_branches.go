@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/flow"
+	"github.com/gerun/gerun/internal/analysis"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -14,7 +14,7 @@ func (s *simplifier) decideBranch(n *graph.Node) {
 	if !ok || !isPlainConst(n.In(0).Node) {
 		return
 	}
-	switch side, err := flow.Truth(n.In(0).Desc().Value); {
+	switch side, err := analysis.Truth(n.In(0).Desc().Value); {
 	case err != nil: // left for the run to report
 	case side == gate.Side:
 		n.Op = graph.NoOp{}
@@ -29,7 +29,7 @@ func (s *simplifier) decideBranch(n *graph.Node) {
 func (s *simplifier) removeDeadEdges(n *graph.Node) error {
 	isDead := func(source *graph.Node) bool { return s.dead[source] }
 	if !ignoresDeadControls(n) {
-		s.dead[n] = slices.ContainsFunc(flow.Feeders(n), isDead)
+		s.dead[n] = slices.ContainsFunc(analysis.Feeders(n), isDead)
 		return nil
 	}
 	for _, source := range n.Controls() {
@@ -43,7 +43,7 @@ func (s *simplifier) removeDeadEdges(n *graph.Node) error {
 	case graph.IsMerge(n):
 		s.narrowMerge(n)
 	default:
-		return n.In(deadInput).Node.Wrap(flow.ErrDeadOutput)
+		return n.In(deadInput).Node.Wrap(analysis.ErrDeadOutput)
 	}
 	return nil
 }

@@ -5,10 +5,10 @@ import (
 	"strconv"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/device/memory"
 	"github.com/gerun/gerun/internal/interp"
-	"github.com/gerun/gerun/internal/machine"
-	"github.com/gerun/gerun/internal/memory"
 	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/runner/runenv"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -53,7 +53,7 @@ func (s *simplifier) readConstantVariable(n *graph.Node) {
 	if !graph.Is[ops.ReadVariable](n) || !isPlainConst(n.In(0).Node) {
 		return
 	}
-	if values, err := interp.Evaluate(machine.NewEnv(s.config.context()), n); err == nil {
+	if values, err := interp.Evaluate(runenv.NewEnv(s.config.context()), n); err == nil {
 		s.dropInputs(n, 0)
 		n.Op = graph.Const{Value: values[0]}
 	}
@@ -79,7 +79,7 @@ func (s *simplifier) evaluate(n *graph.Node) []*tensor.Tensor {
 	if allowed = min(allowed, s.budget.Left()); allowed == 0 {
 		return nil
 	}
-	env := machine.NewEnv(s.config.context())
+	env := runenv.NewEnv(s.config.context())
 	env.Limits.TensorBytes = min(s.config.limits().TensorBytes, allowed)
 	values, err := interp.Evaluate(env, n)
 	if err != nil {

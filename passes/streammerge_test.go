@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/gerun/gerun/graph"
-	gt "github.com/gerun/gerun/internal/graphtest"
+	gt "github.com/gerun/gerun/internal/testing/graphtest"
 )
 
 func conditional(merge graph.Merge) []gt.Def {

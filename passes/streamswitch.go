@@ -4,7 +4,7 @@ import (
 	"strconv"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/flow"
+	"github.com/gerun/gerun/internal/analysis"
 )
 
 // switchToStreamSwitch takes the data out of branching. Each side of each predicate gets one StreamSwitch, and each
@@ -45,7 +45,7 @@ func switchToStreamSwitch(g *graph.Graph, c *Config) error {
 		n.AddControl(predicate.Node)
 	}
 	g.Prune(g.Sink())
-	return flow.CheckBranchNesting(g, c.limits())
+	return analysis.CheckBranchNesting(g, c.limits())
 }
 
 // isBareIdentity is false for one that holds its value in a branch, or names it for an observer.

@@ -3,12 +3,10 @@ package streams
 import (
 	"strconv"
 
-	"github.com/gerun/gerun/internal/call"
-	"github.com/gerun/gerun/internal/code"
-
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/flow"
+	"github.com/gerun/gerun/internal/analysis"
 	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/plan"
 )
 
 // Costs are in floating-point operations, of which a core does about fifty a nanosecond.
@@ -27,28 +25,28 @@ type place struct {
 	lane     *lane
 	position int
 	finish   float64 // estimated
-	waits    []code.Task
-	signals  []code.Task
+	waits    []plan.Task
+	signals  []plan.Task
 	// clock has, for each other lane, how many of its places are known to be done when this one is.
 	clock []int
 }
 
-func kindOf(n *graph.Node) code.StreamKind {
+func kindOf(n *graph.Node) plan.StreamKind {
 	switch o := n.Op.(type) {
 	case ops.IteratorGetNext:
 		if o.Staged {
-			return code.FetchStream
+			return plan.FetchStream
 		}
 	case ops.FetchAhead:
-		return code.FetchStream
+		return plan.FetchStream
 	case graph.MemcpyAsync:
-		if kindOf(n.In(0).Node) == code.FetchStream {
-			return code.CopyStream
+		if kindOf(n.In(0).Node) == plan.FetchStream {
+			return plan.CopyStream
 		}
 	case graph.EndOfSequence:
-		return code.EndStream
+		return plan.EndStream
 	}
-	return code.ComputeStream
+	return plan.ComputeStream
 }
 
 // assign puts each step on a lane. Steps with one label stay together. Others follow their latest source,
@@ -56,13 +54,13 @@ func kindOf(n *graph.Node) code.StreamKind {
 func (p *planner) assign(steps []step, mostStreams int) {
 	costs, ahead := workAhead(steps)
 	labelled := map[string]*lane{}
-	compute := []*lane{p.addLane("compute/0", code.ComputeStream)}
+	compute := []*lane{p.addLane("compute/0", plan.ComputeStream)}
 	for _, s := range steps {
 		n := firstNode(s.Unit)
 		l := labelled[n.Stream]
 		switch kind := kindOf(n); {
 		case l != nil:
-		case kind != code.ComputeStream:
+		case kind != plan.ComputeStream:
 			l = p.addLane(n.Stream, kind)
 		case ahead[s.Unit] < leastSideCost:
 			l = p.latestSource(s.Unit, compute[0])
@@ -74,7 +72,7 @@ func (p *planner) assign(steps []step, mostStreams int) {
 				}
 			}
 			if len(compute) < mostStreams && p.startOn(&lane{}, s.Unit)+hopCost < p.startOn(l, s.Unit) {
-				l = p.addLane("compute/"+strconv.Itoa(len(compute)), code.ComputeStream)
+				l = p.addLane("compute/"+strconv.Itoa(len(compute)), plan.ComputeStream)
 				compute = append(compute, l)
 			}
 		}
@@ -89,8 +87,8 @@ func (p *planner) assign(steps []step, mostStreams int) {
 
 // workAhead returns each step's cost, and the cost of the work that goes wherever the step goes:
 // all of its label, or the chain of steps that follow only from it.
-func workAhead(steps []step) (costs, ahead map[*flow.Unit]float64) {
-	costs, ahead = map[*flow.Unit]float64{}, map[*flow.Unit]float64{}
+func workAhead(steps []step) (costs, ahead map[*analysis.Unit]float64) {
+	costs, ahead = map[*analysis.Unit]float64{}, map[*analysis.Unit]float64{}
 	byLabel := map[string]float64{}
 	for i := range steps {
 		u := steps[len(steps)-1-i].Unit
@@ -106,7 +104,7 @@ func workAhead(steps []step) (costs, ahead map[*flow.Unit]float64) {
 	return costs, ahead
 }
 
-func computedSources(u *flow.Unit) (count int) {
+func computedSources(u *analysis.Unit) (count int) {
 	for _, source := range u.Sources {
 		if source.Loop != nil || !everywhere(source.Node) {
 			if count++; count > 1 {
@@ -117,7 +115,7 @@ func computedSources(u *flow.Unit) (count int) {
 	return count
 }
 
-func costOf(u *flow.Unit) (cost float64) {
+func costOf(u *analysis.Unit) (cost float64) {
 	if u.Loop != nil {
 		for _, inner := range u.Loop.Units {
 			cost += assumedTurns * costOf(inner)
@@ -129,10 +127,10 @@ func costOf(u *flow.Unit) (cost float64) {
 		outputs = append(outputs, p.Desc())
 	}
 	defer func() { _ = recover() }() // an op may not make sense of its inputs; its kernel will say so
-	return call.Cost(u.Node.Op, u.Node.InputDescs(), outputs)
+	return analysis.Cost(u.Node.Op, u.Node.InputDescs(), outputs)
 }
 
-func firstNode(u *flow.Unit) *graph.Node {
+func firstNode(u *analysis.Unit) *graph.Node {
 	if u.Loop != nil {
 		return u.Loop.Enters[0]
 	}
@@ -140,10 +138,10 @@ func firstNode(u *flow.Unit) *graph.Node {
 }
 
 // latestSource returns the compute lane of the source that finishes last.
-func (p *planner) latestSource(u *flow.Unit, otherwise *lane) *lane {
+func (p *planner) latestSource(u *analysis.Unit, otherwise *lane) *lane {
 	l, latest := otherwise, -1.0
 	for _, source := range u.Sources {
-		if at := p.places[source]; at != nil && at.lane.Kind == code.ComputeStream && at.finish > latest {
+		if at := p.places[source]; at != nil && at.lane.Kind == plan.ComputeStream && at.finish > latest {
 			l, latest = at.lane, at.finish
 		}
 	}
@@ -151,7 +149,7 @@ func (p *planner) latestSource(u *flow.Unit, otherwise *lane) *lane {
 }
 
 // startOn estimates when u could start on a lane.
-func (p *planner) startOn(l *lane, u *flow.Unit) float64 {
+func (p *planner) startOn(l *lane, u *analysis.Unit) float64 {
 	start := l.free
 	for _, source := range u.Sources {
 		if at := p.places[source]; at != nil && at.lane != l {

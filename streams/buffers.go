@@ -3,9 +3,8 @@ package streams
 import (
 	"slices"
 
-	"github.com/gerun/gerun/internal/code"
-
-	"github.com/gerun/gerun/internal/flow"
+	"github.com/gerun/gerun/internal/analysis"
+	"github.com/gerun/gerun/internal/plan"
 )
 
 // planReleases says when each slot lets go of its buffer: after its last reader, or when a jump passes that reader.
@@ -13,8 +12,8 @@ import (
 func (l *lane) planReleases() {
 	filled, last := l.lifetimes()
 	for slot, at := range last {
-		if l.Constants[code.Slot(slot)] == nil {
-			l.Tasks[at].Release = append(l.Tasks[at].Release, code.Slot(slot))
+		if l.Constants[plan.Slot(slot)] == nil {
+			l.Tasks[at].Release = append(l.Tasks[at].Release, plan.Slot(slot))
 		}
 	}
 	var jumps []int // the forward jumps that pass the current task, outermost first
@@ -28,7 +27,7 @@ func (l *lane) planReleases() {
 				}
 			}
 		}
-		if task.Kind == code.Skip || task.Kind == code.BeginLoop {
+		if task.Kind == plan.Skip || task.Kind == plan.BeginLoop {
 			jumps = append(jumps, at)
 		}
 		task.Spent = spentInputs(task)
@@ -37,20 +36,20 @@ func (l *lane) planReleases() {
 
 // lifetimes returns, by slot, the task that fills it and the last that needs it.
 func (l *lane) lifetimes() (filled, last []int) {
-	ends := map[*flow.Frame]int{}
+	ends := map[*analysis.Frame]int{}
 	filled, last = make([]int, l.Slots), slices.Repeat([]int{-1}, l.Slots)
 	for at, task := range l.Tasks {
-		if task.Kind == code.EndLoop {
+		if task.Kind == plan.EndLoop {
 			ends[l.frames[at]] = at
 		}
 	}
 	for at, task := range l.Tasks {
 		for _, slot := range append(slices.Clip(task.Outputs), task.Token) {
-			if slot != code.NoSlot {
+			if slot != plan.NoSlot {
 				filled[slot] = at
 			}
 		}
-		if task.Kind == code.EndLoop {
+		if task.Kind == plan.EndLoop {
 			continue // it only looks at the next turn's values
 		}
 		for _, slot := range slices.Concat(task.Inputs, task.Needs) {
@@ -71,7 +70,7 @@ func (l *lane) lifetimes() (filled, last []int) {
 }
 
 // spentInputs marks the inputs that a task is the last to read, and reads only once.
-func spentInputs(task *code.Task) (spent uint64) {
+func spentInputs(task *plan.Task) (spent uint64) {
 	for i, slot := range task.Inputs[:min(len(task.Inputs), 64)] {
 		if slices.Contains(task.Release, slot) && slices.Index(task.Inputs, slot) == i && !slices.Contains(task.Inputs[i+1:], slot) {
 			spent |= 1 << i

@@ -5,11 +5,9 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/gerun/gerun/internal/code"
-	"github.com/gerun/gerun/internal/growth"
-
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/flow"
+	"github.com/gerun/gerun/internal/analysis"
+	"github.com/gerun/gerun/internal/plan"
 )
 
 // Build plans a graph that the passes have run on. It takes the weights that it packs out of the graph, which
@@ -21,26 +19,26 @@ func Build(ctx context.Context, g *graph.Graph, device *Device) (*Plan, error) {
 	if sink == nil {
 		return nil, errors.New("the graph has no sink: run the passes first")
 	}
-	structure, err := flow.Analyze(g)
+	structure, err := analysis.Analyze(g)
 	if err != nil {
 		return nil, err
 	}
 	p := &planner{
 		Structure: structure,
 		ctx:       ctx,
-		packing:   growth.For(g, packedCopies),
+		packing:   analysis.NewGrowthBudget(g, packedCopies),
 		prepared:  map[graph.Port][]prepared{},
-		plan:      &code.Plan{Outputs: sink.Op.(graph.NetOutput).Outputs},
+		plan:      &plan.Plan{Outputs: sink.Op.(graph.NetOutput).Outputs},
 		mortal:    map[*graph.Node]bool{},
 		tokens:    map[*graph.Node]bool{},
 		inputs:    map[*graph.Node]int{},
 		absorbed:  map[*graph.Node]int{},
-		places:    map[*flow.Unit]*place{},
+		places:    map[*analysis.Unit]*place{},
 	}
 	for _, n := range graph.NodesOf[graph.Input](g) {
 		input := n.Op.(graph.Input)
 		p.inputs[n] = len(p.plan.Inputs)
-		p.plan.Inputs = append(p.plan.Inputs, code.Input{Name: input.Name, Desc: input.Desc, Optional: len(n.Inputs()) > 0})
+		p.plan.Inputs = append(p.plan.Inputs, plan.Input{Name: input.Name, Desc: input.Desc, Optional: len(n.Inputs()) > 0})
 	}
 	p.findTokens(structure.Root)
 	steps := order(structure.Root)
@@ -58,17 +56,17 @@ func Build(ctx context.Context, g *graph.Graph, device *Device) (*Plan, error) {
 
 // planner holds what the stages of Build share.
 type planner struct {
-	*flow.Structure
+	*analysis.Structure
 	ctx      context.Context
-	packing  *growth.Budget
+	packing  *analysis.GrowthBudget
 	prepared map[graph.Port][]prepared // by their largest constant
-	plan     *code.Plan
+	plan     *plan.Plan
 	mortal   map[*graph.Node]bool // may be dead
 	tokens   map[*graph.Node]bool // some task must know whether it ran
 	inputs   map[*graph.Node]int
 	absorbed map[*graph.Node]int // by constant: the users that need it no more
 	lanes    []*lane
-	places   map[*flow.Unit]*place // of the root frame's units
+	places   map[*analysis.Unit]*place // of the root frame's units
 }
 
 // value is an output of a node, or its token.
@@ -93,17 +91,17 @@ func servesMerge(n *graph.Node) bool {
 	case graph.StreamActive, graph.MemcpyAddrAsync:
 		return true
 	case graph.MemcpyAsync:
-		return kindOf(n) != code.CopyStream
+		return kindOf(n) != plan.CopyStream
 	default:
 		return false
 	}
 }
 
 // everywhere reports whether each stream that needs n's value makes it for itself.
-func everywhere(n *graph.Node) bool { return flow.DataLike(n) && len(n.Sources()) == 0 }
+func everywhere(n *graph.Node) bool { return analysis.DataLike(n) && len(n.Sources()) == 0 }
 
 // findTokens works out which nodes may be dead, and which of those a control edge asks about.
-func (p *planner) findTokens(frame *flow.Frame) {
+func (p *planner) findTokens(frame *analysis.Frame) {
 	for _, u := range frame.Units {
 		if u.Loop != nil {
 			p.findTokens(u.Loop)
@@ -118,7 +116,7 @@ func (p *planner) findTokens(frame *flow.Frame) {
 		case graph.EndOfSequence:
 		default:
 			enter, enters := o.(graph.Enter)
-			p.mortal[n] = enters && !enter.Invariant || slices.ContainsFunc(flow.Feeders(n), func(s *graph.Node) bool { return p.mortal[s] })
+			p.mortal[n] = enters && !enter.Invariant || slices.ContainsFunc(analysis.Feeders(n), func(s *graph.Node) bool { return p.mortal[s] })
 		}
 		for _, token := range p.needs(n) {
 			p.tokens[token.node] = true

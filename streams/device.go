@@ -12,8 +12,8 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/gerun/gerun/internal/base/textfile"
 	"github.com/gerun/gerun/internal/device"
-	"github.com/gerun/gerun/internal/textfile"
 )
 
 // DeviceSpec describes an emulated device. The zero value is this machine.

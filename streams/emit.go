@@ -3,39 +3,38 @@ package streams
 import (
 	"slices"
 
-	"github.com/gerun/gerun/internal/code"
-
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/flow"
+	"github.com/gerun/gerun/internal/analysis"
+	"github.com/gerun/gerun/internal/plan"
 	"github.com/gerun/gerun/tensor"
 )
 
 // lane is a stream being planned.
 type lane struct {
-	*code.Stream
+	*plan.Stream
 	planner *planner
 	index   int
 	places  []*place
 	free    float64 // estimated time at which its last place finishes
 	clock   []int
 
-	slots  map[value]code.Slot
-	scopes []*flow.Frame // by slot: the frame in one turn of which it is filled and emptied
-	frames []*flow.Frame // by task
+	slots  map[value]plan.Slot
+	scopes []*analysis.Frame // by slot: the frame in one turn of which it is filled and emptied
+	frames []*analysis.Frame // by task
 	// lastBatch is the batch of the latest task, if that is a merge which others may join.
 	lastBatch int
 }
 
-func (p *planner) addLane(name string, kind code.StreamKind) *lane {
+func (p *planner) addLane(name string, kind plan.StreamKind) *lane {
 	l := &lane{
-		Stream:  &code.Stream{Name: name, Kind: kind, Constants: map[code.Slot]*tensor.Tensor{}},
-		planner: p, index: len(p.lanes), slots: map[value]code.Slot{},
+		Stream:  &plan.Stream{Name: name, Kind: kind, Constants: map[plan.Slot]*tensor.Tensor{}},
+		planner: p, index: len(p.lanes), slots: map[value]plan.Slot{},
 	}
 	p.lanes = append(p.lanes, l)
 	return l
 }
 
-func (l *lane) slot(v value) code.Slot {
+func (l *lane) slot(v value) plan.Slot {
 	slot, ok := l.slots[v]
 	if !ok {
 		scope := l.planner.OutputFrame(v.node)
@@ -48,13 +47,13 @@ func (l *lane) slot(v value) code.Slot {
 	return slot
 }
 
-func (l *lane) newSlot(scope *flow.Frame) code.Slot {
+func (l *lane) newSlot(scope *analysis.Frame) plan.Slot {
 	l.scopes = append(l.scopes, scope)
 	l.Slots++
-	return code.Slot(l.Slots - 1)
+	return plan.Slot(l.Slots - 1)
 }
 
-func (l *lane) add(frame *flow.Frame, tasks ...code.Task) int {
+func (l *lane) add(frame *analysis.Frame, tasks ...plan.Task) int {
 	for _, task := range tasks {
 		l.Tasks, l.frames, l.lastBatch = append(l.Tasks, task), append(l.frames, frame), 0
 	}
@@ -64,13 +63,13 @@ func (l *lane) add(frame *flow.Frame, tasks ...code.Task) int {
 // branches tracks the Skip tasks of one frame whose ends are not yet known.
 type branches struct {
 	lane  *lane
-	frame *flow.Frame
-	guard *flow.Guard // nil when none is open
+	frame *analysis.Frame
+	guard *analysis.Guard // nil when none is open
 	skips []int
 }
 
 // enter makes the tasks that follow run only under guard, or with nil, always.
-func (b *branches) enter(guard *flow.Guard) {
+func (b *branches) enter(guard *analysis.Guard) {
 	for len(b.skips) > 0 && (guard == nil || !guard.Within(b.guard)) {
 		last := len(b.skips) - 1
 		b.lane.Tasks[b.skips[last]].Target, b.lane.lastBatch = len(b.lane.Tasks), 0
@@ -79,7 +78,7 @@ func (b *branches) enter(guard *flow.Guard) {
 	if guard != nil && guard.Depth > len(b.skips) {
 		for _, gate := range guard.Switches()[len(b.skips):] {
 			token := b.lane.slot(value{gate.Node, tokenIndex})
-			b.skips = append(b.skips, b.lane.add(b.frame, code.Task{Kind: code.Skip, Token: code.NoSlot, Inputs: []code.Slot{token}}))
+			b.skips = append(b.skips, b.lane.add(b.frame, plan.Task{Kind: plan.Skip, Token: plan.NoSlot, Inputs: []plan.Slot{token}}))
 		}
 		b.guard = guard
 	}
@@ -92,7 +91,7 @@ func (l *lane) emitAll() error {
 		return err
 	}
 	open := &branches{lane: l, frame: root}
-	var signals []code.Task
+	var signals []plan.Task
 	for _, at := range l.places {
 		if len(at.waits) > 0 || at.Guard.Depth == 0 {
 			open.enter(nil)
@@ -147,8 +146,8 @@ func (l *lane) emit(open *branches, s step) error {
 	}
 }
 
-func (l *lane) emitLoop(loop *flow.Frame) error {
-	begin, end := code.Task{Kind: code.BeginLoop, Token: code.NoSlot}, code.Task{Kind: code.EndLoop, Token: code.NoSlot}
+func (l *lane) emitLoop(loop *analysis.Frame) error {
+	begin, end := plan.Task{Kind: plan.BeginLoop, Token: plan.NoSlot}, plan.Task{Kind: plan.EndLoop, Token: plan.NoSlot}
 	for _, enter := range loop.Enters {
 		begin.Inputs = append(begin.Inputs, l.slot(value{enter, 0}))
 	}
@@ -170,16 +169,16 @@ func (l *lane) emitLoop(loop *flow.Frame) error {
 }
 
 func (l *lane) emitMerge(s step) {
-	n, kind := s.Node, code.Activate
+	n, kind := s.Node, plan.Activate
 	if graph.Is[graph.Merge](n) {
-		kind = code.Select
+		kind = plan.Select
 	}
 	if l.lastBatch != s.batch || l.Tasks[len(l.Tasks)-1].Kind != kind {
-		l.add(s.Frame, code.Task{Kind: kind, Token: code.NoSlot})
+		l.add(s.Frame, plan.Task{Kind: kind, Token: plan.NoSlot})
 	}
 	l.lastBatch = s.batch
-	merge := code.Merge{
-		Node: describe(n), Width: len(n.Inputs()), Value: l.slot(value{n, 0}), Index: code.NoSlot, Token: l.token(n),
+	merge := plan.Merge{
+		Node: describe(n), Width: len(n.Inputs()), Value: l.slot(value{n, 0}), Index: plan.NoSlot, Token: l.token(n),
 		Copied: slices.ContainsFunc(n.Inputs(), func(p graph.Port) bool { return servesMerge(p.Node) && graph.Is[graph.MemcpyAsync](p.Node) }),
 	}
 	if len(n.Out(1).Users()) > 0 {
@@ -190,8 +189,8 @@ func (l *lane) emitMerge(s step) {
 	for _, p := range n.Inputs() {
 		task.Inputs = append(task.Inputs, l.input(p))
 	}
-	for _, slot := range []code.Slot{merge.Value, merge.Index, merge.Token} {
-		if slot != code.NoSlot {
+	for _, slot := range []plan.Slot{merge.Value, merge.Index, merge.Token} {
+		if slot != plan.NoSlot {
 			task.Outputs = append(task.Outputs, slot)
 		}
 	}

@@ -3,9 +3,8 @@ package streams
 import (
 	"slices"
 
-	"github.com/gerun/gerun/internal/code"
-
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/plan"
 )
 
 // addEvents turns each edge between lanes into an event. A tensor or token is sent to a lane once.
@@ -61,12 +60,12 @@ func (p *planner) dependencies(s step) (carried []value, ordered []*graph.Node) 
 func (p *planner) placeOf(n *graph.Node) *place { return p.places[p.Unit(n).In(p.Root)] }
 
 func (p *planner) addEvent(from, to *place, v value, carries bool) {
-	event := code.Event{From: from.lane.index, To: to.lane.index, Name: v.node.Out(max(v.index, 0)).String(), Slot: code.NoSlot}
-	signal := code.Task{Kind: code.Signal, Index: len(p.plan.Events), Token: code.NoSlot}
-	wait := code.Task{Kind: code.Wait, Index: len(p.plan.Events), Token: code.NoSlot}
+	event := plan.Event{From: from.lane.index, To: to.lane.index, Name: v.node.Out(max(v.index, 0)).String(), Slot: plan.NoSlot}
+	signal := plan.Task{Kind: plan.Signal, Index: len(p.plan.Events), Token: plan.NoSlot}
+	wait := plan.Task{Kind: plan.Wait, Index: len(p.plan.Events), Token: plan.NoSlot}
 	if carries {
 		event.Slot = to.lane.slot(v)
-		signal.Inputs, wait.Outputs = []code.Slot{from.lane.slot(v)}, []code.Slot{event.Slot}
+		signal.Inputs, wait.Outputs = []plan.Slot{from.lane.slot(v)}, []plan.Slot{event.Slot}
 	}
 	p.plan.Events = append(p.plan.Events, event)
 	from.signals, to.waits = append(from.signals, signal), append(to.waits, wait)

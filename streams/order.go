@@ -2,19 +2,19 @@ package streams
 
 import (
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/flow"
+	"github.com/gerun/gerun/internal/analysis"
 )
 
 // step is a unit in the order that all streams follow.
 type step struct {
-	*flow.Unit
+	*analysis.Unit
 	// batch is shared by merges that do not depend on each other, and so can go in one message. It is zero for other units.
 	batch int
 }
 
 // order sorts a frame so that the nodes of a branch stay together, where one jump can pass them all.
-func order(frame *flow.Frame) []step {
-	picker := &byGuard{levels: map[*flow.Guard]*level{}, batches: map[*flow.Unit]int{}}
+func order(frame *analysis.Frame) []step {
+	picker := &byGuard{levels: map[*analysis.Guard]*level{}, batches: map[*analysis.Unit]int{}}
 	var steps []step
 	for _, u := range frame.Sort(picker) {
 		if u.Loop != nil || !everywhere(u.Node) && !servesMerge(u.Node) {
@@ -24,27 +24,27 @@ func order(frame *flow.Frame) []step {
 	return steps
 }
 
-// byGuard is a flow.Picker that finishes all it can under one guard, then enters the branches
+// byGuard is a analysis.Picker that finishes all it can under one guard, then enters the branches
 // below that guard one by one, and only then merges.
 type byGuard struct {
-	levels  map[*flow.Guard]*level
+	levels  map[*analysis.Guard]*level
 	current *level
-	heads   []*flow.Unit // the merges of the frame's loop variables
-	batch   []*flow.Unit // the merges being handed out
-	batches map[*flow.Unit]int
+	heads   []*analysis.Unit // the merges of the frame's loop variables
+	batch   []*analysis.Unit // the merges being handed out
+	batches map[*analysis.Unit]int
 	count   int
 }
 
 // level holds the units that are ready under one guard.
 type level struct {
 	parent *level
-	ready  flow.Queue
-	merges []*flow.Unit
+	ready  analysis.Queue
+	merges []*analysis.Unit
 	below  []*level // those with units ready in or below them
 	listed bool     // in its parent's below
 }
 
-func (b *byGuard) level(guard *flow.Guard) *level {
+func (b *byGuard) level(guard *analysis.Guard) *level {
 	if b.levels[guard] == nil {
 		l := &level{}
 		if guard.Parent != nil {
@@ -57,12 +57,12 @@ func (b *byGuard) level(guard *flow.Guard) *level {
 	return b.levels[guard]
 }
 
-func (b *byGuard) Add(u *flow.Unit) {
+func (b *byGuard) Add(u *analysis.Unit) {
 	l := b.level(u.Guard)
 	switch {
 	case u.Loop != nil || !graph.IsMerge(u.Node):
 		l.ready.Add(u)
-	case flow.IsLoopMerge(u.Node):
+	case analysis.IsLoopMerge(u.Node):
 		b.heads = append(b.heads, u)
 	default:
 		l.merges = append(l.merges, u)
@@ -73,7 +73,7 @@ func (b *byGuard) Add(u *flow.Unit) {
 	}
 }
 
-func (b *byGuard) Take() *flow.Unit {
+func (b *byGuard) Take() *analysis.Unit {
 	for b.current != nil {
 		l := b.current
 		if len(b.batch) > 0 {

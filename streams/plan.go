@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/code"
+	"github.com/gerun/gerun/internal/plan"
 )
 
 // Plan is how a graph runs on a device. It serves every input shape. Do not change it.
@@ -17,11 +17,9 @@ type Plan struct {
 	Outputs []graph.Output
 	// Ends says that the plan reads an iterator, whose data may end.
 	Ends bool
-
-	sealed //nolint:unused // package code reaches it through a promoted method
+	// Executable is the form that package actors runs. It is opaque, so that it can change between releases.
+	Executable plan.Ref `json:"-"`
 }
-
-type sealed = code.Sealed //nolint:unused // embedded under this name, it is not exported
 
 // Input is a tensor that a run is fed.
 type Input struct {
@@ -94,12 +92,11 @@ type Node struct {
 }
 
 // String lists each stream's tasks.
-func (p *Plan) String() string { return code.Of(p).String() }
+func (p *Plan) String() string { return plan.Of(p.Executable).String() }
 
-// outline returns the plan that runs as the code.
-func outline(c *code.Plan) *Plan {
-	p := &Plan{Outputs: slices.Clone(c.Outputs), Ends: c.Ends}
-	code.Seal(p, c)
+// outline returns what users see of a plan.
+func outline(c *plan.Plan) *Plan {
+	p := &Plan{Outputs: slices.Clone(c.Outputs), Ends: c.Ends, Executable: plan.RefTo(c)}
 	for _, input := range c.Inputs {
 		p.Inputs = append(p.Inputs, Input(input))
 	}
@@ -116,12 +113,12 @@ func outline(c *code.Plan) *Plan {
 	return p
 }
 
-func outlineTask(c *code.Task) Task {
+func outlineTask(c *plan.Task) Task {
 	task := Task{Kind: TaskKind(c.Kind.String())}
 	if node := c.FirstNode(); node != nil {
 		task.Node = (*Node)(&node.Label)
 	}
-	if c.Kind == code.Signal || c.Kind == code.Wait {
+	if c.Kind == plan.Signal || c.Kind == plan.Wait {
 		task.Event = c.Index
 	}
 	return task

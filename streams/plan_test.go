@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/code"
-	gt "github.com/gerun/gerun/internal/graphtest"
 	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/plan"
+	gt "github.com/gerun/gerun/internal/testing/graphtest"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/passes"
 	"github.com/gerun/gerun/streams"
@@ -33,7 +33,7 @@ var (
 	x            = gt.Input("x", tensor.Float32)
 )
 
-func plan(t *testing.T, mostStreams int, defs ...gt.Def) *code.Plan {
+func build(t *testing.T, mostStreams int, defs ...gt.Def) *plan.Plan {
 	t.Helper()
 	g := gt.Build(t, defs...)
 	if err := passes.Run(t.Context(), g, passes.Config{Outputs: []string{"y"}}); err != nil {
@@ -44,12 +44,12 @@ func plan(t *testing.T, mostStreams int, defs ...gt.Def) *code.Plan {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return code.Of(p)
+	return plan.Of(p.Executable)
 }
 
-func taskOf(p *code.Plan, name string) (stream, at int) {
+func taskOf(p *plan.Plan, name string) (stream, at int) {
 	for i, s := range p.Streams {
-		if at := slices.IndexFunc(s.Tasks, func(task code.Task) bool { return task.Node != nil && task.Node.Name == name }); at >= 0 {
+		if at := slices.IndexFunc(s.Tasks, func(task plan.Task) bool { return task.Node != nil && task.Node.Name == name }); at >= 0 {
 			return i, at
 		}
 	}
@@ -61,7 +61,7 @@ func TestIndependentWorkGetsAStreamOnlyIfItPays(t *testing.T) {
 		side       work
 		most, want int
 	}{{heavy, 4, 3}, {heavy, 2, 2}, {heavy, 1, 1}, {light, 4, 1}} {
-		p := plan(t, test.most, x, gt.N("a", test.side, "x"), gt.N("b", test.side, "x"), gt.N("c", test.side, "x"), gt.N("y", light, "a", "b", "c"))
+		p := build(t, test.most, x, gt.N("a", test.side, "x"), gt.N("b", test.side, "x"), gt.N("c", test.side, "x"), gt.N("y", light, "a", "b", "c"))
 		if len(p.Streams) != test.want {
 			t.Errorf("%+v gave\n%s", test, p)
 		}
@@ -69,7 +69,7 @@ func TestIndependentWorkGetsAStreamOnlyIfItPays(t *testing.T) {
 }
 
 func TestEventsThatOthersImplyAreDropped(t *testing.T) {
-	p := plan(t, 2, x, gt.N("a", work{3e9}, "x"), gt.N("b1", heavy, "x"), gt.N("b2", light, "b1"),
+	p := build(t, 2, x, gt.N("a", work{3e9}, "x"), gt.N("b1", heavy, "x"), gt.N("b2", light, "b1"),
 		gt.N("first", light, "a", "b2", "^b1"), gt.N("y", light, "first", "b2", "^b1"))
 	if len(p.Events) != 1 || p.Events[0].Name != "b2" {
 		t.Errorf("want one event, for b2, in\n%s", p)
@@ -77,7 +77,7 @@ func TestEventsThatOthersImplyAreDropped(t *testing.T) {
 }
 
 func TestOnlyTheLastReaderMayOverwriteABuffer(t *testing.T) {
-	p := plan(t, 1, x, gt.N("a", light, "x"), gt.N("b", light, "a"), gt.N("c", light, "b", "b"), gt.N("y", light, "c", "a"))
+	p := build(t, 1, x, gt.N("a", light, "x"), gt.N("b", light, "a"), gt.N("c", light, "b", "b"), gt.N("y", light, "c", "a"))
 	for name, want := range map[string]uint64{"b": 0, "c": 0, "y": 0b11} {
 		if _, at := taskOf(p, name); p.Streams[0].Tasks[at].Spent != want {
 			t.Errorf("%s may overwrite the inputs %b, want %b", name, p.Streams[0].Tasks[at].Spent, want)
@@ -90,16 +90,16 @@ func TestOneJumpPassesABranchOfAnySize(t *testing.T) {
 	for i := range 100 {
 		defs = append(defs, gt.N(fmt.Sprint("n", i+1), light, fmt.Sprint("n", i), "outer"))
 	}
-	p := plan(t, 2, append(defs, gt.N("y", graph.Merge{}, "s", "n100"))...)
+	p := build(t, 2, append(defs, gt.N("y", graph.Merge{}, "s", "n100"))...)
 	stream, first := taskOf(p, "n0")
 	_, last := taskOf(p, "n100")
-	if skip := p.Streams[stream].Tasks[first-1]; skip.Kind != code.Skip || skip.Target != last+1 || len(skip.Abandon) > 2 {
+	if skip := p.Streams[stream].Tasks[first-1]; skip.Kind != plan.Skip || skip.Target != last+1 || len(skip.Abandon) > 2 {
 		t.Errorf("want one jump from before n0 to after n100 in\n%s", p)
 	}
 }
 
 func TestAnIteratorHasItsThreeStreams(t *testing.T) {
-	p := plan(t, 1, gt.N("it", ops.Iterator{Name: "it"}), gt.N("next", ops.IteratorGetNext{Descs: make([]graph.Desc, 1)}, "it"), gt.N("y", light, "next"))
+	p := build(t, 1, gt.N("it", ops.Iterator{Name: "it"}), gt.N("next", ops.IteratorGetNext{Descs: make([]graph.Desc, 1)}, "it"), gt.N("y", light, "next"))
 	var kinds []string
 	for _, s := range p.Streams {
 		kinds = append(kinds, string(s.Kind))

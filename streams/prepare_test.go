@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/gerun/gerun/graph"
-	gt "github.com/gerun/gerun/internal/graphtest"
+	gt "github.com/gerun/gerun/internal/testing/graphtest"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/passes"
 	"github.com/gerun/gerun/streams"
@@ -33,7 +33,7 @@ func packings(t *testing.T, weightBytes, layers, variants int) (packed int) {
 	for i := range layers {
 		defs, value = append(defs, gt.N(fmt.Sprint("n", i), packer{light, i % variants, &packed}, value, "w")), fmt.Sprint("n", i)
 	}
-	plan(t, 1, append(defs, gt.N("y", light, value))...)
+	build(t, 1, append(defs, gt.N("y", light, value))...)
 	return packed
 }
 

@@ -3,19 +3,18 @@ package streams
 import (
 	"slices"
 
-	"github.com/gerun/gerun/internal/code"
-
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/blame"
-	"github.com/gerun/gerun/internal/memory"
+	"github.com/gerun/gerun/internal/device/memory"
 	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/plan"
+	"github.com/gerun/gerun/internal/runner"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
 
 // taskFor returns the task of any node but a merge.
-func (l *lane) taskFor(n *graph.Node) (code.Task, error) {
-	task := code.Task{Kind: code.Forward, Node: describe(n), Token: l.token(n)}
+func (l *lane) taskFor(n *graph.Node) (plan.Task, error) {
+	task := plan.Task{Kind: plan.Forward, Node: describe(n), Token: l.token(n)}
 	for _, p := range n.Outs() {
 		task.Outputs = append(task.Outputs, l.slot(value{n, p.Index}))
 	}
@@ -26,21 +25,21 @@ func (l *lane) taskFor(n *graph.Node) (code.Task, error) {
 	switch o := n.Op.(type) {
 	case graph.Identity, graph.NoOp, graph.Enter, graph.Exit, graph.NextIteration:
 	case graph.Const:
-		if task.Inputs = []code.Slot{l.constant(o.Value)}; o.Fresh {
-			task.Kind = code.Fresh
+		if task.Inputs = []plan.Slot{l.constant(o.Value)}; o.Fresh {
+			task.Kind = plan.Fresh
 		}
 	case graph.Input:
-		task.Kind, task.Index = code.Feed, l.planner.inputs[n]
+		task.Kind, task.Index = plan.Feed, l.planner.inputs[n]
 	case graph.StreamSwitch:
-		task.Kind, task.Side = code.Switch, o.Side
+		task.Kind, task.Side = plan.Switch, o.Side
 	case graph.MemcpyAsync:
-		task.Kind = code.Copy
+		task.Kind = plan.Copy
 	case graph.EndOfSequence:
-		task.Kind = code.Gate
+		task.Kind = plan.Gate
 	case graph.NetOutput:
-		task.Kind = code.Deliver
+		task.Kind = plan.Deliver
 	case op.Op:
-		task.Kind, task.Widen, task.Node.Computes = code.Compute, o.Spec().Widen, o
+		task.Kind, task.Widen, task.Node.Computes = plan.Compute, o.Spec().Widen, o
 		task.Kernel, absorbed = l.planner.prepare(n, o)
 		l.planner.plan.Ends = l.planner.plan.Ends || graph.Is[ops.IteratorGetNext](n)
 		l.planner.plan.Changes = l.planner.plan.Changes || o.Spec().Effect == graph.SideEffect && !graph.Is[ops.Assert](n)
@@ -60,7 +59,7 @@ func (l *lane) taskFor(n *graph.Node) (code.Task, error) {
 	return task, nil
 }
 
-func (l *lane) input(p graph.Port) code.Slot {
+func (l *lane) input(p graph.Port) plan.Slot {
 	v := valueAt(p)
 	slot := l.slot(v)
 	if constant, ok := v.node.Op.(graph.Const); ok && everywhere(v.node) {
@@ -69,25 +68,25 @@ func (l *lane) input(p graph.Port) code.Slot {
 	return slot
 }
 
-func (l *lane) constant(t *tensor.Tensor) code.Slot {
+func (l *lane) constant(t *tensor.Tensor) plan.Slot {
 	slot := l.newSlot(l.planner.Root)
 	l.Constants[slot] = t
 	return slot
 }
 
-func (l *lane) token(n *graph.Node) code.Slot {
+func (l *lane) token(n *graph.Node) plan.Slot {
 	if !l.planner.tokens[n] {
-		return code.NoSlot
+		return plan.NoSlot
 	}
 	return l.slot(value{n, tokenIndex})
 }
 
-func describe(n *graph.Node) *code.Node {
+func describe(n *graph.Node) *plan.Node {
 	origins := n.Origins
 	if len(origins) == 0 {
 		origins = []graph.Origin{n.Origin()}
 	}
 	identity, _ := n.Op.(graph.Identity)
-	label := code.Label{Name: n.Name(), Op: n.Op.Spec().Name, Origins: origins}
-	return &code.Node{Label: label, InputNames: blame.InputNames(n), Value: identity.Value}
+	label := plan.Label{Name: n.Name(), Op: n.Op.Spec().Name, Origins: origins}
+	return &plan.Node{Label: label, InputNames: runner.InputNames(n), Value: identity.Value}
 }

@@ -7,7 +7,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/gerun/gerun/internal/limit"
+	"github.com/gerun/gerun/internal/base/limit"
 )
 
 // ReadNPY reads one array as numpy.save writes it, and nothing past its end. Unicode strings become UTF-8.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gerun/gerun/internal/limit"
+	"github.com/gerun/gerun/internal/base/limit"
 	"github.com/gerun/gerun/tensor"
 )
 

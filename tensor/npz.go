@@ -8,7 +8,7 @@ import (
 	"iter"
 	"strings"
 
-	"github.com/gerun/gerun/internal/limit"
+	"github.com/gerun/gerun/internal/base/limit"
 )
 
 // mostExpansion is how many times its own size an archive may hold, beyond what one tensor may.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"unsafe"
 
-	"github.com/gerun/gerun/internal/header"
+	"github.com/gerun/gerun/internal/base/header"
 )
 
 // Tensor is a dense, row-major array of one element type. Always handle it by pointer.

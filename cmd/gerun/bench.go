@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gerun/gerun/bench"
-	"github.com/gerun/gerun/internal/baseline"
+	"github.com/gerun/gerun/internal/cli/baseline"
 )
 
 type benchFlags struct {

@@ -7,8 +7,8 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/gerun/gerun/bench"
-	"github.com/gerun/gerun/internal/baseline"
-	"github.com/gerun/gerun/internal/quote"
+	"github.com/gerun/gerun/internal/base/quote"
+	"github.com/gerun/gerun/internal/cli/baseline"
 )
 
 func printRecord(w io.Writer, r *baseline.Record) {

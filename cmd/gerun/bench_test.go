@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/gerun/gerun"
-	"github.com/gerun/gerun/internal/baseline"
+	"github.com/gerun/gerun/internal/cli/baseline"
 )
 
 func TestOnlyARegressionPastTheBoundFails(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gerun/gerun"
-	"github.com/gerun/gerun/internal/explain"
-	"github.com/gerun/gerun/internal/quote"
+	"github.com/gerun/gerun/internal/base/quote"
+	"github.com/gerun/gerun/internal/cli/explain"
 )
 
 type compileFlags struct {

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gerun/gerun"
-	"github.com/gerun/gerun/internal/feed"
-	"github.com/gerun/gerun/internal/limit"
+	"github.com/gerun/gerun/internal/base/limit"
+	"github.com/gerun/gerun/internal/cli/feed"
 )
 
 // inputFlags say what to feed.

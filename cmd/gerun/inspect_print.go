@@ -10,7 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/gerun/gerun"
-	"github.com/gerun/gerun/internal/quote"
+	"github.com/gerun/gerun/internal/base/quote"
 	"github.com/gerun/gerun/tensor"
 )
 

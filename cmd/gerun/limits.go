@@ -8,7 +8,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/pflag"
 
-	"github.com/gerun/gerun/internal/limit"
+	"github.com/gerun/gerun/internal/base/limit"
 )
 
 func registerLimits(flags *pflag.FlagSet, limits *limit.Limits) {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gerun/gerun/internal/quote"
+	"github.com/gerun/gerun/internal/base/quote"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"google.golang.org/protobuf/encoding/prototext"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/gerun/gerun/internal/onnx/onnxpb"
+	"github.com/gerun/gerun/internal/importer/onnx/onnxpb"
 )
 
 func TestONNXScripts(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"io"
 	"path/filepath"
 
-	"github.com/gerun/gerun/internal/atomicfile"
+	"github.com/gerun/gerun/internal/base/atomicfile"
 )
 
 // outputFile is opened before the work that fills it, so that a bad path costs no work. Without a path it does nothing.

@@ -6,9 +6,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gerun/gerun"
-	"github.com/gerun/gerun/internal/baseline"
-	"github.com/gerun/gerun/internal/benchpage"
-	"github.com/gerun/gerun/internal/explain"
+	"github.com/gerun/gerun/internal/cli/baseline"
+	"github.com/gerun/gerun/internal/cli/benchpage"
+	"github.com/gerun/gerun/internal/cli/explain"
 )
 
 // reportFlags are bench's flags that show where the time goes.

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gerun/gerun"
-	"github.com/gerun/gerun/internal/feed"
-	"github.com/gerun/gerun/internal/result"
+	"github.com/gerun/gerun/internal/cli/feed"
+	"github.com/gerun/gerun/internal/cli/result"
 )
 
 type runFlags struct {

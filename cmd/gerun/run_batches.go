@@ -13,10 +13,10 @@ import (
 
 	"github.com/gerun/gerun"
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/feed"
-	"github.com/gerun/gerun/internal/limit"
-	"github.com/gerun/gerun/internal/result"
-	"github.com/gerun/gerun/internal/rows"
+	"github.com/gerun/gerun/internal/base/limit"
+	"github.com/gerun/gerun/internal/cli/feed"
+	"github.com/gerun/gerun/internal/cli/result"
+	"github.com/gerun/gerun/internal/cli/rows"
 )
 
 // batchFlags say how to cut a large input into batches.

@@ -15,10 +15,10 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gerun/gerun"
-	"github.com/gerun/gerun/internal/atomicfile"
-	"github.com/gerun/gerun/internal/compare"
-	"github.com/gerun/gerun/internal/limit"
-	"github.com/gerun/gerun/internal/result"
+	"github.com/gerun/gerun/internal/base/atomicfile"
+	"github.com/gerun/gerun/internal/base/limit"
+	"github.com/gerun/gerun/internal/cli/compare"
+	"github.com/gerun/gerun/internal/cli/result"
 	"github.com/gerun/gerun/tensor"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gerun/gerun"
-	"github.com/gerun/gerun/internal/feed"
+	"github.com/gerun/gerun/internal/cli/feed"
 )
 
 // sessionFlags are what run and bench have in common.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/gerun/gerun/internal/feed"
-	"github.com/gerun/gerun/internal/limit"
+	"github.com/gerun/gerun/internal/base/limit"
+	"github.com/gerun/gerun/internal/cli/feed"
 	"github.com/gerun/gerun/streams"
 	"github.com/gerun/gerun/tensor"
 )

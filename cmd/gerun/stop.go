@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/gerun/gerun/internal/atomicfile"
+	"github.com/gerun/gerun/internal/base/atomicfile"
 )
 
 const (

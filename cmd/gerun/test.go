@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gerun/gerun/internal/compare"
-	"github.com/gerun/gerun/internal/onnxsuite"
-	"github.com/gerun/gerun/internal/quote"
+	"github.com/gerun/gerun/internal/base/quote"
+	"github.com/gerun/gerun/internal/cli/compare"
+	"github.com/gerun/gerun/internal/cli/onnxsuite"
 )
 
 type testFlags struct {

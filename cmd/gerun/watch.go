@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gerun/gerun"
-	"github.com/gerun/gerun/internal/compare"
-	"github.com/gerun/gerun/internal/nodevalues"
+	"github.com/gerun/gerun/internal/cli/compare"
+	"github.com/gerun/gerun/internal/cli/nodevalues"
 	"github.com/gerun/gerun/internal/timeline"
 	"github.com/gerun/gerun/tensor"
 )

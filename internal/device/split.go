@@ -21,7 +21,7 @@ type split struct {
 	_                cpu.CacheLinePad
 }
 
-// Split implements machine.Cores. The caller works too, and then waits only for chunks that others have claimed.
+// Split implements runenv.Cores. The caller works too, and then waits only for chunks that others have claimed.
 func (c *Cores) Split(n, grain int, stop *atomic.Bool, body func(lo, hi int)) {
 	s := c.freeSplit()
 	s.chunks, s.n, s.grain, s.body, s.stop = (n+grain-1)/grain, n, grain, body, stop

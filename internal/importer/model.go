@@ -4,7 +4,7 @@ package importer
 
 import (
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/machine"
+	"github.com/gerun/gerun/internal/runner/runenv"
 )
 
 // Model is a file turned into a graph. It is never changed once made: compiling works on a clone of the graph.
@@ -31,4 +31,4 @@ type Model struct {
 }
 
 // Restore reads one variable or table from the model's files into env's store.
-type Restore func(env *machine.Env) error
+type Restore func(env *runenv.Env) error

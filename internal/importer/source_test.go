@@ -7,8 +7,8 @@ import (
 	"google.golang.org/protobuf/encoding/prototext"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/gerun/gerun/internal/limit"
-	"github.com/gerun/gerun/internal/onnx/onnxpb"
+	"github.com/gerun/gerun/internal/base/limit"
+	"github.com/gerun/gerun/internal/importer/onnx/onnxpb"
 )
 
 func TestUnmarshalAgreesWithProtobuf(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"io"
 	"io/fs"
 
-	"github.com/gerun/gerun/internal/limit"
+	"github.com/gerun/gerun/internal/base/limit"
 	"github.com/gerun/gerun/tensor"
 )
 

@@ -11,7 +11,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
-	"github.com/gerun/gerun/internal/limit"
+	"github.com/gerun/gerun/internal/base/limit"
 )
 
 // largeField is the size from which a field is read on its own.

@@ -7,10 +7,10 @@ import (
 	"fmt"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/call"
-	"github.com/gerun/gerun/internal/flow"
-	"github.com/gerun/gerun/internal/machine"
-	"github.com/gerun/gerun/internal/memory"
+	"github.com/gerun/gerun/internal/analysis"
+	"github.com/gerun/gerun/internal/device/memory"
+	"github.com/gerun/gerun/internal/runner"
+	"github.com/gerun/gerun/internal/runner/runenv"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -18,7 +18,7 @@ import (
 type Feeds = map[string]*tensor.Tensor
 
 // Run executes every node of g. It returns the named tensors, or without names the inputs of g's sink.
-// Variables and iterators are those of ctx if it is a *machine.Env, and otherwise new.
+// Variables and iterators are those of ctx if it is a *runenv.Env, and otherwise new.
 func Run(ctx context.Context, g *graph.Graph, feeds Feeds, outputs ...string) ([]*tensor.Tensor, error) {
 	var ports []graph.Port
 	if sink := g.Sink(); sink != nil && len(outputs) == 0 {
@@ -40,7 +40,7 @@ func Run(ctx context.Context, g *graph.Graph, feeds Feeds, outputs ...string) ([
 
 // Function is a graph that is ready to be interpreted, by any number of goroutines at once.
 type Function struct {
-	structure *flow.Structure
+	structure *analysis.Structure
 	results   []graph.Port
 	callees   map[*graph.Function]*Function
 }
@@ -81,14 +81,14 @@ func prepare(g *graph.Graph, results []graph.Port, callees map[*graph.Function]*
 			}
 		}
 	}
-	structure, err := flow.Analyze(g)
+	structure, err := analysis.Analyze(g)
 	return &Function{structure: structure, results: results, callees: callees}, err
 }
 
 func (f *Function) start(ctx context.Context, feeds Feeds, args []*tensor.Tensor) ([]*tensor.Tensor, error) {
-	env := machine.Of(ctx)
+	env := runenv.Of(ctx)
 	r := &run{
-		Function: f, env: env, runner: call.NewRunner(memory.NewCache(nil, env.Limits)),
+		Function: f, env: env, runner: runner.New(memory.NewCache(nil, env.Limits)),
 		feeds: feeds, args: args, states: make([]state, f.structure.Size),
 	}
 	if err := r.frame(f.structure.Root); err != nil {
@@ -97,7 +97,7 @@ func (f *Function) start(ctx context.Context, feeds Feeds, args []*tensor.Tensor
 	results := make([]*tensor.Tensor, len(f.results))
 	for i, p := range f.results {
 		if r.value(p) == nil {
-			return nil, p.Node.Wrap(flow.ErrDeadOutput)
+			return nil, p.Node.Wrap(analysis.ErrDeadOutput)
 		}
 		t, err := r.read(p)
 		if err != nil {
@@ -111,8 +111,8 @@ func (f *Function) start(ctx context.Context, feeds Feeds, args []*tensor.Tensor
 // run is one execution of a function.
 type run struct {
 	*Function
-	env    *machine.Env
-	runner call.Runner
+	env    *runenv.Env
+	runner runner.Runner
 	feeds  Feeds
 	args   []*tensor.Tensor
 	states []state // by unit
@@ -134,7 +134,7 @@ func (r *run) value(p graph.Port) *tensor.Tensor {
 	return nil
 }
 
-func (r *run) frame(frame *flow.Frame) error {
+func (r *run) frame(frame *analysis.Frame) error {
 	for _, u := range frame.Units {
 		if u.Loop != nil {
 			if err := r.loop(u.Loop); err != nil {
@@ -153,7 +153,7 @@ func (r *run) frame(frame *flow.Frame) error {
 	return nil
 }
 
-func (r *run) loop(frame *flow.Frame) error {
+func (r *run) loop(frame *analysis.Frame) error {
 	for _, u := range frame.Units {
 		r.states[u.ID] = state{}
 	}

@@ -7,12 +7,11 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/blame"
-	"github.com/gerun/gerun/internal/call"
-	"github.com/gerun/gerun/internal/flow"
-	"github.com/gerun/gerun/internal/machine"
-	"github.com/gerun/gerun/internal/memory"
+	"github.com/gerun/gerun/internal/analysis"
+	"github.com/gerun/gerun/internal/device/memory"
 	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/runner"
+	"github.com/gerun/gerun/internal/runner/runenv"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -40,7 +39,7 @@ func (r *run) node(n *graph.Node) (state, error) {
 	next, err := r.live(n, inputs)
 	var inner *graph.NodeError
 	if err != nil && !errors.As(err, &inner) {
-		err = blame.Node(n.Origin(), err, blame.InputNames(n), inputs)
+		err = runner.NodeError(n.Origin(), err, runner.InputNames(n), inputs)
 	}
 	return next, err
 }
@@ -92,7 +91,7 @@ func (r *run) truth(p graph.Port) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	return flow.Truth(predicate)
+	return analysis.Truth(predicate)
 }
 
 func (r *run) compute(o graph.Op, inputs tensors) (tensors, error) {
@@ -127,7 +126,7 @@ func (r *run) call(o graph.Op, inputs tensors) (tensors, error) {
 	case graph.Call:
 		return r.callees[o.Body].Call(r.env, inputs)
 	case graph.If:
-		side, err := flow.Truth(inputs[0])
+		side, err := analysis.Truth(inputs[0])
 		if err != nil {
 			return nil, err
 		}
@@ -157,7 +156,7 @@ func (r *run) repeat(o graph.While, values tensors) (tensors, error) {
 		if len(results) != 1 {
 			return nil, errors.New("the condition must have one result")
 		}
-		if again, err := flow.Truth(results[0]); !again {
+		if again, err := analysis.Truth(results[0]); !again {
 			return values, err
 		}
 		if values, err = r.callees[o.Body].Call(r.env, values); err != nil {
@@ -168,12 +167,12 @@ func (r *run) repeat(o graph.While, values tensors) (tensors, error) {
 }
 
 // Evaluate runs one node whose inputs are all constants.
-func Evaluate(env *machine.Env, n *graph.Node) ([]*tensor.Tensor, error) {
+func Evaluate(env *runenv.Env, n *graph.Node) ([]*tensor.Tensor, error) {
 	inputs := make(tensors, len(n.Inputs()))
 	for i, p := range n.Inputs() {
 		inputs[i] = p.Desc().Value
 	}
 	defer context.AfterFunc(env, func() { env.Stop.Store(true) })() // as an executor does
-	r := run{env: env, runner: call.NewRunner(memory.NewCache(nil, env.Limits))}
+	r := run{env: env, runner: runner.New(memory.NewCache(nil, env.Limits))}
 	return r.compute(n.Op, inputs)
 }

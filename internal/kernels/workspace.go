@@ -4,7 +4,7 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/gerun/gerun/internal/hugepage"
+	"github.com/gerun/gerun/internal/base/hugepage"
 )
 
 // cacheLine is the number of floats in a line of the cache.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/ops"
-	"github.com/gerun/gerun/internal/ops/opstest"
+	"github.com/gerun/gerun/internal/testing/opstest"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )

@@ -1,7 +1,7 @@
 package ops
 
 import (
-	"github.com/gerun/gerun/internal/memory"
+	"github.com/gerun/gerun/internal/device/memory"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )

@@ -6,17 +6,17 @@ import (
 	"testing"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/graphtest"
-	"github.com/gerun/gerun/internal/limit"
-	"github.com/gerun/gerun/internal/machine"
+	"github.com/gerun/gerun/internal/base/limit"
 	"github.com/gerun/gerun/internal/ops"
-	"github.com/gerun/gerun/internal/ops/opstest"
+	"github.com/gerun/gerun/internal/runner/runenv"
+	"github.com/gerun/gerun/internal/testing/graphtest"
+	"github.com/gerun/gerun/internal/testing/opstest"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
 
 func TestWhatAKernelBuildsIsBounded(t *testing.T) {
-	env := machine.NewEnv(t.Context())
+	env := runenv.NewEnv(t.Context())
 	env.Limits.TensorBytes = 1 << 16
 	do := func(o op.Op, inputs ...*tensor.Tensor) *tensor.Tensor { return op.Must(op.Eval(env, o, inputs...))[0] }
 	shared, large := copies(strings.Repeat("a", 1<<10), 1<<10), zeros(tensor.Uint8, 40<<10)
@@ -48,7 +48,7 @@ func TestWhatAKernelBuildsIsBounded(t *testing.T) {
 
 func TestWeightsThatAreMostlyPaddingAreBounded(t *testing.T) {
 	const depth = 2 << 20
-	env := machine.NewEnv(t.Context())
+	env := runenv.NewEnv(t.Context())
 	env.Limits.TensorBytes = 8 * depth
 	x, w := zeros(tensor.Float32, 1, 1, depth), zeros(tensor.Float32, 1, depth, 1)
 	descs := []graph.Desc{graph.Describe(tensor.Float32, x.Shape()...), graph.Describe(tensor.Float32, w.Shape()...)}

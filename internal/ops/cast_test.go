@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/gerun/gerun/internal/ops"
-	"github.com/gerun/gerun/internal/ops/opstest"
+	"github.com/gerun/gerun/internal/testing/opstest"
 	"github.com/gerun/gerun/tensor"
 )
 

@@ -3,7 +3,7 @@ package ops
 import (
 	"fmt"
 
-	"github.com/gerun/gerun/internal/memory"
+	"github.com/gerun/gerun/internal/device/memory"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )

@@ -4,19 +4,19 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/gerun/gerun/internal/call"
-	"github.com/gerun/gerun/internal/limit"
-	"github.com/gerun/gerun/internal/machine"
-	"github.com/gerun/gerun/internal/memory"
+	"github.com/gerun/gerun/internal/base/limit"
+	"github.com/gerun/gerun/internal/device/memory"
 	"github.com/gerun/gerun/internal/ops"
-	"github.com/gerun/gerun/internal/ops/opstest"
+	"github.com/gerun/gerun/internal/runner"
+	"github.com/gerun/gerun/internal/runner/runenv"
+	"github.com/gerun/gerun/internal/testing/opstest"
 	"github.com/gerun/gerun/tensor"
 )
 
 // rerun returns a function that runs a case as a stream would, on memory that it has used before.
 func rerun(t testing.TB, c opstest.Case) func() {
 	cache := memory.NewCache(&memory.Pool{}, limit.Default)
-	runner, env, outputs, widen := call.NewRunner(cache), machine.NewEnv(t.Context()), make(list, 1), c.Op.Spec().Widen
+	runner, env, outputs, widen := runner.New(cache), runenv.NewEnv(t.Context()), make(list, 1), c.Op.Spec().Widen
 	return func() {
 		if err := runner.Run(env, c.Op, widen, c.In, outputs, 0); err != nil {
 			t.Fatal(err)

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/machine"
+	"github.com/gerun/gerun/internal/runner/runenv"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -31,7 +31,7 @@ func (ReadFile) Run(c *op.Call) error {
 	return nil
 }
 
-func readFile(env *machine.Env, name string) (string, error) {
+func readFile(env *runenv.Env, name string) (string, error) {
 	file, err := env.Files.Open(name)
 	if err != nil {
 		return "", err

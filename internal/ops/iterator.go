@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/machine"
-	"github.com/gerun/gerun/internal/memory"
+	"github.com/gerun/gerun/internal/device/memory"
+	"github.com/gerun/gerun/internal/runner/runenv"
 	"github.com/gerun/gerun/internal/state"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
@@ -169,7 +169,7 @@ func (IteratorByName) Infer([]graph.Desc) []graph.Desc { return one(handleDesc) 
 
 func (IteratorByName) Run(c *op.Call) error {
 	name := op.Value[string](c.In(0))
-	it := machine.Find[state.Iterator](envOf(c).Store, name)
+	it := runenv.Find[state.Iterator](envOf(c).Store, name)
 	if it == nil {
 		return fmt.Errorf("the session has no iterator %q: run its initialiser first, as with --init", name)
 	}

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/gerun/gerun/internal/machine"
+	"github.com/gerun/gerun/internal/runner/runenv"
 	"github.com/gerun/gerun/op"
 )
 
@@ -36,7 +36,7 @@ type launcher[K any, P chunked[K]] struct{ places sync.Pool }
 type launchPlace[K any] struct {
 	kernel K
 	run    func(lo, hi int)
-	env    *machine.Env
+	env    *runenv.Env
 }
 
 // chunkCost tells Call.Parallel that each chunk is worth a core.

@@ -5,13 +5,13 @@ import (
 	"testing"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/call"
+	"github.com/gerun/gerun/internal/base/limit"
+	"github.com/gerun/gerun/internal/device/memory"
 	"github.com/gerun/gerun/internal/kernels"
-	"github.com/gerun/gerun/internal/limit"
-	"github.com/gerun/gerun/internal/machine"
-	"github.com/gerun/gerun/internal/memory"
 	"github.com/gerun/gerun/internal/ops"
-	"github.com/gerun/gerun/internal/ops/opstest"
+	"github.com/gerun/gerun/internal/runner"
+	"github.com/gerun/gerun/internal/runner/runenv"
+	"github.com/gerun/gerun/internal/testing/opstest"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -97,8 +97,8 @@ func TestPreparedLinearOpsAllocateNothing(t *testing.T) {
 		}
 		preparer, _ := c.Op.(op.Preparer)
 		kernel, _ := preparer.Prepare(descs)
-		cache, env := memory.NewCache(&memory.Pool{}, limit.Default), machine.NewEnv(t.Context())
-		runner, outputs := call.NewRunner(cache), make(list, c.Op.Spec().Outputs)
+		cache, env := memory.NewCache(&memory.Pool{}, limit.Default), runenv.NewEnv(t.Context())
+		runner, outputs := runner.New(cache), make(list, c.Op.Spec().Outputs)
 		// The least of many counts, since a sync.Pool may drop what it holds at any time.
 		least := 1e9
 		for range 50 {

@@ -1,7 +1,7 @@
 package ops_test
 
 import (
-	"github.com/gerun/gerun/internal/ops/opstest"
+	"github.com/gerun/gerun/internal/testing/opstest"
 	"github.com/gerun/gerun/tensor"
 )
 

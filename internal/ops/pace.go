@@ -5,18 +5,18 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/gerun/gerun/internal/machine"
+	"github.com/gerun/gerun/internal/runner/runenv"
 	"github.com/gerun/gerun/op"
 )
 
 // envOf returns the setting of a kernel's run.
-func envOf(c *op.Call) *machine.Env { return machine.Of(c.Context()) }
+func envOf(c *op.Call) *runenv.Env { return runenv.Of(c.Context()) }
 
 // pace lets a long loop notice cancellation. It is for what Call.Parallel cannot divide finely enough: work that
 // must be done in order, and single items that may be huge. Each goroutine needs a copy of its own.
 // The zero value never stops, for work at compile time.
 type pace struct {
-	env   *machine.Env
+	env   *runenv.Env
 	spent int
 }
 

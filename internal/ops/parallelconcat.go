@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/memory"
+	"github.com/gerun/gerun/internal/device/memory"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )

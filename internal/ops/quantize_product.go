@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/device/memory"
 	"github.com/gerun/gerun/internal/kernels"
-	"github.com/gerun/gerun/internal/memory"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )

@@ -7,7 +7,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/machine"
+	"github.com/gerun/gerun/internal/runner/runenv"
 	"github.com/gerun/gerun/internal/state"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
@@ -38,7 +38,7 @@ func (RandomKey) Infer([]graph.Desc) []graph.Desc { return one(graph.Describe(te
 
 func (o RandomKey) Run(c *op.Call) error {
 	store := envOf(c).Store
-	key := op.Must(machine.Shared(store, o.Generator, func() *state.Generator { return state.NewGenerator(o.Seed) })).Draw()
+	key := op.Must(runenv.Shared(store, o.Generator, func() *state.Generator { return state.NewGenerator(o.Seed) })).Draw()
 	copy(op.Values[uint64](c.Output(0, tensor.Uint64, len(key))), key[:])
 	return nil
 }

@@ -6,12 +6,12 @@ import (
 	"reflect"
 	"testing"
 
-	"github.com/gerun/gerun/internal/call"
-	"github.com/gerun/gerun/internal/limit"
-	"github.com/gerun/gerun/internal/machine"
-	"github.com/gerun/gerun/internal/memory"
+	"github.com/gerun/gerun/internal/base/limit"
+	"github.com/gerun/gerun/internal/device/memory"
 	"github.com/gerun/gerun/internal/ops"
-	"github.com/gerun/gerun/internal/ops/opstest"
+	"github.com/gerun/gerun/internal/runner"
+	"github.com/gerun/gerun/internal/runner/runenv"
+	"github.com/gerun/gerun/internal/testing/opstest"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -105,7 +105,7 @@ func TestContiguousResultsAreViews(t *testing.T) {
 // repeatedly returns a function that runs an op the way a stream does.
 func repeatedly(t testing.TB, o op.Op, inputs list) func() {
 	cache := memory.NewCache(&memory.Pool{}, limit.Default)
-	runner, env, outputs := call.NewRunner(cache), machine.NewEnv(t.Context()), make(list, o.Spec().Outputs)
+	runner, env, outputs := runner.New(cache), runenv.NewEnv(t.Context()), make(list, o.Spec().Outputs)
 	return func() {
 		if err := runner.Run(env, o, false, inputs, outputs, 0); err != nil {
 			t.Fatal(err)

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/machine"
+	"github.com/gerun/gerun/internal/runner/runenv"
 	"github.com/gerun/gerun/internal/state"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
@@ -42,7 +42,7 @@ func (o TableFromFile) Run(c *op.Call) error {
 	return nil
 }
 
-func (o TableFromFile) fill(table *state.Table, path string, env *machine.Env) error {
+func (o TableFromFile) fill(table *state.Table, path string, env *runenv.Env) error {
 	file, err := env.Files.Open(path)
 	if err != nil {
 		return err
@@ -63,7 +63,7 @@ func (o TableFromFile) fill(table *state.Table, path string, env *machine.Env) e
 	return table.Import(env, keys, values)
 }
 
-func (o TableFromFile) readLines(file io.Reader, env *machine.Env) ([]string, error) {
+func (o TableFromFile) readLines(file io.Reader, env *runenv.Env) ([]string, error) {
 	var lines []string
 	for reader, size := bufio.NewReader(file), 0; len(lines) != o.Lines; {
 		line, err := state.TextLine(reader, len(lines)+1, env.Limits)

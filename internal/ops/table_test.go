@@ -4,10 +4,10 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/gerun/gerun/internal/graphtest"
-	"github.com/gerun/gerun/internal/machine"
 	"github.com/gerun/gerun/internal/ops"
-	"github.com/gerun/gerun/internal/ops/opstest"
+	"github.com/gerun/gerun/internal/runner/runenv"
+	"github.com/gerun/gerun/internal/testing/graphtest"
+	"github.com/gerun/gerun/internal/testing/opstest"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -15,12 +15,12 @@ import (
 // testTable runs ops on one table.
 type testTable struct {
 	*testing.T
-	env    *machine.Env
+	env    *runenv.Env
 	handle *tensor.Tensor
 }
 
 func newTestTable(t *testing.T, o ops.Table) testTable {
-	env := machine.NewEnv(t.Context())
+	env := runenv.NewEnv(t.Context())
 	return testTable{t, env, op.Must(op.Eval(env, o))[0]}
 }
 

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gerun/gerun/internal/machine"
 	"github.com/gerun/gerun/internal/ops"
-	"github.com/gerun/gerun/internal/ops/opstest"
+	"github.com/gerun/gerun/internal/runner/runenv"
+	"github.com/gerun/gerun/internal/testing/opstest"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -15,10 +15,10 @@ import (
 // session runs ops one after another on shared state.
 type session struct {
 	*testing.T
-	env *machine.Env
+	env *runenv.Env
 }
 
-func newSession(t *testing.T) session { return session{t, machine.NewEnv(t.Context())} }
+func newSession(t *testing.T) session { return session{t, runenv.NewEnv(t.Context())} }
 
 // do returns the op's first output, if it has one.
 func (s session) do(o op.Op, inputs ...*tensor.Tensor) *tensor.Tensor {

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gerun/gerun/internal/machine"
+	"github.com/gerun/gerun/internal/runner/runenv"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -28,7 +28,7 @@ type Dataset struct {
 type cursor interface {
 	// next returns an element, or ErrEnd. After an interruption it goes on as if it had not been
 	// called. After any other error it goes on with the element that follows the bad one.
-	next(env *machine.Env) (Element, error)
+	next(env *runenv.Env) (Element, error)
 	// close lets go of open files.
 	close()
 }
@@ -58,7 +58,7 @@ type guarded struct {
 	inner   cursor
 }
 
-func (g *guarded) next(env *machine.Env) (Element, error) {
+func (g *guarded) next(env *runenv.Env) (Element, error) {
 	if g.dataset == nil {
 		return nil, ErrEnd
 	}
@@ -84,11 +84,11 @@ func (g *guarded) close() {
 
 // stepper is a cursor whose position is in the variables that step captures.
 type stepper struct {
-	step   func(env *machine.Env) (Element, error)
+	step   func(env *runenv.Env) (Element, error)
 	inputs []cursor
 }
 
-func (s *stepper) next(env *machine.Env) (Element, error) { return s.step(env) }
+func (s *stepper) next(env *runenv.Env) (Element, error) { return s.step(env) }
 
 func (s *stepper) close() {
 	for _, input := range s.inputs {
@@ -96,7 +96,7 @@ func (s *stepper) close() {
 	}
 }
 
-type step = func(env *machine.Env) (Element, error)
+type step = func(env *runenv.Env) (Element, error)
 
 // source returns a dataset that is made from no other. Begin is called for each reading.
 func source(begin func() step) *Dataset {
@@ -128,7 +128,7 @@ type Closure struct {
 	ReadsVariable bool
 }
 
-func (f Closure) call(env *machine.Env, carried, element Element) (Element, error) {
+func (f Closure) call(env *runenv.Env, carried, element Element) (Element, error) {
 	results, err := f.Function.Call(env, slices.Concat(carried, element, f.Captured))
 	if errors.Is(err, ErrEnd) {
 		return nil, fmt.Errorf("a dataset's function failed: %s", err.Error()) // not wrapped: this dataset has not ended

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gerun/gerun/internal/machine"
+	"github.com/gerun/gerun/internal/runner/runenv"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -22,7 +22,7 @@ func (d *Dataset) Batch(size int, dropRemainder bool, paddings ...Padding) (*Dat
 	}
 	return d.transform(func(input cursor) step {
 		gathered := hoard{name: "a batch"}
-		return func(env *machine.Env) (Element, error) {
+		return func(env *runenv.Env) (Element, error) {
 			err := gathered.fill(env, input, size)
 			if interrupted(err) {
 				return nil, err
@@ -36,7 +36,7 @@ func (d *Dataset) Batch(size int, dropRemainder bool, paddings ...Padding) (*Dat
 	}), nil
 }
 
-func stack(env *machine.Env, elements []Element, paddings []Padding) (Element, error) {
+func stack(env *runenv.Env, elements []Element, paddings []Padding) (Element, error) {
 	batch := make(Element, len(elements[0]))
 	if len(paddings) > 0 && len(paddings) != len(batch) {
 		return nil, fmt.Errorf("there are %d paddings for %d components", len(paddings), len(batch))
@@ -62,7 +62,7 @@ func stack(env *machine.Env, elements []Element, paddings []Padding) (Element, e
 	return batch, nil
 }
 
-func stackEqual(env *machine.Env, rows []*tensor.Tensor) (*tensor.Tensor, error) {
+func stackEqual(env *runenv.Env, rows []*tensor.Tensor) (*tensor.Tensor, error) {
 	first := rows[0]
 	batch, err := Zeros(env, first.DType(), append([]int{len(rows)}, first.Shape()...))
 	if err != nil {
@@ -77,7 +77,7 @@ func stackEqual(env *machine.Env, rows []*tensor.Tensor) (*tensor.Tensor, error)
 	return batch, nil
 }
 
-func stackPadded(env *machine.Env, rows []*tensor.Tensor, padding Padding) (*tensor.Tensor, error) {
+func stackPadded(env *runenv.Env, rows []*tensor.Tensor, padding Padding) (*tensor.Tensor, error) {
 	shape := slices.Clone(padding.Shape)
 	for _, row := range rows {
 		if row.Rank() != len(shape) || row.DType() != padding.Value.DType() || padding.Value.Len() != 1 {
@@ -128,7 +128,7 @@ func (d *Dataset) Unbatch() *Dataset {
 	return d.transform(func(input cursor) step {
 		var whole Element
 		next, rows := 0, 0
-		return func(env *machine.Env) (element Element, err error) {
+		return func(env *runenv.Env) (element Element, err error) {
 			for next == rows {
 				if whole, err = input.next(env); err != nil {
 					return nil, err
@@ -169,7 +169,7 @@ func (d *Dataset) Window(size, shift, stride int, dropRemainder bool) (*Dataset,
 	return d.transform(func(input cursor) step {
 		gathered := hoard{name: "a window"}
 		passed := 0 // elements to drop before the next window
-		return func(env *machine.Env) (_ Element, err error) {
+		return func(env *runenv.Env) (_ Element, err error) {
 			for ; passed > 0; passed-- {
 				if len(gathered.elements) > 0 {
 					gathered.dropFirst()

@@ -7,7 +7,7 @@ import (
 	"math/rand/v2"
 	"sync/atomic"
 
-	"github.com/gerun/gerun/internal/machine"
+	"github.com/gerun/gerun/internal/runner/runenv"
 )
 
 // Shuffle keeps a buffer of size elements, or of all if size is negative, and hands out a random one each time.
@@ -28,7 +28,7 @@ func (d *Dataset) Shuffle(size int, seed Seed, reshuffle bool) (*Dataset, error)
 		}
 		random := rand.New(rand.NewPCG(order[0], order[1]))
 		buffer := hoard{name: "a shuffle buffer"}
-		return func(env *machine.Env) (Element, error) {
+		return func(env *runenv.Env) (Element, error) {
 			if err := buffer.fill(env, input, size); err != nil && (!errors.Is(err, ErrEnd) || len(buffer.elements) == 0) {
 				return nil, err
 			}
@@ -42,7 +42,7 @@ func (d *Dataset) Cache() *Dataset {
 	var complete atomic.Pointer[Dataset]
 	filling := d.transform(func(input cursor) step {
 		seen, whole := hoard{name: "a cache"}, true
-		return func(env *machine.Env) (Element, error) {
+		return func(env *runenv.Env) (Element, error) {
 			element, err := input.next(env)
 			if err == nil {
 				if err := seen.add(env, element); err != nil {

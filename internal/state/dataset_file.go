@@ -9,8 +9,8 @@ import (
 	"io"
 	"io/fs"
 
-	"github.com/gerun/gerun/internal/limit"
-	"github.com/gerun/gerun/internal/machine"
+	"github.com/gerun/gerun/internal/base/limit"
+	"github.com/gerun/gerun/internal/runner/runenv"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -35,7 +35,7 @@ type fileCursor struct {
 	records     int // read from the open file
 }
 
-func (f *fileCursor) next(env *machine.Env) (Element, error) {
+func (f *fileCursor) next(env *runenv.Env) (Element, error) {
 	for len(f.names) > 0 {
 		name := f.names[0]
 		record, err := f.read(env)
@@ -53,7 +53,7 @@ func (f *fileCursor) next(env *machine.Env) (Element, error) {
 	return nil, ErrEnd
 }
 
-func (f *fileCursor) read(env *machine.Env) (string, error) {
+func (f *fileCursor) read(env *runenv.Env) (string, error) {
 	if f.file == nil {
 		if err := f.open(env); err != nil {
 			return "", err
@@ -63,7 +63,7 @@ func (f *fileCursor) read(env *machine.Env) (string, error) {
 	return f.format(f.reader, f.records, env.Limits)
 }
 
-func (f *fileCursor) open(env *machine.Env) (err error) {
+func (f *fileCursor) open(env *runenv.Env) (err error) {
 	const bufferSize = 64 << 10
 	if f.file, err = env.Files.Open(f.names[0]); err != nil {
 		return err

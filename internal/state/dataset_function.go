@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/gerun/gerun/internal/machine"
+	"github.com/gerun/gerun/internal/runner/runenv"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -16,7 +16,7 @@ type applier struct {
 	pending Element
 }
 
-func (a *applier) next(env *machine.Env) (element, results Element, err error) {
+func (a *applier) next(env *runenv.Env) (element, results Element, err error) {
 	if element, a.pending = a.pending, nil; element == nil {
 		if element, err = a.input.next(env); err != nil {
 			return nil, nil, err
@@ -35,7 +35,7 @@ func (d *Dataset) Map(f Closure) *Dataset { return d.Scan(f, nil) }
 func (d *Dataset) Scan(f Closure, first Element) *Dataset {
 	return d.transform(func(input cursor) step {
 		a := applier{input: input, f: f, carried: first}
-		return func(env *machine.Env) (Element, error) {
+		return func(env *runenv.Env) (Element, error) {
 			_, results, err := a.next(env)
 			if err != nil {
 				return nil, err
@@ -59,7 +59,7 @@ func (d *Dataset) TakeWhile(f Closure) *Dataset { return d.tested(f, ErrEnd) }
 func (d *Dataset) tested(f Closure, ifFalse error) *Dataset {
 	return d.transform(func(input cursor) step {
 		a := applier{input: input, f: f}
-		return func(env *machine.Env) (Element, error) {
+		return func(env *runenv.Env) (Element, error) {
 			for {
 				element, results, err := a.next(env)
 				if err != nil {
@@ -104,7 +104,7 @@ type interleaver struct {
 	at, taken    int
 }
 
-func (v *interleaver) next(env *machine.Env) (Element, error) {
+func (v *interleaver) next(env *runenv.Env) (Element, error) {
 	for !v.exhausted || v.open > 0 {
 		if v.at == len(v.places) {
 			const leastCursorBytes = 1 << 10
@@ -136,7 +136,7 @@ func (v *interleaver) next(env *machine.Env) (Element, error) {
 	return nil, ErrEnd
 }
 
-func (v *interleaver) fill(env *machine.Env) error {
+func (v *interleaver) fill(env *runenv.Env) error {
 	_, results, err := v.datasets.next(env)
 	if errors.Is(err, ErrEnd) {
 		v.exhausted, v.cycle = true, len(v.places)
@@ -172,7 +172,7 @@ func (v *interleaver) close() {
 }
 
 // Reduce folds the elements into total: f gets the total and an element, and returns the next total.
-func (d *Dataset) Reduce(env *machine.Env, f Closure, total Element) (Element, error) {
+func (d *Dataset) Reduce(env *runenv.Env, f Closure, total Element) (Element, error) {
 	input := d.start()
 	defer input.close()
 	for {

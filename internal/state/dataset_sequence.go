@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gerun/gerun/internal/limit"
-	"github.com/gerun/gerun/internal/machine"
+	"github.com/gerun/gerun/internal/base/limit"
+	"github.com/gerun/gerun/internal/runner/runenv"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -17,7 +17,7 @@ func Range(start, stop, by int64, dtype tensor.DType) (*Dataset, error) {
 	}
 	return source(func() step {
 		next := start
-		return func(*machine.Env) (Element, error) {
+		return func(*runenv.Env) (Element, error) {
 			value := next
 			if by > 0 && value >= stop || by < 0 && value <= stop {
 				return nil, ErrEnd
@@ -38,7 +38,7 @@ func Range(start, stop, by int64, dtype tensor.DType) (*Dataset, error) {
 func Of(elements ...Element) *Dataset {
 	d := source(func() step {
 		left := elements
-		return func(*machine.Env) (Element, error) {
+		return func(*runenv.Env) (Element, error) {
 			if len(left) == 0 {
 				return nil, ErrEnd
 			}
@@ -55,7 +55,7 @@ func (d *Dataset) Repeat(count int) *Dataset {
 	return derive(func() cursor {
 		s := &stepper{inputs: []cursor{d.start()}}
 		left, empty := count, true
-		s.step = func(env *machine.Env) (Element, error) {
+		s.step = func(env *runenv.Env) (Element, error) {
 			for left != 0 {
 				element, err := s.inputs[0].next(env)
 				if !errors.Is(err, ErrEnd) {
@@ -80,7 +80,7 @@ func (d *Dataset) Take(count int) *Dataset {
 	}
 	return d.transform(func(input cursor) step {
 		left := count
-		return func(env *machine.Env) (Element, error) {
+		return func(env *runenv.Env) (Element, error) {
 			if left == 0 {
 				return nil, ErrEnd
 			}
@@ -112,7 +112,7 @@ func (d *Dataset) Shard(shards, index int) (*Dataset, error) {
 func (d *Dataset) choose(wanted func(position int) bool) *Dataset {
 	return d.transform(func(input cursor) step {
 		position := -1
-		return func(env *machine.Env) (Element, error) {
+		return func(env *runenv.Env) (Element, error) {
 			for {
 				element, err := input.next(env)
 				if err != nil {
@@ -129,10 +129,10 @@ func (d *Dataset) choose(wanted func(position int) bool) *Dataset {
 // IgnoreErrors drops the elements that fail, unless it is gerun that refuses them.
 func (d *Dataset) IgnoreErrors() *Dataset {
 	return d.transform(func(input cursor) step {
-		return func(env *machine.Env) (Element, error) {
+		return func(env *runenv.Env) (Element, error) {
 			for {
 				element, err := input.next(env)
-				if err == nil || interrupted(err) || errors.Is(err, ErrEnd) || errors.Is(err, machine.ErrNotAllowed) || errors.Is(err, limit.ErrExceeded) {
+				if err == nil || interrupted(err) || errors.Is(err, ErrEnd) || errors.Is(err, runenv.ErrNotAllowed) || errors.Is(err, limit.ErrExceeded) {
 					return element, err
 				}
 			}
@@ -144,7 +144,7 @@ func (d *Dataset) IgnoreErrors() *Dataset {
 func (d *Dataset) Concatenate(another *Dataset) *Dataset {
 	return derive(func() cursor {
 		first, second := d.start(), another.start()
-		return &stepper{inputs: []cursor{first, second}, step: func(env *machine.Env) (Element, error) {
+		return &stepper{inputs: []cursor{first, second}, step: func(env *runenv.Env) (Element, error) {
 			if element, err := first.next(env); !errors.Is(err, ErrEnd) {
 				return element, err
 			}
@@ -165,7 +165,7 @@ func Zip(datasets ...*Dataset) *Dataset {
 			failure error
 			done    int
 		)
-		s.step = func(env *machine.Env) (Element, error) {
+		s.step = func(env *runenv.Env) (Element, error) {
 			// Every input advances even after one has failed, so that they stay in step.
 			for ; done < len(s.inputs); done++ {
 				element, err := s.inputs[done].next(env)

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gerun/gerun/internal/machine"
+	"github.com/gerun/gerun/internal/runner/runenv"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -34,7 +34,7 @@ func show(element Element) string {
 }
 
 // drain shows all elements and errors. It asks again after an interruption.
-func drain(env *machine.Env, d *Dataset) string {
+func drain(env *runenv.Env, d *Dataset) string {
 	var words []string
 	for c := d.start(); ; {
 		switch element, err := c.next(env); {
@@ -112,14 +112,14 @@ func TestDatasets(t *testing.T) {
 		"too long":       {op.Must(d.Take(3).Skip(2).Map(ragged).Batch(1, false, Padding{[]int{1, 1}, nine})), "<component 0: int64[2,2] is larger than the padded shape [1,1]>"},
 		"ragged":         {op.Must(d.Take(2).Map(ragged).Batch(2, false)), "<component 0: cannot batch int64[0,0] with int64[1,1]: their shapes or types differ>"},
 	} {
-		if got := drain(machine.NewEnv(t.Context()), c.dataset); got != c.want {
+		if got := drain(runenv.NewEnv(t.Context()), c.dataset); got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
 		}
 	}
 }
 
 func TestShuffle(t *testing.T) {
-	env := machine.NewEnv(t.Context())
+	env := runenv.NewEnv(t.Context())
 	shuffled := func(reshuffle bool) *Dataset {
 		return op.Must(upTo(10).Map(stuttering()).Shuffle(6, Seed{1, 2}, reshuffle))
 	}
@@ -139,7 +139,7 @@ func TestShuffle(t *testing.T) {
 func TestCacheComputesOnce(t *testing.T) {
 	calls := 0
 	d := upTo(3).Map(closure(func(x int64) int64 { calls++; return x })).Cache()
-	if got := drain(machine.NewEnv(t.Context()), d.Take(1).Concatenate(d.Repeat(2))); got != "0 0 1 2 0 1 2" || calls != 4 {
+	if got := drain(runenv.NewEnv(t.Context()), d.Take(1).Concatenate(d.Repeat(2))); got != "0 0 1 2 0 1 2" || calls != 4 {
 		t.Errorf("got %s in %d calls", got, calls)
 	}
 }
@@ -153,13 +153,13 @@ func TestEndlessSearchNoticesCancellation(t *testing.T) {
 		}
 		return false
 	})
-	if _, err := upTo(math.MaxInt64).Filter(never).start().next(machine.NewEnv(ctx)); !errors.Is(err, context.Canceled) {
+	if _, err := upTo(math.MaxInt64).Filter(never).start().next(runenv.NewEnv(ctx)); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestWhatADatasetHoldsIsBounded(t *testing.T) {
-	env := machine.NewEnv(t.Context())
+	env := runenv.NewEnv(t.Context())
 	env.Limits.TensorBytes = 8000
 	endless := upTo(math.MaxInt64)
 	for want, d := range map[string]*Dataset{

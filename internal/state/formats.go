@@ -12,7 +12,7 @@ import (
 	"math/bits"
 	"strings"
 
-	"github.com/gerun/gerun/internal/limit"
+	"github.com/gerun/gerun/internal/base/limit"
 )
 
 // TFRecord is the Format in which each record is its length, the length's checksum, the data, and the data's checksum.

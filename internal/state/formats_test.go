@@ -10,7 +10,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/gerun/gerun/internal/machine"
+	"github.com/gerun/gerun/internal/runner/runenv"
 	"github.com/gerun/gerun/op"
 )
 
@@ -56,7 +56,7 @@ func TestFormats(t *testing.T) {
 		"fixed":           {fixed, "", "HHabcdefF", `"abc" "def"`},
 		"fixed and short": {fixed, "", "HHabcdeF", `"abc" <file "data": record 2 is truncated>`},
 	} {
-		env := machine.NewEnv(t.Context())
+		env := runenv.NewEnv(t.Context())
 		env.Files.Model = fstest.MapFS{"data": {Data: []byte(c.data)}}
 		if got := drain(env, op.Must(Records([]string{"data"}, c.compression, c.format))); got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
@@ -68,7 +68,7 @@ func TestEveryDamagedByteOfARecordIsNoticed(t *testing.T) {
 	for i := range len(fromTensorFlow) {
 		data := []byte(fromTensorFlow)
 		data[i] ^= 4
-		env := machine.NewEnv(t.Context())
+		env := runenv.NewEnv(t.Context())
 		env.Files.Model = fstest.MapFS{"bad": {Data: data}, "good": {Data: []byte(fromTensorFlow)}}
 		got := drain(env, op.Must(Records([]string{"bad", "good"}, "", TFRecord)))
 		if !strings.Contains(got, `<file "bad": record`) || !strings.HasSuffix(got, `> "hi" ""`) {

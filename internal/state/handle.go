@@ -1,6 +1,6 @@
 // Package state holds what outlives a run: variables, iterators and their datasets, random generators and tables.
 //
-// A session's objects live in its machine.Store, by name. Steps of one session never overlap, but the
+// A session's objects live in its runenv.Store, by name. Steps of one session never overlap, but the
 // streams of one step do, so each object guards itself.
 package state
 

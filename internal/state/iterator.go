@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/gerun/gerun/internal/machine"
+	"github.com/gerun/gerun/internal/runner/runenv"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -34,8 +34,8 @@ func NewIterator(name string) *Iterator {
 }
 
 // IteratorNamed returns the store's iterator of that name.
-func IteratorNamed(store *machine.Store, name string) (*Iterator, error) {
-	return machine.Shared(store, name, func() *Iterator { return NewIterator(name) })
+func IteratorNamed(store *runenv.Store, name string) (*Iterator, error) {
+	return runenv.Shared(store, name, func() *Iterator { return NewIterator(name) })
 }
 
 // Name is the name that the iterator has in its store.
@@ -55,8 +55,8 @@ func (it *Iterator) Start(d *Dataset) {
 }
 
 // CloseIterators closes the files that a store's iterators have open. They must not be used again.
-func CloseIterators(store *machine.Store) {
-	for _, it := range machine.All[Iterator](store) {
+func CloseIterators(store *runenv.Store) {
+	for _, it := range runenv.All[Iterator](store) {
 		if it.Started() {
 			it.cursor.close()
 		}
@@ -72,7 +72,7 @@ func (it *Iterator) Started() bool {
 
 // Next consumes an element. Its error is ErrEnd when there are no more.
 // If staged, the element goes into the step's journal, from where Settle can put it back.
-func (it *Iterator) Next(env *machine.Env, staged bool) (Element, error) {
+func (it *Iterator) Next(env *runenv.Env, staged bool) (Element, error) {
 	it.mu.Lock()
 	defer it.mu.Unlock()
 	if it.cursor == nil {
@@ -93,7 +93,7 @@ func (it *Iterator) Next(env *machine.Env, staged bool) (Element, error) {
 
 // FetchAhead has the next element, or its error, wait in the iterator. It does nothing where
 // fetching early could change the element.
-func (it *Iterator) FetchAhead(env *machine.Env) {
+func (it *Iterator) FetchAhead(env *runenv.Env) {
 	it.mu.Lock()
 	defer it.mu.Unlock()
 	if it.cursor == nil || len(it.waiting) > 0 || it.dataset.readsVariable {
@@ -129,8 +129,8 @@ type entry struct {
 	element  Element
 }
 
-func record(store *machine.Store, e entry) error {
-	j, err := machine.Shared(store, journalName, func() *journal { return new(journal) })
+func record(store *runenv.Store, e entry) error {
+	j, err := runenv.Shared(store, journalName, func() *journal { return new(journal) })
 	if err != nil {
 		return err
 	}
@@ -142,8 +142,8 @@ func record(store *machine.Store, e entry) error {
 
 // Settle closes a step, once all its kernels have returned. If the step met the end of
 // any sequence, the staged elements that it took go back to their iterators.
-func Settle(store *machine.Store, ended bool) {
-	j := machine.Find[journal](store, journalName)
+func Settle(store *runenv.Store, ended bool) {
+	j := runenv.Find[journal](store, journalName)
 	if j == nil {
 		return
 	}

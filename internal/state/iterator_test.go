@@ -3,7 +3,7 @@ package state
 import (
 	"testing"
 
-	"github.com/gerun/gerun/internal/machine"
+	"github.com/gerun/gerun/internal/runner/runenv"
 	"github.com/gerun/gerun/op"
 )
 
@@ -13,7 +13,7 @@ func started(d *Dataset) *Iterator {
 	return it
 }
 
-func wantNext(t *testing.T, env *machine.Env, it *Iterator, want ...string) {
+func wantNext(t *testing.T, env *runenv.Env, it *Iterator, want ...string) {
 	t.Helper()
 	for _, w := range want {
 		element, err := it.Next(env, true)
@@ -28,7 +28,7 @@ func wantNext(t *testing.T, env *machine.Env, it *Iterator, want ...string) {
 }
 
 func TestSettlePutsElementsBackInOrder(t *testing.T) {
-	env, it := machine.NewEnv(t.Context()), started(upTo(4))
+	env, it := runenv.NewEnv(t.Context()), started(upTo(4))
 	wantNext(t, env, it, "0")
 	Settle(env.Store, false)
 	wantNext(t, env, it, "1", "2")
@@ -38,7 +38,7 @@ func TestSettlePutsElementsBackInOrder(t *testing.T) {
 }
 
 func TestStartDiscardsWhatWasFetched(t *testing.T) {
-	env, it := machine.NewEnv(t.Context()), started(upTo(4).Skip(2))
+	env, it := runenv.NewEnv(t.Context()), started(upTo(4).Skip(2))
 	wantNext(t, env, it, "2")
 	it.FetchAhead(env)
 	it.Start(upTo(4))
@@ -47,7 +47,7 @@ func TestStartDiscardsWhatWasFetched(t *testing.T) {
 }
 
 func TestFetchAheadKeepsErrorsButNotInterruptions(t *testing.T) {
-	env, it := machine.NewEnv(t.Context()), started(upTo(4).Map(stuttering()).Map(failsOnTwo))
+	env, it := runenv.NewEnv(t.Context()), started(upTo(4).Map(stuttering()).Map(failsOnTwo))
 	for _, want := range []string{"0", "1", "two", "3"} {
 		for range 5 {
 			it.FetchAhead(env)
@@ -60,7 +60,7 @@ func TestFetchAheadKeepsErrorsButNotInterruptions(t *testing.T) {
 }
 
 func TestNoFetchAheadFromAVariable(t *testing.T) {
-	env := machine.NewEnv(t.Context())
+	env := runenv.NewEnv(t.Context())
 	f := closure(func(x int64) int64 { return x })
 	f.Captured = Element{op.Must(variableNamed(env.Store, "v")).handle}
 	it := started(Zip(upTo(4), upTo(4).Map(f)).Repeat(2))
@@ -70,7 +70,7 @@ func TestNoFetchAheadFromAVariable(t *testing.T) {
 }
 
 func TestIteratorWithoutDataset(t *testing.T) {
-	env, it := machine.NewEnv(t.Context()), NewIterator("feeder")
+	env, it := runenv.NewEnv(t.Context()), NewIterator("feeder")
 	it.FetchAhead(env)
 	_, err := it.Next(env, false)
 	wantError(t, err, `"feeder"`, "not initialised")

@@ -5,7 +5,7 @@ import (
 	"iter"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/limit"
+	"github.com/gerun/gerun/internal/base/limit"
 	"github.com/gerun/gerun/tensor"
 )
 

@@ -8,7 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/limit"
+	"github.com/gerun/gerun/internal/base/limit"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )

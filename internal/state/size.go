@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gerun/gerun/internal/machine"
-	"github.com/gerun/gerun/internal/memory"
+	"github.com/gerun/gerun/internal/device/memory"
+	"github.com/gerun/gerun/internal/runner/runenv"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -49,7 +49,7 @@ type hoard struct {
 }
 
 // add appends an element, unless that is one too many.
-func (h *hoard) add(env *machine.Env, element Element) error {
+func (h *hoard) add(env *runenv.Env, element Element) error {
 	bytes := h.bytes + ElementSize(element)
 	if err := env.Limits.CheckTotal(bytes, h.name); err != nil {
 		return fmt.Errorf("the dataset is %w", err)
@@ -59,7 +59,7 @@ func (h *hoard) add(env *machine.Env, element Element) error {
 }
 
 // fill adds elements until there are size.
-func (h *hoard) fill(env *machine.Env, input cursor, size int) error {
+func (h *hoard) fill(env *runenv.Env, input cursor, size int) error {
 	for len(h.elements) < size {
 		element, err := input.next(env)
 		if err == nil {

@@ -3,9 +3,9 @@ package state
 import (
 	"fmt"
 
-	"github.com/gerun/gerun/internal/limit"
-	"github.com/gerun/gerun/internal/machine"
-	"github.com/gerun/gerun/internal/memory"
+	"github.com/gerun/gerun/internal/base/limit"
+	"github.com/gerun/gerun/internal/device/memory"
+	"github.com/gerun/gerun/internal/runner/runenv"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -35,7 +35,7 @@ func Row(t *tensor.Tensor, i int) (*tensor.Tensor, error) {
 }
 
 // Zeros returns a permanent tensor of zeros, if the run's limits allow its size.
-func Zeros(env *machine.Env, dtype tensor.DType, shape tensor.Shape) (*tensor.Tensor, error) {
+func Zeros(env *runenv.Env, dtype tensor.DType, shape tensor.Shape) (*tensor.Tensor, error) {
 	n, err := shape.Count()
 	if err != nil {
 		return nil, err

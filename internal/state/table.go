@@ -7,8 +7,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/gerun/gerun/internal/machine"
-	"github.com/gerun/gerun/internal/memory"
+	"github.com/gerun/gerun/internal/device/memory"
+	"github.com/gerun/gerun/internal/runner/runenv"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -45,8 +45,8 @@ func NewTable(name string, kind TableKind) *Table {
 }
 
 // TableNamed returns the store's table of that name, which it makes on first use.
-func TableNamed(store *machine.Store, name string, kind TableKind) (*Table, error) {
-	t, err := machine.Shared(store, name, func() *Table { return NewTable(name, kind) })
+func TableNamed(store *runenv.Store, name string, kind TableKind) (*Table, error) {
+	t, err := runenv.Shared(store, name, func() *Table { return NewTable(name, kind) })
 	if err == nil && (t.kind.Key != kind.Key || t.kind.Value != kind.Value || !t.kind.Row.Equal(kind.Row)) {
 		return nil, fmt.Errorf("table %q is declared twice, with different types", name)
 	}
@@ -54,7 +54,7 @@ func TableNamed(store *machine.Store, name string, kind TableKind) (*Table, erro
 }
 
 // CopyTo gives another store a table with the same name and entries. They share them until either is written.
-func (t *Table) CopyTo(store *machine.Store) error {
+func (t *Table) CopyTo(store *runenv.Store) error {
 	other, err := TableNamed(store, t.name, t.kind)
 	if err != nil {
 		return err
@@ -82,7 +82,7 @@ func (t *Table) Len() int {
 }
 
 // Find writes each key's value to values. A missing key gets otherwise, which is one row or has a row for every key.
-func (t *Table) Find(env *machine.Env, keys, otherwise, values *tensor.Tensor) error {
+func (t *Table) Find(env *runenv.Env, keys, otherwise, values *tensor.Tensor) error {
 	if err := t.checkTypes(keys, otherwise); err != nil {
 		return err
 	}
@@ -111,7 +111,7 @@ func (t *Table) Find(env *machine.Env, keys, otherwise, values *tensor.Tensor) e
 }
 
 // Import replaces all entries. A static table that is filled already stays as it is.
-func (t *Table) Import(env *machine.Env, keys, values *tensor.Tensor) error {
+func (t *Table) Import(env *runenv.Env, keys, values *tensor.Tensor) error {
 	const mostRoom = 1 << 20 // the keys may repeat, or be too many
 	rows := newTableRows(min(keys.Len(), mostRoom))
 	if err := t.insert(env, rows, keys, values); err != nil {
@@ -133,12 +133,12 @@ func (t *Table) Import(env *machine.Env, keys, values *tensor.Tensor) error {
 
 // Insert adds entries, or changes their values. All entries together may take no more
 // bytes than one tensor. If one is refused for that, those before it stay.
-func (t *Table) Insert(env *machine.Env, keys, values *tensor.Tensor) error {
+func (t *Table) Insert(env *runenv.Env, keys, values *tensor.Tensor) error {
 	return t.write(func() error { return t.insert(env, t.rows, keys, values) })
 }
 
 // Remove removes those of the keys that the table has.
-func (t *Table) Remove(env *machine.Env, keys *tensor.Tensor) error {
+func (t *Table) Remove(env *runenv.Env, keys *tensor.Tensor) error {
 	if keys.DType() != t.kind.Key {
 		return fmt.Errorf("table %q has %s keys", t.name, t.kind.Key)
 	}
@@ -193,7 +193,7 @@ func (t *Table) write(change func() error) error {
 }
 
 // stoppedAt lets a loop over keys notice cancellation.
-func stoppedAt(env *machine.Env, key int) error {
+func stoppedAt(env *runenv.Env, key int) error {
 	const keysPerLook = 256
 	if key%keysPerLook != keysPerLook-1 {
 		return nil

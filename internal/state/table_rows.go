@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gerun/gerun/internal/limit"
-	"github.com/gerun/gerun/internal/machine"
-	"github.com/gerun/gerun/internal/memory"
+	"github.com/gerun/gerun/internal/base/limit"
+	"github.com/gerun/gerun/internal/device/memory"
+	"github.com/gerun/gerun/internal/runner/runenv"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -30,7 +30,7 @@ type tableRows struct {
 
 func newTableRows(room int) *tableRows { return &tableRows{index: make(map[tableKey]int, room)} }
 
-func (t *Table) insert(env *machine.Env, rows *tableRows, keys, values *tensor.Tensor) error {
+func (t *Table) insert(env *runenv.Env, rows *tableRows, keys, values *tensor.Tensor) error {
 	if err := t.checkTypes(keys, values); err != nil {
 		return err
 	}

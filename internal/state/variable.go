@@ -7,8 +7,8 @@ import (
 	"sync"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/machine"
-	"github.com/gerun/gerun/internal/memory"
+	"github.com/gerun/gerun/internal/device/memory"
+	"github.com/gerun/gerun/internal/runner/runenv"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -23,8 +23,8 @@ type Variable struct {
 	value    *tensor.Tensor // nil, permanent, or from memory.Own
 }
 
-func variableNamed(store *machine.Store, name string) (*Variable, error) {
-	return machine.Shared(store, name, func() *Variable {
+func variableNamed(store *runenv.Store, name string) (*Variable, error) {
+	return runenv.Shared(store, name, func() *Variable {
 		v := &Variable{name: name}
 		v.handle = Handle(v)
 		return v
@@ -32,7 +32,7 @@ func variableNamed(store *machine.Store, name string) (*Variable, error) {
 }
 
 // DeclareVariable returns the handle of the variable of that name, whose values must fit desc.
-func DeclareVariable(store *machine.Store, name string, desc graph.Desc) (*tensor.Tensor, error) {
+func DeclareVariable(store *runenv.Store, name string, desc graph.Desc) (*tensor.Tensor, error) {
 	v, err := variableNamed(store, name)
 	if err != nil {
 		return nil, err
@@ -47,7 +47,7 @@ func DeclareVariable(store *machine.Store, name string, desc graph.Desc) (*tenso
 }
 
 // SetVariable gives a variable a value, which it shares until its first write. The caller must not change the value.
-func SetVariable(store *machine.Store, name string, value *tensor.Tensor) error {
+func SetVariable(store *runenv.Store, name string, value *tensor.Tensor) error {
 	v, err := variableNamed(store, name)
 	if err != nil {
 		return err
@@ -61,9 +61,9 @@ func ConstantVariable(name string, value *tensor.Tensor) *tensor.Tensor {
 }
 
 // Variables returns the values of the variables that are set. Later steps do not change them.
-func Variables(store *machine.Store) map[string]*tensor.Tensor {
+func Variables(store *runenv.Store) map[string]*tensor.Tensor {
 	values := map[string]*tensor.Tensor{}
-	for name, v := range machine.All[Variable](store) {
+	for name, v := range runenv.All[Variable](store) {
 		v.mu.Lock()
 		if v.value != nil {
 			values[name] = memory.Keep(v.value)

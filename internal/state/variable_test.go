@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/machine"
-	"github.com/gerun/gerun/internal/memory"
+	"github.com/gerun/gerun/internal/device/memory"
+	"github.com/gerun/gerun/internal/runner/runenv"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -21,9 +21,9 @@ func wantError(t *testing.T, err error, words ...string) {
 }
 
 func TestVariableCopiesOnlyWhileItsValueIsShared(t *testing.T) {
-	store, initial := new(machine.Store), tensor.Scalar[int32](1)
+	store, initial := new(runenv.Store), tensor.Scalar[int32](1)
 	op.Check(SetVariable(store, "v", initial))
-	v := machine.Find[Variable](store, "v")
+	v := runenv.Find[Variable](store, "v")
 	increment := func() (written *tensor.Tensor) {
 		op.Check(Update([]*Variable{v}, func(values []*tensor.Tensor) {
 			written = values[0]
@@ -50,7 +50,7 @@ func TestVariableCopiesOnlyWhileItsValueIsShared(t *testing.T) {
 }
 
 func TestVariableErrors(t *testing.T) {
-	store := new(machine.Store)
+	store := new(runenv.Store)
 	v := op.Must(Behind[Variable](op.Must(DeclareVariable(store, "gain", graph.Describe(tensor.Float32, 2))), "a variable"))
 	wantError(t, v.Read(nil), `"gain"`, "not initialised")
 	wantError(t, Update([]*Variable{v}, nil), `"gain"`, "not initialised")

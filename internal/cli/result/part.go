@@ -1,0 +1,89 @@
+// Package result prints, saves and checks a model's outputs as they come.
+package result
+
+import (
+	"encoding/json"
+	"fmt"
+	"strconv"
+
+	"github.com/gerun/gerun"
+	"github.com/gerun/gerun/internal/base/quote"
+	"github.com/gerun/gerun/internal/cli/feed"
+	"github.com/gerun/gerun/internal/cli/rows"
+	"github.com/gerun/gerun/tensor"
+)
+
+// Once is the Step of a run that has no others.
+const Once = -1
+
+// Part is the outputs of one step or one batch.
+type Part struct {
+	Step    int
+	Outputs []Output
+	// A batch has Rows rows, which follow First others. IDs is set for rows from JSON Lines.
+	Rows, First int
+	IDs         []json.RawMessage
+}
+
+// Output is one tensor of a part, with its rows along Axis, or rows.Whole.
+type Output struct {
+	*tensor.Tensor
+	Name string
+	Axis int
+}
+
+// Sink takes the parts of a run, in order.
+type Sink interface{ Add(Part) error }
+
+// Step returns the part of a step. An output that is named twice counts once.
+func Step(step int, results gerun.Results) Part {
+	part := Part{Step: step}
+	for name, t := range results.All() {
+		if t == results.Get(name) {
+			part.Outputs = append(part.Outputs, Output{t, name, rows.Whole})
+		}
+	}
+	return part
+}
+
+// SetRows makes the part that of a batch. The model was fed that many rows, of which those past the batch's own are cut off.
+func (p *Part) SetRows(batch *feed.Batch, first, fed int, axes rows.Axes) error {
+	p.Rows, p.First, p.IDs = batch.Rows, first, batch.IDs()
+	for i := range p.Outputs {
+		o := &p.Outputs[i]
+		if o.Axis = axes[o.Name]; o.Axis == rows.Whole {
+			continue
+		}
+		if o.Axis >= o.Rank() || o.Shape()[o.Axis] != fed {
+			return fmt.Errorf("output %q is %s, which does not have the batch's %d rows along axis %d: add --batch-axis %s=AXIS or %[5]s=whole",
+				o.Name, o.Tensor, fed, o.Axis, quote.Name(o.Name))
+		}
+		if fed > p.Rows {
+			var err error
+			if o.Tensor, err = rows.Cut(o.Tensor, o.Axis, 0, p.Rows); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// key is the name of an output of this part alone.
+func (p *Part) key(o Output) string {
+	if p.Step == Once {
+		return o.Name
+	}
+	return strconv.Itoa(p.Step) + "/" + o.Name
+}
+
+// row returns one row without its axis, or all of an output that has no rows.
+func (o Output) row(i int) (*tensor.Tensor, error) {
+	if o.Axis == rows.Whole {
+		return o.Tensor, nil
+	}
+	t, err := rows.Cut(o.Tensor, o.Axis, i, 1)
+	if err != nil {
+		return nil, err
+	}
+	return t.Reshape(rows.Without(t.Shape(), o.Axis)...)
+}

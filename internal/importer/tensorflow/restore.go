@@ -1,0 +1,135 @@
+package tensorflow
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/base/limit"
+	"github.com/gerun/gerun/internal/importer"
+	"github.com/gerun/gerun/internal/importer/tensorflow/checkpoint"
+	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/runner/runenv"
+	"github.com/gerun/gerun/op"
+	"github.com/gerun/gerun/tensor"
+)
+
+// restorer takes a saver's restore op apart. Only that op knows which tensor of the checkpoint belongs to which
+// variable or table, but running it would read them all, and it often holds ops that are not supported.
+type restorer struct {
+	checkpoint func() (*checkpoint.Reader, error)
+	limits     limit.Limits
+	visited    int
+	restores   map[string]importer.Restore
+}
+
+// placed is a tensor within the calls that lead to its function.
+type placed struct {
+	graph.Port
+	caller *placed // the call's node; nil in the main graph
+}
+
+func (p placed) in(i int) placed { return placed{p.Node.In(i), p.caller} }
+
+// source follows p back through the nodes that only pass it on.
+func (p placed) source() placed {
+	for {
+		switch o := p.Node.Op.(type) {
+		case graph.Identity, graph.Tuple:
+			if p.Index >= len(p.Node.Inputs()) {
+				return p // a damaged edge, which fails when its value is asked for
+			}
+			p = p.in(p.Index)
+		case graph.Arg:
+			p = p.caller.in(o.Index)
+		default:
+			return p
+		}
+	}
+}
+
+// collect finds the nodes that write state, among the given ones and in the functions that they call.
+func (r *restorer) collect(nodes []*graph.Node, caller *placed) error {
+	r.visited += len(nodes)
+	if err := r.limits.CheckNodes(r.visited); err != nil {
+		return fmt.Errorf("the model's saver is %w", err)
+	}
+	for _, n := range nodes {
+		at := placed{n.Out(0), caller}
+		if refused, ok := n.Op.(graph.Unsupported); ok && errors.Is(refused.Err, limit.ErrExceeded) {
+			return n.Wrap(refused.Err) // its variables would only seem to have no saved value
+		} else if call, ok := n.Op.(graph.Call); ok {
+			if err := r.collect(call.Body.Graph.Nodes(), &at); err != nil {
+				return err
+			}
+		} else if spec := n.Op.Spec(); spec.Effect == graph.SideEffect && spec.Handles > 0 {
+			if resource, ok := at.in(0).source().Node.Op.(ops.Resource); ok {
+				r.restores[resource.ResourceName()] = func(env *runenv.Env) error {
+					_, err := (&restoring{r, env, mostRestoringSteps}).run(at)
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// Savers put a few casts, reshapes and joins at most between the checkpoint and a variable.
+const mostRestoringSteps = 16
+
+// restoring is the work for one variable or table.
+type restoring struct {
+	*restorer
+	env       *runenv.Env
+	stepsLeft int
+}
+
+// run runs one node, after all that it reads.
+func (r *restoring) run(at placed) ([]*tensor.Tensor, error) {
+	kernel, ok := at.Node.Op.(op.Op)
+	if r.stepsLeft--; !ok || r.stepsLeft < 0 {
+		return nil, at.Node.Errorf("in a saver, it is an %w", graph.ErrUnsupported)
+	}
+	inputs := make([]*tensor.Tensor, len(at.Node.Inputs()))
+	for i := range inputs {
+		var err error
+		if inputs[i], err = r.value(at.in(i).source()); err != nil {
+			return nil, err
+		}
+	}
+	outputs, err := op.Eval(r.env, kernel, inputs...)
+	if err != nil {
+		return nil, fmt.Errorf("the checkpoint does not fit the model: %w", err)
+	}
+	return outputs, nil
+}
+
+func (r *restoring) value(p placed) (*tensor.Tensor, error) {
+	switch {
+	case p.Index >= p.Node.NumOutputs():
+		return nil, p.Node.Errorf("has no output %d", p.Index)
+	case p.Desc().Value != nil:
+		return p.Desc().Value, nil
+	case p.Node.Origin().Op == "RestoreV2" && len(p.Node.Inputs()) == 3:
+		return r.read(p)
+	}
+	outputs, err := r.run(p)
+	if err != nil {
+		return nil, err
+	}
+	return outputs[p.Index], nil
+}
+
+// read gives one output of a RestoreV2, whose inputs are a path, the tensors' keys, and the part of each to read.
+func (r *restorer) read(p placed) (*tensor.Tensor, error) {
+	keys, _ := tensor.Data[string](p.in(1).source().Desc().Value)
+	parts, _ := tensor.Data[string](p.in(2).source().Desc().Value)
+	if p.Index >= min(len(keys), len(parts)) {
+		return nil, p.Node.Errorf("has no constant key for output %d", p.Index)
+	}
+	c, err := r.checkpoint()
+	if err != nil {
+		return nil, err
+	}
+	return c.Read(keys[p.Index], parts[p.Index])
+}

@@ -1,0 +1,42 @@
+package runenv
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Beside returns the model's folder, for reading the model's other parts. On disk, a symbolic link
+// in it is followed only to a place that the model may read.
+func (f Files) Beside() fs.FS {
+	if f.Model != nil {
+		return f.Model
+	}
+	return confined{f}
+}
+
+type confined struct{ files Files }
+
+func (c confined) Open(name string) (fs.File, error) {
+	file, err := c.open(name)
+	if err != nil {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: err}
+	}
+	return file, nil
+}
+
+func (c confined) open(name string) (fs.File, error) {
+	if !fs.ValidPath(name) {
+		return nil, fs.ErrInvalid
+	}
+	dir, inner, err := c.files.locate(filepath.Join(c.files.Folder, name))
+	if os.IsNotExist(err) {
+		return nil, fs.ErrNotExist
+	} else if err != nil {
+		return nil, err
+	}
+	if info, err := os.Stat(filepath.Join(dir, inner)); err == nil && info.IsDir() {
+		return os.OpenInRoot(dir, inner)
+	}
+	return openBelow(dir, inner)
+}
