@@ -20,7 +20,8 @@ import (
 type DeviceSpec struct {
 	// Cores bounds the threads that streams and split kernels use together. The default is GOMAXPROCS.
 	Cores int `json:"cores"`
-	// Streams is the most compute streams in a plan. The default is one for each core.
+	// Streams is the most compute streams that a plan has on each device. The default is one for each core or, in a
+	// description with ComputeUnits or a kernel's costs, for each compute unit: such a plan is the same on every host.
 	Streams int `json:"streams"`
 	// MemoryBytes bounds the memory that running programs hold for their tensors.
 	// Zero allows half of the machine's memory, or of the container's.
@@ -41,6 +42,26 @@ type DeviceSpec struct {
 	QueuedRuns int `json:"queued_runs"`
 	// StallSeconds is how long a queued run waits while no other run ends. The default is 60.
 	StallSeconds float64 `json:"stall_seconds"`
+
+	// The costs below guide the planner and time a simulation. They never slow a real run, and one that is zero takes no time.
+
+	// ComputeUnits is how many units each device has, which its streams share. The default is one.
+	ComputeUnits int `json:"compute_units,omitzero"`
+	// UnitFLOPsPerSecond is the floating-point operations a second of one unit.
+	UnitFLOPsPerSecond float64 `json:"unit_flops_per_second,omitzero"`
+	// MemoryBytesPerSecond is the bandwidth of each device's memory, which its streams share.
+	MemoryBytesPerSecond float64 `json:"memory_bytes_per_second,omitzero"`
+	// LaunchSeconds is how long a stream takes to start a kernel.
+	LaunchSeconds float64 `json:"launch_seconds,omitzero"`
+	// EventSeconds is how long a message takes from one actor to another.
+	EventSeconds float64 `json:"event_seconds,omitzero"`
+
+	// Devices is how many such devices a plan is cut over. The default is one. In a real run they share Cores and MemoryBytes.
+	Devices int `json:"devices,omitzero"`
+	// PeerBytesPerSecond is the bandwidth of the link on which each device sends to the others.
+	PeerBytesPerSecond float64 `json:"peer_bytes_per_second,omitzero"`
+	// PeerLatencySeconds is added to the time of each transfer between devices.
+	PeerLatencySeconds float64 `json:"peer_latency_seconds,omitzero"`
 }
 
 // ReadDeviceSpec reads a description in JSON. It refuses unknown keys, and values that NewDevice would.
@@ -60,7 +81,7 @@ func ReadDeviceSpec(r io.Reader) (DeviceSpec, error) {
 	if err != nil {
 		var keys []string
 		for field := range reflect.TypeFor[DeviceSpec]().Fields() {
-			keys = append(keys, field.Tag.Get("json"))
+			keys = append(keys, strings.TrimSuffix(field.Tag.Get("json"), ",omitzero"))
 		}
 		return DeviceSpec{}, fmt.Errorf("%w; a device has %s", err, strings.Join(keys, ", "))
 	}
@@ -68,7 +89,7 @@ func ReadDeviceSpec(r io.Reader) (DeviceSpec, error) {
 }
 
 func (s DeviceSpec) check() error {
-	const mostUnits, mostRuns, mostSeconds = 4096, 1 << 30, 1e9
+	const mostUnits, mostRuns, mostSeconds, mostRate = 4096, 1 << 30, 1e9, 1e30
 	for _, field := range []struct {
 		key                string
 		value, least, most float64
@@ -82,6 +103,14 @@ func (s DeviceSpec) check() error {
 		{"concurrent_runs", float64(s.ConcurrentRuns), 0, mostRuns},
 		{"queued_runs", float64(s.QueuedRuns), -1, mostRuns},
 		{"stall_seconds", s.StallSeconds, 0, mostSeconds},
+		{"compute_units", float64(s.ComputeUnits), 0, mostUnits},
+		{"unit_flops_per_second", s.UnitFLOPsPerSecond, 0, mostRate},
+		{"memory_bytes_per_second", s.MemoryBytesPerSecond, 0, mostRate},
+		{"launch_seconds", s.LaunchSeconds, 0, mostSeconds},
+		{"event_seconds", s.EventSeconds, 0, mostSeconds},
+		{"devices", float64(s.Devices), 0, mostUnits},
+		{"peer_bytes_per_second", s.PeerBytesPerSecond, 0, mostRate},
+		{"peer_latency_seconds", s.PeerLatencySeconds, 0, mostSeconds},
 	} {
 		if math.IsNaN(field.value) || field.value < field.least || field.value > field.most {
 			return fmt.Errorf("a device's %s must be from %g to %g, not %g", field.key, field.least, field.most, field.value)
@@ -100,7 +129,11 @@ func NewDevice(spec DeviceSpec) (*Device, error) {
 		return nil, err
 	}
 	spec.Cores = cmp.Or(spec.Cores, runtime.GOMAXPROCS(0))
-	spec.Streams = cmp.Or(spec.Streams, spec.Cores)
+	if device.Spec(spec).Timed() {
+		spec.ComputeUnits = cmp.Or(spec.ComputeUnits, 1)
+	}
+	spec.Streams = cmp.Or(spec.Streams, spec.ComputeUnits, spec.Cores)
+	spec.ComputeUnits, spec.Devices = cmp.Or(spec.ComputeUnits, 1), cmp.Or(spec.Devices, 1)
 	spec.CopyEngines = cmp.Or(spec.CopyEngines, 1)
 	spec.ConcurrentRuns = cmp.Or(spec.ConcurrentRuns, max(16, 4*spec.Cores))
 	spec.QueuedRuns = cmp.Or(spec.QueuedRuns, 10_000)

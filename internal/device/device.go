@@ -45,6 +45,13 @@ type Spec struct {
 
 	ConcurrentRuns, QueuedRuns int
 	StallSeconds               float64
+
+	ComputeUnits                             int
+	UnitFLOPsPerSecond, MemoryBytesPerSecond float64
+	LaunchSeconds, EventSeconds              float64
+
+	Devices                                int
+	PeerBytesPerSecond, PeerLatencySeconds float64
 }
 
 // New returns a device.
