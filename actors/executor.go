@@ -29,6 +29,7 @@ type State runenv.Store
 // Executor runs one plan on a device, for any number of goroutines at once.
 type Executor struct {
 	plan      *plan.Plan
+	outline   *streams.Plan
 	laneNames []string
 	device    *device.Device
 	cores     *device.Cores
@@ -61,7 +62,7 @@ func New(p *streams.Plan, on *streams.Device, options ...Option) (*Executor, err
 		return nil, errors.New("only a plan from streams.Build can run")
 	}
 	e := &Executor{
-		plan: executable, laneNames: laneNames(executable), device: (*device.Device)(on), link: (*device.Device)(on).Link(),
+		plan: executable, outline: p, laneNames: laneNames(executable), device: (*device.Device)(on), link: (*device.Device)(on).Link(),
 		closed: make(chan struct{}),
 	}
 	for _, option := range options {

@@ -51,7 +51,7 @@ func (l *lane) accept(message any) bool {
 		l.run, l.feeds, l.active, l.next = m.Run, m.Feeds, true, 0
 	case *event:
 		l.balance--
-		l.cast.observeEvent(l.cast.observer.Received, m.Index)
+		l.cast.observeEvent(l.cast.observer.Received, m.Index, nil)
 		// An event may outrun the start of its own run, or come after its run has failed.
 		if m.Run <= l.run && !l.active {
 			l.drop(m.Tensor)
@@ -83,6 +83,7 @@ func (l *lane) relay(work func(*plan.Task) error) {
 			if l.arrived[task.Index] != l.run {
 				return
 			}
+			l.cast.observeEvent(l.cast.observer.Waited, task.Index, nil)
 		case plan.Signal:
 			l.signal(task)
 		default:
@@ -106,7 +107,7 @@ func (l *lane) signal(task *plan.Task) {
 	if len(task.Inputs) > 0 {
 		message.Tensor = l.take(task, 0)
 	}
-	l.cast.observeEvent(l.cast.observer.Sent, task.Index)
+	l.cast.observeEvent(l.cast.observer.Sent, task.Index, message.Tensor)
 	l.cast.send(l.cast.lanes[l.cast.plan.Events[task.Index].To], message)
 }
 

@@ -17,10 +17,15 @@ type Observer struct {
 	// Sent is called as a message goes into an actor's mailbox, and Received as the actor takes it out.
 	// Within a run, the messages from one lane to another arrive in the order of sending.
 	Sent, Received func(EventRecord)
+	// Waited is called as a lane passes its wait for one of the plan's events. A lane's calls of Task, Sent and Waited come
+	// in the order of its tasks, however the run interleaves.
+	Waited func(EventRecord)
 }
 
 // TaskRecord describes one execution of a task.
 type TaskRecord struct {
+	// Plan is the plan that is running.
+	Plan *streams.Plan
 	// Lanes names the run's actors: the owner of each stream, in order, and then the MemcpyAsync actor and
 	// the StreamMerge actor that serve all its merges. Do not change it.
 	Lanes []string
@@ -35,6 +40,8 @@ type TaskRecord struct {
 	Start, End time.Time
 	// FLOPs is the op's estimate of its floating-point operations, for the shapes that it really had.
 	FLOPs float64
+	// Traffic is a like estimate of the bytes that it read and wrote.
+	Traffic float64
 	// Copied counts the bytes that a MemcpyAsync actor copied. A tensor that it handed over counts none.
 	Copied int64
 	// Outputs go by the task's, or on the lane that chose them by its merges. They are valid only during the call.
@@ -48,11 +55,18 @@ type EventRecord struct {
 	// Name is the node or tensor that the message announces.
 	Name string
 	At   time.Time
+	// Event is an index into the plan's events, or -1 for a leg of a trip.
+	Event int
+	// Tensor is what an event carries, for Sent alone and only during the call. It is nil if the event is dead, or only orders the streams.
+	Tensor *tensor.Tensor
 }
 
 // And returns an observer that reports to o and then to other.
 func (o Observer) And(other Observer) Observer {
-	return Observer{Task: both(o.Task, other.Task), Sent: both(o.Sent, other.Sent), Received: both(o.Received, other.Received)}
+	return Observer{
+		Task: both(o.Task, other.Task), Sent: both(o.Sent, other.Sent),
+		Received: both(o.Received, other.Received), Waited: both(o.Waited, other.Waited),
+	}
 }
 
 func both[Record any](first, second func(Record)) func(Record) {
@@ -70,7 +84,7 @@ var errObserver = errors.New("the observer panicked")
 
 // guarded returns an observer that turns o's panics into a call of fail. In an actor they would lose a message, and hang the run.
 func (o Observer) guarded(fail func(error)) Observer {
-	return Observer{Task: guard(o.Task, fail), Sent: guard(o.Sent, fail), Received: guard(o.Received, fail)}
+	return Observer{Task: guard(o.Task, fail), Sent: guard(o.Sent, fail), Received: guard(o.Received, fail), Waited: guard(o.Waited, fail)}
 }
 
 func guard[Record any](observe func(Record), fail func(error)) func(Record) {

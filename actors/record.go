@@ -43,7 +43,8 @@ func (l *lane) record(task *plan.Task, began time.Time) {
 		record.Outputs = append(record.Outputs, l.slots[slot])
 	}
 	if task.Kind == plan.Compute {
-		record.FLOPs = analysis.Cost(task.Node.Computes, l.describe(task.Inputs), l.describe(task.Outputs))
+		o, inputs, outputs := task.Node.Computes, l.describe(task.Inputs), l.describe(task.Outputs)
+		record.FLOPs, record.Traffic = analysis.Cost(o, inputs, outputs), analysis.Traffic(o, inputs, outputs)
 	}
 	l.cast.observer.Task(record)
 }
@@ -51,7 +52,7 @@ func (l *lane) record(task *plan.Task, began time.Time) {
 func (c *cast) newRecord(lane int, task *plan.Task, began time.Time) TaskRecord {
 	node := task.FirstNode()
 	return TaskRecord{
-		Lanes: c.laneNames, Lane: lane, Kind: streams.TaskKind(task.Kind.String()),
+		Plan: c.outline, Lanes: c.laneNames, Lane: lane, Kind: streams.TaskKind(task.Kind.String()),
 		Node: (*streams.Node)(&node.Label), Value: node.Value, Start: began, End: time.Now(),
 	}
 }
@@ -113,16 +114,16 @@ func (c *cast) recordChoice(lane int, m *activation, began time.Time) {
 	c.observer.Task(record)
 }
 
-// observeEvent reports one of the plan's events to the observer's Sent or Received.
-func (c *cast) observeEvent(to func(EventRecord), index int) {
+// observeEvent reports one of the plan's events to the observer's Sent, Received or Waited.
+func (c *cast) observeEvent(to func(EventRecord), index int, carried *tensor.Tensor) {
 	if to != nil {
-		c.recordEvent(to, index)
+		c.recordEvent(to, index, carried)
 	}
 }
 
-func (c *cast) recordEvent(to func(EventRecord), index int) {
+func (c *cast) recordEvent(to func(EventRecord), index int, carried *tensor.Tensor) {
 	e := &c.plan.Events[index]
-	to(EventRecord{From: e.From, To: e.To, Name: e.Name, At: time.Now()})
+	to(EventRecord{From: e.From, To: e.To, Name: e.Name, At: time.Now(), Event: index, Tensor: carried})
 }
 
 func (c *cast) observeArrival(m *activation, at int) {
@@ -132,5 +133,5 @@ func (c *cast) observeArrival(m *activation, at int) {
 }
 
 func (c *cast) recordLeg(to func(EventRecord), m *activation, lane int) {
-	to(EventRecord{From: m.From, To: lane, Name: c.taskOf(m).FirstNode().Name, At: time.Now()})
+	to(EventRecord{From: m.From, To: lane, Name: c.taskOf(m).FirstNode().Name, At: time.Now(), Event: -1})
 }

@@ -102,6 +102,7 @@ func (s *stream) advance() {
 				s.next--
 				return
 			}
+			s.cast.observeEvent(s.cast.observer.Waited, task.Index, nil)
 		case plan.Signal:
 			s.signal(task)
 		case plan.Activate, plan.Select:

@@ -18,9 +18,19 @@ func newLink(spec Spec) *Link {
 	return &Link{engines: make(chan struct{}, spec.CopyEngines), bandwidth: spec.LinkBytesPerSecond, latency: spec.LinkLatencySeconds}
 }
 
+type withoutDelays struct{}
+
+// WithoutDelays returns a context whose runs cross the link at once, for a simulation that keeps its own time.
+func WithoutDelays(ctx context.Context) context.Context {
+	return context.WithValue(ctx, withoutDelays{}, true)
+}
+
 // Cross waits for a copy engine, and holds it for the time that the bytes take. It returns when that time began.
 // It must not be called on a core.
 func (l *Link) Cross(ctx context.Context, bytes int64) (began time.Time, err error) {
+	if ctx.Value(withoutDelays{}) != nil {
+		return time.Now(), nil
+	}
 	select {
 	case l.engines <- struct{}{}:
 		defer func() { <-l.engines }()
