@@ -42,6 +42,9 @@ func (m *Model) complete(s *settings) (err error) {
 	if len(config.Outputs) == 0 {
 		config.Outputs = m.imported.Outputs
 	}
+	if err := s.addStates(m.imported.Outputs); err != nil {
+		return err
+	}
 	if len(config.Outputs)+len(config.Targets) == 0 && m.imported.NoOutputs != nil {
 		return m.imported.NoOutputs
 	}
@@ -128,7 +131,7 @@ func (p *Program) build(ctx context.Context, m *Model, s *settings) (err error) 
 	for _, output := range p.main.plan.Outputs {
 		p.outputNames = append(p.outputNames, output.Name)
 	}
-	return p.planCarries(s.carried)
+	return p.planCarries(s)
 }
 
 // stage is one plan, ready to run.
@@ -159,20 +162,4 @@ func (m *Model) compilePlan(ctx context.Context, config passes.Config, device *s
 		return nil, err
 	}
 	return &stage{built, executor, options}, nil
-}
-
-func (p *Program) planCarries(carried map[string]string) error {
-	for input, output := range carried {
-		c := carry{input: p.inputNames[input], output: slices.Index(p.outputNames, output)}
-		at := slices.IndexFunc(p.main.plan.Inputs, func(in streams.Input) bool { return in.Name == c.input })
-		switch {
-		case c.output < 0:
-			return fmt.Errorf("cannot carry %q: it is not one of the outputs %q", output, p.outputNames)
-		case at < 0:
-			return fmt.Errorf("cannot carry to %q: it is not an input that the outputs need", input)
-		}
-		c.desc = p.main.plan.Inputs[at].Desc
-		p.carries = append(p.carries, c)
-	}
-	return nil
 }

@@ -72,9 +72,12 @@ func ExampleCarry() {
 	defer program.Close()
 
 	session := program.NewSession()
+	feeds := gerun.Feeds{"so_far": tensor.Scalar[int64](100)}
 	for _, x := range []int64{1, 2, 3} {
-		results := must(session.Run(ctx, gerun.Feeds{"x": tensor.Scalar(x), "so_far": tensor.Scalar[int64](100)}))
+		feeds["x"] = tensor.Scalar(x)
+		results := must(session.Run(ctx, feeds))
 		fmt.Println(must(tensor.Data[int64](results.Get("sum"))))
+		delete(feeds, "so_far") // from now on it is carried
 	}
 	// Output:
 	// [101]

@@ -99,9 +99,11 @@ func TestResultsAreTheCallersAndIntoFillsBuffers(t *testing.T) {
 func TestEachSessionCarriesItsOwnState(t *testing.T) {
 	program := compile(t, sum, gerun.Carry("y", "total"))
 	fromZeros, fromFeed := program.NewSession(), program.NewSession()
+	start := number(100)
 	for _, want := range []int64{2, 4, 6} {
 		a := first(t)(fromZeros.Run(t.Context(), gerun.Feeds{"x": number(2)}))
-		b := first(t)(fromFeed.Run(t.Context(), gerun.Feeds{"x": number(2), "total": number(100)}))
+		b := first(t)(fromFeed.Run(t.Context(), gerun.Feeds{"x": number(2), "total": start}))
+		start = nil
 		if a != want || b != 100+want {
 			t.Errorf("got %d and %d, want %d and %d", a, b, want, 100+want)
 		}

@@ -24,7 +24,7 @@ func (p *Program) Map(ctx context.Context, batches iter.Seq2[Feeds, error], opti
 }
 
 // Map runs a step for each batch, and yields its results. A batch reaches the device through an iterator and a MemcpyAsync.
-// The inputs in whole are the same for every step, and are not copied.
+// The inputs in whole are the same for every step, and are not copied. A carried one serves the first step only.
 //
 // The source runs on the caller's goroutine, and is asked for a batch only once the results of the one before are
 // yielded. So it may wait for as long as it likes or reuse its tensors, and a break loses nothing.
@@ -32,10 +32,14 @@ func (p *Program) Map(ctx context.Context, batches iter.Seq2[Feeds, error], opti
 // unless the context has ended or the program is closed.
 func (s *Session) Map(ctx context.Context, whole Feeds, batches iter.Seq2[Feeds, error], options ...RunOption) iter.Seq2[Results, error] {
 	return func(yield func(Results, error) bool) {
+		whole, later := whole, s.program.withoutCarried(whole)
 		for batch, err := range batches {
 			var results Results
 			if err == nil {
 				results, err = s.runBatch(ctx, whole, batch, options)
+			}
+			if err == nil {
+				whole = later
 			}
 			if !yield(results, err) || err != nil && (ctx.Err() != nil || errors.Is(err, ErrClosed)) {
 				return

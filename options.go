@@ -21,6 +21,9 @@ type settings struct {
 	carried  map[string]string // output, by input
 	device   *streams.Device
 
+	states     []statePattern
+	unreturned int // the last outputs, which are only carried
+
 	registerer  prometheus.Registerer
 	programName string
 }
@@ -70,10 +73,6 @@ func Bind(name string, value *tensor.Tensor) Option {
 		}
 	}
 }
-
-// Carry makes a session feed one of the program's outputs to an input at its next run.
-// The first run takes that input from its feeds, or as zeros if its shape is fixed.
-func Carry(output, input string) Option { return func(s *settings) { s.carried[input] = output } }
 
 // On chooses the device. By default all programs share one, with GOMAXPROCS cores.
 func On(device *streams.Device) Option { return func(s *settings) { s.device = device } }

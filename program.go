@@ -30,13 +30,6 @@ type Program struct {
 	meter       *metrics.Meter // may be nil
 }
 
-// carry feeds an output, by its index, to an input.
-type carry struct {
-	output int
-	input  string
-	desc   graph.Desc
-}
-
 // Feeds gives a run's inputs by name. They are never written, and never read once the run has returned.
 type Feeds map[string]*tensor.Tensor
 

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/gerun/gerun/actors"
-	"github.com/gerun/gerun/internal/device/memory"
 	"github.com/gerun/gerun/internal/runner/runenv"
 	"github.com/gerun/gerun/internal/state"
 	"github.com/gerun/gerun/tensor"
@@ -61,7 +60,6 @@ func (s *Session) run(ctx context.Context, feeds Feeds, options []RunOption) (Re
 	if err := s.initialise(ctx, feeds); err != nil {
 		return Results{}, err
 	}
-	p := s.program
 	main, err := s.stageFor(feeds, settings.batch)
 	if err != nil {
 		return Results{}, err
@@ -73,20 +71,15 @@ func (s *Session) run(ctx context.Context, feeds Feeds, options []RunOption) (Re
 	if err != nil {
 		return Results{}, err
 	}
-	for _, c := range p.carries {
-		if s.carried == nil {
-			s.carried = Feeds{}
-		}
-		s.carried[c.input] = outputs[c.output].Clone() // the caller may change its own
-	}
-	return Results{p.outputNames, outputs}, nil
+	return s.keepCarried(outputs), nil
 }
 
 // Steps runs step after step with the same feeds, until an iterator's data ends, a step fails,
-// or the caller breaks. A break loses no element.
+// or the caller breaks. A break loses no element. A feed for a carried input serves the first step only.
 func (s *Session) Steps(ctx context.Context, feeds Feeds, options ...RunOption) iter.Seq2[Results, error] {
 	return func(yield func(Results, error) bool) {
-		for {
+		later := s.program.withoutCarried(feeds)
+		for feeds := feeds; ; feeds = later {
 			results, err := s.Run(ctx, feeds, options...)
 			if errors.Is(err, ErrEndOfSequence) || !yield(results, err) || err != nil {
 				return
@@ -174,15 +167,7 @@ func (s *Session) gather(given Feeds) (Feeds, error) {
 	if err != nil {
 		return nil, err
 	}
-	maps.Copy(feeds, s.carried)
-	for _, c := range s.program.carries {
-		if feeds[c.input] == nil && c.desc.Static() {
-			if feeds[c.input], err = memory.NewCache(nil, s.program.limits).Alloc(c.desc.DType, c.desc.Shape); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return feeds, nil
+	return feeds, s.feedCarried(feeds)
 }
 
 func (s *Session) initialise(ctx context.Context, feeds Feeds) error {
