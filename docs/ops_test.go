@@ -18,8 +18,10 @@ var update = flag.Bool("update", false, "rewrite ops.md from the importers' tabl
 
 const introduction = `# Supported ops
 
-These tables are made from the importers' own by ` + "`go test ./docs -update`" + `. An op that is listed may still refuse an
-attribute or a type, and then says which. ` + "`gerun inspect MODEL`" + ` lists all that a model needs and gerun lacks.
+To check a model, run ` + "`gerun inspect MODEL`" + `, which lists every op that the model needs and gerun lacks. An op in
+these tables may still refuse an attribute or a type, and the error says which.
+
+` + "`go test ./docs -update`" + ` generates this page from the importers' tables.
 `
 
 func TestOpsAreListed(t *testing.T) {
@@ -36,11 +38,11 @@ func TestOpsAreListed(t *testing.T) {
 		want += section("ONNX: "+domain, domains[domain])
 	}
 	if *update {
-		if err := os.WriteFile("ops.md", []byte(want), 0o600); err != nil {
+		if err := os.WriteFile("docs/ops.md", []byte(want), 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
-	got, err := os.ReadFile("ops.md")
+	got, err := os.ReadFile("docs/ops.md")
 	if err != nil {
 		t.Fatal(err)
 	}
