@@ -6,6 +6,8 @@ import (
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/analysis"
 	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/passes/internal/effects"
+	"github.com/gerun/gerun/passes/internal/rewrite"
 )
 
 // iteratorOp lets input overlap compute. Each get-next node outside every loop and branch gets a stream of its own,
@@ -21,8 +23,8 @@ func iteratorOp(g *graph.Graph, _ *Config) error {
 	}
 	sink, readers := g.Sink(), map[string]int{}
 	for _, n := range g.Nodes() {
-		for _, a := range accessesOf(n) {
-			readers[a.state]++
+		for _, a := range effects.AccessesOf(n) {
+			readers[a.State]++
 		}
 	}
 	for _, n := range getNexts {
@@ -30,7 +32,7 @@ func iteratorOp(g *graph.Graph, _ *Config) error {
 			continue
 		}
 		// Whether the dataset reads a variable is known only once it is made, so FetchAhead checks that itself.
-		alone := !slices.ContainsFunc(statesBehind(n.In(0)), func(state string) bool { return readers[state] > 1 })
+		alone := !slices.ContainsFunc(effects.StatesBehind(n.In(0)), func(state string) bool { return readers[state] > 1 })
 		stageGetNext(g, n, sink, alone && len(n.Controls()) == 0 && analysis.DataLike(n.In(0).Node))
 	}
 	return nil
@@ -41,15 +43,15 @@ func stageGetNext(g *graph.Graph, n, sink *graph.Node, fetchAhead bool) {
 	staged.Staged = true
 	n.Op, n.Stream = staged, "fetch/"+n.Name()
 
-	memcpy := derive(g, n, "MemcpyAsync", graph.MemcpyAsync{N: n.NumOutputs()}, n.Outs()...)
+	memcpy := rewrite.Derive(g, n, "MemcpyAsync", graph.MemcpyAsync{N: n.NumOutputs()}, n.Outs()...)
 	memcpy.Stream = "copy/" + n.Name()
-	infer(memcpy)
+	rewrite.Infer(memcpy)
 	for _, p := range n.Outs() {
 		g.MoveUses(p, memcpy.Out(p.Index))
 	}
 	g.MoveControls(n, memcpy)
 
-	end := derive(g, n, "EndOfSequence", graph.EndOfSequence{}, n.Out(0))
+	end := rewrite.Derive(g, n, "EndOfSequence", graph.EndOfSequence{}, n.Out(0))
 	end.Stream = "end/" + n.Name()
 	for _, consumer := range memcpy.Users() {
 		consumer.AddControl(end)
@@ -57,7 +59,7 @@ func stageGetNext(g *graph.Graph, n, sink *graph.Node, fetchAhead bool) {
 
 	if fetchAhead {
 		// The edge from the copy is the cycle event: once step n's element is copied, step n+1's may be fetched.
-		ahead := derive(g, n, "FetchAhead", ops.FetchAhead{}, n.In(0)).AddControl(memcpy)
+		ahead := rewrite.Derive(g, n, "FetchAhead", ops.FetchAhead{}, n.In(0)).AddControl(memcpy)
 		ahead.Stream = n.Stream
 		sink.AddAfter(ahead)
 	}

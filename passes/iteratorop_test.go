@@ -7,6 +7,8 @@ import (
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/ops"
 	gt "github.com/gerun/gerun/internal/testing/graphtest"
+	"github.com/gerun/gerun/passes/internal/lower"
+	"github.com/gerun/gerun/passes/internal/passtest"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -16,7 +18,7 @@ func iterator(name string) gt.Def { return gt.N(name, ops.Iterator{Name: name}) 
 
 func TestIteratorOpStagesAGetNext(t *testing.T) {
 	g := rewritten(t, Config{Outputs: []string{"y"}, Targets: []string{"after"}}, []passFunc{iteratorOp, iteratorOp},
-		iterator("it"), gt.N("next", getNext, "it"), gt.N("y", addition, "next", "next:1"), gt.N("after", graph.NoOp{}, "^next"))
+		iterator("it"), gt.N("next", getNext, "it"), gt.N("y", passtest.Addition, "next", "next:1"), gt.N("after", graph.NoOp{}, "^next"))
 	gt.Expect(t, g,
 		"next/MemcpyAsync = MemcpyAsync(next, next:1)",
 		"next/EndOfSequence = EndOfSequence(next)",
@@ -31,8 +33,8 @@ func TestIteratorOpStagesAGetNext(t *testing.T) {
 
 func TestIteratorOpFetchesAheadOnlyWhereThatChangesNothing(t *testing.T) {
 	for name, defs := range map[string][]gt.Def{
-		"control input": {gt.N("first", graph.NoOp{}), gt.N("next", getNext, "it", "^first"), gt.N("y", negate, "next")},
-		"second reader": {gt.N("next", getNext, "it"), gt.N("again", getNext, "it"), gt.N("y", addition, "next", "again")},
+		"control input": {gt.N("first", graph.NoOp{}), gt.N("next", getNext, "it", "^first"), gt.N("y", passtest.Negate, "next")},
+		"second reader": {gt.N("next", getNext, "it"), gt.N("again", getNext, "it"), gt.N("y", passtest.Addition, "next", "again")},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := rewritten(t, outputs("y"), []passFunc{iteratorOp}, append(defs, iterator("it"))...)
@@ -51,7 +53,7 @@ func TestIteratorOpLeavesLoopsAndBranchesInPlace(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			g := rewritten(t, outputs("y"), []passFunc{switchToStreamSwitch, iteratorOp}, append(defs, iterator("it"), inputP)...)
+			g := rewritten(t, outputs("y"), []passFunc{withEnv(lower.SwitchToStreamSwitch), iteratorOp}, append(defs, iterator("it"), passtest.InputP)...)
 			gt.Expect(t, g, "next/MemcpyAsync = none", "next/EndOfSequence = none")
 			if isStaged(g.Node("next")) {
 				t.Error("the get-next is staged")

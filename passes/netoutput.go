@@ -2,202 +2,76 @@ package passes
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
+	"maps"
 	"slices"
-	"strings"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/analysis"
+	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/passes/internal/rewrite"
+	"github.com/gerun/gerun/passes/internal/sink"
+	"github.com/gerun/gerun/tensor"
 )
 
 // netOutput gives the graph its one sink, with a data edge from each output and a control edge from each target.
 func netOutput(g *graph.Graph, c *Config) error {
-	if sink := g.Sink(); sink != nil {
-		return finishSink(g, sink, c.Targets)
+	if existing := g.Sink(); existing != nil {
+		return sink.Finish(g, existing, c.Targets)
 	}
-	retvals, err := sortedRetvals(g)
+	retvals, err := sink.SortedRetvals(g)
 	if err != nil {
 		return err
 	}
-	sink := &sinkPlan{}
+	plan := &sink.Plan{}
 	switch {
 	case len(c.Outputs) > 0:
-		err = sink.addNamed(g, c.Outputs)
+		err = plan.AddNamed(g, c.Outputs)
 	case len(retvals) > 0:
-		sink.addDeclared(g, retvals, false)
+		plan.AddDeclared(g, retvals, false)
 	case len(c.Targets) == 0:
-		err = sink.addLeaves(g)
+		err = plan.AddLeaves(g)
 	}
 	if err != nil {
 		return err
 	}
-	if err := sink.convert(g, c); err != nil {
+	if err := convertOutputs(g, plan, c); err != nil {
 		return err
 	}
-	return finishSink(g, sink.build(g), c.Targets)
+	return sink.Finish(g, plan.Build(g), c.Targets)
 }
 
-// sinkFunction is netOutput for a copy of a function's body. Each output remembers its index in the calling node.
-func sinkFunction(body *graph.Graph) (*graph.Node, error) {
-	retvals, err := sortedRetvals(body)
-	if err != nil {
-		return nil, err
-	}
-	plan := &sinkPlan{}
-	plan.addDeclared(body, retvals, true)
-	sink := plan.build(body)
-	return sink, finishSink(body, sink, nil)
-}
-
-// sinkPlan collects the edges of a sink to come.
-type sinkPlan struct {
-	outputs  []graph.Output
-	ports    []graph.Port
-	controls []*graph.Node
-}
-
-func (s *sinkPlan) add(name string, p graph.Port, parentIndex int) {
-	s.outputs = append(s.outputs, graph.Output{Name: name, ParentIndex: parentIndex})
-	s.ports = append(s.ports, p)
-}
-
-func (s *sinkPlan) addRetval(name string, retval *graph.Node, parentIndex int) {
-	s.add(name, retval.In(0), parentIndex)
-	s.controls = append(s.controls, retval.Controls()...)
-}
-
-func (s *sinkPlan) addNamed(g *graph.Graph, names []string) error {
+// convertOutputs puts the user's output formats and types before the sink.
+func convertOutputs(g *graph.Graph, s *sink.Plan, c *Config) error {
+	names := slices.AppendSeq(slices.Sorted(maps.Keys(c.OutputTypes)), maps.Keys(c.OutputFormats))
 	for _, name := range names {
-		if n := g.Node(name); n != nil && graph.Is[graph.Retval](n) {
-			s.addRetval(name, n, -1)
-			continue
+		if name != "" && !slices.ContainsFunc(s.Outputs, func(o graph.Output) bool { return o.Name == name }) {
+			return fmt.Errorf("a type or format is given for %q, which is not an output", name)
 		}
-		p, err := g.Port(name)
-		if err != nil {
-			return fmt.Errorf("output %q: %w", name, err)
+	}
+	for i, output := range s.Outputs {
+		source := s.Ports[i].Node
+		dtype := cmp.Or(c.OutputTypes[output.Name], c.OutputTypes[""])
+		format := cmp.Or(c.OutputFormats[output.Name], c.OutputFormats[""])
+		if format == graph.NC1HWC0 && dtype != tensor.Unknown && dtype != tensor.Float16 {
+			return fmt.Errorf("output %q: the format NC1HWC0 is float16, not %s", output.Name, dtype)
 		}
-		s.add(name, p, -1)
+		if format != "" {
+			from := cmp.Or(statedFormat(source), c.Format, graph.NHWC)
+			relayout := ops.Relayout{From: from, To: format, OnlyImages: c.OutputFormats[output.Name] == ""}
+			s.Ports[i] = rewrite.Derive(g, source, "format", relayout, s.Ports[i]).Out(0)
+		}
+		if dtype != tensor.Unknown {
+			s.Ports[i] = rewrite.Derive(g, source, "type", ops.Cast{To: dtype}, s.Ports[i]).Out(0)
+		}
 	}
 	return nil
 }
 
-func (s *sinkPlan) addDeclared(g *graph.Graph, retvals []*graph.Node, inFunction bool) {
-	for _, retval := range retvals {
-		parentIndex := -1
-		if inFunction {
-			parentIndex = retval.Op.(graph.Retval).Index
-		}
-		s.addRetval(retval.Name(), retval, parentIndex)
+// statedFormat is the layout that the op which made n's output states, if it does.
+func statedFormat(n *graph.Node) graph.Format {
+	for seen := map[*graph.Node]bool{}; n.Format == "" && graph.Is[graph.Identity](n) && len(n.Inputs()) == 1 && !seen[n]; {
+		seen[n] = true
+		n = n.In(0).Node
 	}
-	for _, leaf := range leaves(g) {
-		if !graph.Is[graph.Retval](leaf) && !savesOrSummarises(leaf) {
-			s.controls = append(s.controls, leaf)
-		}
-	}
-}
-
-func (s *sinkPlan) addLeaves(g *graph.Graph) error {
-	const mostListed = 20
-	var candidates []string
-	var effect *graph.Node
-	for _, leaf := range leaves(g) {
-		if leaf.Op.Spec().Effect == graph.SideEffect || leaf.NumOutputs() == 0 || slices.ContainsFunc(leaf.Controls(), changesState) {
-			effect = cmp.Or(effect, leaf)
-		}
-		candidates = append(candidates, fmt.Sprintf("%q", leaf.Name()))
-		for _, p := range leaf.Outs() {
-			s.add(p.String(), p, -1)
-		}
-	}
-	if len(candidates) > mostListed {
-		candidates = append(candidates[:mostListed], fmt.Sprintf("and %d more", len(candidates)-mostListed))
-	}
-	switch {
-	case effect != nil:
-		return fmt.Errorf("the model declares no outputs, and %q has a side effect, so name outputs or targets; the candidates are %s",
-			effect.Name(), strings.Join(candidates, ", "))
-	case len(candidates) == 0:
-		return errors.New("the model declares no outputs and has no leaves, so name outputs or targets")
-	}
-	return nil
-}
-
-func (s *sinkPlan) build(g *graph.Graph) *graph.Node {
-	return g.Add("NetOutput", graph.NetOutput{Outputs: s.outputs}, s.ports...).AddControl(s.controls...)
-}
-
-// finishSink adds the targets, removes the Retvals and refreshes the descriptions. Doing so twice changes nothing.
-func finishSink(g *graph.Graph, sink *graph.Node, targets []string) error {
-	for _, name := range targets {
-		target, err := g.Find(name)
-		switch {
-		case err != nil && slices.ContainsFunc(sink.Origins, func(o graph.Origin) bool { return o.Name == name }):
-			// It was a Retval, which an earlier run has dealt with.
-		case err != nil:
-			return fmt.Errorf("target %q: %w", name, err)
-		case graph.Is[graph.Retval](target):
-			sink.From(target).AddControl(target.Sources()...)
-		case target != sink:
-			sink.AddControl(target)
-		}
-	}
-	for _, retval := range graph.NodesOf[graph.Retval](g) {
-		for _, user := range retval.ControlUsers() {
-			user.RemoveControl(retval)
-			user.AddControl(retval.Sources()...)
-		}
-		g.Remove(retval)
-	}
-	for _, p := range sink.Inputs() {
-		sink.RemoveControl(p.Node)
-	}
-	describeOutputs(sink)
-	return nil
-}
-
-func describeOutputs(sink *graph.Node) {
-	outputs := slices.Clone(sink.Op.(graph.NetOutput).Outputs)
-	for i, p := range sink.Inputs() {
-		outputs[i].Desc = p.Desc().Like()
-	}
-	sink.Op = graph.NetOutput{Outputs: outputs}
-}
-
-func sortedRetvals(g *graph.Graph) ([]*graph.Node, error) {
-	index := func(n *graph.Node) int { return n.Op.(graph.Retval).Index }
-	retvals := graph.NodesOf[graph.Retval](g)
-	slices.SortStableFunc(retvals, func(a, b *graph.Node) int { return cmp.Compare(index(a), index(b)) })
-	for i, retval := range retvals {
-		if err := retval.Op.Spec().CheckInputs(len(retval.Inputs())); err != nil {
-			return nil, retval.Wrap(err)
-		}
-		if i > 0 && index(retvals[i-1]) == index(retval) {
-			return nil, retval.Errorf("has the index %d, as %q does", index(retval), retvals[i-1].Name())
-		}
-	}
-	return retvals, nil
-}
-
-// leaves returns the nodes that nothing uses. Unused inputs are not results, and TensorFlow leaves
-// unused nodes inside its loops and branches, which are none either.
-func leaves(g *graph.Graph) []*graph.Node {
-	structure, err := analysis.Analyze(g)
-	return slices.DeleteFunc(g.Nodes(), func(n *graph.Node) bool {
-		switch {
-		case n.NumUsers() > 0 || graph.Is[graph.Input](n) || graph.Is[graph.Arg](n):
-			return true
-		case graph.Is[graph.Identity](n) && len(n.Controls()) == 0 && len(n.Inputs()) == 1 && graph.Is[graph.Switch](n.In(0).Node):
-			return true
-		default:
-			return err == nil && structure.OutputFrame(n) != structure.Root
-		}
-	})
-}
-
-func changesState(n *graph.Node) bool { return n.Op.Spec().Effect == graph.SideEffect }
-
-func savesOrSummarises(n *graph.Node) bool {
-	kind := n.Origin().Op
-	return strings.HasPrefix(kind, "Save") || strings.Contains(kind, "Summary")
+	return n.Format
 }

@@ -8,13 +8,15 @@ import (
 	"github.com/gerun/gerun/internal/ops"
 	gt "github.com/gerun/gerun/internal/testing/graphtest"
 	"github.com/gerun/gerun/internal/testing/opstest"
+	"github.com/gerun/gerun/passes/internal/passtest"
+	"github.com/gerun/gerun/passes/internal/sink"
 	"github.com/gerun/gerun/tensor"
 )
 
 var (
-	twoResults = []gt.Def{inputX, gt.N("a", negate, "x"), gt.N("pair", graph.Tuple{N: 2}, "x", "a")}
+	twoResults = []gt.Def{passtest.InputX, gt.N("a", passtest.Negate, "x"), gt.N("pair", graph.Tuple{N: 2}, "x", "a")}
 	declared   = []gt.Def{
-		inputX, gt.N("a", negate, "x"), gt.N("b", negate, "a"), gt.N("check", graph.NoOp{}), gt.N("stray", negate, "x"),
+		passtest.InputX, gt.N("a", passtest.Negate, "x"), gt.N("b", passtest.Negate, "a"), gt.N("check", graph.NoOp{}), gt.N("stray", passtest.Negate, "x"),
 		gt.N("second", graph.Retval{Index: 1}, "a", "^check"), gt.N("first", graph.Retval{Index: 0}, "b"),
 	}
 )
@@ -46,7 +48,7 @@ func TestNetOutputEdges(t *testing.T) {
 }
 
 func TestNetOutputLeavesSaversAndSummariesOut(t *testing.T) {
-	g := gt.Build(t, inputX, gt.N("y", graph.Retval{}, "x"),
+	g := gt.Build(t, passtest.InputX, gt.N("y", graph.Retval{}, "x"),
 		gt.N("save", graph.Unsupported{}, "x"), gt.N("summary", graph.Unsupported{Outputs: 1}, "x"))
 	g.Node("save").Origins[0].Op, g.Node("summary").Origins[0].Op = "SaveV2", "ScalarSummary"
 	if err := Run(t.Context(), g, verified(Config{})); err != nil {
@@ -56,8 +58,8 @@ func TestNetOutputLeavesSaversAndSummariesOut(t *testing.T) {
 }
 
 func TestNetOutputErrors(t *testing.T) {
-	assigns := []gt.Def{inputX, gt.N("y", negate, "x"), gt.N("v", ops.Variable{Name: "v"}), gt.N("store", ops.AssignVariable{}, "v", "x")}
-	twins := []gt.Def{inputX, gt.N("one", graph.Retval{Index: 3}, "x"), gt.N("two", graph.Retval{Index: 3}, "x")}
+	assigns := []gt.Def{passtest.InputX, gt.N("y", passtest.Negate, "x"), gt.N("v", ops.Variable{Name: "v"}), gt.N("store", ops.AssignVariable{}, "v", "x")}
+	twins := []gt.Def{passtest.InputX, gt.N("one", graph.Retval{Index: 3}, "x"), gt.N("two", graph.Retval{Index: 3}, "x")}
 	for name, test := range map[string]struct {
 		config Config
 		defs   []gt.Def
@@ -95,7 +97,7 @@ func TestNetOutputRefreshesAnExistingSink(t *testing.T) {
 }
 
 func TestNetOutputOfAFunctionRemembersParentIndexes(t *testing.T) {
-	sink, err := sinkFunction(gt.Build(t, declared...))
+	sink, err := sink.AddToFunction(gt.Build(t, declared...))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -127,7 +129,7 @@ func TestNetOutputConverts(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			g := gt.Build(t, inputX, gt.N("y", graph.Identity{}, "x"))
+			g := gt.Build(t, passtest.InputX, gt.N("y", graph.Identity{}, "x"))
 			g.Node("x").Format = test.stated
 			if err := Run(t.Context(), g, verified(test.config)); err != nil {
 				t.Fatal(err)
@@ -143,11 +145,11 @@ func TestNetOutputConverts(t *testing.T) {
 
 func TestAFormatForOneOutputNeedsAnImage(t *testing.T) {
 	feeds := interp.Feeds{"x": tensor.Vector[float32](1)}
-	all := rewritten(t, Config{Outputs: []string{"x"}, OutputFormats: map[string]graph.Format{"": graph.NCHW}}, nil, inputX)
+	all := rewritten(t, Config{Outputs: []string{"x"}, OutputFormats: map[string]graph.Format{"": graph.NCHW}}, nil, passtest.InputX)
 	if _, err := interp.Run(t.Context(), all, feeds); err != nil {
 		t.Errorf("a format for all outputs should pass a vector by: %v", err)
 	}
-	one := rewritten(t, Config{Outputs: []string{"x"}, OutputFormats: map[string]graph.Format{"x": graph.NCHW}}, nil, inputX)
+	one := rewritten(t, Config{Outputs: []string{"x"}, OutputFormats: map[string]graph.Format{"x": graph.NCHW}}, nil, passtest.InputX)
 	_, err := interp.Run(t.Context(), one, feeds)
 	gt.ExpectError(t, err, `"x"`, "four-dimensional")
 }

@@ -8,14 +8,16 @@ import (
 	"github.com/gerun/gerun/internal/ops"
 	gt "github.com/gerun/gerun/internal/testing/graphtest"
 	"github.com/gerun/gerun/internal/testing/opstest"
+	"github.com/gerun/gerun/passes/internal/lower"
+	"github.com/gerun/gerun/passes/internal/passtest"
 	"github.com/gerun/gerun/tensor"
 )
 
 var twoRows = graph.Describe(tensor.Float32, 2, 1)
 
 func TestParallelConcatBecomesAFreshConstantAndUpdates(t *testing.T) {
-	g := rewritten(t, outputs("y"), []passFunc{lowerParallelConcat, parallelConcatStart},
-		inputX, gt.N("n", negate, "x"), gt.N("before", graph.NoOp{}), gt.N("y", ops.ParallelConcat{Result: twoRows}, "x", "n", "^before"))
+	g := rewritten(t, outputs("y"), []passFunc{withEnv(lower.ParallelConcat), parallelConcatStart},
+		passtest.InputX, gt.N("n", passtest.Negate, "x"), gt.N("before", graph.NoOp{}), gt.N("y", ops.ParallelConcat{Result: twoRows}, "x", "n", "^before"))
 	gt.Expect(t, g,
 		"y/start = Const(^before, ^y/first)",
 		"y/update_0 = _ParallelConcatUpdate(y/start, x)",
@@ -32,7 +34,7 @@ func TestParallelConcatStartsAreNeverFoldedOrMerged(t *testing.T) {
 	}
 	concat := ops.ParallelConcat{Result: twoRows}
 	g := gt.Build(t, row("one", 1), row("two", 2), gt.N("a", concat, "one", "two"), gt.N("b", concat, "two", "two"),
-		gt.N("y", addition, "a", "b"), gt.N("zeros", graph.Const{Value: opstest.T[float32]([]int{2, 1}, 0, 0)}))
+		gt.N("y", passtest.Addition, "a", "b"), gt.N("zeros", graph.Const{Value: opstest.T[float32]([]int{2, 1}, 0, 0)}))
 	if err := Run(t.Context(), g, verified(outputs("y", "zeros"))); err != nil {
 		t.Fatal(err)
 	}
@@ -55,8 +57,14 @@ func TestParallelConcatStartErrors(t *testing.T) {
 	} {
 		gt.ExpectError(t, parallelConcatStart(gt.Build(t, gt.N("pile", start)), &Config{}), `"pile"`, words)
 	}
-	weights := gt.Build(t, inputX, gt.Const[float32]("w", 1), gt.N("update", ops.ParallelConcatUpdate{}, "w", "x"))
+	weights := gt.Build(t, passtest.InputX, gt.Const[float32]("w", 1), gt.N("update", ops.ParallelConcatUpdate{}, "w", "x"))
 	gt.ExpectError(t, parallelConcatStart(weights, &Config{}), `"update"`, "does not write to a _ParallelConcatStart")
-	short := gt.Build(t, inputX, gt.N("y", ops.ParallelConcat{Result: twoRows}, "x"))
-	gt.ExpectError(t, lowerParallelConcat(short, &Config{}), `"y"`, "has 1 inputs")
+	short := gt.Build(t, passtest.InputX, gt.N("y", ops.ParallelConcat{Result: twoRows}, "x"))
+	gt.ExpectError(t, withEnv(lower.ParallelConcat)(short, &Config{}), `"y"`, "has 1 inputs")
+}
+
+func TestTheStartsOfParallelConcatsShareOneLimit(t *testing.T) {
+	start := ops.ParallelConcatStart{Result: graph.Describe(tensor.Float32, 200), Outputs: 1}
+	config := Config{Outputs: []string{"a", "b"}, Limits: Limits{TensorBytes: 1000}}
+	gt.ExpectError(t, Run(t.Context(), gt.Build(t, gt.N("a", start), gt.N("b", start)), config), `"b"`, "--max-tensor-bytes")
 }

@@ -1,4 +1,5 @@
-// Package passes rewrites a model's graph into the form that package streams plans. Each pass has a file; this one orders them.
+// Package passes rewrites a model's graph into the form that package streams plans. This file orders the passes.
+// The five from GraphEngine have a file each here, and the usual ones around them are under internal.
 package passes
 
 import (
@@ -11,6 +12,11 @@ import (
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/analysis"
 	"github.com/gerun/gerun/internal/base/limit"
+	"github.com/gerun/gerun/passes/internal/effects"
+	"github.com/gerun/gerun/passes/internal/fuse"
+	"github.com/gerun/gerun/passes/internal/lower"
+	"github.com/gerun/gerun/passes/internal/rewrite"
+	"github.com/gerun/gerun/passes/internal/simplify"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -27,32 +33,35 @@ type Pass struct {
 // custom marks where Config.Custom runs: the graph is flat and simplified there, and no op is fused yet.
 const custom = "Custom"
 
+// nameValuesPass runs only with Config.KeepValues.
+const nameValuesPass = "NameValues"
+
 var table = []Pass{
 	{Name: "NetOutput", Run: netOutput},
-	{Name: "CutInputs", Run: cutInputs, After: []string{"NetOutput"}},
-	{Name: "Prune", Run: prune, After: []string{"CutInputs"}},
-	{Name: nameValuesPass, Run: nameValues, After: []string{"Prune"}},
-	{Name: "Inline", Run: inline, After: []string{"Prune"}},
-	{Name: "LowerControlFlow", Run: lowerControlFlow, After: []string{"Prune"}},
-	{Name: "SplitTuples", Run: splitTuples, After: []string{"Inline", "LowerControlFlow"}},
-	{Name: "LowerParallelConcat", Run: lowerParallelConcat},
+	{Name: "CutInputs", Run: cutAtFeeds, After: []string{"NetOutput"}},
+	{Name: "Prune", Run: withEnv(lower.Prune), After: []string{"CutInputs"}},
+	{Name: nameValuesPass, Run: withEnv(lower.NameValues), After: []string{"Prune"}},
+	{Name: "Inline", Run: withEnv(lower.Inline), After: []string{"Prune"}},
+	{Name: "LowerControlFlow", Run: withEnv(lower.ControlFlow), After: []string{"Prune"}},
+	{Name: "SplitTuples", Run: withEnv(lower.SplitTuples), After: []string{"Inline", "LowerControlFlow"}},
+	{Name: "LowerParallelConcat", Run: withEnv(lower.ParallelConcat)},
 	{Name: "ParallelConcatStart", Run: parallelConcatStart, After: []string{"LowerParallelConcat"}},
-	{Name: "SwitchToStreamSwitch", Run: switchToStreamSwitch, After: []string{"SplitTuples"}},
-	{Name: "InferShapes", Run: inferShapes},
-	{Name: "Simplify", Run: simplify, Optional: true, After: []string{"SwitchToStreamSwitch", "ParallelConcatStart", "InferShapes"}},
-	{Name: "MergeCommonSubexpressions", Run: mergeCommonSubexpressions, Optional: true, After: []string{"Simplify"}},
-	{Name: "SkipUnread", Run: skipUnread, Optional: true, After: []string{"MergeCommonSubexpressions"}},
+	{Name: "SwitchToStreamSwitch", Run: withEnv(lower.SwitchToStreamSwitch), After: []string{"SplitTuples"}},
+	{Name: "InferShapes", Run: withEnv(rewrite.InferShapes)},
+	{Name: "Simplify", Run: withEnv(simplify.Graph), Optional: true, After: []string{"SwitchToStreamSwitch", "ParallelConcatStart", "InferShapes"}},
+	{Name: "MergeCommonSubexpressions", Run: withEnv(simplify.MergeCommonSubexpressions), Optional: true, After: []string{"Simplify"}},
+	{Name: "SkipUnread", Run: withEnv(simplify.SkipUnread), Optional: true, After: []string{"MergeCommonSubexpressions"}},
 	{Name: custom},
-	{Name: "CheckSupport", Run: checkSupport, After: []string{"Prune", custom}},
-	{Name: "ReadReferences", Run: readReferences, After: []string{"Simplify", "MergeCommonSubexpressions"}},
-	{Name: "SinkTransposes", Run: sinkTransposes, Optional: true, After: []string{"ReadReferences"}},
-	{Name: "FuseActivations", Run: fuseActivations, Optional: true, After: []string{"SinkTransposes"}},
-	{Name: "FuseLayerNorms", Run: fuseLayerNorms, Optional: true, After: []string{"SinkTransposes"}},
-	{Name: "FuseAttention", Run: fuseAttention, Optional: true, After: []string{"SinkTransposes"}},
-	{Name: "FuseLinear", Run: fuseLinear, Optional: true, After: []string{"FuseActivations", "FuseLayerNorms", "FuseAttention"}},
-	{Name: "HoistStrides", Run: hoistStrides, Optional: true, After: []string{"FuseLinear"}},
-	{Name: "ChainConvolutions", Run: chainConvolutions, Optional: true, After: []string{"HoistStrides"}},
-	{Name: "OrderState", Run: orderState, After: []string{"ReadReferences"}},
+	{Name: "CheckSupport", Run: withEnv(lower.CheckSupport), After: []string{"Prune", custom}},
+	{Name: "ReadReferences", Run: withEnv(effects.ReadReferences), After: []string{"Simplify", "MergeCommonSubexpressions"}},
+	{Name: "SinkTransposes", Run: withEnv(fuse.SinkTransposes), Optional: true, After: []string{"ReadReferences"}},
+	{Name: "FuseActivations", Run: withEnv(fuse.Activations), Optional: true, After: []string{"SinkTransposes"}},
+	{Name: "FuseLayerNorms", Run: withEnv(fuse.LayerNorms), Optional: true, After: []string{"SinkTransposes"}},
+	{Name: "FuseAttention", Run: withEnv(fuse.Attention), Optional: true, After: []string{"SinkTransposes"}},
+	{Name: "FuseLinear", Run: withEnv(fuse.Linear), Optional: true, After: []string{"FuseActivations", "FuseLayerNorms", "FuseAttention"}},
+	{Name: "HoistStrides", Run: withEnv(fuse.HoistStrides), Optional: true, After: []string{"FuseLinear"}},
+	{Name: "ChainConvolutions", Run: withEnv(fuse.ChainConvolutions), Optional: true, After: []string{"HoistStrides"}},
+	{Name: "OrderState", Run: withEnv(effects.OrderState), After: []string{"ReadReferences"}},
 	{Name: "IteratorOp", Run: iteratorOp, After: []string{"OrderState"}},
 	{Name: "EndOfSequenceAddControl", Run: endOfSequenceAddControl, After: []string{"IteratorOp"}},
 	{Name: "MergeToStreamMerge", Run: mergeToStreamMerge, After: []string{"EndOfSequenceAddControl"}},
@@ -92,33 +101,26 @@ type Config struct {
 	// Observe, if set, is called after each pass. Its error ends the compilation.
 	Observe func(pass string, g *graph.Graph, took time.Duration) error
 
-	ctx    context.Context
-	budget *analysis.GrowthBudget
+	env rewrite.Env
 }
 
 func (c *Config) limits() limit.Limits { return limit.Limits(c.Limits).OrDefault() }
 
-func (c *Config) context() context.Context {
-	if c.ctx == nil {
-		return context.Background()
+// withEnv fits a pass from an internal package to the table.
+func withEnv(pass rewrite.Pass) func(*graph.Graph, *Config) error {
+	return func(g *graph.Graph, c *Config) error {
+		c.env.Limits = c.limits()
+		return pass(g, &c.env)
 	}
-	return c.ctx
 }
 
-// constantCopies is how many times over the passes may remake a graph's constants. A quantised weight is widened
-// fourfold, and then shifted, scaled, transposed and given a batch norm.
-const constantCopies = 32
-
-func (c *Config) growth(g *graph.Graph) *analysis.GrowthBudget {
-	if c.budget == nil {
-		c.budget = analysis.NewGrowthBudget(g, constantCopies)
-	}
-	return c.budget
+func cutAtFeeds(g *graph.Graph, c *Config) error {
+	return lower.CutInputs(g, lower.Feeds{Inputs: c.Inputs, Shapes: c.Shapes, Bound: c.Bound})
 }
 
 // Run applies all passes to g, in place.
 func Run(ctx context.Context, g *graph.Graph, config Config) error {
-	config.ctx = ctx
+	config.env.Context = ctx
 	selected, err := config.selected()
 	if err != nil {
 		return err

@@ -1,21 +1,15 @@
 package passes
 
 import (
+	"fmt"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
 	gt "github.com/gerun/gerun/internal/testing/graphtest"
+	"github.com/gerun/gerun/passes/internal/lower"
+	"github.com/gerun/gerun/passes/internal/passtest"
 	"github.com/gerun/gerun/tensor"
-)
-
-var (
-	inputX   = gt.Input("x", tensor.Float32)
-	inputP   = gt.Input("p", tensor.Bool)
-	negate   = ops.Unary{Fn: ops.Neg}
-	addition = ops.Binary{Fn: ops.Add}
 )
 
 type passFunc = func(*graph.Graph, *Config) error
@@ -24,6 +18,7 @@ type passFunc = func(*graph.Graph, *Config) error
 func rewritten(t *testing.T, c Config, passes []passFunc, defs ...gt.Def) *graph.Graph {
 	t.Helper()
 	g := gt.Build(t, defs...)
+	c.env.Context = t.Context()
 	for _, pass := range append([]passFunc{netOutput}, passes...) {
 		if err := pass(g, &c); err != nil {
 			t.Fatal(err)
@@ -37,7 +32,7 @@ func outputs(names ...string) Config { return Config{Outputs: names} }
 
 // verified has Run verify the graph after every pass.
 func verified(c Config) Config {
-	c.Observe = func(pass string, g *graph.Graph, _ time.Duration) error { return g.Verify() }
+	c.Observe = passtest.Verify
 	return c
 }
 
@@ -45,7 +40,7 @@ func TestTableKeepsItsConstraints(t *testing.T) {
 	if _, err := new(Config).selected(); err != nil {
 		t.Fatal(err)
 	}
-	late := Config{Custom: []Pass{{Name: "Mine", Run: prune, After: []string{"LabelStreams"}}}}
+	late := Config{Custom: []Pass{{Name: "Mine", Run: withEnv(lower.Prune), After: []string{"LabelStreams"}}}}
 	_, err := late.selected()
 	gt.ExpectError(t, err, "Mine must come after LabelStreams")
 }
@@ -61,7 +56,7 @@ func TestOnlyOptionalPassesCanBeDisabled(t *testing.T) {
 
 func TestUnsupportedNodesMatterOnlyIfNeeded(t *testing.T) {
 	defs := []gt.Def{
-		inputX, gt.N("y", negate, "x"),
+		passtest.InputX, gt.N("y", passtest.Negate, "x"),
 		gt.N("first", graph.Unsupported{Outputs: 1}, "x"), gt.N("second", graph.Unsupported{Outputs: 1}, "first"),
 	}
 	if err := Run(t.Context(), gt.Build(t, defs...), verified(outputs("y"))); err != nil {
@@ -75,9 +70,9 @@ func TestUnsupportedNodesMatterOnlyIfNeeded(t *testing.T) {
 }
 
 func TestCutInputs(t *testing.T) {
-	defs := []gt.Def{inputX, gt.N("h", negate, "x"), gt.N("d", graph.Input{Name: "d"}, "x"), gt.N("y", addition, "h", "d")}
+	defs := []gt.Def{passtest.InputX, gt.N("h", passtest.Negate, "x"), gt.N("d", graph.Input{Name: "d"}, "x"), gt.N("y", passtest.Addition, "h", "d")}
 	c := Config{Outputs: []string{"y"}, Inputs: []string{"h:0"}, Bound: map[string]*tensor.Tensor{"x": tensor.Scalar[float32](2)}}
-	g := rewritten(t, c, []passFunc{cutInputs, prune}, defs...)
+	g := rewritten(t, c, []passFunc{cutAtFeeds, withEnv(lower.Prune)}, defs...)
 	gt.Expect(t, g, "y = Add(h/fed, d)", "h = none", "d = Identity(x)", "x = Const()")
 	if input := g.Node("h/fed").Op.(graph.Input); input.Name != "h:0" || input.Desc.DType != tensor.Float32 {
 		t.Errorf("the cut is %+v, want a float32 input named as it was typed", input)
@@ -90,4 +85,20 @@ func TestCutInputs(t *testing.T) {
 	} {
 		gt.ExpectError(t, Run(t.Context(), gt.Build(t, defs...), c), words)
 	}
+}
+
+func TestBranchesOfSwitchNodesCountAsNesting(t *testing.T) {
+	const depth = 5
+	defs, value := []gt.Def{passtest.InputX}, "x"
+	for i := range depth {
+		predicate, gate := fmt.Sprint("p", i), fmt.Sprint("s", i)
+		defs, value = append(defs, gt.Input(predicate, tensor.Bool), gt.N(gate, graph.Switch{}, value, predicate)), gate+":1"
+	}
+	compile := func(nesting int) error {
+		return Run(t.Context(), gt.Build(t, defs...), Config{Outputs: []string{value}, Limits: Limits{Nesting: nesting}})
+	}
+	if err := compile(depth); err != nil {
+		t.Error(err)
+	}
+	gt.ExpectError(t, compile(depth-1), `"s4"`, "--max-nesting")
 }
