@@ -1,6 +1,6 @@
 //go:build unix
 
-package kernels
+package guard
 
 import (
 	"math/rand/v2"
@@ -11,9 +11,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// guarded copies values to memory that lies against an unreadable page, at one
+// Copy copies values to memory that lies against an unreadable page, at one
 // end or the other, so that a kernel which strays past it faults.
-func guarded[T any](t testing.TB, values []T) []T {
+func Copy[T any](t testing.TB, values []T) []T {
 	t.Helper()
 	if len(values) == 0 {
 		return nil

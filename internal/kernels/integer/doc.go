@@ -1,0 +1,38 @@
+// Package integer holds the kernels of 8-bit networks: convolutions and matrix products with exact 32-bit sums,
+// depthwise convolution, pooling and addition.
+//
+// A kernel adds up a block of sums that fits the first-level cache, and then finishes it into the result. So only the
+// sums have a routine for each instruction set; AVX-512 shares AVX2's for the rest. Every routine has a Go twin that
+// takes the same arguments and gives the same bits. The assembly is written by the program in ../asmgen/integer.
+package integer
+
+// Bytes are the elements of an int8 or a uint8 tensor.
+type Bytes struct {
+	Data   []byte
+	Signed bool
+}
+
+// signBit is what turns a byte of one signedness into the other, with the order kept.
+const signBit = 0x80
+
+// flip returns what makes the bytes unsigned, when they are XORed with it. Their values grow by as much.
+func flip(signed bool) int32 {
+	if signed {
+		return signBit
+	}
+	return 0
+}
+
+func (b Bytes) at(i int) int32 { return int32(b.Data[i]) ^ flip(b.Signed) - flip(b.Signed) }
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }
+
+func roundUp(a, multiple int) int { return ceilDiv(a, multiple) * multiple }
+
+// broadcast returns values[i], or the only value, or zero if there is none.
+func broadcast[T int32 | float32](values []T, i int) T {
+	if len(values) == 0 {
+		return 0
+	}
+	return values[min(i, len(values)-1)]
+}

@@ -1,0 +1,31 @@
+package integer
+
+// isa is an instruction set: how it wants its operands, and its routines.
+type isa struct {
+	name    string
+	lanes   int  // sums in a register
+	vectors int  // the most registers across a panel
+	signed  bool // it multiplies signed bytes by the weights, not unsigned ones
+	narrow  bool // it adds products in 16 bits, so steps come in runs that cannot overflow
+	sums    func(*tile)
+	routines
+}
+
+// routines are those that do not depend on how weights are packed.
+type routines struct {
+	toBytes, toFloats, addOuter func(*block)
+	depthwise, maximum          func(*window)
+	add                         func(*addition)
+}
+
+var portable = &isa{name: "go", lanes: 8, vectors: 2, sums: sumsGo, routines: routines{
+	toBytes: toBytesGo, toFloats: toFloatsGo, addOuter: addOuterGo, depthwise: depthwiseGo, maximum: maximumGo, add: addGo,
+}}
+
+// supported has the best last.
+var supported = supportedISAs()
+
+// active is the instruction set in use. Only tests change it.
+var active = supported[len(supported)-1]
+
+func (s *isa) panelColumns() int { return s.lanes * s.vectors }

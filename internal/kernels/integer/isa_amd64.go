@@ -1,0 +1,56 @@
+//go:build !purego
+
+package integer
+
+import "golang.org/x/sys/cpu"
+
+var (
+	x86Routines = routines{
+		toBytes: toBytesAVX2, toFloats: toFloatsAVX2, addOuter: addOuterAVX2, depthwise: depthwiseAVX2, maximum: maximumAVX2, add: addAVX2,
+	}
+	avx2   = &isa{name: "AVX2", lanes: 8, vectors: 2, narrow: true, sums: sumsAVX2, routines: x86Routines}
+	avx512 = &isa{name: "AVX512", lanes: 16, vectors: 2, narrow: true, sums: sumsAVX512, routines: x86Routines}
+	vnni   = &isa{name: "VNNI", lanes: 16, vectors: 4, sums: sumsVNNI, routines: x86Routines}
+)
+
+// supportedISAs honours GODEBUG=cpu.avx512vnni=off and the like, as x/sys/cpu does.
+func supportedISAs() []*isa {
+	x86 := &cpu.X86
+	switch {
+	case !x86.HasAVX2 || !x86.HasFMA:
+		return []*isa{portable}
+	case !x86.HasAVX512F || !x86.HasAVX512BW:
+		return []*isa{portable, avx2}
+	case !x86.HasAVX512VNNI:
+		return []*isa{portable, avx2, avx512}
+	default:
+		return []*isa{portable, avx2, avx512, vnni}
+	}
+}
+
+//go:noescape
+func sumsAVX2(*tile)
+
+//go:noescape
+func sumsAVX512(*tile)
+
+//go:noescape
+func sumsVNNI(*tile)
+
+//go:noescape
+func toBytesAVX2(*block)
+
+//go:noescape
+func toFloatsAVX2(*block)
+
+//go:noescape
+func addOuterAVX2(*block)
+
+//go:noescape
+func depthwiseAVX2(*window)
+
+//go:noescape
+func maximumAVX2(*window)
+
+//go:noescape
+func addAVX2(*addition)

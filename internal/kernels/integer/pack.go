@@ -1,0 +1,100 @@
+package integer
+
+import (
+	"encoding/binary"
+	"unsafe"
+
+	"github.com/gerun/gerun/internal/base/hugepage"
+)
+
+// matrix is signed weights, a row for each term of the sums.
+type matrix struct {
+	data                   []byte
+	stride, depth, columns int
+}
+
+// A step is read as words: for every eight columns, one of each of its rows.
+const wordColumns = 8
+
+type stepWords [][stepDepth]uint64
+
+// read loads a step from a column on. What lies outside the matrix is zero.
+func (m *matrix) read(words stepWords, step, column int) {
+	for i := range words {
+		words[i] = [stepDepth]uint64{}
+		at := column + i*wordColumns
+		for k := 0; k < min(stepDepth, m.depth-step*stepDepth) && at < m.columns; k++ {
+			row := m.data[(step*stepDepth+k)*m.stride+at:]
+			if at+wordColumns > m.columns {
+				var padded [wordColumns]byte
+				copy(padded[:], row[:m.columns-at])
+				row = padded[:]
+			}
+			words[i][k] = binary.LittleEndian.Uint64(row)
+		}
+	}
+}
+
+// write stores a step, with the weights of each column together.
+func (words stepWords) write(dst []byte) {
+	const bytes, pairs, halves = 0x00ff00ff00ff00ff, 0x0000ffff0000ffff, 0x00000000ffffffff
+	swap := func(a, b, mask uint64, shift int) (uint64, uint64) {
+		return a&mask | b&mask<<shift, a>>shift&mask | b&^mask
+	}
+	for i, w := range words {
+		even01, odd01 := swap(w[0], w[1], bytes, 8)
+		even23, odd23 := swap(w[2], w[3], bytes, 8)
+		columns04, columns26 := swap(even01, even23, pairs, 16)
+		columns15, columns37 := swap(odd01, odd23, pairs, 16)
+		columns01, columns45 := swap(columns04, columns15, halves, 32)
+		columns23, columns67 := swap(columns26, columns37, halves, 32)
+		out := dst[i*wordColumns*stepDepth:]
+		binary.LittleEndian.PutUint64(out, columns01)
+		binary.LittleEndian.PutUint64(out[8:], columns23)
+		if len(out) > 16 { // a panel may end in the middle of a word
+			binary.LittleEndian.PutUint64(out[16:], columns45)
+			binary.LittleEndian.PutUint64(out[24:], columns67)
+		}
+	}
+}
+
+// pack lays a matrix out in panels, which follow each other in memory. It looks harder for long runs if thorough.
+func (m *matrix) pack(set *isa, thorough bool) []panel {
+	panels := make([]panel, ceilDiv(m.columns, set.panelColumns()))
+	plans, size := make([][]piece, len(panels)), 0
+	var room [blockColumns / wordColumns][stepDepth]uint64
+	var planner runPlanner
+	for i := range panels {
+		p, column := &panels[i], i*set.panelColumns()
+		p.vectors, p.steps = min(ceilDiv(m.columns-column, set.lanes), set.vectors), ceilDiv(m.depth, stepDepth)
+		if set.narrow {
+			plans[i], p.runs = planner.plan(m, column, room[:p.vectors*set.lanes/wordColumns], thorough)
+			p.steps = len(plans[i])
+		}
+		size += p.steps * p.vectors * set.lanes * stepDepth
+	}
+	free := alignedBytes(size)
+	for i := range panels {
+		p := &panels[i]
+		stepSize, words := p.vectors*set.lanes*stepDepth, stepWords(room[:ceilDiv(p.vectors*set.lanes, wordColumns)])
+		p.weights, free = free[:p.steps*stepSize], free[p.steps*stepSize:]
+		for j := range p.steps {
+			step, part := j, whole
+			if set.narrow {
+				step, part = int(plans[i][j].step), plans[i][j].part
+			}
+			m.read(words, step, i*set.panelColumns())
+			words.keep(part)
+			words.write(p.weights[j*stepSize:][:stepSize])
+		}
+	}
+	return panels
+}
+
+// alignedBytes allocates zeros that start on a cache line, so that no vector straddles two.
+func alignedBytes(n int) []byte {
+	const cacheLine = 64
+	bytes := hugepage.Make[byte](n + cacheLine)
+	skip := int(-uintptr(unsafe.Pointer(&bytes[0])) % cacheLine)
+	return bytes[skip : skip+n : skip+n]
+}

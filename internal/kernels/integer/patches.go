@@ -1,0 +1,127 @@
+package integer
+
+import (
+	"encoding/binary"
+	"iter"
+
+	"github.com/gerun/gerun/internal/kernels"
+)
+
+// stretch is output pixels that lie in one line, and whose windows meet the padding in the same way.
+type stretch struct {
+	pixel, count int
+	image        int
+	z, y, x      int // where the first window starts in the input
+}
+
+// stretches divides a range of output pixels into stretches of at most longest.
+func stretches(s *kernels.ConvShape, first, end, longest int) iter.Seq[stretch] {
+	return func(yield func(stretch) bool) {
+		d, h, w := &s.Axes[0], &s.Axes[1], &s.Axes[2]
+		lastInside := w.Input - 1 - (w.Kernel-1)*w.Dilation
+		for pixel := first; pixel < end; {
+			line, column := pixel/w.Output, pixel%w.Output
+			next := stretch{image: line / h.Output / d.Output, z: line/h.Output%d.Output*d.Stride - d.Pad, y: line%h.Output*h.Stride - h.Pad}
+			for ; column < w.Output && pixel < end; column, pixel = column+next.count, pixel+next.count {
+				next.pixel, next.count, next.x = pixel, 1, column*w.Stride-w.Pad
+				if next.x >= 0 && next.x <= lastInside {
+					next.count = min((lastInside-next.x)/w.Stride+1, w.Output-column, end-pixel, longest)
+				}
+				if !yield(next) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// line returns the input line that a row of the kernel meets, or nil if that is padding.
+func (t *stretch) line(s *kernels.ConvShape, x []byte, kernelZ, kernelY int) []byte {
+	d, h, size := &s.Axes[0], &s.Axes[1], s.Axes[2].Input*s.In
+	z, y := t.z+kernelZ*d.Dilation, t.y+kernelY*h.Dilation
+	if z < 0 || z >= d.Input || y < 0 || y >= h.Input {
+		return nil
+	}
+	return x[((t.image*d.Input+z)*h.Input+y)*size:][:size]
+}
+
+func isPointwise(s *kernels.ConvShape) bool {
+	for _, a := range s.Axes {
+		if a.Kernel != 1 || a.Pad != 0 || a.Output != a.Input || a.Stride != 1 && a.Output > 1 {
+			return false
+		}
+	}
+	return true
+}
+
+// patches returns what one group's filter meets at some output pixels: a row for each, of whole steps and of the
+// signedness that the routines want. That is x itself if it can be.
+func (c *Conv) patches(w *workspace, first, rows, group int) (x []byte, stride int) {
+	depth, channels := c.depth(), c.In/len(c.Filter.groups)
+	pointwise, flips := isPointwise(&c.ConvShape), c.X.Signed != c.Filter.isa.signed
+	if pointwise && !flips && depth%stepDepth == 0 {
+		return c.X.Data[first*c.In+group*channels:][:(rows-1)*c.In+depth], c.In
+	}
+	stride = roundUp(depth, 8)
+	x = w.patches.sized(rows * stride)
+	if pointwise {
+		copyRuns(x, stride, c.X.Data[first*c.In+group*channels:], c.In, channels, rows)
+	} else {
+		padding := w.padding.sized(c.Axes[2].Kernel * channels)
+		fill(padding, byte(c.Zero))
+		for t := range stretches(&c.ConvShape, first, first+rows, rows) {
+			c.gather(x[(t.pixel-first)*stride:], stride, &t, group*channels, channels, padding)
+		}
+	}
+	for at := 0; flips && at < len(x); at += 8 {
+		binary.LittleEndian.PutUint64(x[at:], binary.LittleEndian.Uint64(x[at:])^highBits)
+	}
+	return x, stride
+}
+
+// gather copies some channels of a stretch's windows.
+func (c *Conv) gather(dst []byte, stride int, t *stretch, channel, channels int, padding []byte) {
+	w := &c.Axes[2]
+	for z := range c.Axes[0].Kernel {
+		for y := range c.Axes[1].Kernel {
+			line := t.line(&c.ConvShape, c.X.Data, z, y)
+			for tap, taps := 0, 0; tap < w.Kernel; tap += taps {
+				x := t.x + tap*w.Dilation
+				if taps = 1; line == nil {
+					taps = w.Kernel
+				}
+				if line == nil || x < 0 || x >= w.Input {
+					copyRuns(dst, stride, padding, 0, taps*channels, t.count)
+				} else {
+					if w.Dilation == 1 && channels == c.In {
+						taps = min(w.Kernel-tap, w.Input-x)
+					}
+					copyRuns(dst, stride, line[x*c.In+channel:], w.Stride*c.In, taps*channels, t.count)
+				}
+				dst = dst[taps*channels:]
+			}
+		}
+	}
+}
+
+// copyRuns copies count runs of bytes. A short one goes as two pieces that overlap, which saves a call.
+func copyRuns(dst []byte, dstStride int, src []byte, srcStride, length, count int) {
+	switch {
+	case length > 32 || length < 8:
+		for i := range count {
+			copy(dst[i*dstStride:][:length], src[i*srcStride:])
+		}
+	case length > 16:
+		for i := range count {
+			to, from := dst[i*dstStride:][:length], src[i*srcStride:][:length]
+			head, tail := [16]byte(from), [16]byte(from[length-16:])
+			*(*[16]byte)(to), *(*[16]byte)(to[length-16:]) = head, tail
+		}
+	default:
+		for i := range count {
+			to, from := dst[i*dstStride:][:length], src[i*srcStride:][:length]
+			head, tail := [8]byte(from), [8]byte(from[length-8:])
+			*(*[8]byte)(to), *(*[8]byte)(to[length-8:]) = head, tail
+		}
+	}
+}

@@ -1,0 +1,2 @@
+// Package guard catches kernels that stray outside their slices.
+package guard
