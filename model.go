@@ -68,7 +68,7 @@ func Load(file string, options ...LoadOption) (*Model, error) {
 	if err != nil {
 		return nil, inFile(file, err)
 	}
-	model, err := load(os.DirFS(folder), name, runenv.Files{Folder: folder}, options)
+	model, err := load(os.DirFS(folder), name, runenv.Files{Folder: folder, Opened: new(runenv.Opened)}, options)
 	return model, inFile(file, err)
 }
 

@@ -42,7 +42,8 @@ func (r *NPYReader) ReadRows(n int) (*Tensor, error) {
 	if len(part.shape) == 0 || n < 1 {
 		return nil, fmt.Errorf("cannot read %d rows of an array of shape %s", n, part.shape)
 	}
-	if n = min(n, part.shape[0]-r.done); n == 0 {
+	n = min(n, part.shape[0]-r.done)
+	if n == 0 {
 		return nil, io.EOF
 	}
 	part.shape = append(Shape{n}, part.shape[1:]...)

@@ -69,7 +69,7 @@ func (f *benchFlags) run(ctx context.Context, in invocation) error {
 	if err := f.report.start(f); err != nil {
 		return err
 	}
-	o, err := f.open(ctx, in.args[0], in.console)
+	o, err := f.open(ctx, in)
 	if err != nil {
 		return err
 	}
@@ -79,6 +79,9 @@ func (f *benchFlags) run(ctx context.Context, in invocation) error {
 	}
 	record, err := f.measure(ctx, o, before)
 	if err != nil {
+		return err
+	}
+	if err := in.filesWith(o.model).check(); err != nil {
 		return err
 	}
 	if err := f.report.write(ctx, in.args[0], o, record); err != nil {

@@ -35,7 +35,8 @@ func (f *inputFlags) register(flags *pflag.FlagSet) {
 		return err
 	})
 	flags.Func("std", "then divide by these `VALUES`: one, or one for each channel", func(flag string) (err error) {
-		if f.pictures.Deviation, err = parseNumbers(flag); slices.Contains(f.pictures.Deviation, 0) {
+		f.pictures.Deviation, err = parseNumbers(flag)
+		if slices.Contains(f.pictures.Deviation, 0) {
 			return errors.New("cannot divide by zero")
 		}
 		return err

@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/gerun/gerun/internal/base/quote"
 )
@@ -80,6 +81,7 @@ type invocation struct {
 	args []string
 	// given reports whether the command line has a flag.
 	given func(flag string) bool
+	flags *pflag.FlagSet
 	stop  *stopper
 }
 
@@ -91,7 +93,11 @@ func define(command *cobra.Command, c console, work func(context.Context, invoca
 			return usagef("--timeout cannot be negative")
 		}
 		return supervise(command.Context(), *timeout, c, func(ctx context.Context, stop *stopper) error {
-			return work(ctx, invocation{c, args, command.Flags().Changed, stop})
+			in := invocation{c, args, command.Flags().Changed, command.Flags(), stop}
+			if err := in.files().check(); err != nil {
+				return err
+			}
+			return work(ctx, in)
 		})
 	}
 	return command

@@ -2,7 +2,6 @@ package main
 
 import (
 	"io"
-	"path/filepath"
 
 	"github.com/gerun/gerun/internal/base/atomicfile"
 )
@@ -33,21 +32,6 @@ func (o *outputFile) fill(write func(io.Writer) error) error {
 func (o *outputFile) discard() {
 	if o.file != nil {
 		o.file.Discard()
+		o.file = nil
 	}
-}
-
-// distinctFiles refuses a command in which one file would be written over another that it names.
-func distinctFiles(paths ...string) error {
-	seen := map[string]bool{}
-	for _, path := range paths {
-		absolute, err := filepath.Abs(path)
-		if path == "" || err != nil {
-			continue
-		}
-		if seen[absolute] {
-			return usagef("two flags name the file %s", path)
-		}
-		seen[absolute] = true
-	}
-	return nil
 }

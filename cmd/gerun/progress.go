@@ -42,7 +42,8 @@ func (p *progress) add(count int) {
 	if p == nil {
 		return
 	}
-	if p.done += count; time.Now().After(p.showAt) {
+	p.done += count
+	if time.Now().After(p.showAt) {
 		p.shown = p.bar.Set(p.done) == nil // a terminal that fails is no reason to stop the run
 	}
 }

@@ -26,10 +26,8 @@ func (f *reportFlags) register(flags *pflag.FlagSet) {
 
 // start opens the files, and asks the benchmark for what they need. The caller defers discard.
 func (f *reportFlags) start(b *benchFlags) error {
-	if err := distinctFiles(f.page.path, f.trace.path, b.baseline); err != nil {
-		return err
-	}
-	if f.profileAsked = b.options.Profile; f.page.path != "" {
+	f.profileAsked = b.options.Profile
+	if f.page.path != "" {
 		b.options.Profile = true
 		b.extra = append(b.extra, gerun.ObservePasses(f.log.Observe))
 	}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/gerun/gerun"
 	"github.com/gerun/gerun/internal/cli/feed"
+	"github.com/gerun/gerun/internal/cli/journal"
 	"github.com/gerun/gerun/internal/cli/result"
 )
 
@@ -46,12 +46,13 @@ func runCommand(c console) *cobra.Command {
 	f.watch.register(flags)
 	flags.StringVar(&f.steps, "steps", "", "run `N` steps, or \"all\": until the model's iterator ends")
 	flags.BoolVar(&f.last, "last", false, "keep only the last step's outputs")
+	rememberTexts(flags)
 	return define(command, c, f.run)
 }
 
 // check refuses flags that do not go together.
 func (f *runFlags) check(set func(flag string) bool) error {
-	for _, pair := range [][2]string{{"last", "steps"}, {"id", "rows"}, {"on-error", "rows"}} {
+	for _, pair := range [][2]string{{"last", "steps"}, {"id", "rows"}, {"on-error", "rows"}, {"resume", "save"}} {
 		if set(pair[0]) && !set(pair[1]) {
 			return usagef("--%s needs --%s", pair[0], pair[1])
 		}
@@ -64,12 +65,12 @@ func (f *runFlags) check(set func(flag string) bool) error {
 		return usagef("--batch must be at least 1")
 	case f.inBatches && set("steps"):
 		return usagef("--steps does not go with --batch or --rows, which run a step for each batch")
+	case !f.inBatches && f.batch.resume:
+		return usagef("--resume needs --batch or --rows")
 	case !f.inBatches && set("batch-axis"):
 		return usagef("--batch-axis needs --batch or --rows")
 	}
-	// --expect is read first, so a run may save over it.
-	return cmp.Or(f.output.check(set),
-		distinctFiles(f.output.save, f.output.saveVariables, f.watch.trace.path, f.watch.saveNodes.path, f.watch.compareNodes))
+	return f.output.check(set)
 }
 
 const allSteps = math.MaxInt
@@ -95,6 +96,9 @@ type job struct {
 	outputs *outputs
 	// options are for every step.
 	options []gerun.RunOption
+	// done counts the batches, which the journal keeps if the run can be resumed.
+	done    journal.Progress
+	journal *journal.Journal
 }
 
 func (f *runFlags) run(ctx context.Context, in invocation) error {
@@ -114,7 +118,8 @@ func (f *runFlags) run(ctx context.Context, in invocation) error {
 }
 
 func (f *runFlags) runModel(ctx context.Context, j *job, count int) (err error) {
-	if j.opened, err = f.open(ctx, j.args[0], j.console); err != nil {
+	j.opened, err = f.open(ctx, j.invocation)
+	if err != nil {
 		return err
 	}
 	defer j.program.Close()
@@ -126,10 +131,15 @@ func (f *runFlags) runModel(ctx context.Context, j *job, count int) (err error) 
 			return err
 		}
 	}
-	if j.outputs, err = f.output.open(forgiving{j.stdout, j.stop}, f.batch, f.limits); err != nil {
+	j.outputs, err = f.output.open(quietAfterSignal{j.stdout, j.stop}, f.batch, f.limits)
+	if err != nil {
 		return err
 	}
 	defer j.outputs.discard()
+	if err := f.openJournal(j); err != nil {
+		return err
+	}
+	defer f.closeJournal(j)
 
 	j.stop.saving.Store(f.watch.saves())
 	if f.inBatches {
@@ -137,8 +147,13 @@ func (f *runFlags) runModel(ctx context.Context, j *job, count int) (err error) 
 	} else {
 		err = f.runSteps(ctx, j, count)
 	}
+	// Only now is it known which data files the model reads.
+	if overwrite := j.filesWith(j.model).check(); overwrite != nil {
+		f.watch.discard()
+		return overwrite
+	}
 	if err == nil {
-		err = j.outputs.commit(ctx, j.session)
+		err = f.saveResults(ctx, j)
 	}
 	if err != nil || j.stop.asked() {
 		return err
@@ -158,7 +173,7 @@ func (f *runFlags) runSteps(ctx context.Context, j *job, count int) error {
 		return j.outputs.Add(result.Step(result.Once, results))
 	}
 	j.stop.stepping.Store(true)
-	bar := j.progress(count, "steps", j.outputs.printing && !f.last)
+	bar := j.progress(count, "steps", j.outputs.printing() && !f.last)
 	defer bar.clear()
 	var last *result.Part
 	for step := 0; step < count && !j.stop.asked(); step++ {

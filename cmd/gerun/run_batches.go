@@ -25,6 +25,7 @@ type batchFlags struct {
 	axes          rows.Axes
 	rows, id      string
 	needsID, skip bool
+	resume        bool
 }
 
 func (f *batchFlags) register(flags *pflag.FlagSet) {
@@ -33,8 +34,10 @@ func (f *batchFlags) register(flags *pflag.FlagSet) {
 	flags.Func("batch-axis", "where an input or output has its rows: `NAME=AXIS`, or NAME=whole (default: 0); repeat for more", f.setAxis)
 	flags.StringVar(&f.rows, "rows", "", "read rows from a `FILE` of JSON Lines, or - for standard input, and print a line for each")
 	flags.StringVar(&f.id, "id", "id", "the `FIELD` of each row to pass through to its result")
+	flags.BoolVar(&f.resume, "resume", false, "go on after the last batch of a run with --save that was stopped or killed")
 	flags.Func("on-error", "at a bad row, `stop|skip` (default: stop)", func(flag string) error {
-		if f.skip = flag == "skip"; !f.skip && flag != "stop" {
+		f.skip = flag == "skip"
+		if !f.skip && flag != "stop" {
 			return errors.New("write stop or skip")
 		}
 		return nil
@@ -64,80 +67,112 @@ func (f *batchFlags) run(ctx context.Context, j *job, limits limit.Limits) (err 
 			return usagef("--batch-axis: %q is neither an input nor an output", name)
 		}
 	}
-	b := &feed.Batcher{Session: j.session, Options: j.options, Inputs: plan.Inputs, Whole: gerun.Feeds{}, Size: f.size, Axes: f.axes}
+	b := &feed.Batcher{Inputs: plan.Inputs, Whole: gerun.Feeds{}, Size: f.size, Axes: f.axes, Start: j.done.Position}
 	if f.rows != "" {
-		return f.runLines(ctx, j, b, limits)
+		return f.runRecords(ctx, j, b, limits)
 	}
 	arrays, err := b.Arrays(j.sources)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, arrays.Close()) }()
-	return f.runBatches(ctx, j, b, arrays.All, j.progress(arrays.Rows, "rows", j.outputs.printing))
+	return f.deliver(ctx, j, b.Run(ctx, j.mapper(b.Whole), arrays.All), arrays.Rows)
 }
 
-func (f *batchFlags) runLines(ctx context.Context, j *job, b *feed.Batcher, limits limit.Limits) (err error) {
-	if b.Whole, err = readAll(j.sources); err != nil {
+// mapper is what runs the batches, with the inputs that are the same for all.
+func (j *job) mapper(whole gerun.Feeds) feed.Mapper {
+	return func(ctx context.Context, batches iter.Seq2[gerun.Feeds, error]) iter.Seq2[gerun.Results, error] {
+		return j.session.Map(ctx, whole, batches, j.options...)
+	}
+}
+
+// rowsName is what messages call the source of the rows.
+func (f *batchFlags) rowsName() string {
+	if f.rows == "-" {
+		return "standard input"
+	}
+	return f.rows
+}
+
+func (f *batchFlags) runRecords(ctx context.Context, j *job, b *feed.Batcher, limits limit.Limits) (err error) {
+	b.Whole, err = readAll(j.sources)
+	if err != nil {
 		return err
 	}
-	lines := feed.Lines{
-		Reader: j.stdin, Inputs: feed.Unfed(b.Inputs, j.sources), ID: f.id, NeedsID: f.needsID, Limits: limits,
-	}
-	name := "standard input"
+	reader := j.stdin
 	if f.rows != "-" {
 		file, err := os.Open(f.rows)
 		if err != nil {
 			return err
 		}
 		defer file.Close()
-		name, lines.Reader = f.rows, file
+		reader = file
 	}
-	if file, ok := lines.Reader.(*os.File); ok {
+	source := feed.JSONLines(reader)
+	if file, ok := reader.(*os.File); ok {
 		info, err := file.Stat()
-		lines.Live = err != nil || !info.Mode().IsRegular()
+		source.Live = err != nil || !info.Mode().IsRegular()
 	}
-	batches, err := b.Lines(j.stop.gently, lines)
+	schema := feed.Schema{Inputs: feed.Unfed(b.Inputs, j.sources), ID: f.id, NeedsID: f.needsID, Limits: limits}
+	batches, err := b.Records(j.stop.nextSteps, source, schema)
 	if err != nil {
 		return err
 	}
-	bar, skipped := j.progress(allSteps, "rows", j.outputs.printing), 0
-	if f.skip {
-		b.Skip = func(bad *feed.RowError) {
-			bar.clear()
-			j.say("%s: skipped %v", name, bad)
-			skipped++
-		}
+	if err := f.deliver(ctx, j, b.Run(ctx, j.mapper(b.Whole), batches), allSteps); err != nil {
+		return err
 	}
-	err = f.runBatches(ctx, j, b, batches, bar)
-	if _, ok := errors.AsType[*feed.RowError](err); ok {
-		return fmt.Errorf("%s: %w (--on-error skip would go on)", name, err)
+	if j.done.Skipped > 0 && j.done.Rows == 0 && !j.stop.asked() {
+		return fmt.Errorf("%s: every row is bad, so there are no results", f.rowsName())
 	}
-	if skipped > 0 {
-		j.say("rows skipped: %d", skipped)
+	if j.done.Skipped > 0 {
+		j.say("rows skipped: %d", j.done.Skipped)
 	}
-	return err
+	return nil
 }
 
-var errAskedToStop = errors.New("asked to stop")
-
-func (f *batchFlags) runBatches(ctx context.Context, j *job, b *feed.Batcher, batches iter.Seq2[*feed.Batch, error], bar *progress) error {
+// deliver hands each batch's results to the outputs, until they end or a signal comes. The number of rows may be allSteps.
+func (f *batchFlags) deliver(ctx context.Context, j *job, outcomes iter.Seq2[feed.Outcome, error], rowCount int) error {
+	bar := j.progress(rowCount, "rows", j.outputs.printing())
 	defer bar.clear()
+	bar.add(j.done.Rows)
 	j.stop.stepping.Store(true)
-	step, done := 0, 0
-	err := b.Run(ctx, batches, func(batch *feed.Batch, fed int, results gerun.Results) error {
-		part := result.Step(step, results)
-		if err := part.SetRows(batch, done, fed, f.axes); err != nil {
+	for outcome, err := range outcomes {
+		_, badRow := errors.AsType[*feed.RowError](err)
+		switch {
+		case badRow && f.skip:
+			bar.clear()
+			j.say("%s: skipped %v", f.rowsName(), err)
+			j.done.Skipped++
+		case badRow:
+			return fmt.Errorf("%s: %w (--on-error skip would go on)", f.rowsName(), err)
+		case err != nil:
 			return err
+		default:
+			if err := j.addBatch(outcome, f.axes); err != nil {
+				return err
+			}
+			bar.add(outcome.Rows)
 		}
-		step, done = step+1, done+batch.Rows
-		bar.add(batch.Rows)
-		if err := j.outputs.Add(part); err != nil || !j.stop.asked() {
-			return err
+		if j.stop.asked() {
+			break
 		}
-		return errAskedToStop
-	})
-	if errors.Is(err, errAskedToStop) {
+	}
+	return ctx.Err()
+}
+
+func (j *job) addBatch(outcome feed.Outcome, axes rows.Axes) error {
+	part := result.Step(j.done.Batches, outcome.Results)
+	if err := part.SetRows(outcome.Batch, j.done.Rows, axes); err != nil {
+		return err
+	}
+	if err := j.outputs.Add(part); err != nil {
+		return err
+	}
+	j.done.Batches++
+	j.done.Rows += outcome.Rows
+	j.done.Position = outcome.End
+	if j.journal == nil {
 		return nil
 	}
-	return err
+	return j.journal.Add(part, j.done)
 }

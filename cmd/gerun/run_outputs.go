@@ -71,8 +71,11 @@ func (f *outputFlags) check(set func(flag string) bool) error {
 
 // outputs is everywhere that a run's results go. Its files are opened before the work, so that a bad path costs none.
 type outputs struct {
-	sinks    []result.Sink
-	printing bool
+	// kept are the sinks that need every row, also those of a run that this one resumes. The printer may be nil.
+	kept    result.Sinks
+	printer result.Sink
+	// complete says that all results are saved.
+	complete bool
 
 	saved, variables *atomicfile.File
 	arrays           *result.Arrays
@@ -100,17 +103,17 @@ func (f *outputFlags) open(stdout io.Writer, batch batchFlags, limits limit.Limi
 		if o.expected, err = result.Expect(arrays, f.tolerance); err != nil {
 			return nil, inFile(f.expect, err)
 		}
-		o.sinks = append(o.sinks, o.expected)
+		o.kept = append(o.kept, o.expected)
 	}
 	if err := f.create(o, top, batch.id); err != nil {
 		o.discard()
 		return nil, err
 	}
-	o.printing = f.save == "" || f.json || top.K > 0 && o.arrays != nil
-	if o.printing && (f.json || batch.rows != "") {
-		o.sinks = append(o.sinks, result.JSON{Writer: stdout, Top: top, ID: batch.id})
-	} else if o.printing {
-		o.sinks = append(o.sinks, result.Text{Writer: stdout, Top: top})
+	printing := f.save == "" || f.json || top.K > 0 && o.arrays != nil
+	if printing && (f.json || batch.rows != "") {
+		o.printer = result.JSON{Writer: stdout, Top: top, ID: batch.id}
+	} else if printing {
+		o.printer = result.Text{Writer: stdout, Top: top}
 	}
 	return o, nil
 }
@@ -134,21 +137,27 @@ func (f *outputFlags) create(o *outputs, top result.Top, id string) (err error) 
 		o.arrays = result.NewNPY(o.saved, f.save)
 	default:
 		buffered := bufio.NewWriter(o.saved)
-		o.sinks, o.finish = append(o.sinks, result.JSON{Writer: buffered, Top: top, ID: id}), buffered.Flush
+		o.kept, o.finish = append(o.kept, result.JSON{Writer: buffered, Top: top, ID: id}), buffered.Flush
 		return nil
 	}
-	o.sinks, o.finish = append(o.sinks, o.arrays), o.arrays.Finish
+	o.kept, o.finish = append(o.kept, o.arrays), o.arrays.Finish
 	return nil
 }
 
 // Add implements result.Sink.
 func (o *outputs) Add(part result.Part) error {
-	for _, sink := range o.sinks {
-		if err := sink.Add(part); err != nil {
-			return err
-		}
+	if err := o.kept.Add(part); err != nil || !o.printing() {
+		return err
 	}
-	return nil
+	return o.printer.Add(part)
+}
+
+func (o *outputs) printing() bool { return o.printer != nil }
+
+// dropSaved leaves the file of --save as it is.
+func (o *outputs) dropSaved() {
+	o.saved.Discard()
+	o.saved = nil
 }
 
 // commit puts the files in their places, once both are complete, unless the run has been cancelled by then.

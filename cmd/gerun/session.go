@@ -29,6 +29,7 @@ func (f *sessionFlags) register(flags *pflag.FlagSet) {
 
 // opened is a model ready for its first step.
 type opened struct {
+	model   *gerun.Model
 	program *gerun.Program
 	session *gerun.Session
 	feeds   gerun.Feeds
@@ -39,7 +40,8 @@ type opened struct {
 }
 
 // open loads and compiles the model. The caller closes the program.
-func (f *sessionFlags) open(ctx context.Context, file string, c console) (*opened, error) {
+func (f *sessionFlags) open(ctx context.Context, in invocation) (*opened, error) {
+	file, c := in.args[0], in.console
 	options, err := f.options()
 	if err != nil {
 		return nil, err
@@ -73,6 +75,9 @@ func (f *sessionFlags) open(ctx context.Context, file string, c console) (*opene
 	}
 	compiling := time.Since(began)
 	feeds, err := f.read(inputs, program)
+	if err == nil {
+		err = in.filesWith(model).check()
+	}
 	if err != nil {
 		program.Close()
 		return nil, err
@@ -82,5 +87,5 @@ func (f *sessionFlags) open(ctx context.Context, file string, c console) (*opene
 		program.Close()
 		return nil, inFile(f.variables, err)
 	}
-	return &opened{program: program, session: session, feeds: feeds, sources: inputs.sources, variables: variables, loading: loading, compiling: compiling}, nil
+	return &opened{model: model, program: program, session: session, feeds: feeds, sources: inputs.sources, variables: variables, loading: loading, compiling: compiling}, nil
 }

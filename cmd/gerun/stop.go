@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	// Signals that come within oneSignal of each other count once: timeout(1) sends each to the process and to its group.
-	oneSignal = 100 * time.Millisecond
+	// Signals that come within sameSignalWindow of each other count once: timeout(1) sends each to the process and to its group.
+	sameSignalWindow = 100 * time.Millisecond
 	// Cancelled work is left behind after shortGrace, since loading and a blocked read or write heed no context.
 	// It has longGrace if it saves what it has seen.
 	shortGrace = 250 * time.Millisecond
@@ -35,8 +35,8 @@ func (i interruption) Error() string {
 
 // stopper ends a command at a signal or at its timeout.
 type stopper struct {
-	// gently ends when no further step should start, and atOnce when the one under way should be cancelled too.
-	gently, atOnce context.Context
+	// nextSteps ends when no further step should start, and thisStep when the one under way should be cancelled too.
+	nextSteps, thisStep context.Context
 	// stepping makes the first signal a request, which the run looks for between its steps.
 	stepping atomic.Bool
 	// saving says that the work has files to complete even if it is cancelled.
@@ -45,11 +45,11 @@ type stopper struct {
 
 // supervise returns when the work does, or soon after a signal or the timeout has cancelled it.
 func supervise(ctx context.Context, timeout time.Duration, c console, work func(context.Context, *stopper) error) error {
-	atOnce, cancel := context.WithCancelCause(ctx)
+	thisStep, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	gently, ask := context.WithCancelCause(atOnce)
+	nextSteps, ask := context.WithCancelCause(thisStep)
 	defer ask(nil)
-	s := &stopper{gently: gently, atOnce: atOnce}
+	s := &stopper{nextSteps: nextSteps, thisStep: thisStep}
 
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
@@ -61,11 +61,11 @@ func supervise(ctx context.Context, timeout time.Duration, c console, work func(
 		defer time.AfterFunc(timeout, func() { cancel(fmt.Errorf("gave up after %s, as --timeout says", timeout)) }).Stop()
 	}
 	done := make(chan error, 1)
-	go func() { done <- work(atOnce, s) }()
+	go func() { done <- work(thisStep, s) }()
 
 	var signalled time.Time
 	var graceOver <-chan time.Time
-	for cancelled := atOnce.Done(); ; {
+	for cancelled := thisStep.Done(); ; {
 		select {
 		case err := <-done:
 			return s.explain(err)
@@ -73,16 +73,16 @@ func supervise(ctx context.Context, timeout time.Duration, c console, work func(
 			cancelled, graceOver = nil, time.After(s.grace())
 		case <-graceOver:
 			atomicfile.DiscardAll()
-			return context.Cause(atOnce)
+			return context.Cause(thisStep)
 		case received := <-signals:
-			if time.Since(signalled) < oneSignal {
+			if time.Since(signalled) < sameSignalWindow {
 				continue
 			}
 			signalled = time.Now()
 			switch cause := (interruption{received.(syscall.Signal)}); {
-			case atOnce.Err() != nil:
+			case thisStep.Err() != nil:
 				graceOver = time.After(0)
-			case s.stepping.Load() && gently.Err() == nil:
+			case s.stepping.Load() && nextSteps.Err() == nil:
 				ask(cause)
 				c.say("finishing this step; Ctrl-C again cancels it and saves nothing")
 			default:
@@ -100,35 +100,35 @@ func (s *stopper) grace() time.Duration {
 }
 
 // asked reports whether a signal has come.
-func (s *stopper) asked() bool { return errors.As(context.Cause(s.gently), new(interruption)) }
+func (s *stopper) asked() bool { return errors.As(context.Cause(s.nextSteps), new(interruption)) }
 
 // explain returns the work's error, with the reason for a cancellation in its place.
 func (s *stopper) explain(err error) error {
 	switch {
-	case errors.Is(err, context.Canceled) && s.atOnce.Err() != nil:
-		return context.Cause(s.atOnce)
+	case errors.Is(err, context.Canceled) && s.thisStep.Err() != nil:
+		return context.Cause(s.thisStep)
 	case err == nil && s.asked():
-		return context.Cause(s.gently)
+		return context.Cause(s.nextSteps)
 	default:
 		return err
 	}
 }
 
-// forgiving drops what cannot be printed once a signal has come. Ctrl-C also kills
+// quietAfterSignal drops what cannot be printed once a signal has come. Ctrl-C also kills
 // the reader of a pipe, and that must not keep a run from saving its files.
-type forgiving struct {
+type quietAfterSignal struct {
 	w    io.Writer
 	stop *stopper
 }
 
-func (f forgiving) Write(p []byte) (int, error) {
+func (f quietAfterSignal) Write(p []byte) (int, error) {
 	n, err := f.w.Write(p)
 	if err == nil {
 		return n, nil
 	}
 	select {
-	case <-f.stop.gently.Done():
-	case <-time.After(oneSignal): // the reader may have had its signal first
+	case <-f.stop.nextSteps.Done():
+	case <-time.After(sameSignalWindow): // the reader may have had its signal first
 	}
 	if f.stop.asked() {
 		return len(p), nil

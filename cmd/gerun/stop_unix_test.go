@@ -111,7 +111,7 @@ func TestCtrlCSavesTheRowsSoFar(t *testing.T) {
 	fmt.Fprintln(p.stdin, "[1,2]")
 	p.awaitLine(p.stdout)
 	p.send(syscall.SIGINT)
-	p.expect(130, "interrupted", "saved.npz")
+	p.expect(130, "saved.npz is partial: it has only the first 1 rows", "saved.npz")
 	p.expectSaved("y")
 }
 
@@ -139,7 +139,7 @@ func TestASecondCtrlCSavesNothing(t *testing.T) {
 	p.must(err)
 	p.send(syscall.SIGINT)
 	p.awaitLine(p.stderr)
-	time.Sleep(2 * oneSignal)
+	time.Sleep(2 * sameSignalWindow)
 	p.send(syscall.SIGINT)
 	p.expect(130, "interrupted")
 }
@@ -150,7 +150,7 @@ func TestACancelledRunSavesItsNodes(t *testing.T) {
 	p.awaitLine(p.stdout)
 	p.send(syscall.SIGINT)
 	p.awaitLine(p.stderr)
-	time.Sleep(2 * oneSignal)
+	time.Sleep(2 * sameSignalWindow)
 	_ = p.Process.Signal(syscall.SIGINT) // it has ended, if the first came before the endless row
 	p.expect(130, "", "nodes.npz")
 }

@@ -2,7 +2,6 @@
 package atomicfile
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,12 +14,14 @@ import (
 type File struct {
 	temporary   *os.File
 	destination string
+	unlock      func()
 }
 
 // unfinished holds each *File until it is committed or discarded.
 var unfinished sync.Map
 
 // Create starts a file. Whatever is at path stays as it is until Commit.
+// It also clears the folder of files that killed processes had started.
 func Create(path string) (*File, error) {
 	destination, mode := path, fs.FileMode(0o666)
 	if info, err := os.Stat(path); err == nil {
@@ -32,12 +33,12 @@ func Create(path string) (*File, error) {
 			return nil, err
 		}
 	}
-	temporary := filepath.Join(filepath.Dir(destination), "."+rand.Text()+".partial")
-	f, err := os.OpenFile(temporary, os.O_RDWR|os.O_CREATE|os.O_EXCL, mode)
+	removeStale(filepath.Dir(destination))
+	f, unlock, err := createTemporary(filepath.Dir(destination), mode)
 	if err != nil {
 		return nil, cannotSave(path, err)
 	}
-	file := &File{f, destination}
+	file := &File{f, destination, unlock}
 	unfinished.Store(file, nil)
 	return file, nil
 }
@@ -49,6 +50,9 @@ func (f *File) Write(p []byte) (int, error) {
 
 // ReadAt reads back what was written.
 func (f *File) ReadAt(p []byte, offset int64) (int, error) { return f.temporary.ReadAt(p, offset) }
+
+// Rename gives the destination another name in its folder.
+func (f *File) Rename(name string) { f.destination = filepath.Join(filepath.Dir(f.destination), name) }
 
 // Commit puts the file in its place.
 func (f *File) Commit() error {
@@ -75,6 +79,7 @@ func cannotSave(path string, err error) error {
 func (f *File) Discard() {
 	_ = f.temporary.Close()
 	_ = os.Remove(f.temporary.Name())
+	f.unlock()
 	unfinished.Delete(f)
 }
 

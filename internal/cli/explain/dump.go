@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 
@@ -36,6 +37,20 @@ func (d *Dump) Observe(pass string, g *graph.Graph, _ time.Duration) error {
 
 // WritePlan writes each stream's tasks.
 func (d *Dump) WritePlan(plan *streams.Plan) error { return d.write("plan.txt", plan.String()) }
+
+var dumpedName = regexp.MustCompile(`^(\d\d+-\w+\.(txt|dot)|plan\.txt)$`)
+
+// DumpedFiles returns the files in a directory that a dump to it may write over.
+func DumpedFiles(dir string) []string {
+	entries, _ := os.ReadDir(dir) // one that is yet to be made has none
+	var files []string
+	for _, entry := range entries {
+		if dumpedName.MatchString(entry.Name()) {
+			files = append(files, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return files
+}
 
 func (d *Dump) write(name, content string) error {
 	if err := os.MkdirAll(d.Dir, 0o777); err != nil {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 
 	"github.com/gerun/gerun"
 	"github.com/gerun/gerun/graph"
@@ -39,14 +40,16 @@ type column struct {
 type Arrays struct {
 	// Rows is the number of rows in each array.
 	Rows    int
-	size    int
+	batcher *Batcher
 	columns []column
+	// reading keeps Close from a file that another goroutine is reading ahead in.
+	reading sync.Mutex
 	files   []io.Closer
 }
 
 // Arrays opens the sources that have rows, and adds the others to b.Whole.
 func (b *Batcher) Arrays(sources []*Source) (*Arrays, error) {
-	a := &Arrays{size: b.Size}
+	a := &Arrays{batcher: b}
 	for _, s := range sources {
 		if err := a.add(b, s); err != nil {
 			return nil, errors.Join(err, a.Close())
@@ -67,9 +70,10 @@ func (a *Arrays) add(b *Batcher, s *Source) error {
 		b.Whole[s.Name], err = s.Read()
 		return err
 	}
-	c := column{Source: s, want: rowsFree(s.Desc, axis)}
-	if c.rowReader, err = a.open(c, axis); err != nil {
-		return s.blame(err)
+	c := column{Source: s, want: withAnyRows(s.Desc, axis)}
+	c.rowReader, err = a.open(c, axis)
+	if err != nil {
+		return s.describe(err)
 	}
 	shape := c.Shape()
 	switch {
@@ -77,7 +81,7 @@ func (a *Arrays) add(b *Batcher, s *Source) error {
 		b.Whole[s.Name], err = s.Read()
 		return err
 	case axis >= len(shape):
-		return s.blame(fmt.Errorf("its shape is %s, which has no axis %d", shape, axis))
+		return s.describe(fmt.Errorf("its shape is %s, which has no axis %d", shape, axis))
 	case len(a.columns) > 0 && shape[axis] != a.Rows:
 		return fmt.Errorf("input %q has %d rows, but %q has %d; for one that is not to be cut, add --batch-axis NAME=whole",
 			a.columns[0].Name, a.Rows, s.Name, shape[axis])
@@ -98,29 +102,42 @@ func (a *Arrays) open(c column, axis int) (rowReader, error) {
 	return r, err
 }
 
-// All yields the batches, and ends after an error.
+// All yields the batches after the batcher's Start, and ends after an error.
 func (a *Arrays) All(yield func(*Batch, error) bool) {
-	for done := 0; done < a.Rows; done += min(a.size, a.Rows) {
-		batch := &Batch{Feeds: gerun.Feeds{}, Rows: min(a.size, a.Rows-done)}
-		for _, c := range a.columns {
-			t, err := c.ReadRows(batch.Rows)
-			if err == nil {
-				t, err = Fit(t, c.want)
-			}
-			if err != nil {
-				yield(nil, c.blame(err))
-				return
-			}
-			batch.Feeds[c.Name] = t
+	for done := 0; done < a.Rows; {
+		batch, err := a.read(done, min(a.batcher.Size, a.Rows-done))
+		if err != nil {
+			yield(nil, err)
+			return
 		}
-		if !yield(batch, nil) {
+		done = batch.End
+		if done > a.batcher.Start && !yield(batch, nil) {
 			return
 		}
 	}
 }
 
+func (a *Arrays) read(first, count int) (*Batch, error) {
+	a.reading.Lock()
+	defer a.reading.Unlock()
+	batch := &Batch{Feeds: gerun.Feeds{}, Rows: count, End: first + count}
+	for _, c := range a.columns {
+		t, err := c.ReadRows(count)
+		if err == nil {
+			t, err = Fit(t, c.want)
+		}
+		if err != nil {
+			return nil, c.describe(err)
+		}
+		batch.Feeds[c.Name] = t
+	}
+	return batch, a.batcher.pad(batch)
+}
+
 // Close closes the files. Its error tells of an archive whose checksum was wrong.
 func (a *Arrays) Close() error {
+	a.reading.Lock()
+	defer a.reading.Unlock()
 	var err error
 	for _, file := range a.files {
 		err = errors.Join(err, file.Close())

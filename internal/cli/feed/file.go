@@ -34,7 +34,8 @@ func readFile(file string, limits limit.Limits) ([]byte, error) {
 		return nil, err
 	}
 	content := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
-	if size, err = content.ReadFrom(io.LimitReader(f, min(limits.TensorBytes, math.MaxInt64-1)+1)); err != nil {
+	size, err = content.ReadFrom(io.LimitReader(f, min(limits.TensorBytes, math.MaxInt64-1)+1))
+	if err != nil {
 		return nil, withoutPath(err)
 	}
 	return content.Bytes(), limits.CheckTotal(size, what)

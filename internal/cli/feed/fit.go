@@ -33,7 +33,7 @@ func shapeAdvice(t *tensor.Tensor, want graph.Desc) string {
 	if want.Rank() == batch.Rank() && want.As(t.DType()).Admits(batch) {
 		return "; add an axis for the batch, as with array[None] or another pair of brackets"
 	}
-	if want.Rank() == t.Rank() && want.Dim(0) > 0 && t.Shape()[0] > want.Dim(0) && rowsFree(want, 0).As(t.DType()).Admits(t) {
+	if want.Rank() == t.Rank() && want.Dim(0) > 0 && t.Shape()[0] > want.Dim(0) && withAnyRows(want, 0).As(t.DType()).Admits(t) {
 		return fmt.Sprintf("; run it in slices with --batch %d", want.Dim(0))
 	}
 	return ""

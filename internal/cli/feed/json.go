@@ -131,7 +131,8 @@ func walkArrays(text []byte, visit func(word []byte) error) (tensor.Shape, error
 		case '{':
 			return nil, errors.New("want a value or nested arrays, got an object")
 		case '[':
-			if lengths = append(lengths, 0); depth == len(shape) {
+			lengths = append(lengths, 0)
+			if depth == len(shape) {
 				shape = append(shape, -1)
 			}
 		case ']':

@@ -38,10 +38,11 @@ func (s *Source) Read() (*tensor.Tensor, error) {
 	if err == nil {
 		t, err = Fit(t, s.Desc)
 	}
-	return t, s.blame(err)
+	return t, s.describe(err)
 }
 
-func (s *Source) blame(err error) error {
+// describe names the input and its file in an error.
+func (s *Source) describe(err error) error {
 	if err == nil {
 		return nil
 	}
@@ -60,10 +61,7 @@ const forms = "give a .npy, .npz, .json, .bin, .pb, .png or .jpg file, or JSON s
 
 // Parse reads "[NAME=]FILE" or "[NAME=]JSON". An archive or a JSON object gives several sources.
 func (p Parser) Parse(flag string) ([]*Source, error) {
-	name, value, named := strings.Cut(flag, "=")
-	if !named || exists(flag) || looksLikeJSON(flag) {
-		name, value = "", flag
-	}
+	name, value := splitFlag(flag)
 	if !exists(value) && (looksLikeJSON(value) || json.Valid([]byte(value))) {
 		return parseJSON(name, "JSON", []byte(value))
 	}
@@ -78,6 +76,23 @@ func (p Parser) Parse(flag string) ([]*Source, error) {
 		return nil, fmt.Errorf("%s: %w", value, err)
 	}
 	return sources, nil
+}
+
+// splitFlag separates the input's name, if there is one, from a value of --input.
+func splitFlag(flag string) (name, value string) {
+	name, value, named := strings.Cut(flag, "=")
+	if !named || exists(flag) || looksLikeJSON(flag) {
+		return "", flag
+	}
+	return name, value
+}
+
+// Files returns the files that a value of --input reads.
+func Files(flag string) []string {
+	if _, value := splitFlag(flag); exists(value) {
+		return []string{value}
+	}
+	return nil
 }
 
 func (p Parser) parseFile(s *Source, file string) ([]*Source, error) {
@@ -148,7 +163,8 @@ func (p Parser) asProto(s *Source, file string) error {
 		return err
 	}
 	stored, t, err := onnx.ReadTensor(data, p.Limits)
-	if s.holding(t); s.Name == "" {
+	s.holding(t)
+	if s.Name == "" {
 		s.Name = stored
 	}
 	return err

@@ -46,15 +46,15 @@ type encoder struct {
 	err error
 }
 
-func (e *encoder) failed(err error) bool {
+func (e *encoder) keep(err error) {
 	if e.err == nil {
 		e.err = err
 	}
-	return err != nil
 }
 
 func (e *encoder) step(p Part) {
-	if e.WriteByte('{'); p.Step != Once {
+	e.WriteByte('{')
+	if p.Step != Once {
 		fmt.Fprintf(e, `"step":%d,`, p.Step)
 	}
 	e.WriteString(`"outputs":{`)
@@ -75,19 +75,22 @@ func (e *encoder) step(p Part) {
 
 func (e *encoder) row(p Part, i int, idField string) {
 	hasID := p.IDs != nil && p.IDs[i] != nil
-	if e.WriteByte('{'); hasID {
+	e.WriteByte('{')
+	if hasID {
 		e.key(idField)
-		e.failed(json.Compact(&e.Buffer, p.IDs[i]))
+		e.keep(json.Compact(&e.Buffer, p.IDs[i]))
 	}
 	for _, o := range p.Outputs {
 		if hasID && o.Name == idField {
-			e.failed(errIDTaken(idField))
+			e.keep(errIDTaken(idField))
 		}
 		row, err := o.row(i)
-		if e.failed(err) {
+		if err != nil {
+			e.keep(err)
 			return
 		}
-		if e.key(o.Name); e.top.classAxis(o) >= 0 {
+		e.key(o.Name)
+		if e.top.classAxis(o) >= 0 {
 			e.classes(row)
 		} else {
 			e.values(row)
@@ -110,7 +113,7 @@ func (e *encoder) key(name string) {
 
 func (e *encoder) text(s string) {
 	quoted, err := json.Marshal(s)
-	e.failed(err)
+	e.keep(err)
 	e.Write(quoted)
 }
 
@@ -132,13 +135,15 @@ func (e *encoder) nested(shape tensor.Shape, first int, element func(i int)) {
 
 func (e *encoder) classes(t *tensor.Tensor) {
 	ranked, shape, err := e.top.rank(t)
-	if e.failed(err) {
+	if err != nil {
+		e.keep(err)
 		return
 	}
 	e.nested(shape, 0, func(line int) {
 		e.nested(tensor.Shape{len(ranked[line])}, 0, func(i int) {
 			c := ranked[line][i]
-			if fmt.Fprintf(e, `{"index":%d`, c.index); e.top.Labels != nil {
+			fmt.Fprintf(e, `{"index":%d`, c.index)
+			if e.top.Labels != nil {
 				e.key("label")
 				e.text(e.top.Labels[c.index])
 			}
@@ -173,10 +178,13 @@ func (e *encoder) values(t *tensor.Tensor) {
 }
 
 func each[T tensor.Element](e *encoder, t *tensor.Tensor, write func(T)) {
-	if wide, err := t.Convert(tensor.DTypeOf[T]()); !e.failed(err) {
-		values := memory.As[T](wide)
-		e.nested(t.Shape(), 0, func(i int) { write(values[i]) })
+	wide, err := t.Convert(tensor.DTypeOf[T]())
+	if err != nil {
+		e.keep(err)
+		return
 	}
+	values := memory.As[T](wide)
+	e.nested(t.Shape(), 0, func(i int) { write(values[i]) })
 }
 
 // float writes what JSON has no number for as a string that JavaScript's Number and Python's float both read.

@@ -35,6 +35,19 @@ type Output struct {
 // Sink takes the parts of a run, in order.
 type Sink interface{ Add(Part) error }
 
+// Sinks hands each part to all of its sinks.
+type Sinks []Sink
+
+// Add implements Sink.
+func (sinks Sinks) Add(part Part) error {
+	for _, sink := range sinks {
+		if err := sink.Add(part); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Step returns the part of a step. An output that is named twice counts once.
 func Step(step int, results gerun.Results) Part {
 	part := Part{Step: step}
@@ -46,12 +59,14 @@ func Step(step int, results gerun.Results) Part {
 	return part
 }
 
-// SetRows makes the part that of a batch. The model was fed that many rows, of which those past the batch's own are cut off.
-func (p *Part) SetRows(batch *feed.Batch, first, fed int, axes rows.Axes) error {
+// SetRows makes the part that of a batch. Rows that only filled the batch up are cut off.
+func (p *Part) SetRows(batch *feed.Batch, first int, axes rows.Axes) error {
+	fed := batch.Fed
 	p.Rows, p.First, p.IDs = batch.Rows, first, batch.IDs()
 	for i := range p.Outputs {
 		o := &p.Outputs[i]
-		if o.Axis = axes[o.Name]; o.Axis == rows.Whole {
+		o.Axis = axes[o.Name]
+		if o.Axis == rows.Whole {
 			continue
 		}
 		if o.Axis >= o.Rank() || o.Shape()[o.Axis] != fed {

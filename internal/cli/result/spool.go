@@ -50,7 +50,8 @@ func (s *spool) add(o Output) error {
 			o.Name, s.first.Tensor, o.Tensor)
 	}
 	count := o.Shape()[o.Axis]
-	if s.rows += count; s.outer() != 1 {
+	s.rows += count
+	if s.outer() != 1 {
 		s.batches = append(s.batches, spooled{s.size, count})
 	}
 	data := o.Bytes()

@@ -58,10 +58,12 @@ func (t Text) printRanked(text *bytes.Buffer, scores *tensor.Tensor, prefix stri
 	ranked, _, err := t.Top.rank(scores)
 	for i, best := range ranked {
 		for _, c := range best {
-			if text.WriteString(prefix); len(ranked) > 1 {
+			text.WriteString(prefix)
+			if len(ranked) > 1 {
 				fmt.Fprintf(text, "  [%d]", i)
 			}
-			if fmt.Fprintf(text, "  %-11s %4d", c.score.Sample(1), c.index); t.Top.Labels != nil {
+			fmt.Fprintf(text, "  %-11s %4d", c.score.Sample(1), c.index)
+			if t.Top.Labels != nil {
 				text.WriteString("  " + quote.Name(t.Top.Labels[c.index]))
 			}
 			text.WriteByte('\n')

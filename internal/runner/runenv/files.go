@@ -30,6 +30,8 @@ type Files struct {
 	Model fs.FS
 	// Allowed lists further directories.
 	Allowed []string
+	// Opened is told of each file that is opened on disk.
+	Opened *Opened
 }
 
 // Open opens a regular file for reading. Its error does not repeat the name.
@@ -43,7 +45,7 @@ func (f Files) Open(name string) (fs.File, error) {
 	for _, place := range f.places(name) {
 		dir, inner, err := f.locate(place)
 		if err == nil {
-			return openBelow(dir, inner)
+			return f.openBelow(dir, inner)
 		}
 		if !errors.Is(err, fs.ErrNotExist) {
 			failure = err
@@ -123,7 +125,8 @@ func resolve(name string) (string, error) {
 }
 
 // openBelow goes through os.Root, so that a link put in since the path was resolved cannot lead out.
-func openBelow(dir, inner string) (fs.File, error) {
+func (f Files) openBelow(dir, inner string) (fs.File, error) {
+	f.Opened.add(filepath.Join(dir, inner))
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return nil, err

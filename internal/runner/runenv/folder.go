@@ -38,5 +38,5 @@ func (c confined) open(name string) (fs.File, error) {
 	if info, err := os.Stat(filepath.Join(dir, inner)); err == nil && info.IsDir() {
 		return os.OpenInRoot(dir, inner)
 	}
-	return openBelow(dir, inner)
+	return c.files.openBelow(dir, inner)
 }

@@ -1,0 +1,125 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/gerun/gerun/internal/cli/journal"
+	"github.com/gerun/gerun/internal/plan"
+)
+
+// mayDifferOnResume are the flags that leave the outputs' values alone.
+var mayDifferOnResume = []string{
+	"resume", "save", "on-error", "timeout", "json", "csv", "tsv", "top", "labels", "expect", "rtol", "atol",
+	"threads", "streams", "no-spin", "device", "workers", "metrics-addr", "trace", "check-finite",
+	"max-memory", "max-tensor-bytes", "max-nodes", "max-nesting",
+}
+
+// openJournal starts the journal of a run that saves its batches, or with --resume takes up that of the run before.
+func (f *runFlags) openJournal(j *job) error {
+	if !f.inBatches || f.output.save == "" {
+		return nil
+	}
+	files := j.filesWith(j.model)
+	if obstacle := f.whyNotResumable(j, files); obstacle != nil {
+		if f.batch.resume {
+			return usagef("--resume: %w", obstacle)
+		}
+		return nil
+	}
+	identity, err := identify(j.flags, files)
+	if err != nil {
+		return err
+	}
+	opened, err := journal.Open(f.output.save)
+	if err != nil {
+		return err
+	}
+	if f.batch.resume {
+		j.done, err = opened.Resume(identity, j.outputs.kept)
+	} else {
+		err = opened.Begin(identity)
+	}
+	if err != nil {
+		opened.Close()
+		return inFile(journal.Path(f.output.save), err)
+	}
+	if j.done.Rows > 0 {
+		j.say("resuming after %d rows", j.done.Rows)
+	} else if opened.Found && !f.batch.resume {
+		j.say("starting again, although a run that stopped had left its progress; --resume goes on from there")
+	}
+	j.journal = opened
+	return nil
+}
+
+// closeJournal keeps the journal if a later run has something to go on from.
+func (f *runFlags) closeJournal(j *job) {
+	switch {
+	case j.journal == nil:
+	case j.outputs.complete || j.done.Rows == 0:
+		j.journal.Remove()
+	default:
+		j.journal.Close()
+		j.say("the first %d rows are kept in %s; add --resume to go on from there", j.done.Rows, journal.Path(f.output.save))
+	}
+}
+
+func (f *runFlags) whyNotResumable(j *job, files fileUses) error {
+	if plan.Of(j.program.Plan().Executable).Changes || j.program.Plan().Ends || j.given("carry") {
+		return errors.New("each batch of this run depends on the state that those before it left, which is not kept")
+	}
+	if f.batch.rows == "-" {
+		return errors.New("standard input cannot be read again: give --rows a file")
+	}
+	for _, use := range files {
+		if !use.written && use.info != nil && !use.info.Mode().IsRegular() && !use.info.IsDir() {
+			return fmt.Errorf("%s cannot be read again, since it is not a regular file", use.path)
+		}
+	}
+	return nil
+}
+
+// identify digests the model, the files and the flags that decide a run's outputs.
+func identify(flags *pflag.FlagSet, files fileUses) (journal.Identity, error) {
+	matters := func(flag string) bool { return !slices.Contains(mayDifferOnResume, strings.TrimPrefix(flag, "--")) }
+	identity := journal.Identity{}
+	flags.Visit(func(flag *pflag.Flag) {
+		if matters(flag.Name) {
+			identity.AddText("--"+flag.Name, flag.Value.String())
+		}
+	})
+	var err error
+	for _, use := range files {
+		if !use.written && matters(use.by) && use.info != nil && use.info.Mode().IsRegular() {
+			err = cmp.Or(err, identity.AddFile(use.by, use.path))
+		}
+	}
+	return identity, err
+}
+
+// rememberTexts makes the flags that only call a function give their text as their value, as the others do.
+func rememberTexts(flags *pflag.FlagSet) {
+	flags.VisitAll(func(flag *pflag.Flag) {
+		if flag.Value.Type() == "func" {
+			flag.Value = &rememberedValue{Value: flag.Value}
+		}
+	})
+}
+
+type rememberedValue struct {
+	pflag.Value
+	texts []string
+}
+
+func (v *rememberedValue) Set(text string) error {
+	v.texts = append(v.texts, text)
+	return v.Value.Set(text)
+}
+
+func (v *rememberedValue) String() string { return strings.Join(v.texts, " ") }
