@@ -6,7 +6,7 @@ import (
 
 	"github.com/gerun/gerun"
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/array"
 	gt "github.com/gerun/gerun/internal/testing/graphtest"
 	"github.com/gerun/gerun/tensor"
 )
@@ -46,7 +46,7 @@ var history = []gt.Def{
 	gt.N("x", graph.Input{Name: "x", Desc: graph.Describe(tensor.Int64, -1, 1)}),
 	gt.N("past.0", graph.Input{Name: "past.0", Desc: graph.Describe(tensor.Int64, -1, -1)}),
 	gt.Const[int64]("axis", 1),
-	gt.N("present.0", ops.Concat{}, "past.0", "x", "axis"),
+	gt.N("present.0", array.Concat{}, "past.0", "x", "axis"),
 	gt.N("seen", graph.Identity{}, "present.0"),
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/gerun/gerun/internal/analysis"
 	"github.com/gerun/gerun/internal/device/metrics"
 	"github.com/gerun/gerun/internal/importer/startup"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/variable"
 	"github.com/gerun/gerun/internal/plan"
 	"github.com/gerun/gerun/passes"
 	"github.com/gerun/gerun/streams"
@@ -97,8 +97,8 @@ func (m *Model) inputNames(s *settings) map[string]string {
 func (m *Model) variables() map[string]graph.Desc {
 	variables := map[string]graph.Desc{}
 	for _, g := range m.imported.Graph.WithFunctions() {
-		for _, n := range graph.NodesOf[ops.Variable](g) {
-			variable := n.Op.(ops.Variable)
+		for _, n := range graph.NodesOf[variable.Variable](g) {
+			variable := n.Op.(variable.Variable)
 			variables[variable.Name] = variable.Desc
 		}
 	}

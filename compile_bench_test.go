@@ -6,7 +6,8 @@ import (
 
 	"github.com/gerun/gerun"
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/elementwise"
+	"github.com/gerun/gerun/internal/ops/variable"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -23,32 +24,32 @@ func fresh(g *graph.Graph) graph.Port {
 
 var growths = map[string]growth{
 	"chain": func(g *graph.Graph, _, y graph.Port) graph.Port {
-		return node(g, ops.Unary{Fn: ops.Tanh}, node(g, ops.Binary{Fn: ops.Mul}, node(g, graph.Identity{}, y), fresh(g)))
+		return node(g, elementwise.Unary{Fn: elementwise.Tanh}, node(g, elementwise.Binary{Fn: elementwise.Mul}, node(g, graph.Identity{}, y), fresh(g)))
 	},
 	"fan": func(g *graph.Graph, x, y graph.Port) graph.Port {
-		return node(g, ops.Binary{Fn: ops.Add}, y, node(g, ops.Binary{Fn: ops.Mul}, x, fresh(g)))
+		return node(g, elementwise.Binary{Fn: elementwise.Add}, y, node(g, elementwise.Binary{Fn: elementwise.Mul}, x, fresh(g)))
 	},
 	"conditionals": func(g *graph.Graph, x, y graph.Port) graph.Port {
-		sides := node(g, graph.Switch{}, y, node(g, ops.Binary{Fn: ops.Less}, x, fresh(g))).Node
-		return node(g, graph.Merge{}, sides.Out(0), node(g, ops.Unary{Fn: ops.Neg}, sides.Out(1)))
+		sides := node(g, graph.Switch{}, y, node(g, elementwise.Binary{Fn: elementwise.Less}, x, fresh(g))).Node
+		return node(g, graph.Merge{}, sides.Out(0), node(g, elementwise.Unary{Fn: elementwise.Neg}, sides.Out(1)))
 	},
 	"one predicate": func(g *graph.Graph, _, y graph.Port) graph.Port {
 		sides := node(g, graph.Switch{}, y, g.Node("p").Out(0)).Node
-		return node(g, graph.Merge{}, sides.Out(0), node(g, ops.Unary{Fn: ops.Neg}, sides.Out(1)))
+		return node(g, graph.Merge{}, sides.Out(0), node(g, elementwise.Unary{Fn: elementwise.Neg}, sides.Out(1)))
 	},
 	"equal targets": func(g *graph.Graph, x, y graph.Port) graph.Port {
-		g.Node("train").AddControl(node(g, ops.Unary{Fn: ops.Neg}, x).Node)
+		g.Node("train").AddControl(node(g, elementwise.Unary{Fn: elementwise.Neg}, x).Node)
 		return y
 	},
 	"rewritten targets": func(g *graph.Graph, x, y graph.Port) graph.Port {
 		two := node(g, graph.Const{Value: tensor.Scalar[float32](2)})
-		g.Node("train").AddControl(node(g, ops.Binary{Fn: ops.Pow}, node(g, ops.Binary{Fn: ops.Add}, x, fresh(g)), two).Node)
+		g.Node("train").AddControl(node(g, elementwise.Binary{Fn: elementwise.Pow}, node(g, elementwise.Binary{Fn: elementwise.Add}, x, fresh(g)), two).Node)
 		return y
 	},
 	"variables": func(g *graph.Graph, x, y graph.Port) graph.Port {
-		v := node(g, ops.Variable{Name: fmt.Sprint("v", g.Len()), Ref: true})
-		g.Node("train").AddControl(g.Add("n", ops.AssignVariable{}, v, x))
-		return node(g, ops.Binary{Fn: ops.Add}, y, v)
+		v := node(g, variable.Variable{Name: fmt.Sprint("v", g.Len()), Ref: true})
+		g.Node("train").AddControl(g.Add("n", variable.AssignVariable{}, v, x))
+		return node(g, elementwise.Binary{Fn: elementwise.Add}, y, v)
 	},
 }
 

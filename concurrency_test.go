@@ -11,7 +11,10 @@ import (
 
 	"github.com/gerun/gerun"
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/array"
+	"github.com/gerun/gerun/internal/ops/linear"
+	"github.com/gerun/gerun/internal/ops/nn"
+	"github.com/gerun/gerun/internal/ops/reduce"
 	gt "github.com/gerun/gerun/internal/testing/graphtest"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/streams"
@@ -33,10 +36,10 @@ const features = 32
 var encoder = []gt.Def{
 	gt.N("x", graph.Input{Name: "x", Desc: graph.Describe(tensor.Float32, 1, -1, features)}),
 	gt.N("wq", graph.Const{Value: noise(1, features, features)}), gt.N("wk", graph.Const{Value: noise(2, features, features)}),
-	gt.N("q", ops.MatMul{}, "x", "wq"), gt.N("k", ops.MatMul{}, "x", "wk"),
-	gt.N("scores", ops.MatMul{TransposeB: true}, "q", "k"), gt.N("weights", ops.Softmax{Axis: -1}, "scores"),
-	gt.N("mixed", ops.MatMul{}, "weights", "x"), gt.N("y", ops.LayerNorm{Axis: -1, Epsilon: 1e-5}, "mixed"),
-	gt.N("mean", ops.Reduce{Kind: ops.ReduceMean}, "weights"),
+	gt.N("q", linear.MatMul{}, "x", "wq"), gt.N("k", linear.MatMul{}, "x", "wk"),
+	gt.N("scores", linear.MatMul{TransposeB: true}, "q", "k"), gt.N("weights", nn.Softmax{Axis: -1}, "scores"),
+	gt.N("mixed", linear.MatMul{}, "weights", "x"), gt.N("y", nn.LayerNorm{Axis: -1, Epsilon: 1e-5}, "mixed"),
+	gt.N("mean", reduce.Reduce{Kind: reduce.ReduceMean}, "weights"),
 }
 
 func sequence(length int) gerun.Feeds { return gerun.Feeds{"x": noise(length, 1, length, features)} }
@@ -91,8 +94,8 @@ func products() []gt.Def {
 	defs := []gt.Def{gt.Input("x", tensor.Float32), gt.N("w", graph.Const{Value: noise(1, 700, 200)}), gt.N("zero", graph.Const{Value: tensor.Vector[int64](0)})}
 	for _, rows := range []int64{1, 2, 3, 5, 7, 9, 13, 25} {
 		end, part := fmt.Sprint("end", rows), fmt.Sprint("part", rows)
-		defs = append(defs, gt.N(end, graph.Const{Value: tensor.Vector(rows)}), gt.N(part, ops.Slice{}, "x", "zero", end),
-			gt.N(fmt.Sprint("y", rows), ops.MatMul{}, part, "w"), gt.N(fmt.Sprint("gram", rows), ops.MatMul{TransposeB: true}, part, "x"))
+		defs = append(defs, gt.N(end, graph.Const{Value: tensor.Vector(rows)}), gt.N(part, array.Slice{}, "x", "zero", end),
+			gt.N(fmt.Sprint("y", rows), linear.MatMul{}, part, "w"), gt.N(fmt.Sprint("gram", rows), linear.MatMul{TransposeB: true}, part, "x"))
 	}
 	return defs
 }

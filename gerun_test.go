@@ -8,7 +8,9 @@ import (
 
 	"github.com/gerun/gerun"
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/dataset"
+	"github.com/gerun/gerun/internal/ops/elementwise"
+	"github.com/gerun/gerun/internal/ops/variable"
 	gt "github.com/gerun/gerun/internal/testing/graphtest"
 	"github.com/gerun/gerun/internal/testing/opstest"
 	"github.com/gerun/gerun/op"
@@ -17,7 +19,7 @@ import (
 
 var sum = []gt.Def{
 	gt.N("x", graph.Input{Name: "x", Desc: graph.Describe(tensor.Int64)}), gt.N("total", graph.Input{Name: "total", Desc: graph.Describe(tensor.Int64)}),
-	gt.N("y", ops.Binary{Fn: ops.Add}, "x", "total"),
+	gt.N("y", elementwise.Binary{Fn: elementwise.Add}, "x", "total"),
 }
 
 func compile(t *testing.T, defs []gt.Def, options ...gerun.Option) *gerun.Program {
@@ -115,11 +117,11 @@ func TestEachSessionCarriesItsOwnState(t *testing.T) {
 // summing adds the numbers below five, one in each step, to a variable that starts at one.
 var summing = []gt.Def{
 	gt.Const[int64]("zero", 0), gt.Const[int64]("one", 1), gt.Const[int64]("five", 5),
-	gt.N("v", ops.Variable{Name: "v", Desc: graph.Describe(tensor.Int64), Ref: true}), gt.N("it", ops.Iterator{Name: "it"}),
-	gt.N("range", ops.Dataset{Kind: ops.RangeDataset, DType: tensor.Int64}, "zero", "five", "one"),
-	gt.N("start", ops.StartIterator{}, "it", "range"), gt.N("reset", ops.AssignVariable{}, "v", "one"),
-	gt.N("next", ops.IteratorGetNext{Descs: []graph.Desc{graph.Describe(tensor.Int64)}}, "it"),
-	gt.N("y", ops.Binary{Fn: ops.Add}, "v", "next"), gt.N("store", ops.AssignVariable{}, "v", "y"),
+	gt.N("v", variable.Variable{Name: "v", Desc: graph.Describe(tensor.Int64), Ref: true}), gt.N("it", dataset.Iterator{Name: "it"}),
+	gt.N("range", dataset.Dataset{Kind: dataset.RangeDataset, DType: tensor.Int64}, "zero", "five", "one"),
+	gt.N("start", dataset.StartIterator{}, "it", "range"), gt.N("reset", variable.AssignVariable{}, "v", "one"),
+	gt.N("next", dataset.IteratorGetNext{Descs: []graph.Desc{graph.Describe(tensor.Int64)}}, "it"),
+	gt.N("y", elementwise.Binary{Fn: elementwise.Add}, "v", "next"), gt.N("store", variable.AssignVariable{}, "v", "y"),
 }
 
 var summingOptions = []gerun.Option{gerun.Outputs("y"), gerun.Targets("store"), gerun.Init("reset", "start")}

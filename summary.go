@@ -6,7 +6,7 @@ import (
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/analysis"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/variable"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -107,7 +107,7 @@ func (s *Summary) count(g *graph.Graph) {
 				constants[t] = true
 				s.addParameters(t.DType(), t.Shape())
 			}
-		case ops.Variable:
+		case variable.Variable:
 			if !variables[o.Name] && o.Desc.Static() {
 				variables[o.Name] = true
 				s.addParameters(o.Desc.DType, o.Desc.Shape)

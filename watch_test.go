@@ -11,7 +11,7 @@ import (
 
 	"github.com/gerun/gerun"
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/elementwise"
 	gt "github.com/gerun/gerun/internal/testing/graphtest"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/passes"
@@ -22,8 +22,8 @@ import (
 func doubling(t *testing.T, options ...gerun.Option) *gerun.Program {
 	t.Helper()
 	cond := gt.Build(t, gt.N("v", graph.Arg{}), gt.Const[int64]("ten", 10),
-		gt.N("less", ops.Binary{Fn: ops.Less}, "v", "ten"), gt.N("r", graph.Retval{}, "less"))
-	body := gt.Build(t, gt.N("v", graph.Arg{}), gt.N("twice", ops.Binary{Fn: ops.Add}, "v", "v"), gt.N("r", graph.Retval{}, "twice"))
+		gt.N("less", elementwise.Binary{Fn: elementwise.Less}, "v", "ten"), gt.N("r", graph.Retval{}, "less"))
+	body := gt.Build(t, gt.N("v", graph.Arg{}), gt.N("twice", elementwise.Binary{Fn: elementwise.Add}, "v", "v"), gt.N("r", graph.Retval{}, "twice"))
 	loop := graph.While{Cond: graph.NewFunction("cond", cond), Body: graph.NewFunction("body", body)}
 	program, err := gerun.FromGraph(gt.Build(t, gt.Input("x", tensor.Int64), gt.N("loop", loop, "x"))).Compile(t.Context(), options...)
 	if err != nil {

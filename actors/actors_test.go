@@ -13,7 +13,7 @@ import (
 
 	"github.com/gerun/gerun/actors"
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/elementwise"
 	gt "github.com/gerun/gerun/internal/testing/graphtest"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/passes"
@@ -45,8 +45,8 @@ func doing(f func()) hook {
 
 var (
 	x      = gt.Input("x", tensor.Int64)
-	add    = ops.Binary{Fn: ops.Add}
-	negate = ops.Unary{Fn: ops.Neg}
+	add    = elementwise.Binary{Fn: elementwise.Add}
+	negate = elementwise.Unary{Fn: elementwise.Neg}
 )
 
 // rig is an executor with a session's state.
@@ -123,7 +123,7 @@ func TestIndependentStreamsAreInFlightAtOnce(t *testing.T) {
 // branches gives then(x) if x is below 10, and else -x.
 func branches(then hook) []gt.Def {
 	return []gt.Def{
-		x, gt.Const[int64]("ten", 10), gt.N("p", ops.Binary{Fn: ops.Less}, "x", "ten"), gt.N("s", graph.Switch{}, "x", "p"),
+		x, gt.Const[int64]("ten", 10), gt.N("p", elementwise.Binary{Fn: elementwise.Less}, "x", "ten"), gt.N("s", graph.Switch{}, "x", "p"),
 		gt.N("then", then, "s:1"), gt.N("else", negate, "s"), gt.N("y", graph.Merge{}, "else", "then"),
 	}
 }
@@ -155,7 +155,7 @@ func countTo(body graph.Op) []gt.Def {
 	return []gt.Def{
 		x, gt.Const[int64]("zero", 0), gt.Const[int64]("one", 1),
 		gt.N("first", graph.Enter{Frame: "f"}, "zero"), gt.N("last", graph.Enter{Frame: "f", Invariant: true}, "x"),
-		gt.N("i", graph.Merge{}, "first", "next"), gt.N("more", ops.Binary{Fn: ops.Less}, "i", "last"), gt.N("s", graph.Switch{}, "i", "more"),
+		gt.N("i", graph.Merge{}, "first", "next"), gt.N("more", elementwise.Binary{Fn: elementwise.Less}, "i", "last"), gt.N("s", graph.Switch{}, "i", "more"),
 		gt.N("body", body, "s:1"), gt.N("plus", add, "body", "one"), gt.N("next", graph.NextIteration{}, "plus"), gt.N("y", graph.Exit{}, "s"),
 	}
 }

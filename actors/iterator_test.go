@@ -6,7 +6,8 @@ import (
 	"testing"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/dataset"
+	"github.com/gerun/gerun/internal/ops/variable"
 	"github.com/gerun/gerun/internal/runner/runenv"
 	"github.com/gerun/gerun/internal/state"
 	gt "github.com/gerun/gerun/internal/testing/graphtest"
@@ -25,8 +26,8 @@ func (f onFetch) Call(_ context.Context, args []*tensor.Tensor) ([]*tensor.Tenso
 
 func reader(name, iterator string) []gt.Def {
 	return []gt.Def{
-		gt.N(iterator, ops.Iterator{Name: iterator}),
-		gt.N(name, ops.IteratorGetNext{Descs: []graph.Desc{graph.Describe(tensor.Int64)}}, iterator),
+		gt.N(iterator, dataset.Iterator{Name: iterator}),
+		gt.N(name, dataset.IteratorGetNext{Descs: []graph.Desc{graph.Describe(tensor.Int64)}}, iterator),
 	}
 }
 
@@ -34,9 +35,9 @@ func reader(name, iterator string) []gt.Def {
 func (r *rig) restart(iterator string, count int64, fetched onFetch) {
 	r.t.Helper()
 	start := newRigOn(r.t, streams.DeviceSpec{Cores: 1, NoSpin: true}, passes.Config{Targets: []string{"start"}},
-		x, gt.Const[int64]("zero", 0), gt.Const[int64]("one", 1), gt.N("it", ops.Iterator{Name: iterator}),
-		gt.N("range", ops.Dataset{Kind: ops.RangeDataset, DType: tensor.Int64}, "zero", "x", "one"),
-		gt.N("map", ops.Dataset{Kind: ops.MapDataset, Function: fetched}, "range"), gt.N("start", ops.StartIterator{}, "it", "map"))
+		x, gt.Const[int64]("zero", 0), gt.Const[int64]("one", 1), gt.N("it", dataset.Iterator{Name: iterator}),
+		gt.N("range", dataset.Dataset{Kind: dataset.RangeDataset, DType: tensor.Int64}, "zero", "x", "one"),
+		gt.N("map", dataset.Dataset{Kind: dataset.MapDataset, Function: fetched}, "range"), gt.N("start", dataset.StartIterator{}, "it", "map"))
 	request := feed(count)
 	request.State = &r.state
 	if _, err := start.Run(r.t.Context(), request); err != nil {
@@ -78,7 +79,7 @@ func TestTheNextElementIsFetchedWhileAStepComputes(t *testing.T) {
 func TestTheStepThatMeetsTheEndChangesNothing(t *testing.T) {
 	for _, cores := range []int{1, 2} {
 		defs := append(append(reader("a", "short"), reader("b", "long")...),
-			x, gt.N("y", add, "a", "b"), gt.N("v", ops.Variable{Name: "v"}), gt.N("store", ops.AssignVariable{}, "v", "x"))
+			x, gt.N("y", add, "a", "b"), gt.N("v", variable.Variable{Name: "v"}), gt.N("store", variable.AssignVariable{}, "v", "x"))
 		r := newRig(t, cores, passes.Config{Outputs: []string{"y"}, Targets: []string{"store"}}, defs...)
 		r.restart("short", 2, unwatched)
 		r.restart("long", 10, unwatched)

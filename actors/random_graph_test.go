@@ -7,7 +7,11 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/array"
+	"github.com/gerun/gerun/internal/ops/dataset"
+	"github.com/gerun/gerun/internal/ops/elementwise"
+	"github.com/gerun/gerun/internal/ops/indexing"
+	"github.com/gerun/gerun/internal/ops/variable"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -34,7 +38,7 @@ const (
 )
 
 var stateOps = [stateCount]graph.Op{
-	ops.Variable{Name: "resource", Desc: rowDesc}, ops.Variable{Name: "ref", Desc: rowDesc, Ref: true}, ops.Iterator{Name: "endless"},
+	variable.Variable{Name: "resource", Desc: rowDesc}, variable.Variable{Name: "ref", Desc: rowDesc, Ref: true}, dataset.Iterator{Name: "endless"},
 }
 
 // heavy scrambles a row, in place if it may. It claims to be costly, so that streams form.
@@ -109,7 +113,7 @@ func (s *scope) operand() graph.Port {
 func (s *scope) marker(p graph.Port) *graph.Node { return s.node(graph.Identity{}, p) }
 
 func (s *scope) predicate() graph.Port {
-	return s.do(ops.Binary{Fn: ops.Less}, s.do(digest{}, s.value()), s.number(2))
+	return s.do(elementwise.Binary{Fn: elementwise.Less}, s.do(digest{}, s.value()), s.number(2))
 }
 
 func (s *scope) fill(statements int) {
@@ -129,7 +133,7 @@ func (s *scope) give(values ...graph.Port) { s.values = append(s.values, values.
 func (s *scope) costly() { s.give(s.do(heavy{s.trap}, s.value())) }
 
 func (s *scope) arithmetic() {
-	n := s.node(ops.Binary{Fn: []ops.BinaryFn{ops.Add, ops.Sub, ops.Mul}[s.below(3)]}, s.value(), s.operand())
+	n := s.node(elementwise.Binary{Fn: []elementwise.BinaryFn{elementwise.Add, elementwise.Sub, elementwise.Mul}[s.below(3)]}, s.value(), s.operand())
 	if s.below(4) == 3 {
 		n.AddControl(s.marker(s.operand()))
 	}
@@ -145,15 +149,15 @@ func (s *scope) view() {
 	case 0:
 		s.give(s.do(graph.Identity{}, s.value()))
 	case 1:
-		s.give(s.do(ops.Reshape{}, s.do(ops.Reshape{}, s.value(), s.ints(2, -1)), s.ints(1, width)))
+		s.give(s.do(array.Reshape{}, s.do(array.Reshape{}, s.value(), s.ints(2, -1)), s.ints(1, width)))
 	default:
-		s.give(s.node(ops.Split{N: 2}, s.do(ops.Concat{}, s.value(), s.operand(), s.ints(0)), s.ints(0)).Outs()...)
+		s.give(s.node(array.Split{N: 2}, s.do(array.Concat{}, s.value(), s.operand(), s.ints(0)), s.ints(0)).Outs()...)
 	}
 }
 
 func (s *scope) stack() {
-	stacked := s.do(ops.ParallelConcat{Result: graph.Describe(tensor.Int32, 2, width)}, s.operand(), s.value())
-	s.give(s.node(ops.Split{N: 2}, stacked, s.ints(0)).Outs()...)
+	stacked := s.do(array.ParallelConcat{Result: graph.Describe(tensor.Int32, 2, width)}, s.operand(), s.value())
+	s.give(s.node(array.Split{N: 2}, stacked, s.ints(0)).Outs()...)
 }
 
 func (s *scope) access() {
@@ -161,13 +165,13 @@ func (s *scope) access() {
 	var n *graph.Node
 	switch handle, how := s.handles[which], s.below(4); {
 	case which == endlessIterator:
-		n, s.usesEndless = s.node(ops.IteratorGetNext{Descs: []graph.Desc{rowDesc}}, handle), true
+		n, s.usesEndless = s.node(dataset.IteratorGetNext{Descs: []graph.Desc{rowDesc}}, handle), true
 	case how == 0:
-		n = s.node(ops.UpdateVariable{How: ops.UpdateAdd}, handle, s.value())
+		n = s.node(variable.UpdateVariable{How: indexing.UpdateAdd}, handle, s.value())
 	case how == 1:
-		n = s.node(ops.AssignVariable{}, handle, s.value())
+		n = s.node(variable.AssignVariable{}, handle, s.value())
 	case which == resourceVariable:
-		n = s.node(ops.ReadVariable{}, handle)
+		n = s.node(variable.ReadVariable{}, handle)
 	default:
 		n = s.node(add, s.do(graph.Identity{}, handle), s.value())
 	}
@@ -235,7 +239,7 @@ func (s *scope) frameLoop() {
 	}
 	zero := s.number(0)
 	zero.Node.AddControl(s.marker(s.value()))
-	more := s.do(ops.Binary{Fn: ops.Greater}, merges[passed], invariant(zero))
+	more := s.do(elementwise.Binary{Fn: elementwise.Greater}, merges[passed], invariant(zero))
 	for _, merge := range merges {
 		turn := s.node(graph.Switch{}, merge, more)
 		body, exits = append(body, turn.Out(1)), append(exits, s.do(graph.Exit{}, turn.Out(0)))
@@ -245,7 +249,7 @@ func (s *scope) frameLoop() {
 		handles[i] = invariant(handles[i])
 	}
 	next := s.inner(s.graph, body, []graph.Port{invariant(s.operand())}, handles)
-	for i, p := range append(next, s.do(ops.Binary{Fn: ops.Sub}, body[passed], s.number(1))) {
+	for i, p := range append(next, s.do(elementwise.Binary{Fn: elementwise.Sub}, body[passed], s.number(1))) {
 		merges[i].Node.SetInputs(merges[i].Node.In(0), s.do(graph.NextIteration{}, p))
 	}
 	s.adopt(exits)
@@ -290,10 +294,10 @@ func (s *scope) ifOrCase() {
 
 func (s *scope) whileLoop() {
 	cond := s.function(func(f *scope, args []graph.Port) []graph.Port {
-		return []graph.Port{f.do(ops.Binary{Fn: ops.Greater}, args[counterArg], f.number(0))}
+		return []graph.Port{f.do(elementwise.Binary{Fn: elementwise.Greater}, args[counterArg], f.number(0))}
 	})
 	body := s.function(func(f *scope, args []graph.Port) []graph.Port {
-		return append(s.body(f, args), args[handleArg], args[invariantArg], f.do(ops.Binary{Fn: ops.Sub}, args[counterArg], f.number(1)))
+		return append(s.body(f, args), args[handleArg], args[invariantArg], f.do(elementwise.Binary{Fn: elementwise.Sub}, args[counterArg], f.number(1)))
 	})
 	s.adopt(s.node(graph.While{Cond: cond, Body: body}, s.arguments()...).Outs())
 }
@@ -307,7 +311,7 @@ func (a *author) draw(iterators []string) (g *graph.Graph, outputs []string) {
 	}
 	var elements []graph.Port
 	for _, name := range iterators {
-		elements = append(elements, s.do(ops.IteratorGetNext{Descs: []graph.Desc{rowDesc}}, s.do(ops.Iterator{Name: name})))
+		elements = append(elements, s.do(dataset.IteratorGetNext{Descs: []graph.Desc{rowDesc}}, s.do(dataset.Iterator{Name: name})))
 	}
 	s.give(elements...)
 	s.fill(2 + a.below(8) + a.below(8))

@@ -15,7 +15,8 @@ import (
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/device"
 	"github.com/gerun/gerun/internal/interp"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/dataset"
+	"github.com/gerun/gerun/internal/ops/variable"
 	"github.com/gerun/gerun/internal/runner/runenv"
 	"github.com/gerun/gerun/internal/state"
 	gt "github.com/gerun/gerun/internal/testing/graphtest"
@@ -137,16 +138,16 @@ func runPromptly(ctx context.Context, e *actors.Executor, feeds interp.Feeds, se
 func startingState(t *rapid.T) *runenv.Env {
 	s := &scope{author: &author{}, graph: graph.New()}
 	slicesOf := func(count int) graph.Port {
-		return s.do(ops.Dataset{Kind: ops.SliceDataset}, s.constant(rows(count, count, 1, width)))
+		return s.do(dataset.Dataset{Kind: dataset.SliceDataset}, s.constant(rows(count, count, 1, width)))
 	}
-	for name, dataset := range map[string]graph.Port{
+	for name, source := range map[string]graph.Port{
 		"short": slicesOf(2), "long": slicesOf(3),
-		"endless": s.do(ops.Dataset{Kind: ops.RepeatDataset}, slicesOf(7), s.constant(tensor.Scalar[int64](-1))),
+		"endless": s.do(dataset.Dataset{Kind: dataset.RepeatDataset}, slicesOf(7), s.constant(tensor.Scalar[int64](-1))),
 	} {
-		s.node(ops.StartIterator{}, s.do(ops.Iterator{Name: name}), dataset)
+		s.node(dataset.StartIterator{}, s.do(dataset.Iterator{Name: name}), source)
 	}
-	for i, variable := range stateOps[:endlessIterator] {
-		s.node(ops.AssignVariable{}, s.do(variable), s.constant(rows(i, 1, width)))
+	for i, declaration := range stateOps[:endlessIterator] {
+		s.node(variable.AssignVariable{}, s.do(total), s.constant(rows(i, 1, width)))
 	}
 	env := runenv.NewEnv(t.Context())
 	op.Must(interp.Run(env, s.graph, nil))

@@ -5,7 +5,7 @@ import (
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/analysis"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/dataset"
 	"github.com/gerun/gerun/passes/internal/effects"
 	"github.com/gerun/gerun/passes/internal/rewrite"
 )
@@ -13,7 +13,7 @@ import (
 // iteratorOp lets input overlap compute. Each get-next node outside every loop and branch gets a stream of its own,
 // a MemcpyAsync that takes over its consumers, and an EndOfSequence that those consumers wait for.
 func iteratorOp(g *graph.Graph, _ *Config) error {
-	getNexts := graph.NodesOf[ops.IteratorGetNext](g)
+	getNexts := graph.NodesOf[dataset.IteratorGetNext](g)
 	if len(getNexts) == 0 {
 		return nil
 	}
@@ -39,7 +39,7 @@ func iteratorOp(g *graph.Graph, _ *Config) error {
 }
 
 func stageGetNext(g *graph.Graph, n, sink *graph.Node, fetchAhead bool) {
-	staged := n.Op.(ops.IteratorGetNext)
+	staged := n.Op.(dataset.IteratorGetNext)
 	staged.Staged = true
 	n.Op, n.Stream = staged, "fetch/"+n.Name()
 
@@ -59,13 +59,13 @@ func stageGetNext(g *graph.Graph, n, sink *graph.Node, fetchAhead bool) {
 
 	if fetchAhead {
 		// The edge from the copy is the cycle event: once step n's element is copied, step n+1's may be fetched.
-		ahead := rewrite.Derive(g, n, "FetchAhead", ops.FetchAhead{}, n.In(0)).AddControl(memcpy)
+		ahead := rewrite.Derive(g, n, "FetchAhead", dataset.FetchAhead{}, n.In(0)).AddControl(memcpy)
 		ahead.Stream = n.Stream
 		sink.AddAfter(ahead)
 	}
 }
 
 func isStaged(n *graph.Node) bool {
-	getNext, ok := n.Op.(ops.IteratorGetNext)
+	getNext, ok := n.Op.(dataset.IteratorGetNext)
 	return ok && getNext.Staged
 }

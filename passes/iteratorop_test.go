@@ -5,16 +5,16 @@ import (
 	"testing"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/dataset"
 	gt "github.com/gerun/gerun/internal/testing/graphtest"
 	"github.com/gerun/gerun/passes/internal/lower"
 	"github.com/gerun/gerun/passes/internal/passtest"
 	"github.com/gerun/gerun/tensor"
 )
 
-var getNext = ops.IteratorGetNext{Descs: []graph.Desc{{DType: tensor.Float32}, {DType: tensor.Float32}}}
+var getNext = dataset.IteratorGetNext{Descs: []graph.Desc{{DType: tensor.Float32}, {DType: tensor.Float32}}}
 
-func iterator(name string) gt.Def { return gt.N(name, ops.Iterator{Name: name}) }
+func iterator(name string) gt.Def { return gt.N(name, dataset.Iterator{Name: name}) }
 
 func TestIteratorOpStagesAGetNext(t *testing.T) {
 	g := rewritten(t, Config{Outputs: []string{"y"}, Targets: []string{"after"}}, []passFunc{iteratorOp, iteratorOp},

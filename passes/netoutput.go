@@ -7,7 +7,8 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/array"
+	"github.com/gerun/gerun/internal/ops/elementwise"
 	"github.com/gerun/gerun/passes/internal/rewrite"
 	"github.com/gerun/gerun/passes/internal/sink"
 	"github.com/gerun/gerun/tensor"
@@ -57,11 +58,11 @@ func convertOutputs(g *graph.Graph, s *sink.Plan, c *Config) error {
 		}
 		if format != "" {
 			from := cmp.Or(statedFormat(source), c.Format, graph.NHWC)
-			relayout := ops.Relayout{From: from, To: format, OnlyImages: c.OutputFormats[output.Name] == ""}
+			relayout := array.Relayout{From: from, To: format, OnlyImages: c.OutputFormats[output.Name] == ""}
 			s.Ports[i] = rewrite.Derive(g, source, "format", relayout, s.Ports[i]).Out(0)
 		}
 		if dtype != tensor.Unknown {
-			s.Ports[i] = rewrite.Derive(g, source, "type", ops.Cast{To: dtype}, s.Ports[i]).Out(0)
+			s.Ports[i] = rewrite.Derive(g, source, "type", elementwise.Cast{To: dtype}, s.Ports[i]).Out(0)
 		}
 	}
 	return nil

@@ -5,7 +5,7 @@ import (
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/interp"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/variable"
 	gt "github.com/gerun/gerun/internal/testing/graphtest"
 	"github.com/gerun/gerun/internal/testing/opstest"
 	"github.com/gerun/gerun/passes/internal/passtest"
@@ -58,7 +58,7 @@ func TestNetOutputLeavesSaversAndSummariesOut(t *testing.T) {
 }
 
 func TestNetOutputErrors(t *testing.T) {
-	assigns := []gt.Def{passtest.InputX, gt.N("y", passtest.Negate, "x"), gt.N("v", ops.Variable{Name: "v"}), gt.N("store", ops.AssignVariable{}, "v", "x")}
+	assigns := []gt.Def{passtest.InputX, gt.N("y", passtest.Negate, "x"), gt.N("v", variable.Variable{Name: "v"}), gt.N("store", variable.AssignVariable{}, "v", "x")}
 	twins := []gt.Def{passtest.InputX, gt.N("one", graph.Retval{Index: 3}, "x"), gt.N("two", graph.Retval{Index: 3}, "x")}
 	for name, test := range map[string]struct {
 		config Config

@@ -3,7 +3,7 @@ package passes
 import (
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/device/memory"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/array"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -11,8 +11,8 @@ import (
 // The updates write that constant in place, so it is fresh: never folded or merged, and new in each execution.
 func parallelConcatStart(g *graph.Graph, c *Config) error {
 	var total int64
-	for _, n := range graph.NodesOf[ops.ParallelConcatStart](g) {
-		start := n.Op.(ops.ParallelConcatStart)
+	for _, n := range graph.NodesOf[array.ParallelConcatStart](g) {
+		start := n.Op.(array.ParallelConcatStart)
 		switch {
 		case start.Outputs != 1:
 			return n.Errorf("must have one output, but has %d", start.Outputs)
@@ -31,7 +31,7 @@ func parallelConcatStart(g *graph.Graph, c *Config) error {
 		}
 		n.Op = graph.Const{Value: zeros, Fresh: true}
 	}
-	for _, update := range graph.NodesOf[ops.ParallelConcatUpdate](g) {
+	for _, update := range graph.NodesOf[array.ParallelConcatUpdate](g) {
 		if !isConcatBuffer(update.In(0).Node) {
 			return update.Errorf("does not write to a _ParallelConcatStart")
 		}
@@ -45,7 +45,7 @@ func isConcatBuffer(n *graph.Node) bool {
 		switch o := n.Op.(type) {
 		case graph.Const:
 			return o.Fresh
-		case graph.Identity, graph.Switch, graph.Enter, ops.ParallelConcatUpdate:
+		case graph.Identity, graph.Switch, graph.Enter, array.ParallelConcatUpdate:
 			n = n.In(0).Node
 		default:
 			return false

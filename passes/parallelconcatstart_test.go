@@ -5,7 +5,7 @@ import (
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/interp"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/array"
 	gt "github.com/gerun/gerun/internal/testing/graphtest"
 	"github.com/gerun/gerun/internal/testing/opstest"
 	"github.com/gerun/gerun/passes/internal/lower"
@@ -17,7 +17,7 @@ var twoRows = graph.Describe(tensor.Float32, 2, 1)
 
 func TestParallelConcatBecomesAFreshConstantAndUpdates(t *testing.T) {
 	g := rewritten(t, outputs("y"), []passFunc{withEnv(lower.ParallelConcat), parallelConcatStart},
-		passtest.InputX, gt.N("n", passtest.Negate, "x"), gt.N("before", graph.NoOp{}), gt.N("y", ops.ParallelConcat{Result: twoRows}, "x", "n", "^before"))
+		passtest.InputX, gt.N("n", passtest.Negate, "x"), gt.N("before", graph.NoOp{}), gt.N("y", array.ParallelConcat{Result: twoRows}, "x", "n", "^before"))
 	gt.Expect(t, g,
 		"y/start = Const(^before, ^y/first)",
 		"y/update_0 = _ParallelConcatUpdate(y/start, x)",
@@ -32,7 +32,7 @@ func TestParallelConcatStartsAreNeverFoldedOrMerged(t *testing.T) {
 	row := func(name string, value float32) gt.Def {
 		return gt.N(name, graph.Const{Value: opstest.T([]int{1, 1}, value)})
 	}
-	concat := ops.ParallelConcat{Result: twoRows}
+	concat := array.ParallelConcat{Result: twoRows}
 	g := gt.Build(t, row("one", 1), row("two", 2), gt.N("a", concat, "one", "two"), gt.N("b", concat, "two", "two"),
 		gt.N("y", passtest.Addition, "a", "b"), gt.N("zeros", graph.Const{Value: opstest.T[float32]([]int{2, 1}, 0, 0)}))
 	if err := Run(t.Context(), g, verified(outputs("y", "zeros"))); err != nil {
@@ -48,7 +48,7 @@ func TestParallelConcatStartsAreNeverFoldedOrMerged(t *testing.T) {
 }
 
 func TestParallelConcatStartErrors(t *testing.T) {
-	for words, start := range map[string]ops.ParallelConcatStart{
+	for words, start := range map[string]array.ParallelConcatStart{
 		`"dtype" is missing`:    {Result: graph.Describe(tensor.Unknown, 2), Outputs: 1},
 		`"shape" is missing`:    {Result: graph.Desc{DType: tensor.Float32}, Outputs: 1},
 		"not fully known":       {Result: graph.Describe(tensor.Float32, -1), Outputs: 1},
@@ -57,14 +57,14 @@ func TestParallelConcatStartErrors(t *testing.T) {
 	} {
 		gt.ExpectError(t, parallelConcatStart(gt.Build(t, gt.N("pile", start)), &Config{}), `"pile"`, words)
 	}
-	weights := gt.Build(t, passtest.InputX, gt.Const[float32]("w", 1), gt.N("update", ops.ParallelConcatUpdate{}, "w", "x"))
+	weights := gt.Build(t, passtest.InputX, gt.Const[float32]("w", 1), gt.N("update", array.ParallelConcatUpdate{}, "w", "x"))
 	gt.ExpectError(t, parallelConcatStart(weights, &Config{}), `"update"`, "does not write to a _ParallelConcatStart")
-	short := gt.Build(t, passtest.InputX, gt.N("y", ops.ParallelConcat{Result: twoRows}, "x"))
+	short := gt.Build(t, passtest.InputX, gt.N("y", array.ParallelConcat{Result: twoRows}, "x"))
 	gt.ExpectError(t, withEnv(lower.ParallelConcat)(short, &Config{}), `"y"`, "has 1 inputs")
 }
 
 func TestTheStartsOfParallelConcatsShareOneLimit(t *testing.T) {
-	start := ops.ParallelConcatStart{Result: graph.Describe(tensor.Float32, 200), Outputs: 1}
+	start := array.ParallelConcatStart{Result: graph.Describe(tensor.Float32, 200), Outputs: 1}
 	config := Config{Outputs: []string{"a", "b"}, Limits: Limits{TensorBytes: 1000}}
 	gt.ExpectError(t, Run(t.Context(), gt.Build(t, gt.N("a", start), gt.N("b", start)), config), `"b"`, "--max-tensor-bytes")
 }

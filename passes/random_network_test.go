@@ -9,7 +9,8 @@ import (
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/interp"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/elementwise"
+	"github.com/gerun/gerun/internal/ops/reduce"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -165,15 +166,15 @@ func (n *network) loop(x value) value {
 	enter := graph.Enter{Frame: fmt.Sprint("loop", n.graph.Len())}
 	turns := n.node(graph.Const{Value: tensor.Scalar[float32](2)}).AddControl(n.node(graph.Identity{}, x.port))
 	carried, counter := n.node(graph.Merge{}, n.node(enter, x.port).Out(0)), n.node(graph.Merge{}, n.node(enter, turns.Out(0)).Out(0))
-	more := n.node(ops.Binary{Fn: ops.Greater}, counter.Out(0), n.number(0).port).Out(0)
+	more := n.node(elementwise.Binary{Fn: elementwise.Greater}, counter.Out(0), n.number(0).port).Out(0)
 	turn, left := n.node(graph.Switch{}, carried.Out(0), more), n.node(graph.Switch{}, counter.Out(0), more)
 	start := value{turn.Out(1), x.Tensor}
 	y := n.nested(start)
 	if !y.Shape().Equal(x.Shape()) {
-		y = n.binary(ops.Add, start, n.do(ops.Reduce{Kind: ops.ReduceMean}, y))
+		y = n.binary(elementwise.Add, start, n.do(reduce.Reduce{Kind: reduce.ReduceMean}, y))
 	}
-	y = n.unary(ops.Tanh, y)
-	fewer := n.node(ops.Binary{Fn: ops.Sub}, left.Out(1), n.number(1).port)
+	y = n.unary(elementwise.Tanh, y)
+	fewer := n.node(elementwise.Binary{Fn: elementwise.Sub}, left.Out(1), n.number(1).port)
 	carried.SetInputs(carried.In(0), n.node(graph.NextIteration{}, y.port).Out(0))
 	counter.SetInputs(counter.In(0), n.node(graph.NextIteration{}, fewer.Out(0)).Out(0))
 	return value{n.node(graph.Exit{}, turn.Out(0)).Out(0), y.Tensor}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/analysis"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/dataset"
 	"github.com/gerun/gerun/internal/plan"
 )
 
@@ -33,11 +33,11 @@ type place struct {
 
 func kindOf(n *graph.Node) plan.StreamKind {
 	switch o := n.Op.(type) {
-	case ops.IteratorGetNext:
+	case dataset.IteratorGetNext:
 		if o.Staged {
 			return plan.FetchStream
 		}
-	case ops.FetchAhead:
+	case dataset.FetchAhead:
 		return plan.FetchStream
 	case graph.MemcpyAsync:
 		if kindOf(n.In(0).Node) == plan.FetchStream {

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/dataset"
 	"github.com/gerun/gerun/internal/plan"
 	gt "github.com/gerun/gerun/internal/testing/graphtest"
 	"github.com/gerun/gerun/op"
@@ -99,7 +99,7 @@ func TestOneJumpPassesABranchOfAnySize(t *testing.T) {
 }
 
 func TestAnIteratorHasItsThreeStreams(t *testing.T) {
-	p := build(t, 1, gt.N("it", ops.Iterator{Name: "it"}), gt.N("next", ops.IteratorGetNext{Descs: make([]graph.Desc, 1)}, "it"), gt.N("y", light, "next"))
+	p := build(t, 1, gt.N("it", dataset.Iterator{Name: "it"}), gt.N("next", dataset.IteratorGetNext{Descs: make([]graph.Desc, 1)}, "it"), gt.N("y", light, "next"))
 	var kinds []string
 	for _, s := range p.Streams {
 		kinds = append(kinds, string(s.Kind))

@@ -5,7 +5,8 @@ import (
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/device/memory"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/control"
+	"github.com/gerun/gerun/internal/ops/dataset"
 	"github.com/gerun/gerun/internal/plan"
 	"github.com/gerun/gerun/internal/runner"
 	"github.com/gerun/gerun/op"
@@ -41,8 +42,8 @@ func (l *lane) taskFor(n *graph.Node) (plan.Task, error) {
 	case op.Op:
 		task.Kind, task.Widen, task.Node.Computes = plan.Compute, o.Spec().Widen, o
 		task.Kernel, absorbed = l.planner.prepare(n, o)
-		l.planner.plan.Ends = l.planner.plan.Ends || graph.Is[ops.IteratorGetNext](n)
-		l.planner.plan.Changes = l.planner.plan.Changes || o.Spec().Effect == graph.SideEffect && !graph.Is[ops.Assert](n)
+		l.planner.plan.Ends = l.planner.plan.Ends || graph.Is[dataset.IteratorGetNext](n)
+		l.planner.plan.Changes = l.planner.plan.Changes || o.Spec().Effect == graph.SideEffect && !graph.Is[control.Assert](n)
 	default:
 		return task, n.Errorf("%s cannot be planned: it has no kernel, and no pass has lowered it", o.Spec().Name)
 	}

@@ -2,42 +2,47 @@ package importer
 
 import (
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/array"
+	"github.com/gerun/gerun/internal/ops/elementwise"
+	"github.com/gerun/gerun/internal/ops/indexing"
+	"github.com/gerun/gerun/internal/ops/reduce"
 	"github.com/gerun/gerun/tensor"
 )
 
 // Unary adds an element-wise function of x that has no parameters.
-func (b *Builder) Unary(fn ops.UnaryFn, x graph.Port) graph.Port { return b.Add(ops.Unary{Fn: fn}, x) }
+func (b *Builder) Unary(fn elementwise.UnaryFn, x graph.Port) graph.Port {
+	return b.Add(elementwise.Unary{Fn: fn}, x)
+}
 
 // Binary adds an element-wise function of x and y.
-func (b *Builder) Binary(fn ops.BinaryFn, x, y graph.Port) graph.Port {
-	return b.Add(ops.Binary{Fn: fn}, x, y)
+func (b *Builder) Binary(fn elementwise.BinaryFn, x, y graph.Port) graph.Port {
+	return b.Add(elementwise.Binary{Fn: fn}, x, y)
 }
 
 // BinaryWith adds an element-wise function of x and a number.
-func (b *Builder) BinaryWith(fn ops.BinaryFn, x graph.Port, y float64) graph.Port {
+func (b *Builder) BinaryWith(fn elementwise.BinaryFn, x graph.Port, y float64) graph.Port {
 	return b.Binary(fn, x, b.Like(y, x))
 }
 
 // Dimension gives one of x's dimensions as an int64 scalar.
 func (b *Builder) Dimension(x graph.Port, axis int) graph.Port {
-	return b.Add(ops.Gather{}, b.Add(ops.Shape{}, x), b.Int(axis))
+	return b.Add(indexing.Gather{}, b.Add(array.Shape{}, x), b.Int(axis))
 }
 
 // ChannelsLast moves the channels of an image from axis 1 to the end, where gerun's ops have them.
 func (b *Builder) ChannelsLast(x graph.Port) graph.Port {
-	return b.Add(ops.MoveAxis{From: 1, To: -1}, x)
+	return b.Add(array.MoveAxis{From: 1, To: -1}, x)
 }
 
 // ChannelsFirst undoes ChannelsLast.
 func (b *Builder) ChannelsFirst(x graph.Port) graph.Port {
-	return b.Add(ops.MoveAxis{From: -1, To: 1}, x)
+	return b.Add(array.MoveAxis{From: -1, To: 1}, x)
 }
 
 // EuclideanNorm is the root of the sum of squares over some axes.
-func (b *Builder) EuclideanNorm(over ops.Reduce, x, axes graph.Port) graph.Port {
-	over.Kind = ops.ReduceSum
-	return b.Unary(ops.Sqrt, b.Add(over, b.Unary(ops.Square, x), axes))
+func (b *Builder) EuclideanNorm(over reduce.Reduce, x, axes graph.Port) graph.Port {
+	over.Kind = reduce.ReduceSum
+	return b.Unary(elementwise.Sqrt, b.Add(over, b.Unary(elementwise.Square, x), axes))
 }
 
 // LineUp gives y trailing dimensions of 1, so that it broadcasts against x with its first axis at the given axis of x.
@@ -46,10 +51,10 @@ func (b *Builder) LineUp(y, x graph.Port, axis int) graph.Port {
 	number := func(v int) graph.Port { return b.Const(tensor.Scalar(int32(v))) }
 	rank := number(-axis)
 	if axis >= 0 {
-		rank = b.Binary(ops.Add, b.Add(ops.Rank{}, x), rank)
+		rank = b.Binary(elementwise.Add, b.Add(array.Rank{}, x), rank)
 	}
-	own := b.Add(ops.Rank{}, y)
-	return b.Add(ops.ExpandDims{}, y, b.Add(ops.Range{}, own, b.Binary(ops.Maximum, own, rank), number(1)))
+	own := b.Add(array.Rank{}, y)
+	return b.Add(array.ExpandDims{}, y, b.Add(array.Range{}, own, b.Binary(elementwise.Maximum, own, rank), number(1)))
 }
 
 // InFloats applies an expansion to x, of the given type if that is known, in floats that are wide enough for its steps.
@@ -60,5 +65,5 @@ func (b *Builder) InFloats(x graph.Port, dtype tensor.DType, expand func(x graph
 	} else if dtype != tensor.Float16 && dtype != tensor.BFloat16 {
 		return expand(x)
 	}
-	return b.Add(ops.Cast{To: dtype}, expand(b.Add(ops.Cast{To: wide}, x)))
+	return b.Add(elementwise.Cast{To: dtype}, expand(b.Add(elementwise.Cast{To: wide}, x)))
 }

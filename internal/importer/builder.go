@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/elementwise"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -132,7 +132,7 @@ func (b *Builder) Ints(values ...int) graph.Port {
 
 // Like adds a scalar of x's element type, whatever that turns out to be.
 func (b *Builder) Like(value float64, x graph.Port) graph.Port {
-	return b.Add(ops.CastLike{}, b.Const(tensor.Scalar(value)), x)
+	return b.Add(elementwise.CastLike{}, b.Const(tensor.Scalar(value)), x)
 }
 
 // PassOrderOn has the node's users wait for its control inputs directly, whether those are dead or not.

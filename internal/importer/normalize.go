@@ -2,20 +2,22 @@ package importer
 
 import (
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/array"
+	"github.com/gerun/gerun/internal/ops/elementwise"
+	"github.com/gerun/gerun/internal/ops/reduce"
 )
 
-func (b *Builder) plus(x, y graph.Port) graph.Port  { return b.Binary(ops.Add, x, y) }
-func (b *Builder) minus(x, y graph.Port) graph.Port { return b.Binary(ops.Sub, x, y) }
-func (b *Builder) times(x, y graph.Port) graph.Port { return b.Binary(ops.Mul, x, y) }
+func (b *Builder) plus(x, y graph.Port) graph.Port  { return b.Binary(elementwise.Add, x, y) }
+func (b *Builder) minus(x, y graph.Port) graph.Port { return b.Binary(elementwise.Sub, x, y) }
+func (b *Builder) times(x, y graph.Port) graph.Port { return b.Binary(elementwise.Mul, x, y) }
 
 func (b *Builder) inverseDeviation(variance graph.Port, epsilon float32) graph.Port {
-	return b.Unary(ops.Rsqrt, b.BinaryWith(ops.Add, variance, float64(epsilon)))
+	return b.Unary(elementwise.Rsqrt, b.BinaryWith(elementwise.Add, variance, float64(epsilon)))
 }
 
 // PerChannel reduces all axes of x but the last.
-func (b *Builder) PerChannel(kind ops.ReduceKind, x graph.Port) graph.Port {
-	return b.Add(ops.Reduce{Kind: kind}, b.Add(ops.Flatten{Axis: -1}, x), b.Int(0))
+func (b *Builder) PerChannel(kind reduce.ReduceKind, x graph.Port) graph.Port {
+	return b.Add(reduce.Reduce{Kind: kind}, b.Add(array.Flatten{Axis: -1}, x), b.Int(0))
 }
 
 // BatchNorm holds the parameters of a batch normalisation, in the type of the channels-last tensor that it applies to.
@@ -34,9 +36,9 @@ func (b *Builder) Normalize(x graph.Port, p BatchNorm) graph.Port {
 
 // NormalizeByBatch uses x's own statistics in place of the parameters', and returns them too.
 func (b *Builder) NormalizeByBatch(x graph.Port, p BatchNorm) (y, mean, variance graph.Port) {
-	mean = b.PerChannel(ops.ReduceMean, x)
+	mean = b.PerChannel(reduce.ReduceMean, x)
 	centered := b.minus(x, mean)
-	variance = b.PerChannel(ops.ReduceMean, b.times(centered, centered))
+	variance = b.PerChannel(reduce.ReduceMean, b.times(centered, centered))
 	return b.plus(b.times(centered, b.times(p.Scale, b.inverseDeviation(variance, p.Epsilon))), p.Bias), mean, variance
 }
 
@@ -46,9 +48,9 @@ func (b *Builder) NormalizeGradient(dy, x graph.Port, p BatchNorm, byBatch bool)
 	inverse := b.inverseDeviation(p.Variance, p.Epsilon)
 	normalized := b.times(b.minus(x, p.Mean), inverse)
 	product := b.times(dy, normalized)
-	dScale, dBias = b.PerChannel(ops.ReduceSum, product), b.PerChannel(ops.ReduceSum, dy)
+	dScale, dBias = b.PerChannel(reduce.ReduceSum, product), b.PerChannel(reduce.ReduceSum, dy)
 	if byBatch {
-		dy = b.minus(b.minus(dy, b.PerChannel(ops.ReduceMean, dy)), b.times(normalized, b.PerChannel(ops.ReduceMean, product)))
+		dy = b.minus(b.minus(dy, b.PerChannel(reduce.ReduceMean, dy)), b.times(normalized, b.PerChannel(reduce.ReduceMean, product)))
 	}
 	return b.times(dy, b.times(p.Scale, inverse)), dScale, dBias
 }

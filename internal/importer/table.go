@@ -5,7 +5,10 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/array"
+	"github.com/gerun/gerun/internal/ops/elementwise"
+	"github.com/gerun/gerun/internal/ops/linear"
+	"github.com/gerun/gerun/internal/ops/reduce"
 )
 
 // formatNode is a format's own kind of node, which embeds a *Node.
@@ -44,7 +47,7 @@ func Direct[N formatNode](o graph.Op, ignored ...string) Mapping[N] {
 func Cumulative[N formatNode](product bool) Mapping[N] {
 	return func(own N) []graph.Port {
 		n := own.shared()
-		return n.As(ops.Cumulative{Product: product, Exclusive: n.Flag("exclusive", false), Reverse: n.Flag("reverse", false)})
+		return n.As(reduce.Cumulative{Product: product, Exclusive: n.Flag("exclusive", false), Reverse: n.Flag("reverse", false)})
 	}
 }
 
@@ -52,21 +55,21 @@ func Cumulative[N formatNode](product bool) Mapping[N] {
 func Common[N formatNode]() Table[N] {
 	common := Table[N]{
 		"Identity": Direct[N](graph.Identity{}),
-		"Tile":     Direct[N](ops.Tile{}),
+		"Tile":     Direct[N](array.Tile{}),
 		"Einsum": func(own N) []graph.Port {
 			n := own.shared()
 			n.Require("equation")
-			return n.As(ops.Einsum{Equation: n.Text("equation", "")})
+			return n.As(linear.Einsum{Equation: n.Text("equation", "")})
 		},
 	}
-	for name, fn := range map[string]ops.UnaryFn{
-		"Neg": ops.Neg, "Abs": ops.Abs, "Sign": ops.Sign, "Floor": ops.Floor, "Ceil": ops.Ceil, "Round": ops.Round,
-		"Reciprocal": ops.Reciprocal, "Sqrt": ops.Sqrt, "Exp": ops.Exp, "Log": ops.Log, "Erf": ops.Erf,
-		"Sin": ops.Sin, "Cos": ops.Cos, "Tan": ops.Tan, "Asin": ops.Asin, "Acos": ops.Acos, "Atan": ops.Atan,
-		"Sinh": ops.Sinh, "Cosh": ops.Cosh, "Tanh": ops.Tanh, "Asinh": ops.Asinh, "Acosh": ops.Acosh, "Atanh": ops.Atanh,
-		"Relu": ops.Relu, "Sigmoid": ops.Sigmoid, "Softplus": ops.Softplus, "Softsign": ops.Softsign,
+	for name, fn := range map[string]elementwise.UnaryFn{
+		"Neg": elementwise.Neg, "Abs": elementwise.Abs, "Sign": elementwise.Sign, "Floor": elementwise.Floor, "Ceil": elementwise.Ceil, "Round": elementwise.Round,
+		"Reciprocal": elementwise.Reciprocal, "Sqrt": elementwise.Sqrt, "Exp": elementwise.Exp, "Log": elementwise.Log, "Erf": elementwise.Erf,
+		"Sin": elementwise.Sin, "Cos": elementwise.Cos, "Tan": elementwise.Tan, "Asin": elementwise.Asin, "Acos": elementwise.Acos, "Atan": elementwise.Atan,
+		"Sinh": elementwise.Sinh, "Cosh": elementwise.Cosh, "Tanh": elementwise.Tanh, "Asinh": elementwise.Asinh, "Acosh": elementwise.Acosh, "Atanh": elementwise.Atanh,
+		"Relu": elementwise.Relu, "Sigmoid": elementwise.Sigmoid, "Softplus": elementwise.Softplus, "Softsign": elementwise.Softsign,
 	} {
-		common[name] = Direct[N](ops.Unary{Fn: fn})
+		common[name] = Direct[N](elementwise.Unary{Fn: fn})
 	}
 	return common
 }

@@ -9,7 +9,8 @@ import (
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/analysis"
 	"github.com/gerun/gerun/internal/device/memory"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/array"
+	"github.com/gerun/gerun/internal/ops/variable"
 	"github.com/gerun/gerun/internal/runner"
 	"github.com/gerun/gerun/internal/runner/runenv"
 	"github.com/gerun/gerun/op"
@@ -71,7 +72,7 @@ func (r *run) live(n *graph.Node, inputs tensors) (state, error) {
 	if err == nil && len(outputs) != n.NumOutputs() {
 		err = fmt.Errorf("gave %d results, but has %d outputs", len(outputs), n.NumOutputs())
 	}
-	variable, isVariable := n.Op.(ops.Variable)
+	variable, isVariable := n.Op.(variable.Variable)
 	return state{true, outputs, isVariable && variable.Ref}, err
 }
 
@@ -82,7 +83,7 @@ func (r *run) read(p graph.Port) (*tensor.Tensor, error) {
 		return t, nil
 	}
 	value := make(tensors, 1)
-	err := r.runner.Run(r.env, ops.ReadVariable{}, false, tensors{t}, value, 0)
+	err := r.runner.Run(r.env, variable.ReadVariable{}, false, tensors{t}, value, 0)
 	return value[0], err
 }
 
@@ -112,8 +113,8 @@ func (r *run) compute(o graph.Op, inputs tensors) (tensors, error) {
 			return nil, errors.New("has no value")
 		}
 		return inputs, nil
-	case ops.ParallelConcat:
-		return r.compute(ops.Concat{}, append(inputs, tensor.Scalar[int64](0)))
+	case array.ParallelConcat:
+		return r.compute(array.Concat{}, append(inputs, tensor.Scalar[int64](0)))
 	case graph.Arg:
 		return r.arg(o.Index)
 	default:

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/dataset"
 	"github.com/gerun/gerun/op"
 )
 
@@ -47,7 +47,7 @@ func (p *Plan) Iterating(iterator string, inputs []int) *Plan {
 // addFetch adds the streams that get an element and copy it. Of n components, the copy of number i is in slot n+i.
 func (p *Plan) addFetch(iterator string, inputs []int) (fetch, memcpy int) {
 	count := len(inputs)
-	getNext := ops.IteratorGetNext{Staged: true}
+	getNext := dataset.IteratorGetNext{Staged: true}
 	var components, copies []Slot
 	for i, input := range inputs {
 		getNext.Descs = append(getNext.Descs, p.Inputs[input].Desc)
@@ -60,7 +60,7 @@ func (p *Plan) addFetch(iterator string, inputs []int) (fetch, memcpy int) {
 		p.addTask(fetch, Task{Kind: Compute, Kernel: o, Node: node, Inputs: inputs, Outputs: outputs})
 	}
 	handle := []Slot{Slot(count)}
-	compute(ops.Iterator{Name: iterator}, nil, handle)
+	compute(dataset.Iterator{Name: iterator}, nil, handle)
 	compute(getNext, handle, components)
 
 	memcpy = p.addStream("copy/"+iterator, CopyStream, 2*count)

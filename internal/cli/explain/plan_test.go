@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/elementwise"
 	gt "github.com/gerun/gerun/internal/testing/graphtest"
 	"github.com/gerun/gerun/passes"
 	"github.com/gerun/gerun/streams"
@@ -12,7 +12,7 @@ import (
 )
 
 func TestAChainHoldsTwoTensorsAtOnce(t *testing.T) {
-	sine := ops.Unary{Fn: ops.Sin}
+	sine := elementwise.Unary{Fn: elementwise.Sin}
 	g := gt.Build(t, gt.N("x", graph.Input{Name: "x", Desc: graph.Describe(tensor.Float32, 100)}),
 		gt.N("a", sine, "x"), gt.N("b", sine, "a"), gt.N("c", sine, "b"), gt.N("d", sine, "c"))
 	var log Log

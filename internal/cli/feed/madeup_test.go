@@ -8,7 +8,7 @@ import (
 	"github.com/gerun/gerun"
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/base/limit"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/elementwise"
 	gt "github.com/gerun/gerun/internal/testing/graphtest"
 	"github.com/gerun/gerun/streams"
 	"github.com/gerun/gerun/tensor"
@@ -29,7 +29,7 @@ func planOf(t *testing.T, defs ...gt.Def) *streams.Plan {
 }
 
 func TestMadeUpInputsFitTheModel(t *testing.T) {
-	plan := planOf(t, input("x", tensor.Float16, -1, -1, 3), gt.N("y", ops.Unary{Fn: ops.Neg}, "x"))
+	plan := planOf(t, input("x", tensor.Float16, -1, -1, 3), gt.N("y", elementwise.Unary{Fn: elementwise.Neg}, "x"))
 	feeds, warnings, err := MakeUp(plan, nil, nil, limit.Limits{})
 	if err != nil || feeds["x"].String() != "float16[1,1,3]" || len(warnings) != 1 {
 		t.Errorf("got %v, %q, %v", feeds, warnings, err)
@@ -50,15 +50,15 @@ func TestMadeUpInputsFitTheModel(t *testing.T) {
 }
 
 func TestInputsOfUnknownRankAreAllNamed(t *testing.T) {
-	plan := planOf(t, gt.N("a", graph.Input{Name: "a"}), gt.N("b", graph.Input{Name: "b"}), gt.N("y", ops.Binary{Fn: ops.Add}, "a", "b"))
+	plan := planOf(t, gt.N("a", graph.Input{Name: "a"}), gt.N("b", graph.Input{Name: "b"}), gt.N("y", elementwise.Binary{Fn: elementwise.Add}, "a", "b"))
 	_, _, err := MakeUp(plan, nil, nil, limit.Limits{})
 	gt.ExpectError(t, err, `"a"`, `"b"`, "--shape")
 }
 
 func TestOnlyMadeUpValuesThatSteerAreWarnedOf(t *testing.T) {
 	plan := planOf(t, input("n", tensor.Int64), input("x", tensor.Float32, -1), gt.Const[int64]("ten", 10),
-		gt.N("p", ops.Binary{Fn: ops.Less}, "n", "ten"), gt.N("s", graph.Switch{}, "x", "p"),
-		gt.N("then", ops.Unary{Fn: ops.Neg}, "s:1"), gt.N("y", graph.Merge{}, "s", "then"))
+		gt.N("p", elementwise.Binary{Fn: elementwise.Less}, "n", "ten"), gt.N("s", graph.Switch{}, "x", "p"),
+		gt.N("then", elementwise.Unary{Fn: elementwise.Neg}, "s:1"), gt.N("y", graph.Merge{}, "s", "then"))
 	if _, warnings, err := MakeUp(plan, nil, nil, limit.Limits{}); len(warnings) != 1 || !strings.Contains(warnings[0], `"n" steer`) {
 		t.Errorf("got %q, %v", warnings, err)
 	}

@@ -10,7 +10,9 @@ import (
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/analysis"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/dataset"
+	"github.com/gerun/gerun/internal/ops/lookup"
+	"github.com/gerun/gerun/internal/ops/variable"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -39,7 +41,7 @@ func Outputs(g *graph.Graph) []string {
 	aside, fed := map[*graph.Node]bool{}, map[*graph.Node]bool{}
 	for _, n := range nodes {
 		aside[n] = isUpkeep(n) || slices.ContainsFunc(n.Inputs(), func(p graph.Port) bool { return aside[p.Node] })
-		fed[n] = graph.Is[graph.Input](n) || graph.Is[ops.IteratorGetNext](n) ||
+		fed[n] = graph.Is[graph.Input](n) || graph.Is[dataset.IteratorGetNext](n) ||
 			slices.ContainsFunc(n.Sources(), func(source *graph.Node) bool { return fed[source] })
 	}
 	structure, _ := analysis.Analyze(g) // without it, fewer nodes are ruled out
@@ -64,7 +66,7 @@ func isUpkeep(n *graph.Node) bool {
 		return true
 	}
 	spec := n.Op.Spec()
-	writes := spec.Effect == graph.SideEffect && spec.Handles > 0 && !graph.Is[ops.IteratorGetNext](n)
+	writes := spec.Effect == graph.SideEffect && spec.Handles > 0 && !graph.Is[dataset.IteratorGetNext](n)
 	if spec.Outputs == 0 {
 		return writes || n.NumUsers() == 0
 	}
@@ -73,7 +75,7 @@ func isUpkeep(n *graph.Node) bool {
 
 func couldBeOutput(n *graph.Node) bool {
 	switch n.Op.(type) {
-	case graph.Const, graph.Input, graph.Switch, ops.Resource, ops.VariableIsSet, ops.Dataset:
+	case graph.Const, graph.Input, graph.Switch, variable.Resource, variable.VariableIsSet, dataset.Dataset:
 		return false
 	default:
 		return analysis.InModel(n) && n.NumOutputs() > 0 && n.Out(0).Desc().DType != tensor.Opaque && !incidentalOp.MatchString(n.Origin().Op)
@@ -139,7 +141,7 @@ func Init(g *graph.Graph, roots []*graph.Node) []string {
 func resourcesAmong(nodes map[*graph.Node]bool) map[string]bool {
 	names := map[string]bool{}
 	for n := range nodes {
-		if resource, ok := n.Op.(ops.Resource); ok {
+		if resource, ok := n.Op.(variable.Resource); ok {
 			names[resource.ResourceName()] = true
 		}
 	}
@@ -151,11 +153,11 @@ func initialisedAmong(nodes map[*graph.Node]bool) map[string]bool {
 	names := map[string]bool{}
 	for n := range nodes {
 		switch n.Op.(type) {
-		case ops.AssignVariable, ops.TableImport, ops.TableFromFile, ops.StartIterator:
+		case variable.AssignVariable, lookup.TableImport, lookup.TableFromFile, dataset.StartIterator:
 			for name := range resourcesAmong(graph.Ancestors(n.In(0).Node)) {
 				names[name] = true
 			}
-			if graph.Is[ops.AssignVariable](n) && !isFirstValue(n) {
+			if graph.Is[variable.AssignVariable](n) && !isFirstValue(n) {
 				return nil
 			}
 		case graph.Unsupported:

@@ -4,7 +4,8 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/array"
+	"github.com/gerun/gerun/internal/ops/elementwise"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -13,7 +14,7 @@ import (
 // plusInput adds input i to x, if it is given.
 func (n *node) plusInput(x graph.Port, i int) graph.Port {
 	if n.Has(i) {
-		return n.Binary(ops.Add, x, n.In(i))
+		return n.Binary(elementwise.Add, x, n.In(i))
 	}
 	return x
 }
@@ -25,29 +26,29 @@ func (n *node) known(x graph.Port) graph.Desc {
 }
 
 // vector joins scalars.
-func (n *node) vector(scalars ...graph.Port) graph.Port { return n.Add(ops.Pack{}, scalars...) }
+func (n *node) vector(scalars ...graph.Port) graph.Port { return n.Add(array.Pack{}, scalars...) }
 
 // upTo gives 0, 1, ..., count-1.
 func (n *node) upTo(count graph.Port) graph.Port {
-	return n.Add(ops.Range{}, n.Int(0), count, n.Int(1))
+	return n.Add(array.Range{}, n.Int(0), count, n.Int(1))
 }
 
 func (n *node) unsqueezed(x graph.Port, axes ...int) graph.Port {
-	return n.Add(ops.ExpandDims{}, x, n.Ints(axes...))
+	return n.Add(array.ExpandDims{}, x, n.Ints(axes...))
 }
 
-func (n *node) asInt64(x graph.Port) graph.Port { return n.Add(ops.Cast{To: tensor.Int64}, x) }
+func (n *node) asInt64(x graph.Port) graph.Port { return n.Add(elementwise.Cast{To: tensor.Int64}, x) }
 
 // widened makes a 16-bit float a float32, so that the steps of an expansion don't each round.
 func (n *node) widened(x graph.Port) graph.Port {
 	if dtype := n.known(x).DType; dtype == tensor.Float16 || dtype == tensor.BFloat16 {
-		return n.Add(ops.Cast{To: tensor.Float32}, x)
+		return n.Add(elementwise.Cast{To: tensor.Float32}, x)
 	}
 	return x
 }
 
 // narrowed gives x the type of input 0.
-func (n *node) narrowed(x graph.Port) graph.Port { return n.Add(ops.CastLike{}, x, n.In(0)) }
+func (n *node) narrowed(x graph.Port) graph.Port { return n.Add(elementwise.CastLike{}, x, n.In(0)) }
 
 // ranked returns input i and its rank, which must be one of those given.
 // If it is not known yet, it is taken to be the first, and checked when the model runs.
@@ -59,17 +60,19 @@ func (n *node) ranked(i int, ranks ...int) (graph.Port, int) {
 	case rank >= 0:
 		n.Fail("input %d has %d dimensions, want one of %v", i, rank, ranks)
 	}
-	return n.Add(ops.EnsureShape{Want: graph.Describe(tensor.Unknown, slices.Repeat([]int{-1}, ranks[0])...)}, x), ranks[0]
+	return n.Add(array.EnsureShape{Want: graph.Describe(tensor.Unknown, slices.Repeat([]int{-1}, ranks[0])...)}, x), ranks[0]
 }
 
-func (n *node) asFloat32(x graph.Port) graph.Port { return n.Add(ops.Cast{To: tensor.Float32}, x) }
+func (n *node) asFloat32(x graph.Port) graph.Port {
+	return n.Add(elementwise.Cast{To: tensor.Float32}, x)
+}
 
 // withFloats combines x with one number, or with one for each index of its last axis. Without any it is x.
-func (n *node) withFloats(fn ops.BinaryFn, x graph.Port, values ...float32) graph.Port {
+func (n *node) withFloats(fn elementwise.BinaryFn, x graph.Port, values ...float32) graph.Port {
 	if len(values) == 0 {
 		return x
 	}
-	return n.Binary(fn, x, n.Add(ops.CastLike{}, n.Const(perFeature(values)), x))
+	return n.Binary(fn, x, n.Add(elementwise.CastLike{}, n.Const(perFeature(values)), x))
 }
 
 // inChannelsLast applies an expansion for channels-last images to a channels-first one.

@@ -6,7 +6,8 @@ import (
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/importer"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/elementwise"
+	"github.com/gerun/gerun/internal/ops/lists"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -48,15 +49,15 @@ func (l *loop) carry(initial graph.Port, d graph.Desc) *variable {
 func (l *loop) turn() graph.Port {
 	if l.counter == nil {
 		l.counter = l.carry(l.outer.integer(0), graph.Describe(tensor.Int64))
-		l.counter.next = l.add(ops.Binary{Fn: ops.Add}, l.counter.current, l.integer(1))
+		l.counter.next = l.add(elementwise.Binary{Fn: elementwise.Add}, l.counter.current, l.integer(1))
 	}
 	return l.counter.current
 }
 
 // collect adds a list that gets the item of each turn.
 func (l *loop) collect(item graph.Port) *variable {
-	list := l.carry(l.outer.add(ops.ListNew{Item: graph.Desc{DType: item.Desc().DType}}), graph.Desc{DType: tensor.Opaque})
-	list.next = l.add(ops.ListInsert{}, list.current, item)
+	list := l.carry(l.outer.add(lists.ListNew{Item: graph.Desc{DType: item.Desc().DType}}), graph.Desc{DType: tensor.Opaque})
+	list.next = l.add(lists.ListInsert{}, list.current, item)
 	return list
 }
 
@@ -68,7 +69,7 @@ func (l *loop) stack(item graph.Port, declared graph.Desc) func() graph.Port {
 		d.Ranked, d.Shape = true, declared.Shape
 	}
 	return func() graph.Port {
-		return l.outer.add(ops.ListStack{DType: cmp.Or(d.DType, declared.DType)}, list.final, l.outer.integers(d.Shape...))
+		return l.outer.add(lists.ListStack{DType: cmp.Or(d.DType, declared.DType)}, list.final, l.outer.integers(d.Shape...))
 	}
 }
 
@@ -114,13 +115,13 @@ func (l *loop) condition(trips *variable) *graph.Function {
 	valueOf := func(v *variable) graph.Port { return arguments[slices.Index(l.variables, v)] }
 	var tests []graph.Port
 	if trips != nil {
-		tests = append(tests, b.add(ops.Binary{Fn: ops.Less}, valueOf(l.counter), valueOf(trips)))
+		tests = append(tests, b.add(elementwise.Binary{Fn: elementwise.Less}, valueOf(l.counter), valueOf(trips)))
 	}
 	if l.going != nil {
 		tests = append(tests, valueOf(l.going))
 	}
 	if len(tests) == 2 {
-		tests = []graph.Port{b.add(ops.Binary{Fn: ops.And}, tests...)}
+		tests = []graph.Port{b.add(elementwise.Binary{Fn: elementwise.And}, tests...)}
 	}
 	return b.seal("condition", arguments, tests)
 }

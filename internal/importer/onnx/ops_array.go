@@ -7,19 +7,22 @@ import (
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/importer"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/array"
+	"github.com/gerun/gerun/internal/ops/elementwise"
+	"github.com/gerun/gerun/internal/ops/linear"
+	"github.com/gerun/gerun/internal/ops/vision"
 	"github.com/gerun/gerun/tensor"
 )
 
 func init() {
 	register(table{
 		"Shape":   shapeOf,
-		"Size":    direct(ops.Size{}),
+		"Size":    direct(array.Size{}),
 		"Reshape": reshape,
-		"Flatten": func(n *node) []graph.Port { return n.As(ops.Flatten{Axis: n.Integer("axis", 1)}) },
+		"Flatten": func(n *node) []graph.Port { return n.As(array.Flatten{Axis: n.Integer("axis", 1)}) },
 		"Squeeze": squeeze,
 		"Unsqueeze": func(n *node) []graph.Port {
-			return n.Emit(ops.ExpandDims{}, n.In(0), n.requiredIntegers("axes", 13, 1))
+			return n.Emit(array.ExpandDims{}, n.In(0), n.requiredIntegers("axes", 13, 1))
 		},
 		"Transpose": transpose,
 
@@ -30,21 +33,21 @@ func init() {
 		"Concat":          concat,
 		"Split":           split,
 		"Slice":           slice,
-		"DynamicSlice":    direct(ops.Slice{}), // what PyTorch wrote before Slice took inputs
-		"Expand":          direct(ops.BroadcastTo{Mutual: true}),
+		"DynamicSlice":    direct(array.Slice{}), // what PyTorch wrote before Slice took inputs
+		"Expand":          direct(array.BroadcastTo{Mutual: true}),
 		"Pad":             pad,
-		"CenterCropPad":   func(n *node) []graph.Port { return n.As(ops.CenterCropPad{Axes: n.Integers("axes")}) },
+		"CenterCropPad":   func(n *node) []graph.Port { return n.As(array.CenterCropPad{Axes: n.Integers("axes")}) },
 		"ReverseSequence": reverseSequence,
 		"DepthToSpace":    depthToSpace,
-		"SpaceToDepth":    func(n *node) []graph.Port { return n.onBlocks(ops.SpaceToDepth{Block: n.Integer("blocksize", 0)}) },
+		"SpaceToDepth":    func(n *node) []graph.Port { return n.onBlocks(array.SpaceToDepth{Block: n.Integer("blocksize", 0)}) },
 		"Col2Im":          col2Im,
 
 		"Trilu":   trilu,
-		"Det":     direct(ops.Determinant{}),
+		"Det":     direct(linear.Determinant{}),
 		"CumSum":  importer.Cumulative[*node](false),
 		"CumProd": importer.Cumulative[*node](true),
 	})
-	registerIn(domainMicrosoft, table{"Trilu": trilu, "Inverse": direct(ops.MatrixInverse{})})
+	registerIn(domainMicrosoft, table{"Trilu": trilu, "Inverse": direct(linear.MatrixInverse{})})
 }
 
 // requiredIntegers is integersOrInput for a list that must be given.
@@ -59,27 +62,27 @@ func (n *node) requiredIntegers(name string, since, i int) graph.Port {
 func shapeOf(n *node) []graph.Port {
 	start := n.Integer("start", 0)
 	if start == 0 && !n.Given("end") {
-		return n.As(ops.Shape{})
+		return n.As(array.Shape{})
 	}
-	return n.Emit(ops.Slice{}, n.Add(ops.Shape{}, n.In(0)), n.Ints(start), n.Ints(n.Integer("end", math.MaxInt)))
+	return n.Emit(array.Slice{}, n.Add(array.Shape{}, n.In(0)), n.Ints(start), n.Ints(n.Integer("end", math.MaxInt)))
 }
 
 func reshape(n *node) []graph.Port {
-	return n.Emit(ops.Reshape{CopyZeros: !n.Flag("allowzero", false)}, n.In(0), n.requiredIntegers("shape", 5, 1))
+	return n.Emit(array.Reshape{CopyZeros: !n.Flag("allowzero", false)}, n.In(0), n.requiredIntegers("shape", 5, 1))
 }
 
 func squeeze(n *node) []graph.Port {
 	if axes, given := n.integersOrInput("axes", 13, 1); given {
-		return n.Emit(ops.Squeeze{}, n.In(0), axes)
+		return n.Emit(array.Squeeze{}, n.In(0), axes)
 	}
-	return n.Emit(ops.Squeeze{}, n.In(0))
+	return n.Emit(array.Squeeze{}, n.In(0))
 }
 
 func transpose(n *node) []graph.Port {
 	if perm := n.Integers("perm"); perm != nil {
-		return n.Emit(ops.Transpose{}, n.In(0), n.Ints(perm...))
+		return n.Emit(array.Transpose{}, n.In(0), n.Ints(perm...))
 	}
-	return n.Emit(ops.Transpose{}, n.In(0))
+	return n.Emit(array.Transpose{}, n.In(0))
 }
 
 func constantOfShape(n *node) []graph.Port {
@@ -87,34 +90,34 @@ func constantOfShape(n *node) []graph.Port {
 	if !n.Check(err) {
 		return nil
 	}
-	return n.Emit(ops.Fill{}, n.In(0), n.Const(value))
+	return n.Emit(array.Fill{}, n.In(0), n.Const(value))
 }
 
 func eyeLike(n *node) []graph.Port {
 	one, k := n.Like(1, n.In(0)), n.Int(n.Integer("k", 0))
 	if n.Given("dtype") {
-		one = n.Add(ops.Cast{To: n.dtype("dtype", tensor.Unknown)}, n.Int(1))
+		one = n.Add(elementwise.Cast{To: n.dtype("dtype", tensor.Unknown)}, n.Int(1))
 	}
-	ones := n.Add(ops.Fill{}, n.Add(ops.Shape{}, n.In(0)), one)
-	return n.Emit(ops.Triangle{}, n.Add(ops.Triangle{Upper: true}, ones, k), k)
+	ones := n.Add(array.Fill{}, n.Add(array.Shape{}, n.In(0)), one)
+	return n.Emit(linear.Triangle{}, n.Add(linear.Triangle{Upper: true}, ones, k), k)
 }
 
 func countingRange(n *node) []graph.Port {
 	if n.dtype("stash_type", tensor.Float32) != tensor.Float32 {
 		return n.Fail("only a stash_type of float32 is supported")
 	}
-	return n.As(ops.Range{WideCount: true})
+	return n.As(array.Range{WideCount: true})
 }
 
 func concat(n *node) []graph.Port {
 	if n.opset >= 4 {
 		n.Require("axis")
 	}
-	return n.Emit(ops.Concat{}, append(slices.Clone(n.Inputs()), n.Int(n.Integer("axis", 1)))...)
+	return n.Emit(array.Concat{}, append(slices.Clone(n.Inputs()), n.Int(n.Integer("axis", 1)))...)
 }
 
 func split(n *node) []graph.Port {
-	o, axis := ops.Split{N: n.outputs(), ShortLast: n.Given("num_outputs")}, n.Int(n.Integer("axis", 0))
+	o, axis := array.Split{N: n.outputs(), ShortLast: n.Given("num_outputs")}, n.Int(n.Integer("axis", 0))
 	if parts := n.Integer("num_outputs", o.N); parts != o.N {
 		return n.Fail("num_outputs is %d, but there are %d outputs", parts, o.N)
 	}
@@ -126,15 +129,15 @@ func split(n *node) []graph.Port {
 
 func slice(n *node) []graph.Port {
 	if n.opset >= 10 {
-		return n.As(ops.Slice{})
+		return n.As(array.Slice{})
 	}
 	axes, _ := n.integersOrInput("axes", 10, 3)
-	return n.Emit(ops.Slice{}, n.In(0), n.requiredIntegers("starts", 10, 1), n.requiredIntegers("ends", 10, 2), axes)
+	return n.Emit(array.Slice{}, n.In(0), n.requiredIntegers("starts", 10, 1), n.requiredIntegers("ends", 10, 2), axes)
 }
 
 func pad(n *node) []graph.Port {
-	o := ops.Pad{Mode: importer.Named(n.Node, "mode", "constant", map[string]ops.PadMode{
-		"constant": ops.PadConstant, "edge": ops.PadEdge, "reflect": ops.PadReflect, "wrap": ops.PadWrap,
+	o := array.Pad{Mode: importer.Named(n.Node, "mode", "constant", map[string]array.PadMode{
+		"constant": array.PadConstant, "edge": array.PadEdge, "reflect": array.PadReflect, "wrap": array.PadWrap,
 	})}
 	if n.opset >= 11 {
 		return n.As(o)
@@ -144,11 +147,11 @@ func pad(n *node) []graph.Port {
 }
 
 func reverseSequence(n *node) []graph.Port {
-	return n.As(ops.ReverseSequence{BatchAxis: n.Integer("batch_axis", 1), TimeAxis: n.Integer("time_axis", 0)})
+	return n.As(array.ReverseSequence{BatchAxis: n.Integer("batch_axis", 1), TimeAxis: n.Integer("time_axis", 0)})
 }
 
 func depthToSpace(n *node) []graph.Port {
-	return n.onBlocks(ops.DepthToSpace{Block: n.Integer("blocksize", 0), ChannelMajor: n.Choice("mode", "DCR", "CRD") == "CRD"})
+	return n.onBlocks(array.DepthToSpace{Block: n.Integer("blocksize", 0), ChannelMajor: n.Choice("mode", "DCR", "CRD") == "CRD"})
 }
 
 // onBlocks maps onto an op on channels-last images.
@@ -158,7 +161,7 @@ func (n *node) onBlocks(o graph.Op) []graph.Port {
 }
 
 func col2Im(n *node) []graph.Port {
-	return n.As(ops.Col2Im{Window: ops.Window{Strides: n.Integers("strides"), Dilations: n.Integers("dilations"), Pads: n.Integers("pads")}})
+	return n.As(vision.Col2Im{Window: linear.Window{Strides: n.Integers("strides"), Dilations: n.Integers("dilations"), Pads: n.Integers("pads")}})
 }
 
-func trilu(n *node) []graph.Port { return n.As(ops.Triangle{Upper: n.Flag("upper", true)}) }
+func trilu(n *node) []graph.Port { return n.As(linear.Triangle{Upper: n.Flag("upper", true)}) }

@@ -4,7 +4,8 @@ import (
 	"math"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/array"
+	"github.com/gerun/gerun/internal/ops/elementwise"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -71,8 +72,8 @@ func (a *attention) useMask(mask graph.Port) {
 		if dtype != tensor.Bool {
 			filler = a.Like(math.Inf(-1), mask)
 		}
-		missing := a.Binary(ops.Sub, a.Dimension(a.key, 2), a.Dimension(mask, -1))
-		mask = a.Add(ops.Pad{Strict: true}, mask, a.vector(a.Int(0), missing), filler, a.Ints(-1))
+		missing := a.Binary(elementwise.Sub, a.Dimension(a.key, 2), a.Dimension(mask, -1))
+		mask = a.Add(array.Pad{Strict: true}, mask, a.vector(a.Int(0), missing), filler, a.Ints(-1))
 	}
 	if dtype == tensor.Bool {
 		a.allow(mask)
@@ -83,7 +84,7 @@ func (a *attention) useMask(mask graph.Port) {
 
 func (a *attention) inSoftmaxPrecision(scores graph.Port) graph.Port {
 	if a.Given("softmax_precision") {
-		return a.Add(ops.Cast{To: a.dtype("softmax_precision", tensor.Float32)}, scores)
+		return a.Add(elementwise.Cast{To: a.dtype("softmax_precision", tensor.Float32)}, scores)
 	}
 	return scores
 }

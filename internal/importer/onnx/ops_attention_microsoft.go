@@ -2,7 +2,10 @@ package onnx
 
 import (
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/array"
+	"github.com/gerun/gerun/internal/ops/elementwise"
+	"github.com/gerun/gerun/internal/ops/indexing"
+	"github.com/gerun/gerun/internal/ops/linear"
 )
 
 func init() {
@@ -18,7 +21,7 @@ func init() {
 func projectedAttention(n *node) []graph.Port {
 	const mask, past, bias = 3, 4, 5
 	x, _ := n.ranked(0, 3)
-	return attendToProjections(n, n.plusInput(n.Add(ops.MatMul{}, x, n.In(1)), 2), mask, past, bias)
+	return attendToProjections(n, n.plusInput(n.Add(linear.MatMul{}, x, n.In(1)), 2), mask, past, bias)
 }
 
 func quantizedAttention(n *node) []graph.Port {
@@ -39,17 +42,17 @@ func attendToProjections(n *node, projections graph.Port, mask, past, bias int) 
 	if sizes := n.Integers("qkv_hidden_sizes"); sizes != nil {
 		split = append(split, n.Ints(sizes...))
 	}
-	a, heads, parts := newAttention(n), n.positive("num_heads"), n.Emit(ops.Split{N: 3}, split...)
+	a, heads, parts := newAttention(n), n.positive("num_heads"), n.Emit(array.Split{N: 3}, split...)
 	a.query, a.key, a.value = n.splitHeads(parts[0], heads), n.splitHeads(parts[1], heads), n.splitHeads(parts[2], heads)
 	earlier := n.Int(0)
 	if n.Has(past) {
-		both := n.Emit(ops.Unpack{N: 2}, n.In(past))
+		both := n.Emit(array.Unpack{N: 2}, n.In(past))
 		earlier = a.remember(both[0], both[1])
 	}
 	a.microsoftMasks(mask, bias, earlier)
 	outputs := []graph.Port{a.joined(a.scores())}
 	if n.wants(1) {
-		outputs = append(outputs, n.Add(ops.Pack{}, a.key, a.value))
+		outputs = append(outputs, n.Add(array.Pack{}, a.key, a.value))
 	}
 	return outputs
 }
@@ -65,8 +68,8 @@ func multiHeadAttention(n *node) []graph.Port {
 		}
 		if n.Has(projectionBias) {
 			size := n.Dimension(x, 2)
-			x = n.Binary(ops.Add, x, n.Add(ops.SliceBySize{}, n.In(projectionBias), n.vector(start), n.vector(size)))
-			start = n.Binary(ops.Add, start, size)
+			x = n.Binary(elementwise.Add, x, n.Add(array.SliceBySize{}, n.In(projectionBias), n.vector(start), n.vector(size)))
+			start = n.Binary(elementwise.Add, start, size)
 		}
 		if *part = n.splitHeads(x, heads); rank == 4 {
 			n.Fail("the query must have 3 dimensions")
@@ -86,11 +89,11 @@ func (a *attention) microsoftMasks(maskInput, biasInput int, past graph.Port) {
 	if a.Has(maskInput) {
 		switch mask, rank := a.ranked(maskInput, 2, 1, 3); rank {
 		case 1:
-			a.limit(a.Add(ops.Reshape{}, mask, a.vector(a.Dimension(a.query, 0)))) // which refuses the form with starts too
+			a.limit(a.Add(array.Reshape{}, mask, a.vector(a.Dimension(a.query, 0)))) // which refuses the form with starts too
 		case 2:
-			a.allow(a.unsqueezed(a.Binary(ops.Greater, mask, a.Like(0, mask)), 1, 2))
+			a.allow(a.unsqueezed(a.Binary(elementwise.Greater, mask, a.Like(0, mask)), 1, 2))
 		default:
-			a.allow(a.unsqueezed(a.Binary(ops.Greater, mask, a.Like(0, mask)), 1))
+			a.allow(a.unsqueezed(a.Binary(elementwise.Greater, mask, a.Like(0, mask)), 1))
 		}
 		a.settle(hidden)
 	}
@@ -111,16 +114,16 @@ func groupQueryAttention(n *node) []graph.Port {
 	}
 	a := newAttention(n)
 	a.splitGroups()
-	count, total := n.Dimension(a.query, 2), n.Add(ops.Reshape{}, n.asInt64(n.In(totalLength)), n.Ints())
-	lengths := n.Binary(ops.Add, a.perSequence(n.In(lastPlaces)), n.Int(1))
+	count, total := n.Dimension(a.query, 2), n.Add(array.Reshape{}, n.asInt64(n.In(totalLength)), n.Ints())
+	lengths := n.Binary(elementwise.Add, a.perSequence(n.In(lastPlaces)), n.Int(1))
 	// A first prompt starts at zero in every sequence, however much of it is padding.
-	past := n.Add(ops.Select{}, n.Binary(ops.Equal, count, total), n.Int(0), n.Binary(ops.Sub, lengths, count))
+	past := n.Add(elementwise.Select{}, n.Binary(elementwise.Equal, count, total), n.Int(0), n.Binary(elementwise.Sub, lengths, count))
 	if interleaved := n.Flag("rotary_interleaved", false); n.Flag("do_rotary", false) {
-		places := n.Add(ops.Squeeze{}, a.queryPlaces(past), n.Ints(1, 3))
+		places := n.Add(array.Squeeze{}, a.queryPlaces(past), n.Ints(1, 3))
 		if n.Has(positions) {
 			places, _ = n.ranked(positions, 2)
 		}
-		r := rotation{cos: n.In(cos), sin: n.In(sin), interleaved: interleaved, width: n.Binary(ops.Mul, n.Dimension(n.In(cos), 1), n.Int(2))}.at(n, places)
+		r := rotation{cos: n.In(cos), sin: n.In(sin), interleaved: interleaved, width: n.Binary(elementwise.Mul, n.Dimension(n.In(cos), 1), n.Int(2))}.at(n, places)
 		a.query, a.key = r.turn(n, a.query), r.turn(n, a.key)
 	}
 	if n.Has(pastKey) || n.Has(pastValue) {
@@ -129,7 +132,7 @@ func groupQueryAttention(n *node) []graph.Port {
 	a.causal(past)
 	a.limit(lengths)
 	if window := n.Integer("local_window_size", -1); window >= 0 {
-		a.allow(n.Binary(ops.Greater, a.keyPlaces(), n.Binary(ops.Sub, a.queryPlaces(past), n.Int(window))))
+		a.allow(n.Binary(elementwise.Greater, a.keyPlaces(), n.Binary(elementwise.Sub, a.queryPlaces(past), n.Int(window))))
 	}
 	if n.Has(bias) {
 		a.addBias(n.In(bias))
@@ -145,16 +148,16 @@ func (a *attention) splitGroups() {
 		a.query, a.key, a.value = a.splitHeads(x, queries), a.splitHeads(a.In(1), keys), a.splitHeads(a.In(2), keys)
 		return
 	}
-	parts := a.Emit(ops.Split{N: 3}, a.splitHeads(x, queries+2*keys), a.Int(1), a.Ints(queries, keys, keys))
+	parts := a.Emit(array.Split{N: 3}, a.splitHeads(x, queries+2*keys), a.Int(1), a.Ints(queries, keys, keys))
 	a.query, a.key, a.value = parts[0], parts[1], parts[2]
 }
 
 // cached gives at least total rows for each sequence: its first past rows of cache, then those of fresh, then zeros.
 func (n *node) cached(cache, fresh, past, total graph.Port) graph.Port {
-	rows := n.Add(ops.Pad{}, n.Add(ops.Concat{}, cache, fresh, n.Int(2)), n.Ints(0, 0, 0, 0, 0, 0, 1, 0))
-	room, past := n.Dimension(cache, 2), n.Add(ops.Reshape{}, past, n.Ints(-1, 1))
-	places := n.upTo(n.Binary(ops.Maximum, total, room))
-	inFresh := n.Binary(ops.Minimum, n.Binary(ops.Sub, places, past), n.Dimension(fresh, 2))
-	sources := n.Add(ops.Select{}, n.Binary(ops.Less, places, past), places, n.Binary(ops.Add, room, inFresh))
-	return n.Add(ops.Gather{BatchDims: 1, NoNegative: true}, rows, sources, n.Int(2))
+	rows := n.Add(array.Pad{}, n.Add(array.Concat{}, cache, fresh, n.Int(2)), n.Ints(0, 0, 0, 0, 0, 0, 1, 0))
+	room, past := n.Dimension(cache, 2), n.Add(array.Reshape{}, past, n.Ints(-1, 1))
+	places := n.upTo(n.Binary(elementwise.Maximum, total, room))
+	inFresh := n.Binary(elementwise.Minimum, n.Binary(elementwise.Sub, places, past), n.Dimension(fresh, 2))
+	sources := n.Add(elementwise.Select{}, n.Binary(elementwise.Less, places, past), places, n.Binary(elementwise.Add, room, inFresh))
+	return n.Add(indexing.Gather{BatchDims: 1, NoNegative: true}, rows, sources, n.Int(2))
 }

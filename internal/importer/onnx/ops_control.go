@@ -5,7 +5,9 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/array"
+	"github.com/gerun/gerun/internal/ops/elementwise"
+	"github.com/gerun/gerun/internal/ops/lists"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -40,7 +42,7 @@ func generalLoop(n *node) []graph.Port {
 	inputs := []graph.Port{l.turn(), l.going.current}
 	for i, p := range inputs {
 		if hint(def.GetInput(), i).Rank() == 1 {
-			inputs[i] = l.add(ops.Reshape{}, p, l.integers(1))
+			inputs[i] = l.add(array.Reshape{}, p, l.integers(1))
 		}
 	}
 	var state []*variable
@@ -81,7 +83,7 @@ func (l *loop) simplify(results []graph.Port) {
 func source(p graph.Port) graph.Port {
 	const farthest = 16 // many nodes may look up one long chain
 	for range farthest {
-		idleCast := graph.Is[ops.Cast](p.Node) && p.Desc().DType == tensor.Bool && p.Node.In(0).Desc().DType == tensor.Bool
+		idleCast := graph.Is[elementwise.Cast](p.Node) && p.Desc().DType == tensor.Bool && p.Node.In(0).Desc().DType == tensor.Bool
 		if !idleCast && !graph.Is[graph.Identity](p.Node) {
 			break
 		}
@@ -116,14 +118,14 @@ func sequenceMap(n *node) []graph.Port {
 		switch p := n.In(i); {
 		case i == 0 || p.Desc().DType == tensor.Opaque:
 			sequences = append(sequences, p)
-			inputs = append(inputs, l.add(ops.ListGet{DType: hint(def.GetInput(), i).DType}, l.take(p), l.turn()))
+			inputs = append(inputs, l.add(lists.ListGet{DType: hint(def.GetInput(), i).DType}, l.take(p), l.turn()))
 		case p.Desc().DType == tensor.Unknown:
 			return n.Fail("cannot tell whether input %d is a sequence or a tensor", i)
 		default:
 			inputs = append(inputs, l.take(p))
 		}
 	}
-	l.trips = n.Add(ops.CommonLength{}, sequences...)
+	l.trips = n.Add(lists.CommonLength{}, sequences...)
 	var lists []*variable
 	for _, item := range l.run(def, inputs) {
 		lists = append(lists, l.collect(item))

@@ -5,7 +5,8 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/array"
+	"github.com/gerun/gerun/internal/ops/elementwise"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -13,13 +14,13 @@ import (
 func init() {
 	register(table{
 		"Affine": affine, "ImageScaler": imageScaler,
-		"Crop": crop, "ScaledTanh": scaledAround(ops.Tanh), "ParametricSoftplus": scaledAround(ops.Softplus),
+		"Crop": crop, "ScaledTanh": scaledAround(elementwise.Tanh), "ParametricSoftplus": scaledAround(elementwise.Softplus),
 		"Scale": func(n *node) []graph.Port { return []graph.Port{n.timesFactor(n.In(0), n.Float("scale", 1))} },
 	})
 }
 
 // scaledAround maps alpha * fn(beta * x).
-func scaledAround(fn ops.UnaryFn) mapping {
+func scaledAround(fn elementwise.UnaryFn) mapping {
 	return func(n *node) []graph.Port {
 		n.Require("alpha", "beta")
 		return []graph.Port{n.timesFactor(n.Unary(fn, n.timesFactor(n.In(0), n.Float("beta", 1))), n.Float("alpha", 1))}
@@ -33,20 +34,20 @@ func crop(n *node) []graph.Port {
 		return n.Fail("cannot crop by border %v to size %v", border, size)
 	}
 	if size != nil {
-		return n.Emit(ops.SliceBySize{}, n.In(0), n.Ints(0, 0, border[1], border[0]), n.Ints(-1, -1, size[0], size[1]))
+		return n.Emit(array.SliceBySize{}, n.In(0), n.Ints(0, 0, border[1], border[0]), n.Ints(-1, -1, size[0], size[1]))
 	}
-	return n.Emit(ops.Pad{}, n.In(0), n.Ints(0, 0, -border[1], -border[0], 0, 0, -border[3], -border[2]))
+	return n.Emit(array.Pad{}, n.In(0), n.Ints(0, 0, -border[1], -border[0], 0, 0, -border[3], -border[2]))
 }
 
 func affine(n *node) []graph.Port {
-	scaled := n.BinaryWith(ops.Mul, n.In(0), float64(n.Float("alpha", 1)))
-	return []graph.Port{n.BinaryWith(ops.Add, scaled, float64(n.Float("beta", 0)))}
+	scaled := n.BinaryWith(elementwise.Mul, n.In(0), float64(n.Float("alpha", 1)))
+	return []graph.Port{n.BinaryWith(elementwise.Add, scaled, float64(n.Float("beta", 0)))}
 }
 
 func imageScaler(n *node) []graph.Port {
-	x := n.BinaryWith(ops.Mul, n.In(0), float64(n.Float("scale", 1)))
+	x := n.BinaryWith(elementwise.Mul, n.In(0), float64(n.Float("scale", 1)))
 	if bias := n.Floats("bias"); len(bias) > 0 {
-		x = n.Binary(ops.Add, x, n.LineUp(n.Add(ops.CastLike{}, n.Const(tensor.Vector(bias...)), x), x, 1))
+		x = n.Binary(elementwise.Add, x, n.LineUp(n.Add(elementwise.CastLike{}, n.Const(tensor.Vector(bias...)), x), x, 1))
 	}
 	return []graph.Port{x}
 }

@@ -5,7 +5,13 @@ import (
 	"math"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/array"
+	"github.com/gerun/gerun/internal/ops/classic"
+	"github.com/gerun/gerun/internal/ops/elementwise"
+	"github.com/gerun/gerun/internal/ops/indexing"
+	"github.com/gerun/gerun/internal/ops/linear"
+	"github.com/gerun/gerun/internal/ops/nn"
+	"github.com/gerun/gerun/internal/ops/reduce"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -33,15 +39,15 @@ func (n *node) transformScores(scores graph.Port) graph.Port {
 func transformScoresBy(n *node, transform string, scores graph.Port) graph.Port {
 	switch transform {
 	case "SOFTMAX":
-		return n.Add(ops.Softmax{Axis: -1}, scores)
+		return n.Add(nn.Softmax{Axis: -1}, scores)
 	case "SOFTMAX_ZERO": // zeros stay zero
 		const nearZero = 1e-7
-		counts := n.withFloats(ops.Greater, n.Unary(ops.Abs, scores), nearZero)
-		return n.Add(ops.Softmax{Axis: -1}, n.Add(ops.Select{}, counts, scores, n.Like(math.Inf(-1), scores)))
+		counts := n.withFloats(elementwise.Greater, n.Unary(elementwise.Abs, scores), nearZero)
+		return n.Add(nn.Softmax{Axis: -1}, n.Add(elementwise.Select{}, counts, scores, n.Like(math.Inf(-1), scores)))
 	case "LOGISTIC":
-		return n.Unary(ops.Sigmoid, scores)
+		return n.Unary(elementwise.Sigmoid, scores)
 	case "PROBIT":
-		return n.Unary(ops.Ndtri, scores)
+		return n.Unary(elementwise.Ndtri, scores)
 	default:
 		return scores
 	}
@@ -49,12 +55,12 @@ func transformScoresBy(n *node, transform string, scores graph.Port) graph.Port 
 
 // bestLabels gives the label of each row's highest score.
 func (n *node) bestLabels(labels *tensor.Tensor, scores graph.Port) graph.Port {
-	return n.Add(ops.Gather{}, n.Const(labels), n.Add(ops.ArgReduce{}, scores, n.Int(-1)))
+	return n.Add(indexing.Gather{}, n.Const(labels), n.Add(reduce.ArgReduce{}, scores, n.Int(-1)))
 }
 
 // bothClasses turns the second class's score into those of two classes that add up to total.
 func (n *node) bothClasses(score graph.Port, total float64) graph.Port {
-	return n.Add(ops.Concat{}, n.Binary(ops.Sub, n.Like(total, score), score), score, n.Int(1))
+	return n.Add(array.Concat{}, n.Binary(elementwise.Sub, n.Like(total, score), score), score, n.Int(1))
 }
 
 // matrixOf reads a list of floats as a matrix with that many rows.
@@ -70,8 +76,8 @@ func (n *node) matrixOf(name string, rows int) graph.Port {
 func (n *node) features() graph.Port { return n.asFloat32(n.asRows(n.In(0))) }
 
 func linearScores(n *node, targets int) graph.Port {
-	scores := n.Add(ops.MatMul{TransposeB: true}, n.features(), n.matrixOf("coefficients", targets))
-	return n.withFloats(ops.Add, scores, n.Floats("intercepts")...)
+	scores := n.Add(linear.MatMul{TransposeB: true}, n.features(), n.matrixOf("coefficients", targets))
+	return n.withFloats(elementwise.Add, scores, n.Floats("intercepts")...)
 }
 
 func linearClassifier(n *node) []graph.Port {
@@ -99,16 +105,16 @@ func svmKernel(n *node, vectors int) graph.Port {
 	gamma, offset, degree := parameters[0], parameters[1], parameters[2]
 	kind := n.Choice("kernel_type", "LINEAR", "POLY", "RBF", "SIGMOID")
 	if kind == "RBF" {
-		return n.Unary(ops.Exp, n.withFloats(ops.Mul, n.Add(ops.SquaredDistances{}, x, support), -gamma))
+		return n.Unary(elementwise.Exp, n.withFloats(elementwise.Mul, n.Add(classic.SquaredDistances{}, x, support), -gamma))
 	}
-	dots := n.Add(ops.MatMul{TransposeB: true}, x, support)
+	dots := n.Add(linear.MatMul{TransposeB: true}, x, support)
 	if kind == "LINEAR" {
 		return dots
 	}
-	if dots = n.withFloats(ops.Add, n.withFloats(ops.Mul, dots, gamma), offset); kind == "POLY" {
-		return n.withFloats(ops.Pow, dots, degree)
+	if dots = n.withFloats(elementwise.Add, n.withFloats(elementwise.Mul, dots, gamma), offset); kind == "POLY" {
+		return n.withFloats(elementwise.Pow, dots, degree)
 	}
-	return n.Unary(ops.Tanh, dots)
+	return n.Unary(elementwise.Tanh, dots)
 }
 
 // svmScores weighs the kernel's values or, without support vectors, the features themselves.
@@ -118,13 +124,13 @@ func svmScores(n *node, vectors, targets int) graph.Port {
 		x = svmKernel(n, vectors)
 	}
 	n.Ignore("kernel_type", "kernel_params", "support_vectors")
-	return n.withFloats(ops.Add, n.Add(ops.MatMul{TransposeB: true}, x, n.matrixOf("coefficients", targets)), n.Floats("rho")...)
+	return n.withFloats(elementwise.Add, n.Add(linear.MatMul{TransposeB: true}, x, n.matrixOf("coefficients", targets)), n.Floats("rho")...)
 }
 
 func svmRegressor(n *node) []graph.Port {
 	scores := svmScores(n, n.Integer("n_supports", 0), 1)
 	if n.Flag("one_class", false) {
-		scores = n.Add(ops.Select{}, n.withFloats(ops.Greater, scores, 0), n.Like(1, scores), n.Like(-1, scores))
+		scores = n.Add(elementwise.Select{}, n.withFloats(elementwise.Greater, scores, 0), n.Like(1, scores), n.Like(-1, scores))
 	}
 	return []graph.Port{n.transformScores(scores)}
 }
@@ -142,12 +148,12 @@ func svmClassifier(n *node) []graph.Port {
 	if len(perClass) != labels.Len() {
 		return n.Fail("vectors_per_class has %d counts for %d classes", len(perClass), labels.Len())
 	}
-	contests := n.AddNode(ops.OneVsOne{Vectors: perClass},
+	contests := n.AddNode(classic.OneVsOne{Vectors: perClass},
 		svmKernel(n, vectors), n.matrixOf("coefficients", labels.Len()-1), n.Const(tensor.Vector(n.Floats("rho")...)))
 	scores := contests.Out(0)
 	if len(slopes) > 0 {
-		logits := n.Unary(ops.Neg, n.withFloats(ops.Add, n.withFloats(ops.Mul, scores, slopes...), shifts...))
-		scores = n.Add(ops.CouplePairs{Classes: labels.Len()}, n.Unary(ops.Sigmoid, logits))
+		logits := n.Unary(elementwise.Neg, n.withFloats(elementwise.Add, n.withFloats(elementwise.Mul, scores, slopes...), shifts...))
+		scores = n.Add(classic.CouplePairs{Classes: labels.Len()}, n.Unary(elementwise.Sigmoid, logits))
 	} else if labels.Len() == 2 {
 		scores = n.bothClasses(scores, 0)
 	}

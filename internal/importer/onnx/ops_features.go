@@ -6,18 +6,22 @@ import (
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/importer"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/array"
+	"github.com/gerun/gerun/internal/ops/elementwise"
+	"github.com/gerun/gerun/internal/ops/indexing"
+	"github.com/gerun/gerun/internal/ops/lookup"
+	"github.com/gerun/gerun/internal/ops/reduce"
 	"github.com/gerun/gerun/tensor"
 )
 
 func init() {
 	registerIn(domainML, table{
 		"ArrayFeatureExtractor": func(n *node) []graph.Port {
-			return n.Emit(ops.Gather{NoNegative: true}, n.asRows(n.In(0)), n.Add(ops.Reshape{}, n.In(1), n.Ints(-1)), n.Int(-1))
+			return n.Emit(indexing.Gather{NoNegative: true}, n.asRows(n.In(0)), n.Add(array.Reshape{}, n.In(1), n.Ints(-1)), n.Int(-1))
 		},
 		"Binarizer": func(n *node) []graph.Port {
-			above := n.Binary(ops.Greater, n.Add(ops.Cast{To: tensor.Float64}, n.In(0)), n.Const(tensor.Scalar(float64(n.Float("threshold", 0)))))
-			return n.Emit(ops.CastLike{}, above, n.In(0))
+			above := n.Binary(elementwise.Greater, n.Add(elementwise.Cast{To: tensor.Float64}, n.In(0)), n.Const(tensor.Scalar(float64(n.Float("threshold", 0)))))
+			return n.Emit(elementwise.CastLike{}, above, n.In(0))
 		},
 		"CategoryMapper":    func(n *node) []graph.Port { return mapEitherWay(n, n.Texts("cats_strings"), n.Int64s("cats_int64s")) },
 		"FeatureVectorizer": featureVectorizer,
@@ -36,7 +40,7 @@ func (n *node) asRows(x graph.Port) graph.Port {
 	if x.Desc().Rank() >= 2 {
 		return x
 	}
-	return n.Add(ops.BroadcastTo{Mutual: true}, x, n.Ints(1, 1))
+	return n.Add(array.BroadcastTo{Mutual: true}, x, n.Ints(1, 1))
 }
 
 // textsOrIntegers reads whichever of two lists the node has.
@@ -56,25 +60,25 @@ func scaler(n *node) []graph.Port {
 	if x.Desc().DType != tensor.Float64 {
 		x = n.asFloat32(x)
 	}
-	x = n.withFloats(ops.Mul, n.withFloats(ops.Sub, x, n.Floats("offset")...), n.Floats("scale")...)
+	x = n.withFloats(elementwise.Mul, n.withFloats(elementwise.Sub, x, n.Floats("offset")...), n.Floats("scale")...)
 	return []graph.Port{n.asFloat32(x)}
 }
 
 func normalizer(n *node) []graph.Port {
 	x := n.asFloat32(n.In(0))
-	reduce := func(kind ops.ReduceKind, x graph.Port) graph.Port {
-		return n.Add(ops.Reduce{Kind: kind, KeepDims: true}, x, n.Ints(-1))
+	perRow := func(kind reduce.ReduceKind, x graph.Port) graph.Port {
+		return n.Add(reduce.Reduce{Kind: kind, KeepDims: true}, x, n.Ints(-1))
 	}
 	var norm graph.Port
 	switch n.Choice("norm", "MAX", "L1", "L2") {
 	case "MAX":
-		norm = reduce(ops.ReduceMax, x)
+		norm = perRow(reduce.ReduceMax, x)
 	case "L1":
-		norm = reduce(ops.ReduceSum, n.Unary(ops.Abs, x))
+		norm = perRow(reduce.ReduceSum, n.Unary(elementwise.Abs, x))
 	default:
-		norm = n.EuclideanNorm(ops.Reduce{KeepDims: true}, x, n.Ints(-1))
+		norm = n.EuclideanNorm(reduce.Reduce{KeepDims: true}, x, n.Ints(-1))
 	}
-	return n.Emit(ops.Binary{Fn: ops.Div}, x, n.Add(ops.Select{}, n.withFloats(ops.Equal, norm, 0), n.Like(1, x), norm))
+	return n.Emit(elementwise.Binary{Fn: elementwise.Div}, x, n.Add(elementwise.Select{}, n.withFloats(elementwise.Equal, norm, 0), n.Like(1, x), norm))
 }
 
 func imputer(n *node) []graph.Port {
@@ -86,13 +90,13 @@ func imputer(n *node) []graph.Port {
 	case (len(floats) == 0) == (len(integers) == 0):
 		return n.Fail("it needs either imputed_value_floats or imputed_value_int64s")
 	case len(integers) > 0:
-		missing, imputed = n.Binary(ops.Equal, x, n.Add(ops.CastLike{}, n.Int(replacedInteger), x)), perFeature(integers)
+		missing, imputed = n.Binary(elementwise.Equal, x, n.Add(elementwise.CastLike{}, n.Int(replacedInteger), x)), perFeature(integers)
 	case math.IsNaN(float64(replacedFloat)):
-		missing = n.Unary(ops.IsNaN, x)
+		missing = n.Unary(elementwise.IsNaN, x)
 	default:
-		missing = n.withFloats(ops.Equal, x, replacedFloat)
+		missing = n.withFloats(elementwise.Equal, x, replacedFloat)
 	}
-	return n.Emit(ops.Select{}, missing, n.Add(ops.CastLike{}, n.Const(imputed), x), x)
+	return n.Emit(elementwise.Select{}, missing, n.Add(elementwise.CastLike{}, n.Const(imputed), x), x)
 }
 
 func featureVectorizer(n *node) []graph.Port {
@@ -102,13 +106,13 @@ func featureVectorizer(n *node) []graph.Port {
 	}
 	var parts []graph.Port
 	for i, width := range widths {
-		part := n.Add(ops.Flatten{Axis: 1}, n.asFloat32(n.asRows(n.In(i))))
+		part := n.Add(array.Flatten{Axis: 1}, n.asFloat32(n.asRows(n.In(i))))
 		if n.In(i).Desc().Rank() != 2 || n.In(i).Desc().Dim(1) != width {
-			part = n.Add(ops.Slice{}, n.Add(ops.Pad{}, part, n.Ints(0, 0, 0, width)), n.Ints(0), n.Ints(width), n.Ints(1))
+			part = n.Add(array.Slice{}, n.Add(array.Pad{}, part, n.Ints(0, 0, 0, width)), n.Ints(0), n.Ints(width), n.Ints(1))
 		}
 		parts = append(parts, part)
 	}
-	return n.Emit(ops.Concat{}, append(parts, n.Int(1))...)
+	return n.Emit(array.Concat{}, append(parts, n.Int(1))...)
 }
 
 func oneHotEncoder(n *node) []graph.Port {
@@ -116,8 +120,8 @@ func oneHotEncoder(n *node) []graph.Port {
 	if categories.DType() == tensor.Int64 {
 		x = n.asInt64(x)
 	}
-	places := n.Add(ops.FindKeys{Strict: !n.Flag("zeros", true)}, x, n.Const(categories))
-	hot := n.Binary(ops.Equal, n.Add(ops.ExpandDims{}, places, n.Int(-1)), n.Ints(countingTo(categories.Len())...))
+	places := n.Add(lookup.FindKeys{Strict: !n.Flag("zeros", true)}, x, n.Const(categories))
+	hot := n.Binary(elementwise.Equal, n.Add(array.ExpandDims{}, places, n.Int(-1)), n.Ints(countingTo(categories.Len())...))
 	return []graph.Port{n.asFloat32(hot)}
 }
 
@@ -140,9 +144,9 @@ func mapKeys(n *node, keys, values, otherwise *tensor.Tensor) []graph.Port {
 	if keys.Len() != values.Len() || otherwise.Len() != 1 {
 		return n.Fail("there are %d keys, %d values and %d defaults", keys.Len(), values.Len(), otherwise.Len())
 	}
-	flat := func(t *tensor.Tensor) graph.Port { return n.Add(ops.Reshape{}, n.Const(t), n.Ints(t.Len())) }
-	choices := n.Add(ops.Concat{}, flat(values), n.Add(ops.Cast{To: values.DType()}, flat(otherwise)), n.Int(0))
-	return n.Emit(ops.Gather{}, choices, n.Add(ops.FindKeys{}, n.In(0), n.Const(keys)))
+	flat := func(t *tensor.Tensor) graph.Port { return n.Add(array.Reshape{}, n.Const(t), n.Ints(t.Len())) }
+	choices := n.Add(array.Concat{}, flat(values), n.Add(elementwise.Cast{To: values.DType()}, flat(otherwise)), n.Int(0))
+	return n.Emit(indexing.Gather{}, choices, n.Add(lookup.FindKeys{}, n.In(0), n.Const(keys)))
 }
 
 // mapEitherWay maps strings to integers or integers to strings, whichever the input holds.

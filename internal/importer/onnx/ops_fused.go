@@ -2,7 +2,9 @@ package onnx
 
 import (
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/array"
+	"github.com/gerun/gerun/internal/ops/elementwise"
+	"github.com/gerun/gerun/internal/ops/linear"
 )
 
 // ONNX Runtime's optimiser saves models with these ops in them. They are taken apart here, and gerun's passes fuse them again.
@@ -19,10 +21,10 @@ func fusedMatMul(n *node) []graph.Port {
 	operands := []graph.Port{n.In(0), n.In(1)}
 	for i, name := range []string{"transBatchA", "transBatchB"} {
 		if n.Flag(name, false) {
-			operands[i] = n.Add(ops.MoveAxis{From: 0, To: -2}, operands[i])
+			operands[i] = n.Add(array.MoveAxis{From: 0, To: -2}, operands[i])
 		}
 	}
-	product := n.Add(ops.MatMul{TransposeA: n.Flag("transA", false), TransposeB: n.Flag("transB", false)}, operands...)
+	product := n.Add(linear.MatMul{TransposeA: n.Flag("transA", false), TransposeB: n.Flag("transB", false)}, operands...)
 	return []graph.Port{n.timesFactor(product, n.Float("alpha", 1))}
 }
 
@@ -41,15 +43,15 @@ func fusedConv(n *node) []graph.Port {
 }
 
 func (n *node) fusedActivation(x graph.Port, alpha, beta float32) []graph.Port {
-	functions := map[string]ops.UnaryFn{
-		"Relu": ops.Relu, "Tanh": ops.Tanh, "Sigmoid": ops.Sigmoid, "LeakyRelu": ops.LeakyRelu, "HardSigmoid": ops.HardSigmoid,
+	functions := map[string]elementwise.UnaryFn{
+		"Relu": elementwise.Relu, "Tanh": elementwise.Tanh, "Sigmoid": elementwise.Sigmoid, "LeakyRelu": elementwise.LeakyRelu, "HardSigmoid": elementwise.HardSigmoid,
 	}
 	switch name := n.Choice("activation", "", "Clip", "Relu", "Tanh", "Sigmoid", "LeakyRelu", "HardSigmoid"); name {
 	case "":
 		return []graph.Port{x}
 	case "Clip":
-		return n.Emit(ops.Clip{}, x, n.Like(float64(alpha), x), n.Like(float64(beta), x))
+		return n.Emit(elementwise.Clip{}, x, n.Like(float64(alpha), x), n.Like(float64(beta), x))
 	default:
-		return n.Emit(ops.Unary{Fn: functions[name], Alpha: alpha, Beta: beta}, x)
+		return n.Emit(elementwise.Unary{Fn: functions[name], Alpha: alpha, Beta: beta}, x)
 	}
 }

@@ -2,7 +2,12 @@ package onnx
 
 import (
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/array"
+	"github.com/gerun/gerun/internal/ops/elementwise"
+	"github.com/gerun/gerun/internal/ops/indexing"
+	"github.com/gerun/gerun/internal/ops/nn"
+	"github.com/gerun/gerun/internal/ops/quant"
+	"github.com/gerun/gerun/internal/ops/reduce"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -17,7 +22,7 @@ func init() {
 		"QEmbedLayerNormalization": func(n *node) []graph.Port {
 			const toScale, toZero = 6, 11
 			return embedNorm(n, n.Const(op.Absent), func(x graph.Port, i int) graph.Port {
-				return n.Add(ops.Dequantize{}, x, n.In(i+toScale), n.In(i+toZero))
+				return n.Add(quant.Dequantize{}, x, n.In(i+toScale), n.In(i+toZero))
 			})
 		},
 	})
@@ -32,8 +37,8 @@ func skipNorm(rms bool) mapping {
 		if rms {
 			shift, bias = n.Optional(4), 3
 		}
-		sum := n.Binary(ops.Add, n.plusInput(n.In(0), bias), n.In(1))
-		y := n.Add(ops.LayerNorm{Axis: -1, Epsilon: n.Float("epsilon", fusedNormEpsilon), RMS: rms}, sum, n.In(2), shift)
+		sum := n.Binary(elementwise.Add, n.plusInput(n.In(0), bias), n.In(1))
+		y := n.Add(nn.LayerNorm{Axis: -1, Epsilon: n.Float("epsilon", fusedNormEpsilon), RMS: rms}, sum, n.In(2), shift)
 		if n.wants(3) {
 			return []graph.Port{0: y, 3: sum}
 		}
@@ -47,19 +52,19 @@ func embedNorm(n *node, places graph.Port, decode func(x graph.Port, i int) grap
 	const words, segments, wordTable, positionTable, segmentTable, scale, shift, mask = 0, 1, 2, 3, 4, 5, 6, 7
 	n.Ignore("mask_index_type") // tells only whether the lengths are wanted
 	lookUp := func(table int, indices graph.Port) graph.Port {
-		return decode(n.Add(ops.Gather{NoNegative: true}, n.In(table), indices), table)
+		return decode(n.Add(indexing.Gather{NoNegative: true}, n.In(table), indices), table)
 	}
 	if places.Desc().Value == op.Absent {
 		places = n.upTo(n.Dimension(n.In(words), 1))
 	}
-	sum := n.Binary(ops.Add, lookUp(wordTable, n.In(words)), lookUp(positionTable, places))
+	sum := n.Binary(elementwise.Add, lookUp(wordTable, n.In(words)), lookUp(positionTable, places))
 	if n.Has(segments) {
-		sum = n.Binary(ops.Add, sum, lookUp(segmentTable, n.In(segments)))
+		sum = n.Binary(elementwise.Add, sum, lookUp(segmentTable, n.In(segments)))
 	}
-	lengths := n.Add(ops.Fill{}, n.vector(n.Dimension(n.In(words), 0)), n.Const(tensor.Scalar[int32](0)))
+	lengths := n.Add(array.Fill{}, n.vector(n.Dimension(n.In(words), 0)), n.Const(tensor.Scalar[int32](0)))
 	if n.Has(mask) {
-		lengths = n.Add(ops.Reduce{Kind: ops.ReduceSum}, n.Add(ops.Cast{To: tensor.Int32}, n.BinaryWith(ops.Equal, n.In(mask), 1)), n.Ints(1))
+		lengths = n.Add(reduce.Reduce{Kind: reduce.ReduceSum}, n.Add(elementwise.Cast{To: tensor.Int32}, n.BinaryWith(elementwise.Equal, n.In(mask), 1)), n.Ints(1))
 	}
-	norm := ops.LayerNorm{Axis: -1, Epsilon: n.Float("epsilon", fusedNormEpsilon)}
+	norm := nn.LayerNorm{Axis: -1, Epsilon: n.Float("epsilon", fusedNormEpsilon)}
 	return []graph.Port{n.Add(norm, sum, decode(n.In(scale), scale), decode(n.In(shift), shift)), lengths, sum}
 }

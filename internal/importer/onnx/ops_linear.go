@@ -4,12 +4,14 @@ import (
 	"math"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/array"
+	"github.com/gerun/gerun/internal/ops/elementwise"
+	"github.com/gerun/gerun/internal/ops/linear"
 )
 
 func init() {
 	register(table{
-		"MatMul":        func(n *node) []graph.Port { return n.Emit(ops.MatMul{}, n.In(0), n.In(1)) },
+		"MatMul":        func(n *node) []graph.Port { return n.Emit(linear.MatMul{}, n.In(0), n.In(1)) },
 		"Gemm":          gemm,
 		"Conv":          conv,
 		"ConvTranspose": convTranspose,
@@ -18,7 +20,7 @@ func init() {
 
 func gemm(n *node) []graph.Port {
 	n.Ignore("broadcast") // before opset 7, leave to do what is now always done
-	product := ops.MatMul{TransposeA: n.Flag("transA", false), TransposeB: n.Flag("transB", false)}
+	product := linear.MatMul{TransposeA: n.Flag("transA", false), TransposeB: n.Flag("transB", false)}
 	alpha, beta := n.Float("alpha", 1), n.Float("beta", 1)
 	a, b := n.In(0), n.In(1)
 	if a.Desc().Ranked && a.Desc().Rank() != 2 || b.Desc().Ranked && b.Desc().Rank() != 2 {
@@ -35,7 +37,7 @@ func gemm(n *node) []graph.Port {
 	if d := n.In(2).Desc(); alpha == 1 && columns >= 0 && d.Rank() == 1 && d.Dim(0) == columns {
 		return n.Emit(product, a, b, c)
 	}
-	return n.Emit(ops.Binary{Fn: ops.Add}, n.timesFactor(n.Add(product, a, b), alpha), c)
+	return n.Emit(elementwise.Binary{Fn: elementwise.Add}, n.timesFactor(n.Add(product, a, b), alpha), c)
 }
 
 // timesFactor multiplies x, which has the type of input 0, by an attribute's value.
@@ -46,15 +48,15 @@ func (n *node) timesFactor(x graph.Port, factor float32) graph.Port {
 	if n.In(0).Desc().DType.IsInteger() && float64(factor) != math.Trunc(float64(factor)) {
 		n.Fail("integers cannot be multiplied by %v", factor)
 	}
-	return n.BinaryWith(ops.Mul, x, float64(factor))
+	return n.BinaryWith(elementwise.Mul, x, float64(factor))
 }
 
 func conv(n *node) []graph.Port {
-	return n.convolve(ops.Conv{Window: n.convWindow(), Groups: n.convGroups()})
+	return n.convolve(linear.Conv{Window: n.convWindow(), Groups: n.convGroups()})
 }
 
 func convTranspose(n *node) []graph.Port {
-	o := ops.ConvTranspose{Window: n.convWindow(), Groups: n.convGroups(), OutputPadding: n.Integers("output_padding"), OutputShape: n.Integers("output_shape")}
+	o := linear.ConvTranspose{Window: n.convWindow(), Groups: n.convGroups(), OutputPadding: n.Integers("output_padding"), OutputShape: n.Integers("output_shape")}
 	if rank := n.In(1).Desc().Rank(); rank > 2 && len(o.OutputShape) == rank {
 		o.OutputShape = o.OutputShape[2:] // some exporters write the batch and the channels too
 	}
@@ -74,7 +76,7 @@ func (n *node) convolve(o graph.Op) []graph.Port {
 func (n *node) convFilter(weights graph.Port) graph.Port {
 	d, stated := weights.Desc(), n.Integers("kernel_shape")
 	if d.Rank() < 3 {
-		return n.Add(ops.MoveAxis{From: 0, To: -1}, n.Add(ops.MoveAxis{From: 1, To: -1}, weights))
+		return n.Add(array.MoveAxis{From: 0, To: -1}, n.Add(array.MoveAxis{From: 1, To: -1}, weights))
 	}
 	if stated != nil && d.Static() && !d.Shape[2:].Equal(stated) {
 		n.Fail("kernel_shape is %v, but the weights are %s", stated, d)
@@ -83,7 +85,7 @@ func (n *node) convFilter(weights graph.Port) graph.Port {
 	for axis := 2; axis < d.Rank(); axis++ {
 		order = append(order, axis)
 	}
-	return n.Add(ops.Transpose{}, weights, n.Ints(append(order, 1, 0)...))
+	return n.Add(array.Transpose{}, weights, n.Ints(append(order, 1, 0)...))
 }
 
 func (n *node) convGroups() int {
@@ -94,16 +96,16 @@ func (n *node) convGroups() int {
 	return groups
 }
 
-func (n *node) convWindow() ops.Window {
-	w := ops.Window{Strides: n.Integers("strides"), Dilations: n.Integers("dilations")}
+func (n *node) convWindow() linear.Window {
+	w := linear.Window{Strides: n.Integers("strides"), Dilations: n.Integers("dilations")}
 	pads := n.Integers("pads") // which auto_pad overrides
 	switch n.Choice("auto_pad", "NOTSET", "", "VALID", "SAME_UPPER", "SAME_LOWER") {
 	case "NOTSET", "":
 		w.Pads = pads
 	case "SAME_UPPER":
-		w.Padding = ops.PadSameUpper
+		w.Padding = linear.PadSameUpper
 	case "SAME_LOWER":
-		w.Padding = ops.PadSameLower
+		w.Padding = linear.PadSameLower
 	}
 	return w
 }

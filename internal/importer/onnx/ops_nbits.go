@@ -6,7 +6,7 @@ import (
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/device/memory"
 	"github.com/gerun/gerun/internal/importer"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/linear"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -39,7 +39,7 @@ func matMulNBits(n *node) []graph.Port {
 	if !n.Check(err) {
 		return nil
 	}
-	return []graph.Port{n.plusInput(n.narrowed(n.Add(ops.MatMul{TransposeB: true}, n.widened(n.In(0)), n.Const(weights))), bias)}
+	return []graph.Port{n.plusInput(n.narrowed(n.Add(linear.MatMul{TransposeB: true}, n.widened(n.In(0)), n.Const(weights))), bias)}
 }
 
 // unpackedWeights is a matrix with what it was made from.

@@ -3,7 +3,9 @@ package onnx
 import (
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/importer"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/elementwise"
+	"github.com/gerun/gerun/internal/ops/nn"
+	"github.com/gerun/gerun/internal/ops/reduce"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -14,7 +16,7 @@ func init() {
 		"LayerNormalization":           layerNorm,
 		"RMSNormalization":             rmsNorm,
 		"SimplifiedLayerNormalization": rmsNorm, // ONNX Runtime's older name for it
-		"InstanceNormalization":        func(n *node) []graph.Port { return n.As(ops.GroupNorm{Epsilon: n.epsilon()}) },
+		"InstanceNormalization":        func(n *node) []graph.Port { return n.As(nn.GroupNorm{Epsilon: n.epsilon()}) },
 		"GroupNormalization":           groupNorm,
 		"LpNormalization":              lpNorm,
 		"MeanVarianceNormalization":    meanVarianceNorm,
@@ -31,16 +33,16 @@ func (n *node) epsilon() float32 {
 // inTypeOf converts x to the type of another tensor, unless they are known to agree.
 func (n *node) inTypeOf(x, other graph.Port) graph.Port {
 	dtype := other.Desc().DType
-	if cast, ok := other.Node.Op.(ops.Cast); ok {
+	if cast, ok := other.Node.Op.(elementwise.Cast); ok {
 		dtype = cast.To
 	}
 	switch {
 	case dtype == tensor.Unknown:
-		return n.Add(ops.CastLike{}, x, other)
+		return n.Add(elementwise.CastLike{}, x, other)
 	case dtype == x.Desc().DType || x.Desc().Value == op.Absent:
 		return x
 	default:
-		return n.Add(ops.Cast{To: dtype}, x)
+		return n.Add(elementwise.Cast{To: dtype}, x)
 	}
 }
 
@@ -71,7 +73,7 @@ func batchNorm(n *node) []graph.Port {
 }
 
 func layerNorm(n *node) []graph.Port {
-	o := ops.LayerNorm{Axis: n.Integer("axis", -1), Epsilon: n.epsilon(), Statistics: n.wants(1) || n.wants(2)}
+	o := nn.LayerNorm{Axis: n.Integer("axis", -1), Epsilon: n.epsilon(), Statistics: n.wants(1) || n.wants(2)}
 	if !o.Statistics {
 		return n.As(o)
 	}
@@ -84,15 +86,15 @@ func layerNorm(n *node) []graph.Port {
 		outputs = n.Emit(o, inputs...)
 		return outputs[0]
 	})
-	stash := ops.Cast{To: n.dtype("stash_type", tensor.Float32)}
+	stash := elementwise.Cast{To: n.dtype("stash_type", tensor.Float32)}
 	return append(y, n.Add(stash, outputs[1]), n.Add(stash, outputs[2]))
 }
 
 // rmsNorm's result has the type of the scale.
 func rmsNorm(n *node) []graph.Port {
-	o, x, scale := ops.LayerNorm{Axis: n.Integer("axis", -1), Epsilon: n.epsilon(), RMS: true}, n.In(0), n.In(1)
+	o, x, scale := nn.LayerNorm{Axis: n.Integer("axis", -1), Epsilon: n.epsilon(), RMS: true}, n.In(0), n.In(1)
 	if from, to := x.Desc().DType, scale.Desc().DType; from != to && from != tensor.Unknown && to != tensor.Unknown {
-		return n.Emit(ops.Binary{Fn: ops.Mul}, n.Add(ops.Cast{To: to}, n.Add(o, x)), scale)
+		return n.Emit(elementwise.Binary{Fn: elementwise.Mul}, n.Add(elementwise.Cast{To: to}, n.Add(o, x)), scale)
 	}
 	return n.Emit(o, x, scale)
 }
@@ -102,19 +104,19 @@ func groupNorm(n *node) []graph.Port {
 	if groups < 1 {
 		return n.Fail("num_groups must be positive")
 	}
-	return n.As(ops.GroupNorm{Groups: groups, Epsilon: n.epsilon()})
+	return n.As(nn.GroupNorm{Groups: groups, Epsilon: n.epsilon()})
 }
 
 func lpNorm(n *node) []graph.Port {
-	r, p := reducer{n, ops.Reduce{KeepDims: true}, n.Int(n.Integer("axis", -1))}, n.Integer("p", 2)
+	r, p := reducer{n, reduce.Reduce{KeepDims: true}, n.Int(n.Integer("axis", -1))}, n.Integer("p", 2)
 	if p != 1 && p != 2 {
 		return n.Fail("p must be 1 or 2, not %d", p)
 	}
 	return n.inFloats(func(x graph.Port) graph.Port {
 		if p == 1 {
-			return n.Binary(ops.DivNoNan, x, r.reduce(ops.ReduceSum, n.Unary(ops.Abs, x)))
+			return n.Binary(elementwise.DivNoNan, x, r.reduce(reduce.ReduceSum, n.Unary(elementwise.Abs, x)))
 		}
-		return n.Binary(ops.DivNoNan, x, r.euclideanNorm(x))
+		return n.Binary(elementwise.DivNoNan, x, r.euclideanNorm(x))
 	})
 }
 
@@ -126,14 +128,14 @@ func meanVarianceNorm(n *node) []graph.Port {
 	} else if n.Flag("across_channels", false) { // before opset 9, as is normalize_variance
 		axes = []int{0, 1, 2, 3}
 	}
-	r := reducer{n, ops.Reduce{KeepDims: true, EmptyIsAll: true}, n.Ints(axes...)}
+	r := reducer{n, reduce.Reduce{KeepDims: true, EmptyIsAll: true}, n.Ints(axes...)}
 	return n.inFloats(func(x graph.Port) graph.Port {
-		centered := n.Binary(ops.Sub, x, r.reduce(ops.ReduceMean, x))
+		centered := n.Binary(elementwise.Sub, x, r.reduce(reduce.ReduceMean, x))
 		if !n.Flag("normalize_variance", true) {
 			return centered
 		}
-		deviation := n.Unary(ops.Sqrt, r.reduce(ops.ReduceMean, n.Unary(ops.Square, centered)))
-		return n.Binary(ops.Div, centered, n.Binary(ops.Add, deviation, n.Like(epsilon, x)))
+		deviation := n.Unary(elementwise.Sqrt, r.reduce(reduce.ReduceMean, n.Unary(elementwise.Square, centered)))
+		return n.Binary(elementwise.Div, centered, n.Binary(elementwise.Add, deviation, n.Like(epsilon, x)))
 	})
 }
 
@@ -142,7 +144,7 @@ func responseNorm(n *node) []graph.Port {
 	if size < 1 {
 		return n.Fail("size must be positive")
 	}
-	return []graph.Port{n.onImage(ops.ResponseNorm{
+	return []graph.Port{n.onImage(nn.ResponseNorm{
 		Before: (size - 1) / 2, After: size / 2, Bias: n.Float("bias", 1), Alpha: n.Float("alpha", 1e-4) / float32(size), Beta: n.Float("beta", 0.75),
 	})}
 }

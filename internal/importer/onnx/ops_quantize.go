@@ -4,7 +4,11 @@ import (
 	"cmp"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/array"
+	"github.com/gerun/gerun/internal/ops/elementwise"
+	"github.com/gerun/gerun/internal/ops/nn"
+	"github.com/gerun/gerun/internal/ops/quant"
+	"github.com/gerun/gerun/internal/ops/reduce"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -15,10 +19,10 @@ func init() {
 		"DequantizeLinear":      dequantizeLinear,
 		"DynamicQuantizeLinear": dynamicQuantize,
 		"MatMulInteger": func(n *node) []graph.Port {
-			return n.Emit(ops.QuantizedProduct{}, n.In(0), n.In(1), n.Optional(2), n.Optional(3))
+			return n.Emit(quant.QuantizedProduct{}, n.In(0), n.In(1), n.Optional(2), n.Optional(3))
 		},
 		"QLinearMatMul": func(n *node) []graph.Port {
-			return n.Emit(ops.QuantizedProduct{}, scaledOperands(n, n.In(0), n.In(3), n.Const(op.Absent), n.In(1), n.In(6), n.Optional(7))...)
+			return n.Emit(quant.QuantizedProduct{}, scaledOperands(n, n.In(0), n.In(3), n.Const(op.Absent), n.In(1), n.In(6), n.Optional(7))...)
 		},
 		"ConvInteger": func(n *node) []graph.Port {
 			return quantizedImage(n, func(x graph.Port) graph.Port {
@@ -36,26 +40,28 @@ func init() {
 		"MatMulIntegerToFloat":  func(n *node) []graph.Port { return floatProduct(n, n.In(0), n.In(2), n.Optional(4), 3, 5, 6) },
 		"DynamicQuantizeMatMul": dynamicQuantizeMatMul,
 
-		"QLinearAdd":     qLinearBinary(ops.Add),
-		"QLinearMul":     qLinearBinary(ops.Mul),
-		"QLinearSigmoid": func(n *node) []graph.Port { return []graph.Port{inReals(n, ops.Unary{Fn: ops.Sigmoid}, n.In(0))} },
+		"QLinearAdd": qLinearBinary(elementwise.Add),
+		"QLinearMul": qLinearBinary(elementwise.Mul),
+		"QLinearSigmoid": func(n *node) []graph.Port {
+			return []graph.Port{inReals(n, elementwise.Unary{Fn: elementwise.Sigmoid}, n.In(0))}
+		},
 		"QLinearLeakyRelu": func(n *node) []graph.Port {
-			return []graph.Port{inReals(n, ops.Unary{Fn: ops.LeakyRelu, Alpha: n.Float("alpha", 0.01)}, n.In(0))}
+			return []graph.Port{inReals(n, elementwise.Unary{Fn: elementwise.LeakyRelu, Alpha: n.Float("alpha", 0.01)}, n.In(0))}
 		},
 		"QLinearSoftmax": func(n *node) []graph.Port {
-			return []graph.Port{inReals(n, ops.Softmax{Axis: n.Integer("axis", -1), Trailing: n.Integer("opset", 13) < 13}, n.In(0))}
+			return []graph.Port{inReals(n, nn.Softmax{Axis: n.Integer("axis", -1), Trailing: n.Integer("opset", 13) < 13}, n.In(0))}
 		},
 		"QLinearAveragePool":       func(n *node) []graph.Port { return qLinearPool(n, n.averagePool()) },
-		"QLinearGlobalAveragePool": func(n *node) []graph.Port { return qLinearPool(n, ops.GlobalPool{Kind: ops.ReduceMean}) },
+		"QLinearGlobalAveragePool": func(n *node) []graph.Port { return qLinearPool(n, reduce.GlobalPool{Kind: reduce.ReduceMean}) },
 		"QLinearConcat":            qLinearConcat,
 		"QLinearWhere": func(n *node) []graph.Port {
-			return []graph.Port{requantized(n, n.Add(ops.Select{}, n.In(0), dequantized(n, 1), dequantized(n, 4)), 7, n.In(1))}
+			return []graph.Port{requantized(n, n.Add(elementwise.Select{}, n.In(0), dequantized(n, 1), dequantized(n, 4)), 7, n.In(1))}
 		},
 	})
 }
 
-func granularity(n *node) ops.Granularity {
-	return ops.Granularity{Axis: n.Integer("axis", 1), Block: n.Integer("block_size", 0)}
+func granularity(n *node) quant.Granularity {
+	return quant.Granularity{Axis: n.Integer("axis", 1), Block: n.Integer("block_size", 0)}
 }
 
 // optionalType reads an element type for which 0 means none.
@@ -71,22 +77,22 @@ func quantizeLinear(n *node) []graph.Port {
 	if precision := optionalType(n, "precision"); precision != tensor.Unknown && precision != tensor.Float32 {
 		return n.Fail("dividing in %s is not supported", precision)
 	}
-	return n.As(ops.Quantize{Granularity: granularity(n), To: cmp.Or(optionalType(n, "output_dtype"), tensor.Uint8)})
+	return n.As(quant.Quantize{Granularity: granularity(n), To: cmp.Or(optionalType(n, "output_dtype"), tensor.Uint8)})
 }
 
 func dequantizeLinear(n *node) []graph.Port {
-	o := ops.Dequantize{Granularity: granularity(n)}
+	o := quant.Dequantize{Granularity: granularity(n)}
 	if dtype := optionalType(n, "output_dtype"); dtype != tensor.Unknown {
-		return n.Emit(ops.Cast{To: dtype}, n.Add(o, n.In(0), n.asFloat32(n.In(1)), n.Optional(2)))
+		return n.Emit(elementwise.Cast{To: dtype}, n.Add(o, n.In(0), n.asFloat32(n.In(1)), n.Optional(2)))
 	}
 	return n.As(o)
 }
 
 // dynamicQuantize gives the first input as uint8, its scale and its zero point.
 func dynamicQuantize(n *node) []graph.Port {
-	parameters := n.AddNode(ops.QuantizeRange{}, n.In(0))
+	parameters := n.AddNode(quant.QuantizeRange{}, n.In(0))
 	scale, zero := parameters.Out(0), parameters.Out(1)
-	return []graph.Port{n.Add(ops.Quantize{}, n.In(0), scale, zero), scale, zero}
+	return []graph.Port{n.Add(quant.Quantize{}, n.In(0), scale, zero), scale, zero}
 }
 
 // scaledOperands orders the inputs of a QuantizedProduct, for a node that starts with x, its scale and its
@@ -103,8 +109,8 @@ func quantizedImage(n *node, f func(graph.Port) graph.Port) []graph.Port {
 	return []graph.Port{n.inChannelsLast(n.In(0), f)}
 }
 
-func quantizedConv(n *node) ops.QuantizedProduct {
-	return ops.QuantizedProduct{Convolve: true, Window: n.convWindow(), Groups: n.convGroups()}
+func quantizedConv(n *node) quant.QuantizedProduct {
+	return quant.QuantizedProduct{Convolve: true, Window: n.convWindow(), Groups: n.convGroups()}
 }
 
 func qLinearConv(n *node) []graph.Port {
@@ -116,19 +122,19 @@ func qLinearConv(n *node) []graph.Port {
 func qGemm(n *node) []graph.Port {
 	a, b := n.In(0), n.In(3)
 	if n.Flag("transA", false) {
-		a = n.Add(ops.Transpose{}, a)
+		a = n.Add(array.Transpose{}, a)
 	}
 	if n.Flag("transB", false) {
-		b = n.Add(ops.Transpose{}, b)
+		b = n.Add(array.Transpose{}, b)
 	}
-	scale := n.withFloats(ops.Mul, n.In(1), n.Float("alpha", 1))
-	return n.Emit(ops.QuantizedProduct{}, scaledOperands(n, a, b, n.Optional(6), scale, n.Optional(7), n.Optional(8))...)
+	scale := n.withFloats(elementwise.Mul, n.In(1), n.Float("alpha", 1))
+	return n.Emit(quant.QuantizedProduct{}, scaledOperands(n, a, b, n.Optional(6), scale, n.Optional(7), n.Optional(8))...)
 }
 
 // floatProduct multiplies x by the second input, given the numbers of the inputs that are its scale, its zero point and a float bias.
 func floatProduct(n *node, x, xScale, xZero graph.Port, scale, zero, bias int) []graph.Port {
-	y := n.Add(ops.QuantizedProduct{}, x, n.In(1), xZero, n.Optional(zero), n.Const(op.Absent), xScale, n.In(scale))
-	return []graph.Port{n.plusInput(n.Add(ops.CastLike{}, y, n.In(scale)), bias)}
+	y := n.Add(quant.QuantizedProduct{}, x, n.In(1), xZero, n.Optional(zero), n.Const(op.Absent), xScale, n.In(scale))
+	return []graph.Port{n.plusInput(n.Add(elementwise.CastLike{}, y, n.In(scale)), bias)}
 }
 
 func dynamicQuantizeMatMul(n *node) []graph.Port {
@@ -138,27 +144,27 @@ func dynamicQuantizeMatMul(n *node) []graph.Port {
 
 // dequantized reads input i, which its scale and its zero point follow.
 func dequantized(n *node, i int) graph.Port {
-	return n.Add(ops.Dequantize{}, n.In(i), n.In(i+1), n.Optional(i+2))
+	return n.Add(quant.Dequantize{}, n.In(i), n.In(i+1), n.Optional(i+2))
 }
 
 // requantized quantises y by the scale that is input i, and the zero point after it or else a zero of like's type.
 func requantized(n *node, y graph.Port, i int, like graph.Port) graph.Port {
 	if n.Has(i + 1) {
-		return n.Add(ops.Quantize{}, y, n.In(i), n.In(i+1))
+		return n.Add(quant.Quantize{}, y, n.In(i), n.In(i+1))
 	}
-	return n.Add(ops.Quantize{}, y, n.In(i), n.Like(0, like))
+	return n.Add(quant.Quantize{}, y, n.In(i), n.Like(0, like))
 }
 
 // inReals applies o to the numbers that x stands for. The scales and zero points of x and the result are inputs 1 to 4.
 func inReals(n *node, o graph.Op, x graph.Port) graph.Port {
-	return requantized(n, n.Add(o, n.Add(ops.Dequantize{}, x, n.In(1), n.Optional(2))), 3, x)
+	return requantized(n, n.Add(o, n.Add(quant.Dequantize{}, x, n.In(1), n.Optional(2))), 3, x)
 }
 
 func qLinearPool(n *node, pool graph.Op) []graph.Port {
 	return quantizedImage(n, func(x graph.Port) graph.Port { return inReals(n, pool, x) })
 }
 
-func qLinearBinary(fn ops.BinaryFn) mapping {
+func qLinearBinary(fn elementwise.BinaryFn) mapping {
 	return func(n *node) []graph.Port {
 		return []graph.Port{requantized(n, n.Binary(fn, dequantized(n, 0), dequantized(n, 3)), 6, n.In(0))}
 	}
@@ -170,5 +176,5 @@ func qLinearConcat(n *node) []graph.Port {
 	for i := 2; i < len(n.Inputs()); i += 3 {
 		parts = append(parts, dequantized(n, i))
 	}
-	return []graph.Port{requantized(n, n.Add(ops.Concat{}, append(parts, n.Int(n.Integer("axis", 0)))...), 0, n.In(2))}
+	return []graph.Port{requantized(n, n.Add(array.Concat{}, append(parts, n.Int(n.Integer("axis", 0)))...), 0, n.In(2))}
 }

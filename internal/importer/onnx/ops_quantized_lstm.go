@@ -4,24 +4,29 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/array"
+	"github.com/gerun/gerun/internal/ops/elementwise"
+	"github.com/gerun/gerun/internal/ops/indexing"
+	"github.com/gerun/gerun/internal/ops/lists"
+	"github.com/gerun/gerun/internal/ops/quant"
+	"github.com/gerun/gerun/internal/ops/recurrent"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
 
 func init() { registerIn(domainMicrosoft, table{"DynamicQuantizeLSTM": quantizedLSTM}) }
 
-// quantizedLSTM is a loop, not an ops.LSTM, because it quantises its hidden state afresh at every step.
+// quantizedLSTM is a loop, not an recurrent.LSTM, because it quantises its hidden state afresh at every step.
 func quantizedLSTM(n *node) []graph.Port {
 	const lengths, peepholes = 4, 7
 	r := recurrence(n)
 	n.onlyInteger("input_forget", 0)
-	usual := slices.Repeat([]ops.GateActivation{{Name: "Sigmoid"}, {Name: "Tanh"}, {Name: "Tanh"}}, len(r.Activations)/3)
+	usual := slices.Repeat([]recurrent.GateActivation{{Name: "Sigmoid"}, {Name: "Tanh"}, {Name: "Tanh"}}, len(r.Activations)/3)
 	if n.Has(lengths) || n.Has(peepholes) || r.BatchFirst || r.Clip != 0 || !slices.Equal(r.Activations, usual) {
 		return n.Fail("sequence lengths, peepholes, clipping, other activations and other layouts are not supported")
 	}
-	passes := [][]graph.Port{quantizedLSTMPass(n, 0, r.Direction == ops.Backward)}
-	if r.Direction == ops.Bidirectional {
+	passes := [][]graph.Port{quantizedLSTMPass(n, 0, r.Direction == recurrent.Backward)}
+	if r.Direction == recurrent.Bidirectional {
 		passes = append(passes, quantizedLSTMPass(n, 1, true))
 	}
 	var outputs []graph.Port
@@ -30,7 +35,7 @@ func quantizedLSTM(n *node) []graph.Port {
 		for _, pass := range passes {
 			parts = append(parts, pass[i])
 		}
-		outputs = append(outputs, n.Add(ops.Pack{Axis: axis}, parts...))
+		outputs = append(outputs, n.Add(array.Pack{Axis: axis}, parts...))
 	}
 	return outputs
 }
@@ -38,34 +43,34 @@ func quantizedLSTM(n *node) []graph.Port {
 // quantizedLSTMPass runs one direction, and gives every hidden state, the last one and the last cell state.
 func quantizedLSTMPass(n *node, direction int, backward bool) []graph.Port {
 	const weights, recurrent, bias, firstHidden, firstCell, weightScale, recurrentScale = 1, 2, 3, 5, 6, 8, 10
-	own := func(input int) graph.Port { return n.Add(ops.Gather{}, n.In(input), n.Int(direction)) }
+	own := func(input int) graph.Port { return n.Add(indexing.Gather{}, n.In(input), n.Int(direction)) }
 	x, _ := n.ranked(0, 3)
 	fed := n.site().dynamicProduct(x, own(weights), own(weightScale), own(weightScale+1))
 	if n.Has(bias) {
-		fed = n.Binary(ops.Add, fed, n.Add(ops.AddN{}, n.Emit(ops.Split{N: 2}, own(bias), n.Int(0))...))
+		fed = n.Binary(elementwise.Add, fed, n.Add(elementwise.AddN{}, n.Emit(array.Split{N: 2}, own(bias), n.Int(0))...))
 	}
 	if backward {
 		fed = n.site().reversed(fed)
 	}
 	l := n.site().newLoop()
-	l.trips = n.Add(ops.CommonLength{}, fed)
+	l.trips = n.Add(lists.CommonLength{}, fed)
 	state := func(input int) *variable {
 		if n.Has(input) {
 			return l.carry(own(input), graph.Desc{DType: tensor.Float32})
 		}
-		zeros := n.Add(ops.Fill{}, n.vector(n.Dimension(x, 1), n.Int(n.positive("hidden_size"))), n.Like(0, x))
+		zeros := n.Add(array.Fill{}, n.vector(n.Dimension(x, 1), n.Int(n.positive("hidden_size"))), n.Like(0, x))
 		return l.carry(zeros, graph.Desc{DType: tensor.Float32})
 	}
 	hidden, cell := state(firstHidden), state(firstCell)
-	sum := func(a, b graph.Port) graph.Port { return l.add(ops.Binary{Fn: ops.Add}, a, b) }
+	sum := func(a, b graph.Port) graph.Port { return l.add(elementwise.Binary{Fn: elementwise.Add}, a, b) }
 	gated := func(gate, x graph.Port) graph.Port {
-		return l.add(ops.Binary{Fn: ops.Mul}, l.add(ops.Unary{Fn: ops.Sigmoid}, gate), x)
+		return l.add(elementwise.Binary{Fn: elementwise.Mul}, l.add(elementwise.Unary{Fn: elementwise.Sigmoid}, gate), x)
 	}
 	remembered := l.dynamicProduct(hidden.current, l.take(own(recurrent)), l.take(own(recurrentScale)), l.take(own(recurrentScale+1)))
-	gates := l.node(ops.Split{N: 4}, sum(l.add(ops.Gather{}, l.take(fed), l.turn()), remembered), l.integer(-1))
+	gates := l.node(array.Split{N: 4}, sum(l.add(indexing.Gather{}, l.take(fed), l.turn()), remembered), l.integer(-1))
 	input, output, forget, candidate := gates.Out(0), gates.Out(1), gates.Out(2), gates.Out(3)
-	cell.next = sum(gated(forget, cell.current), gated(input, l.add(ops.Unary{Fn: ops.Tanh}, candidate)))
-	hidden.next = gated(output, l.add(ops.Unary{Fn: ops.Tanh}, cell.next))
+	cell.next = sum(gated(forget, cell.current), gated(input, l.add(elementwise.Unary{Fn: elementwise.Tanh}, candidate)))
+	hidden.next = gated(output, l.add(elementwise.Unary{Fn: elementwise.Tanh}, cell.next))
 	stacked := l.stack(hidden.next, graph.Desc{})
 	l.close()
 	all := stacked()
@@ -77,6 +82,6 @@ func quantizedLSTMPass(n *node, direction int, backward bool) []graph.Port {
 
 // dynamicProduct quantises x by its own range, and multiplies it by quantised weights.
 func (s site) dynamicProduct(x, weights, scale, zero graph.Port) graph.Port {
-	own := s.node(ops.QuantizeRange{}, x)
-	return s.add(ops.QuantizedProduct{}, s.add(ops.Quantize{}, x, own.Out(0), own.Out(1)), weights, own.Out(1), zero, s.constant(op.Absent), own.Out(0), scale)
+	own := s.node(quant.QuantizeRange{}, x)
+	return s.add(quant.QuantizedProduct{}, s.add(quant.Quantize{}, x, own.Out(0), own.Out(1)), weights, own.Out(1), zero, s.constant(op.Absent), own.Out(0), scale)
 }

@@ -4,7 +4,9 @@ import (
 	"math"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/array"
+	"github.com/gerun/gerun/internal/ops/elementwise"
+	"github.com/gerun/gerun/internal/ops/random"
 	"github.com/gerun/gerun/internal/state"
 	"github.com/gerun/gerun/tensor"
 )
@@ -16,12 +18,12 @@ func init() {
 		"RandomNormal":      randomOfShape(normalNumbers),
 		"RandomNormalLike":  randomLike(normalNumbers),
 		"Bernoulli": randomLike(func(n *node, shape graph.Port, _ tensor.DType) graph.Port {
-			drawn := n.randomFloats(ops.Uniform, shape, tensor.Float64)
-			return n.Binary(ops.Less, drawn, n.Add(ops.Cast{To: tensor.Float64}, n.In(0)))
+			drawn := n.randomFloats(random.Uniform, shape, tensor.Float64)
+			return n.Binary(elementwise.Less, drawn, n.Add(elementwise.Cast{To: tensor.Float64}, n.In(0)))
 		}),
 		"Multinomial": func(n *node) []graph.Port {
-			classes := n.Add(ops.Multinomial{}, n.floatSeededKey(), n.In(0), n.Int(n.Integer("sample_size", 1)))
-			return n.Emit(ops.Cast{To: n.dtype("dtype", tensor.Int32)}, classes)
+			classes := n.Add(random.Multinomial{}, n.floatSeededKey(), n.In(0), n.Int(n.Integer("sample_size", 1)))
+			return n.Emit(elementwise.Cast{To: n.dtype("dtype", tensor.Int32)}, classes)
 		},
 		"Dropout": dropout,
 	})
@@ -34,39 +36,39 @@ func randomOfShape(draw drawing) mapping {
 	return func(n *node) []graph.Port {
 		n.Require("shape")
 		dtype := n.dtype("dtype", tensor.Float32)
-		return n.Emit(ops.Cast{To: dtype}, draw(n, n.Ints(n.Integers("shape")...), dtype))
+		return n.Emit(elementwise.Cast{To: dtype}, draw(n, n.Ints(n.Integers("shape")...), dtype))
 	}
 }
 
 func randomLike(draw drawing) mapping {
 	return func(n *node) []graph.Port {
 		dtype := n.dtype("dtype", n.In(0).Desc().DType)
-		drawn := draw(n, n.Add(ops.Shape{}, n.In(0)), dtype)
+		drawn := draw(n, n.Add(array.Shape{}, n.In(0)), dtype)
 		if dtype == tensor.Unknown {
-			return n.Emit(ops.CastLike{}, drawn, n.In(0))
+			return n.Emit(elementwise.CastLike{}, drawn, n.In(0))
 		}
-		return n.Emit(ops.Cast{To: dtype}, drawn)
+		return n.Emit(elementwise.Cast{To: dtype}, drawn)
 	}
 }
 
 func uniformNumbers(n *node, shape graph.Port, dtype tensor.DType) graph.Port {
 	low, high := float64(n.Float("low", 0)), float64(n.Float("high", 1))
-	return n.stretched(n.randomFloats(ops.Uniform, shape, dtype), high-low, low)
+	return n.stretched(n.randomFloats(random.Uniform, shape, dtype), high-low, low)
 }
 
 func normalNumbers(n *node, shape graph.Port, dtype tensor.DType) graph.Port {
-	return n.stretched(n.randomFloats(ops.Normal, shape, dtype), float64(n.Float("scale", 1)), float64(n.Float("mean", 0)))
+	return n.stretched(n.randomFloats(random.Normal, shape, dtype), float64(n.Float("scale", 1)), float64(n.Float("mean", 0)))
 }
 
 func (n *node) stretched(x graph.Port, scale, shift float64) graph.Port {
-	return n.BinaryWith(ops.Add, n.BinaryWith(ops.Mul, x, scale), shift)
+	return n.BinaryWith(elementwise.Add, n.BinaryWith(elementwise.Mul, x, scale), shift)
 }
 
-func (n *node) randomFloats(d ops.Distribution, shape graph.Port, dtype tensor.DType) graph.Port {
+func (n *node) randomFloats(d random.Distribution, shape graph.Port, dtype tensor.DType) graph.Port {
 	if dtype == tensor.Unknown {
 		dtype = tensor.Float32
 	}
-	return n.Add(ops.RandomFloats{Distribution: d, DType: dtype}, n.floatSeededKey(), shape)
+	return n.Add(random.RandomFloats{Distribution: d, DType: dtype}, n.floatSeededKey(), shape)
 }
 
 func (n *node) floatSeededKey() graph.Port {
@@ -78,7 +80,7 @@ func (n *node) randomKey(given uint64) graph.Port {
 	if n.Given("seed") {
 		seed = state.Seed{given, 1} // zero is a seed like any other here
 	}
-	return n.Add(ops.NewRandomKey(n.Name(), seed))
+	return n.Add(random.NewRandomKey(n.Name(), seed))
 }
 
 func dropout(n *node) []graph.Port {
@@ -92,14 +94,14 @@ func dropout(n *node) []graph.Port {
 		if n.Has(1) {
 			ratio = n.In(1)
 		}
-		return n.Emit(ops.Dropout{}, n.randomKey(uint64(n.Integer("seed", 0))), x, ratio, n.In(2))
+		return n.Emit(random.Dropout{}, n.randomKey(uint64(n.Integer("seed", 0))), x, ratio, n.In(2))
 	}
 	n.Ignore("seed")
 	if !n.wants(1) {
 		return []graph.Port{x}
 	}
 	if n.opset < firstWithBoolMask {
-		return []graph.Port{x, n.Add(ops.FillLike{Ones: true}, x)}
+		return []graph.Port{x, n.Add(array.FillLike{Ones: true}, x)}
 	}
-	return []graph.Port{x, n.Add(ops.Fill{}, n.Add(ops.Shape{}, x), n.Const(tensor.Scalar(true)))}
+	return []graph.Port{x, n.Add(array.Fill{}, n.Add(array.Shape{}, x), n.Const(tensor.Scalar(true)))}
 }

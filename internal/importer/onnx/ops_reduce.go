@@ -2,20 +2,21 @@ package onnx
 
 import (
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/elementwise"
+	"github.com/gerun/gerun/internal/ops/reduce"
 	"github.com/gerun/gerun/op"
 )
 
 func init() {
 	register(table{
-		"ReduceSum":  plainReduction(ops.ReduceSum, 13),
-		"ReduceMean": plainReduction(ops.ReduceMean, axesAsInput),
-		"ReduceProd": plainReduction(ops.ReduceProd, axesAsInput),
-		"ReduceMax":  plainReduction(ops.ReduceMax, axesAsInput),
-		"ReduceMin":  plainReduction(ops.ReduceMin, axesAsInput),
+		"ReduceSum":  plainReduction(reduce.ReduceSum, 13),
+		"ReduceMean": plainReduction(reduce.ReduceMean, axesAsInput),
+		"ReduceProd": plainReduction(reduce.ReduceProd, axesAsInput),
+		"ReduceMax":  plainReduction(reduce.ReduceMax, axesAsInput),
+		"ReduceMin":  plainReduction(reduce.ReduceMin, axesAsInput),
 
-		"ReduceL1":        sumOf(ops.Abs),
-		"ReduceSumSquare": sumOf(ops.Square),
+		"ReduceL1":        sumOf(elementwise.Abs),
+		"ReduceSumSquare": sumOf(elementwise.Square),
 		"ReduceL2":        floatReduction(reducer.euclideanNorm),
 		"ReduceLogSum":    floatReduction(reducer.logSum),
 		"ReduceLogSumExp": floatReduction(reducer.logSumExp),
@@ -31,31 +32,31 @@ const axesAsInput = 18
 // reducer reduces over a node's axes.
 type reducer struct {
 	*node
-	op   ops.Reduce
+	op   reduce.Reduce
 	axes graph.Port
 }
 
 func (n *node) reducer(since int) reducer {
 	axes, _ := n.integersOrInput("axes", since, 1)
-	o := ops.Reduce{KeepDims: n.Flag("keepdims", true), EmptyIsAll: !n.Flag("noop_with_empty_axes", false)}
+	o := reduce.Reduce{KeepDims: n.Flag("keepdims", true), EmptyIsAll: !n.Flag("noop_with_empty_axes", false)}
 	if !o.EmptyIsAll && axes.Desc().Value == op.Absent {
 		axes = n.Ints()
 	}
 	return reducer{n, o, axes}
 }
 
-func (r reducer) reduce(kind ops.ReduceKind, x graph.Port) graph.Port {
+func (r reducer) reduce(kind reduce.ReduceKind, x graph.Port) graph.Port {
 	r.op.Kind = kind
 	return r.Add(r.op, x, r.axes)
 }
 
-func plainReduction(kind ops.ReduceKind, since int) mapping {
+func plainReduction(kind reduce.ReduceKind, since int) mapping {
 	return func(n *node) []graph.Port { return []graph.Port{n.reducer(since).reduce(kind, n.In(0))} }
 }
 
-func sumOf(fn ops.UnaryFn) mapping {
+func sumOf(fn elementwise.UnaryFn) mapping {
 	return func(n *node) []graph.Port {
-		return []graph.Port{n.reducer(axesAsInput).reduce(ops.ReduceSum, n.Unary(fn, n.In(0)))}
+		return []graph.Port{n.reducer(axesAsInput).reduce(reduce.ReduceSum, n.Unary(fn, n.In(0)))}
 	}
 }
 
@@ -70,22 +71,22 @@ func (r reducer) euclideanNorm(x graph.Port) graph.Port {
 }
 
 func (r reducer) logSum(x graph.Port) graph.Port {
-	return r.Unary(ops.Log, r.reduce(ops.ReduceSum, x))
+	return r.Unary(elementwise.Log, r.reduce(reduce.ReduceSum, x))
 }
 
 // logSumExp takes out the greatest value, if it is finite, so that nothing overflows.
 func (r reducer) logSumExp(x graph.Port) graph.Port {
 	keeping := r
 	keeping.op.KeepDims = true
-	peak := keeping.reduce(ops.ReduceMax, x)
-	peak = r.Add(ops.Select{}, r.Unary(ops.IsFinite, peak), peak, r.Like(0, x))
-	rest := r.logSum(r.Unary(ops.Exp, r.Binary(ops.Sub, x, peak)))
-	return r.Binary(ops.Add, rest, r.reduce(ops.ReduceMax, peak))
+	peak := keeping.reduce(reduce.ReduceMax, x)
+	peak = r.Add(elementwise.Select{}, r.Unary(elementwise.IsFinite, peak), peak, r.Like(0, x))
+	rest := r.logSum(r.Unary(elementwise.Exp, r.Binary(elementwise.Sub, x, peak)))
+	return r.Binary(elementwise.Add, rest, r.reduce(reduce.ReduceMax, peak))
 }
 
 func argReduction(least bool) mapping {
 	return func(n *node) []graph.Port {
-		o := ops.ArgReduce{Least: least, Last: n.Flag("select_last_index", false), KeepDims: n.Flag("keepdims", true)}
+		o := reduce.ArgReduce{Least: least, Last: n.Flag("select_last_index", false), KeepDims: n.Flag("keepdims", true)}
 		return n.Emit(o, n.In(0), n.Int(n.Integer("axis", 0)))
 	}
 }

@@ -3,7 +3,7 @@ package onnx
 import (
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/importer"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/vision"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -11,28 +11,28 @@ import (
 func init() { register(table{"Resize": resize, "Upsample": upsample}) }
 
 // interpolations has the names of every op and opset.
-var interpolations = map[string]ops.Interpolation{
-	"nearest": ops.InterpolateNearest, "linear": ops.InterpolateLinear, "bilinear": ops.InterpolateLinear,
-	"cubic": ops.InterpolateCubic, "bicubic": ops.InterpolateCubic,
+var interpolations = map[string]vision.Interpolation{
+	"nearest": vision.InterpolateNearest, "linear": vision.InterpolateLinear, "bilinear": vision.InterpolateLinear,
+	"cubic": vision.InterpolateCubic, "bicubic": vision.InterpolateCubic,
 }
 
 func resize(n *node) []graph.Port {
 	if n.opset < 11 {
 		return upsample(n)
 	}
-	o := ops.Resize{
+	o := vision.Resize{
 		Axes: n.Integers("axes"),
 		Mode: importer.Named(n.Node, "mode", "nearest", interpolations),
-		Coordinates: importer.Named(n.Node, "coordinate_transformation_mode", "half_pixel", map[string]ops.Coordinates{
-			"half_pixel": ops.HalfPixel, "half_pixel_symmetric": ops.HalfPixelSymmetric, "pytorch_half_pixel": ops.HalfPixelOrFirst,
-			"tf_half_pixel_for_nn": ops.HalfPixelUnshifted, "align_corners": ops.AlignCorners, "asymmetric": ops.Asymmetric,
-			"tf_crop_and_resize": ops.WithinRegion,
+		Coordinates: importer.Named(n.Node, "coordinate_transformation_mode", "half_pixel", map[string]vision.Coordinates{
+			"half_pixel": vision.HalfPixel, "half_pixel_symmetric": vision.HalfPixelSymmetric, "pytorch_half_pixel": vision.HalfPixelOrFirst,
+			"tf_half_pixel_for_nn": vision.HalfPixelUnshifted, "align_corners": vision.AlignCorners, "asymmetric": vision.Asymmetric,
+			"tf_crop_and_resize": vision.WithinRegion,
 		}),
-		Nearest: importer.Named(n.Node, "nearest_mode", "round_prefer_floor", map[string]ops.NearestRule{
-			"round_prefer_floor": ops.NearestHalfDown, "round_prefer_ceil": ops.NearestHalfUp, "floor": ops.NearestFloor, "ceil": ops.NearestCeil,
+		Nearest: importer.Named(n.Node, "nearest_mode", "round_prefer_floor", map[string]vision.NearestRule{
+			"round_prefer_floor": vision.NearestHalfDown, "round_prefer_ceil": vision.NearestHalfUp, "floor": vision.NearestFloor, "ceil": vision.NearestCeil,
 		}),
-		Aspect: importer.Named(n.Node, "keep_aspect_ratio_policy", "stretch", map[string]ops.AspectRule{
-			"stretch": ops.AspectStretch, "not_larger": ops.AspectNotLarger, "not_smaller": ops.AspectNotSmaller,
+		Aspect: importer.Named(n.Node, "keep_aspect_ratio_policy", "stretch", map[string]vision.AspectRule{
+			"stretch": vision.AspectStretch, "not_larger": vision.AspectNotLarger, "not_smaller": vision.AspectNotSmaller,
 		}),
 		Antialias:      n.Flag("antialias", false),
 		ExcludeOutside: n.Flag("exclude_outside", false),
@@ -40,7 +40,7 @@ func resize(n *node) []graph.Port {
 		Extrapolation:  n.Float("extrapolation_value", 0),
 	}
 	inputs := []graph.Port{n.In(0), n.Optional(3), n.Optional(2)}
-	if o.Coordinates == ops.WithinRegion {
+	if o.Coordinates == vision.WithinRegion {
 		inputs = append(inputs, n.In(1))
 	}
 	return n.Emit(o, inputs...)
@@ -48,8 +48,8 @@ func resize(n *node) []graph.Port {
 
 // upsample is also the first form of Resize.
 func upsample(n *node) []graph.Port {
-	o := ops.Resize{Mode: importer.Named(n.Node, "mode", "nearest", interpolations), Coordinates: ops.Asymmetric, Nearest: ops.NearestCeilIfShrinking}
-	if o.Mode == ops.InterpolateCubic {
+	o := vision.Resize{Mode: importer.Named(n.Node, "mode", "nearest", interpolations), Coordinates: vision.Asymmetric, Nearest: vision.NearestCeilIfShrinking}
+	if o.Mode == vision.InterpolateCubic {
 		return n.Fail("cubic interpolation needs Resize of opset 11 or later")
 	}
 	scales, given := n.floatsOrInput("scales", 9, 1)

@@ -4,7 +4,9 @@ import (
 	"math"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/array"
+	"github.com/gerun/gerun/internal/ops/elementwise"
+	"github.com/gerun/gerun/internal/ops/indexing"
 )
 
 func init() {
@@ -22,7 +24,7 @@ type rotation struct {
 
 // at looks up the angles of the positions, which are [batch, length], in tables.
 func (r rotation) at(n *node, positions graph.Port) rotation {
-	r.cos, r.sin = n.Add(ops.Gather{NoNegative: true}, r.cos, positions), n.Add(ops.Gather{NoNegative: true}, r.sin, positions)
+	r.cos, r.sin = n.Add(indexing.Gather{NoNegative: true}, r.cos, positions), n.Add(indexing.Gather{NoNegative: true}, r.sin, positions)
 	return r
 }
 
@@ -34,24 +36,24 @@ func (r rotation) turn(n *node, x graph.Port) graph.Port {
 		return n.narrowed(r.turnAll(n, x))
 	}
 	width := n.vector(r.width)
-	turned := r.turnAll(n, n.Add(ops.Slice{}, x, start, width, last))
-	return n.narrowed(n.Add(ops.Concat{}, turned, n.Add(ops.Slice{}, x, width, end, last), n.Int(-1)))
+	turned := r.turnAll(n, n.Add(array.Slice{}, x, start, width, last))
+	return n.narrowed(n.Add(array.Concat{}, turned, n.Add(array.Slice{}, x, width, end, last), n.Int(-1)))
 }
 
 func (r rotation) turnAll(n *node, x graph.Port) graph.Port {
 	cos, sin := n.unsqueezed(n.widened(r.cos), 1), n.unsqueezed(n.widened(r.sin), 1)
 	var parts []graph.Port
 	if r.interleaved {
-		parts = n.Emit(ops.Unpack{N: 2, Axis: -1}, n.Add(ops.Reshape{CopyZeros: true}, x, n.Ints(0, 0, 0, -1, 2)))
+		parts = n.Emit(array.Unpack{N: 2, Axis: -1}, n.Add(array.Reshape{CopyZeros: true}, x, n.Ints(0, 0, 0, -1, 2)))
 	} else {
-		parts = n.Emit(ops.Split{N: 2}, x, n.Int(-1))
+		parts = n.Emit(array.Split{N: 2}, x, n.Int(-1))
 	}
-	first := n.Binary(ops.Sub, n.Binary(ops.Mul, parts[0], cos), n.Binary(ops.Mul, parts[1], sin))
-	second := n.Binary(ops.Add, n.Binary(ops.Mul, parts[0], sin), n.Binary(ops.Mul, parts[1], cos))
+	first := n.Binary(elementwise.Sub, n.Binary(elementwise.Mul, parts[0], cos), n.Binary(elementwise.Mul, parts[1], sin))
+	second := n.Binary(elementwise.Add, n.Binary(elementwise.Mul, parts[0], sin), n.Binary(elementwise.Mul, parts[1], cos))
 	if r.interleaved {
-		return n.Add(ops.Reshape{CopyZeros: true}, n.Add(ops.Pack{Axis: -1}, first, second), n.Ints(0, 0, 0, -1))
+		return n.Add(array.Reshape{CopyZeros: true}, n.Add(array.Pack{Axis: -1}, first, second), n.Ints(0, 0, 0, -1))
 	}
-	return n.Add(ops.Concat{}, first, second, n.Int(-1))
+	return n.Add(array.Concat{}, first, second, n.Int(-1))
 }
 
 func (n *node) rotationOf(cos, sin graph.Port) rotation {
@@ -87,12 +89,12 @@ func microsoftRotaryEmbedding(n *node) []graph.Port {
 	if heads := n.Integer("num_heads", 0); rank == 3 && heads != 0 {
 		x = n.splitHeads(x, n.positive("num_heads"))
 	} else if rank == 3 {
-		size := n.Binary(ops.Mul, n.Dimension(n.In(2), 1), n.Int(2))
-		x = n.Add(ops.Transpose{}, n.Add(ops.Reshape{CopyZeros: true}, x, n.vector(n.Int(0), n.Int(0), n.Int(-1), size)), n.Ints(0, 2, 1, 3))
+		size := n.Binary(elementwise.Mul, n.Dimension(n.In(2), 1), n.Int(2))
+		x = n.Add(array.Transpose{}, n.Add(array.Reshape{CopyZeros: true}, x, n.vector(n.Int(0), n.Int(0), n.Int(-1), size)), n.Ints(0, 2, 1, 3))
 	}
 	positions, positionsRank := n.ranked(1, 2, 1, 0)
 	if positionsRank < 2 { // just the first position
-		positions = n.unsqueezed(n.Binary(ops.Add, n.upTo(n.Dimension(x, 2)), n.Add(ops.Reshape{}, positions, n.Ints(1))), 0)
+		positions = n.unsqueezed(n.Binary(elementwise.Add, n.upTo(n.Dimension(x, 2)), n.Add(array.Reshape{}, positions, n.Ints(1))), 0)
 	}
 	y := n.rotationOf(n.In(2), n.In(3)).at(n, positions).turn(n, x)
 	if rank == 3 {

@@ -5,7 +5,10 @@ import (
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/importer/onnx/onnxpb"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/array"
+	"github.com/gerun/gerun/internal/ops/elementwise"
+	"github.com/gerun/gerun/internal/ops/indexing"
+	"github.com/gerun/gerun/internal/ops/lists"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -57,7 +60,7 @@ func (n *node) oneEach(name string, count int) []int {
 // build returns nil if the node has failed.
 func (s scan) build(at site, inputs []graph.Port) []graph.Port {
 	l := at.newLoop()
-	l.trips = at.add(ops.CommonLength{Axes: s.inputAxes}, inputs[s.states:]...)
+	l.trips = at.add(lists.CommonLength{Axes: s.inputAxes}, inputs[s.states:]...)
 	var state []*variable
 	var arguments []graph.Port
 	for i, p := range inputs[:s.states] {
@@ -67,9 +70,9 @@ func (s scan) build(at site, inputs []graph.Port) []graph.Port {
 	for i, p := range inputs[s.states:] {
 		index := l.turn()
 		if s.inputDirections[i] != 0 {
-			index = l.add(ops.Binary{Fn: ops.Sub}, l.integer(-1), index)
+			index = l.add(elementwise.Binary{Fn: elementwise.Sub}, l.integer(-1), index)
 		}
-		arguments = append(arguments, l.add(ops.Gather{}, l.take(p), index, l.integer(s.inputAxes[i])))
+		arguments = append(arguments, l.add(indexing.Gather{}, l.take(p), index, l.integer(s.inputAxes[i])))
 	}
 	results := l.run(s.def, arguments)
 	if results == nil {
@@ -90,7 +93,7 @@ func (s scan) build(at site, inputs []graph.Port) []graph.Port {
 			p = at.reversed(p)
 		}
 		if s.outputAxes[i] != 0 {
-			p = at.add(ops.MoveAxis{From: 0, To: s.outputAxes[i]}, p)
+			p = at.add(array.MoveAxis{From: 0, To: s.outputAxes[i]}, p)
 		}
 		outputs[s.states+i] = p
 	}
@@ -100,25 +103,25 @@ func (s scan) build(at site, inputs []graph.Port) []graph.Port {
 // overBatch maps opset 8's Scan, where every tensor starts with a batch axis and input 0 may give each sequence's length.
 func (s scan) overBatch(n *node, inputs []graph.Port) []graph.Port {
 	l := n.site().newLoop()
-	l.trips = n.Add(ops.CommonLength{}, inputs...)
-	row := func(p graph.Port) graph.Port { return l.add(ops.Gather{}, l.take(p), l.turn()) }
+	l.trips = n.Add(lists.CommonLength{}, inputs...)
+	row := func(p graph.Port) graph.Port { return l.add(indexing.Gather{}, l.take(p), l.turn()) }
 	rows := make([]graph.Port, len(inputs))
 	for i, p := range inputs {
 		rows[i] = row(p)
 	}
 	var padding graph.Port
 	if n.Has(0) {
-		length := l.add(ops.Reshape{}, row(n.In(0)), l.integers(1))
-		padding = l.add(ops.Binary{Fn: ops.Sub}, l.add(ops.CommonLength{}, rows[s.states:]...), length)
+		length := l.add(array.Reshape{}, row(n.In(0)), l.integers(1))
+		padding = l.add(elementwise.Binary{Fn: elementwise.Sub}, l.add(lists.CommonLength{}, rows[s.states:]...), length)
 		for i := s.states; i < len(rows); i++ {
-			rows[i] = l.add(ops.Slice{}, rows[i], l.integers(0), length)
+			rows[i] = l.add(array.Slice{}, rows[i], l.integers(0), length)
 		}
 	}
 	var scans []func() graph.Port
 	for i, p := range s.build(l.site, rows) {
 		if i >= s.states && n.Has(0) {
-			pads := l.add(ops.Concat{}, l.integers(0), padding, l.integer(0))
-			p = l.add(ops.Pad{Strict: true}, p, pads, l.constant(op.Absent), l.integers(0))
+			pads := l.add(array.Concat{}, l.integers(0), padding, l.integer(0))
+			p = l.add(array.Pad{Strict: true}, p, pads, l.constant(op.Absent), l.integers(0))
 		}
 		scans = append(scans, l.stack(p, graph.Desc{}))
 	}
@@ -128,5 +131,5 @@ func (s scan) overBatch(n *node, inputs []graph.Port) []graph.Port {
 
 // reversed turns x around along its first axis.
 func (s site) reversed(x graph.Port) graph.Port {
-	return s.add(ops.Slice{}, x, s.integers(-1), s.constant(tensor.Vector[int64](math.MinInt64)), s.integers(0), s.integers(-1))
+	return s.add(array.Slice{}, x, s.integers(-1), s.constant(tensor.Vector[int64](math.MinInt64)), s.integers(0), s.integers(-1))
 }

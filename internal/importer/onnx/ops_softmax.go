@@ -2,7 +2,10 @@ package onnx
 
 import (
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/elementwise"
+	"github.com/gerun/gerun/internal/ops/nn"
+	"github.com/gerun/gerun/internal/ops/reduce"
+	"github.com/gerun/gerun/internal/ops/train"
 )
 
 func init() {
@@ -11,11 +14,11 @@ func init() {
 		"LogSoftmax": softmax(true),
 		"Hardmax": func(n *node) []graph.Port {
 			axis, trailing := n.softmaxAxis()
-			return n.As(ops.Hardmax{Axis: axis, Trailing: trailing})
+			return n.As(reduce.Hardmax{Axis: axis, Trailing: trailing})
 		},
 		"NegativeLogLikelihoodLoss": func(n *node) []graph.Port { return []graph.Port{n.labelLoss(n.In(0))} },
 		"SoftmaxCrossEntropyLoss": func(n *node) []graph.Port {
-			logs := n.Add(ops.Softmax{Axis: 1, Log: true}, n.In(0))
+			logs := n.Add(nn.Softmax{Axis: 1, Log: true}, n.In(0))
 			return []graph.Port{n.labelLoss(logs), logs}
 		},
 	})
@@ -35,19 +38,19 @@ func (n *node) softmaxAxis() (axis int, trailing bool) {
 func softmax(log bool) mapping {
 	return func(n *node) []graph.Port {
 		axis, trailing := n.softmaxAxis()
-		return n.As(ops.Softmax{Axis: axis, Trailing: trailing, Log: log})
+		return n.As(nn.Softmax{Axis: axis, Trailing: trailing, Log: log})
 	}
 }
 
 func (n *node) labelLoss(logs graph.Port) graph.Port {
-	each := n.AddNode(ops.LabelLoss{Ignores: n.Given("ignore_index"), Ignored: n.Integer("ignore_index", 0)}, logs, n.In(1), n.Optional(2))
+	each := n.AddNode(train.LabelLoss{Ignores: n.Given("ignore_index"), Ignored: n.Integer("ignore_index", 0)}, logs, n.In(1), n.Optional(2))
 	switch n.Choice("reduction", "mean", "sum", "none") {
 	case "none":
 		return each.Out(0)
 	case "sum":
-		return n.Add(ops.Reduce{}, each.Out(0))
+		return n.Add(reduce.Reduce{}, each.Out(0))
 	default: // as a ratio of means, which cannot overflow a narrow type
-		mean := ops.Reduce{Kind: ops.ReduceMean}
-		return n.Binary(ops.Div, n.Add(mean, each.Out(0)), n.Add(mean, each.Out(1)))
+		mean := reduce.Reduce{Kind: reduce.ReduceMean}
+		return n.Binary(elementwise.Div, n.Add(mean, each.Out(0)), n.Add(mean, each.Out(1)))
 	}
 }

@@ -5,19 +5,21 @@ import (
 	"strings"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/elementwise"
+	"github.com/gerun/gerun/internal/ops/lookup"
+	"github.com/gerun/gerun/internal/ops/text"
 	"github.com/gerun/gerun/tensor"
 )
 
 func init() {
 	register(table{
-		"StringConcat":     direct(ops.Binary{Fn: ops.Add}),
+		"StringConcat":     direct(elementwise.Binary{Fn: elementwise.Add}),
 		"StringNormalizer": stringNormalizer,
 		"StringSplit": func(n *node) []graph.Port {
-			return n.As(ops.SplitTextPadded{Separator: n.Text("delimiter", ""), MaxSplits: n.Integer("maxsplit", -1)})
+			return n.As(text.SplitTextPadded{Separator: n.Text("delimiter", ""), MaxSplits: n.Integer("maxsplit", -1)})
 		},
 		"RegexFullMatch": func(n *node) []graph.Port {
-			return n.Emit(ops.RegexMatch{}, n.In(0), n.Const(tensor.Scalar(n.Text("pattern", ""))))
+			return n.Emit(text.RegexMatch{}, n.In(0), n.Const(tensor.Scalar(n.Text("pattern", ""))))
 		},
 		"TfIdfVectorizer": tfIdfVectorizer,
 	})
@@ -28,7 +30,7 @@ func stringNormalizer(n *node) []graph.Port {
 	if locale := n.Text("locale", ""); strings.HasPrefix(locale, "tr") || strings.HasPrefix(locale, "az") {
 		return n.Fail("locale %q has its own rules for letter case, which are not supported", locale)
 	}
-	o := ops.DropWords{Words: n.Texts("stopwords"), IgnoreCase: !n.Flag("is_case_sensitive", false)}
+	o := text.DropWords{Words: n.Texts("stopwords"), IgnoreCase: !n.Flag("is_case_sensitive", false)}
 	for i := 0; o.IgnoreCase && i < len(o.Words); i++ {
 		o.Words[i] = strings.ToLower(o.Words[i])
 	}
@@ -36,9 +38,9 @@ func stringNormalizer(n *node) []graph.Port {
 	kept := n.Add(o, n.In(0))
 	switch n.Choice("case_change_action", "NONE", "LOWER", "UPPER") {
 	case "LOWER":
-		return n.Emit(ops.EditText{Edit: ops.LowerEachCharacter}, kept)
+		return n.Emit(text.EditText{Edit: text.LowerEachCharacter}, kept)
 	case "UPPER":
-		return n.Emit(ops.EditText{Edit: ops.UpperEachCharacter}, kept)
+		return n.Emit(text.EditText{Edit: text.UpperEachCharacter}, kept)
 	default:
 		return []graph.Port{kept}
 	}
@@ -48,7 +50,7 @@ func tokenizer(n *node) []graph.Port {
 	if n.Given("tokenexp") == n.Given("separators") {
 		return n.Fail("it needs either tokenexp or separators")
 	}
-	return n.As(ops.Tokenize{
+	return n.As(text.Tokenize{
 		Pattern: n.Text("tokenexp", ""), Separators: n.Texts("separators"),
 		Shortest: n.Integer("mincharnum", 1), Pad: n.Text("pad_value", ""), Marks: n.Flag("mark", false),
 	})
@@ -61,16 +63,16 @@ func tfIdfVectorizer(n *node) []graph.Port {
 		tokens = n.asInt64(tokens)
 	}
 	keys := n.Const(pool)
-	counts := n.Add(ops.CountNGrams{
+	counts := n.Add(lookup.CountNGrams{
 		Starts: n.Integers("ngram_counts"), Columns: n.Integers("ngram_indexes"),
 		Shortest: n.Integer("min_gram_length", 1), Longest: n.Integer("max_gram_length", 1), Skips: n.Integer("max_skip_count", 0),
-	}, n.Add(ops.FindKeys{}, tokens, keys), n.Add(ops.FindKeys{}, keys, keys))
+	}, n.Add(lookup.FindKeys{}, tokens, keys), n.Add(lookup.FindKeys{}, keys, keys))
 	mode, weights := n.Choice("mode", "TF", "IDF", "TFIDF"), n.Floats("weights")
 	if mode == "IDF" {
-		counts = n.withFloats(ops.Minimum, counts, 1)
+		counts = n.withFloats(elementwise.Minimum, counts, 1)
 	}
 	if mode != "TF" {
-		counts = n.withFloats(ops.Mul, counts, weights...)
+		counts = n.withFloats(elementwise.Mul, counts, weights...)
 	}
 	return []graph.Port{counts}
 }

@@ -7,7 +7,9 @@ import (
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/importer/onnx/onnxpb"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/classic"
+	"github.com/gerun/gerun/internal/ops/elementwise"
+	"github.com/gerun/gerun/internal/ops/reduce"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -23,16 +25,16 @@ func init() {
 // treeModes and treeTests are in the order of the modes' numbers.
 var (
 	treeModes = []string{"BRANCH_LEQ", "BRANCH_LT", "BRANCH_GTE", "BRANCH_GT", "BRANCH_EQ", "BRANCH_NEQ"}
-	treeTests = []ops.TreeTest{
-		ops.TreeLess | ops.TreeEqual, ops.TreeLess, ops.TreeGreater | ops.TreeEqual, ops.TreeGreater, ops.TreeEqual,
-		ops.TreeLess | ops.TreeGreater | ops.TreeMissing, ops.TreeInSet | ops.TreeEqual,
+	treeTests = []classic.TreeTest{
+		classic.TreeLess | classic.TreeEqual, classic.TreeLess, classic.TreeGreater | classic.TreeEqual, classic.TreeGreater, classic.TreeEqual,
+		classic.TreeLess | classic.TreeGreater | classic.TreeMissing, classic.TreeInSet | classic.TreeEqual,
 	}
 )
 
 // treeAggregates and treeReductions are in the order of the functions' numbers.
 var (
 	treeAggregates = []string{"AVERAGE", "SUM", "MIN", "MAX"}
-	treeReductions = []ops.ReduceKind{ops.ReduceMean, ops.ReduceSum, ops.ReduceMin, ops.ReduceMax}
+	treeReductions = []reduce.ReduceKind{reduce.ReduceMean, reduce.ReduceSum, reduce.ReduceMin, reduce.ReduceMax}
 )
 
 // numbered returns the choice that an attribute's number stands for.
@@ -71,24 +73,24 @@ func (n *node) sameLengths(prefix string, lengths ...int) bool {
 }
 
 // treeBranches reads what all three ops say alike of each node.
-func treeBranches(n *node, values []float64) []ops.TreeNode {
+func treeBranches(n *node, values []float64) []classic.TreeNode {
 	n.Ignore("nodes_hitrates", "nodes_hitrates_as_tensor")
 	features, missing := n.Integers("nodes_featureids"), n.Integers("nodes_missing_value_tracks_true")
 	if !n.sameLengths("nodes", len(values), len(features), cmp.Or(len(missing), len(values))) {
 		return nil
 	}
-	nodes := make([]ops.TreeNode, len(values))
+	nodes := make([]classic.TreeNode, len(values))
 	for i, value := range values {
-		nodes[i] = ops.TreeNode{Value: value, Feature: int32(min(max(features[i], -1), math.MaxInt32-1))}
+		nodes[i] = classic.TreeNode{Value: value, Feature: int32(min(max(features[i], -1), math.MaxInt32-1))}
 		if len(missing) > 0 && missing[i] != 0 {
-			nodes[i].Test = ops.TreeMissing
+			nodes[i].Test = classic.TreeMissing
 		}
 	}
 	return nodes
 }
 
 func treeEnsemble(n *node) []graph.Port {
-	f := ops.Forest{
+	f := classic.Forest{
 		Nodes: treeBranches(n, n.doubles("nodes_splits")), Targets: n.Integer("n_targets", 1),
 		Combine: numbered(n, "aggregate_function", n.Integer("aggregate_function", 1), treeReductions),
 	}
@@ -107,7 +109,7 @@ func treeEnsemble(n *node) []graph.Port {
 				branch.Next[side] = ^branch.Next[side]
 			}
 		}
-		if branch.Test |= numbered(n, "nodes_modes", int(modes[i]), treeTests); branch.Test&ops.TreeInSet != 0 {
+		if branch.Test |= numbered(n, "nodes_modes", int(modes[i]), treeTests); branch.Test&classic.TreeInSet != 0 {
 			end := slices.IndexFunc(members, math.IsNaN)
 			if end < 1 {
 				return n.Fail("membership_values has no set for node %d", i)
@@ -119,23 +121,23 @@ func treeEnsemble(n *node) []graph.Port {
 		f.Roots = append(f.Roots, treeLink(root))
 	}
 	for i, target := range targets {
-		f.Leaves = append(f.Leaves, []ops.TreeVote{{Target: target, Weight: weights[i]}})
+		f.Leaves = append(f.Leaves, []classic.TreeVote{{Target: target, Weight: weights[i]}})
 	}
 	n.Check(f.Validate())
 	transform := numbered(n, "post_transform", n.Integer("post_transform", 0), scoreTransforms)
-	return n.Emit(ops.CastLike{}, transformScoresBy(n, transform, n.Add(f, n.asRows(n.In(0)))), n.In(0))
+	return n.Emit(elementwise.CastLike{}, transformScoresBy(n, transform, n.Add(f, n.asRows(n.In(0)))), n.In(0))
 }
 
 // treeLink keeps an index that is out of range so.
-func treeLink(index int) ops.TreeLink {
+func treeLink(index int) classic.TreeLink {
 	if index < 0 || index > math.MaxInt32 {
 		return math.MaxInt32
 	}
-	return ops.TreeLink(index)
+	return classic.TreeLink(index)
 }
 
 // listedForest reads the two older ops, which list leaves among the nodes, and refer to each by its tree and id.
-func listedForest(n *node, votes string) (f ops.Forest) {
+func listedForest(n *node, votes string) (f classic.Forest) {
 	listed, modes := treeBranches(n, n.doubles("nodes_values")), n.Texts("nodes_modes")
 	trees, ids := n.Integers("nodes_treeids"), n.Integers("nodes_nodeids")
 	next := [2][]int{n.Integers("nodes_falsenodeids"), n.Integers("nodes_truenodeids")}
@@ -145,7 +147,7 @@ func listedForest(n *node, votes string) (f ops.Forest) {
 		!n.sameLengths(votes, len(voteTrees), len(voteIDs), len(targets), len(weights)) {
 		return f
 	}
-	links, rooted := make(map[[2]int]ops.TreeLink, len(listed)), map[int]bool{}
+	links, rooted := make(map[[2]int]classic.TreeLink, len(listed)), map[int]bool{}
 	for i, branch := range listed {
 		link := treeLink(len(f.Nodes))
 		if modes[i] == "LEAF" {
@@ -158,7 +160,7 @@ func listedForest(n *node, votes string) (f ops.Forest) {
 			rooted[trees[i]], f.Roots = true, append(f.Roots, link)
 		}
 	}
-	find := func(tree, id int) ops.TreeLink {
+	find := func(tree, id int) classic.TreeLink {
 		link, found := links[[2]int{tree, id}]
 		if !found {
 			n.Fail("tree %d has no node %d", tree, id)
@@ -167,12 +169,12 @@ func listedForest(n *node, votes string) (f ops.Forest) {
 	}
 	for i, tree := range trees {
 		if link := find(tree, ids[i]); link >= 0 {
-			f.Nodes[link].Next = [2]ops.TreeLink{find(tree, next[0][i]), find(tree, next[1][i])}
+			f.Nodes[link].Next = [2]classic.TreeLink{find(tree, next[0][i]), find(tree, next[1][i])}
 		}
 	}
 	for i, tree := range voteTrees {
 		if link := find(tree, voteIDs[i]); link < 0 {
-			f.Leaves[^link] = append(f.Leaves[^link], ops.TreeVote{Target: targets[i], Weight: weights[i]})
+			f.Leaves[^link] = append(f.Leaves[^link], classic.TreeVote{Target: targets[i], Weight: weights[i]})
 		}
 	}
 	if len(links) != len(listed) {
@@ -181,7 +183,7 @@ func listedForest(n *node, votes string) (f ops.Forest) {
 	return f
 }
 
-func forestScores(n *node, f ops.Forest, base []float64) graph.Port {
+func forestScores(n *node, f classic.Forest, base []float64) graph.Port {
 	n.Check(f.Validate())
 	scores := n.Add(f, n.asRows(n.In(0)))
 	if len(base) == 0 {
@@ -190,7 +192,7 @@ func forestScores(n *node, f ops.Forest, base []float64) graph.Port {
 	if len(base) != f.Targets {
 		n.Fail("there are %d base values for %d scores", len(base), f.Targets)
 	}
-	return n.Binary(ops.Add, scores, n.Add(ops.CastLike{}, n.Const(tensor.Vector(base...)), scores))
+	return n.Binary(elementwise.Add, scores, n.Add(elementwise.CastLike{}, n.Const(tensor.Vector(base...)), scores))
 }
 
 func treeRegressor(n *node) []graph.Port {

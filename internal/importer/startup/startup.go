@@ -9,7 +9,7 @@ import (
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/importer"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/variable"
 	"github.com/gerun/gerun/internal/runner/runenv"
 	"github.com/gerun/gerun/internal/state"
 	"github.com/gerun/gerun/tensor"
@@ -128,12 +128,12 @@ func divide(store *runenv.Store, used uses, settable func(string) bool) *State {
 // Freeze puts the constants into a clone of the model's graph.
 func (s *State) Freeze(g *graph.Graph) {
 	for _, n := range g.Nodes() {
-		resource, ok := n.Op.(ops.Resource)
+		resource, ok := n.Op.(variable.Resource)
 		if !ok || s.handles[resource.ResourceName()] == nil {
 			continue
 		}
 		value := s.handles[resource.ResourceName()]
-		if variable, ok := n.Op.(ops.Variable); ok && variable.Ref {
+		if variable, ok := n.Op.(variable.Variable); ok && variable.Ref {
 			value = s.Constants[variable.Name]
 		}
 		n.Op = graph.Const{Value: value}

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/variable"
 )
 
 // uses holds the names of the variables and tables that some nodes need, each with whether they may change it.
@@ -19,8 +19,8 @@ func usesOf(roots ...*graph.Node) uses {
 		t.enter(n)
 	}
 	for _, n := range outer {
-		if resource, ok := n.Op.(ops.Resource); ok {
-			variable, _ := n.Op.(ops.Variable)
+		if resource, ok := n.Op.(variable.Resource); ok {
+			variable, _ := n.Op.(variable.Variable)
 			name := resource.ResourceName()
 			t.uses[name] = t.follow(n.Out(0), variable.Ref).changed || t.uses[name]
 		}
@@ -57,7 +57,7 @@ func (t *tracer) enter(n *graph.Node) {
 		for _, inner := range graph.NodesOf[graph.Op](f.Graph) {
 			t.within[inner] = true
 			t.enter(inner)
-			if resource, ok := inner.Op.(ops.Resource); ok {
+			if resource, ok := inner.Op.(variable.Resource); ok {
 				t.uses[resource.ResourceName()] = true
 			}
 		}

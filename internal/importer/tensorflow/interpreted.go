@@ -5,7 +5,8 @@ import (
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/interp"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/dataset"
+	"github.com/gerun/gerun/internal/ops/variable"
 	"github.com/gerun/gerun/internal/state"
 )
 
@@ -48,11 +49,11 @@ func (f *file) prepare(function *graph.Function) (prepared interpreted) {
 	for _, g := range function.Graph.WithFunctions() {
 		for _, n := range g.Nodes() {
 			switch o := n.Op.(type) {
-			case ops.Iterator, ops.StartIterator, ops.IteratorGetNext, ops.IteratorTryNext, ops.ReduceDataset:
+			case dataset.Iterator, dataset.StartIterator, dataset.IteratorGetNext, dataset.IteratorTryNext, dataset.ReduceDataset:
 				prepared.usesIterator = true
-			case ops.Variable:
+			case variable.Variable:
 				prepared.namesVariable = true
-			case ops.Dataset:
+			case dataset.Dataset:
 				prepared.namesVariable = prepared.namesVariable || o.ReadsVariable
 			}
 		}

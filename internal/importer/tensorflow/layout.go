@@ -5,7 +5,8 @@ import (
 	"strings"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/indexing"
+	"github.com/gerun/gerun/internal/ops/linear"
 )
 
 // layout goes between a node's data format and channels-last, which is how gerun's ops take images.
@@ -47,7 +48,7 @@ func (l layout) perAxisInput(i, spatial int) graph.Port {
 	for axis := range spatial {
 		order = append(order, 2+axis)
 	}
-	return l.n.Add(ops.Gather{}, l.n.In(i), l.n.Ints(append(order, 1)...))
+	return l.n.Add(indexing.Gather{}, l.n.In(i), l.n.Ints(append(order, 1)...))
 }
 
 // spatialPart reads an attribute with some values for each axis, and returns those of the spatial axes.
@@ -73,10 +74,10 @@ func (l layout) spatialPart(name string, spatial, perAxis, neutral int) []int {
 }
 
 // window reads how a convolution or a pool moves over that many spatial axes.
-func (n *node) window(spatial int) (ops.Window, layout) {
+func (n *node) window(spatial int) (linear.Window, layout) {
 	l := n.layout()
 	n.Require("strides")
-	w := ops.Window{Strides: l.spatialPart("strides", spatial, 1, 1), Dilations: l.spatialPart("dilations", spatial, 1, 1)}
+	w := linear.Window{Strides: l.spatialPart("strides", spatial, 1, 1), Dilations: l.spatialPart("dilations", spatial, 1, 1)}
 	pairs := l.spatialPart("explicit_paddings", spatial, 2, 0)
 	explicit := n.Text("padding", "") == "EXPLICIT"
 	if explicit != (pairs != nil) {
@@ -93,9 +94,9 @@ func (n *node) window(spatial int) (ops.Window, layout) {
 	return w, l
 }
 
-func (n *node) validOrSame() (padding ops.Padding) {
+func (n *node) validOrSame() (padding linear.Padding) {
 	if n.Require("padding"); n.Choice("padding", "VALID", "SAME") == "SAME" {
-		padding = ops.PadSameUpper
+		padding = linear.PadSameUpper
 	}
 	return padding
 }

@@ -4,73 +4,76 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/array"
+	"github.com/gerun/gerun/internal/ops/linear"
+	"github.com/gerun/gerun/internal/ops/lists"
+	"github.com/gerun/gerun/internal/ops/vision"
 	"github.com/gerun/gerun/tensor"
 )
 
 func init() {
 	register(table{
-		"Shape":                 func(n *node) []graph.Port { return n.As(ops.Shape{Type: n.dtype("out_type", tensor.Int32)}) },
+		"Shape":                 func(n *node) []graph.Port { return n.As(array.Shape{Type: n.dtype("out_type", tensor.Int32)}) },
 		"ShapeN":                shapeN,
-		"Size":                  func(n *node) []graph.Port { return n.As(ops.Size{Type: n.dtype("out_type", tensor.Int32)}) },
-		"Rank":                  direct(ops.Rank{}),
-		"EnsureShape":           func(n *node) []graph.Port { return n.As(ops.EnsureShape{Want: n.desc(tensor.Unknown, "shape")}) },
-		"BroadcastArgs":         direct(ops.BroadcastShapes{}),
-		"BroadcastGradientArgs": direct(ops.BroadcastAxes{}),
+		"Size":                  func(n *node) []graph.Port { return n.As(array.Size{Type: n.dtype("out_type", tensor.Int32)}) },
+		"Rank":                  direct(array.Rank{}),
+		"EnsureShape":           func(n *node) []graph.Port { return n.As(array.EnsureShape{Want: n.desc(tensor.Unknown, "shape")}) },
+		"BroadcastArgs":         direct(array.BroadcastShapes{}),
+		"BroadcastGradientArgs": direct(array.BroadcastAxes{}),
 		"ConcatOffset":          concatOffset,
 
 		"Snapshot":       direct(graph.Identity{}),
 		"DeepCopy":       direct(graph.Identity{}),
 		"GuaranteeConst": direct(graph.Identity{}),
-		"Reshape":        direct(ops.Reshape{}),
-		"ExpandDims":     direct(ops.ExpandDims{}),
+		"Reshape":        direct(array.Reshape{}),
+		"ExpandDims":     direct(array.ExpandDims{}),
 		"Squeeze": func(n *node) []graph.Port {
-			return n.Emit(ops.Squeeze{}, n.In(0), n.Ints(n.Integers("squeeze_dims")...))
+			return n.Emit(array.Squeeze{}, n.In(0), n.Ints(n.Integers("squeeze_dims")...))
 		},
-		"Transpose": direct(ops.Transpose{}),
+		"Transpose": direct(array.Transpose{}),
 
-		"Fill":      direct(ops.Fill{}),
+		"Fill":      direct(array.Fill{}),
 		"Empty":     emptyTensor,
-		"ZerosLike": orVariant(ops.VariantZeros{}, direct(ops.FillLike{})),
-		"OnesLike":  direct(ops.FillLike{Ones: true}),
-		"Range":     direct(ops.Range{Strict: true}),
-		"LinSpace":  direct(ops.LinSpace{}),
+		"ZerosLike": orVariant(lists.VariantZeros{}, direct(array.FillLike{})),
+		"OnesLike":  direct(array.FillLike{Ones: true}),
+		"Range":     direct(array.Range{Strict: true}),
+		"LinSpace":  direct(array.LinSpace{}),
 
-		"ConcatV2": direct(ops.Concat{}),
+		"ConcatV2": direct(array.Concat{}),
 		"Concat":   concatAxisFirst,
-		"Pack":     func(n *node) []graph.Port { return n.As(ops.Pack{Axis: n.Integer("axis", 0)}) },
-		"Unpack":   func(n *node) []graph.Port { return n.As(ops.Unpack{N: n.count("num"), Axis: n.Integer("axis", 0)}) },
-		"Split":    func(n *node) []graph.Port { return n.Emit(ops.Split{N: n.count("num_split")}, n.In(1), n.In(0)) },
+		"Pack":     func(n *node) []graph.Port { return n.As(array.Pack{Axis: n.Integer("axis", 0)}) },
+		"Unpack":   func(n *node) []graph.Port { return n.As(array.Unpack{N: n.count("num"), Axis: n.Integer("axis", 0)}) },
+		"Split":    func(n *node) []graph.Port { return n.Emit(array.Split{N: n.count("num_split")}, n.In(1), n.In(0)) },
 		"SplitV": func(n *node) []graph.Port {
-			return n.Emit(ops.Split{N: n.count("num_split")}, n.In(0), n.In(2), n.In(1))
+			return n.Emit(array.Split{N: n.count("num_split")}, n.In(0), n.In(2), n.In(1))
 		},
 
-		"Slice":                    direct(ops.SliceBySize{}),
-		"StridedSlice":             func(n *node) []graph.Port { return n.As(ops.StridedSlice{SliceMasks: n.sliceMasks()}) },
-		"StridedSliceGrad":         func(n *node) []graph.Port { return n.As(ops.StridedSliceGrad{SliceMasks: n.sliceMasks()}) },
-		"TensorStridedSliceUpdate": func(n *node) []graph.Port { return n.As(ops.StridedSliceUpdate{SliceMasks: n.sliceMasks()}) },
+		"Slice":                    direct(array.SliceBySize{}),
+		"StridedSlice":             func(n *node) []graph.Port { return n.As(array.StridedSlice{SliceMasks: n.sliceMasks()}) },
+		"StridedSliceGrad":         func(n *node) []graph.Port { return n.As(array.StridedSliceGrad{SliceMasks: n.sliceMasks()}) },
+		"TensorStridedSliceUpdate": func(n *node) []graph.Port { return n.As(array.StridedSliceUpdate{SliceMasks: n.sliceMasks()}) },
 
-		"BroadcastTo":     direct(ops.BroadcastTo{}),
-		"Pad":             direct(ops.Pad{Strict: true}),
-		"PadV2":           direct(ops.Pad{Strict: true}),
+		"BroadcastTo":     direct(array.BroadcastTo{}),
+		"Pad":             direct(array.Pad{Strict: true}),
+		"PadV2":           direct(array.Pad{Strict: true}),
 		"MirrorPad":       mirrorPad,
-		"Reverse":         direct(ops.Reverse{}),
-		"ReverseV2":       direct(ops.Reverse{}),
+		"Reverse":         direct(array.Reverse{}),
+		"ReverseV2":       direct(array.Reverse{}),
 		"ReverseSequence": reverseSequence,
-		"Roll":            direct(ops.Roll{}, "Tshift"),
+		"Roll":            direct(array.Roll{}, "Tshift"),
 
-		"DepthToSpace":        func(n *node) []graph.Port { return n.onBlocks(ops.DepthToSpace{Block: n.blockSize()}) },
-		"SpaceToDepth":        func(n *node) []graph.Port { return n.onBlocks(ops.SpaceToDepth{Block: n.blockSize()}) },
-		"SpaceToBatchND":      direct(ops.SpaceToBatch{}, "Tblock_shape"),
-		"BatchToSpaceND":      direct(ops.BatchToSpace{}, "Tblock_shape", "Tcrops"),
-		"SpaceToBatch":        squareBlocks(ops.SpaceToBatch{}),
-		"BatchToSpace":        squareBlocks(ops.BatchToSpace{}),
+		"DepthToSpace":        func(n *node) []graph.Port { return n.onBlocks(array.DepthToSpace{Block: n.blockSize()}) },
+		"SpaceToDepth":        func(n *node) []graph.Port { return n.onBlocks(array.SpaceToDepth{Block: n.blockSize()}) },
+		"SpaceToBatchND":      direct(array.SpaceToBatch{}, "Tblock_shape"),
+		"BatchToSpaceND":      direct(array.BatchToSpace{}, "Tblock_shape", "Tcrops"),
+		"SpaceToBatch":        squareBlocks(array.SpaceToBatch{}),
+		"BatchToSpace":        squareBlocks(array.BatchToSpace{}),
 		"ExtractImagePatches": imagePatches,
 	})
 }
 
 func shapeN(n *node) []graph.Port {
-	shape := ops.Shape{Type: n.dtype("out_type", tensor.Int32)}
+	shape := array.Shape{Type: n.dtype("out_type", tensor.Int32)}
 	var shapes []graph.Port
 	for _, x := range n.Inputs() {
 		shapes = append(shapes, n.Add(shape, x))
@@ -80,7 +83,7 @@ func shapeN(n *node) []graph.Port {
 
 func concatOffset(n *node) []graph.Port {
 	n.Ignore("shape_type")
-	return n.As(ops.ConcatOffsets{N: n.count("N")})
+	return n.As(array.ConcatOffsets{N: n.count("N")})
 }
 
 // emptyTensor always gives zeros, so that no result shows what memory held before.
@@ -91,7 +94,7 @@ func emptyTensor(n *node) []graph.Port {
 	if !n.Check(err) {
 		return nil
 	}
-	return n.Emit(ops.Fill{}, n.In(0), n.Const(zero))
+	return n.Emit(array.Fill{}, n.In(0), n.Const(zero))
 }
 
 func concatAxisFirst(n *node) []graph.Port {
@@ -99,11 +102,11 @@ func concatAxisFirst(n *node) []graph.Port {
 	if !n.Check(nil) {
 		return nil
 	}
-	return n.Emit(ops.Concat{}, slices.Concat(n.Inputs()[1:], []graph.Port{axis})...)
+	return n.Emit(array.Concat{}, slices.Concat(n.Inputs()[1:], []graph.Port{axis})...)
 }
 
-func (n *node) sliceMasks() ops.SliceMasks {
-	return ops.SliceMasks{
+func (n *node) sliceMasks() array.SliceMasks {
+	return array.SliceMasks{
 		Begin: n.Integer("begin_mask", 0), End: n.Integer("end_mask", 0), Ellipsis: n.Integer("ellipsis_mask", 0),
 		NewAxis: n.Integer("new_axis_mask", 0), Shrink: n.Integer("shrink_axis_mask", 0),
 	}
@@ -112,14 +115,14 @@ func (n *node) sliceMasks() ops.SliceMasks {
 func mirrorPad(n *node) []graph.Port {
 	n.Require("mode")
 	if n.Choice("mode", "REFLECT", "SYMMETRIC") == "REFLECT" {
-		return n.As(ops.Pad{Mode: ops.PadReflect, Strict: true})
+		return n.As(array.Pad{Mode: array.PadReflect, Strict: true})
 	}
-	return n.As(ops.Pad{Mode: ops.PadSymmetric, Strict: true})
+	return n.As(array.Pad{Mode: array.PadSymmetric, Strict: true})
 }
 
 func reverseSequence(n *node) []graph.Port {
 	n.Require("seq_dim")
-	return n.As(ops.ReverseSequence{BatchAxis: n.Integer("batch_dim", 0), TimeAxis: n.Integer("seq_dim", 0)})
+	return n.As(array.ReverseSequence{BatchAxis: n.Integer("batch_dim", 0), TimeAxis: n.Integer("seq_dim", 0)})
 }
 
 func (n *node) blockSize() int {
@@ -148,7 +151,7 @@ func imagePatches(n *node) []graph.Port {
 		}
 		return values[1:3]
 	}
-	o := ops.ImagePatches{Kernel: [2]int(spatial("ksizes")), Window: ops.Window{Strides: spatial("strides"), Dilations: spatial("rates")}}
+	o := vision.ImagePatches{Kernel: [2]int(spatial("ksizes")), Window: linear.Window{Strides: spatial("strides"), Dilations: spatial("rates")}}
 	o.Window.Padding = n.validOrSame()
 	return n.As(o)
 }

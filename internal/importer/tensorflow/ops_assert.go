@@ -2,12 +2,12 @@ package tensorflow
 
 import (
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/control"
 )
 
 func init() {
 	register(table{
-		"Assert": func(n *node) []graph.Port { return n.As(ops.Assert{Show: n.Integer("summarize", 3)}) },
+		"Assert": func(n *node) []graph.Port { return n.As(control.Assert{Show: n.Integer("summarize", 3)}) },
 
 		// The library prints nothing.
 		"Print": func(n *node) []graph.Port {

@@ -4,7 +4,8 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/dataset"
+	"github.com/gerun/gerun/internal/ops/vision"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -31,7 +32,7 @@ func init() {
 
 func decodeRaw(n *node) []graph.Port {
 	n.Require("out_type")
-	return n.As(ops.DecodeRaw{DType: n.dtype("out_type", tensor.Unknown), BigEndian: !n.Flag("little_endian", true)})
+	return n.As(dataset.DecodeRaw{DType: n.dtype("out_type", tensor.Unknown), BigEndian: !n.Flag("little_endian", true)})
 }
 
 func decodeCSV(n *node) []graph.Port {
@@ -39,15 +40,15 @@ func decodeCSV(n *node) []graph.Port {
 	if len(delimiter) != 1 {
 		return n.Fail("field_delim %q must be one byte", delimiter)
 	}
-	return n.As(ops.DecodeCSV{
+	return n.As(dataset.DecodeCSV{
 		Columns: len(n.typeCodes("OUT_TYPE")), Selected: n.Integers("select_cols"),
 		Delimiter: delimiter[0], Quotes: n.Flag("use_quote_delim", true), Missing: n.Text("na_value", ""),
 	})
 }
 
-func exampleParser(n *node) ops.ParseExample {
+func exampleParser(n *node) dataset.ParseExample {
 	n.Ignore("Nsparse", "Ndense", "num_sparse")
-	return ops.ParseExample{
+	return dataset.ParseExample{
 		Sparse: n.dtypes("sparse_types"), Dense: n.descs("Tdense", "dense_shapes"),
 		Ragged: n.dtypes("ragged_value_types"), RaggedSplits: n.dtypes("ragged_split_types"),
 	}
@@ -61,7 +62,7 @@ func parseExample(n *node) []graph.Port {
 func parseExampleV2(n *node) []graph.Port { return parseWithKeyInputs(n, exampleParser(n), 3) }
 
 // parseWithKeyInputs maps a node whose inputs are the records, their names, the keys and the defaults.
-func parseWithKeyInputs(n *node, o ops.ParseExample, keys int) []graph.Port {
+func parseWithKeyInputs(n *node, o dataset.ParseExample, keys int) []graph.Port {
 	in := n.Inputs()
 	if want := 2 + keys + len(o.Dense); len(in) != want {
 		return n.Fail("want %d inputs, got %d", want, len(in))
@@ -74,8 +75,8 @@ func parseSingleExample(n *node) []graph.Port {
 	return n.Emit(exampleParser(n), append(slices.Clone(n.Inputs()), n.Const(tensor.Vector(keys...)))...)
 }
 
-func imageDecoder(n *node) ops.DecodeImage {
-	return ops.DecodeImage{Channels: n.Integer("channels", 0), DType: n.dtype("dtype", tensor.Uint8)}
+func imageDecoder(n *node) vision.DecodeImage {
+	return vision.DecodeImage{Channels: n.Integer("channels", 0), DType: n.dtype("dtype", tensor.Uint8)}
 }
 
 func decodeJpeg(n *node) []graph.Port {

@@ -4,7 +4,7 @@ import (
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/importer"
 	"github.com/gerun/gerun/internal/importer/tensorflow/tfpb"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/control"
 )
 
 func init() {
@@ -17,7 +17,7 @@ func init() {
 		"StatelessCase":           caseOf,
 		"While":                   whileLoop,
 		"StatelessWhile":          whileLoop,
-		"ToBool":                  direct(ops.Truth{}),
+		"ToBool":                  direct(control.Truth{}),
 	})
 }
 
@@ -44,7 +44,7 @@ func ifThenElse(n *node) []graph.Port {
 		return nil
 	}
 	if !n.hasPlainPredicate(n.def.GetAttr()["Tcond"].GetType()) {
-		predicate = n.Add(ops.Truth{}, predicate)
+		predicate = n.Add(control.Truth{}, predicate)
 	}
 	return n.Emit(o, append([]graph.Port{predicate}, n.Inputs()[1:]...)...)
 }
@@ -92,7 +92,7 @@ func (n *node) hasPlainPredicate(dtype tfpb.DataType) bool {
 func truthOf(f *graph.Function) *graph.Function {
 	body := f.Graph.Clone()
 	retval := graph.NodesOf[graph.Retval](body)[0]
-	retval.SetInput(0, body.Add(retval.Name()+"/truth", ops.Truth{}, retval.In(0)).From(retval.In(0).Node).Out(0))
+	retval.SetInput(0, body.Add(retval.Name()+"/truth", control.Truth{}, retval.In(0)).From(retval.In(0).Node).Out(0))
 	return graph.NewFunction(f.Name, body)
 }
 

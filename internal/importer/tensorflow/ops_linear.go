@@ -2,7 +2,8 @@ package tensorflow
 
 import (
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/elementwise"
+	"github.com/gerun/gerun/internal/ops/linear"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -28,13 +29,13 @@ func init() {
 
 func matMul(n *node) []graph.Port {
 	n.Ignore("grad_a", "grad_b") // hints on precision for accelerators
-	return n.As(ops.MatMul{TransposeA: n.Flag("transpose_a", false), TransposeB: n.Flag("transpose_b", false)})
+	return n.As(linear.MatMul{TransposeA: n.Flag("transpose_a", false), TransposeB: n.Flag("transpose_b", false)})
 }
 
 // batchProduct can treat an adjoint as a transpose, since MatMul refuses complex numbers.
-func batchProduct(n *node) ops.MatMul {
+func batchProduct(n *node) linear.MatMul {
 	n.Ignore("grad_x", "grad_y")
-	return ops.MatMul{TransposeA: n.Flag("adj_x", false), TransposeB: n.Flag("adj_y", false)}
+	return linear.MatMul{TransposeA: n.Flag("adj_x", false), TransposeB: n.Flag("adj_y", false)}
 }
 
 func batchMatMul(n *node) []graph.Port { return n.As(batchProduct(n)) }
@@ -42,7 +43,7 @@ func batchMatMul(n *node) []graph.Port { return n.As(batchProduct(n)) }
 func mixedBatchMatMul(n *node) []graph.Port {
 	n.Require("Tout")
 	n.Ignore("Ta", "Tb")
-	cast := ops.Cast{To: n.dtype("Tout", tensor.Unknown)}
+	cast := elementwise.Cast{To: n.dtype("Tout", tensor.Unknown)}
 	return n.Emit(batchProduct(n), n.Add(cast, n.In(0)), n.Add(cast, n.In(1)))
 }
 
@@ -54,16 +55,16 @@ type convolution struct {
 
 func (c convolution) forward(n *node) []graph.Port {
 	window, l := n.window(c.spatial)
-	return l.out(n.Add(ops.Conv{Window: window, Depthwise: c.depthwise}, l.in(0), n.In(1)))
+	return l.out(n.Add(linear.Conv{Window: window, Depthwise: c.depthwise}, l.in(0), n.In(1)))
 }
 
 func (c convolution) inputGradient(n *node) []graph.Port {
 	window, l := n.window(c.spatial)
-	o := ops.ConvTranspose{Window: window, Depthwise: c.depthwise, ShapeChannelsFirst: l.channelsFirst}
+	o := linear.ConvTranspose{Window: window, Depthwise: c.depthwise, ShapeChannelsFirst: l.channelsFirst}
 	return l.out(n.Add(o, l.in(2), n.In(1), n.Const(op.Absent), n.In(0)))
 }
 
 func (c convolution) filterGradient(n *node) []graph.Port {
 	window, l := n.window(c.spatial)
-	return n.Emit(ops.ConvFilterGradient{Window: window, Depthwise: c.depthwise}, l.in(0), n.In(1), l.in(2))
+	return n.Emit(linear.ConvFilterGradient{Window: window, Depthwise: c.depthwise}, l.in(0), n.In(1), l.in(2))
 }

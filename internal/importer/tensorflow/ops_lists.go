@@ -3,7 +3,8 @@ package tensorflow
 import (
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/importer/tensorflow/tfpb"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/elementwise"
+	"github.com/gerun/gerun/internal/ops/lists"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -13,47 +14,47 @@ func init() {
 		"EmptyTensorList":   func(n *node) []graph.Port { return n.newList(n.In(0)) },
 		"TensorListReserve": func(n *node) []graph.Port { return n.newList(n.In(0), n.In(1)) },
 		"TensorListFromTensor": func(n *node) []graph.Port {
-			return n.Emit(ops.ListScatter{}, n.newList(n.In(1))[0], n.In(0))
+			return n.Emit(lists.ListScatter{}, n.newList(n.In(1))[0], n.In(0))
 		},
 		"TensorListScatter": func(n *node) []graph.Port {
-			return n.Emit(ops.ListScatter{}, n.newList(n.In(2))[0], n.In(0), n.In(1))
+			return n.Emit(lists.ListScatter{}, n.newList(n.In(2))[0], n.In(0), n.In(1))
 		},
 		"TensorListScatterV2": func(n *node) []graph.Port {
-			length := n.Binary(ops.Maximum, n.In(3), n.Const(tensor.Scalar[int32](0)))
-			return n.Emit(ops.ListScatter{}, n.newList(n.In(2), length)[0], n.In(0), n.In(1))
+			length := n.Binary(elementwise.Maximum, n.In(3), n.Const(tensor.Scalar[int32](0)))
+			return n.Emit(lists.ListScatter{}, n.newList(n.In(2), length)[0], n.In(0), n.In(1))
 		},
 		"TensorListSplit": func(n *node) []graph.Port {
-			return n.Emit(ops.ListSplit{}, n.newList(n.In(1))[0], n.In(0), n.In(2))
+			return n.Emit(lists.ListSplit{}, n.newList(n.In(1))[0], n.In(0), n.In(2))
 		},
-		"TensorListScatterIntoExistingList": direct(ops.ListScatter{}, "element_dtype"),
-		"TensorListPushBack":                direct(ops.ListInsert{}, "element_dtype"),
-		"TensorListResize":                  direct(ops.ListResize{}),
+		"TensorListScatterIntoExistingList": direct(lists.ListScatter{}, "element_dtype"),
+		"TensorListPushBack":                direct(lists.ListInsert{}, "element_dtype"),
+		"TensorListResize":                  direct(lists.ListResize{}),
 		"TensorListSetItem": func(n *node) []graph.Port {
 			n.Ignore("element_dtype")
-			return n.As(ops.ListSet{Grow: n.Flag("resize_if_index_out_of_bounds", false)})
+			return n.As(lists.ListSet{Grow: n.Flag("resize_if_index_out_of_bounds", false)})
 		},
-		"TensorListGetItem": func(n *node) []graph.Port { return n.As(ops.ListGet{DType: n.itemType()}) },
+		"TensorListGetItem": func(n *node) []graph.Port { return n.As(lists.ListGet{DType: n.itemType()}) },
 		"TensorListPopBack": func(n *node) []graph.Port {
-			last := n.Add(ops.ListGet{DType: n.itemType(), FromEnd: true}, n.In(0), n.Int(-1), n.In(1))
-			return []graph.Port{n.Add(ops.ListErase{}, n.In(0)), last}
+			last := n.Add(lists.ListGet{DType: n.itemType(), FromEnd: true}, n.In(0), n.Int(-1), n.In(1))
+			return []graph.Port{n.Add(lists.ListErase{}, n.In(0)), last}
 		},
 		"TensorListStack": stackList,
 		"TensorListGather": func(n *node) []graph.Port {
-			return n.Emit(ops.ListStack{DType: n.itemType()}, n.In(0), n.In(2), n.In(1))
+			return n.Emit(lists.ListStack{DType: n.itemType()}, n.In(0), n.In(2), n.In(1))
 		},
 		"TensorListConcat": func(n *node) []graph.Port {
-			return n.Emit(ops.ListConcat{DType: n.itemType()}, n.In(0), n.itemShape(n.desc(tensor.Unknown, "element_shape")))
+			return n.Emit(lists.ListConcat{DType: n.itemType()}, n.In(0), n.itemShape(n.desc(tensor.Unknown, "element_shape")))
 		},
-		"TensorListConcatV2": func(n *node) []graph.Port { return n.As(ops.ListConcat{DType: n.itemType()}) },
+		"TensorListConcatV2": func(n *node) []graph.Port { return n.As(lists.ListConcat{DType: n.itemType()}) },
 		"TensorListLength":   func(n *node) []graph.Port { return n.listLength(n.In(0)) },
 		"TensorListElementShape": func(n *node) []graph.Port {
-			return n.Emit(ops.Cast{To: n.dtype("shape_type", tensor.Int32)}, n.Add(ops.ListItemShape{}, n.In(0)))
+			return n.Emit(elementwise.Cast{To: n.dtype("shape_type", tensor.Int32)}, n.Add(lists.ListItemShape{}, n.In(0)))
 		},
 
-		"OptionalNone":      direct(ops.OptionalOf{}),
-		"OptionalFromValue": direct(ops.OptionalOf{}, "Toutput_types"),
-		"OptionalHasValue":  direct(ops.OptionalHas{}),
-		"OptionalGetValue":  func(n *node) []graph.Port { return n.As(ops.OptionalGet{Descs: n.components()}) },
+		"OptionalNone":      direct(lists.OptionalOf{}),
+		"OptionalFromValue": direct(lists.OptionalOf{}, "Toutput_types"),
+		"OptionalHasValue":  direct(lists.OptionalHas{}),
+		"OptionalGetValue":  func(n *node) []graph.Port { return n.As(lists.OptionalGet{Descs: n.components()}) },
 	})
 }
 
@@ -70,15 +71,15 @@ func (n *node) itemShape(d graph.Desc) graph.Port {
 }
 
 func (n *node) newList(shapeAndLength ...graph.Port) []graph.Port {
-	return n.Emit(ops.ListNew{Item: graph.Desc{DType: n.itemType()}}, shapeAndLength...)
+	return n.Emit(lists.ListNew{Item: graph.Desc{DType: n.itemType()}}, shapeAndLength...)
 }
 
 func (n *node) listLength(list graph.Port) []graph.Port {
-	return n.Emit(ops.Cast{To: tensor.Int32}, n.Add(ops.ListLength{}, list))
+	return n.Emit(elementwise.Cast{To: tensor.Int32}, n.Add(lists.ListLength{}, list))
 }
 
 func stackList(n *node) []graph.Port {
-	return n.As(ops.ListStack{DType: n.itemType(), Length: max(n.Integer("num_elements", -1), 0)})
+	return n.As(lists.ListStack{DType: n.itemType(), Length: max(n.Integer("num_elements", -1), 0)})
 }
 
 // orVariant maps an op that gradients also apply to lists and optionals.

@@ -3,7 +3,10 @@ package tensorflow
 import (
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/importer"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/array"
+	"github.com/gerun/gerun/internal/ops/elementwise"
+	"github.com/gerun/gerun/internal/ops/linear"
+	"github.com/gerun/gerun/internal/ops/nn"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -43,10 +46,10 @@ func batchNorm(outputs int) mapping {
 
 // unbiased applies Bessel's correction to the variances of x's channels.
 func (n *node) unbiased(variance, x graph.Port) graph.Port {
-	count := n.Add(ops.CastLike{}, n.Binary(ops.Div, n.Add(ops.Size{}, x), n.Add(ops.Size{}, variance)), variance)
+	count := n.Add(elementwise.CastLike{}, n.Binary(elementwise.Div, n.Add(array.Size{}, x), n.Add(array.Size{}, variance)), variance)
 	one := n.Like(1, variance)
-	freedom := n.Binary(ops.Maximum, n.Binary(ops.Sub, count, one), one)
-	return n.Binary(ops.Mul, variance, n.Binary(ops.Div, count, freedom))
+	freedom := n.Binary(elementwise.Maximum, n.Binary(elementwise.Sub, count, one), one)
+	return n.Binary(elementwise.Mul, variance, n.Binary(elementwise.Div, count, freedom))
 }
 
 func batchNormGradient(n *node) []graph.Port {
@@ -55,7 +58,7 @@ func batchNormGradient(n *node) []graph.Port {
 	layout, unused := n.layout(), n.Const(tensor.Vector[float32]())
 	var dx, dScale, dBias graph.Port
 	dx = n.inFloats(func(dy graph.Port) graph.Port {
-		x := n.Add(ops.CastLike{}, n.In(1), dy)
+		x := n.Add(elementwise.CastLike{}, n.In(1), dy)
 		dx, dScale, dBias = n.NormalizeGradient(layout.toLast(dy), layout.toLast(x), p, n.Flag("is_training", true))
 		return layout.toNode(dx)
 	})[0]
@@ -72,20 +75,20 @@ func globalBatchNorm(n *node) []graph.Port {
 	return []graph.Port{n.Normalize(n.In(0), p)}
 }
 
-func (n *node) responseNorm() ops.ResponseNorm {
+func (n *node) responseNorm() nn.ResponseNorm {
 	radius := n.Integer("depth_radius", 5)
-	return ops.ResponseNorm{Before: radius, After: radius, Bias: n.Float("bias", 1), Alpha: n.Float("alpha", 1), Beta: n.Float("beta", 0.5)}
+	return nn.ResponseNorm{Before: radius, After: radius, Bias: n.Float("bias", 1), Alpha: n.Float("alpha", 1), Beta: n.Float("beta", 0.5)}
 }
 
 // responseNormGradient is dy*d^-beta - 2*alpha*beta*x*sum(dy*y/d), where d is bias + alpha*sum(x*x) and the sums are over the window.
 func responseNormGradient(n *node) []graph.Port {
 	o, dy, x, y := n.responseNorm(), n.In(0), n.In(1), n.In(2)
 	sum := func(values graph.Port, factor float32) graph.Port {
-		pool := ops.Pool{Window: ops.Window{Pads: []int{o.Before, o.After}}, Kind: ops.PoolSum, Kernel: []int{o.Before + 1 + o.After}}
-		rows := n.Add(ops.ExpandDims{}, n.Add(ops.Flatten{Axis: -1}, values), n.Int(2))
-		return n.Binary(ops.Mul, n.Add(ops.Reshape{}, n.Add(pool, rows), n.Add(ops.Shape{}, x)), n.Like(float64(factor), x))
+		pool := nn.Pool{Window: linear.Window{Pads: []int{o.Before, o.After}}, Kind: nn.PoolSum, Kernel: []int{o.Before + 1 + o.After}}
+		rows := n.Add(array.ExpandDims{}, n.Add(array.Flatten{Axis: -1}, values), n.Int(2))
+		return n.Binary(elementwise.Mul, n.Add(array.Reshape{}, n.Add(pool, rows), n.Add(array.Shape{}, x)), n.Like(float64(factor), x))
 	}
-	d := n.Binary(ops.Add, sum(n.Binary(ops.Mul, x, x), o.Alpha), n.Like(float64(o.Bias), x))
-	own := n.Binary(ops.Mul, dy, n.Binary(ops.Pow, d, n.Like(float64(-o.Beta), x)))
-	return []graph.Port{n.Binary(ops.Sub, own, n.Binary(ops.Mul, x, sum(n.Binary(ops.Div, n.Binary(ops.Mul, dy, y), d), 2*o.Alpha*o.Beta)))}
+	d := n.Binary(elementwise.Add, sum(n.Binary(elementwise.Mul, x, x), o.Alpha), n.Like(float64(o.Bias), x))
+	own := n.Binary(elementwise.Mul, dy, n.Binary(elementwise.Pow, d, n.Like(float64(-o.Beta), x)))
+	return []graph.Port{n.Binary(elementwise.Sub, own, n.Binary(elementwise.Mul, x, sum(n.Binary(elementwise.Div, n.Binary(elementwise.Mul, dy, y), d), 2*o.Alpha*o.Beta)))}
 }

@@ -5,12 +5,12 @@ import (
 	"strings"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/train"
 )
 
-// training says how the inputs of one of TensorFlow's optimizers differ from those of ops.Optimize.
+// training says how the inputs of one of TensorFlow's optimizers differ from those of train.Optimize.
 type training struct {
-	rule     ops.Optimizer
+	rule     train.Optimizer
 	gradient int // its position; a sparse op has the indices right after it
 	zeroAt   int // the position, if any, of a scalar that this op lacks
 }
@@ -18,33 +18,33 @@ type training struct {
 func init() {
 	family := table{}
 	for name, t := range map[string]training{
-		"ApplyGradientDescent":         {rule: ops.GradientDescent, gradient: 2},
-		"ApplyMomentum":                {rule: ops.Momentum, gradient: 3},
-		"SparseApplyMomentum":          {rule: ops.Momentum, gradient: 3},
-		"ApplyKerasMomentum":           {rule: ops.KerasMomentum, gradient: 3},
-		"SparseApplyKerasMomentum":     {rule: ops.KerasMomentum, gradient: 3},
-		"ApplyAdam":                    {rule: ops.Adam, gradient: 9},
-		"ApplyAdamWithAmsgrad":         {rule: ops.AMSGrad, gradient: 10},
-		"ApplyAdaMax":                  {rule: ops.AdaMax, gradient: 8},
-		"ApplyAdagrad":                 {rule: ops.Adagrad, gradient: 3, zeroAt: 4},
-		"SparseApplyAdagrad":           {rule: ops.Adagrad, gradient: 3, zeroAt: 4},
-		"ApplyAdagradV2":               {rule: ops.Adagrad, gradient: 4},
-		"SparseApplyAdagradV2":         {rule: ops.Adagrad, gradient: 4},
-		"ApplyAdadelta":                {rule: ops.Adadelta, gradient: 6},
-		"SparseApplyAdadelta":          {rule: ops.Adadelta, gradient: 6},
-		"ApplyRMSProp":                 {rule: ops.RMSProp, gradient: 7},
-		"SparseApplyRMSProp":           {rule: ops.RMSProp, gradient: 7},
-		"ApplyCenteredRMSProp":         {rule: ops.CenteredRMSProp, gradient: 8},
-		"SparseApplyCenteredRMSProp":   {rule: ops.CenteredRMSProp, gradient: 8},
-		"ApplyFtrl":                    {rule: ops.FTRL, gradient: 3, zeroAt: 7},
-		"SparseApplyFtrl":              {rule: ops.FTRL, gradient: 3, zeroAt: 7},
-		"ApplyFtrlV2":                  {rule: ops.FTRL, gradient: 3},
-		"SparseApplyFtrlV2":            {rule: ops.FTRL, gradient: 3},
-		"ApplyProximalGradientDescent": {rule: ops.ProximalDescent, gradient: 4},
-		"ApplyProximalAdagrad":         {rule: ops.ProximalAdagrad, gradient: 5},
-		"SparseApplyProximalAdagrad":   {rule: ops.ProximalAdagrad, gradient: 5},
+		"ApplyGradientDescent":         {rule: train.GradientDescent, gradient: 2},
+		"ApplyMomentum":                {rule: train.Momentum, gradient: 3},
+		"SparseApplyMomentum":          {rule: train.Momentum, gradient: 3},
+		"ApplyKerasMomentum":           {rule: train.KerasMomentum, gradient: 3},
+		"SparseApplyKerasMomentum":     {rule: train.KerasMomentum, gradient: 3},
+		"ApplyAdam":                    {rule: train.Adam, gradient: 9},
+		"ApplyAdamWithAmsgrad":         {rule: train.AMSGrad, gradient: 10},
+		"ApplyAdaMax":                  {rule: train.AdaMax, gradient: 8},
+		"ApplyAdagrad":                 {rule: train.Adagrad, gradient: 3, zeroAt: 4},
+		"SparseApplyAdagrad":           {rule: train.Adagrad, gradient: 3, zeroAt: 4},
+		"ApplyAdagradV2":               {rule: train.Adagrad, gradient: 4},
+		"SparseApplyAdagradV2":         {rule: train.Adagrad, gradient: 4},
+		"ApplyAdadelta":                {rule: train.Adadelta, gradient: 6},
+		"SparseApplyAdadelta":          {rule: train.Adadelta, gradient: 6},
+		"ApplyRMSProp":                 {rule: train.RMSProp, gradient: 7},
+		"SparseApplyRMSProp":           {rule: train.RMSProp, gradient: 7},
+		"ApplyCenteredRMSProp":         {rule: train.CenteredRMSProp, gradient: 8},
+		"SparseApplyCenteredRMSProp":   {rule: train.CenteredRMSProp, gradient: 8},
+		"ApplyFtrl":                    {rule: train.FTRL, gradient: 3, zeroAt: 7},
+		"SparseApplyFtrl":              {rule: train.FTRL, gradient: 3, zeroAt: 7},
+		"ApplyFtrlV2":                  {rule: train.FTRL, gradient: 3},
+		"SparseApplyFtrlV2":            {rule: train.FTRL, gradient: 3},
+		"ApplyProximalGradientDescent": {rule: train.ProximalDescent, gradient: 4},
+		"ApplyProximalAdagrad":         {rule: train.ProximalAdagrad, gradient: 5},
+		"SparseApplyProximalAdagrad":   {rule: train.ProximalAdagrad, gradient: 5},
 
-		"SparseApplyProximalGradientDescent": {rule: ops.ProximalDescent, gradient: 4},
+		"SparseApplyProximalGradientDescent": {rule: train.ProximalDescent, gradient: 4},
 	} {
 		addBothForms(family, name, t.apply)
 	}
@@ -52,7 +52,7 @@ func init() {
 }
 
 func (t training) apply(n *node) []graph.Port {
-	o := ops.Optimize{
+	o := train.Optimize{
 		Rule: t.rule, Sparse: strings.Contains(n.def.GetOp(), "Sparse"),
 		Nesterov: n.Flag("use_nesterov", false), RateInLinear: n.Flag("multiply_linear_by_lr", false),
 	}

@@ -2,16 +2,17 @@ package tensorflow
 
 import (
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/elementwise"
+	"github.com/gerun/gerun/internal/ops/nn"
 	"github.com/gerun/gerun/tensor"
 )
 
 func init() {
 	register(table{
-		"MaxPool": pooling{ops.PoolMax, 2}.forward, "MaxPoolGrad": pooling{ops.PoolMax, 2}.gradient,
-		"MaxPool3D": pooling{ops.PoolMax, 3}.forward, "MaxPool3DGrad": pooling{ops.PoolMax, 3}.gradient,
-		"AvgPool": pooling{ops.PoolAverage, 2}.forward, "AvgPoolGrad": pooling{ops.PoolAverage, 2}.gradient,
-		"AvgPool3D": pooling{ops.PoolAverage, 3}.forward, "AvgPool3DGrad": pooling{ops.PoolAverage, 3}.gradient,
+		"MaxPool": pooling{nn.PoolMax, 2}.forward, "MaxPoolGrad": pooling{nn.PoolMax, 2}.gradient,
+		"MaxPool3D": pooling{nn.PoolMax, 3}.forward, "MaxPool3DGrad": pooling{nn.PoolMax, 3}.gradient,
+		"AvgPool": pooling{nn.PoolAverage, 2}.forward, "AvgPoolGrad": pooling{nn.PoolAverage, 2}.gradient,
+		"AvgPool3D": pooling{nn.PoolAverage, 3}.forward, "AvgPool3DGrad": pooling{nn.PoolAverage, 3}.gradient,
 		"MaxPoolV2":         maxPoolV2,
 		"MaxPoolWithArgmax": maxPoolWithArgmax,
 	})
@@ -19,14 +20,14 @@ func init() {
 
 // pooling is a pool and its gradient.
 type pooling struct {
-	kind    ops.PoolKind
+	kind    nn.PoolKind
 	spatial int
 }
 
-func (p pooling) read(n *node) (ops.Pool, layout) {
+func (p pooling) read(n *node) (nn.Pool, layout) {
 	n.Require("ksize")
 	window, l := n.window(p.spatial)
-	return ops.Pool{Window: window, Kind: p.kind, Kernel: l.spatialPart("ksize", p.spatial, 1, 1)}, l
+	return nn.Pool{Window: window, Kind: p.kind, Kernel: l.spatialPart("ksize", p.spatial, 1, 1)}, l
 }
 
 func (p pooling) forward(n *node) []graph.Port {
@@ -37,24 +38,24 @@ func (p pooling) forward(n *node) []graph.Port {
 func (p pooling) gradient(n *node) []graph.Port {
 	n.Ignore("TInput")
 	pool, l := p.read(n)
-	if p.kind == ops.PoolMax {
-		return l.out(n.Add(ops.PoolGradient{Pool: pool}, l.in(0), l.in(2)))
+	if p.kind == nn.PoolMax {
+		return l.out(n.Add(nn.PoolGradient{Pool: pool}, l.in(0), l.in(2)))
 	}
-	return l.out(n.Add(ops.PoolGradient{Pool: pool}, l.perAxisInput(0, p.spatial), l.in(1)))
+	return l.out(n.Add(nn.PoolGradient{Pool: pool}, l.perAxisInput(0, p.spatial), l.in(1)))
 }
 
 func maxPoolV2(n *node) []graph.Port {
-	pool, l := ops.DynamicPool{Kind: ops.PoolMax}, n.layout()
+	pool, l := nn.DynamicPool{Kind: nn.PoolMax}, n.layout()
 	pool.Padding = n.validOrSame()
 	return l.out(n.Add(pool, l.in(0), l.perAxisInput(1, 2), l.perAxisInput(2, 2)))
 }
 
 func maxPoolWithArgmax(n *node) []graph.Port {
 	n.Choice("data_format", "NHWC") // its indices count in that order
-	pool, _ := pooling{ops.PoolMax, 2}.read(n)
-	indices := ops.PoolIndices{Pool: pool, Order: ops.OrderWithinImage}
+	pool, _ := pooling{nn.PoolMax, 2}.read(n)
+	indices := nn.PoolIndices{Pool: pool, Order: nn.OrderWithinImage}
 	if n.Flag("include_batch_in_index", false) {
-		indices.Order = ops.OrderChannelsLast
+		indices.Order = nn.OrderChannelsLast
 	}
-	return []graph.Port{n.Add(pool, n.In(0)), n.Add(ops.Cast{To: n.dtype("Targmax", tensor.Int64)}, n.Add(indices, n.In(0)))}
+	return []graph.Port{n.Add(pool, n.In(0)), n.Add(elementwise.Cast{To: n.dtype("Targmax", tensor.Int64)}, n.Add(indices, n.In(0)))}
 }

@@ -5,44 +5,49 @@ import (
 	"strings"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/elementwise"
+	"github.com/gerun/gerun/internal/ops/nn"
+	"github.com/gerun/gerun/internal/ops/reduce"
+	"github.com/gerun/gerun/internal/ops/sparse"
+	"github.com/gerun/gerun/internal/ops/text"
+	"github.com/gerun/gerun/internal/ops/vision"
 	"github.com/gerun/gerun/tensor"
 )
 
 // The ops that Keras's preprocessing layers, tf.image and ragged tensors put around a network.
 func init() {
 	register(table{
-		"RGBToHSV":                   direct(ops.Recolour{Change: ops.RGBToHSV}),
-		"HSVToRGB":                   direct(ops.Recolour{Change: ops.HSVToRGB}),
-		"AdjustHue":                  direct(ops.Recolour{Change: ops.ShiftHue}),
-		"AdjustSaturation":           direct(ops.Recolour{Change: ops.ScaleSaturation}),
+		"RGBToHSV":                   direct(vision.Recolour{Change: vision.RGBToHSV}),
+		"HSVToRGB":                   direct(vision.Recolour{Change: vision.HSVToRGB}),
+		"AdjustHue":                  direct(vision.Recolour{Change: vision.ShiftHue}),
+		"AdjustSaturation":           direct(vision.Recolour{Change: vision.ScaleSaturation}),
 		"AdjustContrastv2":           adjustContrast,
 		"ImageProjectiveTransformV2": func(n *node) []graph.Port { return warp(n, n.Const(tensor.Scalar[float32](0))) },
 		"ImageProjectiveTransformV3": func(n *node) []graph.Port { return warp(n, n.In(3)) },
 
-		"RaggedBincount": func(n *node) []graph.Port { return n.As(ops.RowBincount{Presence: n.Flag("binary_output", false)}) },
+		"RaggedBincount": func(n *node) []graph.Port { return n.As(sparse.RowBincount{Presence: n.Flag("binary_output", false)}) },
 		"SparseBincount": func(n *node) []graph.Port {
-			return n.Emit(ops.RowBincount{Sparse: true, Presence: n.Flag("binary_output", false)}, n.In(0), n.In(1), n.In(3), n.In(4), n.In(2))
+			return n.Emit(sparse.RowBincount{Sparse: true, Presence: n.Flag("binary_output", false)}, n.In(0), n.In(1), n.In(3), n.In(4), n.In(2))
 		},
 		"SparseReduceSum": sparseSum,
 		"RaggedTensorToVariant": func(n *node) []graph.Port {
 			n.Ignore("RAGGED_RANK", "Tvalues", "Tsplits")
-			return n.As(ops.PackRagged{ByRow: n.Flag("batched_input", false)})
+			return n.As(sparse.PackRagged{ByRow: n.Flag("batched_input", false)})
 		},
 		"RaggedTensorFromVariant": func(n *node) []graph.Port {
 			n.Ignore("input_ragged_rank")
 			n.Require("Tvalues")
-			return n.As(ops.UnpackRagged{Levels: n.count("output_ragged_rank"), Values: n.dtype("Tvalues", 0), Splits: n.dtype("Tsplits", tensor.Int64)})
+			return n.As(sparse.UnpackRagged{Levels: n.count("output_ragged_rank"), Values: n.dtype("Tvalues", 0), Splits: n.dtype("Tsplits", tensor.Int64)})
 		},
 		"UnsortedSegmentJoin": func(n *node) []graph.Port {
 			n.Ignore("Tnumsegments")
-			return n.As(ops.JoinSegments{Separator: n.Text("separator", "")})
+			return n.As(text.JoinSegments{Separator: n.Text("separator", "")})
 		},
 		"StringFormat": func(n *node) []graph.Port {
-			return n.As(ops.Template{Pieces: strings.Split(n.Text("template", "%s"), n.Text("placeholder", "%s")), Ends: n.Integer("summarize", 3)})
+			return n.As(text.Template{Pieces: strings.Split(n.Text("template", "%s"), n.Text("placeholder", "%s")), Ends: n.Integer("summarize", 3)})
 		},
 		"CTCGreedyDecoder": func(n *node) []graph.Port {
-			return n.As(ops.CTCGreedyDecode{MergeRepeated: n.Flag("merge_repeated", false), Blank: n.Integer("blank_index", -1)})
+			return n.As(nn.CTCGreedyDecode{MergeRepeated: n.Flag("merge_repeated", false), Blank: n.Integer("blank_index", -1)})
 		},
 	})
 }
@@ -50,23 +55,23 @@ func init() {
 // adjustContrast scales each channel's distance from its mean over the image.
 func adjustContrast(n *node) []graph.Port {
 	x := n.In(0)
-	mean := n.Add(ops.Reduce{Kind: ops.ReduceMean, KeepDims: true}, x, n.Ints(-3, -2))
-	scaled := n.Binary(ops.Mul, n.Binary(ops.Sub, x, mean), n.Add(ops.CastLike{}, n.In(1), x))
-	return n.Emit(ops.Binary{Fn: ops.Add}, scaled, mean)
+	mean := n.Add(reduce.Reduce{Kind: reduce.ReduceMean, KeepDims: true}, x, n.Ints(-3, -2))
+	scaled := n.Binary(elementwise.Mul, n.Binary(elementwise.Sub, x, mean), n.Add(elementwise.CastLike{}, n.In(1), x))
+	return n.Emit(elementwise.Binary{Fn: elementwise.Add}, scaled, mean)
 }
 
 // sparseSum goes through the dense tensor, which must be within the limit on a tensor's size.
 func sparseSum(n *node) []graph.Port {
 	dense := scatterIntoZeros(n)
-	return n.Emit(ops.Reduce{KeepDims: n.Flag("keep_dims", false)}, dense[0], n.In(3))
+	return n.Emit(reduce.Reduce{KeepDims: n.Flag("keep_dims", false)}, dense[0], n.In(3))
 }
 
 func warp(n *node, constant graph.Port) []graph.Port {
 	n.Ignore("dtype")
-	edges := []string{ops.WarpConstant: "CONSTANT", ops.WarpReflect: "REFLECT", ops.WarpWrap: "WRAP", ops.WarpNearest: "NEAREST"}
-	o := ops.Warp{
+	edges := []string{vision.WarpConstant: "CONSTANT", vision.WarpReflect: "REFLECT", vision.WarpWrap: "WRAP", vision.WarpNearest: "NEAREST"}
+	o := vision.Warp{
 		Bilinear: n.Choice("interpolation", "NEAREST", "BILINEAR") == "BILINEAR",
-		Edge:     ops.WarpEdge(slices.Index(edges, n.Choice("fill_mode", edges...))),
+		Edge:     vision.WarpEdge(slices.Index(edges, n.Choice("fill_mode", edges...))),
 	}
 	return n.Emit(o, n.In(0), n.In(1), n.In(2), constant)
 }

@@ -4,13 +4,15 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/array"
+	"github.com/gerun/gerun/internal/ops/elementwise"
+	"github.com/gerun/gerun/internal/ops/random"
 	"github.com/gerun/gerun/internal/state"
 	"github.com/gerun/gerun/tensor"
 )
 
 func init() {
-	uniform, normal, truncated := randomFloats(ops.Uniform), randomFloats(ops.Normal), randomFloats(ops.TruncatedNormal)
+	uniform, normal, truncated := randomFloats(random.Uniform), randomFloats(random.Normal), randomFloats(random.TruncatedNormal)
 	register(table{
 		"RandomUniform":        seeded(uniform),
 		"RandomStandardNormal": seeded(normal),
@@ -36,7 +38,7 @@ func init() {
 		"StatelessRandomGetKeyCounter":    keyAndCounter,
 		"StatelessRandomGetAlg":           randomAlgorithm,
 		"StatelessRandomGetKeyCounterAlg": func(n *node) []graph.Port { return append(keyAndCounter(n), randomAlgorithm(n)...) },
-		"RngReadAndSkip":                  func(n *node) []graph.Port { return n.Emit(ops.RandomSkip{}, n.In(0), n.In(2)) },
+		"RngReadAndSkip":                  func(n *node) []graph.Port { return n.Emit(random.RandomSkip{}, n.In(0), n.In(2)) },
 	})
 }
 
@@ -47,7 +49,7 @@ type sampler func(n *node, inputs ...graph.Port) []graph.Port
 func seeded(s sampler) mapping {
 	return func(n *node) []graph.Port {
 		seed := state.Seed{uint64(n.Integer("seed", 0)), uint64(n.Integer("seed2", 0))}
-		return s(n, append(n.Emit(ops.NewRandomKey(n.Name(), seed), n.In(0)), n.Inputs()...)...)
+		return s(n, append(n.Emit(random.NewRandomKey(n.Name(), seed), n.In(0)), n.Inputs()...)...)
 	}
 }
 
@@ -62,35 +64,35 @@ func seedAt(i int, s sampler) mapping {
 // withCounter maps an op whose first input is followed by a key, a counter and an algorithm, of which gerun has only one.
 func withCounter(s sampler) mapping {
 	return func(n *node) []graph.Port {
-		key := n.Add(ops.Concat{}, n.In(1), n.In(2), n.Int(0))
+		key := n.Add(array.Concat{}, n.In(1), n.In(2), n.Int(0))
 		return s(n, append([]graph.Port{key, n.In(0)}, n.inputsFrom(4)...)...)
 	}
 }
 
-func randomFloats(d ops.Distribution) sampler {
+func randomFloats(d random.Distribution) sampler {
 	return func(n *node, inputs ...graph.Port) []graph.Port {
-		return n.Emit(ops.RandomFloats{Distribution: d, DType: n.dtype("dtype", tensor.Float32)}, inputs...)
+		return n.Emit(random.RandomFloats{Distribution: d, DType: n.dtype("dtype", tensor.Float32)}, inputs...)
 	}
 }
 
 func randomIntegers(typeAttribute string) sampler {
 	return func(n *node, inputs ...graph.Port) []graph.Port {
-		return n.Emit(ops.RandomIntegers{DType: n.dtype(typeAttribute, tensor.Uint64)}, inputs...)
+		return n.Emit(random.RandomIntegers{DType: n.dtype(typeAttribute, tensor.Uint64)}, inputs...)
 	}
 }
 
 func randomShuffle(n *node, inputs ...graph.Port) []graph.Port {
-	return n.Emit(ops.RandomShuffle{}, inputs...)
+	return n.Emit(random.RandomShuffle{}, inputs...)
 }
 
 func multinomial(n *node, inputs ...graph.Port) []graph.Port {
-	return n.Emit(ops.Cast{To: n.dtype("output_dtype", tensor.Int64)}, n.Add(ops.Multinomial{}, inputs...))
+	return n.Emit(elementwise.Cast{To: n.dtype("output_dtype", tensor.Int64)}, n.Add(random.Multinomial{}, inputs...))
 }
 
 // keyAndCounter need not scramble the seed, since the ops that draw do.
 func keyAndCounter(n *node) []graph.Port {
 	n.Ignore("Tseed")
-	return []graph.Port{n.Const(tensor.Vector[uint64](0)), n.Add(ops.Cast{To: tensor.Uint64}, n.In(0))}
+	return []graph.Port{n.Const(tensor.Vector[uint64](0)), n.Add(elementwise.Cast{To: tensor.Uint64}, n.In(0))}
 }
 
 func randomAlgorithm(n *node) []graph.Port {

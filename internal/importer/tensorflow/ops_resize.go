@@ -5,38 +5,41 @@ import (
 	"strings"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/array"
+	"github.com/gerun/gerun/internal/ops/elementwise"
+	"github.com/gerun/gerun/internal/ops/indexing"
+	"github.com/gerun/gerun/internal/ops/vision"
 	"github.com/gerun/gerun/tensor"
 )
 
 func init() {
 	register(table{
-		"ResizeNearestNeighbor":     resize(ops.InterpolateNearest),
+		"ResizeNearestNeighbor":     resize(vision.InterpolateNearest),
 		"ResizeNearestNeighborGrad": nearestGradient,
-		"ResizeBilinear":            resize(ops.InterpolateLinear),
-		"ResizeBilinearGrad":        resizeGradient(ops.InterpolateLinear),
-		"ResizeBicubic":             resize(ops.InterpolateCubic),
-		"ResizeBicubicGrad":         resizeGradient(ops.InterpolateCubic),
-		"ResizeArea":                resize(ops.InterpolateArea),
+		"ResizeBilinear":            resize(vision.InterpolateLinear),
+		"ResizeBilinearGrad":        resizeGradient(vision.InterpolateLinear),
+		"ResizeBicubic":             resize(vision.InterpolateCubic),
+		"ResizeBicubicGrad":         resizeGradient(vision.InterpolateCubic),
+		"ResizeArea":                resize(vision.InterpolateArea),
 		"ScaleAndTranslate":         scaleAndTranslate,
 		"CropAndResize":             cropAndResize,
 	})
 }
 
-func (n *node) resizeOp(mode ops.Interpolation) ops.Resize {
-	o := ops.Resize{Axes: []int{1, 2}, Mode: mode, Coordinates: ops.Asymmetric, Nearest: ops.NearestFloor, ByStep: true}
-	corners, halves := n.Flag("align_corners", false), mode != ops.InterpolateArea && n.Flag("half_pixel_centers", false)
+func (n *node) resizeOp(mode vision.Interpolation) vision.Resize {
+	o := vision.Resize{Axes: []int{1, 2}, Mode: mode, Coordinates: vision.Asymmetric, Nearest: vision.NearestFloor, ByStep: true}
+	corners, halves := n.Flag("align_corners", false), mode != vision.InterpolateArea && n.Flag("half_pixel_centers", false)
 	switch {
 	case corners && halves:
 		n.Fail("align_corners and half_pixel_centers cannot both be true")
 	case corners:
-		o.Coordinates, o.Nearest = ops.AlignCorners, ops.NearestHalfUp
-	case halves && mode == ops.InterpolateNearest:
-		o.Coordinates = ops.HalfPixelUnshifted
+		o.Coordinates, o.Nearest = vision.AlignCorners, vision.NearestHalfUp
+	case halves && mode == vision.InterpolateNearest:
+		o.Coordinates = vision.HalfPixelUnshifted
 	case halves:
-		o.Coordinates = ops.HalfPixel
+		o.Coordinates = vision.HalfPixel
 	}
-	if mode == ops.InterpolateCubic {
+	if mode == vision.InterpolateCubic {
 		if o.CubicA, o.CubicSteps = -0.75, 1024; halves {
 			o.CubicA, o.ExcludeOutside = -0.5, true
 		}
@@ -44,40 +47,40 @@ func (n *node) resizeOp(mode ops.Interpolation) ops.Resize {
 	return o
 }
 
-func resize(mode ops.Interpolation) mapping {
+func resize(mode vision.Interpolation) mapping {
 	return func(n *node) []graph.Port {
 		x := n.In(0)
-		if mode != ops.InterpolateNearest && n.dtype("T", tensor.Unknown) != tensor.Float32 {
-			x = n.Add(ops.Cast{To: tensor.Float32}, x)
+		if mode != vision.InterpolateNearest && n.dtype("T", tensor.Unknown) != tensor.Float32 {
+			x = n.Add(elementwise.Cast{To: tensor.Float32}, x)
 		}
 		return n.Emit(n.resizeOp(mode), x, n.In(1))
 	}
 }
 
 func nearestGradient(n *node) []graph.Port {
-	return n.As(ops.ResizeGradient{Resize: n.resizeOp(ops.InterpolateNearest)})
+	return n.As(vision.ResizeGradient{Resize: n.resizeOp(vision.InterpolateNearest)})
 }
 
-func resizeGradient(mode ops.Interpolation) mapping {
+func resizeGradient(mode vision.Interpolation) mapping {
 	return func(n *node) []graph.Port {
-		sizes := n.Add(ops.Gather{}, n.Add(ops.Shape{}, n.In(1)), n.Ints(1, 2))
-		return n.Emit(ops.CastLike{}, n.Add(ops.ResizeGradient{Resize: n.resizeOp(mode)}, n.In(0), sizes), n.In(1))
+		sizes := n.Add(indexing.Gather{}, n.Add(array.Shape{}, n.In(1)), n.Ints(1, 2))
+		return n.Emit(elementwise.CastLike{}, n.Add(vision.ResizeGradient{Resize: n.resizeOp(mode)}, n.In(0), sizes), n.In(1))
 	}
 }
 
 func scaleAndTranslate(n *node) []graph.Port {
 	name := strings.ToLower(n.Text("kernel_type", "lanczos3"))
 	filter := slices.Index([]string{
-		ops.FilterBox: "box", ops.FilterTriangle: "triangle", ops.FilterGaussian: "gaussian",
-		ops.FilterKeys: "keyscubic", ops.FilterMitchell: "mitchellcubic",
-		ops.FilterLanczos1: "lanczos1", ops.FilterLanczos3: "lanczos3", ops.FilterLanczos5: "lanczos5",
+		vision.FilterBox: "box", vision.FilterTriangle: "triangle", vision.FilterGaussian: "gaussian",
+		vision.FilterKeys: "keyscubic", vision.FilterMitchell: "mitchellcubic",
+		vision.FilterLanczos1: "lanczos1", vision.FilterLanczos3: "lanczos3", vision.FilterLanczos5: "lanczos5",
 	}, name)
 	if filter < 0 {
 		return n.Fail("kernel_type %q is not supported", name)
 	}
-	return n.As(ops.ScaleAndTranslate{Filter: ops.ImageFilter(filter), Antialias: n.Flag("antialias", true)})
+	return n.As(vision.ScaleAndTranslate{Filter: vision.ImageFilter(filter), Antialias: n.Flag("antialias", true)})
 }
 
 func cropAndResize(n *node) []graph.Port {
-	return n.As(ops.CropAndResize{Nearest: n.Choice("method", "bilinear", "nearest") == "nearest", Extrapolation: n.Float("extrapolation_value", 0)})
+	return n.As(vision.CropAndResize{Nearest: n.Choice("method", "bilinear", "nearest") == "nearest", Extrapolation: n.Float("extrapolation_value", 0)})
 }

@@ -4,39 +4,43 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/array"
+	"github.com/gerun/gerun/internal/ops/indexing"
+	"github.com/gerun/gerun/internal/ops/sparse"
 	"github.com/gerun/gerun/tensor"
 )
 
 func init() {
 	register(table{
-		"SparseToDense":       func(n *node) []graph.Port { return n.As(ops.SparseToDense{Ordered: n.Flag("validate_indices", true)}) },
-		"SparseReshape":       direct(ops.SparseReshape{}),
-		"SparseReorder":       direct(ops.SparseReorder{}),
-		"SparseSlice":         direct(ops.SparseSlice{}),
-		"SparseFillEmptyRows": direct(ops.SparseFillEmptyRows{}),
+		"SparseToDense": func(n *node) []graph.Port {
+			return n.As(sparse.SparseToDense{Ordered: n.Flag("validate_indices", true)})
+		},
+		"SparseReshape":       direct(sparse.SparseReshape{}),
+		"SparseReorder":       direct(sparse.SparseReorder{}),
+		"SparseSlice":         direct(sparse.SparseSlice{}),
+		"SparseFillEmptyRows": direct(sparse.SparseFillEmptyRows{}),
 		"SparseConcat": func(n *node) []graph.Port {
 			n.Require("concat_dim")
-			return n.As(ops.SparseConcat{N: n.count("N"), Axis: n.Integer("concat_dim", 0)})
+			return n.As(sparse.SparseConcat{N: n.count("N"), Axis: n.Integer("concat_dim", 0)})
 		},
 		"SparseTensorDenseMatMul": func(n *node) []graph.Port {
-			return n.As(ops.SparseMatMul{TransposeA: n.Flag("adjoint_a", false), TransposeB: n.Flag("adjoint_b", false)})
+			return n.As(sparse.SparseMatMul{TransposeA: n.Flag("adjoint_a", false), TransposeB: n.Flag("adjoint_b", false)})
 		},
 		"SparseCross":   sparseCross,
 		"SparseCrossV2": func(n *node) []graph.Port { return n.As(crossOfInputs(n)) },
 
 		"RaggedTensorToTensor": raggedToDense,
-		"RaggedTensorToSparse": direct(ops.RaggedToSparse{}, "RAGGED_RANK", "Tsplits"),
-		"RaggedRange":          func(n *node) []graph.Port { return n.As(ops.RaggedRange{Splits: n.dtype("Tsplits", tensor.Int64)}) },
+		"RaggedTensorToSparse": direct(sparse.RaggedToSparse{}, "RAGGED_RANK", "Tsplits"),
+		"RaggedRange":          func(n *node) []graph.Port { return n.As(sparse.RaggedRange{Splits: n.dtype("Tsplits", tensor.Int64)}) },
 		"RaggedGather": func(n *node) []graph.Port {
 			n.Ignore("Tvalues", "Tsplits")
-			return n.As(ops.RaggedGather{Levels: n.count("PARAMS_RAGGED_RANK"), ResultLevels: n.count("OUTPUT_RAGGED_RANK")})
+			return n.As(sparse.RaggedGather{Levels: n.count("PARAMS_RAGGED_RANK"), ResultLevels: n.count("OUTPUT_RAGGED_RANK")})
 		},
 	})
 }
 
-func crossOfInputs(n *node) ops.SparseCross {
-	return ops.SparseCross{Sparse: len(n.typeCodes("sparse_types")), Dense: len(n.typeCodes("dense_types"))}
+func crossOfInputs(n *node) sparse.SparseCross {
+	return sparse.SparseCross{Sparse: len(n.typeCodes("sparse_types")), Dense: len(n.typeCodes("dense_types"))}
 }
 
 func sparseCross(n *node) []graph.Port {
@@ -56,12 +60,12 @@ func raggedToDense(n *node) []graph.Port {
 		case kind == "FIRST_DIM_SIZE" && i == 0:
 			rows = partition
 		case kind == "ROW_SPLITS":
-			inputs, rows = append(inputs, partition), n.Add(ops.Gather{}, partition, n.Int(-1))
+			inputs, rows = append(inputs, partition), n.Add(indexing.Gather{}, partition, n.Int(-1))
 		case kind == "VALUE_ROWIDS" && i > 0:
-			inputs, rows = append(inputs, n.Add(ops.RowSplits{}, partition, rows)), n.Add(ops.Size{}, partition)
+			inputs, rows = append(inputs, n.Add(sparse.RowSplits{}, partition, rows)), n.Add(array.Size{}, partition)
 		default:
 			return n.Fail("row partition %d cannot be of type %q", i, kind)
 		}
 	}
-	return n.Emit(ops.RaggedToDense{}, inputs...)
+	return n.Emit(sparse.RaggedToDense{}, inputs...)
 }

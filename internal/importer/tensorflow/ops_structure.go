@@ -4,7 +4,7 @@ import (
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/importer"
 	"github.com/gerun/gerun/internal/importer/tensorflow/tfpb"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/array"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -37,14 +37,14 @@ func init() {
 		"LoopCond":         identity,
 
 		"ParallelConcat": func(n *node) []graph.Port {
-			return n.As(ops.ParallelConcat{Result: n.desc(n.dtype("T", tensor.Unknown), "shape")})
+			return n.As(array.ParallelConcat{Result: n.desc(n.dtype("T", tensor.Unknown), "shape")})
 		},
 		"_ParallelConcatStart": func(n *node) []graph.Port {
-			return n.As(ops.ParallelConcatStart{Result: n.desc(n.dtype("dtype", tensor.Unknown), "shape"), Outputs: 1})
+			return n.As(array.ParallelConcatStart{Result: n.desc(n.dtype("dtype", tensor.Unknown), "shape"), Outputs: 1})
 		},
 		"_ParallelConcatUpdate": func(n *node) []graph.Port {
 			n.Require("loc")
-			return n.As(ops.ParallelConcatUpdate{Row: n.Integer("loc", 0)})
+			return n.As(array.ParallelConcatUpdate{Row: n.Integer("loc", 0)})
 		},
 	})
 }

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/lookup"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -15,18 +15,18 @@ func init() {
 		"MutableHashTable":            lookupTable,
 		"MutableHashTableOfTensors":   lookupTable,
 		"MutableDenseHashTable":       lookupTable,
-		"InitializeTable":             direct(ops.TableImport{}, "Tkey", "Tval"),
+		"InitializeTable":             direct(lookup.TableImport{}, "Tkey", "Tval"),
 		"InitializeTableFromTextFile": tableFromFile,
-		"LookupTableImport":           direct(ops.TableImport{}, "Tout"),
-		"LookupTableInsert":           direct(ops.TableInsert{}, "Tout"),
-		"LookupTableFind":             direct(ops.TableFind{}, "Tout"),
-		"LookupTableSize":             direct(ops.TableSize{}),
-		"LookupTableExport":           direct(ops.TableExport{}, "Tkeys", "Tvalues"),
+		"LookupTableImport":           direct(lookup.TableImport{}, "Tout"),
+		"LookupTableInsert":           direct(lookup.TableInsert{}, "Tout"),
+		"LookupTableFind":             direct(lookup.TableFind{}, "Tout"),
+		"LookupTableSize":             direct(lookup.TableSize{}),
+		"LookupTableExport":           direct(lookup.TableExport{}, "Tkeys", "Tvalues"),
 	}) {
 		register(table{name: m, name + "V2": m})
 	}
 	register(table{
-		"LookupTableRemoveV2":                direct(ops.TableRemove{}),
+		"LookupTableRemoveV2":                direct(lookup.TableRemove{}),
 		"AnonymousHashTable":                 lookupTable,
 		"AnonymousMutableHashTable":          lookupTable,
 		"AnonymousMutableHashTableOfTensors": lookupTable,
@@ -37,7 +37,7 @@ func init() {
 func lookupTable(n *node) []graph.Port {
 	n.Ignore("use_node_name_sharing", "initial_num_buckets", "max_load_factor")
 	n.Require("key_dtype", "value_dtype")
-	o := ops.Table{
+	o := lookup.Table{
 		Key: n.dtype("key_dtype", tensor.Unknown), Value: n.dtype("value_dtype", tensor.Unknown),
 		Row: n.desc(tensor.Unknown, "value_shape").Shape, Mutable: strings.Contains(n.def.GetOp(), "Mutable"),
 	}
@@ -55,13 +55,13 @@ func lookupTable(n *node) []graph.Port {
 
 func tableFromFile(n *node) []graph.Port {
 	n.Require("key_index", "value_index")
-	o := ops.TableFromFile{
+	o := lookup.TableFromFile{
 		Key: n.Integer("key_index", 0), Value: n.Integer("value_index", 0),
 		Delimiter: n.Text("delimiter", "\t"), Lines: n.Integer("vocab_size", -1), Offset: n.Integer("offset", 0),
 	}
 	switch {
-	case min(o.Key, o.Value) < ops.WholeLine || max(o.Key, o.Value) > mostOutputs:
-		return n.Fail("a column's index must be between %d and %d", ops.WholeLine, mostOutputs)
+	case min(o.Key, o.Value) < lookup.WholeLine || max(o.Key, o.Value) > mostOutputs:
+		return n.Fail("a column's index must be between %d and %d", lookup.WholeLine, mostOutputs)
 	case len(o.Delimiter) != 1:
 		return n.Fail("the delimiter must be one character, not %q", o.Delimiter)
 	}

@@ -2,7 +2,8 @@ package tensorflow
 
 import (
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/array"
+	"github.com/gerun/gerun/internal/ops/lists"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -11,25 +12,25 @@ func init() {
 		"TensorArrayV3": func(n *node) []graph.Port {
 			// The first two would only turn some reads and writes into errors.
 			n.Ignore("clear_after_read", "identical_element_shapes", "tensor_array_name")
-			return n.As(ops.ArrayNew{Item: n.desc(n.arrayType(), "element_shape"), Grows: n.Flag("dynamic_size", false)})
+			return n.As(lists.ArrayNew{Item: n.desc(n.arrayType(), "element_shape"), Grows: n.Flag("dynamic_size", false)})
 		},
-		"TensorArrayGradV3":    func(n *node) []graph.Port { return n.As(ops.ArrayGradient{Source: n.Text("source", "")}) },
-		"TensorArrayWriteV3":   direct(ops.ArrayWrite{}),
-		"TensorArrayScatterV3": direct(ops.ArrayScatter{}),
+		"TensorArrayGradV3":    func(n *node) []graph.Port { return n.As(lists.ArrayGradient{Source: n.Text("source", "")}) },
+		"TensorArrayWriteV3":   direct(lists.ArrayWrite{}),
+		"TensorArrayScatterV3": direct(lists.ArrayScatter{}),
 		"TensorArraySplitV3": func(n *node) []graph.Port {
-			return n.Emit(ops.ArrayScatter{Split: true}, n.In(0), n.In(2), n.In(1), n.In(3))
+			return n.Emit(lists.ArrayScatter{Split: true}, n.In(0), n.In(2), n.In(1), n.In(3))
 		},
 		"TensorArrayReadV3": func(n *node) []graph.Port {
-			return n.Emit(ops.ListGet{DType: n.arrayType()}, n.arrayContents(2), n.In(1))
+			return n.Emit(lists.ListGet{DType: n.arrayType()}, n.arrayContents(2), n.In(1))
 		},
 		"TensorArrayGatherV3": func(n *node) []graph.Port {
 			item := n.desc(n.arrayType(), "element_shape")
-			return n.Emit(ops.ListStack{DType: item.DType}, n.arrayContents(2), n.itemShape(item), n.In(1))
+			return n.Emit(lists.ListStack{DType: item.DType}, n.arrayContents(2), n.itemShape(item), n.In(1))
 		},
 		"TensorArrayConcatV3": func(n *node) []graph.Port {
 			item := n.desc(n.arrayType(), "element_shape_except0")
 			item.Shape = append(tensor.Shape{-1}, item.Shape...)
-			return n.Emit(ops.ListConcat{DType: item.DType}, n.arrayContents(1), n.itemShape(item))
+			return n.Emit(lists.ListConcat{DType: item.DType}, n.arrayContents(1), n.itemShape(item))
 		},
 		"TensorArraySizeV3":  func(n *node) []graph.Port { return n.listLength(n.arrayContents(1)) },
 		"TensorArrayCloseV3": discard(),
@@ -37,11 +38,11 @@ func init() {
 		"StackV2": func(n *node) []graph.Port {
 			n.Ignore("stack_name")
 			// The size is only an upper bound, but it places the node in its loop.
-			none := n.Add(ops.FillLike{}, n.In(0))
-			return n.Emit(ops.ArrayNew{Item: graph.Desc{DType: n.dtype("elem_type", tensor.Unknown)}, Grows: true}, none)[:1]
+			none := n.Add(array.FillLike{}, n.In(0))
+			return n.Emit(lists.ArrayNew{Item: graph.Desc{DType: n.dtype("elem_type", tensor.Unknown)}, Grows: true}, none)[:1]
 		},
-		"StackPushV2":  direct(ops.ArrayPush{}, "swap_memory"),
-		"StackPopV2":   func(n *node) []graph.Port { return n.As(ops.ArrayPop{DType: n.dtype("elem_type", tensor.Unknown)}) },
+		"StackPushV2":  direct(lists.ArrayPush{}, "swap_memory"),
+		"StackPopV2":   func(n *node) []graph.Port { return n.As(lists.ArrayPop{DType: n.dtype("elem_type", tensor.Unknown)}) },
 		"StackCloseV2": discard(),
 
 		// A loop's gradient ties its stacks to its turns with this op, which runs even when its inputs are dead.
@@ -56,5 +57,5 @@ func (n *node) arrayType() tensor.DType { return n.dtype("dtype", tensor.Unknown
 
 // arrayContents reads the array of input 0, once the flow at the given input has come.
 func (n *node) arrayContents(flow int) graph.Port {
-	return n.Add(ops.ArrayContents{}, n.In(0), n.In(flow))
+	return n.Add(lists.ArrayContents{}, n.In(0), n.In(flow))
 }

@@ -4,48 +4,50 @@ import (
 	"path"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/array"
+	"github.com/gerun/gerun/internal/ops/indexing"
+	"github.com/gerun/gerun/internal/ops/variable"
 	"github.com/gerun/gerun/tensor"
 )
 
 func init() {
-	isSet := direct(ops.VariableIsSet{}, "dtype")
+	isSet := direct(variable.VariableIsSet{}, "dtype")
 	family := table{
-		"Variable":              variable,
-		"VariableV2":            variable,
-		"VarHandleOp":           variable,
-		"ReadVariableOp":        direct(ops.ReadVariable{}, "dtype"),
+		"Variable":              declareVariable,
+		"VariableV2":            declareVariable,
+		"VarHandleOp":           declareVariable,
+		"ReadVariableOp":        direct(variable.ReadVariable{}, "dtype"),
 		"IsVariableInitialized": isSet,
 		"VarIsInitializedOp":    isSet,
 		"DisableCopyOnRead":     discard(),
 
 		"Assign":              givingRef(assignRef),
-		"AssignAdd":           givingRef(direct(ops.UpdateVariable{How: ops.UpdateAdd})),
-		"AssignSub":           givingRef(direct(ops.UpdateVariable{How: ops.UpdateSub})),
-		"AssignVariableOp":    direct(ops.AssignVariable{}, "dtype", "validate_shape"),
-		"AssignAddVariableOp": direct(ops.UpdateVariable{How: ops.UpdateAdd}, "dtype"),
-		"AssignSubVariableOp": direct(ops.UpdateVariable{How: ops.UpdateSub}, "dtype"),
+		"AssignAdd":           givingRef(direct(variable.UpdateVariable{How: indexing.UpdateAdd})),
+		"AssignSub":           givingRef(direct(variable.UpdateVariable{How: indexing.UpdateSub})),
+		"AssignVariableOp":    direct(variable.AssignVariable{}, "dtype", "validate_shape"),
+		"AssignAddVariableOp": direct(variable.UpdateVariable{How: indexing.UpdateAdd}, "dtype"),
+		"AssignSubVariableOp": direct(variable.UpdateVariable{How: indexing.UpdateSub}, "dtype"),
 
 		"VariableShape": func(n *node) []graph.Port {
-			return n.Emit(ops.Shape{Type: n.dtype("out_type", tensor.Int32)}, n.variableValue())
+			return n.Emit(array.Shape{Type: n.dtype("out_type", tensor.Int32)}, n.variableValue())
 		},
 		"ResourceGather": func(n *node) []graph.Port {
 			n.Ignore("validate_indices")
-			return n.Emit(ops.Gather{BatchDims: n.Integer("batch_dims", 0), NoNegative: true}, n.variableValue(), n.In(1))
+			return n.Emit(indexing.Gather{BatchDims: n.Integer("batch_dims", 0), NoNegative: true}, n.variableValue(), n.In(1))
 		},
 		"ResourceGatherNd": func(n *node) []graph.Port {
-			return n.Emit(ops.GatherND{NoNegative: true}, n.variableValue(), n.In(1))
+			return n.Emit(indexing.GatherND{NoNegative: true}, n.variableValue(), n.In(1))
 		},
 	}
-	for name, how := range map[string]ops.Update{
-		"Update": ops.UpdateSet, "Add": ops.UpdateAdd, "Sub": ops.UpdateSub, "Mul": ops.UpdateMul,
-		"Div": ops.UpdateDiv, "Min": ops.UpdateMin, "Max": ops.UpdateMax,
+	for name, how := range map[string]indexing.Update{
+		"Update": indexing.UpdateSet, "Add": indexing.UpdateAdd, "Sub": indexing.UpdateSub, "Mul": indexing.UpdateMul,
+		"Div": indexing.UpdateDiv, "Min": indexing.UpdateMin, "Max": indexing.UpdateMax,
 	} {
-		addBothForms(family, "Scatter"+name, direct(ops.ScatterVariable{How: how}, "dtype"))
-		if how != ops.UpdateMul && how != ops.UpdateDiv {
+		addBothForms(family, "Scatter"+name, direct(variable.ScatterVariable{How: how}, "dtype"))
+		if how != indexing.UpdateMul && how != indexing.UpdateDiv {
 			addBothForms(family, "ScatterNd"+name, func(n *node) []graph.Port {
 				n.refuseBadIndices()
-				return n.As(ops.ScatterVariable{How: how, ND: true})
+				return n.As(variable.ScatterVariable{How: how, ND: true})
 			})
 		}
 	}
@@ -76,20 +78,20 @@ func (n *node) stateName() string {
 	return path.Join(container, shared)
 }
 
-func variable(n *node) []graph.Port {
+func declareVariable(n *node) []graph.Port {
 	n.Ignore("debug_name", "allowed_devices")
 	d := n.desc(n.dtype("dtype", tensor.Unknown), "shape")
 	if n.def.GetOp() == "Variable" && d.Rank() == 0 {
 		d.Ranked = false // this op writes an unknown shape like a scalar's
 	}
-	return n.As(ops.Variable{Name: n.stateName(), Desc: d, Ref: n.def.GetOp() != "VarHandleOp"})
+	return n.As(variable.Variable{Name: n.stateName(), Desc: d, Ref: n.def.GetOp() != "VarHandleOp"})
 }
 
 func assignRef(n *node) []graph.Port {
 	if !n.Flag("validate_shape", true) {
 		forgetShape(n.In(0))
 	}
-	return n.As(ops.AssignVariable{})
+	return n.As(variable.AssignVariable{})
 }
 
 // forgetShape lets the ref variable that a port leads back to take any shape.
@@ -98,7 +100,7 @@ func forgetShape(p graph.Port) {
 	for steps := 0; steps < farthest && len(p.Node.Inputs()) > 0 && !graph.Is[graph.Merge](p.Node); steps++ {
 		p = p.Node.In(0)
 	}
-	if v, ok := p.Node.Op.(ops.Variable); ok {
+	if v, ok := p.Node.Op.(variable.Variable); ok {
 		v.Desc = graph.Desc{DType: v.Desc.DType}
 		p.Node.Op = v
 	}
@@ -106,5 +108,5 @@ func forgetShape(p graph.Port) {
 
 func (n *node) variableValue() graph.Port {
 	n.Ignore("dtype")
-	return n.Add(ops.ReadVariable{}, n.In(0))
+	return n.Add(variable.ReadVariable{}, n.In(0))
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/gerun/gerun/internal/base/limit"
 	"github.com/gerun/gerun/internal/importer"
 	"github.com/gerun/gerun/internal/importer/tensorflow/checkpoint"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/variable"
 	"github.com/gerun/gerun/internal/runner/runenv"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
@@ -63,7 +63,7 @@ func (r *restorer) collect(nodes []*graph.Node, caller *placed) error {
 				return err
 			}
 		} else if spec := n.Op.Spec(); spec.Effect == graph.SideEffect && spec.Handles > 0 {
-			if resource, ok := at.in(0).source().Node.Op.(ops.Resource); ok {
+			if resource, ok := at.in(0).source().Node.Op.(variable.Resource); ok {
 				r.restores[resource.ResourceName()] = func(env *runenv.Env) error {
 					_, err := (&restoring{r, env, mostRestoringSteps}).run(at)
 					return err

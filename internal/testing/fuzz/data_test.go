@@ -13,7 +13,7 @@ import (
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/base/limit"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/dataset"
 	"github.com/gerun/gerun/internal/state"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
@@ -25,7 +25,7 @@ func FuzzTFRecord(f *testing.F) {
 		"\x0a\x0d\x0a\x01f\x12\x08\x12\x06\x0a\x04\x00\x00\x80\x3f" + "\x0a\x09\x0a\x01i\x12\x04\x1a\x02\x08\x07"
 	f.Add([]byte(example), int64(0), read(f, "../../../testdata/training/rows.tfrecord"))
 	f.Add([]byte(example), int64(1)<<62, []byte{})
-	parse := ops.ParseExample{
+	parse := dataset.ParseExample{
 		Sparse: []tensor.DType{tensor.String}, Dense: []graph.Desc{graph.Describe(tensor.Float32, -1)},
 		Ragged: []tensor.DType{tensor.Int64}, RaggedSplits: []tensor.DType{tensor.Int64},
 	}

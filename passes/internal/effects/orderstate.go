@@ -8,7 +8,7 @@ import (
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/analysis"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/variable"
 	"github.com/gerun/gerun/passes/internal/rewrite"
 )
 
@@ -85,7 +85,7 @@ func StatesBehind(handle graph.Port) []string {
 	names, seen := map[string]bool{}, map[*graph.Node]bool{}
 	for pending := []graph.Port{handle}; len(pending) > 0; pending = pending[1:] {
 		n := pending[0].Node
-		resource, named := n.Op.(ops.Resource)
+		resource, named := n.Op.(variable.Resource)
 		switch {
 		case seen[n]:
 		case named:

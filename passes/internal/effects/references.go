@@ -5,7 +5,7 @@ import (
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/analysis"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/variable"
 	"github.com/gerun/gerun/passes/internal/rewrite"
 )
 
@@ -22,7 +22,7 @@ func ReadReferences(g *graph.Graph, _ *rewrite.Env) error {
 			if i < n.Op.Spec().Handles || p.Index > 0 || !references[p.Node] {
 				continue
 			}
-			read := rewrite.Derive(g, n, "read", ops.ReadVariable{}, p)
+			read := rewrite.Derive(g, n, "read", variable.ReadVariable{}, p)
 			read.SetDescs(p.Desc())
 			switch {
 			case graph.IsMerge(n):
@@ -48,7 +48,7 @@ func ReadReferences(g *graph.Graph, _ *rewrite.Env) error {
 // value. Nothing can stand between it and its Enter or NextIteration, so those then give values too.
 func findReferences(g *graph.Graph) map[*graph.Node]bool {
 	references := map[*graph.Node]bool{}
-	pending := slices.DeleteFunc(graph.NodesOf[ops.Variable](g), func(n *graph.Node) bool { return !n.Op.(ops.Variable).Ref })
+	pending := slices.DeleteFunc(graph.NodesOf[variable.Variable](g), func(n *graph.Node) bool { return !n.Op.(variable.Variable).Ref })
 	for i := 0; i < len(pending); i++ {
 		if n := pending[i]; !references[n] {
 			references[n] = true

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/elementwise"
 	"github.com/gerun/gerun/passes/internal/rewrite"
 )
 
@@ -30,7 +30,7 @@ func variablesUnder(n *graph.Node) []graph.Port {
 	found := []graph.Port{n.Out(0)}
 	for i := 0; i < len(found) && len(found) <= mostExpressionNodes; i++ {
 		switch source := found[i].Node; source.Op.(type) {
-		case ops.Unary, ops.Binary, ops.Clip, ops.Select:
+		case elementwise.Unary, elementwise.Binary, elementwise.Clip, elementwise.Select:
 			for _, p := range source.Inputs() {
 				if !rewrite.IsPlainConst(p.Node) && !slices.Contains(found, p) {
 					found = append(found, p)

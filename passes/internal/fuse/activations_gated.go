@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/elementwise"
 	"github.com/gerun/gerun/passes/internal/rewrite"
 )
 
@@ -37,20 +37,20 @@ func (a cubic) near(b cubic) bool { return slices.EqualFunc(a[:], b[:], near) }
 // gated is the function plain(x) + factor(x) * gate(inner(x)). Without a gate it is only plain.
 type gated struct {
 	plain, factor, inner cubic
-	gate                 ops.UnaryFn // HardSigmoid stands for clipping to [0, 1]
+	gate                 elementwise.UnaryFn // HardSigmoid stands for clipping to [0, 1]
 }
 
 // gatedForms are the activations that have a kernel.
-var gatedForms = map[ops.UnaryFn]gated{
-	ops.Gelu:      {cubic{0, 0.5}, cubic{0, 0.5}, cubic{0, 1 / math.Sqrt2}, ops.Erf},
-	ops.GeluTanh:  {cubic{0, 0.5}, cubic{0, 0.5}, cubic{0, math.Sqrt2 / math.SqrtPi, 0, 0.044715 * math.Sqrt2 / math.SqrtPi}, ops.Tanh},
-	ops.Swish:     {cubic{}, cubic{0, 1}, cubic{0, 1}, ops.Sigmoid},
-	ops.HardSwish: {cubic{}, cubic{0, 1}, cubic{0.5, 1.0 / 6}, ops.HardSigmoid},
+var gatedForms = map[elementwise.UnaryFn]gated{
+	elementwise.Gelu:      {cubic{0, 0.5}, cubic{0, 0.5}, cubic{0, 1 / math.Sqrt2}, elementwise.Erf},
+	elementwise.GeluTanh:  {cubic{0, 0.5}, cubic{0, 0.5}, cubic{0, math.Sqrt2 / math.SqrtPi, 0, 0.044715 * math.Sqrt2 / math.SqrtPi}, elementwise.Tanh},
+	elementwise.Swish:     {cubic{}, cubic{0, 1}, cubic{0, 1}, elementwise.Sigmoid},
+	elementwise.HardSwish: {cubic{}, cubic{0, 1}, cubic{0.5, 1.0 / 6}, elementwise.HardSigmoid},
 }
 
 // fuseGated recognises a multiple of one of the gatedForms.
 func fuseGated(r *rewrite.Rewriter, n *graph.Node) []graph.Port {
-	if !isBinary(n, ops.Mul) && !isBinary(n, ops.Div) {
+	if !isBinary(n, elementwise.Mul) && !isBinary(n, elementwise.Div) {
 		return nil
 	}
 	for _, x := range variablesUnder(n) {
@@ -62,9 +62,9 @@ func fuseGated(r *rewrite.Rewriter, n *graph.Node) []graph.Port {
 				!got.plain.near(cubic{}.plus(want.plain, multiple)) || !got.factor.near(cubic{}.plus(want.factor, multiple)) {
 				continue
 			}
-			y := r.Add(ops.Unary{Fn: fn}, x)
+			y := r.Add(elementwise.Unary{Fn: fn}, x)
 			if !near(multiple, 1) {
-				y = r.Add(ops.Binary{Fn: ops.Mul}, y, r.Scalar(multiple))
+				y = r.Add(elementwise.Binary{Fn: elementwise.Mul}, y, r.Scalar(multiple))
 			}
 			return []graph.Port{y}
 		}
@@ -77,19 +77,19 @@ func combineGated(e *expression[gated], n *graph.Node) (gated, bool) {
 	case graph.Const:
 		value, ok := scalarAt(n.Out(0), e.variable.Desc())
 		return gated{plain: cubic{value}}, ok
-	case ops.Binary:
+	case elementwise.Binary:
 		a, b, ok := e.operands(n)
 		if !ok {
 			return gated{}, false
 		}
 		return a.combined(o.Fn, b)
-	case ops.Unary:
+	case elementwise.Unary:
 		a, ok := e.at(n.In(0))
 		if !ok {
 			return gated{}, false
 		}
 		return a.through(o)
-	case ops.Clip:
+	case elementwise.Clip:
 		low, high, bounded := clipBounds(n)
 		if a, ok := e.at(n.In(0)); ok && bounded && low < high && a.gate == 0 {
 			return a.clipped(float64(low), float64(high)), true
@@ -98,25 +98,25 @@ func combineGated(e *expression[gated], n *graph.Node) (gated, bool) {
 	return gated{}, false
 }
 
-func (a gated) combined(fn ops.BinaryFn, b gated) (gated, bool) {
+func (a gated) combined(fn elementwise.BinaryFn, b gated) (gated, bool) {
 	constant := b == gated{plain: cubic{b.plain[0]}}
 	switch {
 	case a.gate != 0 && b.gate != 0:
-	case fn == ops.Sub:
-		b, _ = b.combined(ops.Mul, gated{plain: cubic{-1}})
-		return a.combined(ops.Add, b)
-	case fn == ops.Div && constant && b.plain[0] != 0:
-		return a.combined(ops.Mul, gated{plain: cubic{1 / b.plain[0]}})
-	case fn == ops.Pow && constant && b.plain[0] == 3:
-		if square, ok := a.combined(ops.Mul, a); ok {
-			return square.combined(ops.Mul, a)
+	case fn == elementwise.Sub:
+		b, _ = b.combined(elementwise.Mul, gated{plain: cubic{-1}})
+		return a.combined(elementwise.Add, b)
+	case fn == elementwise.Div && constant && b.plain[0] != 0:
+		return a.combined(elementwise.Mul, gated{plain: cubic{1 / b.plain[0]}})
+	case fn == elementwise.Pow && constant && b.plain[0] == 3:
+		if square, ok := a.combined(elementwise.Mul, a); ok {
+			return square.combined(elementwise.Mul, a)
 		}
-	case (fn == ops.Add || fn == ops.Mul) && b.gate != 0:
+	case (fn == elementwise.Add || fn == elementwise.Mul) && b.gate != 0:
 		return b.combined(fn, a)
-	case fn == ops.Add:
+	case fn == elementwise.Add:
 		a.plain = a.plain.plus(b.plain, 1)
 		return a, true
-	case fn == ops.Mul:
+	case fn == elementwise.Mul:
 		plain, plainFits := a.plain.times(b.plain)
 		factor, factorFits := a.factor.times(b.plain)
 		return gated{plain, factor, a.inner, a.gate}, plainFits && factorFits
@@ -124,20 +124,20 @@ func (a gated) combined(fn ops.BinaryFn, b gated) (gated, bool) {
 	return gated{}, false
 }
 
-func (a gated) through(o ops.Unary) (gated, bool) {
+func (a gated) through(o elementwise.Unary) (gated, bool) {
 	switch {
-	case o.Fn == ops.Neg:
-		return a.combined(ops.Mul, gated{plain: cubic{-1}})
-	case o.Fn == ops.Square:
-		return a.combined(ops.Mul, a)
+	case o.Fn == elementwise.Neg:
+		return a.combined(elementwise.Mul, gated{plain: cubic{-1}})
+	case o.Fn == elementwise.Square:
+		return a.combined(elementwise.Mul, a)
 	case a.gate != 0:
-	case o.Fn == ops.Erf || o.Fn == ops.Tanh || o.Fn == ops.Sigmoid:
+	case o.Fn == elementwise.Erf || o.Fn == elementwise.Tanh || o.Fn == elementwise.Sigmoid:
 		return gated{factor: cubic{1}, inner: a.plain, gate: o.Fn}, true
-	case o.Fn == ops.Erfc: // is 1 + erf(-x)
-		return gated{cubic{1}, cubic{1}, cubic{}.plus(a.plain, -1), ops.Erf}, true
-	case o.Fn == ops.Relu6:
+	case o.Fn == elementwise.Erfc: // is 1 + erf(-x)
+		return gated{cubic{1}, cubic{1}, cubic{}.plus(a.plain, -1), elementwise.Erf}, true
+	case o.Fn == elementwise.Relu6:
 		return a.clipped(0, 6), true
-	case o.Fn == ops.HardSigmoid:
+	case o.Fn == elementwise.HardSigmoid:
 		return gated{plain: cubic{float64(o.Beta)}.plus(a.plain, float64(o.Alpha))}.clipped(0, 1), true
 	}
 	return gated{}, false
@@ -145,7 +145,7 @@ func (a gated) through(o ops.Unary) (gated, bool) {
 
 func (a gated) clipped(low, high float64) gated {
 	width := high - low
-	return gated{cubic{low}, cubic{width}, cubic{-low / width}.plus(a.plain, 1/width), ops.HardSigmoid}
+	return gated{cubic{low}, cubic{width}, cubic{-low / width}.plus(a.plain, 1/width), elementwise.HardSigmoid}
 }
 
 // clipBounds returns the bounds of a float32 Clip that has both as constants.

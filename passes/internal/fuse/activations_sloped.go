@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/elementwise"
 	"github.com/gerun/gerun/passes/internal/rewrite"
 	"github.com/gerun/gerun/tensor"
 )
@@ -15,7 +15,7 @@ type sloped [][2]float32
 
 // fuseSloped recognises PReLU, which is x above zero and a multiple of x below.
 func fuseSloped(r *rewrite.Rewriter, n *graph.Node) []graph.Port {
-	if !graph.Is[ops.Select](n) && !isBinary(n, ops.Add) && !isBinary(n, ops.Sub) && !isBinary(n, ops.Maximum) {
+	if !graph.Is[elementwise.Select](n) && !isBinary(n, elementwise.Add) && !isBinary(n, elementwise.Sub) && !isBinary(n, elementwise.Maximum) {
 		return nil
 	}
 	for _, x := range variablesUnder(n) {
@@ -26,11 +26,11 @@ func fuseSloped(r *rewrite.Rewriter, n *graph.Node) []graph.Port {
 		}
 		switch slopes := rewrite.Map(got, func(at [2]float32) float32 { return -at[1] }); {
 		case len(slopes) > 1:
-			return r.Emit(ops.Binary{Fn: ops.PRelu}, x, r.Constant(tensor.Vector(slopes...)))
+			return r.Emit(elementwise.Binary{Fn: elementwise.PRelu}, x, r.Constant(tensor.Vector(slopes...)))
 		case slopes[0] == 0:
-			return r.Emit(ops.Unary{Fn: ops.Relu}, x)
+			return r.Emit(elementwise.Unary{Fn: elementwise.Relu}, x)
 		default:
-			return r.Emit(ops.Unary{Fn: ops.LeakyRelu, Alpha: slopes[0]}, x)
+			return r.Emit(elementwise.Unary{Fn: elementwise.LeakyRelu, Alpha: slopes[0]}, x)
 		}
 	}
 	return nil
@@ -46,33 +46,33 @@ func combineSloped(e *expression[sloped], n *graph.Node) (sloped, bool) {
 	case graph.Const:
 		value, ok := scalarAt(n.Out(0), e.variable.Desc())
 		return sloped{{0, 0}}, ok && value == 0
-	case ops.Unary:
+	case elementwise.Unary:
 		if apply := slopedUnaries[o.Fn]; apply != nil {
 			f, ok := e.at(n.In(0))
 			return f.zipped(f, apply), ok
 		}
-	case ops.Binary:
+	case elementwise.Binary:
 		if apply := slopedBinaries[o.Fn]; apply != nil {
 			a, b, ok := e.operands(n)
 			return a.zipped(b, apply), ok
 		}
-	case ops.Select:
+	case elementwise.Select:
 		return selectSloped(e, n)
 	}
 	return nil, false
 }
 
 var (
-	slopedUnaries = map[ops.UnaryFn]func(y, _ float32) float32{
-		ops.Neg:  func(y, _ float32) float32 { return -y },
-		ops.Abs:  func(y, _ float32) float32 { return max(y, -y) },
-		ops.Relu: func(y, _ float32) float32 { return max(y, 0) },
+	slopedUnaries = map[elementwise.UnaryFn]func(y, _ float32) float32{
+		elementwise.Neg:  func(y, _ float32) float32 { return -y },
+		elementwise.Abs:  func(y, _ float32) float32 { return max(y, -y) },
+		elementwise.Relu: func(y, _ float32) float32 { return max(y, 0) },
 	}
-	slopedBinaries = map[ops.BinaryFn]func(a, b float32) float32{
-		ops.Add:     func(a, b float32) float32 { return a + b },
-		ops.Sub:     func(a, b float32) float32 { return a - b },
-		ops.Maximum: func(a, b float32) float32 { return max(a, b) },
-		ops.Minimum: func(a, b float32) float32 { return min(a, b) },
+	slopedBinaries = map[elementwise.BinaryFn]func(a, b float32) float32{
+		elementwise.Add:     func(a, b float32) float32 { return a + b },
+		elementwise.Sub:     func(a, b float32) float32 { return a - b },
+		elementwise.Maximum: func(a, b float32) float32 { return max(a, b) },
+		elementwise.Minimum: func(a, b float32) float32 { return min(a, b) },
 	}
 )
 
@@ -80,9 +80,9 @@ var (
 func selectSloped(e *expression[sloped], n *graph.Node) (sloped, bool) {
 	test := n.In(0).Node
 	above, below := n.In(1), n.In(2)
-	if isBinary(test, ops.Less) || isBinary(test, ops.LessEqual) {
+	if isBinary(test, elementwise.Less) || isBinary(test, elementwise.LessEqual) {
 		above, below = below, above
-	} else if !isBinary(test, ops.Greater) && !isBinary(test, ops.GreaterEqual) {
+	} else if !isBinary(test, elementwise.Greater) && !isBinary(test, elementwise.GreaterEqual) {
 		return nil, false
 	}
 	if zero, ok := scalarAt(test.In(1), e.variable.Desc()); !ok || zero != 0 || test.In(0) != e.variable {

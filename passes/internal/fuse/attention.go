@@ -3,7 +3,9 @@ package fuse
 import (
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/kernels"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/elementwise"
+	"github.com/gerun/gerun/internal/ops/linear"
+	"github.com/gerun/gerun/internal/ops/nn"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/passes/internal/rewrite"
 )
@@ -15,32 +17,32 @@ func Attention(g *graph.Graph, env *rewrite.Env) error {
 }
 
 func fuseAttentionCore(r *rewrite.Rewriter, n *graph.Node) []graph.Port {
-	if !isPlainProduct(n) || n.Op.(ops.MatMul).TransposeA {
+	if !isPlainProduct(n) || n.Op.(linear.MatMul).TransposeA {
 		return nil
 	}
 	rank, weights := n.Out(0).Desc().Rank(), n.In(0)
-	softmax, ok := weights.Node.Op.(ops.Softmax)
+	softmax, ok := weights.Node.Op.(nn.Softmax)
 	if !ok || softmax.Log || rank < 3 || softmax.Axis != -1 && softmax.Axis != rank-1 || !usedOnce(weights) {
 		return nil
 	}
 	scores := weights.Node.In(0)
-	choices := append(bothWays(scores.Node, ops.Add), [2]graph.Port{scores, r.Constant(op.Absent)})
+	choices := append(bothWays(scores.Node, elementwise.Add), [2]graph.Port{scores, r.Constant(op.Absent)})
 	for _, choice := range choices {
 		product, scale := unscaled(choice[0])
 		if !isPlainProduct(product.Node) || !usedOnce(product) || !usedOnce(scores) {
 			continue
 		}
-		first := product.Node.Op.(ops.MatMul)
+		first := product.Node.Op.(linear.MatMul)
 		q, k := operandAt(product.Node.In(0), first.TransposeA), operandAt(product.Node.In(1), first.TransposeB)
-		v := operandAt(n.In(1), n.Op.(ops.MatMul).TransposeB)
+		v := operandAt(n.In(1), n.Op.(linear.MatMul).TransposeB)
 		if len(q.order) != rank || len(k.order) != rank || len(v.order) != rank {
 			continue
 		}
 		if v.scale != 1 {
-			v = operand{n.In(1), swapped(allAxes(rank), n.Op.(ops.MatMul).TransposeB), 1}
+			v = operand{n.In(1), swapped(allAxes(rank), n.Op.(linear.MatMul).TransposeB), 1}
 		}
 		r.Principal = product.Node
-		attention := ops.Attention{Scale: scale * q.scale * k.scale, Orders: [3][]int{q.order, k.order, v.order}, Result: allAxes(rank)}
+		attention := nn.Attention{Scale: scale * q.scale * k.scale, Orders: [3][]int{q.order, k.order, v.order}, Result: allAxes(rank)}
 		return r.Emit(attention, q.x, k.x, v.x, choice[1])
 	}
 	return nil
@@ -48,7 +50,7 @@ func fuseAttentionCore(r *rewrite.Rewriter, n *graph.Node) []graph.Port {
 
 func fuseAttentionResult(r *rewrite.Rewriter, n *graph.Node) []graph.Port {
 	x, perm, ok := transposeAt(n.Out(0))
-	attention, attends := x.Node.Op.(ops.Attention)
+	attention, attends := x.Node.Op.(nn.Attention)
 	if !ok || !attends || !usedOnce(x) || perm[len(perm)-1] != len(perm)-1 {
 		return nil
 	}
@@ -57,7 +59,7 @@ func fuseAttentionResult(r *rewrite.Rewriter, n *graph.Node) []graph.Port {
 }
 
 func isPlainProduct(n *graph.Node) bool {
-	product, ok := n.Op.(ops.MatMul)
+	product, ok := n.Op.(linear.MatMul)
 	return ok && product.Activation.Kind == kernels.ActNone && len(n.Inputs()) == 2 && isFloat32(n.Out(0))
 }
 

@@ -3,7 +3,7 @@ package fuse
 import (
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/kernels"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/linear"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/passes/internal/rewrite"
 )
@@ -29,9 +29,9 @@ func ChainConvolutions(g *graph.Graph, _ *rewrite.Env) error {
 	return nil
 }
 
-func chainFrom(n *graph.Node) (links []*graph.Node, convs []ops.Conv) {
+func chainFrom(n *graph.Node) (links []*graph.Node, convs []linear.Conv) {
 	for weights := 0; len(links) < kernels.MaxChain; {
-		conv, ok := n.Op.(ops.Conv)
+		conv, ok := n.Op.(linear.Conv)
 		if !ok || len(n.Controls()) > 0 || len(n.After()) > 0 {
 			break
 		}
@@ -45,7 +45,7 @@ func chainFrom(n *graph.Node) (links []*graph.Node, convs []ops.Conv) {
 
 		// A layer that narrows the image is the cheapest place to store it.
 		narrows := len(links) > 1 && n.Out(0).Desc().Dim(-1) < n.In(0).Desc().Dim(-1)
-		if narrows || given(n, ops.ResidualInput) || !feedsOnlyAnImage(n) {
+		if narrows || given(n, linear.ResidualInput) || !feedsOnlyAnImage(n) {
 			break
 		}
 		n = n.Users()[0]
@@ -62,7 +62,7 @@ func feedsOnlyAnImage(n *graph.Node) bool {
 	return user.In(0) == n.Out(0) && user.Stream == n.Stream
 }
 
-func joinChain(g *graph.Graph, links []*graph.Node, convs []ops.Conv) {
+func joinChain(g *graph.Graph, links []*graph.Node, convs []linear.Conv) {
 	last := links[len(links)-1]
 	input := func(n *graph.Node, i int) graph.Port {
 		if i < len(n.Inputs()) {
@@ -70,12 +70,12 @@ func joinChain(g *graph.Graph, links []*graph.Node, convs []ops.Conv) {
 		}
 		return rewrite.Derive(g, n, "absent", graph.Const{Value: op.Absent}).Out(0)
 	}
-	inputs := []graph.Port{links[0].In(0), last.In(1), input(last, ops.BiasInput), input(last, ops.ResidualInput)}
+	inputs := []graph.Port{links[0].In(0), last.In(1), input(last, linear.BiasInput), input(last, linear.ResidualInput)}
 	for _, n := range links[:len(links)-1] {
-		inputs = append(inputs, n.In(1), input(n, ops.BiasInput))
+		inputs = append(inputs, n.In(1), input(n, linear.BiasInput))
 	}
 	// The first link comes first among the origins, since it is the one that a wrong input fails.
-	chain := g.Add(last.Name(), ops.ConvChain{Convs: convs}, inputs...).From(links...)
+	chain := g.Add(last.Name(), linear.ConvChain{Convs: convs}, inputs...).From(links...)
 	chain.SetDescs(last.Out(0).Desc())
 	chain.Stream, chain.Format = last.Stream, last.Format
 	g.Replace(last, chain)

@@ -5,7 +5,7 @@ import (
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/base/limit"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/linear"
 	gt "github.com/gerun/gerun/internal/testing/graphtest"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/passes/internal/fuse"
@@ -19,7 +19,7 @@ func TestChainConvolutions(t *testing.T) {
 	filter := func(name string, shape ...int) gt.Def {
 		return gt.N(name, graph.Const{Value: op.Must(tensor.New(tensor.Float32, shape...))})
 	}
-	dense := ops.Conv{Groups: 1}
+	dense := linear.Conv{Groups: 1}
 	for name, c := range map[string]struct {
 		outputs []string
 		last    gt.Def
@@ -46,7 +46,7 @@ func TestChainConvolutions(t *testing.T) {
 				gt.Input("x", tensor.Float32), gt.N("none", graph.Const{Value: op.Absent}), filter("bias", 32),
 				filter("widen", 1, 1, 8, 32), filter("each", 3, 3, 32, 1), filter("narrow", 1, 1, 32, 8), filter("square", 3, 3, 32, 32),
 				gt.N("expand", dense, "x", "widen", "bias"),
-				gt.N("filter", ops.Conv{Depthwise: true}, "expand", "each", "none"),
+				gt.N("filter", linear.Conv{Depthwise: true}, "expand", "each", "none"),
 				gt.N("project", dense, "filter", "narrow", "none", "x"),
 				c.last,
 			)

@@ -5,7 +5,8 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/array"
+	"github.com/gerun/gerun/internal/ops/linear"
 	"github.com/gerun/gerun/passes/internal/rewrite"
 	"github.com/gerun/gerun/tensor"
 )
@@ -18,7 +19,7 @@ func HoistStrides(g *graph.Graph, _ *rewrite.Env) error {
 		return err
 	}
 	for _, n := range slices.Backward(nodes) {
-		conv, ok := n.Op.(ops.Conv)
+		conv, ok := n.Op.(linear.Conv)
 		if !ok {
 			continue
 		}
@@ -34,7 +35,7 @@ func HoistStrides(g *graph.Graph, _ *rewrite.Env) error {
 // stridesOfAllReaders returns nil unless n is only the image of convolutions that pick the same pixels from it.
 func stridesOfAllReaders(n *graph.Node) (strides []int) {
 	for _, user := range n.Users() {
-		conv, ok := user.Op.(ops.Conv)
+		conv, ok := user.Op.(linear.Conv)
 		if !ok || user.In(0) != n.Out(0) || slices.Contains(user.Inputs()[1:], n.Out(0)) {
 			return nil
 		}
@@ -47,14 +48,14 @@ func stridesOfAllReaders(n *graph.Node) (strides []int) {
 	return strides
 }
 
-func takeOverStrides(g *graph.Graph, n *graph.Node, strided ops.Conv) {
-	if given(n, ops.ResidualInput) {
-		n.SetInput(ops.ResidualInput, subsample(g, n, n.In(ops.ResidualInput), strided.Strides))
+func takeOverStrides(g *graph.Graph, n *graph.Node, strided linear.Conv) {
+	if given(n, linear.ResidualInput) {
+		n.SetInput(linear.ResidualInput, subsample(g, n, n.In(linear.ResidualInput), strided.Strides))
 	}
 	n.Op = strided
 	n.SetDescs(strided.Infer(n.InputDescs())...)
 	for _, user := range n.Users() {
-		conv, _ := user.Op.(ops.Conv)
+		conv, _ := user.Op.(linear.Conv)
 		conv.Strides = nil
 		user.Op = conv
 	}
@@ -71,7 +72,7 @@ func subsample(g *graph.Graph, n *graph.Node, image graph.Port, strides []int) g
 	for _, values := range [][]int64{starts, ends, axes, steps} {
 		inputs = append(inputs, rewrite.Derive(g, n, "bounds", graph.Const{Value: tensor.Vector(values...)}).Out(0))
 	}
-	slice := rewrite.Derive(g, n, "subsample", ops.Slice{}, inputs...).AddControl(n.Controls()...)
+	slice := rewrite.Derive(g, n, "subsample", array.Slice{}, inputs...).AddControl(n.Controls()...)
 	slice.Stream = n.Stream
 	rewrite.Infer(slice)
 	return slice.Out(0)

@@ -5,7 +5,8 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/array"
+	"github.com/gerun/gerun/internal/ops/elementwise"
 	"github.com/gerun/gerun/passes/internal/rewrite"
 )
 
@@ -15,11 +16,11 @@ func dropIdleOps(r *rewrite.Rewriter, n *graph.Node) []graph.Port {
 		return []graph.Port{a.x}
 	}
 	switch n.Op.(type) {
-	case ops.Binary:
-		if power, ok := scalarAt(n.In(1), n.In(0).Desc()); ok && power == 2 && isBinary(n, ops.Pow) && isFloat32(n.In(0)) {
-			return r.Emit(ops.Unary{Fn: ops.Square}, n.In(0))
+	case elementwise.Binary:
+		if power, ok := scalarAt(n.In(1), n.In(0).Desc()); ok && power == 2 && isBinary(n, elementwise.Pow) && isFloat32(n.In(0)) {
+			return r.Emit(elementwise.Unary{Fn: elementwise.Square}, n.In(0))
 		}
-	case ops.Slice:
+	case array.Slice:
 		if takesAll(n) {
 			return []graph.Port{n.In(0)}
 		}

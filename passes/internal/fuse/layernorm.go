@@ -4,7 +4,9 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/elementwise"
+	"github.com/gerun/gerun/internal/ops/nn"
+	"github.com/gerun/gerun/internal/ops/reduce"
 	"github.com/gerun/gerun/passes/internal/rewrite"
 	"github.com/gerun/gerun/tensor"
 )
@@ -17,10 +19,10 @@ func LayerNorms(g *graph.Graph, env *rewrite.Env) error {
 // fuseDividedNorm recognises d / sqrt(mean(d²) + epsilon), where d is x - mean(x), or for RMS any tensor.
 func fuseDividedNorm(r *rewrite.Rewriter, n *graph.Node) []graph.Port {
 	var d, root graph.Port
-	if isBinary(n, ops.Div) && isUnary(n.In(1).Node, ops.Sqrt) {
+	if isBinary(n, elementwise.Div) && isUnary(n.In(1).Node, elementwise.Sqrt) {
 		d, root = n.In(0), n.In(1).Node.In(0)
 	}
-	for _, operands := range bothWays(n, ops.Mul) {
+	for _, operands := range bothWays(n, elementwise.Mul) {
 		if inner, ok := inverseRootAt(operands[1]); ok {
 			d, root = operands[0], inner
 		}
@@ -37,12 +39,12 @@ func fuseDividedNorm(r *rewrite.Rewriter, n *graph.Node) []graph.Port {
 
 // fuseDistributedNorm recognises TensorFlow's x*s + (bias - mean(x)*s), where s is scale / sqrt(variance + epsilon).
 func fuseDistributedNorm(r *rewrite.Rewriter, n *graph.Node) []graph.Port {
-	for _, terms := range bothWays(n, ops.Add) {
+	for _, terms := range bothWays(n, elementwise.Add) {
 		offset := terms[1].Node
-		for _, factors := range bothWays(terms[0].Node, ops.Mul) {
+		for _, factors := range bothWays(terms[0].Node, elementwise.Mul) {
 			x, s := factors[0], factors[1]
 			inverse, scaled := channelScaleAt(s, x)
-			if !scaled || !isBinary(offset, ops.Sub) || !isMeanTimes(offset.In(1), x, s) {
+			if !scaled || !isBinary(offset, elementwise.Sub) || !isMeanTimes(offset.In(1), x, s) {
 				continue
 			}
 			root, isRoot := inverseRootAt(inverse.x)
@@ -57,7 +59,7 @@ func fuseDistributedNorm(r *rewrite.Rewriter, n *graph.Node) []graph.Port {
 
 // channelScaleAt recognises a product with a constant that has a value for each of x's channels.
 func channelScaleAt(p, x graph.Port) (affine, bool) {
-	for _, factors := range bothWays(p.Node, ops.Mul) {
+	for _, factors := range bothWays(p.Node, elementwise.Mul) {
 		if scale, ok := channelsAt(factors[1], x.Desc()); ok {
 			return affine{x: factors[0], scale: scale}, true
 		}
@@ -66,7 +68,7 @@ func channelScaleAt(p, x graph.Port) (affine, bool) {
 }
 
 func isMeanTimes(p, x, factor graph.Port) bool {
-	return slices.ContainsFunc(bothWays(p.Node, ops.Mul), func(operands [2]graph.Port) bool {
+	return slices.ContainsFunc(bothWays(p.Node, elementwise.Mul), func(operands [2]graph.Port) bool {
 		of, ok := meanAt(operands[0])
 		return ok && of == x && operands[1] == factor
 	})
@@ -79,7 +81,7 @@ func fuseNormAffine(r *rewrite.Rewriter, n *graph.Node) []graph.Port {
 		return nil
 	}
 	source := a.x.Node
-	norm, ok := source.Op.(ops.LayerNorm)
+	norm, ok := source.Op.(nn.LayerNorm)
 	if !ok || norm.Statistics || !usedOnce(a.x) || given(source, 2) || a.scale != nil && given(source, 1) {
 		return nil
 	}
@@ -97,11 +99,11 @@ func fuseNormAffine(r *rewrite.Rewriter, n *graph.Node) []graph.Port {
 func inverseRootAt(p graph.Port) (x graph.Port, ok bool) {
 	n := p.Node
 	switch {
-	case isUnary(n, ops.Rsqrt):
+	case isUnary(n, elementwise.Rsqrt):
 		return n.In(0), true
-	case isUnary(n, ops.Reciprocal) && isUnary(n.In(0).Node, ops.Sqrt):
+	case isUnary(n, elementwise.Reciprocal) && isUnary(n.In(0).Node, elementwise.Sqrt):
 		return n.In(0).Node.In(0), true
-	case isBinary(n, ops.Div) && isUnary(n.In(1).Node, ops.Sqrt):
+	case isBinary(n, elementwise.Div) && isUnary(n.In(1).Node, elementwise.Sqrt):
 		numerator, ok := scalarAt(n.In(0), n.In(1).Desc())
 		return n.In(1).Node.In(0), ok && numerator == 1
 	default:
@@ -110,20 +112,20 @@ func inverseRootAt(p graph.Port) (x graph.Port, ok bool) {
 }
 
 // varianceAt recognises the mean square of x, or of x less its mean, plus epsilon.
-func varianceAt(p graph.Port) (norm ops.LayerNorm, x graph.Port, ok bool) {
+func varianceAt(p graph.Port) (norm nn.LayerNorm, x graph.Port, ok bool) {
 	sum, ok := affineAt(p.Node)
 	if !ok || len(sum.shift) != 1 {
 		return norm, p, false
 	}
-	norm = ops.LayerNorm{Axis: -1, Epsilon: sum.shift[0]}
+	norm = nn.LayerNorm{Axis: -1, Epsilon: sum.shift[0]}
 	squares, ok := meanAt(sum.x)
 	switch n := squares.Node; {
 	case !ok:
-	case isUnary(n, ops.Square) || isBinary(n, ops.Mul) && n.In(0) == n.In(1):
+	case isUnary(n, elementwise.Square) || isBinary(n, elementwise.Mul) && n.In(0) == n.In(1):
 		x, centred := centredAt(n.In(0))
 		norm.RMS = !centred
 		return norm, x, true
-	case isBinary(n, ops.SquaredDifference):
+	case isBinary(n, elementwise.SquaredDifference):
 		of, ok := meanAt(n.In(1))
 		return norm, of, ok && of == n.In(0)
 	}
@@ -132,7 +134,7 @@ func varianceAt(p graph.Port) (norm ops.LayerNorm, x graph.Port, ok bool) {
 
 // centredAt recognises x - mean(x). Otherwise it returns p itself.
 func centredAt(p graph.Port) (x graph.Port, ok bool) {
-	if isBinary(p.Node, ops.Sub) {
+	if isBinary(p.Node, elementwise.Sub) {
 		if of, ok := meanAt(p.Node.In(1)); ok && of == p.Node.In(0) {
 			return of, true
 		}
@@ -142,8 +144,8 @@ func centredAt(p graph.Port) (x graph.Port, ok bool) {
 
 // meanAt recognises the mean of x over its last axis, which it keeps.
 func meanAt(p graph.Port) (x graph.Port, ok bool) {
-	reduce, ok := p.Node.Op.(ops.Reduce)
-	if !ok || reduce.Kind != ops.ReduceMean || !reduce.KeepDims || !given(p.Node, 1) {
+	mean, ok := p.Node.Op.(reduce.Reduce)
+	if !ok || mean.Kind != reduce.ReduceMean || !mean.KeepDims || !given(p.Node, 1) {
 		return p, false
 	}
 	x = p.Node.In(0)

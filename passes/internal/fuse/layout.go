@@ -4,7 +4,9 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/array"
+	"github.com/gerun/gerun/internal/ops/elementwise"
+	"github.com/gerun/gerun/internal/ops/quant"
 	"github.com/gerun/gerun/passes/internal/rewrite"
 )
 
@@ -62,9 +64,9 @@ func allAxes(rank int) []int {
 // transposeAt recognises a transpose by a known permutation, and returns that with its input.
 func transposeAt(p graph.Port) (x graph.Port, perm permutation, ok bool) {
 	switch o := p.Node.Op.(type) {
-	case ops.MoveAxis:
+	case array.MoveAxis:
 		perm, ok = o.Permutation(nil, p.Node.In(0).Desc().Rank())
-	case ops.Transpose:
+	case array.Transpose:
 		if rank := p.Node.In(0).Desc().Rank(); given(p.Node, 1) {
 			perm, ok = axesAt(p.Node.In(1), rank)
 			ok = ok && len(perm) == rank
@@ -84,7 +86,7 @@ func transposed(r *rewrite.Rewriter, x graph.Port, perm permutation) graph.Port 
 	if slices.IsSorted(perm) {
 		return x
 	}
-	return r.Add(ops.Transpose{}, x, r.Ints(perm...))
+	return r.Add(array.Transpose{}, x, r.Ints(perm...))
 }
 
 // before returns what the transpose by perm turns into x, if getting that costs nothing when the model runs.
@@ -100,7 +102,7 @@ func before(r *rewrite.Rewriter, x graph.Port, perm permutation) (graph.Port, bo
 	case spread == 0:
 		return x, true
 	case d.Rank() < len(perm):
-		x = r.Add(ops.ExpandDims{}, x, r.Ints(allAxes(len(perm)-d.Rank())...))
+		x = r.Add(array.ExpandDims{}, x, r.Ints(allAxes(len(perm)-d.Rank())...))
 	}
 	return transposed(r, x, perm.inverse()), true
 }
@@ -121,14 +123,14 @@ func joinTransposes(r *rewrite.Rewriter, n *graph.Node) []graph.Port {
 func sinkPastElementwise(r *rewrite.Rewriter, n *graph.Node) []graph.Port {
 	operands := len(n.Inputs())
 	switch o := n.Op.(type) {
-	case ops.Unary, ops.Binary, ops.AddN, ops.Cast:
-	case ops.Select:
+	case elementwise.Unary, elementwise.Binary, elementwise.AddN, elementwise.Cast:
+	case elementwise.Select:
 		if o.Leading {
 			return nil
 		}
-	case ops.Clip:
+	case elementwise.Clip:
 		operands = 1
-	case ops.Quantize, ops.Dequantize:
+	case quant.Quantize, quant.Dequantize:
 		if slices.ContainsFunc(n.Inputs()[1:], func(p graph.Port) bool { return !p.Desc().Static() || p.Desc().Shape.Len() != 1 }) {
 			return nil
 		}

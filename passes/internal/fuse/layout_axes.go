@@ -4,13 +4,17 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/array"
+	"github.com/gerun/gerun/internal/ops/indexing"
+	"github.com/gerun/gerun/internal/ops/nn"
+	"github.com/gerun/gerun/internal/ops/reduce"
+	"github.com/gerun/gerun/internal/ops/vision"
 	"github.com/gerun/gerun/passes/internal/rewrite"
 )
 
 // sinkPastAxisOp moves a transpose past an op that names axes, by renaming those.
 func sinkPastAxisOp(r *rewrite.Rewriter, n *graph.Node) []graph.Port {
-	if graph.Is[ops.Concat](n) {
+	if graph.Is[array.Concat](n) {
 		return sinkPastConcat(r, n)
 	}
 	if len(n.Inputs()) == 0 {
@@ -22,25 +26,25 @@ func sinkPastAxisOp(r *rewrite.Rewriter, n *graph.Node) []graph.Port {
 	}
 	s := sinking{r, n, x, perm}
 	switch o := n.Op.(type) {
-	case ops.Shape:
-		return r.Emit(ops.Gather{}, r.Add(o, x), r.Ints(perm...))
-	case ops.Split:
+	case array.Shape:
+		return r.Emit(indexing.Gather{}, r.Add(o, x), r.Ints(perm...))
+	case array.Split:
 		return s.renaming(1, nil)
-	case ops.Slice:
+	case array.Slice:
 		return s.renaming(3, allAxes(max(n.In(1).Desc().Dim(0), 0)))
-	case ops.Pad:
+	case array.Pad:
 		return s.renaming(3, allAxes(len(perm)))
-	case ops.Reduce:
+	case reduce.Reduce:
 		return s.reducing(o.KeepDims)
-	case ops.ArgReduce:
+	case reduce.ArgReduce:
 		return s.reducing(o.KeepDims)
-	case ops.Squeeze:
+	case array.Squeeze:
 		return s.reducing(false)
-	case ops.ExpandDims:
+	case array.ExpandDims:
 		return s.expanding()
-	case ops.Resize:
+	case vision.Resize:
 		return s.resizing(o)
-	case ops.Softmax:
+	case nn.Softmax:
 		// Only toward the last axis, where it is fastest.
 		if axis := (o.Axis + len(perm)) % len(perm); !o.Trailing && o.Axis < len(perm) && axis >= 0 && perm[axis] == len(perm)-1 {
 			o.Axis = -1
@@ -118,7 +122,7 @@ func (s sinking) expanding() []graph.Port {
 	return s.after(s.n.Op, s.x, s.Ints(place))
 }
 
-func (s sinking) resizing(o ops.Resize) []graph.Port {
+func (s sinking) resizing(o vision.Resize) []graph.Port {
 	axes := slices.Clone(o.Axes)
 	if axes == nil {
 		axes = allAxes(len(s.perm))

@@ -5,7 +5,9 @@ import (
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/kernels"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/array"
+	"github.com/gerun/gerun/internal/ops/elementwise"
+	"github.com/gerun/gerun/internal/ops/linear"
 	"github.com/gerun/gerun/passes/internal/rewrite"
 	"github.com/gerun/gerun/tensor"
 )
@@ -20,11 +22,11 @@ func Linear(g *graph.Graph, env *rewrite.Env) error {
 func linearAt(p graph.Port) *graph.Node {
 	var activation kernels.Activation
 	switch o := p.Node.Op.(type) {
-	case ops.Conv:
+	case linear.Conv:
 		activation = o.Activation
-	case ops.ConvTranspose:
+	case linear.ConvTranspose:
 		activation = o.Activation
-	case ops.MatMul:
+	case linear.MatMul:
 		if activation = o.Activation; p.Node.In(1).Desc().Rank() < 2 {
 			return nil
 		}
@@ -38,7 +40,7 @@ func linearAt(p graph.Port) *graph.Node {
 }
 
 func hasResidual(n *graph.Node) bool {
-	return !graph.Is[ops.ConvTranspose](n) && given(n, ops.ResidualInput)
+	return !graph.Is[linear.ConvTranspose](n) && given(n, linear.ResidualInput)
 }
 
 // biasOf returns n's bias with a value for each channel, which are zeros if it has none. It fails if the bias is not constant.
@@ -47,10 +49,10 @@ func biasOf(n *graph.Node) ([]float32, bool) {
 	if channels <= 0 || channels > 1<<24 {
 		return nil, false
 	}
-	if !given(n, ops.BiasInput) {
+	if !given(n, linear.BiasInput) {
 		return make([]float32, channels), true
 	}
-	bias, ok := channelsAt(n.In(ops.BiasInput), n.Out(0).Desc())
+	bias, ok := channelsAt(n.In(linear.BiasInput), n.Out(0).Desc())
 	return spread(bias, channels), ok
 }
 
@@ -72,7 +74,7 @@ func absorbAffineAfter(r *rewrite.Rewriter, n *graph.Node) []graph.Port {
 	if !ok {
 		return nil
 	}
-	inputs := r.Padded(source, ops.BiasInput+1)
+	inputs := r.Padded(source, linear.BiasInput+1)
 	if a.scale != nil {
 		w, ok := weightsOf(source)
 		if !ok || hasResidual(source) || w.outputs != len(bias) {
@@ -87,14 +89,14 @@ func absorbAffineAfter(r *rewrite.Rewriter, n *graph.Node) []graph.Port {
 	for i, shift := range spread(a.shift, len(bias)) {
 		bias[i] += shift
 	}
-	inputs[ops.BiasInput], r.Principal = r.Constant(tensor.Vector(bias...)), source
+	inputs[linear.BiasInput], r.Principal = r.Constant(tensor.Vector(bias...)), source
 	return r.Emit(source.Op, inputs...)
 }
 
 // absorbAffineBefore folds a scale or a shift of the input into the weights or the bias. A shift would not reach any padding.
 func absorbAffineBefore(r *rewrite.Rewriter, n *graph.Node) []graph.Port {
-	conv, isConv := n.Op.(ops.Conv)
-	if product, ok := n.Op.(ops.MatMul); !isConv && (!ok || product.TransposeA) {
+	conv, isConv := n.Op.(linear.Conv)
+	if product, ok := n.Op.(linear.MatMul); !isConv && (!ok || product.TransposeA) {
 		return nil
 	}
 	a, isAffine := affineAt(n.In(0).Node)
@@ -106,7 +108,7 @@ func absorbAffineBefore(r *rewrite.Rewriter, n *graph.Node) []graph.Port {
 	if !constant || !biased || w.outputs != len(bias) || a.x.Desc().Dim(-1) != w.inputs*w.groups {
 		return nil
 	}
-	inputs := r.Padded(n, ops.BiasInput+1)
+	inputs := r.Padded(n, linear.BiasInput+1)
 	switch inputs[0] = a.x; {
 	case a.scale != nil:
 		inputs[1] = r.Constant(w.scaled(spread(a.scale, w.inputs*w.groups), nil))
@@ -114,7 +116,7 @@ func absorbAffineBefore(r *rewrite.Rewriter, n *graph.Node) []graph.Port {
 		return nil
 	default:
 		w.addProduct(bias, spread(a.shift, w.inputs*w.groups))
-		inputs[ops.BiasInput] = r.Constant(tensor.Vector(bias...))
+		inputs[linear.BiasInput] = r.Constant(tensor.Vector(bias...))
 	}
 	return r.Emit(n.Op, inputs...)
 }
@@ -124,20 +126,20 @@ func isModest(shift []float32) bool {
 	return !slices.ContainsFunc(shift, func(v float32) bool { return max(v, -v) > 8 })
 }
 
-func isPadded(w ops.Window, taps int) bool {
-	return w.Padding != ops.PadExplicit && taps > 1 || w.HasPads()
+func isPadded(w linear.Window, taps int) bool {
+	return w.Padding != linear.PadExplicit && taps > 1 || w.HasPads()
 }
 
 // absorbAddend takes in a bias that is not constant, or a residual.
 func absorbAddend(r *rewrite.Rewriter, n *graph.Node) []graph.Port {
-	for _, operands := range slices.Backward(bothWays(n, ops.Add)) {
+	for _, operands := range slices.Backward(bothWays(n, elementwise.Add)) {
 		source, addend := linearAt(operands[0]), operands[1]
-		if source == nil || hasResidual(source) || graph.Is[ops.ConvTranspose](source) {
+		if source == nil || hasResidual(source) || graph.Is[linear.ConvTranspose](source) {
 			continue
 		}
-		at, result, d := ops.ResidualInput, operands[0].Desc(), addend.Desc()
-		if d.Rank() == 1 && !given(source, ops.BiasInput) {
-			at = ops.BiasInput
+		at, result, d := linear.ResidualInput, operands[0].Desc(), addend.Desc()
+		if d.Rank() == 1 && !given(source, linear.BiasInput) {
+			at = linear.BiasInput
 		} else if !slices.EqualFunc(result.Shape, d.Shape, func(a, b int) bool { return a == b || a < 0 && b != 1 || b < 0 && a != 1 }) {
 			continue
 		}
@@ -159,14 +161,14 @@ func absorbActivation(r *rewrite.Rewriter, n *graph.Node) []graph.Port {
 	}
 	r.Principal = source
 	switch o := source.Op.(type) {
-	case ops.Conv:
+	case linear.Conv:
 		o.Activation = activation
 		return r.Emit(o, source.Inputs()...)
-	case ops.ConvTranspose:
+	case linear.ConvTranspose:
 		o.Activation = activation
 		return r.Emit(o, source.Inputs()...)
 	default:
-		product := o.(ops.MatMul)
+		product := o.(linear.MatMul)
 		product.Activation = activation
 		return r.Emit(product, source.Inputs()...)
 	}
@@ -174,15 +176,15 @@ func absorbActivation(r *rewrite.Rewriter, n *graph.Node) []graph.Port {
 
 func activationOf(n *graph.Node) (kernels.Activation, bool) {
 	switch o := n.Op.(type) {
-	case ops.Unary:
+	case elementwise.Unary:
 		return o.Activation()
-	case ops.Clip:
+	case elementwise.Clip:
 		low, high, ok := clipBounds(n)
 		return kernels.Activation{Kind: kernels.ActClip, Alpha: low, Beta: high}, ok
-	case ops.Binary:
-		if slopes, ok := channelsAt(n.In(1), n.In(0).Desc()); ok && o.Fn == ops.PRelu && len(slopes) == 1 {
+	case elementwise.Binary:
+		if slopes, ok := channelsAt(n.In(1), n.In(0).Desc()); ok && o.Fn == elementwise.PRelu && len(slopes) == 1 {
 			return kernels.Activation{Kind: kernels.ActLeakyRelu, Alpha: slopes[0]}, true
-		} else if ok && o.Fn == ops.PRelu {
+		} else if ok && o.Fn == elementwise.PRelu {
 			return kernels.Activation{Kind: kernels.ActPRelu, Slopes: slopes}, true
 		}
 	}
@@ -191,7 +193,7 @@ func activationOf(n *graph.Node) (kernels.Activation, bool) {
 
 // absorbTranspose lets a product read a transposed matrix where it lies.
 func absorbTranspose(r *rewrite.Rewriter, n *graph.Node) []graph.Port {
-	product, ok := n.Op.(ops.MatMul)
+	product, ok := n.Op.(linear.MatMul)
 	for side := 0; ok && side < 2; side++ {
 		x, perm, transposed := transposeAt(n.In(side))
 		if rows := len(perm) - 2; transposed && rows >= 0 && perm[rows] == rows+1 && perm[rows+1] == rows && slices.IsSorted(perm[:rows]) {
@@ -206,8 +208,8 @@ func absorbTranspose(r *rewrite.Rewriter, n *graph.Node) []graph.Port {
 
 // absorbPad makes zeros around an image the convolution's own padding.
 func absorbPad(r *rewrite.Rewriter, n *graph.Node) []graph.Port {
-	conv, ok := n.Op.(ops.Conv)
-	if !ok || conv.Padding != ops.PadExplicit {
+	conv, ok := n.Op.(linear.Conv)
+	if !ok || conv.Padding != linear.PadExplicit {
 		return nil
 	}
 	before, after, ok := zeroPadsAt(n.In(0).Node)
@@ -225,7 +227,7 @@ func absorbPad(r *rewrite.Rewriter, n *graph.Node) []graph.Port {
 
 // zeroPadsAt recognises a Pad that adds constant numbers of zeros, and returns them by axis.
 func zeroPadsAt(n *graph.Node) (before, after []int, ok bool) {
-	if pad, ok := n.Op.(ops.Pad); !ok || pad.Mode != ops.PadConstant || !n.In(0).Desc().Ranked {
+	if pad, ok := n.Op.(array.Pad); !ok || pad.Mode != array.PadConstant || !n.In(0).Desc().Ranked {
 		return nil, nil, false
 	}
 	if given(n, 2) {

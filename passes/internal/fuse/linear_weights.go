@@ -2,7 +2,7 @@ package fuse
 
 import (
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/linear"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/passes/internal/rewrite"
 	"github.com/gerun/gerun/tensor"
@@ -27,11 +27,11 @@ func weightsOf(n *graph.Node) (w weights, ok bool) {
 	}
 	w = weights{value: d.Value, taps: d.Shape[:d.Rank()-2].Len(), inputs: d.Dim(-2), outputs: d.Dim(-1), groups: 1}
 	switch o := n.Op.(type) {
-	case ops.MatMul:
+	case linear.MatMul:
 		w.swapped, ok = o.TransposeB, d.Rank() == 2
-	case ops.ConvTranspose:
+	case linear.ConvTranspose:
 		w.swapped, ok = true, !o.Depthwise && w.inputs == n.Out(0).Desc().Dim(-1)
-	case ops.Conv:
+	case linear.Conv:
 		if o.Depthwise {
 			w.inputs, w.outputs = 1, w.inputs*w.outputs
 		}

@@ -6,19 +6,19 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/elementwise"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/passes/internal/rewrite"
 	"github.com/gerun/gerun/tensor"
 )
 
-func isUnary(n *graph.Node, fn ops.UnaryFn) bool {
-	unary, ok := n.Op.(ops.Unary)
+func isUnary(n *graph.Node, fn elementwise.UnaryFn) bool {
+	unary, ok := n.Op.(elementwise.Unary)
 	return ok && unary.Fn == fn
 }
 
-func isBinary(n *graph.Node, fn ops.BinaryFn) bool {
-	binary, ok := n.Op.(ops.Binary)
+func isBinary(n *graph.Node, fn elementwise.BinaryFn) bool {
+	binary, ok := n.Op.(elementwise.Binary)
 	return ok && binary.Fn == fn
 }
 
@@ -40,7 +40,7 @@ func usedOnce(p graph.Port) bool {
 }
 
 // bothWays returns the operands of a commutative op in both orders, and nothing for any other op.
-func bothWays(n *graph.Node, fn ops.BinaryFn) [][2]graph.Port {
+func bothWays(n *graph.Node, fn elementwise.BinaryFn) [][2]graph.Port {
 	if !isBinary(n, fn) {
 		return nil
 	}
@@ -101,19 +101,19 @@ type affine struct {
 
 // affineAt recognises the sum, difference, product or quotient of a float32 tensor and a constant.
 func affineAt(n *graph.Node) (affine, bool) {
-	binary, ok := n.Op.(ops.Binary)
+	binary, ok := n.Op.(elementwise.Binary)
 	for side := 0; ok && side < 2; side++ {
 		x := n.In(side)
 		values, constant := channelsAt(n.In(1-side), x.Desc())
 		switch {
 		case !constant || !isFloat32(x):
-		case binary.Fn == ops.Add:
+		case binary.Fn == elementwise.Add:
 			return affine{x: x, shift: values}, true
-		case binary.Fn == ops.Mul:
+		case binary.Fn == elementwise.Mul:
 			return affine{x: x, scale: values}, true
-		case binary.Fn == ops.Sub && side == 0:
+		case binary.Fn == elementwise.Sub && side == 0:
 			return affine{x: x, shift: rewrite.Map(values, func(v float32) float32 { return -v })}, true
-		case binary.Fn == ops.Div && side == 0 && !slices.ContainsFunc(values, func(v float32) bool { return math.IsInf(float64(1/v), 0) }):
+		case binary.Fn == elementwise.Div && side == 0 && !slices.ContainsFunc(values, func(v float32) bool { return math.IsInf(float64(1/v), 0) }):
 			return affine{x: x, scale: rewrite.Map(values, func(v float32) float32 { return 1 / v })}, true
 		}
 	}

@@ -10,7 +10,10 @@ import (
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/base/limit"
 	"github.com/gerun/gerun/internal/interp"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/control"
+	"github.com/gerun/gerun/internal/ops/elementwise"
+	"github.com/gerun/gerun/internal/ops/indexing"
+	"github.com/gerun/gerun/internal/ops/variable"
 	gt "github.com/gerun/gerun/internal/testing/graphtest"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/passes"
@@ -72,7 +75,7 @@ func runOnInt(t *testing.T, g *graph.Graph, x int32) []int32 {
 func TestInlineGatesEntriesAndJoinsEffects(t *testing.T) {
 	f := functionFrom(t,
 		gt.N("a", graph.Arg{}), gt.Const("one", int32(1)),
-		gt.N("sum", ops.Binary{Fn: ops.Add}, "a", "one"),
+		gt.N("sum", elementwise.Binary{Fn: elementwise.Add}, "a", "one"),
 		gt.N("effect", logged{}, "sum"),
 		gt.N("r", graph.Retval{}, "a"))
 	g := mustExpand(t, "y",
@@ -93,7 +96,7 @@ func TestInlineKeepsAnEffectThatFeedsAnUnusedArgument(t *testing.T) {
 func TestInlinedCallDiesWithItsInput(t *testing.T) {
 	f := functionFrom(t, gt.N("a", graph.Arg{}), gt.Const("seven", int32(7)), gt.N("r", graph.Retval{}, "seven"))
 	g := mustExpand(t, "y",
-		gt.Input("x", tensor.Int32), gt.N("p", ops.Truth{}, "x"), gt.N("switch", graph.Switch{}, "x", "p"),
+		gt.Input("x", tensor.Int32), gt.N("p", control.Truth{}, "x"), gt.N("switch", graph.Switch{}, "x", "p"),
 		gt.N("call", graph.Call{Body: f}, "switch:1"), gt.N("y", graph.Merge{}, "call", "switch"))
 	if got := [2]int32{runOnInt(t, g, 0)[0], runOnInt(t, g, 1)[0]}; got != [2]int32{0, 7} {
 		t.Errorf("got %v, want 0 and 7", got)
@@ -103,8 +106,8 @@ func TestInlinedCallDiesWithItsInput(t *testing.T) {
 func TestInlineGivesEachCopyOfALoopItsOwnFrame(t *testing.T) {
 	f := functionFrom(t,
 		gt.N("a", graph.Arg{}), gt.N("enter", graph.Enter{Frame: "loop"}, "a"), gt.N("merge", graph.Merge{}, "enter", "next"),
-		gt.Const("ten", int32(10)), gt.N("less", ops.Binary{Fn: ops.Less}, "merge", "ten"), gt.N("switch", graph.Switch{}, "merge", "less"),
-		gt.N("twice", ops.Binary{Fn: ops.Add}, "switch:1", "switch:1"), gt.N("next", graph.NextIteration{}, "twice"),
+		gt.Const("ten", int32(10)), gt.N("less", elementwise.Binary{Fn: elementwise.Less}, "merge", "ten"), gt.N("switch", graph.Switch{}, "merge", "less"),
+		gt.N("twice", elementwise.Binary{Fn: elementwise.Add}, "switch:1", "switch:1"), gt.N("next", graph.NextIteration{}, "twice"),
 		gt.N("exit", graph.Exit{}, "switch"), gt.N("r", graph.Retval{}, "exit"))
 	g := mustExpand(t, "second",
 		gt.Input("x", tensor.Int32), gt.N("first", graph.Call{Body: f}, "x"), gt.N("second", graph.Call{Body: f}, "first"))
@@ -116,13 +119,13 @@ func TestInlineGivesEachCopyOfALoopItsOwnFrame(t *testing.T) {
 func TestLoweredLoopHasNoMergeForAnInvariant(t *testing.T) {
 	args := []gt.Def{gt.N("i", graph.Arg{}), gt.N("n", graph.Arg{Index: 1})}
 	loop := graph.While{
-		Cond: functionFrom(t, append(args, gt.N("less", ops.Binary{Fn: ops.Less}, "i", "n"), gt.N("r", graph.Retval{}, "less"))...),
+		Cond: functionFrom(t, append(args, gt.N("less", elementwise.Binary{Fn: elementwise.Less}, "i", "n"), gt.N("r", graph.Retval{}, "less"))...),
 		Body: functionFrom(t, append(args,
-			gt.N("step", ops.Binary{Fn: ops.Div}, "n", "n"), gt.N("sum", ops.Binary{Fn: ops.Add}, "i", "step"), gt.N("same", graph.Identity{}, "n"),
+			gt.N("step", elementwise.Binary{Fn: elementwise.Div}, "n", "n"), gt.N("sum", elementwise.Binary{Fn: elementwise.Add}, "i", "step"), gt.N("same", graph.Identity{}, "n"),
 			gt.N("r0", graph.Retval{}, "sum"), gt.N("r1", graph.Retval{Index: 1}, "same"))...),
 	}
 	g := mustExpand(t, "y",
-		gt.Input("x", tensor.Int32), gt.Const("zero", int32(0)), gt.N("loop", loop, "zero", "x"), gt.N("y", ops.Binary{Fn: ops.Add}, "loop", "loop:1"))
+		gt.Input("x", tensor.Int32), gt.Const("zero", int32(0)), gt.N("loop", loop, "zero", "x"), gt.N("y", elementwise.Binary{Fn: elementwise.Add}, "loop", "loop:1"))
 	gt.Expect(t, g, "loop/unchanged = Identity(x, ^loop/exit)", "loop/merge = Merge(loop/enter, loop/next)")
 	if merges := graph.NodesOf[graph.Merge](g); len(merges) != 1 {
 		t.Errorf("%d merges in\n%s", len(merges), g)
@@ -183,14 +186,14 @@ func (m *programMaker) fill(g *graph.Graph, values []graph.Port, depth int) ([]g
 		var n *graph.Node
 		switch kind := m.IntN(2 + 4*min(depth, 1)); kind {
 		case 0:
-			n = g.Add("sub", ops.Binary{Fn: ops.Sub}, pick(), pick())
+			n = g.Add("sub", elementwise.Binary{Fn: elementwise.Sub}, pick(), pick())
 		case 1:
 			m.tags++
 			n = g.Add("log", logged{m.tags, m.log}, pick())
 		case 2:
 			n = g.Add("call", graph.Call{Body: branch()}, pick(), pick())
 		case 3:
-			n = g.Add("if", graph.If{Then: branch(), Else: branch()}, g.Add("p", ops.Truth{}, pick()).Out(0), pick(), pick())
+			n = g.Add("if", graph.If{Then: branch(), Else: branch()}, g.Add("p", control.Truth{}, pick()).Out(0), pick(), pick())
 		case 4:
 			n = g.Add("case", graph.Case{Branches: []*graph.Function{branch(), branch(), branch()}}, pick(), pick(), pick())
 		default:
@@ -225,11 +228,11 @@ func (m *programMaker) anyResults(_ *graph.Graph, values []graph.Port) []graph.P
 func (m *programMaker) loop(depth int) graph.While {
 	return graph.While{
 		Cond: m.function(3, depth, func(g *graph.Graph, values []graph.Port) []graph.Port {
-			return g.Add("more", ops.Truth{}, values[0]).Outs()
+			return g.Add("more", control.Truth{}, values[0]).Outs()
 		}),
 		Body: m.function(3, depth, func(g *graph.Graph, values []graph.Port) []graph.Port {
 			one := g.Add("one", graph.Const{Value: tensor.Scalar(int32(1))})
-			return append(g.Add("fewer", ops.Binary{Fn: ops.Sub}, values[0], one.Out(0)).Outs(), m.anyResults(g, values)...)
+			return append(g.Add("fewer", elementwise.Binary{Fn: elementwise.Sub}, values[0], one.Out(0)).Outs(), m.anyResults(g, values)...)
 		}),
 	}
 }
@@ -269,12 +272,12 @@ func TestExpandedProgramsDoWhatTheOriginalsDo(t *testing.T) {
 }
 
 func TestLoopWithOnlyInvariantsTurnsOnItsState(t *testing.T) {
-	cond := functionFrom(t, gt.N("v", graph.Arg{}), gt.N("read", ops.ReadVariable{}, "v"), gt.N("more", ops.Truth{}, "read"), gt.N("r", graph.Retval{}, "more"))
+	cond := functionFrom(t, gt.N("v", graph.Arg{}), gt.N("read", variable.ReadVariable{}, "v"), gt.N("more", control.Truth{}, "read"), gt.N("r", graph.Retval{}, "more"))
 	body := functionFrom(t,
-		gt.N("v", graph.Arg{}), gt.Const("one", int32(1)), gt.N("count", ops.UpdateVariable{How: ops.UpdateSub}, "v", "one"), gt.N("r", graph.Retval{}, "v"))
+		gt.N("v", graph.Arg{}), gt.Const("one", int32(1)), gt.N("count", variable.UpdateVariable{How: indexing.UpdateSub}, "v", "one"), gt.N("r", graph.Retval{}, "v"))
 	g := mustExpand(t, "y",
-		gt.Input("x", tensor.Int32), gt.N("v", ops.Variable{Name: "v"}), gt.N("set", ops.AssignVariable{}, "v", "x"),
-		gt.N("loop", graph.While{Cond: cond, Body: body}, "v", "^set"), gt.N("y", ops.ReadVariable{}, "loop"))
+		gt.Input("x", tensor.Int32), gt.N("v", variable.Variable{Name: "v"}), gt.N("set", variable.AssignVariable{}, "v", "x"),
+		gt.N("loop", graph.While{Cond: cond, Body: body}, "v", "^set"), gt.N("y", variable.ReadVariable{}, "loop"))
 	if got := runOnInt(t, g, 4)[0]; got != 0 {
 		t.Errorf("got %d, want 0", got)
 	}
@@ -292,10 +295,10 @@ func compiled(t *testing.T, outputs []string, defs ...gt.Def) *graph.Graph {
 func TestAnEdgeThatOnlyOrdersIsKeptAndCarriesNoDeadness(t *testing.T) {
 	var log []string
 	g := compiled(t, []string{"y", "z"},
-		gt.Input("x", tensor.Int32), gt.N("p", ops.Truth{}, "x"), gt.N("switch", graph.Switch{}, "x", "p"),
+		gt.Input("x", tensor.Int32), gt.N("p", control.Truth{}, "x"), gt.N("switch", graph.Switch{}, "x", "p"),
 		gt.N("effect", logged{log: &log}, "switch:1"), gt.N("done", graph.NoOp{}, "~effect"),
-		gt.N("y", ops.Unary{Fn: ops.Neg}, "x", "^done"),
-		gt.N("same", graph.Identity{}, "x", "~effect"), gt.N("z", ops.Unary{Fn: ops.Abs}, "same"))
+		gt.N("y", elementwise.Unary{Fn: elementwise.Neg}, "x", "^done"),
+		gt.N("same", graph.Identity{}, "x", "~effect"), gt.N("z", elementwise.Unary{Fn: elementwise.Abs}, "same"))
 	if got := runOnInt(t, g, 0); !slices.Equal(got, []int32{0, 0}) {
 		t.Errorf("got %v without the branch", got)
 	}

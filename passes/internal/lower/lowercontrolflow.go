@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/elementwise"
 	"github.com/gerun/gerun/passes/internal/rewrite"
 	"github.com/gerun/gerun/tensor"
 )
@@ -48,15 +48,15 @@ func (e *expander) selector(s site) graph.Port {
 
 func (e *expander) caseBranches(s site, o graph.Case) []branch {
 	index, last := e.selector(s), len(o.Branches)-1
-	compare := func(fn ops.BinaryFn, value int) graph.Port {
+	compare := func(fn elementwise.BinaryFn, value int) graph.Port {
 		constant := e.add(s, "index", graph.Const{Value: tensor.Scalar(int32(value))})
-		return e.add(s, "compare", ops.Binary{Fn: fn}, index, constant.Out(0)).Out(0)
+		return e.add(s, "compare", elementwise.Binary{Fn: fn}, index, constant.Out(0)).Out(0)
 	}
 	var branches []branch
 	for i, body := range o.Branches[:last] {
-		branches = append(branches, branch{fmt.Sprintf("branch%d/", i), body, compare(ops.Equal, i), 1})
+		branches = append(branches, branch{fmt.Sprintf("branch%d/", i), body, compare(elementwise.Equal, i), 1})
 	}
-	otherwise := e.add(s, "otherwise", ops.Binary{Fn: ops.Or}, compare(ops.Less, 0), compare(ops.GreaterEqual, last))
+	otherwise := e.add(s, "otherwise", elementwise.Binary{Fn: elementwise.Or}, compare(elementwise.Less, 0), compare(elementwise.GreaterEqual, last))
 	return append(branches, branch{fmt.Sprintf("branch%d/", last), o.Branches[last], otherwise.Out(0), 1})
 }
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/analysis"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/variable"
 	"github.com/gerun/gerun/passes/internal/rewrite"
 )
 
@@ -41,7 +41,7 @@ func (c namedCopies) name(g *graph.Graph) {
 // makesValues is false for constants and state, and for the nodes that only steer a value which another has made.
 func makesValues(n *graph.Node) bool {
 	switch n.Op.(type) {
-	case graph.Const, graph.Arg, graph.Switch, graph.Enter, graph.NextIteration, ops.Resource:
+	case graph.Const, graph.Arg, graph.Switch, graph.Enter, graph.NextIteration, variable.Resource:
 		return false
 	default:
 		return !analysis.IsLoopMerge(n)

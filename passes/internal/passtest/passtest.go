@@ -7,7 +7,7 @@ import (
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/base/limit"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/elementwise"
 	gt "github.com/gerun/gerun/internal/testing/graphtest"
 	"github.com/gerun/gerun/passes/internal/rewrite"
 	"github.com/gerun/gerun/passes/internal/sink"
@@ -18,8 +18,8 @@ import (
 var (
 	InputX   = gt.Input("x", tensor.Float32)
 	InputP   = gt.Input("p", tensor.Bool)
-	Negate   = ops.Unary{Fn: ops.Neg}
-	Addition = ops.Binary{Fn: ops.Add}
+	Negate   = elementwise.Unary{Fn: elementwise.Neg}
+	Addition = elementwise.Binary{Fn: elementwise.Add}
 )
 
 // Doubling is a loop that doubles x for as long as p says.

@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/array"
+	"github.com/gerun/gerun/internal/ops/elementwise"
+	"github.com/gerun/gerun/internal/ops/indexing"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -27,11 +29,11 @@ func (known PartialShapes) Infer(n *graph.Node) {
 		return
 	}
 	switch n.Op.(type) {
-	case ops.Reshape:
+	case array.Reshape:
 		known.refine(n, n.In(1), 1)
-	case ops.Fill:
+	case array.Fill:
 		known.refine(n, n.In(0), 0)
-	case ops.BroadcastTo:
+	case array.BroadcastTo:
 		known.refine(n, n.In(1), 2)
 	}
 	descs := Map(n.Outs(), graph.Port.Desc)
@@ -69,26 +71,26 @@ func (known PartialShapes) evaluate(n *graph.Node) []*tensor.Tensor {
 	}
 	x, moved := n.In(0).Desc(), 1
 	switch o := n.Op.(type) {
-	case ops.Shape:
+	case array.Shape:
 		if x.Ranked {
 			return []*tensor.Tensor{tensor.Vector(Map(x.Shape, dimOrUnknown)...)}
 		}
 		return nil
-	case ops.Rank:
+	case array.Rank:
 		return scalarIf(x.Ranked, x.Rank())
-	case ops.Size:
+	case array.Size:
 		count, err := x.Shape.Count()
 		return scalarIf(x.Ranked && err == nil, count)
-	case ops.Cast:
+	case elementwise.Cast:
 		if t := known[n.In(0)]; t != nil && (o.To == tensor.Int64 || o.To == tensor.Int32 && fitsInt32(t)) {
 			return []*tensor.Tensor{t}
 		}
 		return nil
-	case ops.Concat:
+	case array.Concat:
 		moved = len(n.Inputs()) - 1
-	case ops.Pack:
+	case array.Pack:
 		moved = len(n.Inputs())
-	case ops.Gather, ops.Slice, ops.SliceBySize, ops.StridedSlice, ops.Split, ops.Unpack, ops.Squeeze, ops.ExpandDims, ops.Reshape:
+	case indexing.Gather, array.Slice, array.SliceBySize, array.StridedSlice, array.Split, array.Unpack, array.Squeeze, array.ExpandDims, array.Reshape:
 	default:
 		return nil
 	}

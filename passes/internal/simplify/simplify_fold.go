@@ -7,7 +7,8 @@ import (
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/device/memory"
 	"github.com/gerun/gerun/internal/interp"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/elementwise"
+	"github.com/gerun/gerun/internal/ops/variable"
 	"github.com/gerun/gerun/internal/runner/runenv"
 	"github.com/gerun/gerun/passes/internal/rewrite"
 	"github.com/gerun/gerun/tensor"
@@ -51,7 +52,7 @@ func (s *simplifier) foldConstants(n *graph.Node) {
 
 // readConstantVariable folds the read of a variable that nothing writes, whose handle is a constant.
 func (s *simplifier) readConstantVariable(n *graph.Node) {
-	if !graph.Is[ops.ReadVariable](n) || !rewrite.IsPlainConst(n.In(0).Node) {
+	if !graph.Is[variable.ReadVariable](n) || !rewrite.IsPlainConst(n.In(0).Node) {
 		return
 	}
 	if values, err := interp.Evaluate(runenv.NewEnv(s.env.Context), n); err == nil {
@@ -94,11 +95,11 @@ func (s *simplifier) evaluate(n *graph.Node) []*tensor.Tensor {
 
 // settleCast makes a Cast of a CastLike, and an Identity of a Cast, once the types are known.
 func (s *simplifier) settleCast(n *graph.Node) {
-	if graph.Is[ops.CastLike](n) && n.In(1).Desc().DType != tensor.Unknown {
-		n.Op = ops.Cast{To: n.In(1).Desc().DType}
+	if graph.Is[elementwise.CastLike](n) && n.In(1).Desc().DType != tensor.Unknown {
+		n.Op = elementwise.Cast{To: n.In(1).Desc().DType}
 		s.dropInputs(n, 1)
 	}
-	if cast, ok := n.Op.(ops.Cast); ok && cast.To == n.In(0).Desc().DType {
+	if cast, ok := n.Op.(elementwise.Cast); ok && cast.To == n.In(0).Desc().DType {
 		n.Op = graph.Identity{}
 	}
 }

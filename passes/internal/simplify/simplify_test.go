@@ -6,7 +6,9 @@ import (
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/analysis"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/array"
+	"github.com/gerun/gerun/internal/ops/elementwise"
+	"github.com/gerun/gerun/internal/ops/variable"
 	gt "github.com/gerun/gerun/internal/testing/graphtest"
 	"github.com/gerun/gerun/internal/testing/opstest"
 	"github.com/gerun/gerun/op"
@@ -34,8 +36,8 @@ func TestFoldingKeepsANodeInItsBranch(t *testing.T) {
 }
 
 func TestFoldingLeavesFailuresAndGrowthForTheRun(t *testing.T) {
-	g := passtest.Rewritten(t, passtest.Outputs("quotient", "big"), simplifying, gt.Const[int32]("zero", 0), gt.N("quotient", ops.Binary{Fn: ops.Div}, "zero", "zero"),
-		gt.N("size", graph.Const{Value: tensor.Vector[int64](1 << 24)}), gt.N("big", ops.BroadcastTo{}, "zero", "size"))
+	g := passtest.Rewritten(t, passtest.Outputs("quotient", "big"), simplifying, gt.Const[int32]("zero", 0), gt.N("quotient", elementwise.Binary{Fn: elementwise.Div}, "zero", "zero"),
+		gt.N("size", graph.Const{Value: tensor.Vector[int64](1 << 24)}), gt.N("big", array.BroadcastTo{}, "zero", "size"))
 	gt.Expect(t, g, "quotient = Div(zero, zero)", "big = BroadcastTo(zero, size)")
 }
 
@@ -52,7 +54,7 @@ func TestAConstantPredicateRemovesTheDeadBranch(t *testing.T) {
 
 func TestOnlyPureNodesAreMerged(t *testing.T) {
 	g := passtest.Rewritten(t, passtest.Outputs("a", "b", "first", "second"), simplifying, passtest.InputX, gt.N("a", passtest.Negate, "x"), gt.N("b", passtest.Negate, "x"),
-		gt.N("v", ops.Variable{Name: "v"}), gt.N("first", ops.ReadVariable{}, "v"), gt.N("second", ops.ReadVariable{}, "v"))
+		gt.N("v", variable.Variable{Name: "v"}), gt.N("first", variable.ReadVariable{}, "v"), gt.N("second", variable.ReadVariable{}, "v"))
 	gt.Expect(t, g, "NetOutput = NetOutput(a, a, first, second)")
 	if origins := g.Node("a").Origins; len(origins) != 2 || origins[1].Name != "b" {
 		t.Errorf("the merged node comes from %v, want a and b", origins)
@@ -62,7 +64,7 @@ func TestOnlyPureNodesAreMerged(t *testing.T) {
 func TestALoopVariableKeepsOnlyTheShapeThatItsBodyKeeps(t *testing.T) {
 	for want, body := range map[string]gt.Def{
 		"float32[2,3]": gt.N("twice", passtest.Addition, "s:1", "s:1"),
-		"float32[?,?]": gt.N("twice", ops.Transpose{}, "s:1"),
+		"float32[?,?]": gt.N("twice", array.Transpose{}, "s:1"),
 	} {
 		defs := []gt.Def{gt.N("x", graph.Input{Name: "x", Desc: graph.Describe(tensor.Float32, 2, 3)}), body}
 		for _, def := range passtest.Doubling {
@@ -79,7 +81,7 @@ func TestALoopVariableKeepsOnlyTheShapeThatItsBodyKeeps(t *testing.T) {
 func TestFoldingStopsWhenItsBudgetIsSpent(t *testing.T) {
 	defs := []gt.Def{gt.Const[int64]("axis", 0), gt.N("n0", graph.Const{Value: op.Must(tensor.New(tensor.Float32, 1))})}
 	for i := range 40 { // each doubles the one before
-		defs = append(defs, gt.N(fmt.Sprint("n", i+1), ops.Concat{}, fmt.Sprint("n", i), fmt.Sprint("n", i), "axis"))
+		defs = append(defs, gt.N(fmt.Sprint("n", i+1), array.Concat{}, fmt.Sprint("n", i), fmt.Sprint("n", i), "axis"))
 	}
 	g := passtest.Rewritten(t, passtest.Outputs("n40"), simplifying, defs...)
 	if bytes := analysis.ConstantBytes(g); bytes < 1<<20 || bytes > 256<<20 {

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/array"
 	"github.com/gerun/gerun/passes/internal/rewrite"
 )
 
@@ -24,7 +24,7 @@ func SkipUnread(g *graph.Graph, _ *rewrite.Env) error {
 				targets[source] = true
 			}
 		}
-		if !targets[n] && !read[n] && rewrite.IsPureOp(n) && !graph.Is[ops.EnsureShape](n) {
+		if !targets[n] && !read[n] && rewrite.IsPureOp(n) && !graph.Is[array.EnsureShape](n) {
 			onlyWait(n)
 		}
 		for _, p := range n.Inputs() {

@@ -4,7 +4,8 @@ import (
 	"testing"
 
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/ops"
+	"github.com/gerun/gerun/internal/ops/array"
+	"github.com/gerun/gerun/internal/ops/elementwise"
 	gt "github.com/gerun/gerun/internal/testing/graphtest"
 	"github.com/gerun/gerun/passes/internal/lower"
 	"github.com/gerun/gerun/passes/internal/passtest"
@@ -21,7 +22,7 @@ func TestWhatIsOnlyWaitedForIsNotComputed(t *testing.T) {
 func TestTargetsAndChecksRunThoughUnread(t *testing.T) {
 	g := passtest.Rewritten(t, passtest.Sink{Outputs: []string{"y"}, Targets: []string{"alone", "group"}}, []rewrite.Pass{simplify.SkipUnread}, passtest.InputX,
 		gt.N("alone", passtest.Negate, "x"), gt.N("member", passtest.Negate, "x"), gt.N("group", graph.NoOp{}, "^member"),
-		gt.N("checked", passtest.Negate, "x"), gt.N("finite", ops.CheckNumerics{}, "checked"), gt.N("shaped", ops.EnsureShape{}, "x"),
+		gt.N("checked", passtest.Negate, "x"), gt.N("finite", elementwise.CheckNumerics{}, "checked"), gt.N("shaped", array.EnsureShape{}, "x"),
 		gt.N("y", passtest.Negate, "x", "^finite", "^shaped"))
 	gt.Expect(t, g, "alone = Neg(x)", "member = Neg(x)", "checked = Neg(x)", "finite = CheckNumerics(checked)", "shaped = EnsureShape(x)")
 }

@@ -1,0 +1,2 @@
+// Package control has the ops that test a condition: assertions, and the truth of a tensor.
+package control

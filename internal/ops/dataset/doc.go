@@ -1,0 +1,2 @@
+// Package dataset has the ops of input pipelines: datasets, iterators, files and records.
+package dataset

@@ -1,0 +1,2 @@
+// Package linear has matrix products, convolutions and the other ops on matrices.
+package linear

@@ -1,0 +1,2 @@
+// Package lookup has the ops on lookup tables and vocabularies.
+package lookup

@@ -1,0 +1,198 @@
+package nn
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/kernels"
+	"github.com/gerun/gerun/internal/ops/array"
+	"github.com/gerun/gerun/internal/ops/elementwise"
+	"github.com/gerun/gerun/internal/ops/kit"
+	"github.com/gerun/gerun/internal/ops/linear"
+	"github.com/gerun/gerun/op"
+	"github.com/gerun/gerun/tensor"
+)
+
+// Attention gives softmax(q·k * Scale + mask)·v, for float32 tensors of one rank. Inputs: q, k, v, and optionally the mask.
+// A pass makes it, and vouches for the permutations.
+type Attention struct {
+	Scale float32
+	// Orders are the transposes that make q, k and v ready to multiply. Result is the transpose of the product, and keeps its last axis.
+	Orders [3][]int
+	Result []int
+}
+
+func (Attention) Spec() graph.Spec {
+	return graph.Spec{Name: "Attention", Inputs: 3, Optional: 1, Outputs: 1}
+}
+
+func (o Attention) Infer(in []graph.Desc) []graph.Desc {
+	return kit.One(kit.DescribeRank(in[0].DType, max(len(o.Result), in[len(in)-1].Rank())))
+}
+
+func (o Attention) Cost(in, out []graph.Desc) float64 {
+	keys := in[1].Dim(o.Orders[1][len(o.Result)-1])
+	return 4 * float64(max(keys, 1)) * op.Elements(out[0])
+}
+
+// axesView is a tensor's elements under transposed axes. An axis of length one has the stride zero, so it broadcasts.
+type axesView struct {
+	data           []float32
+	shape, strides kit.Dims
+	rank           int
+}
+
+func viewOf(t *tensor.Tensor, order []int) (v axesView) {
+	v.data, v.rank = op.Values[float32](t), len(order)
+	missing := len(order) - t.Rank()
+	for i, axis := range order {
+		if v.shape[i] = 1; axis >= missing && t.Shape()[axis-missing] != 1 {
+			v.shape[i], v.strides[i] = t.Shape()[axis-missing], t.Shape()[axis-missing+1:].Len()
+		}
+	}
+	return v
+}
+
+func (v *axesView) rows() int    { return v.shape[v.rank-2] }
+func (v *axesView) columns() int { return v.shape[v.rank-1] }
+
+// isMatrices reports whether the kernels can read the last two axes where they lie.
+func (v *axesView) isMatrices() bool { return v.strides[v.rank-1] <= 1 || v.strides[v.rank-2] <= 1 }
+
+// from returns the elements from a row of one matrix of the batch on.
+func (v *axesView) from(batch tensor.Shape, index, row int) []float32 {
+	offset := row * v.strides[v.rank-2]
+	for axis := len(batch) - 1; axis >= 0; axis-- {
+		offset += index % batch[axis] * v.strides[axis]
+		index /= batch[axis]
+	}
+	return v.data[offset:]
+}
+
+func (v *axesView) matrix(batch tensor.Shape, index, row int) kernels.Matrix {
+	data := v.from(batch, index, row)
+	if across := v.strides[v.rank-1]; across > 1 {
+		return kernels.Matrix{Data: data, Stride: across, Transposed: true}
+	}
+	return kernels.Matrix{Data: data, Stride: max(v.strides[v.rank-2], v.columns())}
+}
+
+// attending is the work of one Attention, in chunks of some rows of one head.
+type attending struct {
+	q, k, v, mask, y axesView
+	batch            kit.Dims
+	scale            float32
+	block, blocks    int
+	stop             *atomic.Bool
+}
+
+// mostScores keeps a chunk's scores in the second-level cache.
+const mostScores = 32 << 10
+
+var (
+	attentionLauncher kit.Launcher[attending, *attending]
+	scoreBuffers      = sync.Pool{New: func() any { return new([]float32) }}
+)
+
+func (o Attention) Run(c *op.Call) error {
+	a := attending{scale: o.Scale}
+	if !o.view(c, &a) {
+		o.runApart(c)
+		return nil
+	}
+	rank := len(o.Result)
+	var product, shape, back kit.Dims
+	copy(product[:], a.batch[:])
+	product[rank-2], product[rank-1] = a.q.rows(), a.v.columns()
+	for i, axis := range o.Result {
+		shape[i], back[axis] = product[axis], i
+	}
+	a.y = viewOf(c.Output(0, tensor.Float32, shape[:rank]...), back[:rank])
+	attentionLauncher.Run(c, &a)
+	return nil
+}
+
+// view fills in a's inputs, and reports whether their shapes are those that the fused kernel handles.
+func (o Attention) view(c *op.Call, a *attending) bool {
+	rank := len(o.Result)
+	for i, t := range c.Inputs() {
+		if t != op.Absent && (t.Len() == 0 || t.Rank() > rank || t.Rank() < rank && i < 3 || rank > len(a.batch)) {
+			return false
+		}
+	}
+	a.q, a.k, a.v = viewOf(c.In(0), o.Orders[0]), viewOf(c.In(1), o.Orders[1]), viewOf(c.In(2), o.Orders[2])
+	fits := a.q.columns() == a.k.rows() && a.k.columns() == a.v.rows() && a.q.isMatrices() && a.k.isMatrices() && a.v.isMatrices()
+	if mask := c.In(3); mask != nil {
+		inOrder := kit.Dims{0, 1, 2, 3, 4, 5, 6, 7}
+		a.mask = viewOf(mask, inOrder[:rank])
+		fits = fits && a.mask.columns() == a.k.columns() && (a.mask.rows() == 1 || a.mask.rows() == a.q.rows())
+	}
+	for axis := range rank - 2 {
+		lengths := [...]int{a.q.shape[axis], a.k.shape[axis], a.v.shape[axis], max(a.mask.shape[axis], 1)}
+		a.batch[axis] = max(lengths[0], lengths[1], lengths[2], lengths[3])
+		for _, length := range lengths {
+			fits = fits && (length == 1 || length == a.batch[axis])
+		}
+	}
+	return fits
+}
+
+// runApart is the definition, for unusual shapes and for the errors of wrong ones.
+func (o Attention) runApart(c *op.Call) {
+	ready := func(t *tensor.Tensor, order []int) *tensor.Tensor {
+		return c.Apply(array.Transpose{}, t, kit.TensorOfInts(c, tensor.Int64, order, len(order)))
+	}
+	scores := c.Apply(linear.MatMul{}, ready(c.In(0), o.Orders[0]), ready(c.In(1), o.Orders[1]))
+	scores = c.Apply(elementwise.Binary{Fn: elementwise.Mul}, scores, tensor.Scalar(o.Scale))
+	if mask := c.In(3); mask != nil {
+		scores = c.Apply(elementwise.Binary{Fn: elementwise.Add}, scores, mask)
+	}
+	c.Set(0, ready(c.Apply(linear.MatMul{}, c.Apply(Softmax{Axis: -1}, scores), ready(c.In(2), o.Orders[2])), o.Result))
+}
+
+func (a *attending) heads() tensor.Shape { return a.batch[:a.q.rank-2] }
+
+func (a *attending) StopWhen(flag *atomic.Bool) { a.stop = flag }
+
+func (a *attending) Split(int) int {
+	// Each chunk packs k and v for itself, so it takes some rows even if their scores leave the cache.
+	const leastRows, mostSpilledScores = 48, 1 << 22
+	most := max(mostScores/a.k.columns(), min(leastRows, mostSpilledScores/a.k.columns()), 1)
+	a.blocks = (a.q.rows() + most - 1) / most
+	a.block = (a.q.rows() + a.blocks - 1) / a.blocks
+	return a.heads().Len() * a.blocks
+}
+
+func (a *attending) Run(chunk int) {
+	heads, head, first := a.heads(), chunk/a.blocks, chunk%a.blocks*a.block
+	rows, keys := min(a.block, a.q.rows()-first), a.k.columns()
+	if rows <= 0 {
+		return
+	}
+	buffer := scoreBuffers.Get().(*[]float32)
+	defer scoreBuffers.Put(buffer)
+	*buffer = slices.Grow((*buffer)[:0], rows*keys)
+	scores := (*buffer)[:rows*keys]
+
+	product := kernels.Product{
+		Rows: rows, Depth: a.k.rows(), Columns: keys, A: a.q.matrix(heads, head, first), B: a.k.matrix(heads, head, 0), C: scores, CStride: keys,
+	}
+	product.StopWhen(a.stop)
+	product.RunAll()
+	kernels.OpMul.EachWith(scores, scores, a.scale)
+	for i := range rows {
+		row := scores[i*keys:][:keys]
+		if a.mask.data != nil {
+			kernels.Axpy(row, 1, a.mask.from(heads, head, first+i)[:keys])
+		}
+		kernels.SoftmaxRow(row, row)
+	}
+	y := a.y.matrix(heads, head, first)
+	product = kernels.Product{
+		Rows: rows, Depth: keys, Columns: a.v.columns(), A: kernels.Matrix{Data: scores, Stride: keys}, B: a.v.matrix(heads, head, 0), C: y.Data, CStride: y.Stride,
+	}
+	product.StopWhen(a.stop)
+	product.RunAll()
+}

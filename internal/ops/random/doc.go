@@ -1,0 +1,2 @@
+// Package random has the ops that draw random numbers.
+package random

@@ -1,0 +1,2 @@
+// Package recurrent has the recurrent layers: RNN, GRU and LSTM.
+package recurrent

@@ -1,0 +1,2 @@
+// Package sparse has the ops on sparse and ragged tensors.
+package sparse

@@ -1,0 +1,2 @@
+// Package text has the ops on strings.
+package text

@@ -1,0 +1,2 @@
+// Package train has losses and optimisers.
+package train

@@ -1,0 +1,2 @@
+// Package variable has the ops that read and write a session's variables.
+package variable
