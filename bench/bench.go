@@ -49,10 +49,11 @@ func Run(ctx context.Context, program *gerun.Program, feeds gerun.Feeds, options
 	}
 	result.Memory = Memory{Process: peakProcessMemory(), Device: program.Device().Memory().Peak}
 	if options.Profile {
-		var err error
-		if result.Profile, err = b.profile(ctx); err != nil {
+		profile, err := b.profile(ctx)
+		if err != nil {
 			return nil, err
 		}
+		result.Profile = profile
 	}
 	return result, nil
 }
@@ -125,7 +126,8 @@ func (b *benchmark) eachSession(ctx context.Context, work func(ctx context.Conte
 func (b *benchmark) warmSession(ctx context.Context) (*gerun.Session, error) {
 	session, err := b.newSession(ctx)
 	for step := 0; err == nil && step < b.Warmup; step++ {
-		if _, err = session.Run(ctx, b.feeds); errors.Is(err, gerun.ErrEndOfSequence) {
+		_, err = session.Run(ctx, b.feeds)
+		if errors.Is(err, gerun.ErrEndOfSequence) {
 			err = endedEarly(step)
 		}
 	}

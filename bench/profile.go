@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -27,6 +28,8 @@ type Cost struct {
 	// Name and Op are the model's own.
 	Name string `json:"name,omitempty"`
 	Op   string `json:"op"`
+	// Within tells apart nodes of one name, by the branch, loop or call that each is in. Other nodes have none.
+	Within string `json:"within,omitempty"`
 	// Fused names the model's other nodes whose work is included.
 	Fused []string `json:"fused,omitempty"`
 	// Kernel is the op that gerun ran for them.
@@ -52,6 +55,8 @@ type profiler struct {
 	nodes map[*streams.Node]*tally
 }
 
+func newProfiler() *profiler { return &profiler{nodes: map[*streams.Node]*tally{}} }
+
 func (p *profiler) record(r actors.TaskRecord) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -73,7 +78,7 @@ func (b *benchmark) profile(ctx context.Context) (*Profile, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &profiler{nodes: map[*streams.Node]*tally{}}
+	p := newProfiler()
 	watch := gerun.Observe(actors.Observer{Task: p.record})
 	runs, deadline := 0, time.Now().Add(min(cmp.Or(b.Duration, time.Second), time.Second))
 	for runs == 0 || runs != b.Runs && time.Now().Before(deadline) {
@@ -86,43 +91,73 @@ func (b *benchmark) profile(ctx context.Context) (*Profile, error) {
 		}
 		runs++
 	}
-	return &Profile{
-		Runs:  runs,
-		Ops:   p.costs(runs, func(o graph.Origin) graph.Origin { return graph.Origin{Op: o.Op} }),
-		Nodes: p.costs(runs, func(o graph.Origin) graph.Origin { return o }),
-	}, nil
+	return p.summary(runs), nil
 }
 
-// costs groups the nodes by their kernel and by a key of their first origin.
-func (p *profiler) costs(runs int, key func(graph.Origin) graph.Origin) []Cost {
-	type group struct {
-		graph.Origin
-		kernel string
+func (p *profiler) summary(runs int) *Profile {
+	nodes := p.costs(runs, func(n *streams.Node) row { return row{n.Origins[0], n.Op, scopeOf(n)} })
+	rows := map[row]int{}
+	unscoped := func(c Cost) row { return row{Origin: graph.Origin{Name: c.Name, Op: c.Op}, kernel: c.Kernel} }
+	for _, c := range nodes {
+		rows[unscoped(c)]++
 	}
+	for i, c := range nodes {
+		if rows[unscoped(c)] == 1 {
+			nodes[i].Within = ""
+		}
+	}
+	ops := p.costs(runs, func(n *streams.Node) row { return row{Origin: graph.Origin{Op: n.Origins[0].Op}, kernel: n.Op} })
+	return &Profile{Runs: runs, Ops: ops, Nodes: nodes}
+}
+
+// row is what the nodes of one Cost have in common.
+type row struct {
+	graph.Origin
+	kernel, scope string
+}
+
+// scopeOf returns what was put before the model's name for a node, as its branch, loop or function was expanded.
+func scopeOf(n *streams.Node) string {
+	path := "/" + n.Name + "/"
+	for _, origin := range n.Origins {
+		if scope, ends := strings.CutSuffix(path, "/"+origin.Name+"/"); ends {
+			return strings.TrimPrefix(scope, "/")
+		}
+	}
+	for _, origin := range n.Origins {
+		if scope, _, derived := strings.Cut(path, "/"+origin.Name+"/"); derived {
+			return strings.TrimPrefix(scope, "/")
+		}
+	}
+	return n.Name[:max(strings.LastIndexByte(n.Name, '/'), 0)]
+}
+
+func (p *profiler) costs(runs int, rowOf func(*streams.Node) row) []Cost {
 	var total time.Duration
-	sums, fused := map[group]tally{}, map[group][]string{}
+	sums, fused := map[row]tally{}, map[row][]string{}
 	for node, t := range p.nodes {
-		g := group{key(node.Origins[0]), node.Op}
-		sum := sums[g]
+		r := rowOf(node)
+		sum := sums[r]
 		sum.add(*t)
-		sums[g], total = sum, total+t.time
+		sums[r], total = sum, total+t.time
 		for _, origin := range node.Origins[1:] {
-			if name := key(origin).Name; name != g.Name {
-				fused[g] = append(fused[g], name)
+			if r.Name != "" && origin.Name != r.Name {
+				fused[r] = append(fused[r], origin.Name)
 			}
 		}
 	}
 	costs := make([]Cost, 0, len(sums))
-	for g, sum := range sums {
-		slices.Sort(fused[g])
+	for r, sum := range sums {
+		slices.Sort(fused[r])
 		costs = append(costs, Cost{
-			Name: g.Name, Op: g.Op, Fused: slices.Compact(fused[g]), Kernel: g.kernel,
+			Name: r.Name, Op: r.Op, Within: r.scope, Fused: slices.Compact(fused[r]), Kernel: r.kernel,
 			Calls: float64(sum.calls) / float64(runs), Milliseconds: milliseconds(sum.time) / float64(runs),
 			Share: float64(sum.time) / float64(max(total, 1)), GFLOPS: sum.flops / float64(max(sum.time, 1)),
 		})
 	}
 	slices.SortFunc(costs, func(a, b Cost) int {
-		return cmp.Or(cmp.Compare(b.Milliseconds, a.Milliseconds), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Op, b.Op), cmp.Compare(a.Kernel, b.Kernel))
+		return cmp.Or(cmp.Compare(b.Milliseconds, a.Milliseconds), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Within, b.Within),
+			cmp.Compare(a.Op, b.Op), cmp.Compare(a.Kernel, b.Kernel))
 	})
 	return costs
 }

@@ -2,32 +2,26 @@ package main
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
-	"math"
-	"os"
-	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gerun/gerun/bench"
 	"github.com/gerun/gerun/internal/cli/baseline"
+	"github.com/gerun/gerun/internal/cli/benchpage"
 )
 
 type benchFlags struct {
 	sessionFlags
-	report        reportFlags
-	options       bench.Options
-	shapes        shapeFlag
-	baseline      string
-	maxRegression percentFlag
-	json          bool
+	report  reportFlags
+	options bench.Options
+	shapes  shapeFlag
+	gate    gateFlags
+	json    bool
 }
 
 func benchCommand(c console) *cobra.Command {
-	f := benchFlags{maxRegression: 10}
+	f := benchFlags{gate: gateFlags{maxRegression: 10}}
 	command := &cobra.Command{
 		Use:   "bench MODEL",
 		Short: "Time a model's steps",
@@ -51,24 +45,25 @@ func benchCommand(c console) *cobra.Command {
 	flags.IntVar(&f.options.Concurrency, "concurrency", 1, "run `N` sessions at once")
 	flags.IntVar(&f.options.Rounds, "rounds", 5, "cut the timed runs into `N` rounds, whose medians --baseline compares")
 	flags.BoolVar(&f.options.Profile, "profile", false, "after the timed runs, time each op and each node")
-	flags.StringVar(&f.baseline, "baseline", "", "compare with the `FILE` that an earlier --json printed")
-	flags.Var(&f.maxRegression, "max-regression", "fail if slower than the baseline by more than this `PERCENT`")
+	f.gate.register(flags)
 	flags.BoolVar(&f.json, "json", false, "print one JSON object")
 	return define(command, c, f.run)
 }
 
 func (f *benchFlags) run(ctx context.Context, in invocation) error {
-	if err := f.check(in.given); err != nil {
+	if err := f.check(); err != nil {
 		return err
 	}
-	before, err := f.readBaseline()
+	before, err := readBaseline(&f.gate, in, baseline.Read)
 	if err != nil {
 		return err
 	}
 	defer f.report.discard()
-	if err := f.report.start(f); err != nil {
+	if err := f.report.start(&f.modelFlags); err != nil {
 		return err
 	}
+	profileAsked := f.options.Profile
+	f.options.Profile = profileAsked || f.report.wantsProfile()
 	o, err := f.open(ctx, in)
 	if err != nil {
 		return err
@@ -77,26 +72,33 @@ func (f *benchFlags) run(ctx context.Context, in invocation) error {
 	if err := f.shapes.makeUp(o, f.limits, in.console); err != nil {
 		return err
 	}
-	record, err := f.measure(ctx, o, before)
+	record, err := f.measure(ctx, o, before, in.console)
 	if err != nil {
 		return err
 	}
 	if err := in.filesWith(o.model).check(); err != nil {
 		return err
 	}
-	if err := f.report.write(ctx, in.args[0], o, record); err != nil {
-		return err
+	if f.report.wantsTimeline() {
+		run, err := benchpage.TypicalRun(ctx, o.program, o.feeds, o.variables)
+		if err != nil {
+			return err
+		}
+		if err := f.report.write(benchpage.Report{Model: in.args[0], Result: record, Timeline: run}); err != nil {
+			return err
+		}
+	}
+	if !profileAsked {
+		record.Profile = nil
 	}
 	if err := in.report(f.json, record, func(w io.Writer) { printRecord(w, record) }); err != nil {
 		return err
 	}
-	return f.judge(record.Baseline)
+	return f.judge(record.Baseline, in.console)
 }
 
-func (f *benchFlags) check(set func(flag string) bool) error {
+func (f *benchFlags) check() error {
 	switch o := f.options; {
-	case set("max-regression") && f.baseline == "":
-		return usagef("--max-regression needs a --baseline to compare with")
 	case o.Duration < 0 || o.Runs < 0 || o.Warmup < 0:
 		return usagef("--duration, --runs and --warmup cannot be negative")
 	case o.Concurrency < 1 || o.Rounds < 1:
@@ -105,59 +107,41 @@ func (f *benchFlags) check(set func(flag string) bool) error {
 	return nil
 }
 
-// readBaseline returns nil if there is none.
-func (f *benchFlags) readBaseline() (*baseline.Record, error) {
-	if f.baseline == "" {
-		return nil, nil
-	}
-	file, err := os.Open(f.baseline)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	record, err := baseline.Read(file)
-	return record, inFile(f.baseline, err)
-}
-
-// measure runs the benchmark, unless it could not be compared with the one before.
-func (f *benchFlags) measure(ctx context.Context, o *opened, before *baseline.Record) (*baseline.Record, error) {
-	setup := baseline.Describe(o.program.Device().Spec(), o.feeds, f.options.Concurrency)
+// measure runs the benchmark, unless it could not be compared with the one before. A regression must show in each of
+// several measurements, since a host that is busy for a while slows every round of one.
+func (f *benchFlags) measure(ctx context.Context, o *opened, before *baseline.Record, c console) (*baseline.Record, error) {
+	const attempts = 3
+	setup := baseline.Describe(o.program.Device().Spec(), baseline.DescribeWork(o.program, o.feeds, f.targets), f.options.Concurrency)
 	if before != nil {
 		if err := setup.CheckComparable(before.Setup); err != nil {
-			return nil, inFile(f.baseline, err)
+			return nil, inFile(f.gate.baseline, err)
 		}
 	}
 	f.options.Variables = o.variables
-	result, err := bench.Run(ctx, o.program, o.feeds, f.options)
-	if err != nil {
-		return nil, err
-	}
-	record := &baseline.Record{Setup: setup, Result: *result, Load: o.loading.Seconds() * 1000, Compile: o.compiling.Seconds() * 1000}
-	if before != nil {
+	for attempt := 1; ; attempt++ {
+		result, err := bench.Run(ctx, o.program, o.feeds, f.options)
+		if err != nil {
+			return nil, err
+		}
+		record := &baseline.Record{Setup: setup, Result: *result, Load: o.loading.Seconds() * 1000, Compile: o.compiling.Seconds() * 1000}
+		if before == nil {
+			return record, nil
+		}
 		record.Baseline = before.Compare(result)
+		if attempt == attempts || f.gate.allows(record.Baseline.Least) {
+			return record, nil
+		}
+		c.say("%.1f%% slower than the baseline; measuring again", 100*record.Baseline.Change)
 	}
-	return record, nil
 }
 
-func (f *benchFlags) judge(c *baseline.Comparison) error {
-	if c == nil || 100*c.Change <= float64(f.maxRegression) {
-		return nil
+func (f *benchFlags) judge(change *baseline.Comparison, c console) error {
+	switch {
+	case change == nil || f.gate.allows(change.Change):
+	case f.gate.allows(change.Least):
+		c.say("warning: %.1f%% slower than %s, but the rounds vary too much to be sure; try a longer --duration", 100*change.Change, f.gate.baseline)
+	default:
+		return f.gate.refuse(change.Change, "slower")
 	}
-	return fmt.Errorf("%.1f%% slower than %s, and --max-regression allows %s", 100*c.Change, f.baseline, &f.maxRegression)
-}
-
-// percentFlag insists on its sign, since 0.1 alone could mean a tenth or a thousandth.
-type percentFlag float64
-
-func (p *percentFlag) String() string { return fmt.Sprintf("%g%%", float64(*p)) }
-func (p *percentFlag) Type() string   { return "percent" }
-
-func (p *percentFlag) Set(flag string) error {
-	number, marked := strings.CutSuffix(flag, "%")
-	value, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
-	if err != nil || !marked || value < 0 || math.IsNaN(value) {
-		return errors.New("write a percentage, such as 10%")
-	}
-	*p = percentFlag(value)
 	return nil
 }

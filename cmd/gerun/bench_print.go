@@ -23,9 +23,13 @@ func printRecord(w io.Writer, r *baseline.Record) {
 	if c := r.Baseline; c != nil {
 		fmt.Fprintf(w, "baseline\t%+.1f%%, from %s ms to %s ms\n", 100*c.Change, figure(c.Before), figure(c.After))
 	}
-	if r.Profile != nil {
-		printCosts(w, "op", r.Profile.Ops)
-		printCosts(w, "op\tnode", r.Profile.Nodes)
+	printProfile(w, r.Profile)
+}
+
+func printProfile(w io.Writer, p *bench.Profile) {
+	if p != nil {
+		printCosts(w, "op", p.Ops)
+		printCosts(w, "op\tnode", p.Nodes)
 	}
 }
 
@@ -36,6 +40,9 @@ func printCosts(w io.Writer, heading string, costs []bench.Cost) {
 		fmt.Fprintf(w, "%.4f\t%.1f%%\t%s\t%.1f\t%s\t%s", c.Milliseconds, 100*c.Share, figure(c.Calls), c.GFLOPS, quote.Name(c.Kernel), quote.Name(c.Op))
 		if c.Name != "" {
 			fmt.Fprintf(w, "\t%s", quote.Name(c.Name))
+		}
+		if c.Within != "" {
+			fmt.Fprintf(w, " in %s", quote.Name(c.Within))
 		}
 		if len(c.Fused) > 0 {
 			fmt.Fprintf(w, " (and %d fused)", len(c.Fused))

@@ -11,10 +11,12 @@ import (
 )
 
 func TestOnlyARegressionPastTheBoundFails(t *testing.T) {
-	f := benchFlags{maxRegression: 10}
-	for change, fails := range map[float64]bool{-0.5: false, 0.09: false, 0.11: true} {
-		if err := f.judge(&baseline.Comparison{Change: change}); (err != nil) != fails {
-			t.Errorf("a change of %v gave %v", change, err)
+	f := benchFlags{gate: gateFlags{maxRegression: 10}}
+	for change, fails := range map[baseline.Comparison]bool{
+		{Change: -0.5, Least: -0.6}: false, {Change: 0.09, Least: 0.09}: false, {Change: 0.5, Least: 0.09}: false, {Change: 0.12, Least: 0.11}: true,
+	} {
+		if err := f.judge(&change, console{stderr: io.Discard}); (err != nil) != fails {
+			t.Errorf("%+v gave %v", change, err)
 		}
 	}
 }

@@ -37,6 +37,8 @@ type opened struct {
 	// variables are those that the session was given.
 	variables          gerun.Feeds
 	loading, compiling time.Duration
+	// options are those that the program was compiled with.
+	options []gerun.Option
 }
 
 // open loads and compiles the model. The caller closes the program.
@@ -87,5 +89,5 @@ func (f *sessionFlags) open(ctx context.Context, in invocation) (*opened, error)
 		program.Close()
 		return nil, inFile(f.variables, err)
 	}
-	return &opened{model: model, program: program, session: session, feeds: feeds, sources: inputs.sources, variables: variables, loading: loading, compiling: compiling}, nil
+	return &opened{model: model, options: options, program: program, session: session, feeds: feeds, sources: inputs.sources, variables: variables, loading: loading, compiling: compiling}, nil
 }

@@ -84,7 +84,8 @@ func (c *Cores) nextJob() func() {
 	}
 	run := c.jobs[c.head].run
 	c.jobs[c.head] = job{}
-	if c.head++; 2*c.head >= len(c.jobs) {
+	c.head++
+	if 2*c.head >= len(c.jobs) {
 		left := copy(c.jobs, c.jobs[c.head:])
 		clear(c.jobs[left:])
 		c.jobs, c.head = c.jobs[:left], 0

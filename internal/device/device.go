@@ -89,7 +89,8 @@ func silence(*actor.ActorSystem) *slog.Logger { return slog.New(slog.DiscardHand
 func (d *Device) Detach() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.attached--; d.attached == 0 {
+	d.attached--
+	if d.attached == 0 {
 		d.cores.close()
 		d.system.Shutdown()
 		if d.armed {

@@ -36,7 +36,7 @@ func TestVersion1KeepsEveryKey(t *testing.T) {
 
 func TestMediansOfRoundsAreCompared(t *testing.T) {
 	_, record := version1(t)
-	if got := record.Compare(&bench.Result{Rounds: []float64{9, 50, 1, 11}}); *got != (Comparison{Before: 8, After: 10, Change: 0.25}) {
+	if got := record.Compare(&bench.Result{Rounds: []float64{9, 50, 1, 11}}); *got != (Comparison{Before: 8, After: 10, Change: 0.25, Least: -0.875}) {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -57,5 +57,27 @@ func TestAnotherSetupIsRefused(t *testing.T) {
 			err = record.CheckComparable(other.Setup)
 		}
 		gt.ExpectError(t, err, c[2])
+	}
+}
+
+func TestOutputsAndTargetsCountUnlessTheBaselineKeptNone(t *testing.T) {
+	_, old := version1(t)
+	now := old.Setup
+	now.Outputs, now.Targets = []string{"y"}, []string{"train"}
+	if err := now.CheckComparable(old.Setup); err != nil {
+		t.Error(err)
+	}
+	other := now
+	other.Outputs, other.Targets = []string{}, nil
+	gt.ExpectError(t, now.CheckComparable(other), `outputs was "" and is "y"`, `targets was "" and is "train"`)
+}
+
+func TestNoiseIsLeftOutOfTheLeastChange(t *testing.T) {
+	before := Record{Result: bench.Result{Rounds: []float64{8, 10, 90, 8, 7}}}
+	if c := before.Compare(&bench.Result{Rounds: []float64{16, 10, 15, 30, 12}}); c.Change < 0.5 || c.Least != 0 {
+		t.Errorf("a noisy result gave %+v", c)
+	}
+	if c := before.Compare(&bench.Result{Rounds: []float64{16, 15, 15, 16, 15}}); c.Least != 0.5 {
+		t.Errorf("a slow result gave %+v", c)
 	}
 }

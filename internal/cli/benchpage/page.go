@@ -1,4 +1,4 @@
-// Package benchpage writes a benchmark as one web page that needs no other file.
+// Package benchpage writes a benchmark or a simulation as one web page that needs no other file.
 package benchpage
 
 import (
@@ -23,10 +23,11 @@ import (
 // Report is all that the page shows.
 type Report struct {
 	Model string
-	// Result has a profile.
-	Result   *baseline.Record
-	Timeline *timeline.Timeline
-	Passes   []explain.Pass
+	// One of Result and Simulated is set, and has a profile.
+	Result    *baseline.Record
+	Simulated *baseline.Simulated
+	Timeline  *timeline.Timeline
+	Passes    []explain.Pass
 }
 
 //go:embed page.html page.css timeline.js
@@ -35,29 +36,38 @@ var files embed.FS
 // Write writes the page.
 func (r Report) Write(w io.Writer) error {
 	page, err := template.New("page.html").Funcs(template.FuncMap{
-		"text":    quote.Line,
-		"figure":  figure,
-		"percent": func(share float64) string { return strconv.FormatFloat(100*share, 'f', 1, 64) },
-		"bytes":   func(n int64) string { return humanize.IBytes(uint64(n)) },
-		"script":  own[template.JS],
-		"style":   own[template.CSS],
+		"text":      quote.Line,
+		"figure":    figure,
+		"percent":   func(share float64) string { return strconv.FormatFloat(100*share, 'f', 1, 64) },
+		"bytes":     func(n int64) string { return humanize.IBytes(uint64(n)) },
+		"amount":    func(n float64) string { return humanize.IBytes(uint64(n)) },
+		"histogram": histogramOf,
+		"script":    own[template.JS],
+		"style":     own[template.CSS],
 	}).ParseFS(files, "page.html")
 	if err != nil {
 		return err
 	}
 	const mostNodes = 200
-	nodes := r.Result.Profile.Nodes
+	nodes := r.Profile().Nodes
 	return page.Execute(w, struct {
 		Report
-		Slowest   []bench.Cost
-		Histogram histogram
-		Drawing   drawing
-	}{r, nodes[:min(len(nodes), mostNodes)], histogramOf(&r.Result.Result), r.drawing()})
+		Slowest []bench.Cost
+		Drawing drawing
+	}{r, nodes[:min(len(nodes), mostNodes)], r.drawing()})
+}
+
+// Profile is that of the benchmark or of the simulation.
+func (r Report) Profile() *bench.Profile {
+	if r.Simulated != nil {
+		return r.Simulated.Profile
+	}
+	return r.Result.Profile
 }
 
 // OfSlowest is a node's time as a share of the slowest node's.
 func (r Report) OfSlowest(node bench.Cost) float64 {
-	return node.Milliseconds / max(r.Result.Profile.Nodes[0].Milliseconds, math.SmallestNonzeroFloat64)
+	return node.Milliseconds / max(r.Profile().Nodes[0].Milliseconds, math.SmallestNonzeroFloat64)
 }
 
 // own returns one of this package's files, which the template may then trust.
@@ -89,7 +99,7 @@ type bar struct {
 	Height float64
 }
 
-func histogramOf(result *bench.Result) histogram {
+func histogramOf(result *baseline.Record) histogram {
 	const bars = 60
 	l := result.Latency
 	h := histogram{From: l.Min, To: min(l.P99, 4*l.P50), Bars: make([]bar, bars)}
@@ -129,7 +139,8 @@ func (r Report) drawing() drawing {
 	}
 	row := make([]float64, len(t.Lanes))
 	for lane, name := range t.Lanes {
-		if row[lane] = float64(len(d.Lanes)); busy[lane] {
+		row[lane] = float64(len(d.Lanes))
+		if busy[lane] {
 			d.Lanes = append(d.Lanes, quote.Line(name))
 		}
 	}

@@ -63,7 +63,8 @@ func (s snapshot) equal(other snapshot) bool {
 func (l *Log) Observe(name string, g *graph.Graph, took time.Duration) error {
 	pass := Pass{Name: name, Milliseconds: float64(took) / float64(time.Millisecond), Nodes: g.Len(), Ops: map[string]int{}}
 	count := func(op string, change int) {
-		if pass.Ops[op] += change; pass.Ops[op] == 0 {
+		pass.Ops[op] += change
+		if pass.Ops[op] == 0 {
 			delete(pass.Ops, op)
 		}
 	}
@@ -78,7 +79,8 @@ func (l *Log) Observe(name string, g *graph.Graph, took time.Duration) error {
 		}
 	}
 	for n, earlier := range l.before {
-		if count(earlier.op, -1); n.Removed() {
+		count(earlier.op, -1)
+		if n.Removed() {
 			pass.Removed++
 		}
 	}

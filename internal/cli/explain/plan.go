@@ -79,7 +79,8 @@ func (l *Log) measure(g *graph.Graph) {
 
 func (p *Plan) countMerges(merges []plan.Merge) {
 	for _, merge := range merges {
-		if p.Merges++; merge.Copied {
+		p.Merges++
+		if merge.Copied {
 			p.Copies++
 		}
 	}
@@ -99,7 +100,8 @@ func (m *Memory) addPeak(stream *plan.Stream, outputs map[string][]graph.Desc) {
 		if b == nil || slot == plan.NoSlot {
 			return
 		}
-		if slots[slot], b.holders = b, b.holders+1; b.holders == 1 {
+		slots[slot], b.holders = b, b.holders+1
+		if b.holders == 1 {
 			live += b.bytes
 		}
 	}
@@ -121,7 +123,8 @@ func (m *Memory) addPeak(stream *plan.Stream, outputs map[string][]graph.Desc) {
 		peak = max(peak, live)
 		for _, slot := range task.Release {
 			if b := slots[slot]; b != nil {
-				if delete(slots, slot); b.holders == 1 {
+				delete(slots, slot)
+				if b.holders == 1 {
 					live -= b.bytes
 				}
 				b.holders--
