@@ -6,13 +6,12 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"io"
 	"math"
-	"math/bits"
 	"strings"
 
 	"github.com/gerun/gerun/internal/base/limit"
+	"github.com/gerun/gerun/internal/base/maskedcrc"
 )
 
 // TFRecord is the Format in which each record is its length, the length's checksum, the data, and the data's checksum.
@@ -44,15 +43,8 @@ func TFRecord(r *bufio.Reader, number int, limits limit.Limits) (string, error) 
 	return string(body[:length]), nil
 }
 
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
-
-// maskedChecksum is the CRC-32C of data, in the form that TensorFlow's files store.
-func maskedChecksum(data []byte) uint32 {
-	return bits.RotateLeft32(crc32.Checksum(data, castagnoli), -15) + 0xa282ead8
-}
-
 func matches(data, checksum []byte) bool {
-	return maskedChecksum(data) == binary.LittleEndian.Uint32(checksum)
+	return maskedcrc.Sum(data) == binary.LittleEndian.Uint32(checksum)
 }
 
 // readExactly returns n bytes, valid until the next read. It takes memory only for bytes that the file really has.

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"github.com/gerun/gerun/internal/base/maskedcrc"
 	"github.com/gerun/gerun/internal/runner/runenv"
 	"github.com/gerun/gerun/op"
 )
@@ -18,7 +19,7 @@ import (
 const fromTensorFlow = "\x02\x00\x00\x00\x00\x00\x00\x00\x78\x27\x0b\x34hi\x13\xd6\x08\x56\x00\x00\x00\x00\x00\x00\x00\x00\x29\x03\x98\x07\xd8\xea\x82\xa2"
 
 func withChecksum(data []byte) string {
-	return string(binary.LittleEndian.AppendUint32(data, maskedChecksum(data)))
+	return string(binary.LittleEndian.AppendUint32(data, maskedcrc.Sum(data)))
 }
 
 func recordHead(length uint64) string {

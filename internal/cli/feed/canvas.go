@@ -7,8 +7,6 @@ import (
 	"image"
 	"math"
 
-	"github.com/disintegration/imaging"
-
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/base/limit"
 	"github.com/gerun/gerun/tensor"
@@ -100,16 +98,15 @@ func (c canvas) settled(o PictureOptions, own image.Point, limits limit.Limits) 
 	return c, c.check(own, limits)
 }
 
-// draw gives the picture the canvas's size and colours. Transparency is dropped unless there is a channel for it.
-func (c canvas) draw(decoded image.Image) *image.NRGBA {
-	picture := imaging.Clone(decoded)
+// draw gives the picture the canvas's size and colours, in place where it can. Transparency is dropped unless there is a channel for it.
+func (c canvas) draw(picture *image.NRGBA) *image.NRGBA {
 	for i := 3; c.channels < 4 && i < len(picture.Pix); i += 4 {
 		picture.Pix[i] = math.MaxUint8
 	}
 	if c.channels == 1 {
-		picture = imaging.Grayscale(picture)
+		makeGrey(picture)
 	}
-	return imaging.Resize(picture, c.width, c.height, imaging.Linear)
+	return resize(picture, c.width, c.height)
 }
 
 // check refuses a canvas, or a picture to draw on it, that would take too much memory.

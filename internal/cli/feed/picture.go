@@ -9,8 +9,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/disintegration/imaging"
-
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/base/limit"
 	"github.com/gerun/gerun/tensor"
@@ -55,7 +53,7 @@ func (o PictureOptions) read(file string, want graph.Desc, limits limit.Limits) 
 	if err != nil {
 		return nil, err
 	}
-	picture, err := imaging.Decode(bytes.NewReader(data), imaging.AutoOrientation(true))
+	picture, err := decodeUpright(data)
 	if err != nil {
 		return nil, fmt.Errorf("cannot decode the picture: %w", err)
 	}

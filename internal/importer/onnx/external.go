@@ -40,7 +40,7 @@ func (f *file) readPlace(place map[string]string, length int64) ([]byte, error) 
 	if stated, err := strconv.ParseInt(place["length"], 10, 64); err != nil || stated != length && stated != 0 {
 		return nil, fmt.Errorf("its length is %q, but the tensor needs %d bytes", place["length"], length)
 	}
-	name, err := resolveInside(f.folder, place["location"])
+	name, err := insideFolder(place["location"])
 	if err != nil {
 		return nil, err
 	}
@@ -70,38 +70,11 @@ func (f *file) overdraw(name string, size, length int64) int64 {
 	return max(length-left, 0)
 }
 
-// resolveInside returns the path with no symbolic link left in it, unless it or any link leads out of the folder.
-// A folder on disk shows no links here, since it checks them itself against the directories that the user allows.
-func resolveInside(folder fs.FS, location string) (string, error) {
-	const mostLinks = 32
-	resolved, links := ".", 0
-	pending, err := relativeParts(location)
-	for err == nil && len(pending) > 0 {
-		next := path.Join(resolved, pending[0])
-		if pending = pending[1:]; !fs.ValidPath(next) {
-			return "", errOutside
-		}
-		var info fs.FileInfo
-		if info, err = fs.Lstat(folder, next); err != nil || info.Mode()&fs.ModeSymlink == 0 {
-			resolved = next
-			continue
-		}
-		if links++; links > mostLinks {
-			return "", errors.New("too many symbolic links")
-		}
-		var target string
-		if target, err = fs.ReadLink(folder, next); err == nil {
-			pending, err = relativeParts(strings.Join(append([]string{target}, pending...), "/"))
-		}
+// insideFolder cleans a relative path written on any system. Where symbolic links may lead is for the folder to decide.
+func insideFolder(location string) (string, error) {
+	name := path.Clean(strings.ReplaceAll(location, `\`, "/"))
+	if !fs.ValidPath(name) || filepath.VolumeName(name) != "" {
+		return "", errOutside
 	}
-	return resolved, err
-}
-
-// relativeParts splits a path written on any system.
-func relativeParts(name string) ([]string, error) {
-	name = strings.ReplaceAll(name, `\`, "/")
-	if path.IsAbs(name) || filepath.VolumeName(name) != "" {
-		return nil, errOutside
-	}
-	return strings.Split(name, "/"), nil
+	return name, nil
 }

@@ -79,6 +79,8 @@ func TestExternalData(t *testing.T) {
 			t.Skip("cannot make symbolic links:", err)
 		}
 	}
+	root := op.Must(os.OpenRoot(folder))
+	defer root.Close()
 	for _, c := range []struct{ location, offset, length, err string }{
 		{"sub/w.bin", "1", "2", ""},
 		{`.\sub\w.bin`, "1", "2", ""},
@@ -86,10 +88,10 @@ func TestExternalData(t *testing.T) {
 		{"../outside.bin", "1", "2", "leaves the model's folder"},
 		{"sub/../../outside.bin", "1", "2", "leaves the model's folder"},
 		{outside, "1", "2", "leaves the model's folder"},
-		{"far", "1", "2", "leaves the model's folder"},
-		{"absolute", "1", "2", "leaves the model's folder"},
-		{"up/outside.bin", "1", "2", "leaves the model's folder"},
-		{"self", "1", "2", "too many symbolic links"},
+		{"far", "1", "2", "escapes"},
+		{"absolute", "1", "2", "escapes"},
+		{"up/outside.bin", "1", "2", "escapes"},
+		{"self", "1", "2", "symbolic links"},
 		{"sub", "1", "2", "not a regular file"},
 		{"missing.bin", "1", "2", "missing.bin"},
 		{"sub/w.bin", "2", "2", "truncated"},
@@ -104,7 +106,7 @@ func TestExternalData(t *testing.T) {
 		if c.err == "" {
 			want = tensor.Vector[uint8](2, 3)
 		}
-		got, err := newFile(os.DirFS(folder), limit.Default).decodeTensor(def)
+		got, err := newFile(root.FS(), limit.Default).decodeTensor(def)
 		checkDecoded(t, got, err, want, c.err)
 	}
 }

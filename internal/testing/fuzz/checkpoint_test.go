@@ -8,14 +8,11 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/syndtr/goleveldb/leveldb/opt"
-	"github.com/syndtr/goleveldb/leveldb/storage"
-	"github.com/syndtr/goleveldb/leveldb/table"
-	"github.com/syndtr/goleveldb/leveldb/util"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/gerun/gerun"
 	"github.com/gerun/gerun/internal/base/limit"
+	"github.com/gerun/gerun/internal/base/maskedcrc"
 	"github.com/gerun/gerun/internal/importer/tensorflow/checkpoint"
 	"github.com/gerun/gerun/internal/importer/tensorflow/tfpb"
 )
@@ -31,9 +28,9 @@ func FuzzCheckpoint(f *testing.F) {
 		shard := folder[firstShard(folder)].Data
 		f.Add(uint8(i), []byte{}, shard, []byte{}, "2 200 -:98,3")
 		f.Add(uint8(i), folder[indexFile].Data, shard, []byte{}, "3 0,2")
-		f.Add(uint8(i), sound[i].index(f, &opt.Options{Compression: opt.SnappyCompression}), shard, []byte{}, "")
+		f.Add(uint8(i), sound[i].index(f, tableLayout{compressed: true}), shard, []byte{}, "")
 	}
-	inSmallBlocks := &opt.Options{BlockSize: 64, BlockRestartInterval: 2, Compression: opt.NoCompression}
+	inSmallBlocks := tableLayout{rowsPerBlock: 2}
 	f.Fuzz(func(t *testing.T, which uint8, index, shard, edits []byte, part string) {
 		at := int(which) % len(folders)
 		if len(index) == 0 || len(edits) > 0 {
@@ -67,16 +64,14 @@ type row struct {
 }
 
 func rowsOf(t testing.TB, index []byte) (all rows) {
-	reader, err := table.NewReader(bytes.NewReader(index), int64(len(index)), storage.FileDesc{}, nil, nil, nil)
-	must(t, err)
-	for it := reader.NewIterator(nil, nil); it.Next(); {
-		r := row{string(it.Key()), new(tfpb.BundleEntryProto)}
+	must(t, checkpoint.EachRow(index, func(key, value []byte) error {
+		r := row{string(key), new(tfpb.BundleEntryProto)}
 		if r.key == "" {
 			r.value = new(tfpb.BundleHeaderProto)
 		}
-		must(t, proto.Unmarshal(it.Value(), r.value))
 		all = append(all, r)
-	}
+		return proto.Unmarshal(value, r.value)
+	}))
 	return all
 }
 
@@ -94,20 +89,10 @@ func (all rows) edited(edits, shard []byte) rows {
 	for _, value := range values {
 		if e, ok := value.(*tfpb.BundleEntryProto); ok && e.Dtype != tfpb.DataType_DT_STRING && e.ShardId == 0 &&
 			e.Offset >= 0 && e.Size >= 0 && e.Size <= int64(len(shard))-e.Offset {
-			e.Crc32C = util.NewCRC(shard[e.Offset:][:e.Size]).Value()
+			e.Crc32C = maskedcrc.Sum(shard[e.Offset:][:e.Size])
 		}
 	}
 	return all
-}
-
-func (all rows) index(t testing.TB, options *opt.Options) []byte {
-	var file bytes.Buffer
-	writer := table.NewWriter(&file, options)
-	for _, r := range all {
-		must(t, writer.Append([]byte(r.key), encoded(t, r.value)))
-	}
-	must(t, writer.Close())
-	return file.Bytes()
 }
 
 // withChecksums mends the checksums of an index that has one block of entries, followed by the two that its footer points to.
@@ -121,7 +106,7 @@ func withChecksums(index []byte) []byte {
 	}
 	for _, block := range [][2]uint64{{0, at[0] - trailerSize}, {at[0], at[1]}, {at[2], at[3]}} {
 		if start, end := block[0], block[0]+block[1]; start < size && block[1] < size && end+trailerSize <= size {
-			binary.LittleEndian.PutUint32(index[end+1:], util.NewCRC(index[start:end+1]).Value())
+			binary.LittleEndian.PutUint32(index[end+1:], maskedcrc.Sum(index[start:end+1]))
 		}
 	}
 	return index
@@ -147,7 +132,7 @@ func TestIndexesThatClaimTooMuch(t *testing.T) {
 			folder := smallSavedModel(t, "2 200 -:98,3", "")
 			all := rowsOf(t, folder[indexFile].Data)
 			c.change(all[slices.IndexFunc(all, func(r row) bool { return r.key == c.key })].value.(*tfpb.BundleEntryProto))
-			folder[indexFile].Data = all.index(t, nil)
+			folder[indexFile].Data = all.index(t, tableLayout{})
 			refused(t, c.want, func() error { return exerciseFor(patience, folder, ".", gerun.WithLimits(gerun.Limits{})) })
 		})
 	}

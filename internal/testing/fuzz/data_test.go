@@ -9,10 +9,9 @@ import (
 	"io"
 	"testing"
 
-	"github.com/syndtr/goleveldb/leveldb/util"
-
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/base/limit"
+	"github.com/gerun/gerun/internal/base/maskedcrc"
 	"github.com/gerun/gerun/internal/ops/dataset"
 	"github.com/gerun/gerun/internal/state"
 	"github.com/gerun/gerun/op"
@@ -33,7 +32,7 @@ func FuzzTFRecord(f *testing.F) {
 		length := binary.LittleEndian.AppendUint64(nil, uint64(int64(len(first))+lengthError))
 		var file []byte
 		for _, part := range [][]byte{length, first} {
-			file = binary.LittleEndian.AppendUint32(append(file, part...), util.NewCRC(part).Value())
+			file = binary.LittleEndian.AppendUint32(append(file, part...), maskedcrc.Sum(part))
 		}
 		file = append(file, rest...)
 		judge(t, file, func() (all error) {

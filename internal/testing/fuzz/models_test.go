@@ -52,7 +52,7 @@ func FuzzSavedModel(f *testing.F) {
 		file = edited(file, new(tfpb.SavedModel), edits, ops)
 		folder[graphFile] = &fstest.MapFile{Data: file}
 		if len(entryEdits)%4 == 1 { // seldom, since most such edits end the model before it runs
-			folder[indexFile] = &fstest.MapFile{Data: rows.edited(entryEdits, sound[firstShard(sound)].Data).index(t, nil)}
+			folder[indexFile] = &fstest.MapFile{Data: rows.edited(entryEdits, sound[firstShard(sound)].Data).index(t, tableLayout{})}
 		}
 		judge(t, file, func() error { return exercise(folder, ".") })
 	})

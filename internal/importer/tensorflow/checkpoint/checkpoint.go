@@ -8,10 +8,10 @@ import (
 	"io/fs"
 	"math"
 
-	"github.com/syndtr/goleveldb/leveldb/util"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/gerun/gerun/internal/base/limit"
+	"github.com/gerun/gerun/internal/base/maskedcrc"
 	"github.com/gerun/gerun/internal/device/memory"
 	"github.com/gerun/gerun/internal/importer"
 	"github.com/gerun/gerun/internal/importer/tensorflow/tfpb"
@@ -53,7 +53,7 @@ func (c *Reader) shardName(id int32) string {
 // readIndex reads a table that has a header under the empty key, and an entry under each tensor's.
 func (c *Reader) readIndex(index []byte) error {
 	var header tfpb.BundleHeaderProto
-	err := eachRow(index, func(key, value []byte) error {
+	err := EachRow(index, func(key, value []byte) error {
 		if len(key) == 0 {
 			return proto.Unmarshal(value, &header)
 		}
@@ -120,7 +120,7 @@ func (c *Reader) readEntry(key string, entry *tfpb.BundleEntryProto) (*tensor.Te
 	switch {
 	case dtype == tensor.String:
 		t, err = decodeStrings(raw, shape, entry.GetCrc32C())
-	case util.NewCRC(raw).Value() != entry.GetCrc32C():
+	case maskedcrc.Sum(raw) != entry.GetCrc32C():
 		err = errChecksum
 	default:
 		t, err = memory.Adopt(dtype, shape, raw)
@@ -169,7 +169,7 @@ func decodeStrings(raw []byte, shape tensor.Shape, checksum uint32) (*tensor.Ten
 	if total != uint64(len(raw)) {
 		return nil, errLengths
 	}
-	if util.NewCRC(lengths).Update(raw).Value() != checksum {
+	if maskedcrc.Sum(lengths, raw) != checksum {
 		return nil, errChecksum
 	}
 	text, values := string(raw[innerChecksumSize:]), make([]string, shape.Len())

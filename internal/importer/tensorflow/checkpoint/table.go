@@ -6,7 +6,8 @@ import (
 	"errors"
 
 	"github.com/golang/snappy"
-	"github.com/syndtr/goleveldb/leveldb/util"
+
+	"github.com/gerun/gerun/internal/base/maskedcrc"
 )
 
 // A checkpoint's index is a LevelDB table: blocks of rows, a block whose rows point to those, and a footer that points to it.
@@ -18,8 +19,8 @@ const mostGrowth = 32
 
 var errBlock = errors.New("its blocks are malformed")
 
-// eachRow visits a table's rows in order. The key is valid only during the call.
-func eachRow(table []byte, visit func(key, value []byte) error) error {
+// EachRow visits a table's rows in order. The key is valid only during the call.
+func EachRow(table []byte, visit func(key, value []byte) error) error {
 	const footerSize, magic = 48, "\x57\xfb\x80\x8b\x24\x75\x47\xdb"
 	if len(table) < footerSize || !bytes.HasSuffix(table, []byte(magic)) {
 		return errors.New("it is truncated, or not a checkpoint's index")
@@ -48,7 +49,7 @@ func blockAt(table, handle []byte, from uint64) (block []byte, end uint64, err e
 		return nil, 0, errors.New("it points to a block that it does not have")
 	}
 	block, trailer := table[offset:][:size], table[offset+size:]
-	if util.NewCRC(table[offset:][:size+1]).Value() != binary.LittleEndian.Uint32(trailer[1:]) {
+	if maskedcrc.Sum(table[offset:][:size+1]) != binary.LittleEndian.Uint32(trailer[1:]) {
 		return nil, 0, errChecksum
 	}
 	if trailer[0] == plain {

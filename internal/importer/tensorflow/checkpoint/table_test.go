@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/golang/snappy"
-	"github.com/syndtr/goleveldb/leveldb/util"
 
+	"github.com/gerun/gerun/internal/base/maskedcrc"
 	"github.com/gerun/gerun/internal/testing/graphtest"
 )
 
@@ -17,7 +17,7 @@ func tableOf(block string, kind byte, handle ...uint64) []byte {
 	add := func(block []byte, kind byte) []byte {
 		start := len(table)
 		table = append(append(table, block...), kind)
-		table = binary.LittleEndian.AppendUint32(table, util.NewCRC(table[start:]).Value())
+		table = binary.LittleEndian.AppendUint32(table, maskedcrc.Sum(table[start:]))
 		return binary.AppendUvarint(binary.AppendUvarint(nil, uint64(start)), uint64(len(block)))
 	}
 	pointer := add([]byte(block), kind)
@@ -34,7 +34,7 @@ func TestTablesWithSoundChecksums(t *testing.T) {
 	const rows = "\x00\x02\x01abx" + "\x01\x01\x01cy" + noOffsets
 	for _, table := range [][]byte{tableOf(rows, 0), tableOf(string(snappy.Encode(nil, []byte(rows))), 1)} {
 		got := ""
-		err := eachRow(table, func(key, value []byte) error {
+		err := EachRow(table, func(key, value []byte) error {
 			got += string(key) + "=" + string(value) + " "
 			return nil
 		})
@@ -51,6 +51,6 @@ func TestTablesWithSoundChecksums(t *testing.T) {
 		tableOf("\x00\x00\x7f"+noOffsets, 0),
 		tableOf(longKey+strings.Repeat("\xe8\x07\x00\x00", 1000)+noOffsets, 0),
 	} {
-		graphtest.ExpectError(t, eachRow(table, func(_, _ []byte) error { return nil }), "block")
+		graphtest.ExpectError(t, EachRow(table, func(_, _ []byte) error { return nil }), "block")
 	}
 }
