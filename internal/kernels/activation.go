@@ -33,7 +33,7 @@ func (a *Activation) At(x float64, channel int) float64 {
 	case ActNone:
 		return x
 	case ActPRelu:
-		return leak(x, float64(a.Slopes[channel]))
+		return leakyRelu(x, float64(a.Slopes[channel]))
 	default:
 		return activationFunctions[a.Kind].At(x, float64(a.Alpha), float64(a.Beta))
 	}

@@ -25,7 +25,8 @@ func TestCompareMatchesItsTwin(t *testing.T) {
 				}
 				got, want := d.bools(t, rows*columns), make([]bool, rows*columns)
 				withISA(portable, func() { c.Compare(want, columns, a, b) })
-				if c.Compare(got, columns, a, b); !slices.Equal(got, want) {
+				c.Compare(got, columns, a, b)
+				if !slices.Equal(got, want) {
 					t.Fatalf("comparison %d of %v and %v gives %v, want %v", c, a, b, got, want)
 				}
 			}
@@ -41,7 +42,8 @@ func TestSelectMatchesItsTwin(t *testing.T) {
 			a, b, rowStep := d.repeating(t, rows, columns), d.repeating(t, rows, columns), columns*d.IntN(2)
 			holds, got, want := d.bools(t, (rows-1)*rowStep+columns), d.spiced(t, rows*columns), make([]float32, rows*columns)
 			withISA(portable, func() { Select(want, columns, holds, rowStep, a, b) })
-			if Select(got, columns, holds, rowStep, a, b); !slices.Equal(bitsAsInts(got), bitsAsInts(want)) {
+			Select(got, columns, holds, rowStep, a, b)
+			if !slices.Equal(bitsAsInts(got), bitsAsInts(want)) {
 				t.Fatalf("selecting from %v and %v by %v gives %v, want %v", a, b, holds, got, want)
 			}
 		}

@@ -68,7 +68,8 @@ func (c *Conv) run(chunk int, w *workspace) {
 func (c *Conv) runBands(rows, panels span, w *workspace) {
 	for rows.len() > 0 && !c.stopped() {
 		pixels := c.input.oneBand(rows)
-		if rows.first = pixels.end; c.bandsByPanel() {
+		rows.first = pixels.end
+		if c.bandsByPanel() {
 			c.runByPanel(pixels, panels, w)
 		} else {
 			c.runBlocks(pixels, panels, w)
@@ -101,7 +102,7 @@ func (c *Conv) runDirect(band []float32, pixels, panels span, w *workspace) {
 	}
 	w.taps = c.input.tapOffsets(w.taps[:0], perRow)
 	p.taps = w.taps
-	var next upcoming
+	var next prefetcher
 	if c.Filter.groups[0].depth*c.Out <= cachedWeights {
 		next.warmWeights = pixels.first > 0
 		next.rowsAfter(pixels, c.Y, c.Residual, c.Out)
@@ -121,7 +122,7 @@ func (c *Conv) runDirect(band []float32, pixels, panels span, w *workspace) {
 		if p.depthwise {
 			p.a = band[channel:]
 		}
-		p.aim(c.Y, at+channel, channel, &c.Epilogue)
+		p.setOutput(c.Y, at+channel, channel, &c.Epilogue)
 		p.computePacked(&next)
 		channels = span{min(channels.first, channel), channel + p.columns}
 	}

@@ -20,12 +20,12 @@ func newPaddedInput(x []float32, axes [3]ConvAxis, channels, repeat int, readsVe
 	in := paddedInput{x: x, axes: axes, channels: channels, repeat: repeat, pixelSize: channels * repeat}
 	in.copied = repeat > 1 || readsVectors && wholeVectors(channels) != channels
 	for i := range axes {
-		in.copied = in.copied || axes[i].Pad != 0 || axes[i].reach() > axes[i].Input
+		in.copied = in.copied || axes[i].Pad != 0 || axes[i].inputExtent() > axes[i].Input
 	}
 	for i := range axes {
 		in.extent[i] = axes[i].Input
 		if in.copied {
-			in.extent[i] = axes[i].reach()
+			in.extent[i] = axes[i].inputExtent()
 		}
 	}
 	return in
@@ -116,8 +116,10 @@ func (in *paddedInput) band(pixels span, buffer *floatBuffer) (band []float32, b
 			zeros = (last - base) * size
 			in.copyPixels(band[(first-base)*size:zeros], in.x[source*in.channels:])
 		}
-		if y++; y == in.extent[1] {
-			if y, z = 0, z+1; z == in.extent[0] {
+		y++
+		if y == in.extent[1] {
+			y, z = 0, z+1
+			if z == in.extent[0] {
 				z, image = 0, image+1
 			}
 		}

@@ -41,10 +41,10 @@ func (c *ConvChain) Pays() bool {
 }
 
 // paddedWidth is the pixels in a line of the stage's input with its padding.
-func (c *Conv) paddedWidth() int { return max(c.Axes[2].reach(), c.Axes[2].Pad+c.Axes[2].Input) }
+func (c *Conv) paddedWidth() int { return max(c.Axes[2].inputExtent(), c.Axes[2].Pad+c.Axes[2].Input) }
 
-// linesUnder returns the input lines, padding included, that some output lines read.
-func (c *Conv) linesUnder(outputs span) span {
+// inputLines returns the input lines, padding included, that some output lines read.
+func (c *Conv) inputLines(outputs span) span {
 	if outputs.len() <= 0 {
 		return span{}
 	}
@@ -59,7 +59,8 @@ func (c *ConvChain) Split(threads int) int {
 	for i := c.Len - 1; i >= 0; i-- {
 		s := &c.Stages[i]
 		work += s.OutputPixels() * s.Taps() * s.In / s.Groups * s.Out
-		if lines = min(lines*s.Axes[1].Stride, stripFloats); i > 0 {
+		lines = min(lines*s.Axes[1].Stride, stripFloats)
+		if i > 0 {
 			perLine += lines * s.paddedWidth() * s.In
 		}
 	}
@@ -86,7 +87,7 @@ func (c *ConvChain) Run(chunk int) {
 	tallest := span{0, c.stripLines}
 	for i := c.Len - 1; i > 0; i-- {
 		s := &c.Stages[i]
-		tallest = s.linesUnder(tallest)
+		tallest = s.inputLines(tallest)
 		lineSize := s.paddedWidth() * s.In
 		strips[i].data = w.chained[i].sized(tallest.len() * lineSize)
 		for line := range tallest.len() {
@@ -104,7 +105,8 @@ func (c *ConvChain) Run(chunk int) {
 		}
 		count := evenStep(min(height-top, lines.end-line), c.stripLines)
 		stage := *last
-		if stage.Y = last.Y[line*lineSize:]; len(last.Residual) > 0 {
+		stage.Y = last.Y[line*lineSize:]
+		if len(last.Residual) > 0 {
 			stage.Residual = last.Residual[line*lineSize:]
 		}
 		c.compute(&stage, strips[:c.Len], image, span{top, top + count}, w)
@@ -115,7 +117,7 @@ func (c *ConvChain) Run(chunk int) {
 // compute runs a copy of a stage on some lines of its output. The last of the strips is its input.
 func (c *ConvChain) compute(stage *Conv, strips []strip, image int, lines span, w *workspace) {
 	height, width := &stage.Axes[1], &stage.Axes[2]
-	needed := stage.linesUnder(lines)
+	needed := stage.inputLines(lines)
 	if len(strips) == 1 {
 		first := min(max(needed.first, 0), height.Input)
 		stage.X = stage.X[(image*height.Input+first)*width.Input*stage.In:]

@@ -7,7 +7,7 @@ package kernels
 // meets, with the offsets of its input element, first weight and first output.
 func (s *ConvShape) eachFilterRow(progress func(work int), visit func(x, w, y int)) {
 	in, out := s.In/s.Groups, s.Out/s.Groups
-	for m := range s.meetings() {
+	for m := range s.tapRows() {
 		for i := range m.count {
 			progress(s.In * out)
 			x, y := (m.input+i*s.Axes[2].Stride)*s.In, (m.output+i)*s.Out

@@ -11,8 +11,8 @@ type ConvAxis struct {
 // UnitAxis stands for an axis that a convolution does not have.
 var UnitAxis = ConvAxis{Input: 1, Output: 1, Kernel: 1, Stride: 1, Dilation: 1}
 
-// reach is the length of padded input that the outputs read.
-func (a *ConvAxis) reach() int { return (a.Output-1)*a.Stride + (a.Kernel-1)*a.Dilation + 1 }
+// inputExtent is the length of padded input that the outputs read.
+func (a *ConvAxis) inputExtent() int { return (a.Output-1)*a.Stride + (a.Kernel-1)*a.Dilation + 1 }
 
 // outputsOf returns the outputs whose given tap meets the input, not its padding.
 func (a *ConvAxis) outputsOf(tap int) span {
@@ -41,7 +41,7 @@ func (s *ConvShape) OutputPixels() int {
 func (s *ConvShape) PaddedSize() float64 {
 	size := float64(max(s.In, s.Out))
 	for i := range s.Axes {
-		size *= float64(max(s.Axes[i].reach(), 0))
+		size *= float64(max(s.Axes[i].inputExtent(), 0))
 	}
 	return size
 }
@@ -57,14 +57,14 @@ func (s *ConvShape) FilterColumns() int {
 // depthwise reports whether each output channel reads one of several input channels.
 func (s *ConvShape) depthwise() bool { return s.Groups > 1 && s.Groups == s.In }
 
-// meeting is a row of pixels at which one tap joins the input to the output.
+// tapRow is a row of pixels at which one tap joins the input to the output.
 // Output pixel output+i meets input pixel input+i*stride, for i up to count.
-type meeting struct{ tap, input, output, count int }
+type tapRow struct{ tap, input, output, count int }
 
-// meetings yields every meeting, in order of output line and then of tap.
-func (s *ConvShape) meetings() iter.Seq[meeting] {
+// tapRows yields every such row, in order of output line and then of tap.
+func (s *ConvShape) tapRows() iter.Seq[tapRow] {
 	d, h, w := &s.Axes[0], &s.Axes[1], &s.Axes[2]
-	return func(yield func(meeting) bool) {
+	return func(yield func(tapRow) bool) {
 		for line := range s.Batch * d.Output * h.Output {
 			image, z, y := line/h.Output/d.Output, line/h.Output%d.Output, line%h.Output
 			for tap := range s.Taps() {
@@ -76,7 +76,7 @@ func (s *ConvShape) meetings() iter.Seq[meeting] {
 				}
 				inX := xs.first*w.Stride + tap%w.Kernel*w.Dilation - w.Pad
 				input := ((image*d.Input+inZ)*h.Input+inY)*w.Input + inX
-				if !yield(meeting{tap, input, line*w.Output + xs.first, xs.len()}) {
+				if !yield(tapRow{tap, input, line*w.Output + xs.first, xs.len()}) {
 					return
 				}
 			}

@@ -20,7 +20,7 @@ func (d dice) convShape() ConvShape {
 	rank := d.between(1, 3)
 	for i := 3 - rank; i < 3; i++ {
 		a := ConvAxis{Output: d.between(1, []int{200, 10, 3}[rank-1]), Kernel: d.between(1, 3), Stride: d.between(1, 3), Dilation: d.between(1, 2)}
-		a.Input = a.reach() + d.IntN(2)
+		a.Input = a.inputExtent() + d.IntN(2)
 		if d.flip() {
 			a.Pad = d.between(-1, 3)
 			a.Input = max(a.Input-a.Pad-d.IntN(3), 1)

@@ -53,7 +53,7 @@ func (c *ConvTranspose) Run(chunk int) {
 
 	// Sums that reach into the padding need a longer line than X has.
 	left := max(w.Pad, 0)
-	size, paddedSize := w.Input*c.In, max(left+w.Input, left-w.Pad+w.reach())*c.In
+	size, paddedSize := w.Input*c.In, max(left+w.Input, left-w.Pad+w.inputExtent())*c.In
 	for line := lines.first; line < lines.end && !c.stopped(); line++ {
 		x := c.X[line*size:][:size]
 		padded := x
@@ -109,7 +109,7 @@ func (c *ConvTranspose) addKernelRow(x []float32, line, kernelRow int) {
 					p.b = p.b[(kernelRow*taps+tap)*out*p.bStride:]
 					p.c = x[(first*w.Stride+tap*c.Filter.merged*w.Dilation)*c.In+group*in+column:]
 					p.resume()
-					p.computePacked(&upcoming{warmWeights: true})
+					p.computePacked(&prefetcher{warmWeights: true})
 				}
 			}
 		}
@@ -123,7 +123,7 @@ func (c *ConvTranspose) activateLine(x []float32) {
 	e := Epilogue{Activation: c.Activation}
 	p, width := panel{rows: c.Axes[2].Input, cStride: c.In}, panelWidth(c.In)
 	for channel := 0; channel < c.In && e.Activation.Kind <= ActHardSwish; channel += width {
-		p.aim(x, channel, channel, &e)
+		p.setOutput(x, channel, channel, &e)
 		p.columns = min(width, c.In-channel)
 		p.resume()
 		p.compute()

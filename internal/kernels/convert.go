@@ -4,28 +4,28 @@ import "github.com/x448/float16"
 
 // WidenHalves converts the bits of float16 values.
 func WidenHalves(dst []float32, src []uint16) {
-	for i := inEights(widenHalvesF16C, dst, src); i < len(src); i++ {
+	for i := convertVectors(widenHalvesF16C, dst, src); i < len(src); i++ {
 		dst[i] = float16.Frombits(src[i]).Float32()
 	}
 }
 
 // NarrowToHalves gives the bits of the nearest float16 values.
 func NarrowToHalves(dst []uint16, src []float32) {
-	for i := inEights(narrowToHalvesF16C, dst, src); i < len(src); i++ {
+	for i := convertVectors(narrowToHalvesF16C, dst, src); i < len(src); i++ {
 		dst[i] = float16.Fromfloat32(src[i]).Bits()
 	}
 }
 
 // WidenBytes converts unsigned bytes.
 func WidenBytes(dst []float32, src []uint8) {
-	for i := inEights(widenBytesAVX2, dst, src); i < len(src); i++ {
+	for i := convertVectors(widenBytesAVX2, dst, src); i < len(src); i++ {
 		dst[i] = float32(src[i])
 	}
 }
 
-// inEights converts all whole groups of eight if the CPU can, and returns how many elements it has done.
+// convertVectors converts all whole groups of eight if the CPU can, and returns how many elements it has done.
 // Every CPU with AVX2 and FMA has F16C.
-func inEights[D, S uint8 | uint16 | float32](convert func(dst *D, src *S, n int), dst []D, src []S) int {
+func convertVectors[D, S uint8 | uint16 | float32](convert func(dst *D, src *S, n int), dst []D, src []S) int {
 	if active < avx2 {
 		return 0
 	}

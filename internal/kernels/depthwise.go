@@ -32,8 +32,8 @@ func (c *Conv) runByPanel(pixels, panels span, w *workspace) {
 		p.b, p.columns, p.bStride = weights.panelAt(channel)
 		input.only = span{channel, channel + p.columns}
 		p.a, _ = input.band(pixels, &w.band)
-		p.aim(c.Y, pixels.first*c.Out+channel, channel, &c.Epilogue)
-		p.computePacked(&upcoming{})
+		p.setOutput(c.Y, pixels.first*c.Out+channel, channel, &c.Epilogue)
+		p.computePacked(&prefetcher{})
 		c.activateLate(p.c, p.rows, p.columns, c.Out)
 	}
 }

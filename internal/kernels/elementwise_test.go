@@ -27,7 +27,8 @@ var awkwardFloats = func() []float32 {
 func (d dice) spiced(t *testing.T, n int) []float32 {
 	values := make([]float32, n)
 	for i := range values {
-		if values[i] = float32(d.NormFloat64()); d.IntN(8) == 0 {
+		values[i] = float32(d.NormFloat64())
+		if d.IntN(8) == 0 {
 			values[i] = awkwardFloats[d.IntN(len(awkwardFloats))]
 		}
 	}
@@ -124,7 +125,8 @@ func TestMapMatchesItsTwinAtAnyLength(t *testing.T) {
 			for range 20 {
 				n := d.IntN(150)
 				src, dst, want := d.spiced(t, n), d.spiced(t, n), make([]float32, n)
-				if f.mapGo(want, src, 0.25, 0.5); d.flip() {
+				f.mapGo(want, src, 0.25, 0.5)
+				if d.flip() {
 					dst = src
 				}
 				f.Map(dst, src, 0.25, 0.5)

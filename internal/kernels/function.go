@@ -50,7 +50,7 @@ var definitions = [functionEnd]func(x, alpha, beta float64) float64{
 	FnRound:       func(x, _, _ float64) float64 { return math.RoundToEven(x) },
 	FnRelu:        func(x, _, _ float64) float64 { return max(x, 0) },
 	FnClip:        func(x, alpha, beta float64) float64 { return min(max(x, alpha), beta) },
-	FnLeakyRelu:   func(x, alpha, _ float64) float64 { return leak(x, alpha) },
+	FnLeakyRelu:   func(x, alpha, _ float64) float64 { return leakyRelu(x, alpha) },
 	FnHardSigmoid: func(x, alpha, beta float64) float64 { return min(max(alpha*x+beta, 0), 1) },
 	FnHardSwish:   func(x, alpha, beta float64) float64 { return x * min(max(alpha*x+beta, 0), 1) },
 	FnExp:         func(x, _, _ float64) float64 { return math.Exp(x) },
@@ -77,7 +77,7 @@ func logistic(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
 
 func softplus(x float64) float64 { return max(x, 0) + math.Log1p(math.Exp(-math.Abs(x))) }
 
-func leak[T float32 | float64](x, slope T) T {
+func leakyRelu[T float32 | float64](x, slope T) T {
 	if x < 0 {
 		return slope * x
 	}
@@ -91,7 +91,7 @@ func (f Function) At(x, alpha, beta float64) float64 { return definitions[f](x, 
 func (f Function) Map(dst, src []float32, alpha, beta float32) {
 	for dst = dst[:len(src)]; len(src) > 0; {
 		n := min(len(src), LongestCall)
-		if !f.reaches(src[:n]) || !mapVector(f, dst, src[:n], alpha, beta) {
+		if !f.isAccurateFor(src[:n]) || !mapVector(f, dst, src[:n], alpha, beta) {
 			f.mapGo(dst, src[:n], alpha, beta)
 		}
 		dst, src = dst[n:], src[n:]
@@ -103,8 +103,8 @@ const LongestCall = 1 << 16
 
 const widestAngle = 1 << 15
 
-// reaches reports whether the vector kernel is accurate for all of xs.
-func (f Function) reaches(xs []float32) bool {
+// isAccurateFor reports whether the vector kernel is accurate for all of xs.
+func (f Function) isAccurateFor(xs []float32) bool {
 	return f != FnSin && f != FnCos || Max(xs) <= widestAngle && Min(xs) >= -widestAngle
 }
 

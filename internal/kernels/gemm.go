@@ -57,7 +57,7 @@ func (m *Product) Run(chunk int) {
 	rows, panels := m.grid.chunk(chunk)
 	columns := span{panels.first * m.width, min(panels.end*m.width, m.Columns)}
 	p := panel{rows: rows.len(), cStride: m.CStride, stop: m.stopFlag}
-	var next upcoming
+	var next prefetcher
 	if m.Depth*m.Columns <= cachedWeights && rows.end < m.Rows && !m.A.Transposed {
 		next.warmWeights = rows.first > 0
 		next.rowsAfter(rows, m.C, m.Residual, m.CStride)
@@ -68,7 +68,7 @@ func (m *Product) Run(chunk int) {
 		if m.Backward {
 			column = (panels.end - 1 - i) * m.width
 		}
-		p.aim(m.C, rows.first*m.CStride+column, column, &m.Epilogue)
+		p.setOutput(m.C, rows.first*m.CStride+column, column, &m.Epilogue)
 		p.columns = min(m.width, m.Columns-column)
 		switch {
 		case m.width == rowOfPanels && active == avx2:
@@ -98,7 +98,7 @@ func (m *Product) computeRow(p *panel, column int) {
 		return
 	}
 	for ; column < m.Columns; column += m.PackedB.width {
-		p.aim(m.C, column, column, &m.Epilogue)
+		p.setOutput(m.C, column, column, &m.Epilogue)
 		p.b, p.columns, p.bStride = m.PackedB.panelAt(column)
 		p.compute()
 	}

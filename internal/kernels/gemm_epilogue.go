@@ -8,8 +8,8 @@ type Epilogue struct {
 	Activation Activation
 }
 
-// aim makes the panel store to out from element at on, which is in the given channel.
-func (p *panel) aim(out []float32, at, channel int, e *Epilogue) {
+// setOutput makes the panel store to out from element at on, which is in the given channel.
+func (p *panel) setOutput(out []float32, at, channel int, e *Epilogue) {
 	p.c = out[at:]
 	p.start, p.startStride, p.residual = nil, 0, nil
 	if len(e.Bias) > 0 {

@@ -4,9 +4,9 @@ package kernels
 // cache from one block of rows to the next.
 const cachedWeights = 96 << 10
 
-// upcoming is the memory that the next block of rows will need. One core reads
+// prefetcher has the memory that the next block of rows will need. One core reads
 // memory slowly unless it asks well ahead, so each panel fetches some of it.
-type upcoming struct {
+type prefetcher struct {
 	warmWeights bool // an earlier block has brought the weights into the cache
 	ranges      [3][]float32
 }
@@ -17,7 +17,7 @@ func within(floats []float32, offset, n int) []float32 {
 }
 
 // assign gives a panel of packed weights the next weights to prefetch, or else some of the ranges.
-func (u *upcoming) assign(p *panel) {
+func (f *prefetcher) assign(p *panel) {
 	lanes, _ := tileShape()
 	lines, height := (p.bStride+cacheLine-1)/cacheLine, 8
 	if p.depthwise || p.rows <= 8 || p.bStride == cacheLine && active == avx512 {
@@ -30,13 +30,13 @@ func (u *upcoming) assign(p *panel) {
 	if prefetches == 0 {
 		return
 	}
-	if used := len(p.taps) * p.run * p.bStride; !u.warmWeights && used < len(p.b) {
+	if used := len(p.taps) * p.run * p.bStride; !f.warmWeights && used < len(p.b) {
 		p.ahead = within(p.b, used, min(used, prefetches*cacheLine))
 	} else {
-		longest := &u.ranges[0]
-		for i := range u.ranges {
-			if len(u.ranges[i]) > len(*longest) {
-				longest = &u.ranges[i]
+		longest := &f.ranges[0]
+		for i := range f.ranges {
+			if len(f.ranges[i]) > len(*longest) {
+				longest = &f.ranges[i]
 			}
 		}
 		p.ahead = within(*longest, 0, prefetches*cacheLine)
@@ -46,9 +46,9 @@ func (u *upcoming) assign(p *panel) {
 }
 
 // rowsAfter names the rows of the output and the residual that follow a block.
-func (u *upcoming) rowsAfter(block span, out, residual []float32, stride int) {
-	u.ranges[0] = within(out, block.end*stride, block.len()*stride)
+func (f *prefetcher) rowsAfter(block span, out, residual []float32, stride int) {
+	f.ranges[0] = within(out, block.end*stride, block.len()*stride)
 	if len(residual) > 0 && &residual[0] != &out[0] {
-		u.ranges[1] = within(residual, block.end*stride, block.len()*stride)
+		f.ranges[1] = within(residual, block.end*stride, block.len()*stride)
 	}
 }

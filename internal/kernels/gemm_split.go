@@ -82,7 +82,7 @@ func evenStep(n, limit int) int {
 }
 
 // computePacked computes a panel of packed weights, maxDepth rows of them at a time.
-func (p *panel) computePacked(next *upcoming) {
+func (p *panel) computePacked(next *prefetcher) {
 	a, b, taps, run, kind := p.a, p.b, p.taps, p.run, p.kind
 	if len(taps)*run <= maxDepth {
 		next.assign(p)

@@ -164,7 +164,7 @@ func TestPanelMatchesItsTwin(t *testing.T) {
 			p.a = d.operand(p.rowOffsets[p.rows-1] + p.taps[len(p.taps)-1] + reach)
 			p.b = d.operand(len(p.taps) * p.run * p.bStride)
 			e := d.epilogue(p.columns, p.rows*p.columns)
-			p.aim(d.operand(p.rows*p.columns), 0, 0, &e)
+			p.setOutput(d.operand(p.rows*p.columns), 0, 0, &e)
 			p.computeGo()
 			want := widened(p.c)
 			clear(p.c)

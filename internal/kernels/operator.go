@@ -98,7 +98,8 @@ func (o Operator) combineLongRows(dst []float32, columns int, a, b Operand) {
 
 func (o Operator) combineRows(dst []float32, rows, columns int, a, b Operand) {
 	done, aSkip, bSkip := false, a.skip(rows, columns), b.skip(rows, columns)
-	switch dst = dst[:rows*columns]; {
+	dst = dst[:rows*columns]
+	switch {
 	case len(dst) <= 4: // waking the vector unit would take longer
 	case a.Step == 1 && b.Step == 1:
 		done = combineVectors(o, dst, a.Data, b.Data, rows, columns, aSkip, bSkip)

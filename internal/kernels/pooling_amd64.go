@@ -13,10 +13,10 @@ type poolingArgs struct {
 	start, scale              float32
 }
 
-var laneMarks = [32]int32{-1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1}
+var laneMasks = [32]int32{-1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1}
 
 // firstLanes tells a narrow routine how many lanes to use.
-func firstLanes(count int) *int32 { return &laneMarks[len(laneMarks)/2-count] }
+func firstLanes(count int) *int32 { return &laneMasks[len(laneMasks)/2-count] }
 
 // channelsPerRegister is 0 without vector instructions.
 func channelsPerRegister() int { return [...]int{avx2: 8, avx512: 16}[active] }
@@ -45,7 +45,8 @@ func (p *Pooling) runVector(kind poolingKind, dst, src []float32, start, scale f
 		a.run(kind)
 		a.dst, a.src = &dst[0], &src[0]
 	}
-	if a.outer = wholeRegisters(p.Channels); a.outer >= min(4, p.Pixels) {
+	a.outer = wholeRegisters(p.Channels)
+	if a.outer >= min(4, p.Pixels) {
 		a.outer, a.inner = a.inner, a.outer
 		a.srcOuter, a.srcInner = a.srcInner, a.srcOuter
 		a.dstOuter, a.dstInner = a.dstInner, a.dstOuter

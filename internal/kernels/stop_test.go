@@ -30,7 +30,8 @@ func TestAStoppedKernelLeavesItsChunk(t *testing.T) {
 		for _, stopped := range []bool{false, true} {
 			clear(out)
 			stop.Store(stopped)
-			if kernel.Run(0); (Max(out) == 0) != stopped {
+			kernel.Run(0)
+			if (Max(out) == 0) != stopped {
 				t.Errorf("%T, stopped %v: the greatest result is %g", kernel, stopped, Max(out))
 			}
 		}

@@ -21,7 +21,8 @@ func TestTransposeTouchesOnlyItsElements(t *testing.T) {
 				for i := range rows * cols {
 					want[i%cols*dstStep+i/cols] = src[i/cols*srcStep+i%cols]
 				}
-				if Transpose(got, dstStep, src, srcStep, rows, cols); !slices.Equal(got, want) {
+				Transpose(got, dstStep, src, srcStep, rows, cols)
+				if !slices.Equal(got, want) {
 					t.Fatalf("%d by %d is wrong", rows, cols)
 				}
 			}

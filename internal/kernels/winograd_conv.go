@@ -22,18 +22,18 @@ func (c *Conv) splitWinograd(threads int) {
 	c.grid = newGrid(rows, maxRows, c.Out, c.groupPanels, rows*points*c.In*c.Out, threads)
 }
 
-// spreadStep rounds the size of each point's matrix up to an odd number of cache
+// paddedStride rounds the size of each point's matrix up to an odd number of cache
 // lines, which spreads the matrices over the cache's sets.
-func spreadStep(size int) int { return (ceilDiv(size, cacheLine) | 1) * cacheLine }
+func paddedStride(size int) int { return (ceilDiv(size, cacheLine) | 1) * cacheLine }
 
 func (c *Conv) runWinograd(tiles, panels span, w *workspace) {
 	m, weights := c.Filter.winograd, &c.Filter.groups[0]
 	side, points, in := m.side(), m.side()*m.side(), wholeVectors(c.In)
-	inputStep := spreadStep(tiles.len() * in)
+	inputStep := paddedStride(tiles.len() * in)
 	inputs := w.operand.sized(points * inputStep)
 	c.loadTiles(pixelGrid{inputs, side * inputStep, inputStep}, tiles, w)
 
-	sumStep := spreadStep(tiles.len() * weights.width)
+	sumStep := paddedStride(tiles.len() * weights.width)
 	sums := w.sums.sized(points * sumStep)
 	next := c.afterTiles(tiles)
 	p := panel{rows: tiles.len(), aStride: in, taps: oneTap, run: c.In, stop: c.stopFlag}
@@ -49,7 +49,7 @@ func (c *Conv) runWinograd(tiles, panels span, w *workspace) {
 }
 
 // afterTiles names, roughly, the output of some tiles and the input of the next.
-func (c *Conv) afterTiles(tiles span) (next upcoming) {
+func (c *Conv) afterTiles(tiles span) (next prefetcher) {
 	m, h, w := c.Filter.winograd, &c.Axes[1], &c.Axes[2]
 	if len(c.Filter.groups[0].data) > cachedWeights {
 		return next
@@ -84,8 +84,10 @@ func (c *Conv) loadTiles(inputs pixelGrid, tiles span, work *workspace) {
 			m.transformInput(inputs, pixelGrid{padded, side * c.In, c.In}, in)
 		}
 		inputs.data = inputs.data[in:]
-		if left += m.tile; left >= w.Output {
-			if left, top = 0, top+m.tile; top >= h.Output {
+		left += m.tile
+		if left >= w.Output {
+			left, top = 0, top+m.tile
+			if top >= h.Output {
 				top, image = 0, image+1
 			}
 		}
@@ -114,7 +116,7 @@ func (c *Conv) storeTiles(sums pixelGrid, tiles, channels span, w *workspace) {
 		}
 		p.rows = min(count*m.tile, width-left)
 		for y := range min(m.tile, height-top) {
-			p.aim(c.Y, ((image*height+top+y)*width+left)*c.Out+channels.first, channels.first, &c.Epilogue)
+			p.setOutput(c.Y, ((image*height+top+y)*width+left)*c.Out+channels.first, channels.first, &c.Epilogue)
 			p.start, p.startStride = strip[y*lineSize:], stride
 			p.compute()
 			c.activateLate(p.c, p.rows, p.columns, c.Out)

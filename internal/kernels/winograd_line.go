@@ -46,7 +46,8 @@ func newLineWinograd(axis, kernel int) *lineWinograd {
 			for k := n - 1; k > 0; k-- {
 				polynomial[k] = polynomial[k-1] - root*polynomial[k]
 			}
-			if polynomial[0] *= -root; j < len(finite) {
+			polynomial[0] *= -root
+			if j < len(finite) {
 				value *= finite[j] - root
 			}
 		}
@@ -114,14 +115,14 @@ func (c *Conv) lineTile(index int) (t lineTile) {
 func (c *Conv) runLineWinograd(tiles, panels span, w *workspace) {
 	m, weights := c.Filter.line, &c.Filter.groups[0]
 	in := wholeVectors(c.In)
-	inputStep, sumStep := spreadStep(tiles.len()*in), spreadStep(tiles.len()*weights.width)
+	inputStep, sumStep := paddedStride(tiles.len()*in), paddedStride(tiles.len()*weights.width)
 	inputs, sums := w.strip.sized(m.points*inputStep), w.sums.sized(m.points*sumStep)
 	w.lineTiles = w.lineTiles[:0]
 	for i := range tiles.len() {
 		w.lineTiles = append(w.lineTiles, c.lineTile(tiles.first+i))
 		c.loadLineTile(inputs[i*in:], inputStep, &w.lineTiles[i], w)
 	}
-	var next upcoming
+	var next prefetcher
 	for i := panels.first; i < panels.end; i++ {
 		channel := i * weights.width
 		filter, columns, stride := weights.panelAt(channel)
@@ -133,7 +134,7 @@ func (c *Conv) runLineWinograd(tiles, panels span, w *workspace) {
 		p = panel{columns: columns, a: m.output, aStride: m.points, taps: oneTap, run: m.points, bStride: sumStep}
 		for j, t := range w.lineTiles {
 			p.rows, p.b, p.cStride = t.outputs, sums[j*stride:], t.outputStep*c.Out
-			p.aim(c.Y, t.output*c.Out+channel, channel, &c.Epilogue)
+			p.setOutput(c.Y, t.output*c.Out+channel, channel, &c.Epilogue)
 			p.compute()
 			c.activateLate(p.c, p.rows, columns, p.cStride)
 		}

@@ -50,47 +50,47 @@ func (d *Dataset) madeFrom(input *Dataset) {
 // Depth is the length of the longest chain of datasets that this one is made from.
 func (d *Dataset) Depth() int { return d.depth }
 
-func (d *Dataset) start() cursor { return &guarded{dataset: d} }
+func (d *Dataset) start() cursor { return &lazyCursor{dataset: d} }
 
-// guarded gives every cursor what all need: it opens late, closes early, stays at the end, and notices cancellation.
-type guarded struct {
+// lazyCursor gives every cursor what all need: it opens late, closes early, stays at the end, and notices cancellation.
+type lazyCursor struct {
 	dataset *Dataset // nil at the end
 	inner   cursor
 }
 
-func (g *guarded) next(env *runenv.Env) (Element, error) {
-	if g.dataset == nil {
+func (l *lazyCursor) next(env *runenv.Env) (Element, error) {
+	if l.dataset == nil {
 		return nil, ErrEnd
 	}
 	if err := env.Stopped(); err != nil {
 		return nil, err
 	}
-	if g.inner == nil {
-		g.inner = g.dataset.open()
+	if l.inner == nil {
+		l.inner = l.dataset.open()
 	}
-	element, err := g.inner.next(env)
+	element, err := l.inner.next(env)
 	if errors.Is(err, ErrEnd) {
-		g.close()
+		l.close()
 	}
 	return element, err
 }
 
-func (g *guarded) close() {
-	if g.inner != nil {
-		g.inner.close()
+func (l *lazyCursor) close() {
+	if l.inner != nil {
+		l.inner.close()
 	}
-	g.dataset, g.inner = nil, nil
+	l.dataset, l.inner = nil, nil
 }
 
-// stepper is a cursor whose position is in the variables that step captures.
-type stepper struct {
+// funcCursor is a cursor whose position is in the variables that step captures.
+type funcCursor struct {
 	step   func(env *runenv.Env) (Element, error)
 	inputs []cursor
 }
 
-func (s *stepper) next(env *runenv.Env) (Element, error) { return s.step(env) }
+func (s *funcCursor) next(env *runenv.Env) (Element, error) { return s.step(env) }
 
-func (s *stepper) close() {
+func (s *funcCursor) close() {
 	for _, input := range s.inputs {
 		input.close()
 	}
@@ -100,14 +100,14 @@ type step = func(env *runenv.Env) (Element, error)
 
 // source returns a dataset that is made from no other. Begin is called for each reading.
 func source(begin func() step) *Dataset {
-	return derive(func() cursor { return &stepper{step: begin()} })
+	return derive(func() cursor { return &funcCursor{step: begin()} })
 }
 
 // transform returns a dataset that reads d once for each reading of its own.
 func (d *Dataset) transform(begin func(input cursor) step) *Dataset {
 	return derive(func() cursor {
 		input := d.start()
-		return &stepper{step: begin(input), inputs: []cursor{input}}
+		return &funcCursor{step: begin(input), inputs: []cursor{input}}
 	}, d)
 }
 

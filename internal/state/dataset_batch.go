@@ -21,7 +21,7 @@ func (d *Dataset) Batch(size int, dropRemainder bool, paddings ...Padding) (*Dat
 		return nil, fmt.Errorf("the batch size must be positive, got %d", size)
 	}
 	return d.transform(func(input cursor) step {
-		gathered := hoard{name: "a batch"}
+		gathered := elementBuffer{name: "a batch"}
 		return func(env *runenv.Env) (Element, error) {
 			err := gathered.fill(env, input, size)
 			if interrupted(err) {
@@ -100,20 +100,20 @@ func stackPadded(env *runenv.Env, rows []*tensor.Tensor, padding Padding) (*tens
 	}
 	for i, row := range rows {
 		if row.Len() > 0 {
-			place(batch, i*shape.Len(), shape, row, 0, row.Shape())
+			copyIntoCorner(batch, i*shape.Len(), shape, row, 0, row.Shape())
 		}
 	}
 	return batch, nil
 }
 
-// place copies a block of src into the corner of a larger block of dst.
-func place(dst *tensor.Tensor, at int, room tensor.Shape, src *tensor.Tensor, from int, shape tensor.Shape) {
+// copyIntoCorner copies a block of src into the corner of a larger block of dst.
+func copyIntoCorner(dst *tensor.Tensor, at int, room tensor.Shape, src *tensor.Tensor, from int, shape tensor.Shape) {
 	if len(shape) == 0 || room[1:].Equal(shape[1:]) {
 		CopySpan(dst, at, src, from, shape.Len())
 		return
 	}
 	for i := range shape[0] {
-		place(dst, at+i*room[1:].Len(), room[1:], src, from+i*shape[1:].Len(), shape[1:])
+		copyIntoCorner(dst, at+i*room[1:].Len(), room[1:], src, from+i*shape[1:].Len(), shape[1:])
 	}
 }
 
@@ -130,11 +130,13 @@ func (d *Dataset) Unbatch() *Dataset {
 		next, rows := 0, 0
 		return func(env *runenv.Env) (element Element, err error) {
 			for next == rows {
-				if whole, err = input.next(env); err != nil {
+				whole, err = input.next(env)
+				if err != nil {
 					return nil, err
 				}
 				next = 0
-				if rows, err = rowCount(whole); err != nil {
+				rows, err = rowCount(whole)
+				if err != nil {
 					return nil, err
 				}
 			}
@@ -167,7 +169,7 @@ func (d *Dataset) Window(size, shift, stride int, dropRemainder bool) (*Dataset,
 	}
 	span := (size-1)*stride + 1
 	return d.transform(func(input cursor) step {
-		gathered := hoard{name: "a window"}
+		gathered := elementBuffer{name: "a window"}
 		passed := 0 // elements to drop before the next window
 		return func(env *runenv.Env) (_ Element, err error) {
 			for ; passed > 0; passed-- {

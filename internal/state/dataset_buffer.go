@@ -27,7 +27,7 @@ func (d *Dataset) Shuffle(size int, seed Seed, reshuffle bool) (*Dataset, error)
 			order = orders.Draw()
 		}
 		random := rand.New(rand.NewPCG(order[0], order[1]))
-		buffer := hoard{name: "a shuffle buffer"}
+		buffer := elementBuffer{name: "a shuffle buffer"}
 		return func(env *runenv.Env) (Element, error) {
 			if err := buffer.fill(env, input, size); err != nil && (!errors.Is(err, ErrEnd) || len(buffer.elements) == 0) {
 				return nil, err
@@ -41,7 +41,7 @@ func (d *Dataset) Shuffle(size int, seed Seed, reshuffle bool) (*Dataset, error)
 func (d *Dataset) Cache() *Dataset {
 	var complete atomic.Pointer[Dataset]
 	filling := d.transform(func(input cursor) step {
-		seen, whole := hoard{name: "a cache"}, true
+		seen, whole := elementBuffer{name: "a cache"}, true
 		return func(env *runenv.Env) (Element, error) {
 			element, err := input.next(env)
 			if err == nil {

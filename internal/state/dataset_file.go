@@ -43,7 +43,8 @@ func (f *fileCursor) next(env *runenv.Env) (Element, error) {
 			return Element{tensor.Scalar(record)}, nil
 		}
 		f.close()
-		if f.names = f.names[1:]; !errors.Is(err, io.EOF) {
+		f.names = f.names[1:]
+		if !errors.Is(err, io.EOF) {
 			return nil, fmt.Errorf("file %q: %w", name, err)
 		}
 		if err := env.Stopped(); err != nil {
@@ -65,7 +66,8 @@ func (f *fileCursor) read(env *runenv.Env) (string, error) {
 
 func (f *fileCursor) open(env *runenv.Env) (err error) {
 	const bufferSize = 64 << 10
-	if f.file, err = env.Files.Open(f.names[0]); err != nil {
+	f.file, err = env.Files.Open(f.names[0])
+	if err != nil {
 		return err
 	}
 	f.file = env.Open.Hold(f.file)

@@ -8,22 +8,25 @@ import (
 	"github.com/gerun/gerun/tensor"
 )
 
-// applier runs a function on each element of a cursor. It holds on to an element whose call was interrupted.
-type applier struct {
+// mapper runs a function on each element of a cursor. It holds on to an element whose call was interrupted.
+type mapper struct {
 	input   cursor
 	f       Closure
 	carried Element // goes before the element in the arguments
 	pending Element
 }
 
-func (a *applier) next(env *runenv.Env) (element, results Element, err error) {
-	if element, a.pending = a.pending, nil; element == nil {
-		if element, err = a.input.next(env); err != nil {
+func (m *mapper) next(env *runenv.Env) (element, results Element, err error) {
+	element, m.pending = m.pending, nil
+	if element == nil {
+		element, err = m.input.next(env)
+		if err != nil {
 			return nil, nil, err
 		}
 	}
-	if results, err = a.f.call(env, a.carried, element); interrupted(err) {
-		a.pending = element
+	results, err = m.f.call(env, m.carried, element)
+	if interrupted(err) {
+		m.pending = element
 	}
 	return element, results, err
 }
@@ -34,7 +37,7 @@ func (d *Dataset) Map(f Closure) *Dataset { return d.Scan(f, nil) }
 // Scan is Map with values that pass from each call to the next. They come first in f's arguments and results.
 func (d *Dataset) Scan(f Closure, first Element) *Dataset {
 	return d.transform(func(input cursor) step {
-		a := applier{input: input, f: f, carried: first}
+		a := mapper{input: input, f: f, carried: first}
 		return func(env *runenv.Env) (Element, error) {
 			_, results, err := a.next(env)
 			if err != nil {
@@ -50,22 +53,22 @@ func (d *Dataset) Scan(f Closure, first Element) *Dataset {
 }
 
 // Filter keeps the elements for which f is true.
-func (d *Dataset) Filter(f Closure) *Dataset { return d.tested(f, nil) }
+func (d *Dataset) Filter(f Closure) *Dataset { return d.filterBy(f, nil) }
 
 // TakeWhile ends before the first element for which f is false.
-func (d *Dataset) TakeWhile(f Closure) *Dataset { return d.tested(f, ErrEnd) }
+func (d *Dataset) TakeWhile(f Closure) *Dataset { return d.filterBy(f, ErrEnd) }
 
-// tested skips an element for which f is false, or returns ifFalse in its place.
-func (d *Dataset) tested(f Closure, ifFalse error) *Dataset {
+// filterBy skips an element for which f is false, or returns ifFalse in its place.
+func (d *Dataset) filterBy(f Closure, ifFalse error) *Dataset {
 	return d.transform(func(input cursor) step {
-		a := applier{input: input, f: f}
+		a := mapper{input: input, f: f}
 		return func(env *runenv.Env) (Element, error) {
 			for {
 				element, results, err := a.next(env)
 				if err != nil {
 					return nil, err
 				}
-				if passes, err := verdict(results); passes || err != nil {
+				if passes, err := predicateResult(results); passes || err != nil {
 					return element, err
 				}
 				if ifFalse != nil {
@@ -76,7 +79,7 @@ func (d *Dataset) tested(f Closure, ifFalse error) *Dataset {
 	}).using(f)
 }
 
-func verdict(results Element) (bool, error) {
+func predicateResult(results Element) (bool, error) {
 	if len(results) == 1 {
 		if values, err := tensor.Data[bool](results[0]); err == nil && len(values) == 1 {
 			return values[0], nil
@@ -91,12 +94,12 @@ func (d *Dataset) Interleave(f Closure, cycle, block int) (*Dataset, error) {
 		return nil, fmt.Errorf("the cycle and block lengths must be positive, got %d and %d", cycle, block)
 	}
 	return derive(func() cursor {
-		return &interleaver{datasets: applier{input: d.start(), f: f}, cycle: cycle, block: block}
+		return &interleaver{datasets: mapper{input: d.start(), f: f}, cycle: cycle, block: block}
 	}, d).using(f), nil
 }
 
 type interleaver struct {
-	datasets     applier
+	datasets     mapper
 	cycle, block int
 	places       []cursor // nil where none is open
 	open         int
@@ -155,7 +158,8 @@ func (v *interleaver) fill(env *runenv.Env) error {
 }
 
 func (v *interleaver) count() {
-	if v.taken++; v.taken == v.block {
+	v.taken++
+	if v.taken == v.block {
 		v.advance()
 	}
 }
@@ -183,7 +187,8 @@ func (d *Dataset) Reduce(env *runenv.Env, f Closure, total Element) (Element, er
 		if err != nil {
 			return nil, err
 		}
-		if total, err = f.call(env, total, element); err != nil {
+		total, err = f.call(env, total, element)
+		if err != nil {
 			return nil, err
 		}
 	}

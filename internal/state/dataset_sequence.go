@@ -22,7 +22,8 @@ func Range(start, stop, by int64, dtype tensor.DType) (*Dataset, error) {
 			if by > 0 && value >= stop || by < 0 && value <= stop {
 				return nil, ErrEnd
 			}
-			if next += by; next > value != (by > 0) { // it has overflowed
+			next += by
+			if next > value != (by > 0) { // it has overflowed
 				next = stop
 			}
 			if dtype == tensor.Int64 {
@@ -53,7 +54,7 @@ func Of(elements ...Element) *Dataset {
 // Repeat reads d count times, or for ever if count is negative.
 func (d *Dataset) Repeat(count int) *Dataset {
 	return derive(func() cursor {
-		s := &stepper{inputs: []cursor{d.start()}}
+		s := &funcCursor{inputs: []cursor{d.start()}}
 		left, empty := count, true
 		s.step = func(env *runenv.Env) (Element, error) {
 			for left != 0 {
@@ -98,7 +99,7 @@ func (d *Dataset) Skip(count int) *Dataset {
 	if count < 0 {
 		return Of()
 	}
-	return d.choose(func(position int) bool { return position >= count })
+	return d.filterByPosition(func(position int) bool { return position >= count })
 }
 
 // Shard keeps one element in every shards, from index on.
@@ -106,10 +107,10 @@ func (d *Dataset) Shard(shards, index int) (*Dataset, error) {
 	if index < 0 || index >= shards {
 		return nil, fmt.Errorf("there is no shard %d among %d", index, shards)
 	}
-	return d.choose(func(position int) bool { return position%shards == index }), nil
+	return d.filterByPosition(func(position int) bool { return position%shards == index }), nil
 }
 
-func (d *Dataset) choose(wanted func(position int) bool) *Dataset {
+func (d *Dataset) filterByPosition(wanted func(position int) bool) *Dataset {
 	return d.transform(func(input cursor) step {
 		position := -1
 		return func(env *runenv.Env) (Element, error) {
@@ -118,7 +119,8 @@ func (d *Dataset) choose(wanted func(position int) bool) *Dataset {
 				if err != nil {
 					return nil, err
 				}
-				if position++; wanted(position) {
+				position++
+				if wanted(position) {
 					return element, nil
 				}
 			}
@@ -144,7 +146,7 @@ func (d *Dataset) IgnoreErrors() *Dataset {
 func (d *Dataset) Concatenate(another *Dataset) *Dataset {
 	return derive(func() cursor {
 		first, second := d.start(), another.start()
-		return &stepper{inputs: []cursor{first, second}, step: func(env *runenv.Env) (Element, error) {
+		return &funcCursor{inputs: []cursor{first, second}, step: func(env *runenv.Env) (Element, error) {
 			if element, err := first.next(env); !errors.Is(err, ErrEnd) {
 				return element, err
 			}
@@ -156,7 +158,7 @@ func (d *Dataset) Concatenate(another *Dataset) *Dataset {
 // Zip joins the components of one element from each dataset, and ends with the shortest.
 func Zip(datasets ...*Dataset) *Dataset {
 	return derive(func() cursor {
-		s := new(stepper)
+		s := new(funcCursor)
 		for _, d := range datasets {
 			s.inputs = append(s.inputs, d.start())
 		}
@@ -172,7 +174,8 @@ func Zip(datasets ...*Dataset) *Dataset {
 				if interrupted(err) || errors.Is(err, ErrEnd) && failure == nil {
 					return nil, err
 				}
-				if joined = append(joined, element...); failure == nil {
+				joined = append(joined, element...)
+				if failure == nil {
 					failure = err
 				}
 			}

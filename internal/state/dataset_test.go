@@ -52,7 +52,8 @@ func drain(env *runenv.Env, d *Dataset) string {
 func stuttering() Closure {
 	calls := 0
 	return Closure{Function: function(func(_ context.Context, args Element) (Element, error) {
-		if calls++; calls%2 == 1 {
+		calls++
+		if calls%2 == 1 {
 			return nil, context.Canceled
 		}
 		return args, nil

@@ -64,7 +64,8 @@ func TestNoFetchAheadFromAVariable(t *testing.T) {
 	f := closure(func(x int64) int64 { return x })
 	f.Captured = Element{op.Must(variableNamed(env.Store, "v")).handle}
 	it := started(Zip(upTo(4), upTo(4).Map(f)).Repeat(2))
-	if it.FetchAhead(env); len(it.waiting) != 0 {
+	it.FetchAhead(env)
+	if len(it.waiting) != 0 {
 		t.Error("an element was fetched")
 	}
 }

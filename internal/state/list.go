@@ -51,7 +51,8 @@ func (t *tree) recount() *tree {
 	t.count, t.bytes = 0, 0
 	for at, item := range t.items {
 		t.bytes += t.below[at].size() + sizeOf(item)
-		if t.count += t.below[at].filled(); item != nil {
+		t.count += t.below[at].filled()
+		if item != nil {
 			t.count++
 		}
 	}

@@ -41,29 +41,29 @@ func textBytes(texts []string) (size int64) {
 	return size
 }
 
-// hoard is the elements that a dataset holds on to, which together are bound as one tensor is.
-type hoard struct {
+// elementBuffer is the elements that a dataset holds on to, which together are bound as one tensor is.
+type elementBuffer struct {
 	name     string
 	elements []Element
 	bytes    int64
 }
 
 // add appends an element, unless that is one too many.
-func (h *hoard) add(env *runenv.Env, element Element) error {
-	bytes := h.bytes + ElementSize(element)
-	if err := env.Limits.CheckTotal(bytes, h.name); err != nil {
+func (b *elementBuffer) add(env *runenv.Env, element Element) error {
+	bytes := b.bytes + ElementSize(element)
+	if err := env.Limits.CheckTotal(bytes, b.name); err != nil {
 		return fmt.Errorf("the dataset is %w", err)
 	}
-	h.elements, h.bytes = append(h.elements, element), bytes
+	b.elements, b.bytes = append(b.elements, element), bytes
 	return nil
 }
 
 // fill adds elements until there are size.
-func (h *hoard) fill(env *runenv.Env, input cursor, size int) error {
-	for len(h.elements) < size {
+func (b *elementBuffer) fill(env *runenv.Env, input cursor, size int) error {
+	for len(b.elements) < size {
 		element, err := input.next(env)
 		if err == nil {
-			err = h.add(env, element)
+			err = b.add(env, element)
 		}
 		if err != nil {
 			return err
@@ -73,19 +73,21 @@ func (h *hoard) fill(env *runenv.Env, input cursor, size int) error {
 }
 
 // take removes element i, and puts the last in its place.
-func (h *hoard) take(i int) Element {
-	element, last := h.elements[i], len(h.elements)-1
-	h.elements[i], h.elements[last] = h.elements[last], nil
-	h.elements, h.bytes = h.elements[:last], h.bytes-ElementSize(element)
+func (b *elementBuffer) take(i int) Element {
+	element, last := b.elements[i], len(b.elements)-1
+	b.elements[i], b.elements[last] = b.elements[last], nil
+	b.elements, b.bytes = b.elements[:last], b.bytes-ElementSize(element)
 	return element
 }
 
-func (h *hoard) dropFirst() {
-	h.bytes -= ElementSize(h.elements[0])
-	h.elements[0], h.elements = nil, h.elements[1:]
+func (b *elementBuffer) dropFirst() {
+	b.bytes -= ElementSize(b.elements[0])
+	b.elements[0], b.elements = nil, b.elements[1:]
 }
 
-func (h *hoard) clear() { h.elements, h.bytes = slices.Delete(h.elements, 0, len(h.elements)), 0 }
+func (b *elementBuffer) clear() {
+	b.elements, b.bytes = slices.Delete(b.elements, 0, len(b.elements)), 0
+}
 
 // ElementSize is about the memory that keeping an element takes.
 func ElementSize(element Element) int64 {

@@ -92,7 +92,7 @@ func (t *Table) Find(env *runenv.Env, keys, otherwise, values *tensor.Tensor) er
 	t.mu.RLock()
 	defer t.mu.RUnlock()
 	if t.rows == nil {
-		return t.unfilled()
+		return t.errNotInitialised()
 	}
 	found, defaults, perKey := t.rowsOf(values), t.rowsOf(otherwise), otherwise.Len() == values.Len()
 	for i := range keys.Len() {
@@ -158,7 +158,7 @@ func (t *Table) Export(allocate func(count int) (keys, values *tensor.Tensor)) e
 	t.mu.RLock()
 	defer t.mu.RUnlock()
 	if t.rows == nil {
-		return t.unfilled()
+		return t.errNotInitialised()
 	}
 	if t.kind.Markers != nil {
 		return errors.New("exporting the buckets of a dense table is not supported")
@@ -194,8 +194,8 @@ func (t *Table) write(change func() error) error {
 
 // stoppedAt lets a loop over keys notice cancellation.
 func stoppedAt(env *runenv.Env, key int) error {
-	const keysPerLook = 256
-	if key%keysPerLook != keysPerLook-1 {
+	const keysPerPoll = 256
+	if key%keysPerPoll != keysPerPoll-1 {
 		return nil
 	}
 	return env.Stopped()
@@ -208,6 +208,6 @@ func (t *Table) checkTypes(keys, values *tensor.Tensor) error {
 	return nil
 }
 
-func (t *Table) unfilled() error {
+func (t *Table) errNotInitialised() error {
 	return fmt.Errorf("table %q is not initialised (uninitialized): run its initialiser first, as with --init", t.name)
 }

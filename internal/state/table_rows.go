@@ -61,7 +61,8 @@ func (t *Table) put(limits limit.Limits, rows *tableRows, key tableKey, given *t
 	if err := limits.CheckTotal(bytes, "one table"); err != nil {
 		return fmt.Errorf("table %q, which has %d entries, would be %w", t.name, len(rows.keys), err)
 	}
-	if rows.bytes = bytes; exists {
+	rows.bytes = bytes
+	if exists {
 		t.copyRow(rows, row, given, i)
 	} else {
 		row, key.text = len(rows.keys), strings.Clone(key.text)

@@ -113,7 +113,8 @@ func spaceToBatchShape(from, block, pads []int) ([]int, error) {
 			continue
 		}
 		padded := from[i+1] + pads[2*i] + pads[2*i+1]
-		if shape[i+1] = padded / size; padded%size != 0 {
+		shape[i+1] = padded / size
+		if padded%size != 0 {
 			return nil, fmt.Errorf("a padded length of %d does not divide into blocks of %d", padded, size)
 		}
 	}
@@ -153,7 +154,8 @@ func batchToSpaceShape(from, block, crops []int) ([]int, error) {
 		if from[i+1] < 0 {
 			continue
 		}
-		if shape[i+1] = kit.DimProduct(from[i+1], size) - crops[2*i] - crops[2*i+1]; shape[i+1] < 0 {
+		shape[i+1] = kit.DimProduct(from[i+1], size) - crops[2*i] - crops[2*i+1]
+		if shape[i+1] < 0 {
 			return nil, fmt.Errorf("crops %v leave nothing of axis %d", crops, i+1)
 		}
 	}

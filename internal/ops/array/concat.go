@@ -129,7 +129,8 @@ func (o Pack) Infer(in []graph.Desc) []graph.Desc {
 func (o Pack) Run(c *op.Call) error {
 	parts, each := c.Inputs(), c.In(0).Shape()
 	for _, part := range parts {
-		if kit.SameTypes(parts[0], part); !part.Shape().Equal(each) {
+		kit.SameTypes(parts[0], part)
+		if !part.Shape().Equal(each) {
 			return fmt.Errorf("shapes %s and %s differ", each, part.Shape())
 		}
 	}

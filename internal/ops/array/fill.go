@@ -81,7 +81,8 @@ func countRange[T kit.Number](c *op.Call, o Range) error {
 			return fmt.Errorf("steps of %v do not lead from %v to %v", delta, start, limit)
 		}
 	case dtype.IsFloat():
-		if length = math.Ceil(float64((limit - start) / delta)); o.WideCount {
+		length = math.Ceil(float64((limit - start) / delta))
+		if o.WideCount {
 			length = math.Ceil((float64(limit) - float64(start)) / float64(delta))
 		}
 	case start != limit: // in uint64, where the distance cannot overflow

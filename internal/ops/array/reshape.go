@@ -27,7 +27,8 @@ func (o Reshape) Infer(in []graph.Desc) []graph.Desc {
 	for i, dim := range shape {
 		switch {
 		case dim == 0 && o.CopyZeros:
-			if shape[i], to[i] = x.Dim(i), 1; i < len(from) {
+			shape[i], to[i] = x.Dim(i), 1
+			if i < len(from) {
 				from[i] = 1
 			}
 		case dim < 0:

@@ -90,7 +90,8 @@ func (Roll) Run(c *op.Call) error {
 	}
 	totals := make([]int, x.Rank()) // an axis may be named any number of times
 	for i, axis := range axes {
-		if axis = kit.AxisOf(axis, x.Rank()); x.Len() > 0 {
+		axis = kit.AxisOf(axis, x.Rank())
+		if x.Len() > 0 {
 			length := x.Shape()[axis]
 			totals[axis] = (totals[axis] + shifts[i]%length + length) % length
 		}

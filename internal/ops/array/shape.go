@@ -33,7 +33,8 @@ func withKnownDims(d graph.Desc, values ...int) graph.Desc {
 		known[i] = int32(v)
 	}
 	if value, err := tensor.Wrap(known, d.Shape...); err == nil {
-		if value, err = value.Convert(d.DType); err == nil {
+		value, err = value.Convert(d.DType)
+		if err == nil {
 			d.Value = value
 		}
 	}

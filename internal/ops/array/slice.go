@@ -133,7 +133,8 @@ func appendSliceSpans(spans []sliceSpan, shape, starts, ends, axes, steps []int)
 		}
 		if step < 0 {
 			// Here ONNX Runtime parts from Python: a start before the first element is the first, and the largest end means "all".
-			if start = max(start, -shape[axis]); end == math.MaxInt32 || end == math.MaxInt {
+			start = max(start, -shape[axis])
+			if end == math.MaxInt32 || end == math.MaxInt {
 				end = math.MinInt
 			}
 		}

@@ -52,7 +52,8 @@ func (m SliceMasks) resolve(spans []sliceSpan, shape, from []int, b sliceBounds)
 			if err != nil {
 				return nil, nil, err
 			}
-			if spans = append(spans, span); m.Shrink>>i&1 == 0 {
+			spans = append(spans, span)
+			if m.Shrink>>i&1 == 0 {
 				shape = append(shape, span.count)
 			}
 		}

@@ -34,7 +34,8 @@ func (o Split) Infer(in []graph.Desc) []graph.Desc {
 	parts := make([]graph.Desc, o.N)
 	for i := range parts {
 		parts[i] = graph.Describe(x.DType, x.Shape...)
-		if parts[i].Shape[axis] = -1; i < len(sizes) {
+		parts[i].Shape[axis] = -1
+		if i < len(sizes) {
 			parts[i].Shape[axis] = max(sizes[i], -1)
 		}
 	}

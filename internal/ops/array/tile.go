@@ -62,7 +62,8 @@ func (Tile) Run(c *op.Call) error {
 	walk := room[:0]
 	for i, w := range kit.AppendStridedDims(inOrder[:0], x.Shape()) {
 		walk = append(walk, kit.StridedDim{Count: shape[i]}, w)
-		if shape[i] = kit.DimProduct(shape[i], w.Count); shape[i] < 0 {
+		shape[i] = kit.DimProduct(shape[i], w.Count)
+		if shape[i] < 0 {
 			return errors.New("the result has too many elements to count")
 		}
 	}

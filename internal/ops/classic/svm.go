@@ -87,7 +87,8 @@ func (o OneVsOne) Run(c *op.Call) error {
 		for row, at := lo, lo*len(offsets); row < hi; row++ {
 			for i := range classes {
 				for j := i + 1; j < classes; j, at = j+1, at+1 {
-					if scores[at] = float32(support(row, i, j-1) + support(row, j, i) + float64(offsets[at%len(offsets)])); scores[at] > 0 {
+					scores[at] = float32(support(row, i, j-1) + support(row, j, i) + float64(offsets[at%len(offsets)]))
+					if scores[at] > 0 {
 						wins[row*classes+i]++
 					} else {
 						wins[row*classes+j]++

@@ -63,7 +63,8 @@ func (o Forest) Validate() error {
 			return fmt.Errorf("a node tests feature %d", n.Feature)
 		}
 		for _, link := range n.Next {
-			if links = append(links, link); link >= 0 && int(link) < len(parents) {
+			links = append(links, link)
+			if link >= 0 && int(link) < len(parents) {
 				parents[link]++
 			}
 		}
@@ -91,7 +92,8 @@ func (o Forest) hasCycle(parents []int) bool {
 	for i := 0; i < len(free); i++ {
 		for _, link := range o.Nodes[free[i]].Next {
 			if link >= 0 {
-				if parents[link]--; parents[link] == 0 {
+				parents[link]--
+				if parents[link] == 0 {
 					free = append(free, link)
 				}
 			}
@@ -161,7 +163,8 @@ func (k *forestKernel) Run(c *op.Call) error {
 
 func (k *forestKernel) score(p *kit.Poller, scores, features []float64, rows, width int) {
 	adds := k.Combine == reduce.ReduceSum || k.Combine == reduce.ReduceMean
-	if clear(scores); !adds {
+	clear(scores)
+	if !adds {
 		kit.FillRun(scores, math.NaN()) // no vote yet
 	}
 	for _, root := range k.Roots {

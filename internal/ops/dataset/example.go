@@ -99,7 +99,8 @@ func (o ParseExample) read(c *op.Call) ([]exampleFeature, error) {
 	for _, d := range o.Dense {
 		dtypes = append(dtypes, d.DType)
 	}
-	if dtypes = append(dtypes, o.Ragged...); len(keys) != len(dtypes) || len(o.Ragged) != len(o.RaggedSplits) {
+	dtypes = append(dtypes, o.Ragged...)
+	if len(keys) != len(dtypes) || len(o.Ragged) != len(o.RaggedSplits) {
 		return nil, fmt.Errorf("want a key for each of %d features, got %d", len(dtypes), len(keys))
 	}
 	features, slots := make([]exampleFeature, len(keys)), make(map[string]int, len(keys))

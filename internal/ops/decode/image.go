@@ -37,7 +37,7 @@ func Image(file string, progress func(), admit func(height, width int) error) (*
 	if err := admit(config.Height, config.Width); err != nil {
 		return nil, fmt.Errorf("an image of %d by %d pixels: %w", config.Width, config.Height, err)
 	}
-	pixels, _, err := image.Decode(sips{strings.NewReader(file), progress})
+	pixels, _, err := image.Decode(smallReader{strings.NewReader(file), progress})
 	if err != nil {
 		return nil, fmt.Errorf("cannot decode the %s image: %w", format, err)
 	}
@@ -51,13 +51,13 @@ func Image(file string, progress func(), admit func(height, width int) error) (*
 	return p, nil
 }
 
-// sips reads little at a time, since a byte of a file may stand for thousands of pixels.
-type sips struct {
+// smallReader reads little at a time, since a byte of a file may stand for thousands of pixels.
+type smallReader struct {
 	from     io.Reader
 	progress func()
 }
 
-func (s sips) Read(p []byte) (int, error) {
+func (s smallReader) Read(p []byte) (int, error) {
 	const most = 512
 	s.progress()
 	return s.from.Read(p[:min(len(p), most)])
@@ -95,7 +95,7 @@ func (p *Picture) Row(dst []uint16, y, channels int) {
 		case isJPEG:
 			c = widen(smoothColour(planes, x, y))
 		default:
-			c = straight(p.pixels.At(x, y))
+			c = unpremultiplied(p.pixels.At(x, y))
 		}
 		if channels < 3 {
 			c.R, c.G = p.grey(c), c.A
@@ -118,8 +118,8 @@ func widen(r, g, b uint8) color.NRGBA64 {
 	return color.NRGBA64{R: uint16(r) * 0x101, G: uint16(g) * 0x101, B: uint16(b) * 0x101, A: 0xffff}
 }
 
-// straight keeps the colour of a transparent pixel, which Go's conversion multiplies away.
-func straight(c color.Color) color.NRGBA64 {
+// unpremultiplied keeps the colour of a transparent pixel, which Go's conversion multiplies away.
+func unpremultiplied(c color.Color) color.NRGBA64 {
 	if c, ok := c.(color.NRGBA); ok {
 		wide := widen(c.R, c.G, c.B)
 		wide.A = uint16(c.A) * 0x101

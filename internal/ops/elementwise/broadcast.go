@@ -89,7 +89,8 @@ func (b *broadcast) patch(lo, hi int) patch {
 	for i := range p.in {
 		p.in[i].step, p.in[i].rowStep = b.axes[0].steps[i], b.axes[1].steps[i]
 	}
-	if p.columns = min(b.axes[0].size-column, hi-lo); p.columns == b.axes[0].size {
+	p.columns = min(b.axes[0].size-column, hi-lo)
+	if p.columns == b.axes[0].size {
 		p.rows = min(b.axes[1].size-row, (hi-lo)/p.columns)
 	}
 	return p
@@ -123,7 +124,8 @@ func (j patchJob) run(c *op.Call, cost int) {
 		return
 	}
 	var b broadcast
-	if b.plan(j.result.Shape(), inputs); small {
+	b.plan(j.result.Shape(), inputs)
+	if small {
 		j.fill(&b, 0, n)
 	} else {
 		j.split(c, b, cost)

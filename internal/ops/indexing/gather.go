@@ -74,14 +74,14 @@ func (o Gather) Run(c *op.Call) error {
 	}
 	if result := c.Output(0, x.DType(), shape...); result.Len() > 0 {
 		batches := x.Shape()[:batch].Len()
-		gathering{rows: rows, each: len(rows) / batches, sharing: outer / batches, length: length, inner: inner}.run(c, result, x)
+		rowGather{rows: rows, each: len(rows) / batches, sharing: outer / batches, length: length, inner: inner}.run(c, result, x)
 	}
 	return nil
 }
 
-// gathering sees its source as blocks of length rows, of inner elements each. From every block it takes each rows:
+// rowGather sees its source as blocks of length rows, of inner elements each. From every block it takes each rows:
 // the first sharing blocks use the first each indices, and so on.
-type gathering struct {
+type rowGather struct {
 	rows                         []int64
 	each, sharing, length, inner int
 }
@@ -89,11 +89,11 @@ type gathering struct {
 // GatherRows fills dst with the given rows of src, which have inner elements each.
 func GatherRows(c *op.Call, dst, src *tensor.Tensor, rows []int64, inner int) {
 	if dst.Len() > 0 {
-		gathering{rows: rows, each: len(rows), sharing: 1, inner: inner}.run(c, dst, src)
+		rowGather{rows: rows, each: len(rows), sharing: 1, inner: inner}.run(c, dst, src)
 	}
 }
 
-func (g gathering) run(c *op.Call, dst, src *tensor.Tensor) {
+func (g rowGather) run(c *op.Call, dst, src *tensor.Tensor) {
 	kernel, n, cost := gatherRangeFor(dst.DType()), dst.Len()/g.inner, 1+kit.MovingCost(g.inner, dst.DType())
 	if src.Len() > kit.MostUnpolled {
 		cost += kit.ScatteredCost
@@ -110,7 +110,7 @@ var gatherRangeFor = kit.ByElementSize(
 	gatherRange[complex128], gatherRange[string], gatherRange[tensor.Object],
 )
 
-func gatherRange[T tensor.Element](result, source *tensor.Tensor, g gathering, lo, hi int) {
+func gatherRange[T tensor.Element](result, source *tensor.Tensor, g rowGather, lo, hi int) {
 	dst, src, inner := kit.Raw[T](result)[lo*g.inner:hi*g.inner], kit.Raw[T](source), g.inner
 	for block, first := lo/g.each, lo%g.each; len(dst) > 0; block, first = block+1, 0 {
 		rows, from := g.rows[first:g.each], src[block*g.length*inner:]

@@ -92,12 +92,14 @@ func elementOffsets(c *op.Call, x tensor.Shape, t *tensor.Tensor, axis int) []in
 	var room kit.StridedDims
 	walk := kit.AppendStridedDims(room[:0], x)
 	for i, count := range t.Shape() {
-		if walk[i].Count = count; i != axis && count > x[i] {
+		walk[i].Count = count
+		if i != axis && count > x[i] {
 			op.Check(fmt.Errorf("the indices are longer than the data along axis %d", i))
 		}
 	}
 	step, offsets := walk[axis].From, kit.IndexScratch(c, t.Len())
-	if walk[axis].From = 0; len(offsets) > 0 {
+	walk[axis].From = 0
+	if len(offsets) > 0 {
 		locateElements(offsets, kit.CheckedIndices(c, t, x[axis], true), step, 0, walk)
 	}
 	return offsets

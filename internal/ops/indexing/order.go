@@ -55,7 +55,8 @@ func floatKeys[T kit.Float](c *op.Call, values []T) []int64 {
 			// Sign and magnitude become two's complement, in which both zeros are one.
 			pattern := int64(math.Float64bits(float64(v)))
 			sign := pattern >> 63
-			if keys[i] = (pattern&math.MaxInt64 ^ sign) - sign; math.IsNaN(float64(v)) {
+			keys[i] = (pattern&math.MaxInt64 ^ sign) - sign
+			if math.IsNaN(float64(v)) {
 				keys[i] = nanKey
 			}
 		}
@@ -65,7 +66,8 @@ func floatKeys[T kit.Float](c *op.Call, values []T) []int64 {
 
 // pairedKeys returns keys for the elements of two tensors that can be compared with each other.
 func pairedKeys(c *op.Call, a, b *tensor.Tensor) (ofA, ofB []int64) {
-	if kit.SameTypes(a, b); a.DType() != tensor.String {
+	kit.SameTypes(a, b)
+	if a.DType() != tensor.String {
 		return orderKeys(c, a), orderKeys(c, b)
 	}
 	keys := orderKeys(c, array.JoinParts(c, []*tensor.Tensor{a, b}, 0, tensor.Shape{a.Len() + b.Len()}))

@@ -33,7 +33,7 @@ func ScatterRows(c *op.Call, dst, src *tensor.Tensor, rows []int64, inner int, h
 // ScatterRowsAt is ScatterRows on the parts of dst and src that start at offsets to and from.
 func ScatterRowsAt(c *op.Call, dst *tensor.Tensor, to int, src *tensor.Tensor, from int, rows []int64, inner int, how Update) {
 	kit.SameTypes(dst, src)
-	s := scattering{dst: dst, src: src, to: to, from: from, rows: rows, inner: inner, how: how}
+	s := rowScatter{dst: dst, src: src, to: to, from: from, rows: rows, inner: inner, how: how}
 	switch dtype := dst.DType(); {
 	case how == UpdateSet:
 		s.inParts(c, setRowsFor(dtype))
@@ -42,7 +42,8 @@ func ScatterRowsAt(c *op.Call, dst *tensor.Tensor, to int, src *tensor.Tensor, f
 		s.inParts(c, combineRows[float32])
 		kit.ConvertInto(c, dst, s.dst)
 	case dtype == tensor.Bool && how != UpdateSub && how != UpdateDiv:
-		if s.how = UpdateMin; how == UpdateAdd || how == UpdateMax {
+		s.how = UpdateMin
+		if how == UpdateAdd || how == UpdateMax {
 			s.how = UpdateMax
 		}
 		s.inParts(c, combineRows[uint8])
@@ -54,7 +55,7 @@ func ScatterRowsAt(c *op.Call, dst *tensor.Tensor, to int, src *tensor.Tensor, f
 	}
 }
 
-type scattering struct {
+type rowScatter struct {
 	dst, src        *tensor.Tensor
 	rows            []int64
 	to, from, inner int
@@ -62,7 +63,7 @@ type scattering struct {
 }
 
 // inParts applies an update to some rows at a time, between which it can be cancelled.
-func (s scattering) inParts(c *op.Call, update func(scattering)) {
+func (s rowScatter) inParts(c *op.Call, update func(rowScatter)) {
 	p := kit.NewPoller(c)
 	for lo, hi := range p.Spans(len(s.rows), kit.ScatteredCost+s.inner) {
 		part := s
@@ -76,7 +77,7 @@ var setRowsFor = kit.ByElementSize(
 	setRows[complex128], setRows[string], setRows[tensor.Object],
 )
 
-func setRows[T tensor.Element](s scattering) {
+func setRows[T tensor.Element](s rowScatter) {
 	dst, src := kit.Raw[T](s.dst)[s.to:], kit.Raw[T](s.src)[s.from:]
 	for i, row := range s.rows {
 		switch {
@@ -95,7 +96,7 @@ var combineRowsFor = kit.ByNumberType(
 	combineRows[uint8], combineRows[uint16], combineRows[uint32], combineRows[uint64],
 )
 
-func combineRows[T kit.Number](s scattering) {
+func combineRows[T kit.Number](s rowScatter) {
 	dst, src := kit.Raw[T](s.dst)[s.to:], kit.Raw[T](s.src)[s.from:]
 	for i, row := range s.rows {
 		if row >= 0 {

@@ -54,7 +54,8 @@ func (o Segment) Run(c *op.Call) error {
 	}
 	rows := int(min(highest, math.MaxInt-1) + 1)
 	if c.In(2) != nil {
-		if rows = kit.IntOf(c.In(2)); highest >= int64(rows) {
+		rows = kit.IntOf(c.In(2))
+		if highest >= int64(rows) {
 			return fmt.Errorf("id %d is out of range for %d segments", highest, rows)
 		}
 	}

@@ -86,7 +86,7 @@ func (r topRanking) rankLines(lo, hi int) {
 		for n := r.k - 1; n >= 0; n-- {
 			r.poller.Spend(kit.SearchCost)
 			r.indices[to+n*r.inner], r.offsets[to+n*r.inner] = best[0].index, int64(from)+best[0].index*int64(r.inner)
-			sinkCandidate(best[:n], 0, best[n])
+			siftDown(best[:n], 0, best[n])
 		}
 	}
 }
@@ -95,20 +95,20 @@ func (r topRanking) rankLines(lo, hi int) {
 func (r *topRanking) chooseBest(best []topCandidate, keys []int64) {
 	for i := r.k - 1; i >= 0; i-- {
 		r.poller.Spend(kit.FormulaCost)
-		sinkCandidate(best, i, topCandidate{keys[i*r.inner] ^ r.flip, int64(i)})
+		siftDown(best, i, topCandidate{keys[i*r.inner] ^ r.flip, int64(i)})
 	}
 	worst, inner, flip := best[0].key, r.inner, r.flip
 	for i, length := r.k, r.length; i < length; i++ {
 		if key := keys[i*inner] ^ flip; key < worst {
 			r.poller.Spend(kit.SearchCost)
-			sinkCandidate(best, 0, topCandidate{key, int64(i)})
+			siftDown(best, 0, topCandidate{key, int64(i)})
 			worst = best[0].key
 		}
 	}
 }
 
-// sinkCandidate puts a candidate in place of the one at index at, and restores the heap below it.
-func sinkCandidate(heap []topCandidate, at int, candidate topCandidate) {
+// siftDown puts a candidate in place of the one at index at, and restores the heap below it.
+func siftDown(heap []topCandidate, at int, candidate topCandidate) {
 	for child := 2*at + 1; child < len(heap); at, child = child, 2*child+1 {
 		if child+1 < len(heap) && heap[child].before(heap[child+1]) {
 			child++

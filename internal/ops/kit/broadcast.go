@@ -56,7 +56,8 @@ func BroadcastTensor(c *op.Call, x *tensor.Tensor, shape []int) *tensor.Tensor {
 	walk, step, fits := AppendStridedDims(room[:0], shape), 1, x.Rank() <= len(shape)
 	for back := 1; back <= len(walk); back++ {
 		w, dim := &walk[len(walk)-back], DimFromEnd(x.Shape(), back)
-		if w.From = 0; dim != 1 {
+		w.From = 0
+		if dim != 1 {
 			w.From, fits = step, fits && dim == w.Count
 		}
 		step *= dim

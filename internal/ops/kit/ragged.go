@@ -44,7 +44,8 @@ func SetSparseRows(c *op.Call, indicesOutput, shapeOutput int, splits []int, row
 	indices, p := op.Values[int64](c.Output(indicesOutput, tensor.Int64, splits[len(splits)-1], len(shape)))[:0], NewPoller(c)
 	for row := range len(splits) - 1 {
 		for column := range splits[row+1] - splits[row] {
-			if p.Spend(4); rowAxis {
+			p.Spend(4)
+			if rowAxis {
 				indices = append(indices, int64(row))
 			}
 			indices = append(indices, int64(column))

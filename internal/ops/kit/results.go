@@ -79,7 +79,8 @@ func TensorOfInts(c *op.Call, dtype tensor.DType, values []int, shape ...int) *t
 	wide := c.Alloc(tensor.Int64, shape...)
 	stored := op.Values[int64](wide)
 	for i, v := range values {
-		if stored[i] = int64(v); dtype == tensor.Int32 && v > math.MaxInt32 {
+		stored[i] = int64(v)
+		if dtype == tensor.Int32 && v > math.MaxInt32 {
 			op.Check(fmt.Errorf("%d does not fit in int32", v))
 		}
 	}

@@ -38,7 +38,8 @@ func ReadStrided(c *op.Call, x *tensor.Tensor, at int, walk []StridedDim, shape 
 		walk[i].To = step
 		step *= walk[i].Count
 	}
-	if walk = collapseDims(walk); len(walk) == 0 || len(walk) == 1 && walk[0].From == 1 {
+	walk = collapseDims(walk)
+	if len(walk) == 0 || len(walk) == 1 && walk[0].From == 1 {
 		return c.View(x, at, shape...)
 	}
 	result := c.Alloc(x.DType(), shape...)

@@ -61,7 +61,8 @@ func (o *Conv) geometry(image, filter tensor.Shape) (s kernels.ConvShape, err er
 	if in <= 0 || filter[:spatial].Len() <= 0 {
 		return s, errors.New("the filter is empty")
 	}
-	if s.Groups = s.In / in; s.Groups <= 0 || s.In%in != 0 || o.Groups > 0 && s.Groups != o.Groups || o.Depthwise && s.In != filter[spatial] {
+	s.Groups = s.In / in
+	if s.Groups <= 0 || s.In%in != 0 || o.Groups > 0 && s.Groups != o.Groups || o.Depthwise && s.In != filter[spatial] {
 		return s, fmt.Errorf("the image has %d channels, but the filter takes %d", s.In, filter[spatial]*max(o.Groups, 1))
 	}
 	if out%s.Groups != 0 {

@@ -55,7 +55,8 @@ func (o *ConvTranspose) spread(i, size, kernel int) kernels.ConvAxis {
 	}
 	a.Input = kit.PerAxis(o.OutputShape, i, size*a.Stride)
 	total := max(full-a.Input, 0)
-	if a.Pad = total - total/2; o.Padding == PadSameUpper {
+	a.Pad = total - total/2
+	if o.Padding == PadSameUpper {
 		a.Pad = total / 2
 	}
 	return a
@@ -95,7 +96,8 @@ func (o *ConvTranspose) geometry(image, filter tensor.Shape, given *tensor.Tenso
 			return s, fmt.Errorf("%s is not a shape", given.Sample(8))
 		}
 		forward := Conv{Window: o.Window, Groups: o.Groups, Depthwise: o.Depthwise}
-		if s, err = forward.geometry(result, filter); err == nil && !convOutputShape(other[:0], &s, len(image)).Equal(image) {
+		s, err = forward.geometry(result, filter)
+		if err == nil && !convOutputShape(other[:0], &s, len(image)).Equal(image) {
 			err = fmt.Errorf("convolving an image of shape %s would not give the shape %s", given.Sample(8), image)
 		}
 		return s, err
@@ -105,11 +107,13 @@ func (o *ConvTranspose) geometry(image, filter tensor.Shape, given *tensor.Tenso
 		return s, errors.New("the filter is empty")
 	}
 	s = kernels.ConvShape{Batch: image[0], In: o.channels(filter), Out: out, Axes: [3]kernels.ConvAxis{kernels.UnitAxis, kernels.UnitAxis}}
-	if s.Groups = s.In / in; image[spatial+1] != out || out%s.Groups != 0 {
+	s.Groups = s.In / in
+	if image[spatial+1] != out || out%s.Groups != 0 {
 		return s, fmt.Errorf("the image has %d channels, but the filter takes %d in %d groups", image[spatial+1], out, s.Groups)
 	}
 	for i := range spatial {
-		if s.Axes[3-spatial+i] = o.spread(i, image[1+i], filter[i]); s.Axes[3-spatial+i].Input < 0 {
+		s.Axes[3-spatial+i] = o.spread(i, image[1+i], filter[i])
+		if s.Axes[3-spatial+i].Input < 0 {
 			return s, fmt.Errorf("pads %v are larger than the result", o.Pads)
 		}
 	}
@@ -197,7 +201,7 @@ func (o *ConvTranspose) run(c *op.Call, filter *kernels.TransposedFilter, groups
 	e := epilogue{bias: c.In(BiasInput), activation: o.Activation, apart: plain}
 	y := e.output(c, append(shape, s.In))
 	if plain {
-		spreadPlainlyFor(x.DType())(c, s, y)
+		convTransposePlainlyFor(x.DType())(c, s, y)
 	} else if y.Len() > 0 {
 		if groups != s.Groups {
 			CheckPacking(c, w.Len(), s.In/s.Groups)
@@ -211,13 +215,13 @@ func (o *ConvTranspose) run(c *op.Call, filter *kernels.TransposedFilter, groups
 	return nil
 }
 
-var spreadPlainlyFor = kit.ByNumberType(
-	spreadPlainly[float32], spreadPlainly[float64],
-	spreadPlainly[int8], spreadPlainly[int16], spreadPlainly[int32], spreadPlainly[int64],
-	spreadPlainly[uint8], spreadPlainly[uint16], spreadPlainly[uint32], spreadPlainly[uint64],
+var convTransposePlainlyFor = kit.ByNumberType(
+	convTransposePlainly[float32], convTransposePlainly[float64],
+	convTransposePlainly[int8], convTransposePlainly[int16], convTransposePlainly[int32], convTransposePlainly[int64],
+	convTransposePlainly[uint8], convTransposePlainly[uint16], convTransposePlainly[uint32], convTransposePlainly[uint64],
 )
 
-func spreadPlainly[T kit.Number](c *op.Call, s kernels.ConvShape, y *tensor.Tensor) {
+func convTransposePlainly[T kit.Number](c *op.Call, s kernels.ConvShape, y *tensor.Tensor) {
 	kit.ClearTensor(c, y)
 	if y.Len() > 0 && c.In(0).Len() > 0 {
 		p := kit.NewPoller(c)

@@ -85,7 +85,8 @@ func eliminate(p *kit.Poller, matrix, twin []float64, n int) (determinant float6
 		if pivot == 0 {
 			return 0, false
 		}
-		if determinant *= pivot; best != column {
+		determinant *= pivot
+		if best != column {
 			determinant = -determinant
 		}
 		raisePivot(matrix, n, best, column, pivot)

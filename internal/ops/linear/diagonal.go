@@ -102,7 +102,8 @@ func bandOf(shape tensor.Shape, k *tensor.Tensor) (b packedBand, packed []int) {
 	if b.longest() < 0 {
 		op.Check(fmt.Errorf("diagonals %d to %d are out of range for %d by %d", b.lowest, b.highest, b.rows, b.columns))
 	}
-	if packed = slices.Clone(shape[:len(shape)-2]); b.lowest < b.highest {
+	packed = slices.Clone(shape[:len(shape)-2])
+	if b.lowest < b.highest {
 		packed = append(packed, b.highest-b.lowest+1)
 	}
 	return b, append(packed, b.longest())

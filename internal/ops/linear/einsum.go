@@ -22,7 +22,8 @@ func (Einsum) Spec() graph.Spec {
 func (o Einsum) parseKnown(in []graph.Desc) *einsum {
 	shapes := make([]tensor.Shape, len(in))
 	for i, d := range in {
-		if shapes[i] = d.Shape; !d.Ranked {
+		shapes[i] = d.Shape
+		if !d.Ranked {
 			return nil
 		}
 	}
@@ -94,7 +95,8 @@ func (e *einsum) contract(c *op.Call, a, b einsumTerm, needed einsumAxes) einsum
 	batch, inner := shared.in(needed), shared.notIn(needed)
 	rows, columns := a.axes.notIn(shared), b.axes.notIn(shared)
 	asMatrices := func(t einsumTerm, down, across einsumAxes) (matrices *tensor.Tensor, transposed bool) {
-		if transposed = len(down) > 0 && len(across) > 0 && slices.Contains(down, t.axes[len(t.axes)-1]); transposed {
+		transposed = len(down) > 0 && len(across) > 0 && slices.Contains(down, t.axes[len(t.axes)-1])
+		if transposed {
 			down, across = across, down
 		}
 		arranged := t.arrange(c, slices.Concat(batch, down, across))

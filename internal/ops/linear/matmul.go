@@ -143,7 +143,8 @@ func (o *MatMul) run(c *op.Call, packed *kernels.Packed) error {
 		if o.TransposeA {
 			m.A.Stride, m.A.Transposed = a.free, true
 		}
-		if m.PackedB = packed; packed == nil {
+		m.PackedB = packed
+		if packed == nil {
 			m.B = rightOperand(op.Values[float32](c.In(1)), b, o.TransposeB)
 		}
 		m.C, m.CStride, m.Epilogue = op.Values[float32](y), b.free, e.fused()

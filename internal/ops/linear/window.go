@@ -72,7 +72,8 @@ func (w *Window) Slide(i, input, kernel int) kernels.ConvAxis {
 	}
 	a.Output = (input + a.Stride - 1) / a.Stride
 	total := max((a.Output-1)*a.Stride+extent-input, 0)
-	if a.Pad = total / 2; w.Padding == PadSameLower {
+	a.Pad = total / 2
+	if w.Padding == PadSameLower {
 		a.Pad = total - total/2
 	}
 	return a

@@ -28,7 +28,8 @@ func narrowed(d graph.Desc, itemShape *tensor.Tensor) graph.Desc {
 		return d
 	}
 	for i, dim := range shape {
-		if shape[i] = d.Dim(i); shape[i] < 0 {
+		shape[i] = d.Dim(i)
+		if shape[i] < 0 {
 			shape[i] = max(dim, -1)
 		}
 	}

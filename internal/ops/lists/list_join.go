@@ -110,7 +110,8 @@ func (o ListConcat) Run(c *op.Call) error {
 		c.Set(0, c.Apply(array.Concat{}, append(items, tensor.Scalar(int64(o.Axis)))...))
 	}
 	for i, item := range items {
-		if lengths[i] = 1; !o.NewAxis {
+		lengths[i] = 1
+		if !o.NewAxis {
 			lengths[i] = int64(item.Shape()[kit.AxisOf(o.Axis, item.Rank())])
 		}
 	}
@@ -165,7 +166,8 @@ func eachRow(c *op.Call, x, indices *tensor.Tensor, use func(i int, row *tensor.
 	count := listLength(c, x.Shape()[0])
 	var places []int
 	if indices != nil {
-		if places = kit.AppendInts(nil, indices); len(places) != count {
+		places = kit.AppendInts(nil, indices)
+		if len(places) != count {
 			op.Check(fmt.Errorf("there are %d indices for %d rows", len(places), count))
 		}
 	}
@@ -199,7 +201,8 @@ func (o ListSplit) Run(c *op.Call) error {
 	start := 0
 	for _, length := range listPieces(c, total, c.In(2)) {
 		shape := slices.Clone(x.Shape())
-		if shape[axis] = length; o.Squeeze && c.In(2) == nil {
+		shape[axis] = length
+		if o.Squeeze && c.In(2) == nil {
 			shape = slices.Delete(shape, axis, axis+1)
 		}
 		piece := op.Must(tensor.New(x.DType(), shape...))

@@ -75,7 +75,8 @@ func (o TableFromFile) readLines(file io.Reader, env *runenv.Env) ([]string, err
 		if err := cmp.Or(err, env.Limits.CheckTotal(int64(size), "one table"), env.Stopped()); err != nil {
 			return nil, err
 		}
-		if line = strings.ReplaceAll(line, "\r", ""); line == "" {
+		line = strings.ReplaceAll(line, "\r", "")
+		if line == "" {
 			return nil, fmt.Errorf("line %d is empty", len(lines)+1)
 		}
 		lines = append(lines, line)
@@ -117,7 +118,8 @@ func parseColumn[T int64 | float64](fields []string, dtype tensor.DType, parse f
 	values := make([]T, len(fields))
 	for i, field := range fields {
 		var err error
-		if values[i], err = parse(strings.TrimSpace(field)); err != nil {
+		values[i], err = parse(strings.TrimSpace(field))
+		if err != nil {
 			return nil, fmt.Errorf("line %d: %q is not a valid %s", i+1, field, dtype)
 		}
 	}

@@ -74,7 +74,8 @@ func numericKeys(t *tensor.Tensor) []int64 {
 
 func (o FindKeys) Run(c *op.Call) error {
 	x, keys, p := c.In(0), c.In(1), kit.NewPoller(c)
-	if kit.SameTypes(x, keys); o.index == nil {
+	kit.SameTypes(x, keys)
+	if o.index == nil {
 		o.index = newKeyIndex(&p, keys)
 	}
 	dst, none := op.Values[int64](c.Output(0, tensor.Int64, x.Shape()...)), int64(keys.Len())
@@ -94,7 +95,8 @@ func findPlaces[K string | int64](p *kit.Poller, dst []int64, keys []K, places m
 	for i, key := range keys {
 		p.Spend(cost)
 		place, found := places[key]
-		if dst[i] = place; !found {
+		dst[i] = place
+		if !found {
 			dst[i] = none
 		}
 	}

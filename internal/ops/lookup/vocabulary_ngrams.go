@@ -65,7 +65,8 @@ func (o CountNGrams) newTrie(vocabulary []int64) (*nGramTrie, error) {
 			var node int64
 			for _, token := range gram {
 				edge := [2]int64{node, token}
-				if node = t.next[edge]; node == 0 {
+				node = t.next[edge]
+				if node == 0 {
 					node = int64(len(t.columns))
 					t.next[edge], t.columns = node, append(t.columns, -1)
 				}
@@ -100,7 +101,8 @@ func (o CountNGrams) count(p *kit.Poller, counts []float32, tokens []int64) {
 			var node int64
 			for n, at := 1, first; n <= o.Longest && at < len(tokens); n, at = n+1, at+step {
 				p.Spend(kit.FormulaCost)
-				if node = o.trie.next[[2]int64{node, tokens[at]}]; node == 0 {
+				node = o.trie.next[[2]int64{node, tokens[at]}]
+				if node == 0 {
 					break
 				}
 				if column := o.trie.columns[node]; column >= 0 && n >= o.Shortest && (n > 1 || step == 1) {

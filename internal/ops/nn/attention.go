@@ -48,7 +48,8 @@ func viewOf(t *tensor.Tensor, order []int) (v axesView) {
 	v.data, v.rank = op.Values[float32](t), len(order)
 	missing := len(order) - t.Rank()
 	for i, axis := range order {
-		if v.shape[i] = 1; axis >= missing && t.Shape()[axis-missing] != 1 {
+		v.shape[i] = 1
+		if axis >= missing && t.Shape()[axis-missing] != 1 {
 			v.shape[i], v.strides[i] = t.Shape()[axis-missing], t.Shape()[axis-missing+1:].Len()
 		}
 	}
@@ -79,8 +80,8 @@ func (v *axesView) matrix(batch tensor.Shape, index, row int) kernels.Matrix {
 	return kernels.Matrix{Data: data, Stride: max(v.strides[v.rank-2], v.columns())}
 }
 
-// attending is the work of one Attention, in chunks of some rows of one head.
-type attending struct {
+// attentionKernel is the work of one Attention, in chunks of some rows of one head.
+type attentionKernel struct {
 	q, k, v, mask, y axesView
 	batch            kit.Dims
 	scale            float32
@@ -92,12 +93,12 @@ type attending struct {
 const mostScores = 32 << 10
 
 var (
-	attentionLauncher kit.Launcher[attending, *attending]
+	attentionLauncher kit.Launcher[attentionKernel, *attentionKernel]
 	scoreBuffers      = sync.Pool{New: func() any { return new([]float32) }}
 )
 
 func (o Attention) Run(c *op.Call) error {
-	a := attending{scale: o.Scale}
+	a := attentionKernel{scale: o.Scale}
 	if !o.view(c, &a) {
 		o.runApart(c)
 		return nil
@@ -115,7 +116,7 @@ func (o Attention) Run(c *op.Call) error {
 }
 
 // view fills in a's inputs, and reports whether their shapes are those that the fused kernel handles.
-func (o Attention) view(c *op.Call, a *attending) bool {
+func (o Attention) view(c *op.Call, a *attentionKernel) bool {
 	rank := len(o.Result)
 	for i, t := range c.Inputs() {
 		if t != op.Absent && (t.Len() == 0 || t.Rank() > rank || t.Rank() < rank && i < 3 || rank > len(a.batch)) {
@@ -152,11 +153,11 @@ func (o Attention) runApart(c *op.Call) {
 	c.Set(0, ready(c.Apply(linear.MatMul{}, c.Apply(Softmax{Axis: -1}, scores), ready(c.In(2), o.Orders[2])), o.Result))
 }
 
-func (a *attending) heads() tensor.Shape { return a.batch[:a.q.rank-2] }
+func (a *attentionKernel) heads() tensor.Shape { return a.batch[:a.q.rank-2] }
 
-func (a *attending) StopWhen(flag *atomic.Bool) { a.stop = flag }
+func (a *attentionKernel) StopWhen(flag *atomic.Bool) { a.stop = flag }
 
-func (a *attending) Split(int) int {
+func (a *attentionKernel) Split(int) int {
 	// Each chunk packs k and v for itself, so it takes some rows even if their scores leave the cache.
 	const leastRows, mostSpilledScores = 48, 1 << 22
 	most := max(mostScores/a.k.columns(), min(leastRows, mostSpilledScores/a.k.columns()), 1)
@@ -165,7 +166,7 @@ func (a *attending) Split(int) int {
 	return a.heads().Len() * a.blocks
 }
 
-func (a *attending) Run(chunk int) {
+func (a *attentionKernel) Run(chunk int) {
 	heads, head, first := a.heads(), chunk/a.blocks, chunk%a.blocks*a.block
 	rows, keys := min(a.block, a.q.rows()-first), a.k.columns()
 	if rows <= 0 {

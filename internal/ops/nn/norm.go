@@ -122,7 +122,8 @@ func (o GroupNorm) Run(c *op.Call) error {
 	kit.SameTypes(x, scale)
 	kit.SameTypes(x, bias)
 	job := normJob{poller: kit.NewPoller(c), x: x, scale: scale, bias: bias, epsilon: o.Epsilon, kernel: normalizeRowsFor(x.DType())}
-	if job.y = c.OutputOver(0, x.DType(), x.Shape(), 0); x.Len() == 0 {
+	job.y = c.OutputOver(0, x.DType(), x.Shape(), 0)
+	if x.Len() == 0 {
 		return nil
 	}
 	channels := x.Shape()[1]
@@ -223,7 +224,8 @@ func normalizeRow[T kit.Float](dst, src, scale, bias []T, mean, factor T) {
 		return
 	}
 	for i, v := range src {
-		if dst[i] = (v - mean) * factor; scale != nil {
+		dst[i] = (v - mean) * factor
+		if scale != nil {
 			dst[i] *= scale[i]
 		}
 		if bias != nil {

@@ -120,7 +120,8 @@ func (a *poolAxis) window(output int) (first, count, padded int) {
 		return first, a.Kernel, a.Kernel
 	}
 	before := func(limit int) int { return min(max(limit-first+a.Dilation-1, 0)/a.Dilation, a.Kernel) }
-	if count = before(a.Input) - before(0); count == 0 {
+	count = before(a.Input) - before(0)
+	if count == 0 {
 		return 0, 0, before(a.end)
 	}
 	return first + before(0)*a.Dilation, count, before(a.end)
@@ -202,7 +203,8 @@ func (j poolJob) Run(lo, hi int) {
 		src := j.src[((plane/d.Output*d.Input+z)*h.Input+y)*w.Input*j.channels:]
 		for output := 0; output < w.Output; output += p.Pixels {
 			x, columns, paddedColumns := w.window(output)
-			if p.Pixels, p.Rows, p.Columns = 1, planes*rows, columns; columns == w.Kernel {
+			p.Pixels, p.Rows, p.Columns = 1, planes*rows, columns
+			if columns == w.Kernel {
 				p.Pixels = min(wholeEnd-output, most)
 			}
 			j.poller.Spend(p.Pixels * cost)

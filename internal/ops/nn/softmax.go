@@ -46,7 +46,7 @@ func softmax[T kit.Float](c *op.Call, y, x *tensor.Tensor, l kit.AxisLines, log 
 		p := run
 		for line := lo; line < hi; line++ {
 			dst, src := to[l.Start(line):], from[l.Start(line):]
-			peak, sum := reduce.ReduceLongLine(p, reduce.ReduceMax, src, l.Length, l.Inner), 0.0
+			peak, sum := reduce.LongLine(p, reduce.ReduceMax, src, l.Length, l.Inner), 0.0
 			for i := range l.Length {
 				p.Spend(kit.ScatteredCost)
 				sum += math.Exp(float64(src[i*l.Inner] - peak))

@@ -121,7 +121,8 @@ func (j *softmaxJob) longRow(dst, src []float32) {
 		total += sumOfExps(dst[lo:hi])
 	}
 	for lo, hi := range j.poller.Spans(j.Length, 1) {
-		if kernels.OpSub.EachWith(dst[lo:hi], dst[lo:hi], float32(math.Log(total))); !j.log {
+		kernels.OpSub.EachWith(dst[lo:hi], dst[lo:hi], float32(math.Log(total)))
+		if !j.log {
 			kernels.FnExp.Map(dst[lo:hi], dst[lo:hi], 0, 0)
 		}
 	}

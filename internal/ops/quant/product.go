@@ -84,7 +84,8 @@ func (o QuantizedProduct) Prepare(in []graph.Desc) (op.Kernel, []int) {
 	constants := slices.Repeat([]*tensor.Tensor{op.Absent}, quantizedBias+1)
 	for _, i := range []int{1, quantizedWZero, quantizedBias} {
 		if i < len(in) {
-			if constants[i] = in[i].Value; constants[i] == nil {
+			constants[i] = in[i].Value
+			if constants[i] == nil {
 				return nil, nil
 			}
 		}
@@ -148,7 +149,8 @@ func (k *quantizedKernel) greatestSum(w *tensor.Tensor) float64 {
 	}
 	columns, matrix := 1, w.Len()
 	if w.Rank() > 1 {
-		if columns = w.Shape()[w.Rank()-1]; !k.Convolve {
+		columns = w.Shape()[w.Rank()-1]
+		if !k.Convolve {
 			matrix = columns * w.Shape()[w.Rank()-2]
 		}
 	}
@@ -261,7 +263,8 @@ func (weightPacker) Spec() graph.Spec {
 
 func (p weightPacker) Run(c *op.Call) error {
 	k := p.kernel
-	if k.splitWeights(c); k.bias != nil {
+	k.splitWeights(c)
+	if k.bias != nil {
 		k.bias = c.Keep(k.bias)
 	}
 	for i, digit := range k.digits {

@@ -28,7 +28,8 @@ func (g Granularity) eachRun(c *op.Call, x, scale *tensor.Tensor, body func(lo, 
 	want, run, blocks := tensor.Shape{length}, inner, 0
 	if g.Block > 0 {
 		want, run, blocks = slices.Clone(x.Shape()), 1, (length-1)/g.Block+1
-		if want[axis] = blocks; inner == 1 && length%g.Block == 0 {
+		want[axis] = blocks
+		if inner == 1 && length%g.Block == 0 {
 			run = g.Block
 		}
 	}

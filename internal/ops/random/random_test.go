@@ -54,7 +54,8 @@ func TestRandomKeysFollowTheSeed(t *testing.T) {
 	if draw(a, "x", seed) == first {
 		t.Error("a node gave the same key twice")
 	}
-	if draw(b, "y", seed); draw(b, "x", seed) != first {
+	draw(b, "y", seed)
+	if draw(b, "x", seed) != first {
 		t.Error("another session or node moved the generator")
 	}
 	if draw(a, "z", state.Seed{}) == draw(b, "z", state.Seed{}) {

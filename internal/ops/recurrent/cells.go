@@ -131,8 +131,8 @@ func (s *cell) updateLSTM(gates, h, memory []float32) {
 	if s.peepholes == nil {
 		s.activate(gates[:3*n], 0)
 	} else {
-		s.peep(input, 0, memory)
-		s.peep(forget, 2, memory)
+		s.addPeephole(input, 0, memory)
+		s.addPeephole(forget, 2, memory)
 		s.activate(input, 0)
 		s.activate(forget, 0)
 	}
@@ -145,14 +145,14 @@ func (s *cell) updateLSTM(gates, h, memory []float32) {
 	kernels.OpMul.Each(memory, memory, forget)
 	addProducts(memory, input, candidate)
 	if s.peepholes != nil {
-		s.peep(output, 1, memory)
+		s.addPeephole(output, 1, memory)
 		s.activate(output, 0)
 	}
 	s.activations[2].apply(h, memory)
 	kernels.OpMul.Each(h, h, output)
 }
 
-func (s *cell) peep(gate []float32, index int, memory []float32) {
+func (s *cell) addPeephole(gate []float32, index int, memory []float32) {
 	for i, weight := range s.peepholes[index*s.hidden:][:s.hidden] {
 		gate[i] += weight * memory[i]
 	}

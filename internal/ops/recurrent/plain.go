@@ -38,7 +38,8 @@ func (k *recurrentKernel) runPlainly(c *op.Call, hidden int) {
 	for d := range directions {
 		s := k.plainCell(c, d, hidden)
 		for b := range batch {
-			if s.h = row(states[0], d, directions, b, hidden); states[1] != nil {
+			s.h = row(states[0], d, directions, b, hidden)
+			if states[1] != nil {
 				s.memory = row(states[1], d, directions, b, hidden)
 			}
 			length := kit.PerAxis(lengths, b, steps)
@@ -111,7 +112,8 @@ func (s *plainCell) stepRNN() {
 
 func (s *plainCell) stepGRU() {
 	for i, h := range s.h {
-		if s.spare[i] = s.activate(0, s.sum(1, i)); !s.kind.linearBeforeReset {
+		s.spare[i] = s.activate(0, s.sum(1, i))
+		if !s.kind.linearBeforeReset {
 			s.spare[i] *= h
 		}
 	}

@@ -83,7 +83,8 @@ func (s *cell) runDirection(c *op.Call, direction int) {
 	linear.RunProduct(c, &projection)
 
 	for i := range s.steps {
-		if s.step = i; k.backward(direction) {
+		s.step = i
+		if k.backward(direction) {
 			s.step = s.steps - 1 - i
 		}
 		s.poller.Spend(s.batch * s.hidden * columns / 16)

@@ -70,7 +70,8 @@ func indexExtremes[T kit.Number](p kit.Poller, o ArgReduce, dst []int64, src []T
 	for line := lo; line < hi; line++ {
 		values := src[l.Start(line):]
 		if row, ok := any(values).([]float32); ok && l.Inner == 1 && l.Length >= shortestForVectors && l.Length <= kit.MostUnpolled && !o.Least && !o.Last {
-			if dst[line] = int64(slices.Index(row[:l.Length], kernels.Max(row[:l.Length]))); dst[line] >= 0 { // else there is a NaN
+			dst[line] = int64(slices.Index(row[:l.Length], kernels.Max(row[:l.Length])))
+			if dst[line] >= 0 { // else there is a NaN
 				continue
 			}
 		}

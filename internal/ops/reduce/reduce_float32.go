@@ -17,7 +17,8 @@ func reduceFloat32(c *op.Call, kind ReduceKind, dst, src []float32, l kit.AxisLi
 	} else if l.Length > 2*columnBlock {
 		job.block = columnBlock
 	}
-	if job.blocks = (l.Length + job.block - 1) / job.block; job.blocks > 1 {
+	job.blocks = (l.Length + job.block - 1) / job.block
+	if job.blocks > 1 {
 		job.dst = op.Values[float32](c.Alloc(tensor.Float32, l.Outer, job.blocks, l.Inner))
 	}
 	kit.RunJob(c, (l.Inner+job.strip-1)/job.strip*l.Outer*job.blocks, 4+job.block*(job.strip+3)/8, job)

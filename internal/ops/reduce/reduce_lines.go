@@ -32,7 +32,7 @@ func reduceLines[T kit.Number](c *op.Call, kind ReduceKind, dst, src *tensor.Ten
 	} else if p := kit.NewPoller(c); l.Length > kit.MostUnpolled {
 		c.Parallel(len(to), l.Length, func(lo, hi int) {
 			for line := lo; line < hi; line++ {
-				to[line] = ReduceLongLine(p, kind, from[l.Start(line):], l.Length, l.Inner)
+				to[line] = LongLine(p, kind, from[l.Start(line):], l.Length, l.Inner)
 			}
 		})
 	} else {
@@ -46,14 +46,14 @@ func reduceEachLine[T kit.Number](kind ReduceKind, dst, src []T, l kit.AxisLines
 	}
 }
 
-// ReduceLongLine is reduceLine by halves, between which it can be cancelled.
-func ReduceLongLine[T kit.Number](p kit.Poller, kind ReduceKind, src []T, length, step int) T {
+// LongLine is reduceLine by halves, between which it can be cancelled.
+func LongLine[T kit.Number](p kit.Poller, kind ReduceKind, src []T, length, step int) T {
 	if length <= kit.MostUnpolled {
 		return reduceLine(kind, src, length, step)
 	}
 	p.Poll()
 	half := length / 2
-	halves := [...]T{ReduceLongLine(p, kind, src, half, step), ReduceLongLine(p, kind, src[half*step:], length-half, step)}
+	halves := [...]T{LongLine(p, kind, src, half, step), LongLine(p, kind, src[half*step:], length-half, step)}
 	return reduceLine(kind, halves[:], len(halves), 1)
 }
 
@@ -90,7 +90,8 @@ func extremes[T kit.Number]() (least, most T) {
 	if dtype.IsFloat() {
 		return T(math.Inf(-1)), T(math.Inf(1))
 	}
-	if most--; most > 0 {
+	most--
+	if most > 0 {
 		return 0, most
 	}
 	most = T(uint64(1)<<(8*unsafe.Sizeof(most)-1) - 1)

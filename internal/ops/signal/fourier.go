@@ -40,7 +40,8 @@ func (o FFT) Infer(in []graph.Desc) []graph.Desc {
 				lengths, _ := kit.KnownInts(in[2])
 				n = append(lengths, -1)[0]
 			}
-			if y.Shape[axis] = -1; n > 0 {
+			y.Shape[axis] = -1
+			if n > 0 {
 				y.Shape[axis] = o.resultLength(n)
 			}
 		}
@@ -58,7 +59,8 @@ func (o FFT) Run(c *op.Call) error {
 	axis := kit.AxisOf(kit.IntOf(c.In(1)), x.Rank())
 	shape, parts := slices.Clone(x.Shape()), 1
 	if last := x.Rank() - 1; o.Pairs {
-		if parts, shape = shape[last], shape[:last]; axis == last || parts < 1 || parts > 2 || x.DType().IsComplex() {
+		parts, shape = shape[last], shape[:last]
+		if axis == last || parts < 1 || parts > 2 || x.DType().IsComplex() {
 			return errors.New("want a last axis of 1 or 2 real numbers, after the axis to transform")
 		}
 	} else if x.DType().IsComplex() {
@@ -73,7 +75,8 @@ func (o FFT) Run(c *op.Call) error {
 		return fmt.Errorf("cannot transform a signal of length %d", lines.n)
 	}
 	kernel := transformLinesFor(elementwise.PartTypeOf(x.DType()))
-	if shape[axis] = o.resultLength(lines.n); o.Pairs {
+	shape[axis] = o.resultLength(lines.n)
+	if o.Pairs {
 		shape = append(shape, o.resultParts())
 	}
 	if y := c.Output(0, o.resultType(x.DType()), shape...); y.Len() > 0 {
@@ -151,14 +154,16 @@ func transformLines[T kit.Float](c *op.Call, l fourierLines, y, x *tensor.Tensor
 			clear(p.line)
 			for k := range min(l.length, l.n) {
 				at := ((outer*l.length+k)*l.inner + inner) * l.parts
-				if p.line[k] = complex(float64(src[at]), 0); l.parts == 2 {
+				p.line[k] = complex(float64(src[at]), 0)
+				if l.parts == 2 {
 					p.line[k] = complex(float64(src[at]), float64(src[at+1]))
 				}
 			}
 			l.transform(p)
 			for k, v := range p.line[:kept] {
 				at := ((outer*kept+k)*l.inner + inner) * parts
-				if dst[at] = T(real(v) * scale); parts == 2 {
+				dst[at] = T(real(v) * scale)
+				if parts == 2 {
 					dst[at+1] = T(imag(v) * scale)
 				}
 			}

@@ -39,7 +39,8 @@ func (o RowBincount) Run(c *op.Call) error {
 		if value < 0 {
 			return fmt.Errorf("value %d is negative", value)
 		}
-		if op.Values[int64](bins)[i] = int64(total); value < int64(size) && i < len(rows) {
+		op.Values[int64](bins)[i] = int64(total)
+		if value < int64(size) && i < len(rows) {
 			op.Values[int64](bins)[i] = int64(rows[i]*size) + value
 		}
 	}
@@ -109,7 +110,8 @@ func (o Bincount) Run(c *op.Call) error {
 		if value < 0 {
 			return fmt.Errorf("value %d is negative", value)
 		}
-		if bins[i] = -1; value < int64(size) {
+		bins[i] = -1
+		if value < int64(size) {
 			bins[i] = int64(i/each*size) + value
 		}
 	}

@@ -86,7 +86,8 @@ func (RaggedToDense) Run(c *op.Call) error {
 	// place puts items of an axis, as many as fit, in the output's row of that axis.
 	var place func(axis, first, count, row int)
 	place = func(axis, first, count, row int) {
-		if count = min(count, shape[axis]); axis == len(levels) {
+		count = min(count, shape[axis])
+		if axis == len(levels) {
 			take(row*shape[axis]*size, first*size, count*size)
 			return
 		}

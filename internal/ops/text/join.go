@@ -29,7 +29,8 @@ func (o JoinText) Run(c *op.Call) error {
 	var shape tensor.Shape
 	columns := make([][]string, len(c.Inputs()))
 	for i, x := range c.Inputs() {
-		if columns[i] = op.Values[string](x); len(shape) == 0 {
+		columns[i] = op.Values[string](x)
+		if len(shape) == 0 {
 			shape = x.Shape()
 		} else if x.Rank() > 0 && !x.Shape().Equal(shape) {
 			return errors.New("the inputs must have one shape, or be scalars")
@@ -62,7 +63,8 @@ func (o ReduceText) Run(c *op.Call) error {
 	reduced := make([]bool, x.Rank())
 	var order []int
 	for _, axis := range kit.AppendInts(nil, c.In(1)) {
-		if axis = kit.AxisOf(axis, x.Rank()); reduced[axis] {
+		axis = kit.AxisOf(axis, x.Rank())
+		if reduced[axis] {
 			return fmt.Errorf("axis %d is listed twice", axis)
 		}
 		reduced[axis], order = true, slices.Insert(order, 0, axis)

@@ -72,7 +72,8 @@ func (e *pattern) matches(p *kit.Poller, s string, firstOnly bool) iter.Seq[[]in
 			if end != previousEnd && (!yield(match) || firstOnly) {
 				return
 			}
-			if previousEnd = end; end > at {
+			previousEnd = end
+			if end > at {
 				at = end
 			} else {
 				_, size := utf8.DecodeRuneInString(s[at:])
@@ -85,10 +86,10 @@ func (e *pattern) matches(p *kit.Poller, s string, firstOnly bool) iter.Seq[[]in
 // search returns the first match from byte at on, or nil.
 func (e *pattern) search(p *kit.Poller, s string, at int) []int {
 	if at == 0 {
-		return e.plain.FindReaderSubmatchIndex(&pacedText{s, e.cost, p})
+		return e.plain.FindReaderSubmatchIndex(&pollingReader{s, e.cost, p})
 	}
 	// The last byte of a character reads as a bad one, which is no more a letter or a line's end than that is.
-	match := e.later.FindReaderSubmatchIndex(&pacedText{s[at-1:], e.cost, p})
+	match := e.later.FindReaderSubmatchIndex(&pollingReader{s[at-1:], e.cost, p})
 	if match == nil {
 		return nil
 	}
@@ -100,13 +101,13 @@ func (e *pattern) search(p *kit.Poller, s string, at int) []int {
 	return match[2:]
 }
 
-type pacedText struct {
+type pollingReader struct {
 	rest   string
 	cost   int
 	poller *kit.Poller
 }
 
-func (t *pacedText) ReadRune() (rune, int, error) {
+func (t *pollingReader) ReadRune() (rune, int, error) {
 	if t.rest == "" {
 		return 0, 0, io.EOF
 	}

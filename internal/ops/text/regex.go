@@ -77,7 +77,8 @@ func expansionOf(rewrite string, groups int) (string, error) {
 	for rest := strings.ReplaceAll(rewrite, "$", "$$"); ; rest = rest[1:] {
 		plain, escaped, found := strings.Cut(rest, `\`)
 		template.WriteString(plain)
-		switch rest = escaped; {
+		rest = escaped
+		switch {
 		case !found:
 			return template.String(), nil
 		case strings.HasPrefix(rest, `\`):

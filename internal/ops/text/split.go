@@ -32,7 +32,8 @@ func (o SplitText) Run(c *op.Call) error {
 	separator, budget := op.Value[string](c.In(1)), kit.NewBudget(c)
 	pieces, splits := []string(nil), []int{0}
 	for _, s := range op.Values[string](c.In(0)) {
-		if budget.Poller.Spend(kit.TextCost(s)); o.AnyByte {
+		budget.Poller.Spend(kit.TextCost(s))
+		if o.AnyByte {
 			pieces = o.appendSplitAtBytes(pieces, s, separator, budget)
 		} else {
 			pieces = appendSplit(pieces, s, separator, cmp.Or(o.MaxSplits, -1), budget)
@@ -69,10 +70,12 @@ func appendSplit(pieces []string, s, separator string, splits int, budget *kit.B
 		var at int
 		if separator != "" {
 			at = strings.Index(s, separator)
-		} else if s = strings.TrimLeft(s, asciiSpace); s != "" {
-			at = strings.IndexAny(s, asciiSpace)
 		} else {
-			return pieces
+			s = strings.TrimLeft(s, asciiSpace)
+			if s == "" {
+				return pieces
+			}
+			at = strings.IndexAny(s, asciiSpace)
 		}
 		budget.Spend(1, tensor.String.Size())
 		if at < 0 || splits == 0 {
@@ -101,7 +104,8 @@ func (o SplitTextPadded) Run(c *op.Call) error {
 	x, budget := c.In(0), kit.NewBudget(c)
 	rows, counts := make([][]string, x.Len()), op.Values[int64](c.Output(1, tensor.Int64, x.Shape()...))
 	for i, s := range op.Values[string](x) {
-		if budget.Poller.Spend(kit.TextCost(s)); s != "" {
+		budget.Poller.Spend(kit.TextCost(s))
+		if s != "" {
 			rows[i] = appendSplit(nil, s, o.Separator, o.MaxSplits, budget)
 		}
 		if last := len(rows[i]) - 1; last >= 0 && o.Separator == "" {
@@ -121,7 +125,8 @@ func setPaddedText(c *op.Call, shape tensor.Shape, rows [][]string, pad string) 
 	}
 	dst := op.Values[string](c.Output(0, tensor.String, append(slices.Clone(shape), width)...))
 	for i := range dst {
-		if dst[i] = pad; i%width < len(rows[i/width]) {
+		dst[i] = pad
+		if i%width < len(rows[i/width]) {
 			dst[i] = rows[i/width][i%width]
 		}
 	}

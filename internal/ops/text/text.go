@@ -21,7 +21,8 @@ func mapText[T string | bool | int32 | int64](c *op.Call, f func(string) T) {
 	budget := kit.NewBudget(c)
 	made, _ := any(dst).([]string)
 	for i, s := range src {
-		switch dst[i] = f(s); {
+		dst[i] = f(s)
+		switch {
 		case made == nil:
 		case made[i] == s:
 			made[i] = s // not a copy

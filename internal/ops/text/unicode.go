@@ -65,7 +65,8 @@ func (o DecodeUTF8) Run(c *op.Call) error {
 
 // nextCharacter takes a sequence that is cut short as one bad character, as Unicode recommends. Go takes each byte as one.
 func nextCharacter(s string) (r rune, size int, valid bool) {
-	if r, size = utf8.DecodeRuneInString(s); r != utf8.RuneError || size > 1 {
+	r, size = utf8.DecodeRuneInString(s)
+	if r != utf8.RuneError || size > 1 {
 		return r, size, true
 	}
 	for size < len(s) && !utf8.FullRuneInString(s[:size+1]) {

@@ -96,7 +96,8 @@ func (k *tokenizer) Run(c *op.Call) error {
 		if !utf8.ValidString(s) {
 			return fmt.Errorf("string %d is not valid UTF-8", i)
 		}
-		if rows[i] = k.tokens(s, budget); k.Marks {
+		rows[i] = k.tokens(s, budget)
+		if k.Marks {
 			rows[i] = slices.Concat([]string{"\x02"}, rows[i], []string{"\x03"})
 		}
 	}

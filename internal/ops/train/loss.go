@@ -78,7 +78,8 @@ func scoreLabels[T kit.Float](c *op.Call, o LabelLoss) error {
 		if label < 0 || label >= int64(l.Length) {
 			return fmt.Errorf("label %d is out of range for %d classes", label, l.Length)
 		}
-		if weights[i] = 1; classWeights != nil {
+		weights[i] = 1
+		if classWeights != nil {
 			weights[i] = classWeights[label]
 		}
 		losses[i] = -src[l.Start(i)+int(label)*l.Inner] * weights[i]

@@ -142,7 +142,8 @@ func (d *descent[T]) ftrl() {
 		squares[i] += g * g
 		after := T(math.Pow(float64(squares[i]), power))
 		linear[i] += (g+2*shrinkage*d.weights[i])*scale - (after-before)/rate*d.weights[i]
-		if d.weights[i] = -shrunk(linear[i], l1*scale); d.weights[i] != 0 {
+		d.weights[i] = -softThreshold(linear[i], l1*scale)
+		if d.weights[i] != 0 {
 			d.weights[i] /= after/rate + 2*l2*scale
 		}
 	}
@@ -156,9 +157,9 @@ func (d *descent[T]) proximal() {
 			squares[i] += g * g
 			rate /= squareRoot(squares[i])
 		}
-		d.weights[i] = shrunk(d.weights[i]-rate*g, rate*l1) / (1 + rate*l2)
+		d.weights[i] = softThreshold(d.weights[i]-rate*g, rate*l1) / (1 + rate*l2)
 	}
 }
 
-// shrunk moves x toward zero, and stops there.
-func shrunk[T kit.Float](x, by T) T { return x - max(min(x, by), -by) }
+// softThreshold moves x toward zero, and stops there.
+func softThreshold[T kit.Float](x, by T) T { return x - max(min(x, by), -by) }

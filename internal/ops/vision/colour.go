@@ -82,7 +82,8 @@ func (change ColourChange) apply(first, second, third, amount float64) (float64,
 // toHue also gives the greatest channel, and how far the least is below it.
 func toHue(r, g, b float64) (hue, value, chroma float64) {
 	value = max(r, g, b)
-	switch chroma = value - min(r, g, b); {
+	chroma = value - min(r, g, b)
+	switch {
 	case chroma == 0:
 	case value == r:
 		hue = (g - b) / chroma / 6

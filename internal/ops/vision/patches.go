@@ -41,7 +41,8 @@ func (o ImagePatches) Infer(in []graph.Desc) []graph.Desc {
 
 func (o ImagePatches) Run(c *op.Call) error {
 	x := c.In(0)
-	if op.Check(o.check()); x.Rank() != 4 {
+	op.Check(o.check())
+	if x.Rank() != 4 {
 		return errors.New("want a batch of images")
 	}
 	var axes [2]kernels.ConvAxis

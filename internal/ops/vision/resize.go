@@ -198,7 +198,8 @@ func setScales(axes []resizedAxis, scales *tensor.Tensor) error {
 // scaleBy adds a bias to the new length before rounding it down.
 func (a *resizedAxis) scaleBy(scale float32, bias float64) error {
 	length := float64(scale*float32(a.input)) + bias
-	switch a.scale = scale; {
+	a.scale = scale
+	switch {
 	case a.input < 0 || scale == 1:
 		a.output = a.input
 	case length <= longestResizedAxis && a.input <= longestResizedAxis:

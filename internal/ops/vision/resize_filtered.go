@@ -75,7 +75,8 @@ func (o ScaleAndTranslate) Run(c *op.Call) error {
 		return errors.New("want images of rank 4 that have pixels, two scales and two translations")
 	}
 	for i, a := range op.Must(Resize{Axes: []int{1, 2}}.plan(nil, x.Shape(), c.In(1), nil)) {
-		if a.scale = scales[i]; !(a.scale > 0) || a.output == 0 {
+		a.scale = scales[i]
+		if !(a.scale > 0) || a.output == 0 {
 			return errors.New("the size and the scale must be positive")
 		}
 		x = blendAxis(c, x, a, o.blend(c, a, shifts[i]))

@@ -15,8 +15,11 @@ func (o *Resize) resample(c *op.Call, x *tensor.Tensor, shape tensor.Shape, axes
 	var y *tensor.Tensor
 	if o.Mode == InterpolateNearest {
 		y = o.pickNearest(c, x, shape, axes)
-	} else if y = o.interpolate(c, kit.AsType(c, x, tensor.Float32), shape, axes); x.DType().IsInteger() {
-		o.roundPixels(kit.NewPoller(c), op.Values[float32](y), x.DType())
+	} else {
+		y = o.interpolate(c, kit.AsType(c, x, tensor.Float32), shape, axes)
+		if x.DType().IsInteger() {
+			o.roundPixels(kit.NewPoller(c), op.Values[float32](y), x.DType())
+		}
 	}
 	y = kit.AsType(c, y, x.DType())
 	if o.Coordinates == WithinRegion {

@@ -62,7 +62,8 @@ func (o DeformConv) Run(c *op.Call) error {
 		return fmt.Errorf("want offsets of shape %v, with the channels last", want)
 	}
 	if mask != nil {
-		if job.mask = kit.AsFloat32(c, mask); !mask.Shape().Equal(append(shape, job.groups*job.kernel)) {
+		job.mask = kit.AsFloat32(c, mask)
+		if !mask.Shape().Equal(append(shape, job.groups*job.kernel)) {
 			return errors.New("want a mask with one value for each offset")
 		}
 	}

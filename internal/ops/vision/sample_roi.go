@@ -45,7 +45,8 @@ func (o RoiAlign) Run(c *op.Call) error {
 		}
 	}
 	y := c.Alloc(tensor.Float32, len(job.owners), o.Height, o.Width, job.channels)
-	if job.dst = kit.Raw[float32](y); y.Len() > 0 {
+	job.dst = kit.Raw[float32](y)
+	if y.Len() > 0 {
 		kit.RunJob(c, y.Len()/job.channels, 300+2*job.channels, job)
 	}
 	c.Set(0, kit.AsType(c, y, c.In(0).DType()))

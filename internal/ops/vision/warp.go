@@ -60,7 +60,7 @@ func (o Warp) Run(c *op.Call) error {
 			}
 			clear(out)
 			row, column := project(transforms[image*entries%len(transforms):], pixel/size[1]%size[0], pixel%size[1])
-			o.sample(o.Edge.bring(row, height), o.Edge.bring(column, width), add)
+			o.sample(o.Edge.mapCoordinate(row, height), o.Edge.mapCoordinate(column, width), add)
 		}
 	})
 	c.Set(0, kit.AsType(c, y, x.DType()))
@@ -91,8 +91,8 @@ func (o Warp) sample(row, column float64, add func(row, column, weight float64))
 	add(top+1, left+1, down*right)
 }
 
-// bring moves a coordinate into an axis of n pixels.
-func (e WarpEdge) bring(at float64, n int) float64 {
+// mapCoordinate moves a coordinate into an axis of n pixels.
+func (e WarpEdge) mapCoordinate(at float64, n int) float64 {
 	length := float64(n)
 	switch {
 	case e == WarpConstant || at >= 0 && at <= length-1:
@@ -100,7 +100,8 @@ func (e WarpEdge) bring(at float64, n int) float64 {
 	case n <= 1:
 		return 0
 	case e == WarpReflect:
-		if at = math.Mod(at, 2*length); at < -length {
+		at = math.Mod(at, 2*length)
+		if at < -length {
 			at += 2 * length
 		} else if at < 0 {
 			at = -at - 1
