@@ -42,7 +42,7 @@ func execute(ctx context.Context, args []string, c console) int {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(runCommand(c), benchCommand(c), simulateCommand(c), inspectCommand(c), compileCommand(c), testCommand(c))
+	root.AddCommand(runCommand(c), benchCommand(c), simulateCommand(c), calibrateCommand(c), inspectCommand(c), compileCommand(c), testCommand(c))
 	root.AddCommand(tokenizeCommand(c), embedCommand(c), generateCommand(c))
 	completeFlags(root)
 	root.SetArgs(args)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/analysis"
 	"github.com/gerun/gerun/internal/kernels"
 	"github.com/gerun/gerun/internal/ops/kit"
 	"github.com/gerun/gerun/internal/ops/linear"
@@ -87,6 +88,12 @@ func (o *Recurrence) infer(in []graph.Desc, states int) []graph.Desc {
 // Cost counts a multiplication and an addition for each weight at each step.
 func (Recurrence) Cost(in, _ []graph.Desc) float64 {
 	return 2 * (op.Elements(in[recurrentW]) + op.Elements(in[recurrentR])) * float64(max(in[0].Dim(0), 1)*max(in[0].Dim(1), 1))
+}
+
+// Traffic counts the recurrent weights at each step, since a step needs the one before.
+func (o Recurrence) Traffic(in, out []graph.Desc) float64 {
+	steps, _ := o.swapped(in[0].Dim(0), in[0].Dim(1))
+	return analysis.Bytes(in...) + analysis.Bytes(out...) + float64(max(steps-1, 0))*analysis.Bytes(in[recurrentR])
 }
 
 // cellKind is what sets RNN, GRU and LSTM apart.
