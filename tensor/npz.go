@@ -52,8 +52,12 @@ func readMember(file *zip.File, maxBytes int64) (*Tensor, error) {
 		return nil, err
 	}
 	t, err := ReadNPY(r, maxBytes)
+	var unread int64
 	if err == nil {
-		_, err = io.Copy(io.Discard, r) // the checksum is verified at the end
+		unread, err = io.Copy(io.Discard, r) // the checksum is verified at the end
+	}
+	if err == nil && unread > 0 {
+		err = errors.New("it has a second array, or more data than its header describes")
 	}
 	return t, errors.Join(err, r.Close())
 }

@@ -19,13 +19,41 @@ import (
 type inputFlags struct {
 	inputs   []string
 	pictures feed.PictureOptions
+	tables   feed.TableOptions
 	// inBatches leaves the sources unread, for whoever cuts them into rows.
 	inBatches bool
 }
 
 func (f *inputFlags) register(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.inputs, "input", nil,
-		"an input: `[NAME=]FILE` of .npy, .npz, .json, .bin, .pb, .png or .jpg, or [NAME=]JSON; repeat for more")
+		"an input: `[NAME=]FILE` of .npy, .npz, .json, .csv, .tsv, .bin, .pb, .png or .jpg, or [NAME=]JSON; repeat for more")
+	f.registerTables(flags)
+	f.registerPictures(flags)
+}
+
+func (f *inputFlags) registerTables(flags *pflag.FlagSet) {
+	f.tables.Columns = map[string][]string{}
+	flags.Func("columns", "take an input from these columns of a table, in order: `[NAME=]A,B,...`; repeat for more", func(flag string) error {
+		name, list := cutName(flag)
+		for column := range strings.SplitSeq(list, ",") {
+			if strings.TrimSpace(column) == "" {
+				return errors.New("write the columns' names, with commas between them")
+			}
+			f.tables.Columns[name] = append(f.tables.Columns[name], strings.TrimSpace(column))
+		}
+		return nil
+	})
+	flags.Func("header", "whether a table's first line names its columns, `yes|no` (default: yes, unless it is numbers)", func(flag string) error {
+		if flag != "yes" && flag != "no" {
+			return errors.New("write yes or no")
+		}
+		f.tables.Header = new(flag == "yes")
+		return nil
+	})
+	flags.BoolVar(&f.tables.DecimalComma, "decimal-comma", false, "read a table's numbers as 1,5 instead of 1.5")
+}
+
+func (f *inputFlags) registerPictures(flags *pflag.FlagSet) {
 	flags.Func("scale", "multiply a picture's samples, 0 to 255, by this `FACTOR` (default: 1/255 for floats, 1 for integers)", func(flag string) (err error) {
 		f.pictures.Scale, err = parseFactor(flag)
 		return err
@@ -82,7 +110,7 @@ type parsedInputs struct {
 
 // parse opens the inputs, to learn their names.
 func (f *inputFlags) parse(model *gerun.Model, limits limit.Limits, c console) (*parsedInputs, error) {
-	parser := feed.Parser{Limits: limits, Pictures: f.pictures, Lazy: f.inBatches}
+	parser := feed.Parser{Limits: limits, Pictures: f.pictures, Tables: f.tables, Inputs: model.Inputs(), Lazy: f.inBatches}
 	parser.Pictures.Format = model.Format()
 	parser.Pictures.Guessed = func(how string) { c.say("%s", how) }
 	p := &parsedInputs{declared: model.Inputs()}

@@ -20,6 +20,7 @@ type runFlags struct {
 	output outputFlags
 	batch  batchFlags
 	watch  watchFlags
+	carry  carryFlag
 	steps  string
 	last   bool
 }
@@ -33,6 +34,7 @@ func runCommand(c console) *cobra.Command {
   gerun run model.pb --input x=x.npy --input 'sizes=[2,3]' --output y --json
   gerun run model.onnx --input large.npy --batch 64 --save results.npz
   gerun run model.onnx --rows - --batch 64 --on-error skip < rows.jsonl > results.jsonl
+  gerun run model.onnx --rows customers.csv --batch 256 --save scores.csv --resume
   gerun run model.onnx --input inputs.npz --expect outputs.npz --atol 1e-4
   gerun run model.onnx --input inputs.npz --check-finite --save-nodes nodes.npz --trace trace.json
   gerun run model.onnx --input inputs.npz --compare-nodes nodes.npz
@@ -44,6 +46,7 @@ func runCommand(c console) *cobra.Command {
 	f.output.register(flags)
 	f.batch.register(flags)
 	f.watch.register(flags)
+	f.carry.register(flags)
 	flags.StringVar(&f.steps, "steps", "", "run `N` steps, or \"all\": until the model's iterator ends")
 	flags.BoolVar(&f.last, "last", false, "keep only the last step's outputs")
 	rememberTexts(flags)
@@ -52,7 +55,7 @@ func runCommand(c console) *cobra.Command {
 
 // check refuses flags that do not go together.
 func (f *runFlags) check(set func(flag string) bool) error {
-	for _, pair := range [][2]string{{"last", "steps"}, {"id", "rows"}, {"on-error", "rows"}, {"resume", "save"}} {
+	for _, pair := range [][2]string{{"last", "steps"}, {"id", "rows"}, {"on-error", "rows"}, {"rows-format", "rows"}, {"resume", "save"}} {
 		if set(pair[0]) && !set(pair[1]) {
 			return usagef("--%s needs --%s", pair[0], pair[1])
 		}
@@ -109,6 +112,7 @@ func (f *runFlags) run(ctx context.Context, in invocation) error {
 	if err != nil {
 		return err
 	}
+	f.extra = append(f.extra, f.carry.options(f.outputs)...)
 	defer f.watch.discard()
 	if err := f.watch.start(&f.modelFlags, f.output.tolerance); err != nil {
 		return err
@@ -127,11 +131,11 @@ func (f *runFlags) runModel(ctx context.Context, j *job, count int) (err error) 
 		return usagef("--steps all would never end, since these outputs and targets read no iterator; give a count")
 	}
 	if f.batch.rows == "" {
-		if err := feed.Missing(feed.Unfed(j.program.Plan().Inputs, j.sources)); err != nil {
+		if err := feed.Missing(f.unfed(j)); err != nil {
 			return err
 		}
 	}
-	j.outputs, err = f.output.open(quietAfterSignal{j.stdout, j.stop}, f.batch, f.limits)
+	j.outputs, err = f.output.open(quietAfterSignal{j.stdout, j.stop}, j.model, f.batch, f.limits)
 	if err != nil {
 		return err
 	}
@@ -143,7 +147,7 @@ func (f *runFlags) runModel(ctx context.Context, j *job, count int) (err error) 
 
 	j.stop.saving.Store(f.watch.saves())
 	if f.inBatches {
-		err = f.batch.run(ctx, j, f.limits)
+		err = f.runBatches(ctx, j)
 	} else {
 		err = f.runSteps(ctx, j, count)
 	}
@@ -183,6 +187,9 @@ func (f *runFlags) runSteps(ctx context.Context, j *job, count int) error {
 		}
 		if err != nil {
 			return fmt.Errorf("step %d: %w", step, err)
+		}
+		if step == 0 {
+			j.feeds = f.carry.withoutStarts(j.feeds)
 		}
 		if part := result.Step(step, results); f.last {
 			last = &part

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"os"
 	"slices"
 	"strconv"
 
@@ -13,7 +12,6 @@ import (
 
 	"github.com/gerun/gerun"
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/base/limit"
 	"github.com/gerun/gerun/internal/cli/feed"
 	"github.com/gerun/gerun/internal/cli/result"
 	"github.com/gerun/gerun/internal/cli/rows"
@@ -25,6 +23,7 @@ type batchFlags struct {
 	axes          rows.Axes
 	rows, id      string
 	needsID, skip bool
+	rowsFormat    string
 	resume        bool
 }
 
@@ -32,7 +31,8 @@ func (f *batchFlags) register(flags *pflag.FlagSet) {
 	f.axes = rows.Axes{}
 	flags.IntVar(&f.size, "batch", 1, "run the inputs `N` rows at a time, and join the results")
 	flags.Func("batch-axis", "where an input or output has its rows: `NAME=AXIS`, or NAME=whole (default: 0); repeat for more", f.setAxis)
-	flags.StringVar(&f.rows, "rows", "", "read rows from a `FILE` of JSON Lines, or - for standard input, and print a line for each")
+	flags.StringVar(&f.rows, "rows", "", "read rows from a `FILE` of JSON Lines, CSV or TSV, or - for standard input, and print a line for each")
+	flags.Func("rows-format", "what --rows holds, `jsonl|csv|tsv` (default: as its name says, or else jsonl)", f.setRowsFormat)
 	flags.StringVar(&f.id, "id", "id", "the `FIELD` of each row to pass through to its result")
 	flags.BoolVar(&f.resume, "resume", false, "go on after the last batch of a run with --save that was stopped or killed")
 	flags.Func("on-error", "at a bad row, `stop|skip` (default: stop)", func(flag string) error {
@@ -58,76 +58,40 @@ func (f *batchFlags) setAxis(flag string) error {
 	return nil
 }
 
-func (f *batchFlags) run(ctx context.Context, j *job, limits limit.Limits) (err error) {
+func (f *runFlags) runBatches(ctx context.Context, j *job) (err error) {
 	plan := j.program.Plan()
-	for name := range f.axes {
+	for name := range f.batch.axes {
 		if !slices.ContainsFunc(plan.Inputs, func(in gerun.Input) bool { return in.Name == name }) &&
 			!slices.ContainsFunc(j.sources, func(s *feed.Source) bool { return s.Name == name }) &&
 			!slices.ContainsFunc(plan.Outputs, func(out graph.Output) bool { return out.Name == name }) {
 			return usagef("--batch-axis: %q is neither an input nor an output", name)
 		}
 	}
-	b := &feed.Batcher{Inputs: plan.Inputs, Whole: gerun.Feeds{}, Size: f.size, Axes: f.axes, Start: j.done.Position}
-	if f.rows != "" {
-		return f.runRecords(ctx, j, b, limits)
+	b := &feed.Batcher{Inputs: plan.Inputs, Whole: gerun.Feeds{}, Size: f.batch.size, Axes: f.batch.axes, Start: j.done.Position}
+	for _, s := range j.sources {
+		if f.carry.carriesTo(s.Name) {
+			b.Axes[s.Name] = rows.Whole
+		}
+	}
+	if f.batch.rows != "" {
+		return f.runRows(ctx, j, b)
 	}
 	arrays, err := b.Arrays(j.sources)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, arrays.Close()) }()
-	return f.deliver(ctx, j, b.Run(ctx, j.mapper(b.Whole), arrays.All), arrays.Rows)
+	return f.batch.deliver(ctx, j, b.Run(ctx, f.mapper(j, b.Whole), arrays.All), arrays.Rows)
 }
 
 // mapper is what runs the batches, with the inputs that are the same for all.
-func (j *job) mapper(whole gerun.Feeds) feed.Mapper {
+func (f *runFlags) mapper(j *job, whole gerun.Feeds) feed.Mapper {
 	return func(ctx context.Context, batches iter.Seq2[gerun.Feeds, error]) iter.Seq2[gerun.Results, error] {
+		if j.done.Batches > 0 { // it is called again for the rows of a batch that failed
+			whole = f.carry.withoutStarts(whole)
+		}
 		return j.session.Map(ctx, whole, batches, j.options...)
 	}
-}
-
-// rowsName is what messages call the source of the rows.
-func (f *batchFlags) rowsName() string {
-	if f.rows == "-" {
-		return "standard input"
-	}
-	return f.rows
-}
-
-func (f *batchFlags) runRecords(ctx context.Context, j *job, b *feed.Batcher, limits limit.Limits) (err error) {
-	b.Whole, err = readAll(j.sources)
-	if err != nil {
-		return err
-	}
-	reader := j.stdin
-	if f.rows != "-" {
-		file, err := os.Open(f.rows)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		reader = file
-	}
-	source := feed.JSONLines(reader)
-	if file, ok := reader.(*os.File); ok {
-		info, err := file.Stat()
-		source.Live = err != nil || !info.Mode().IsRegular()
-	}
-	schema := feed.Schema{Inputs: feed.Unfed(b.Inputs, j.sources), ID: f.id, NeedsID: f.needsID, Limits: limits}
-	batches, err := b.Records(j.stop.nextSteps, source, schema)
-	if err != nil {
-		return err
-	}
-	if err := f.deliver(ctx, j, b.Run(ctx, j.mapper(b.Whole), batches), allSteps); err != nil {
-		return err
-	}
-	if j.done.Skipped > 0 && j.done.Rows == 0 && !j.stop.asked() {
-		return fmt.Errorf("%s: every row is bad, so there are no results", f.rowsName())
-	}
-	if j.done.Skipped > 0 {
-		j.say("rows skipped: %d", j.done.Skipped)
-	}
-	return nil
 }
 
 // deliver hands each batch's results to the outputs, until they end or a signal comes. The number of rows may be allSteps.
@@ -145,6 +109,8 @@ func (f *batchFlags) deliver(ctx context.Context, j *job, outcomes iter.Seq2[fee
 			j.done.Skipped++
 		case badRow:
 			return fmt.Errorf("%s: %w (--on-error skip would go on)", f.rowsName(), err)
+		case err != nil && f.rows != "" && ctx.Err() == nil:
+			return inFile(f.rowsName(), err)
 		case err != nil:
 			return err
 		default:

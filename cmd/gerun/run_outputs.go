@@ -25,18 +25,20 @@ import (
 // outputFlags say what becomes of a run's results.
 type outputFlags struct {
 	save, saveVariables string
-	json                bool
+	json, csv, tsv      bool
 	top                 int
 	labels, expect      string
 	tolerance           compare.Tolerance
 }
 
 func (f *outputFlags) register(flags *pflag.FlagSet) {
-	flags.StringVar(&f.save, "save", "", "write the outputs to an .npz, .npy or .jsonl `FILE` instead of printing them")
+	flags.StringVar(&f.save, "save", "", "write the outputs to an .npz, .npy, .jsonl, .csv or .tsv `FILE` instead of printing them")
 	flags.StringVar(&f.saveVariables, "save-variables", "", "write the variables' final values to an .npz `FILE`")
 	flags.BoolVar(&f.json, "json", false, "print all values as JSON: a line for each step, or for each row of a batch")
+	flags.BoolVar(&f.csv, "csv", false, "print all values as CSV, with a line for each row")
+	flags.BoolVar(&f.tsv, "tsv", false, "print all values as TSV, with a line for each row")
 	flags.IntVar(&f.top, "top", 0, "show a classifier's `K` highest scores (default: 5 with --labels)")
-	flags.StringVar(&f.labels, "labels", "", "name the classes from a `FILE` with one on each line, or a .json array")
+	flags.StringVar(&f.labels, "labels", "", "name the classes from a `FILE` with one on each line, or a .json such as Hugging Face's config.json (default: the model's own)")
 	flags.StringVar(&f.expect, "expect", "", "fail unless the outputs match the arrays in an .npz `FILE`")
 	registerTolerance(flags, &f.tolerance, compare.Tolerance{Relative: 1e-4, Absolute: 1e-5})
 }
@@ -53,7 +55,7 @@ func checkTolerance(tolerance compare.Tolerance) error {
 	return nil
 }
 
-var saveFormats = []string{".npz", ".npy", ".jsonl", ".ndjson", ".json"}
+var saveFormats = []string{".npz", ".npy", ".jsonl", ".ndjson", ".json", ".csv", ".tsv"}
 
 func (f *outputFlags) saveFormat() string {
 	return cmp.Or(strings.ToLower(filepath.Ext(f.save)), ".npz")
@@ -61,7 +63,10 @@ func (f *outputFlags) saveFormat() string {
 
 func (f *outputFlags) check(set func(flag string) bool) error {
 	if !slices.Contains(saveFormats, f.saveFormat()) {
-		return usagef("--save writes .npz, .npy and .jsonl files, not %s", f.saveFormat())
+		return usagef("--save writes .npz, .npy, .jsonl, .csv and .tsv files, not %s", f.saveFormat())
+	}
+	if f.json && (f.csv || f.tsv) || f.csv && f.tsv {
+		return usagef("choose one of --json, --csv and --tsv")
 	}
 	if set("top") && f.top < 1 {
 		return usagef("--top must be at least 1")
@@ -84,10 +89,10 @@ type outputs struct {
 	expectFile       string
 }
 
-func (f *outputFlags) open(stdout io.Writer, batch batchFlags, limits limit.Limits) (*outputs, error) {
+func (f *outputFlags) open(stdout io.Writer, model *gerun.Model, batch batchFlags, limits limit.Limits) (*outputs, error) {
 	const labelledTop = 5
 	o := &outputs{expectFile: f.expect}
-	top := result.Top{K: f.top}
+	top := result.Top{K: f.top, Own: model.Classes}
 	var err error
 	if f.labels != "" {
 		if top.Labels, err = result.ReadLabels(f.labels, limits); err != nil {
@@ -109,13 +114,30 @@ func (f *outputFlags) open(stdout io.Writer, batch batchFlags, limits limit.Limi
 		o.discard()
 		return nil, err
 	}
-	printing := f.save == "" || f.json || top.K > 0 && o.arrays != nil
-	if printing && (f.json || batch.rows != "") {
-		o.printer = result.JSON{Writer: stdout, Top: top, ID: batch.id}
-	} else if printing {
+	switch {
+	case f.csv:
+		o.printer = lineSink(".csv", stdout, top, batch.id)
+	case f.tsv:
+		o.printer = lineSink(".tsv", stdout, top, batch.id)
+	case !f.json && f.save != "" && (top.K == 0 || o.arrays == nil): // the file has all that was asked for
+	case f.json || batch.rows != "":
+		o.printer = lineSink(".jsonl", stdout, top, batch.id)
+	default:
 		o.printer = result.Text{Writer: stdout, Top: top}
 	}
 	return o, nil
+}
+
+// lineSink writes a line for each row, in the format that a file's extension stands for.
+func lineSink(extension string, w io.Writer, top result.Top, id string) result.Sink {
+	switch extension {
+	case ".csv":
+		return &result.Table{Writer: w, Separator: ',', Top: top, ID: id}
+	case ".tsv":
+		return &result.Table{Writer: w, Separator: '\t', Top: top, ID: id}
+	default:
+		return result.JSON{Writer: w, Top: top, ID: id}
+	}
 }
 
 func (f *outputFlags) create(o *outputs, top result.Top, id string) (err error) {
@@ -137,7 +159,7 @@ func (f *outputFlags) create(o *outputs, top result.Top, id string) (err error) 
 		o.arrays = result.NewNPY(o.saved, f.save)
 	default:
 		buffered := bufio.NewWriter(o.saved)
-		o.kept, o.finish = append(o.kept, result.JSON{Writer: buffered, Top: top, ID: id}), buffered.Flush
+		o.kept, o.finish = append(o.kept, lineSink(f.saveFormat(), buffered, top, id)), buffered.Flush
 		return nil
 	}
 	o.kept, o.finish = append(o.kept, o.arrays), o.arrays.Finish

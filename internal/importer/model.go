@@ -14,6 +14,8 @@ type Model struct {
 	Inputs, Outputs []string
 	// Format is the layout that a four-dimensional output is taken to have.
 	Format graph.Format
+	// Classes gives the label of each score, for the tensors that hold a classifier's.
+	Classes map[string][]string
 
 	// The rest is for SavedModels.
 

@@ -3,6 +3,7 @@ package feed
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/device/memory"
@@ -26,6 +27,19 @@ func Fit(t *tensor.Tensor, want graph.Desc) (*tensor.Tensor, error) {
 	default:
 		return nil, fmt.Errorf("the model takes %s, but this is %s; if the values are right as they are, save them with array.astype('%s')", want, t, to)
 	}
+}
+
+// withUnitAxes lets a single value stand for a tensor of one element, and a list for a column of shape [N,1].
+func withUnitAxes(t *tensor.Tensor, want graph.Desc) *tensor.Tensor {
+	shape := slices.Clone(t.Shape())
+	for axis := t.Rank(); axis < want.Rank(); axis++ {
+		if dim := want.Dim(axis); t.Rank() > 1 || dim != 1 && (dim >= 0 || t.Rank() > 0) {
+			return t
+		}
+		shape = append(shape, 1)
+	}
+	reshaped, _ := t.Reshape(shape...) // cannot fail: the count is the same
+	return reshaped
 }
 
 func shapeAdvice(t *tensor.Tensor, want graph.Desc) string {

@@ -17,7 +17,13 @@ import (
 // parseJSON makes a source of nested arrays or a single value, or one of each field of an object.
 func parseJSON(name, origin string, text []byte) ([]*Source, error) {
 	source := func(name string, value []byte) *Source {
-		return &Source{Name: name, origin: origin, read: func(want graph.Desc) (*tensor.Tensor, error) { return decodeJSON(value, want.DType) }}
+		return &Source{Name: name, origin: origin, read: func(want graph.Desc) (*tensor.Tensor, error) {
+			t, err := decodeJSON(value, want.DType)
+			if err != nil {
+				return nil, err
+			}
+			return withUnitAxes(t, want), nil
+		}}
 	}
 	fields, err := objectFields(text)
 	if err != nil {
@@ -179,16 +185,17 @@ func wordLength(text []byte) int {
 	return len(text)
 }
 
+// parseString reads null as the empty string, which is what an empty cell of a table gives.
 func parseString(word []byte) (s string, ok bool) {
-	ok = word[0] == '"' && json.Unmarshal(word, &s) == nil
-	return s, ok
+	err := json.Unmarshal(word, &s)
+	return s, err == nil
 }
 
 func parseBool(word []byte) (value, ok bool) { return word[0] == 't', word[0] == 't' || word[0] == 'f' }
 
 func parseFloat(word []byte) (float64, bool) {
 	switch string(word) {
-	case `"NaN"`:
+	case `"NaN"`, "null":
 		return math.NaN(), true
 	case `"Infinity"`:
 		return math.Inf(1), true

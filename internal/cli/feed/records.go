@@ -175,21 +175,25 @@ func (b *Batcher) join(records []record) (*Batch, error) {
 	return batch, b.pad(batch)
 }
 
+// rowDesc describes what one record gives an input.
+func (s *Schema) rowDesc(input gerun.Input) graph.Desc {
+	if axis := s.axes[input.Name]; input.Desc.Ranked && axis != rows.Whole {
+		return graph.Describe(input.Desc.DType, rows.Without(input.Desc.Shape, axis)...)
+	}
+	return input.Desc
+}
+
 // asBatchOfOne gives a row its axis. A single value will do for a row of one element, such as a column of shape [N,1].
 func (s *Schema) asBatchOfOne(t *tensor.Tensor, input gerun.Input) (*tensor.Tensor, error) {
-	desc, axis, shape := input.Desc, s.axes[input.Name], t.Shape()
+	row, axis := s.rowDesc(input), s.axes[input.Name]
+	t = withUnitAxes(t, row)
 	switch {
 	case axis == rows.Whole:
-		return Fit(t, desc)
-	case desc.Ranked:
-		row := graph.Describe(desc.DType, rows.Without(desc.Shape, axis)...)
-		if t.Rank() == 0 && !slices.ContainsFunc(row.Shape, func(dim int) bool { return dim >= 0 && dim != 1 }) {
-			shape = slices.Repeat(tensor.Shape{1}, row.Rank())
-		} else if !row.Admits(t) {
-			return nil, fmt.Errorf("a row is %s, but this is %s", row, t)
-		}
+		return Fit(t, row)
+	case row.Ranked && !row.Admits(t):
+		return nil, fmt.Errorf("a row is %s, but this is %s", row, t)
 	case axis > t.Rank():
 		return nil, fmt.Errorf("rows of %s cannot be joined along axis %d", t, axis)
 	}
-	return t.Reshape(slices.Insert(slices.Clone(shape), axis, 1)...)
+	return t.Reshape(slices.Insert(slices.Clone(t.Shape()), axis, 1)...)
 }

@@ -2,7 +2,6 @@
 package feed
 
 import (
-	"bufio"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gerun/gerun"
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/base/limit"
 	"github.com/gerun/gerun/internal/importer/onnx"
@@ -53,11 +53,14 @@ func (s *Source) describe(err error) error {
 type Parser struct {
 	Limits   limit.Limits
 	Pictures PictureOptions
+	Tables   TableOptions
+	// Inputs are those that the model declares.
+	Inputs []gerun.Input
 	// Lazy leaves the arrays of an archive unread until they are needed.
 	Lazy bool
 }
 
-const forms = "give a .npy, .npz, .json, .bin, .pb, .png or .jpg file, or JSON such as [1,2.5] or '\"text\"'"
+const forms = "give a .npy, .npz, .json, .csv, .tsv, .bin, .pb, .png or .jpg file, or JSON such as [1,2.5] or '\"text\"'"
 
 // Parse reads "[NAME=]FILE" or "[NAME=]JSON". An archive or a JSON object gives several sources.
 func (p Parser) Parse(flag string) ([]*Source, error) {
@@ -96,7 +99,7 @@ func Files(flag string) []string {
 }
 
 func (p Parser) parseFile(s *Source, file string) ([]*Source, error) {
-	switch strings.ToLower(filepath.Ext(file)) {
+	switch extension := strings.ToLower(filepath.Ext(file)); extension {
 	case ".npy":
 		p.asNPY(s, func() (io.ReadCloser, error) { return os.Open(file) })
 	case ".npz":
@@ -107,6 +110,8 @@ func (p Parser) parseFile(s *Source, file string) ([]*Source, error) {
 			return nil, err
 		}
 		return parseJSON(s.Name, file, text)
+	case ".csv", ".tsv":
+		return p.parseTable(s.Name, file, extension == ".tsv")
 	case ".bin", ".raw":
 		p.asRaw(s, file)
 	case ".pb":
@@ -132,28 +137,6 @@ func looksLikeJSON(value string) bool { return strings.IndexAny(strings.TrimSpac
 
 func (s *Source) holding(t *tensor.Tensor) {
 	s.read = func(graph.Desc) (*tensor.Tensor, error) { return t, nil }
-}
-
-func (p Parser) asNPY(s *Source, open func() (io.ReadCloser, error)) {
-	s.read = func(graph.Desc) (*tensor.Tensor, error) {
-		f, err := open()
-		if err != nil {
-			return nil, err
-		}
-		t, err := tensor.ReadNPY(bufio.NewReader(f), p.Limits.TensorBytes)
-		return t, errors.Join(err, f.Close())
-	}
-	s.open = func(graph.Desc) (rowReader, io.Closer, error) {
-		f, err := open()
-		if err != nil {
-			return nil, nil, err
-		}
-		r, err := tensor.NewNPYReader(bufio.NewReader(f), p.Limits.TensorBytes)
-		if err != nil {
-			return nil, nil, errors.Join(err, f.Close())
-		}
-		return r, f, nil
-	}
 }
 
 // asProto reads one of ONNX's tensor files. Without a name it goes by the one in the file.

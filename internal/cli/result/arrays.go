@@ -85,11 +85,18 @@ func (a *Arrays) addIDs(p Part) error {
 func idStrings(ids []json.RawMessage) *tensor.Tensor {
 	texts := make([]string, len(ids))
 	for i, id := range ids {
-		if json.Unmarshal(id, &texts[i]) != nil {
-			texts[i] = string(id)
-		}
+		texts[i] = idText(id)
 	}
 	return tensor.Vector(texts...)
+}
+
+// idText returns an id that is a string without its quotes, and any other as it was written.
+func idText(id json.RawMessage) string {
+	var text string
+	if err := json.Unmarshal(id, &text); err != nil {
+		return string(id)
+	}
+	return text
 }
 
 func (a *Arrays) spool(o Output) error {

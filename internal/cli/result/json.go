@@ -63,7 +63,7 @@ func (e *encoder) step(p Part) {
 		fmt.Fprintf(e, `{"type":"%s","shape":%s`, o.DType(), o.Shape())
 		if e.top.classAxis(o) >= 0 {
 			e.key("top")
-			e.classes(o.Tensor)
+			e.classes(o.Name, o.Tensor)
 		} else {
 			e.key("values")
 			e.values(o.Tensor)
@@ -91,7 +91,7 @@ func (e *encoder) row(p Part, i int, idField string) {
 		}
 		e.key(o.Name)
 		if e.top.classAxis(o) >= 0 {
-			e.classes(row)
+			e.classes(o.Name, row)
 		} else {
 			e.values(row)
 		}
@@ -133,8 +133,8 @@ func (e *encoder) nested(shape tensor.Shape, first int, element func(i int)) {
 	e.WriteByte(']')
 }
 
-func (e *encoder) classes(t *tensor.Tensor) {
-	ranked, shape, err := e.top.rank(t)
+func (e *encoder) classes(output string, t *tensor.Tensor) {
+	ranked, shape, err := e.top.rank(output, t)
 	if err != nil {
 		e.keep(err)
 		return
@@ -143,9 +143,9 @@ func (e *encoder) classes(t *tensor.Tensor) {
 		e.nested(tensor.Shape{len(ranked[line])}, 0, func(i int) {
 			c := ranked[line][i]
 			fmt.Fprintf(e, `{"index":%d`, c.index)
-			if e.top.Labels != nil {
+			if c.label != nil {
 				e.key("label")
-				e.text(e.top.Labels[c.index])
+				e.text(*c.label)
 			}
 			e.key("score")
 			e.values(c.score)
@@ -154,11 +154,16 @@ func (e *encoder) classes(t *tensor.Tensor) {
 	})
 }
 
-func (e *encoder) values(t *tensor.Tensor) {
-	bits := 32
-	if t.DType() == tensor.Float64 || t.DType() == tensor.Complex128 {
-		bits = 64
+// floatBits is the precision to print a float, or each part of a complex number, with.
+func floatBits(dtype tensor.DType) int {
+	if dtype == tensor.Float64 || dtype == tensor.Complex128 {
+		return 64
 	}
+	return 32
+}
+
+func (e *encoder) values(t *tensor.Tensor) {
+	bits := floatBits(t.DType())
 	switch dtype := t.DType(); {
 	case dtype == tensor.String:
 		each(e, t, e.text)

@@ -14,7 +14,7 @@ import (
 	"github.com/gerun/gerun/internal/cli/feed"
 )
 
-// ReadLabels reads a file with a label on each line, or a .json file with an array of them or an object of them by index.
+// ReadLabels reads a file with a label on each line, or a .json file in one of the labelForms.
 func ReadLabels(file string, limits limit.Limits) ([]string, error) {
 	text, err := feed.ReadText(file, limits)
 	if err != nil {
@@ -36,25 +36,56 @@ func ReadLabels(file string, limits limit.Limits) ([]string, error) {
 	return labels, nil
 }
 
+const labelForms = `want ["label", ...], {"0": "label", ...}, {"0": ["id", "label"], ...}, {"label": 0, ...}, or an object with "id2label"`
+
 func labelsFromJSON(text []byte) ([]string, error) {
-	const forms = `want ["label", ...] or {"0": "label", ...}`
 	if err := json.Unmarshal(text, new(json.RawMessage)); err != nil {
 		return nil, fmt.Errorf("not valid JSON: %w", textfile.WithLine(err, text))
 	}
-	var labels []string
-	if json.Unmarshal(text, &labels) == nil && len(labels) > 0 {
-		return labels, nil
+	if config, ok := decoded[map[string]json.RawMessage](text); ok && config["id2label"] != nil { // Hugging Face's config.json
+		text = config["id2label"]
 	}
-	var byIndex map[string]string
-	if err := json.Unmarshal(text, &byIndex); err != nil || len(byIndex) == 0 {
-		return nil, errors.New(forms)
+	if list, ok := decoded[[]*string](text); ok {
+		return inOrder(len(list), func(index int) *string { return list[index] })
 	}
-	for index := range len(byIndex) {
-		label, ok := byIndex[strconv.Itoa(index)]
-		if !ok {
-			return nil, fmt.Errorf("class %d has no label: %s", index, forms)
+	if byIndex, ok := decoded[map[string]*string](text); ok {
+		return inOrder(len(byIndex), func(index int) *string { return byIndex[strconv.Itoa(index)] })
+	}
+	if pairs, ok := decoded[map[string][]*string](text); ok { // Keras's imagenet_class_index.json
+		return inOrder(len(pairs), func(index int) *string {
+			if pair := pairs[strconv.Itoa(index)]; len(pair) == 2 {
+				return pair[1]
+			}
+			return nil
+		})
+	}
+	if indexes, ok := decoded[map[string]int](text); ok { // Keras's class_indices, and torchvision's class_to_idx
+		byIndex := map[int]*string{}
+		for label, index := range indexes {
+			byIndex[index] = &label
 		}
-		labels = append(labels, label)
+		return inOrder(len(indexes), func(index int) *string { return byIndex[index] })
+	}
+	return nil, errors.New(labelForms)
+}
+
+func decoded[T any](text []byte) (value T, ok bool) {
+	err := json.Unmarshal(text, &value)
+	return value, err == nil
+}
+
+// inOrder lists the labels of count classes, which must all have one.
+func inOrder(count int, labelOf func(index int) *string) ([]string, error) {
+	if count == 0 {
+		return nil, errors.New("the file has no labels")
+	}
+	labels := make([]string, count)
+	for index := range labels {
+		label := labelOf(index)
+		if label == nil {
+			return nil, fmt.Errorf("class %d has no label: %s", index, labelForms)
+		}
+		labels[index] = *label
 	}
 	return labels, nil
 }

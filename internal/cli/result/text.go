@@ -40,22 +40,22 @@ func (t Text) Add(p Part) error {
 
 func (t Text) printClasses(text *bytes.Buffer, p Part, o Output) error {
 	if o.Axis == rows.Whole {
-		return t.printRanked(text, o.Tensor, "")
+		return t.printRanked(text, o.Name, o.Tensor, "")
 	}
 	for i := range p.Rows {
 		row, err := o.row(i)
 		if err != nil {
 			return err
 		}
-		if err := t.printRanked(text, row, fmt.Sprintf("  row %d", p.First+i)); err != nil {
+		if err := t.printRanked(text, o.Name, row, fmt.Sprintf("  row %d", p.First+i)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (t Text) printRanked(text *bytes.Buffer, scores *tensor.Tensor, prefix string) error {
-	ranked, _, err := t.Top.rank(scores)
+func (t Text) printRanked(text *bytes.Buffer, output string, scores *tensor.Tensor, prefix string) error {
+	ranked, _, err := t.Top.rank(output, scores)
 	for i, best := range ranked {
 		for _, c := range best {
 			text.WriteString(prefix)
@@ -63,8 +63,8 @@ func (t Text) printRanked(text *bytes.Buffer, scores *tensor.Tensor, prefix stri
 				fmt.Fprintf(text, "  [%d]", i)
 			}
 			fmt.Fprintf(text, "  %-11s %4d", c.score.Sample(1), c.index)
-			if t.Top.Labels != nil {
-				text.WriteString("  " + quote.Name(t.Top.Labels[c.index]))
+			if c.label != nil {
+				text.WriteString("  " + quote.Name(*c.label))
 			}
 			text.WriteByte('\n')
 		}

@@ -13,13 +13,29 @@ import (
 
 // Top picks the highest scores of a classifier's outputs. The zero value picks none.
 type Top struct {
-	K      int
+	K int
+	// Labels are the user's. Only outputs with a score for each are then ranked.
 	Labels []string
+	// Own gives the model's labels for an output, if it has any. It may be nil.
+	Own func(output string) []string
+}
+
+// labelsOf returns the labels for an output with that many scores, or nil.
+func (top Top) labelsOf(output string, count int) []string {
+	labels := top.Labels
+	if labels == nil && top.Own != nil {
+		labels = top.Own(output)
+	}
+	if len(labels) != count {
+		return nil
+	}
+	return labels
 }
 
 // class is one of the highest scores.
 type class struct {
 	index int
+	label *string // if there are labels
 	score *tensor.Tensor
 }
 
@@ -57,7 +73,7 @@ func (top Top) check(p Part) error {
 
 // rank returns the best classes of each line of scores along t's last axis that is longer than one, and the shape before that axis.
 // Ties go to the lowest index, and NaN comes last.
-func (top Top) rank(t *tensor.Tensor) ([][]class, tensor.Shape, error) {
+func (top Top) rank(output string, t *tensor.Tensor) ([][]class, tensor.Shape, error) {
 	axis := top.classAxis(Output{Tensor: t, Axis: rows.Whole})
 	wide, err := t.Convert(tensor.Float64)
 	if err != nil {
@@ -65,7 +81,7 @@ func (top Top) rank(t *tensor.Tensor) ([][]class, tensor.Shape, error) {
 	}
 	var ranked [][]class
 	count := t.Shape()[axis]
-	order := make([]int, count)
+	order, labels := make([]int, count), top.labelsOf(output, count)
 	for scores := range slices.Chunk(memory.As[float64](wide), count) {
 		for i := range order {
 			order[i] = i
@@ -77,7 +93,11 @@ func (top Top) rank(t *tensor.Tensor) ([][]class, tensor.Shape, error) {
 			if err != nil {
 				return nil, nil, err
 			}
-			best = append(best, class{index, score})
+			c := class{index: index, score: score}
+			if labels != nil {
+				c.label = &labels[index]
+			}
+			best = append(best, c)
 		}
 		ranked = append(ranked, best)
 	}

@@ -61,6 +61,7 @@ func ReadTensor(data []byte, limits limit.Limits) (name string, t *tensor.Tensor
 
 func (s *scope) importMain(def *onnxpb.GraphProto) (*importer.Model, error) {
 	model := &importer.Model{Graph: s.graph, Format: graph.NCHW}
+	model.Classes = classesOf(def)
 	s.importInitializers(def)
 	for _, input := range def.GetInput() {
 		name := input.GetName()
