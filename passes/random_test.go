@@ -2,7 +2,6 @@ package passes_test
 
 import (
 	"math"
-	"math/rand/v2"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -12,6 +11,7 @@ import (
 	"github.com/gerun/gerun/internal/device"
 	"github.com/gerun/gerun/internal/interp"
 	gt "github.com/gerun/gerun/internal/testing/graphtest"
+	"github.com/gerun/gerun/internal/testing/seed"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/passes"
 	"github.com/gerun/gerun/streams"
@@ -20,7 +20,7 @@ import (
 
 func TestRandomNetworksGiveTheSameResultsOnceOptimised(t *testing.T) {
 	gt.Check(t, func(t *rapid.T) {
-		n := &network{T: t, graph: graph.New(), feeds: interp.Feeds{}, random: rand.New(rand.NewPCG(1, 2))}
+		n := &network{T: t, graph: graph.New(), feeds: interp.Feeds{}, random: seed.Rand()}
 		outputs := n.draw()
 		g := gt.Shuffled(n.graph, rapid.Uint64().Draw(t, "order"))
 		defer func() {

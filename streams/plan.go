@@ -18,6 +18,8 @@ type Plan struct {
 	// Ends says that the plan reads an iterator, whose data may end.
 	Ends bool
 	// Executable is the form that package actors runs. It is opaque, so that it can change between releases.
+	//
+	// Deprecated: Programs have no use for it. Give the whole Plan to actors.New.
 	Executable plan.Ref `json:"-"`
 }
 

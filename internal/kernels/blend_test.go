@@ -2,13 +2,14 @@ package kernels
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"testing"
+
+	"github.com/gerun/gerun/internal/testing/seed"
 )
 
 func TestBlendMatchesItsTwin(t *testing.T) {
 	forEachISA(t, func(t *testing.T) {
-		r := rand.New(rand.NewPCG(1, 2))
+		r := seed.Rand()
 		for round := range 200 {
 			channels, outputs, taps, inputs := max(1, round/3-20), 1+r.IntN(50), 2+r.IntN(3), 1+r.IntN(40)
 			b := NewBlend(outputs, taps, guarded(t, make([]int32, outputs*taps)), guarded(t, make([]float32, outputs*taps)))

@@ -2,13 +2,14 @@ package kernels
 
 import (
 	"math"
-	"math/rand/v2"
 	"testing"
+
+	"github.com/gerun/gerun/internal/testing/seed"
 )
 
 func TestBoxesFindAnyOverlap(t *testing.T) {
 	forEachISA(t, func(t *testing.T) {
-		r := rand.New(rand.NewPCG(1, 2))
+		r := seed.Rand()
 		for count := range 200 {
 			next := func() Box {
 				y, x, height, width := float32(r.IntN(12)-6), float32(r.IntN(12)-6), float32(r.IntN(5)), float32(r.IntN(5))

@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/gerun/gerun/internal/testing/seed"
 )
 
 // dice makes the random sizes and operands of the product and convolution tests.
@@ -14,7 +16,7 @@ type dice struct {
 	t testing.TB
 }
 
-func newDice(t testing.TB) dice { return dice{rand.New(rand.NewPCG(1, 2)), t} }
+func newDice(t testing.TB) dice { return dice{seed.Rand(), t} }
 
 func (d dice) between(low, high int) int { return low + d.IntN(high-low+1) }
 

@@ -5,6 +5,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"testing"
+
+	"github.com/gerun/gerun/internal/testing/seed"
 )
 
 // pixelValues are small integers, so that sums are exact in any order, with now and then a NaN or an infinity.
@@ -34,7 +36,7 @@ func matchesTwin(t *testing.T, about string, n int, kernel func(dst []float32)) 
 
 func TestPoolingMatchesItsTwin(t *testing.T) {
 	forEachISA(t, func(t *testing.T) {
-		r := rand.New(rand.NewPCG(1, 2))
+		r := seed.Rand()
 		for channels := 1; channels < 140; channels++ {
 			p := Pooling{Pixels: 1 + r.IntN(9), PixelStep: r.IntN(3) * channels, Rows: 1 + r.IntN(3), Columns: 1 + r.IntN(3), Channels: channels}
 			p.ColumnStep, p.RowStep = channels+r.IntN(2), r.IntN(300)

@@ -2,7 +2,6 @@ package ops_test
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"testing"
 
 	"github.com/gerun/gerun/internal/ops/linear"
@@ -10,6 +9,7 @@ import (
 	"github.com/gerun/gerun/internal/ops/reduce"
 	"github.com/gerun/gerun/internal/ops/vision"
 	. "github.com/gerun/gerun/internal/testing/opstest"
+	"github.com/gerun/gerun/internal/testing/seed"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -26,7 +26,7 @@ func networkLayers(shrink int) []Case {
 		return layer(fmt.Sprint("Resize ", mode, dims), o, Eighths(dims...), op.Absent, tensor.Vector[float32](2, 2))
 	}
 	boxes, scores := make([]float32, 4*n(1000)), make([]float32, n(1000))
-	r := rand.New(rand.NewPCG(1, 2))
+	r := seed.Rand()
 	for i := range scores {
 		y, x := 0.9*r.Float32(), 0.9*r.Float32()
 		copy(boxes[4*i:], []float32{y, x, y + 0.05, x + 0.05})

@@ -9,6 +9,7 @@ import (
 	"github.com/gerun/gerun/internal/ops/array"
 	"github.com/gerun/gerun/internal/ops/indexing"
 	. "github.com/gerun/gerun/internal/testing/opstest"
+	"github.com/gerun/gerun/internal/testing/seed"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -36,7 +37,7 @@ func movedPlainly(x *tensor.Tensor, dims Shape, source func(at []int) []int) *te
 func exactly(x *tensor.Tensor) *tensor.Tensor { return op.Must(x.Convert(tensor.Int32)) }
 
 func TestLargeMovesMatchPlainLoops(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
+	random := seed.Rand()
 	var cases []Case
 	for _, dims := range []Shape{{2, 3, 110, 130}, {1, 70, 33, 35}, {9, 130, 37, 2}, {3, 2, 4, 3500}} {
 		x := Offsets(dims...)

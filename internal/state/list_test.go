@@ -9,12 +9,13 @@ import (
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/base/limit"
+	"github.com/gerun/gerun/internal/testing/graphtest"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
 
 func TestEveryVersionOfAListMatchesASlice(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	graphtest.Check(t, func(t *rapid.T) {
 		lists, models := []*List{NewList(graph.Desc{}, 0)}, []Element{nil}
 		for range 30 {
 			from, i := rapid.IntRange(0, len(lists)-1).Draw(t, "from"), rapid.IntRange(0, 600).Draw(t, "index")

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gerun/gerun/internal/kernels"
 	"github.com/gerun/gerun/internal/testing/guard"
+	"github.com/gerun/gerun/internal/testing/seed"
 )
 
 // forEachISA runs test on every instruction set of this CPU, with the same random numbers.
@@ -21,7 +22,7 @@ func forEachISA(t *testing.T, test func(*testing.T, *rand.Rand)) {
 func runOn(t *testing.T, name string, set *isa, test func(*testing.T, *rand.Rand)) {
 	defer func(previous *isa) { active = previous }(active)
 	active = set
-	t.Run(name, func(t *testing.T) { test(t, rand.New(rand.NewPCG(1, 2))) })
+	t.Run(name, func(t *testing.T) { test(t, seed.Rand()) })
 }
 
 func pick[T any](r *rand.Rand, options ...T) T { return options[r.IntN(len(options))] }
@@ -234,7 +235,7 @@ func TestAdd(t *testing.T) {
 
 // BenchmarkProduct has weights of 7 bits and of 8, bell-shaped as trained ones are.
 func BenchmarkProduct(b *testing.B) {
-	r := rand.New(rand.NewPCG(1, 2))
+	r := seed.Rand()
 	for _, spread := range []float64{20, 40} {
 		for _, size := range [][3]int{{3136, 64, 256}, {196, 2304, 256}, {128, 384, 1536}, {12544, 16, 96}, {1, 1024, 1 << 16}} {
 			c := Conv{ConvShape: ProductShape(size[0], size[1], size[2]), X: Bytes{Data: make([]byte, size[0]*size[1])}}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gerun/gerun/internal/ops/elementwise"
 	. "github.com/gerun/gerun/internal/testing/opstest"
+	"github.com/gerun/gerun/internal/testing/seed"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -169,7 +170,7 @@ func stretchable(random *rand.Rand, full Shape) (t *tensor.Tensor, stretched []f
 }
 
 func TestBroadcastingMatchesItsDefinition(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
+	random := seed.Rand()
 	fulls := []Shape{{5}, {2, 3}, {3, 1, 17}, {2, 3, 4, 5}, {2, 0, 3}, {2, 2, 2, 2, 2, 2, 2, 2, 2}, {3, 101, 97, 3}, {7, 33, 301}}
 	var cases []Case
 	for turn := range 5 * len(fulls) {

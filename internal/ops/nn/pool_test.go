@@ -2,12 +2,12 @@ package nn_test
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"testing"
 
 	"github.com/gerun/gerun/internal/ops/linear"
 	"github.com/gerun/gerun/internal/ops/nn"
 	. "github.com/gerun/gerun/internal/testing/opstest"
+	"github.com/gerun/gerun/internal/testing/seed"
 )
 
 func TestPool(t *testing.T) {
@@ -39,7 +39,7 @@ func TestPool(t *testing.T) {
 }
 
 func TestPoolOnVectorKernels(t *testing.T) {
-	r := rand.New(rand.NewPCG(1, 2))
+	r := seed.Rand()
 	some := func(count, least, most int) []int {
 		values := make([]int, count)
 		for i := range values {

@@ -1,13 +1,13 @@
 package quant_test
 
 import (
-	"math/rand/v2"
 	"slices"
 	"testing"
 
 	"github.com/gerun/gerun/internal/ops/linear"
 	"github.com/gerun/gerun/internal/ops/quant"
 	. "github.com/gerun/gerun/internal/testing/opstest"
+	"github.com/gerun/gerun/internal/testing/seed"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -33,7 +33,7 @@ func TestQuantize(t *testing.T) {
 }
 
 func TestQuantizedProductsAreExact(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
+	random := seed.Rand()
 	large := func(dims ...int) (narrow, wide *tensor.Tensor) {
 		values := make([]uint8, tensor.Shape(dims).Len())
 		for i := range values {

@@ -3,16 +3,22 @@ package graphtest
 import (
 	"flag"
 	"slices"
+	"strconv"
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/gerun/gerun/internal/testing/seed"
 )
 
-// Check tests a property on the same cases each time, unless -rapid.seed chooses others. -rapid.checks says how many.
+// Check tests a property on the same cases each time, unless RAPID_SEED or -rapid.seed chooses others.
+// -rapid.checks says how many.
 func Check(t *testing.T, property func(*rapid.T)) {
 	t.Helper()
-	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
-		if err := seed.Set("1"); err != nil {
+	// Reading the variable here, and not only as rapid starts, lets go test see that a cached result is of another seed.
+	fromEnvironment := strconv.FormatUint(seed.Value(), 10)
+	if chosen := flag.Lookup("rapid.seed").Value; chosen.String() == "0" {
+		if err := chosen.Set(fromEnvironment); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/gerun/gerun/internal/ops/vision"
 	gt "github.com/gerun/gerun/internal/testing/graphtest"
 	"github.com/gerun/gerun/internal/testing/opstest"
+	"github.com/gerun/gerun/internal/testing/seed"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/passes"
 	"github.com/gerun/gerun/passes/internal/fuse"
@@ -76,7 +77,7 @@ func (s *sketch) permute(x port, perm ...int64) port {
 // expectRewrite checks that the passes leave the given ops, in order, and that the result stays the same.
 func expectRewrite(t *testing.T, want string, build func(*sketch) port) {
 	t.Helper()
-	s := &sketch{graph.New(), interp.Feeds{}, rand.New(rand.NewPCG(1, 2))}
+	s := &sketch{graph.New(), interp.Feeds{}, seed.Rand()}
 	y := build(s).String()
 	before, err := interp.Run(t.Context(), s.graph, s.feeds, y)
 	if err != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/gerun/gerun/internal/ops/indexing"
 	"github.com/gerun/gerun/internal/ops/variable"
 	gt "github.com/gerun/gerun/internal/testing/graphtest"
+	"github.com/gerun/gerun/internal/testing/seed"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/passes"
 	"github.com/gerun/gerun/passes/internal/lower"
@@ -239,8 +240,8 @@ func (m *programMaker) loop(depth int) graph.While {
 
 func TestExpandedProgramsDoWhatTheOriginalsDo(t *testing.T) {
 	var log []string
-	for seed := range uint64(80) {
-		m := programMaker{Rand: rand.New(rand.NewPCG(seed, 0)), log: &log}
+	for program := range uint64(80) {
+		m := programMaker{Rand: rand.New(rand.NewPCG(program, seed.Value())), log: &log}
 		g := gt.Build(t, gt.Input("x", tensor.Int32))
 		values, last := m.fill(g, g.Node("x").Outs(), 3)
 		g.Add("NetOutput", graph.NetOutput{Outputs: make([]graph.Output, 1)}, values[len(values)-1]).AddControl(last...)
@@ -256,17 +257,17 @@ func TestExpandedProgramsDoWhatTheOriginalsDo(t *testing.T) {
 		want, compiled := observe(g), g.Clone()
 		check := func(stage string, g *graph.Graph, err error) {
 			if err != nil {
-				t.Fatalf("seed %d, %s: %v", seed, stage, err)
+				t.Fatalf("program %d, %s: %v", program, stage, err)
 			}
 			if got := observe(g); !slices.Equal(got, want) {
-				t.Fatalf("seed %d, %s: got %v, want %v, from\n%s", seed, stage, got, want, g)
+				t.Fatalf("program %d, %s: got %v, want %v, from\n%s", program, stage, got, want, g)
 			}
 		}
 		check("inlined", g, lower.Inline(g, &rewrite.Env{Limits: limit.Default}))
 		check("lowered", g, lower.ControlFlow(g, &rewrite.Env{Limits: limit.Default}))
 		check("after all passes", compiled, passes.Run(t.Context(), compiled, passes.Config{}))
 		if slices.ContainsFunc(g.Nodes(), func(n *graph.Node) bool { return n.Functions() != nil }) {
-			t.Fatalf("seed %d: functions remain in\n%s", seed, g)
+			t.Fatalf("program %d: functions remain in\n%s", program, g)
 		}
 	}
 }
