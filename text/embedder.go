@@ -26,6 +26,11 @@ type Embedding struct {
 	Tokens int
 }
 
+// Similarity is the cosine of the angle between two embeddings of one model: from -1 to 1, and 1 for the same text.
+func (e Embedding) Similarity(other Embedding) float64 {
+	return dot(e.Vector, other.Vector) / (length(e.Vector) * length(other.Vector))
+}
+
 // recipe is what a sentence-transformers folder says to do around the model.
 type recipe struct {
 	MaxTokens     int               `json:"max_seq_length"`

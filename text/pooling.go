@@ -81,13 +81,18 @@ func pool(poolers []pooler, states []float32, width int) []float32 {
 }
 
 func normalize(vector []float32) {
-	const leastLength = 1e-12 // as in PyTorch
-	squares := 0.0
-	for _, value := range vector {
-		squares += float64(value) * float64(value)
-	}
-	length := float32(max(math.Sqrt(squares), leastLength))
+	divisor := float32(length(vector))
 	for i := range vector {
-		vector[i] /= length
+		vector[i] /= divisor
 	}
+}
+
+// length is never zero, as in PyTorch, so that it can be divided by.
+func length(vector []float32) float64 { return max(math.Sqrt(dot(vector, vector)), 1e-12) }
+
+func dot(a, b []float32) (sum float64) {
+	for i := range min(len(a), len(b)) {
+		sum += float64(a[i]) * float64(b[i])
+	}
+	return sum
 }

@@ -20,6 +20,7 @@ func TestScripts(t *testing.T) {
 		Dir: "testdata/script",
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("SAVED", filepath.Join(here, "../../testdata/savedmodels"))
+			env.Setenv("TEXT", filepath.Join(here, "../../text/testdata"))
 			env.Setenv("SMALL", filepath.Join(here, "testdata", "small.pbtxt"))
 			env.Setenv("ENDLESS", filepath.Join(here, "testdata", "endless.pbtxt"))
 			return os.CopyFS(filepath.Join(env.WorkDir, "digits"), os.DirFS(filepath.Join(here, "../../examples/digits")))

@@ -1,6 +1,7 @@
 package pattern
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -24,7 +25,18 @@ var classes = map[string]string{
 	`[:punct:]`: `\p{P}\p{S}`, `[:upper:]`: `\p{Lu}\p{Other_Uppercase}`, `[:lower:]`: `\p{Ll}\p{Other_Lowercase}`,
 }
 
-const alphabetic = `\p{L}\p{Nl}\p{Other_Alphabetic}`
+// escapes does the same outside brackets.
+var escapes = map[string]string{
+	`\w`: word, `\W`: "[^" + word[1:], `\h`: `[0-9a-fA-F]`, `\H`: `[^0-9a-fA-F]`,
+	`\b`: "(?(?<=" + word + ")(?!" + word + ")|(?=" + word + "))",
+	`\B`: "(?(?<=" + word + ")(?=" + word + ")|(?!" + word + "))",
+}
+
+const (
+	alphabetic = `\p{L}\p{Nl}\p{Other_Alphabetic}`
+	// word has Latin-1's numbers too, which Oniguruma's \w leaves out within brackets.
+	word = `[` + alphabetic + `\p{M}\p{Nd}\p{Pc}²³¹¼½¾]`
+)
 
 // translator rewrites what regexp2 would refuse or misread: possessive repeats, and nested or intersected classes.
 type translator struct{ rest string }
@@ -77,12 +89,8 @@ func (t *translator) atom(depth int) (string, error) {
 			err = errors.New("a parenthesis is not closed")
 		}
 		return "(" + strings.ReplaceAll(flags, "m", "s") + inside + ")", err
-	case `\w`, `\h`:
-		return "[" + classes[first] + "]", nil
-	case `\W`, `\H`:
-		return "[^" + classes[strings.ToLower(first)] + "]", nil
 	default:
-		return property(first), nil
+		return cmp.Or(escapes[first], property(first)), nil
 	}
 }
 

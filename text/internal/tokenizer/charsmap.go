@@ -70,7 +70,7 @@ func (c *charsmap) normalize(p piece) (piece, error) {
 		grapheme := p.slice(at, at+graphemeLength(p.text[at:]))
 		at += len(grapheme.text)
 		if replacement, ok := c.lookup(grapheme.text); ok && len(grapheme.text) <= longestWhole {
-			b.add(replacement, grapheme.origin(0, len(grapheme.text)))
+			b.addRuneForRune(replacement, grapheme)
 			continue
 		}
 		for i, r := range grapheme.text {
@@ -81,7 +81,20 @@ func (c *charsmap) normalize(p piece) (piece, error) {
 			}
 		}
 	}
+	if len(b.spans) > 0 { // so that Metaspace sees the text's first word as first, whatever was dropped before it
+		b.spans[0].start = p.spans[0].start
+	}
 	return b.piece(), nil
+}
+
+// addRuneForRune gives each new rune the origin of the old one in its place, or of the last.
+func (b *builder) addRuneForRune(text string, old piece) {
+	at := 0
+	for _, r := range text {
+		b.addRune(r, old.spans[min(at, len(old.text)-1)])
+		_, size := utf8.DecodeRuneInString(old.text[at:])
+		at += size
+	}
 }
 
 func graphemeLength(text string) int {

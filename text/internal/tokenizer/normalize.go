@@ -159,12 +159,32 @@ func unicodeForm(form norm.Form) normalizer {
 		for at := 0; at < len(p.text); {
 			end := at + form.NextBoundaryInString(p.text[at:], true)
 			if changed := form.String(p.text[at:end]); changed != p.text[at:end] {
-				b.add(changed, p.origin(at, end))
+				b.addNormalized(changed, p.slice(at, end), form)
 			} else {
 				b.keep(p.slice(at, end))
 			}
 			at = end
 		}
 		return b.piece(), nil
+	}
+}
+
+// addNormalized appends a segment's normal form. Each rune comes from where the first part of its decomposition did.
+func (b *builder) addNormalized(normal string, segment piece, form norm.Form) {
+	decompose := norm.NFD
+	if form == norm.NFKC || form == norm.NFKD {
+		decompose = norm.NFKD
+	}
+	parts := func(r rune) int { return utf8.RuneCountInString(decompose.String(string(r))) }
+	var origins []span
+	for at, r := range segment.text {
+		for range parts(r) {
+			origins = append(origins, segment.spans[at])
+		}
+	}
+	next := 0
+	for _, r := range normal {
+		b.addRune(r, origins[min(next, len(origins)-1)])
+		next += parts(r)
 	}
 }

@@ -56,7 +56,7 @@ func (p piece) mapRunes(change func(rune) rune) piece {
 	return b.piece()
 }
 
-// replace puts content in the place of each match.
+// replace puts content in the place of each match. As in Hugging Face, it comes from the match's last character.
 func (p piece) replace(find finder, content string) (piece, error) {
 	if p.text == "" {
 		return p, nil
@@ -65,7 +65,7 @@ func (p piece) replace(find finder, content string) (piece, error) {
 	err := find(p.text, func(start, end int) {
 		if len(b.text) <= mostWorkingBytes {
 			b.keep(p.slice(done, start))
-			b.add(content, p.origin(start, end))
+			b.add(content, p.origin(end, end))
 			done = end
 		}
 	})
