@@ -92,6 +92,14 @@ func TestMessagesStayText(t *testing.T) {
 	}
 }
 
+func TestNoTagEndsATemplateEarly(t *testing.T) {
+	if got := must(chatWith(`a{%+ if true +%}b{% endif %}_`)); !slices.Equal(got.IDs, []int{0, 1, 2}) {
+		t.Errorf("got %v", got.IDs)
+	}
+	_, err := chatWith(`a{% include 'b' %}`)
+	wantError(t, err, `"include" is not supported`)
+}
+
 func TestChatTemplatesAreBounded(t *testing.T) {
 	for _, template := range []string{
 		`{% for i in range(10000000000) %}{% endfor %}`,

@@ -17,7 +17,7 @@ CORPUS = ["the cat sat on the mat, and then it's 12 o'clock.", "The hats and the
 TEXTS = [
     "", " ", "the cat", "  The Cats, and   the hat's 1234!!  ", "a\r\n\r\n\tb \u00a0\u3000c\x85", "İ ΟΔΟΣ Straße cafe\u0301 café",
     "東京タワーｶﾞ３ мир 한글", "👩‍👧 ﬁ ① ½ \x00\x07\u200b\ufffd\u00ad", "<s> the<mask>  cat </s>  x[W] [W]x [W] NEW new", "--a--b- ▁x_y $5+(a)",
-    "do not . I 'm WE'LL aaaaaaaaaaaaa",
+    "do not . I 'm WE'LL aaaaaaaaaaaaa", "a\u2e47b\u08e2c",
 ]
 PARTS = [*"aAbehtcsß İıΣς.,!'-_$+^|()019٣²Ⅷ\n\r\t\x00\x0b\x1c\x7f\x85\u00a0\u00ad\u200b\u200d\u2028\u3000\ufeff\ufffd\ue000\u0378éÅÅſKﬁ½™Ⓐ东京タひーｶﾞ",
          *"\u0301\u0323\u0308\u0344\u093e\u094dकि\u0e33ก한ㄱㅏ\u1100\u1161\u11a8мЖع。，…▁Ġ👩🇳🇴\ufe0f\U00020000\U0002b820", " ", " ", "  ", "\r\n",

@@ -6,6 +6,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"golang.org/x/text/unicode/rangetable"
+
 	"github.com/gerun/gerun/text/internal/pattern"
 )
 
@@ -66,5 +68,11 @@ func isWord(r rune) bool {
 
 // isPunctuation takes in ASCII's symbols, as BERT does.
 func isPunctuation(r rune) bool {
-	return unicode.IsPunct(r) || r < utf8.RuneSelf && unicode.IsSymbol(r)
+	if r < utf8.RuneSelf {
+		return unicode.IsPunct(r) || unicode.IsSymbol(r)
+	}
+	return unicode.IsPunct(r) && unicode.Is(unicode8, r)
 }
+
+// unicode8 is the characters whose category Hugging Face knows, when it looks for punctuation, controls or BERT's accents.
+var unicode8 = rangetable.Assigned("8.0.0")

@@ -21,7 +21,7 @@ func newNormalizers(s *step) ([]normalizer, error) {
 	case "Lowercase":
 		return []normalizer{lowercase}, nil
 	case "StripAccents":
-		return []normalizer{dropRunes(unicode.M)}, nil
+		return []normalizer{dropMarks(unicode.IsMark)}, nil
 	case "Nmt":
 		return []normalizer{mapRunes(cleanNMT)}, nil
 	case "Strip":
@@ -50,7 +50,7 @@ func bertNormalizers(s *step) []normalizer {
 	}
 	lower := trueUnlessSet(s.Lowercase)
 	if s.StripAccents == nil && lower || s.StripAccents != nil && *s.StripAccents {
-		steps = append(steps, unicodeForm(norm.NFD), dropRunes(unicode.Mn))
+		steps = append(steps, unicodeForm(norm.NFD), dropMarks(isBERTAccent))
 	}
 	if lower {
 		steps = append(steps, lowercase)
@@ -62,9 +62,11 @@ func mapRunes(change func(rune) rune) normalizer {
 	return func(p piece) (piece, error) { return p.mapRunes(change), nil }
 }
 
-func dropRunes(marks *unicode.RangeTable) normalizer {
+func isBERTAccent(r rune) bool { return unicode.Is(unicode.Mn, r) && unicode.Is(unicode8, r) }
+
+func dropMarks(isMark func(rune) bool) normalizer {
 	return mapRunes(func(r rune) rune {
-		if r >= utf8.RuneSelf && unicode.Is(marks, r) {
+		if r >= utf8.RuneSelf && isMark(r) {
 			return -1
 		}
 		return r
@@ -77,7 +79,7 @@ func cleanBERT(r rune) rune {
 		return r
 	case r == '\t' || r == '\n' || r == '\r':
 		return ' '
-	case r == utf8.RuneError || unicode.In(r, unicode.Cc, unicode.Cf, unicode.Co):
+	case r == utf8.RuneError || unicode.In(r, unicode.Cc, unicode.Cf, unicode.Co) && unicode.Is(unicode8, r):
 		return -1
 	case unicode.IsSpace(r):
 		return ' '
