@@ -11,7 +11,10 @@ import (
 )
 
 // Template is safe for concurrent use.
-type Template struct{ template *jinja.Template }
+type Template struct {
+	template *jinja.Template
+	texts    []jinja.Value
+}
 
 // Compile reads a template's source.
 func Compile(source string) (_ *Template, err error) {
@@ -21,11 +24,16 @@ func Compile(source string) (_ *Template, err error) {
 	}
 	// Jinja reads any line ending as a line feed, and drops the last.
 	source = strings.TrimSuffix(strings.ReplaceAll(source, "\r\n", "\n"), "\n")
-	if source, err = meter(source); err != nil {
+	var r rewriter
+	if err := r.rewrite(source); err != nil {
 		return nil, err
 	}
-	template, err := jinja.Compile(source)
-	return &Template{template}, err
+	t := new(Template)
+	for _, text := range r.texts {
+		t.texts = append(t.texts, jinja.NewString(text))
+	}
+	t.template, err = jinja.Compile(r.source.String())
+	return t, err
 }
 
 func contain(err *error) {
@@ -54,7 +62,7 @@ func (t *Template) Render(messages []Message, tokens map[string]string) (_ strin
 	}
 	left := account(budget)
 	values["_spend"], values["_hold"] = jinja.NewCallable("_spend", left.spend), jinja.NewCallable("_hold", left.hold)
-	values["range"] = jinja.NewCallable("range", left.count)
+	values["range"], values["_texts"] = jinja.NewCallable("range", left.count), jinja.NewList(t.texts)
 	prompt, err := t.template.RenderValues(values)
 	if left < 0 {
 		return "", errBudget

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -27,21 +28,19 @@ type merged struct{ rank, id int32 }
 
 type bpe struct {
 	vocab                              vocabulary
-	merges                             map[uint64]merged
+	merges                             table[merged]
 	bytes                              byteTokens
 	prefix, suffix                     string
 	unknown                            int
 	dropUnknown, fuseUnknown, keepWord bool
 }
 
-func pair(left, right int) uint64 { return uint64(left)<<32 | uint64(right) }
-
 func newBPE(s *modelSpec, vocab vocabulary) (model, error) {
 	if s.Dropout != 0 {
 		return nil, errors.New("dropout is for training, and is not supported")
 	}
 	b := &bpe{
-		vocab: vocab, merges: make(map[uint64]merged, len(s.Merges)), bytes: newByteTokens(s, vocab),
+		vocab: vocab, merges: newTable[merged](len(s.Merges)), bytes: newByteTokens(s, vocab),
 		prefix: *cmp.Or(s.Prefix, new("")), suffix: s.Suffix,
 		unknown: vocab.id(s.UnkToken), dropUnknown: s.UnkToken == nil, fuseUnknown: s.FuseUnk, keepWord: s.IgnoreMerges,
 	}
@@ -56,7 +55,7 @@ func newBPE(s *modelSpec, vocab vocabulary) (model, error) {
 		if min(left, right, both) == noValue {
 			return nil, fmt.Errorf("the merge of %q and %q needs a token that is not in the vocabulary", m[0], m[1])
 		}
-		b.merges[pair(left, right)] = merged{int32(rank), int32(both)}
+		b.merges.set(left, right, merged{int32(rank), int32(both)})
 	}
 	return b.tokenize, nil
 }
@@ -68,7 +67,7 @@ func (b *bpe) tokenize(tokens []Token, word string) ([]Token, error) {
 		}
 	}
 	before := len(tokens)
-	tokens, err := b.appendCharacters(tokens, word)
+	tokens, err := b.appendCharacters(slices.Grow(tokens, utf8.RuneCountInString(word)), word)
 	if err != nil {
 		return nil, err
 	}
@@ -116,13 +115,12 @@ type link struct {
 
 // merge applies the merges in order of rank and then of place. It moves the tokens that are left to the front, and counts them.
 func (b *bpe) merge(tokens []Token) int {
-	const usualWord = 32
-	links, queue := make([]link, 0, usualWord), make(minHeap, 0, usualWord)
+	links, queue := slices.Grow(make([]link, 0, usualWord), len(tokens)), slices.Grow(make(minHeap, 0, usualWord), len(tokens))
 	count := int32(len(tokens))
 	consider := func(at int32) {
 		links[at].rank = noValue
 		if next := links[at].next; next < count {
-			if m, ok := b.merges[pair(tokens[at].ID, tokens[next].ID)]; ok {
+			if m, ok := b.merges.get(tokens[at].ID, tokens[next].ID); ok {
 				links[at].merged = m
 				queue = queue.push(pair(int(m.rank), int(at)))
 			}

@@ -12,6 +12,9 @@ import (
 // model appends the tokens of a word, with offsets in that word.
 type model func(tokens []Token, word string) ([]Token, error)
 
+// usualWord is the length up to which a model's scratch space stays on the stack.
+const usualWord = 32
+
 type modelSpec struct {
 	Type         string
 	Vocab        json.RawMessage

@@ -2,7 +2,6 @@ package tokenizer
 
 import (
 	"fmt"
-	"slices"
 	"unicode/utf8"
 
 	"github.com/gerun/gerun/internal/base/limit"
@@ -42,7 +41,10 @@ func (p piece) prepend(prefix string) piece {
 	if p.text == "" {
 		return p
 	}
-	return piece{prefix + p.text, append(slices.Repeat(p.spans[:1], len(prefix)), p.spans...)}
+	b := newBuilder(len(prefix) + len(p.text))
+	b.add(prefix, p.spans[0])
+	b.keep(p)
+	return b.piece()
 }
 
 // mapRunes replaces each rune, and drops those for which change is negative.

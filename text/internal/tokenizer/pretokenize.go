@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+
+	"golang.org/x/text/unicode/rangetable"
 )
 
 // preTokenizer appends the words of a piece that is not empty. No word is empty either.
@@ -131,9 +133,11 @@ func metaspace(s *step) ([]preTokenizer, error) {
 	scheme, err := s.prependScheme()
 	spaces := findString(" ")
 	steps := []preTokenizer{func(words []piece, p piece) ([]piece, error) {
-		p, err := p.replace(spaces, s.Replacement)
-		if err != nil {
-			return nil, err
+		if strings.Contains(p.text, " ") {
+			var err error
+			if p, err = p.replace(spaces, s.Replacement); err != nil {
+				return nil, err
+			}
 		}
 		if (scheme == "always" || scheme == "first" && p.spans[0].start == 0) && !strings.HasPrefix(p.text, s.Replacement) {
 			p = p.prepend(s.Replacement)
@@ -187,10 +191,13 @@ func splitScripts(words []piece, p piece) ([]piece, error) {
 	return append(words, p.slice(start, len(p.text))), nil
 }
 
+// unicode9 is the characters whose script Hugging Face knows.
+var unicode9 = rangetable.Assigned("9.0.0")
+
 // scriptOf takes all of Japanese for Han, and a space for no script.
 func scriptOf(r rune, likely *unicode.RangeTable) *unicode.RangeTable {
 	switch {
-	case r == ' ':
+	case r == ' ' || !unicode.Is(unicode9, r):
 		return nil
 	case r == 'ー' || unicode.In(r, unicode.Hiragana, unicode.Katakana):
 		return unicode.Han

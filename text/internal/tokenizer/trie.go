@@ -2,51 +2,57 @@ package tokenizer
 
 import "iter"
 
-// trie finds the keys that a text starts with. Node 0 is the root, and no edge leads to it.
+// trie finds the keys that a text starts with.
 type trie struct {
-	first  [256]int32
-	edges  map[uint64]int32
-	values []int32
+	first [256]node
+	edges table[node]
+	nodes int32
 }
+
+// node is numbered from 1. Its value is noValue unless a key ends there.
+type node struct{ number, value int32 }
 
 const noValue = -1
 
-func newTrie() *trie { return &trie{edges: map[uint64]int32{}, values: []int32{noValue}} }
+func newTrie() *trie { return &trie{edges: newTable[node](0)} }
 
-func edge(node int32, label byte) uint64 { return uint64(node)<<8 | uint64(label) }
-
-func (t *trie) child(node int32, label byte) int32 {
-	if node == 0 {
+// child returns the zero node if there is none. That node also stands for the root.
+func (t *trie) child(parent node, label byte) node {
+	if parent.number == 0 {
 		return t.first[label]
 	}
-	return t.edges[edge(node, label)]
+	child, _ := t.edges.get(int(parent.number), int(label))
+	return child
 }
 
 func (t *trie) set(key string, value int) {
-	var node int32
-	for _, label := range []byte(key) {
-		next := t.child(node, label)
-		if next == 0 {
-			next = int32(len(t.values))
-			t.values = append(t.values, noValue)
-			if node == 0 {
-				t.first[label] = next
-			} else {
-				t.edges[edge(node, label)] = next
-			}
+	var parent node
+	for at, label := range []byte(key) {
+		old := t.child(parent, label)
+		child := old
+		if child.number == 0 {
+			t.nodes++
+			child = node{t.nodes, noValue}
 		}
-		node = next
+		if at == len(key)-1 {
+			child.value = int32(value)
+		}
+		if parent.number == 0 {
+			t.first[label] = child
+		} else if child != old {
+			t.edges.set(int(parent.number), int(label), child)
+		}
+		parent = child
 	}
-	t.values[node] = int32(value)
 }
 
 // prefixes yields the length and the value of each key that text starts with, shortest first. An empty key is never found.
 func (t *trie) prefixes(text string) iter.Seq2[int, int] {
 	return func(yield func(int, int) bool) {
-		var node int32
+		var n node
 		for at := range len(text) {
-			node = t.child(node, text[at])
-			if node == 0 || t.values[node] != noValue && !yield(at+1, int(t.values[node])) {
+			n = t.child(n, text[at])
+			if n.number == 0 || n.value != noValue && !yield(at+1, int(n.value)) {
 				return
 			}
 		}

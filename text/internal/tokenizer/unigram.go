@@ -64,9 +64,9 @@ type path struct {
 	id, length int32
 }
 
-// bestPaths is Viterbi's algorithm.
-func (u *unigram) bestPaths(word string) []path {
-	best := make([]path, len(word)+1)
+// bestPaths is Viterbi's algorithm. It appends a path for each place, from the start to the end.
+func (u *unigram) bestPaths(best []path, word string) []path {
+	best = append(best, make([]path, len(word)+1)...)
 	for start, r := range word {
 		offer := func(length, id int, score float64) {
 			score += best[start].score
@@ -87,7 +87,7 @@ func (u *unigram) bestPaths(word string) []path {
 }
 
 func (u *unigram) tokenize(tokens []Token, word string) ([]Token, error) {
-	best, before := u.bestPaths(word), len(tokens)
+	best, before := u.bestPaths(make([]path, 0, usualWord), word), len(tokens)
 	for end := len(word); end > 0; {
 		id, start := int(best[end].id), end-int(best[end].length)
 		if id == noValue {
