@@ -118,16 +118,19 @@ func (p *Program) build(ctx context.Context, m *Model, s *settings) (err error) 
 			Targets: []string{node}, Inputs: s.passes.Inputs, Bound: s.passes.Bound,
 			Limits: s.passes.Limits, Disabled: s.passes.Disabled, Custom: s.passes.Custom,
 		}
-		stage, err := m.compilePlan(ctx, config, s.device, p.start, nil)
+		stage, _, err := m.compilePlan(ctx, config, s.device, p.start, nil)
 		if err != nil {
 			return fmt.Errorf("init: %w", err)
 		}
 		p.init = append(p.init, stage)
 	}
 	// This is the last use of m. If the caller has no other, each weight is freed as soon as it is packed.
-	if p.main, err = m.compilePlan(ctx, s.passes, s.device, p.start, p.meter); err != nil {
+	main, g, err := m.compilePlan(ctx, s.passes, s.device, p.start, p.meter)
+	if err != nil {
 		return err
 	}
+	p.main = main
+	p.keepGraph(g)
 	for _, output := range p.main.plan.Outputs {
 		p.outputNames = append(p.outputNames, output.Name)
 	}
@@ -138,28 +141,33 @@ func (p *Program) build(ctx context.Context, m *Model, s *settings) (err error) 
 type stage struct {
 	plan     *streams.Plan
 	executor *actors.Executor
-	options  actors.Option
+	setup    plan.Setup
 }
 
-func (m *Model) compilePlan(ctx context.Context, config passes.Config, device *streams.Device, start *startup.State, meter *metrics.Meter) (*stage, error) {
-	g, settings := m.imported.Graph.Clone(), plan.Setup{Limits: m.limits, Files: m.files, Meter: meter}
-	options := func(s *plan.Setup) { *s = settings }
+// compilePlan returns a stage, and the graph that it was planned from.
+func (m *Model) compilePlan(ctx context.Context, config passes.Config, device *streams.Device, start *startup.State, meter *metrics.Meter) (*stage, *graph.Graph, error) {
+	g, setup := m.imported.Graph.Clone(), plan.Setup{Limits: m.limits, Files: m.files, Meter: meter}
 	start.Freeze(g)
 	if config.Observe != nil {
 		if err := config.Observe(importPass, g, 0); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
 	if err := passes.Run(ctx, g, config); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
+	planned, err := newStage(ctx, g, device, setup)
+	return planned, g, err
+}
+
+func newStage(ctx context.Context, g *graph.Graph, device *streams.Device, setup plan.Setup) (*stage, error) {
 	built, err := streams.Build(ctx, g, device)
 	if err != nil {
 		return nil, err
 	}
-	executor, err := actors.New(built, device, options)
+	executor, err := actors.New(built, device, func(s *plan.Setup) { *s = setup })
 	if err != nil {
 		return nil, err
 	}
-	return &stage{built, executor, options}, nil
+	return &stage{built, executor, setup}, nil
 }

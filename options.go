@@ -91,11 +91,21 @@ func OutputFormat(name string, format graph.Format) Option {
 type RunOption func(*runSettings)
 
 type runSettings struct {
-	into     Feeds
-	observer actors.Observer
-	batch    Feeds // the feeds that Map passes through an iterator
-	// finish is called once the run is over, even if it failed.
+	into      Feeds
+	observer  actors.Observer
+	batch     Feeds // the feeds that Map passes through an iterator
+	readAhead int
+	// begin is called as a run starts, and finish once it is over, even if it failed. Map reads the settings without either.
+	begin  []func()
 	finish []func() error
+}
+
+func newRunSettings(options []RunOption) *runSettings {
+	s := new(runSettings)
+	for _, option := range options {
+		option(s)
+	}
+	return s
 }
 
 // Into has outputs written to the given tensors, by name, instead of new ones. Each must have the output's type

@@ -1,6 +1,7 @@
 package gerun
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -15,11 +16,11 @@ import (
 	"github.com/gerun/gerun/tensor"
 )
 
-// Program is a compiled model. It never changes, and any number of goroutines may run it at once.
+// Program is a compiled model. Any number of goroutines may run it at once.
 type Program struct {
 	main        *stage
 	init        []*stage
-	iterating   iteratingStages
+	variants    variants
 	device      *streams.Device
 	inputNames  map[string]string
 	outputNames []string
@@ -43,7 +44,8 @@ func (p *Program) Run(ctx context.Context, feeds Feeds, options ...RunOption) (R
 }
 
 // Plan returns the streams, tasks and events of a step, and with them its inputs and outputs. Do not change it.
-func (p *Program) Plan() *streams.Plan { return p.main.plan }
+// Where inputs have free dimensions, the first run has the step planned again for its shapes. Plan then returns that one.
+func (p *Program) Plan() *streams.Plan { return cmp.Or(p.variants.plain.Load(), p.main).plan }
 
 // Device returns the device that the program runs on.
 func (p *Program) Device() *streams.Device { return p.device }
@@ -52,7 +54,7 @@ func (p *Program) Device() *streams.Device { return p.device }
 // Those runs, queued ones and later ones fail with ErrClosed.
 func (p *Program) Close() {
 	defer p.meter.Close()
-	p.iterating.close()
+	p.variants.close()
 	for _, s := range append(slices.Clip(p.init), p.main) {
 		if s != nil {
 			s.executor.Close()

@@ -45,9 +45,9 @@ func (s *Session) Run(ctx context.Context, feeds Feeds, options ...RunOption) (R
 }
 
 func (s *Session) run(ctx context.Context, feeds Feeds, options []RunOption) (Results, error) {
-	var settings runSettings
-	for _, option := range options {
-		option(&settings)
+	settings := newRunSettings(options)
+	for _, begin := range settings.begin {
+		begin()
 	}
 	if err := s.takeTurn(ctx); err != nil {
 		return Results{}, err
@@ -60,7 +60,7 @@ func (s *Session) run(ctx context.Context, feeds Feeds, options []RunOption) (Re
 	if err := s.initialise(ctx, feeds); err != nil {
 		return Results{}, err
 	}
-	main, err := s.stageFor(feeds, settings.batch)
+	main, err := s.stageFor(ctx, feeds, settings.batch)
 	if err != nil {
 		return Results{}, err
 	}

@@ -1,8 +1,6 @@
 package actors
 
 import (
-	"github.com/asynkron/protoactor-go/actor"
-
 	"github.com/gerun/gerun/internal/plan"
 	"github.com/gerun/gerun/op"
 )
@@ -14,13 +12,13 @@ type endOfSequence struct {
 	ended uint64 // the latest run whose data has ended, which the actor may hear before it has started
 }
 
-func (a *endOfSequence) Receive(ctx actor.Context) {
-	defer a.supervise()
-	if m, ok := ctx.Message().(*endOfData); ok {
+func (a *endOfSequence) receive(message any) {
+	if m, ok := message.(*endOfData); ok {
 		a.ended = m.Run
 		a.balance--
 	}
-	if ready := a.accept(ctx.Message()); a.ended == a.run {
+	ready := a.accept(message)
+	if a.ended == a.run {
 		a.abort(op.ErrEndOfSequence)
 	} else if ready {
 		a.relay(func(*plan.Task) error { return nil })

@@ -37,14 +37,14 @@ type Executor struct {
 	link      *device.Link // may be nil
 	settings  plan.Setup
 	open      runenv.OpenFiles
-	// courier, if set, carries all messages. Tests delay them with it.
-	courier func(to *actor.PID, message any)
+	// transport, if set, carries all messages between lanes, as a network would.
+	transport func(from, to int, message any, deliver func(any))
 
-	mu          sync.Mutex
-	casts, idle []*cast
-	closed      chan struct{}
-	running     sync.WaitGroup
-	closing     sync.Once
+	mu         sync.Mutex
+	sets, idle []*actorSet
+	closed     chan struct{}
+	running    sync.WaitGroup
+	closing    sync.Once
 }
 
 // Option is a setting of an executor.
@@ -69,10 +69,11 @@ func New(p *streams.Plan, on *streams.Device, options ...Option) (*Executor, err
 		option(&e.settings)
 	}
 	e.settings.Limits = e.settings.Limits.OrDefault()
-	var err error
-	if e.cores, e.system, err = e.device.Attach(); err != nil {
+	cores, system, err := e.device.Attach()
+	if err != nil {
 		return nil, err
 	}
+	e.cores, e.system = cores, system
 	return e, nil
 }
 
@@ -126,22 +127,22 @@ func (e *Executor) takeTurn(ctx context.Context, claim device.Claim, feeds []*te
 func (e *Executor) execute(ctx context.Context, feeds []*tensor.Tensor, request *Request) (outputs []*tensor.Tensor, err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	c := e.hire(cancel)
-	defer e.retire(c)
+	set := e.acquire(cancel)
+	defer e.putBack(set)
 	env := &runenv.Env{Context: ctx, Cores: e.cores, Store: (*runenv.Store)(request.State), Limits: e.settings.Limits, Files: e.settings.Files, Open: &e.open}
 	if env.Store == nil {
 		env.Store = new(runenv.Store)
 	}
-	c.env, c.observer = env, request.Observer.guarded(cancel)
+	set.env, set.observer = env, request.Observer.guarded(cancel)
 	if e.link == nil {
-		outputs, err = c.perform(feeds)
+		outputs, err = set.host.perform(feeds)
 	} else {
-		outputs, err = c.performOverLink(feeds)
+		outputs, err = set.host.performOverLink(feeds)
 	}
 	if e.plan.Ends {
 		state.Settle(env.Store, errors.Is(err, op.ErrEndOfSequence))
 	}
-	defer c.releaseAll(outputs)
+	defer set.host.release(outputs)
 	if cause := context.Cause(ctx); errors.Is(cause, errObserver) || errors.Is(cause, device.ErrClosed) && errors.Is(err, context.Canceled) {
 		return nil, cause
 	}
@@ -149,15 +150,6 @@ func (e *Executor) execute(ctx context.Context, feeds []*tensor.Tensor, request 
 		return nil, err
 	}
 	return e.copyOut(outputs, request.Into)
-}
-
-func (c *cast) releaseAll(tensors []*tensor.Tensor) {
-	for _, t := range tensors {
-		if t != nil {
-			c.memory.Release(t)
-		}
-	}
-	c.memory.Flush()
 }
 
 func (e *Executor) newCache() *memory.Cache {
@@ -175,27 +167,28 @@ func (e *Executor) enter() error {
 	return nil
 }
 
-// hire takes a set of actors for one run, which Close will cancel. There are never more sets than the device admits runs.
-func (e *Executor) hire(cancel context.CancelCauseFunc) (c *cast) {
+// acquire takes a set of actors for one run, which Close will cancel. There are never more sets than the device admits runs.
+func (e *Executor) acquire(cancel context.CancelCauseFunc) (set *actorSet) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if last := len(e.idle) - 1; last >= 0 {
-		c, e.idle = e.idle[last], e.idle[:last]
+		set, e.idle = e.idle[last], e.idle[:last]
 	} else {
-		c = e.newCast()
-		e.casts = append(e.casts, c)
+		set = e.newActorSet()
+		e.sets = append(e.sets, set)
 	}
-	if c.cancel = cancel; e.isClosed() {
+	set.cancel = cancel
+	if e.isClosed() {
 		cancel(device.ErrClosed)
 	}
-	return c
+	return set
 }
 
-func (e *Executor) retire(c *cast) {
+func (e *Executor) putBack(set *actorSet) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	c.env, c.cancel, c.observer = nil, nil, Observer{}
-	e.idle = append(e.idle, c)
+	set.env, set.cancel, set.observer = nil, nil, Observer{}
+	e.idle = append(e.idle, set)
 }
 
 func (e *Executor) isClosed() bool {
@@ -212,17 +205,17 @@ func (e *Executor) Close() {
 	e.closing.Do(func() {
 		e.mu.Lock()
 		close(e.closed)
-		for _, c := range e.casts {
-			if c.cancel != nil {
-				c.cancel(device.ErrClosed)
+		for _, set := range e.sets {
+			if set.cancel != nil {
+				set.cancel(device.ErrClosed)
 			}
 		}
 		e.mu.Unlock()
 		e.running.Wait()
-		for _, c := range e.casts {
-			c.dismiss()
+		for _, set := range e.sets {
+			set.stopActors()
 		}
-		e.casts, e.idle = nil, nil
+		e.sets, e.idle = nil, nil
 		e.open.Close()
 		e.device.Detach()
 	})

@@ -15,30 +15,28 @@ var ran = tensor.Scalar(true)
 
 // lane is the part that every actor with a stream has: slots, a place in the task list, and events.
 type lane struct {
-	cast   *cast
-	index  int
-	plan   *plan.Stream
-	memory *memory.Cache
+	member
+	plan *plan.Stream
 
-	slots   []*tensor.Tensor
-	arrived []uint64 // by event: the last run in which it came
-	next    int      // the task to run
-	balance int      // see report
+	slots []*tensor.Tensor
+	// By event: whether it has come and waits to be taken, and what it carries.
+	arrived []bool
+	carried []*tensor.Tensor
+	next    int // the task to run
 
 	run     uint64 // the latest that has started
 	active  bool
 	feeds   []*tensor.Tensor
 	results []*tensor.Tensor
-	copied  int64 // bytes, in a watched run
 }
 
-func (c *cast) newLane(index int) lane {
-	plan := c.plan.Streams[index]
+func (s *actorSet) newLane(index int) lane {
+	stream, events := s.plan.Streams[index], len(s.plan.Events)
 	l := lane{
-		cast: c, index: index, plan: plan, memory: c.newCache(),
-		slots: make([]*tensor.Tensor, plan.Slots), arrived: make([]uint64, len(c.plan.Events)),
+		member: s.newMember(index), plan: stream,
+		slots: make([]*tensor.Tensor, stream.Slots), arrived: make([]bool, events), carried: make([]*tensor.Tensor, events),
 	}
-	for slot, t := range plan.Constants {
+	for slot, t := range stream.Constants {
 		l.slots[slot] = t
 	}
 	return l
@@ -51,20 +49,18 @@ func (l *lane) accept(message any) bool {
 		l.run, l.feeds, l.active, l.next = m.Run, m.Feeds, true, 0
 	case *event:
 		l.balance--
-		l.cast.observeEvent(l.cast.observer.Received, m.Index, nil)
+		l.carried[m.Index] = m.Tensor
 		// An event may outrun the start of its own run, or come after its run has failed.
 		if m.Run <= l.run && !l.active {
-			l.drop(m.Tensor)
-			return false
+			l.drop(l.carried[m.Index : m.Index+1])
+		} else {
+			l.arrived[m.Index] = true
 		}
-		if l.arrived[m.Index] = m.Run; m.Tensor != nil {
-			l.slots[l.cast.plan.Events[m.Index].Slot] = m.Tensor
-		}
+		l.set.observeEvent(l.set.observer.Received, m.Index, nil)
 	case *stop:
 		l.abort(nil)
 	case *drain:
-		l.memory.Flush()
-		l.cast.reports <- report{Run: m.Run, Balance: l.balance}
+		l.answer(m)
 	default:
 		return false
 	}
@@ -74,41 +70,54 @@ func (l *lane) accept(message any) bool {
 // errNotYet leaves a relay at its task, until another message comes.
 var errNotYet = errors.New("not yet")
 
-// relay runs a lane whose only work is one task between its events.
+// relay runs a lane that has no jumps, and only one kind of task between its events.
 func (l *lane) relay(work func(*plan.Task) error) {
 	for ; l.next < len(l.plan.Tasks); l.next++ {
 		task := &l.plan.Tasks[l.next]
 		switch task.Kind {
 		case plan.Wait:
-			if l.arrived[task.Index] != l.run {
+			if !l.arrived[task.Index] {
 				return
 			}
-			l.cast.observeEvent(l.cast.observer.Waited, task.Index, nil)
+			l.takeEvent(task)
 		case plan.Signal:
 			l.signal(task)
 		default:
-			began := l.cast.now()
+			began := l.set.now()
 			if err := work(task); errors.Is(err, errNotYet) {
 				return
 			} else if err != nil {
-				l.abort(l.blame(task, err))
+				l.abort(l.nodeError(task, err))
 				return
 			}
 			l.observe(task, began)
 		}
 		l.release(task.Release)
 	}
-	l.finish(nil)
+	l.finish()
+}
+
+func (l *lane) takeEvent(wait *plan.Task) {
+	if len(wait.Outputs) > 0 {
+		l.slots[wait.Outputs[0]] = l.carried[wait.Index]
+	}
+	l.arrived[wait.Index], l.carried[wait.Index] = false, nil
+	l.set.observeEvent(l.set.observer.Waited, wait.Index, nil)
 }
 
 func (l *lane) signal(task *plan.Task) {
-	l.balance++
-	message := &event{Run: l.run, Index: task.Index}
-	if len(task.Inputs) > 0 {
-		message.Tensor = l.take(task, 0)
+	if len(task.Inputs) == 0 {
+		l.signalToken(task.Index, nil)
+		return
 	}
-	l.cast.observeEvent(l.cast.observer.Sent, task.Index, message.Tensor)
-	l.cast.send(l.cast.lanes[l.cast.plan.Events[task.Index].To], message)
+	// The observer comes first, so that the tensor is still in its slot if that does not return.
+	l.set.observeEvent(l.set.observer.Sent, task.Index, l.slots[task.Inputs[0]])
+	l.send(l.set.plan.Events[task.Index].To, &event{Run: l.run, Index: task.Index, Tensor: l.take(task, 0)})
+}
+
+func (l *lane) signalToken(index int, token *tensor.Tensor) {
+	l.set.observeEvent(l.set.observer.Sent, index, nil)
+	l.send(l.set.plan.Events[index].To, &event{Run: l.run, Index: index, Tensor: token})
 }
 
 // take returns a task's input with a reference of its own. If the task is the last to read it, that is the slot's.
@@ -147,16 +156,8 @@ func (l *lane) release(slots []plan.Slot) {
 	}
 }
 
-func (l *lane) drop(tensors ...*tensor.Tensor) {
-	for _, t := range tensors {
-		if t != nil {
-			l.memory.Release(t)
-		}
-	}
-}
-
-// blame names the task's node in err, and describes its inputs.
-func (l *lane) blame(task *plan.Task, err error) error {
+// nodeError names the task's node in err, and describes its inputs.
+func (l *lane) nodeError(task *plan.Task, err error) error {
 	inputs := make([]*tensor.Tensor, len(task.Node.InputNames))
 	for i := range inputs {
 		inputs[i] = l.slots[task.Inputs[i]]
@@ -164,31 +165,29 @@ func (l *lane) blame(task *plan.Task, err error) error {
 	return runner.NodeError(task.Node.Origins[0], err, task.Node.InputNames, inputs)
 }
 
-// abort ends the lane's part in a run early, and returns every buffer that it holds.
+// abort ends the lane's part in a run early, and returns every buffer that it holds. With an error, it fails the run.
 func (l *lane) abort(err error) {
 	if !l.active {
 		return
 	}
-	for slot, t := range l.slots {
+	if err != nil {
+		l.fail(l.run, err)
+	}
+	for slot := range l.slots {
 		if l.plan.Constants[plan.Slot(slot)] == nil {
-			l.drop(t)
-			l.slots[slot] = nil
+			l.drop(l.slots[slot : slot+1])
 		}
 	}
-	l.finish(err)
+	l.drop(l.carried)
+	clear(l.arrived)
+	l.finish()
 }
 
-func (l *lane) finish(err error) {
-	done := report{Run: l.run, Stream: l.index, Outputs: l.results, Err: err}
+func (l *lane) finish() {
+	done := &finished{Run: l.run, Stream: l.index, Outputs: l.results}
 	l.active, l.feeds, l.results = false, nil, nil
 	l.memory.Flush()
-	l.cast.reports <- done
+	l.tellHost(done)
 }
 
-// supervise turns a panic into the failure of the run. Proto.Actor's own supervisor would restart
-// the actor and drop the message, and the run would never end.
-func (l *lane) supervise() {
-	if cause := recover(); cause != nil {
-		l.abort(fmt.Errorf("stream %q panicked: %v", l.plan.Name, cause))
-	}
-}
+func (l *lane) crashed(cause error) { l.abort(fmt.Errorf("stream %q: %w", l.plan.Name, cause)) }

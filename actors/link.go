@@ -50,57 +50,74 @@ func sizeOf(tensors ...*tensor.Tensor) (bytes int64) {
 }
 
 // cross takes the time that the host link needs for some bytes.
-func (c *cast) cross(ctx context.Context, task *plan.Task, lane int, bytes int64) error {
+func (s *actorSet) cross(ctx context.Context, task *plan.Task, lane int, bytes int64) error {
 	if bytes == 0 {
 		return nil
 	}
-	began, err := c.link.Cross(ctx, bytes)
+	began, err := s.link.Cross(ctx, bytes)
 	if err != nil {
 		return err
 	}
-	c.settings.Meter.CountCopy(bytes)
-	if c.observer.Task != nil {
-		record := c.newRecord(lane, task, began)
+	s.settings.Meter.CountCopy(bytes)
+	if s.observer.Task != nil {
+		record := s.newRecord(lane, task, began)
 		record.Copied = bytes
-		c.observer.Task(record)
+		s.observer.Task(record)
 	}
 	return nil
 }
 
 // performOverLink is perform between the transfer of the feeds and that of the results.
-func (c *cast) performOverLink(feeds []*tensor.Tensor) ([]*tensor.Tensor, error) {
-	if err := c.cross(c.env, feedsIn, c.copierLane(), sizeOf(feeds...)); err != nil {
+func (h *host) performOverLink(feeds []*tensor.Tensor) ([]*tensor.Tensor, error) {
+	s := h.set
+	if err := s.cross(s.env, feedsIn, s.copierLane(), sizeOf(feeds...)); err != nil {
 		return nil, err
 	}
-	c.transfers.ctx, c.transfers.cancel = context.WithCancel(c.env.Context)
-	defer c.transfers.abandon()
-	outputs, err := c.perform(feeds)
-	if err == nil {
-		err = c.cross(c.env, resultsOut, c.copierLane(), sizeOf(outputs...))
+	s.transfers.ctx, s.transfers.cancel = context.WithCancel(s.env.Context)
+	defer s.transfers.abandon()
+	outputs, err := h.perform(feeds)
+	if err != nil {
+		return outputs, err
 	}
-	return outputs, err
+	s.transfers.pending.Wait()
+	return outputs, s.cross(s.env, resultsOut, s.copierLane(), sizeOf(outputs...))
 }
 
-// crossAhead brings over the elements that were fetched for the next step, while this one computes.
-func (c *cast) crossAhead() error {
+// crossElement starts the transfer of an iterator's element, at the end of which its lane gets the message.
+func (s *actorSet) crossElement(lane int, bytes int64, message *crossed) {
+	ctx, pending := s.transfers.ctx, &s.transfers.pending
+	pending.Go(func() {
+		if s.cross(ctx, elementIn, lane, bytes) != nil {
+			return // the run is ending, and a stop is on its way
+		}
+		pending.Add(1)
+		s.jobs.Submit(func() {
+			defer pending.Done()
+			s.send(lane, lane, message)
+		})
+	})
+}
+
+// crossAhead starts the transfer of the elements that were fetched for the next step, while this one computes.
+func (s *actorSet) crossAhead() {
 	var elements []state.Element
-	for _, iterator := range runenv.All[state.Iterator](c.env.Store) {
+	for _, iterator := range runenv.All[state.Iterator](s.env.Store) {
 		if element := iterator.Ahead(); len(element) > 0 {
 			elements = append(elements, element)
 		}
 	}
 	var bytes int64
-	landed := landedIn(c.env.Store)
+	ctx, landed := s.transfers.ctx, landedIn(s.env.Store)
 	for _, element := range elements {
 		if !landed.take(element) {
 			bytes += sizeOf(element...)
 		}
 	}
-	if err := c.cross(c.env, aheadIn, c.copierLane(), bytes); err != nil {
-		return err
-	}
-	landed.set(elements)
-	return nil
+	s.transfers.pending.Go(func() {
+		if s.cross(ctx, aheadIn, s.copierLane(), bytes) == nil {
+			landed.set(elements)
+		}
+	})
 }
 
 // landed is a session's elements that have crossed the link before their step.
@@ -109,10 +126,7 @@ type landed struct {
 	elements []state.Element
 }
 
-func landedIn(store *runenv.Store) *landed {
-	l, _ := runenv.Shared(store, "\x00landed", func() *landed { return new(landed) }) // no node can have taken that name
-	return l
-}
+func landedIn(store *runenv.Store) *landed { return runenv.Single[landed](store) }
 
 func (l *landed) set(elements []state.Element) {
 	l.mu.Lock()

@@ -3,6 +3,7 @@ package actors
 import (
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/gerun/gerun/streams"
@@ -30,7 +31,7 @@ type TaskRecord struct {
 	// the StreamMerge actor that serve all its merges. Do not change it.
 	Lanes []string
 	// Lane is the actor that did the work, as an index into Lanes. The task of a group of merges is recorded on
-	// the StreamMerge lane, and before that on the MemcpyAsync lane if its branches went through the copy engine.
+	// the StreamMerge lane, and before that on the MemcpyAsync lane for each stream whose branch went through the copy engine.
 	Lane int
 	Kind streams.TaskKind
 	// Node is the task's, or that of its first merge.
@@ -82,21 +83,38 @@ func both[Record any](first, second func(Record)) func(Record) {
 
 var errObserver = errors.New("the observer panicked")
 
-// guarded returns an observer that turns o's panics into a call of fail. In an actor they would lose a message, and hang the run.
+// guarded returns an observer that calls fail when one of o's functions does not return, and then calls them no more.
 func (o Observer) guarded(fail func(error)) Observer {
-	return Observer{Task: guard(o.Task, fail), Sent: guard(o.Sent, fail), Received: guard(o.Received, fail), Waited: guard(o.Waited, fail)}
+	if o.Task == nil && o.Sent == nil && o.Received == nil && o.Waited == nil {
+		return o
+	}
+	broken := new(atomic.Bool)
+	return Observer{
+		Task: guard(o.Task, broken, fail), Sent: guard(o.Sent, broken, fail),
+		Received: guard(o.Received, broken, fail), Waited: guard(o.Waited, broken, fail),
+	}
 }
 
-func guard[Record any](observe func(Record), fail func(error)) func(Record) {
+func guard[Record any](observe func(Record), broken *atomic.Bool, fail func(error)) func(Record) {
 	if observe == nil {
 		return nil
 	}
 	return func(r Record) {
+		if broken.Load() {
+			return
+		}
+		returned := false
 		defer func() {
-			if cause := recover(); cause != nil {
+			if !returned {
+				cause := recover()
+				if cause == nil {
+					cause = errGoexit
+				}
+				broken.Store(true)
 				fail(fmt.Errorf("%w: %v", errObserver, cause))
 			}
 		}()
 		observe(r)
+		returned = true
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
+	"runtime"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -13,6 +15,7 @@ import (
 
 	"github.com/gerun/gerun/actors"
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/analysis"
 	"github.com/gerun/gerun/internal/device"
 	"github.com/gerun/gerun/internal/interp"
 	"github.com/gerun/gerun/internal/ops/dataset"
@@ -89,15 +92,24 @@ func TestRandomGraphsGiveTheInterpretersResults(t *testing.T) {
 
 // executorFor plans g for a random device with a poisoned pool, which must get all its buffers back.
 func (a *author) executorFor(g *graph.Graph) *actors.Executor {
-	on := op.Must(streams.NewDevice(streams.DeviceSpec{Cores: 1 + a.below(4), Streams: 5 - a.below(5), NoSpin: true}))
+	streamCount := 5 - a.below(5)
+	if a.below(2) == 1 { // far more edges between streams than the scheduler would make
+		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(a.T, "pins"), 0))
+		for _, n := range g.Nodes() {
+			if n.Stream == "" && random.IntN(2) == 0 {
+				n.Stream = analysis.PinLabel(random.IntN(streamCount))
+			}
+		}
+	}
+	on := op.Must(streams.NewDevice(streams.DeviceSpec{Cores: 1 + a.below(4), Streams: streamCount, Devices: 1 + a.below(5)/2, NoSpin: true}))
 	(*device.Device)(on).Memory().Poison = true
 	plan, err := streams.Build(context.Background(), g, on)
 	if err != nil {
 		a.Fatal(err)
 	}
 	executor, wait := op.Must(actors.New(plan, on)), func() {}
-	if a.below(2) == 1 {
-		wait = executor.DelayMessages(rapid.Uint64().Draw(a.T, "delays"))
+	if network := a.below(3); network > 0 {
+		wait = executor.UseNetwork(rapid.Uint64().Draw(a.T, "delays"), network == 2)
 	}
 	a.Cleanup(func() {
 		held := on.Memory().InUse
@@ -110,7 +122,7 @@ func (a *author) executorFor(g *graph.Graph) *actors.Executor {
 	return executor
 }
 
-// disturb has a run fail, panic or be cancelled midway, which must leave no trace in later ones.
+// disturb has a run fail, panic, exit its goroutine or be cancelled midway, which must leave no trace in later ones.
 func (a *author) disturb(executor *actors.Executor) {
 	ctx, cancel := context.WithCancel(a.Context())
 	defer cancel()
@@ -118,11 +130,12 @@ func (a *author) disturb(executor *actors.Executor) {
 		func() error { return errors.New("trapped") },
 		func() error { panic("trapped") },
 		func() error { cancel(); return nil },
-	}[a.below(3)]
+		func() error { runtime.Goexit(); return nil },
+	}[a.below(4)]
 	a.trap.countdown.Store(int32(a.below(5)))
 	defer a.trap.countdown.Store(0)
 	_, err := runPromptly(ctx, executor, interp.Feeds{"x": rows(5, 1, width), "y": rows(6, 1, width)}, startingState(a.T))
-	if err != nil && !errors.Is(err, context.Canceled) && !strings.Contains(err.Error(), "trapped") {
+	if err != nil && !errors.Is(err, context.Canceled) && !strings.Contains(err.Error(), "trapped") && !strings.Contains(err.Error(), "Goexit") {
 		a.Fatalf("a disturbed run gave %v", err)
 	}
 }
@@ -147,7 +160,7 @@ func startingState(t *rapid.T) *runenv.Env {
 		s.node(dataset.StartIterator{}, s.do(dataset.Iterator{Name: name}), source)
 	}
 	for i, declaration := range stateOps[:endlessIterator] {
-		s.node(variable.AssignVariable{}, s.do(total), s.constant(rows(i, 1, width)))
+		s.node(variable.AssignVariable{}, s.do(declaration), s.constant(rows(i, 1, width)))
 	}
 	env := runenv.NewEnv(t.Context())
 	op.Must(interp.Run(env, s.graph, nil))

@@ -2,14 +2,9 @@ package actors
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
-	"github.com/asynkron/protoactor-go/actor"
-
-	"github.com/gerun/gerun/internal/analysis"
-	"github.com/gerun/gerun/internal/device/memory"
 	"github.com/gerun/gerun/internal/plan"
 	"github.com/gerun/gerun/internal/runner"
 	"github.com/gerun/gerun/op"
@@ -24,10 +19,11 @@ type stream struct {
 	lane
 	runner          runner.Runner
 	inputs, outputs []*tensor.Tensor // room for one task's
-	merging         activation       // lent to the other actors while away is set
-	away            bool             // a reply is due, so the run cannot end yet
-	stopped         uint64           // the latest run that it was told to stop
-	contendedSince  time.Time
+	// merging is the last activation that came back. It goes out again, so that a loop's turn allocates nothing.
+	merging *activation
+	// suspended says that the stream waits for the results of its merges, or for its next time slice.
+	suspended      bool
+	contendedSince time.Time
 }
 
 func newStream(l lane) *stream {
@@ -39,44 +35,41 @@ func newStream(l lane) *stream {
 	return s
 }
 
-func (s *stream) Receive(ctx actor.Context) {
-	defer s.supervise()
-	if s.handle(ctx.Message()); !s.active {
-		// Or an idle program would keep its last caller's tensors and session alive.
-		s.runner.Forget()
-		clear(s.inputs[:cap(s.inputs)])
+func (s *stream) receive(message any) {
+	switch m := message.(type) {
+	case *activation:
+		s.balance--
+		s.merging, s.suspended = m, false
+		if s.active {
+			s.set.observeLeg(s.set.observer.Received, m.Join, m.From, s.index)
+			s.storeMerged()
+		}
+	case *resume:
+		s.balance--
+		s.suspended = false
+	default:
+		s.accept(m)
+	}
+	if s.active && !s.suspended {
+		s.advance()
+	}
+	if !s.active {
+		s.forget()
 	}
 }
 
-func (s *stream) handle(message any) {
-	switch m := message.(type) {
-	case *activation:
-		s.cast.observeArrival(m, s.index)
-		s.away = false
-		if err := s.merged(m); err != nil {
-			s.abort(err)
-			return
-		}
-	case *resume:
-		s.away = false
-	case *stop:
-		if s.stopped = m.Run; s.away {
-			return
-		}
-	default:
-		if !s.accept(m) || s.away {
-			return
-		}
+// forget lets go of a run that is over. Or an idle program would keep its last caller's tensors and session alive.
+func (s *stream) forget() {
+	if s.merging != nil {
+		s.drop(s.merging.Inputs)
 	}
-	if s.stopped == s.run {
-		s.abort(nil)
-	} else if s.active {
-		s.advance()
-	}
+	s.suspended = false
+	s.runner.Forget()
+	clear(s.inputs[:cap(s.inputs)])
 }
 
 func (s *stream) advance() {
-	tasks, env := s.plan.Tasks, s.cast.env
+	tasks, env := s.plan.Tasks, s.set.env
 	for s.next < len(tasks) {
 		if env.Stop.Load() {
 			s.abort(nil)
@@ -86,118 +79,55 @@ func (s *stream) advance() {
 		s.next++
 		switch task.Kind {
 		case plan.Skip, plan.BeginLoop:
-			if !s.allLive(task.Inputs) {
+			enters := s.allLive(task.Inputs)
+			s.activateGuests(task, enters)
+			if !enters {
 				s.release(task.Abandon)
 				s.next = task.Target
 			}
 		case plan.EndLoop:
-			if s.turnsAgain(task) {
-				if s.next = task.Target; s.yield() {
+			again := s.turnsAgain(task)
+			s.activateGuests(task, again)
+			if again {
+				s.next = task.Target
+				if s.hasUsedItsSlice() {
+					s.yield()
 					return
 				}
 				continue
 			}
 		case plan.Wait:
-			if s.arrived[task.Index] != s.run {
+			if !s.arrived[task.Index] {
 				s.next--
 				return
 			}
-			s.cast.observeEvent(s.cast.observer.Waited, task.Index, nil)
+			s.takeEvent(task)
 		case plan.Signal:
 			s.signal(task)
-		case plan.Activate, plan.Select:
-			if s.activate(task); s.away {
-				return
-			}
-			continue
+		case plan.Activate:
+			s.activate(task)
+			return
+		case plan.Contribute, plan.Select:
+			s.activate(task)
 		default:
 			if err := s.perform(task); err != nil {
-				s.fail(task, err)
+				s.failAt(task, err)
 				return
 			}
 		}
 		s.release(task.Release)
 	}
-	s.finish(nil)
+	s.finish()
 }
 
-// perform runs the task of a node, unless that is dead.
-func (s *stream) perform(task *plan.Task) error {
-	if task.Kind == plan.Deliver {
-		return s.deliver(task)
-	}
-	if !s.allLive(task.Inputs) || !s.allLive(task.Needs) {
-		return nil
-	}
-	began := s.cast.now()
-	switch task.Kind {
-	case plan.Compute:
-		if err := s.compute(task); err != nil {
-			return err
+// activateGuests is a loop's StreamActive. It tells the loop's other streams whether a turn follows.
+func (s *stream) activateGuests(task *plan.Task, turns bool) {
+	for _, event := range task.Activates {
+		if turns {
+			s.signalToken(event, ran)
+		} else {
+			s.signalToken(event, nil)
 		}
-	case plan.Switch:
-		if side, err := analysis.Truth(s.slots[task.Inputs[0]]); err != nil || side != task.Side {
-			return err
-		}
-	case plan.Fresh:
-		fresh, err := duplicate(s.memory, s.slots[task.Inputs[0]])
-		if err != nil {
-			return err
-		}
-		s.slots[task.Outputs[0]] = fresh
-	case plan.Feed:
-		if s.slots[task.Outputs[0]] = s.feeds[task.Index]; s.feeds[task.Index] == nil {
-			s.forward(task)
-		}
-	default:
-		s.forward(task)
-	}
-	s.leaveToken(task.Token)
-	s.observe(task, began)
-	return nil
-}
-
-func (s *stream) compute(task *plan.Task) error {
-	inputs, outputs := s.inputs[:len(task.Inputs)], s.outputs[:len(task.Outputs)]
-	for i, slot := range task.Inputs {
-		inputs[i] = s.slots[slot]
-	}
-	err := s.runner.Run(s.cast.env, task.Kernel, task.Widen, inputs, outputs, task.Spent)
-	for i, slot := range task.Outputs {
-		s.slots[slot], outputs[i] = outputs[i], nil
-	}
-	return err
-}
-
-func (s *stream) forward(task *plan.Task) {
-	for i, slot := range task.Outputs {
-		s.drop(s.slots[slot]) // the Exit of a hand-built loop may be live in more than one turn
-		s.slots[slot] = s.take(task, i)
-	}
-}
-
-func (s *stream) deliver(task *plan.Task) error {
-	s.results = make([]*tensor.Tensor, len(task.Inputs))
-	for i := range task.Inputs {
-		if s.results[i] = s.take(task, i); s.results[i] == nil {
-			return fmt.Errorf("%q %w", s.cast.plan.Outputs[i].Name, analysis.ErrDeadOutput)
-		}
-	}
-	return nil
-}
-
-func (s *stream) fail(task *plan.Task, err error) {
-	switch ended := errors.Is(err, op.ErrEndOfSequence); {
-	case ended && s.plan.Kind == plan.FetchStream:
-		s.balance++
-		s.cast.send(s.cast.endOf(s.index), &endOfData{Run: s.run})
-		s.abort(nil)
-	case ended:
-		s.abort(op.ErrEndOfSequence)
-	case task.Kind == plan.Deliver:
-		s.abort(err)
-	default:
-		s.abort(s.blame(task, err))
 	}
 }
 
@@ -210,77 +140,52 @@ func (s *stream) turnsAgain(end *plan.Task) bool {
 	return false
 }
 
-// yield goes to the back of the device's queue if others have waited there for a while.
-func (s *stream) yield() bool {
-	switch {
-	case !s.cast.cores.Contended():
+// hasUsedItsSlice reports whether others have waited for a core for a while.
+func (s *stream) hasUsedItsSlice() bool {
+	if !s.set.cores.Contended() {
 		s.contendedSince = time.Time{}
-	case s.contendedSince.IsZero():
+		return false
+	}
+	if s.contendedSince.IsZero() {
 		s.contendedSince = time.Now()
-	case time.Since(s.contendedSince) > timeSlice:
-		s.away, s.contendedSince = true, time.Time{}
-		self, message := s.cast.lanes[s.index], &resume{Run: s.run}
-		s.cast.jobs.Submit(func() { s.cast.send(self, message) })
 	}
-	return s.away
+	return time.Since(s.contendedSince) > timeSlice
 }
 
-// activate sends a group of merges on its way. A Merge that stayed a Merge is settled here and now.
-func (s *stream) activate(task *plan.Task) {
-	m := &s.merging
-	m.Run, m.Stream, m.Task, m.Inputs, m.Err = s.run, s.index, s.next-1, m.Inputs[:0], nil
-	for i := range task.Inputs {
-		m.Inputs = append(m.Inputs, s.take(task, i))
-	}
-	switch {
-	case task.Kind == plan.Select:
-		began := s.cast.now()
-		choose(task, m)
-		s.cast.observeChoice(s.index, m, began)
-		_ = s.merged(m) // only a copy can fail
-	case slices.ContainsFunc(task.Merges, func(merge plan.Merge) bool { return merge.Copied }):
-		s.away = true
-		s.cast.pass(m, s.index, s.cast.copierLane())
+// yield goes to the back of the cores' queue.
+func (s *stream) yield() {
+	s.suspended, s.contendedSince = true, time.Time{}
+	s.balance++
+	set, self, message := s.set, s.index, &resume{Run: s.run}
+	set.jobs.Submit(func() { set.send(self, self, message) })
+}
+
+func (s *stream) failAt(task *plan.Task, err error) {
+	switch ended := errors.Is(err, op.ErrEndOfSequence); {
+	case ended && s.plan.Kind == plan.FetchStream:
+		s.send(s.endStream(), &endOfData{Run: s.run})
+		s.abort(nil)
+	case ended:
+		s.abort(op.ErrEndOfSequence)
+	case task.Kind == plan.Deliver:
+		s.abort(err)
 	default:
-		s.away = true
-		s.cast.pass(m, s.index, s.cast.mergerLane())
+		s.abort(s.nodeError(task, err))
 	}
 }
 
-// merged stores the results of a group of merges.
-func (s *stream) merged(m *activation) error {
-	task := &s.plan.Tasks[m.Task]
-	inputs := m.Inputs
-	for i := range task.Merges {
-		merge := &task.Merges[i]
-		if chosen := m.Chosen[i]; chosen >= 0 {
-			s.slots[merge.Value], inputs[chosen] = inputs[chosen], nil
-			if merge.Index != plan.NoSlot {
-				s.slots[merge.Index] = indexTensor(chosen)
-			}
-			s.leaveToken(merge.Token)
-		}
-		inputs = inputs[merge.Width:]
-	}
-	s.drop(m.Inputs...)
-	clear(m.Inputs)
-	s.release(task.Release)
-	return m.Err
+// endStream returns the lane of a fetch stream's EndOfSequence actor.
+func (s *stream) endStream() int {
+	p := s.set.plan
+	at := slices.IndexFunc(p.Events, func(e plan.Event) bool { return e.From == s.index && p.Streams[e.To].Kind == plan.EndStream })
+	return p.Events[at].To
 }
 
-var smallIndexes = [...]*tensor.Tensor{tensor.Scalar(int32(0)), tensor.Scalar(int32(1))}
-
-func indexTensor(index int) *tensor.Tensor {
-	if index < len(smallIndexes) {
-		return smallIndexes[index]
+func (s *stream) crashed(cause error) {
+	if s.active && s.next > 0 && s.plan.Tasks[s.next-1].Kind == plan.Compute {
+		s.abort(s.nodeError(&s.plan.Tasks[s.next-1], cause))
+	} else {
+		s.lane.crashed(cause)
 	}
-	return tensor.Scalar(int32(index))
-}
-
-func duplicate(cache *memory.Cache, t *tensor.Tensor) (*tensor.Tensor, error) {
-	duplicate, err := cache.Alloc(t.DType(), t.Shape())
-	if err != nil {
-		return nil, err
-	}
-	return duplicate, tensor.Copy(duplicate, t)
+	s.forget()
 }

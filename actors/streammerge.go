@@ -1,36 +1,80 @@
 package actors
 
 import (
-	"github.com/asynkron/protoactor-go/actor"
+	"fmt"
+	"slices"
 
 	"github.com/gerun/gerun/internal/plan"
+	"github.com/gerun/gerun/tensor"
 )
 
-// streamMerge is the StreamMerge actor. For each merge of a group it forwards the live input
-// with its index, and its reply resumes the stream.
-type streamMerge struct{ cast *cast }
+// streamMerge is the StreamMerge actor. It collects the inputs of a group of merges from the streams that run their
+// branches. Once it has them all, it forwards the live input of each merge with its index, and so resumes the merges' stream.
+type streamMerge struct {
+	member
+	open []openJoin // by join
+	run  uint64     // of the latest activation
+}
 
-func (a *streamMerge) Receive(ctx actor.Context) {
-	if m, ok := ctx.Message().(*activation); ok {
-		c, self := a.cast, a.cast.mergerLane()
-		c.observeArrival(m, self)
-		began := c.now()
-		choose(c.taskOf(m), m)
-		c.observeChoice(self, m, began)
-		c.pass(m, self, m.Stream)
+// openJoin is a group of merges of which some parts have come.
+type openJoin struct {
+	*activation // the first part, with the inputs of the others added
+	parts       int
+}
+
+func (a *streamMerge) receive(message any) {
+	switch m := message.(type) {
+	case *activation:
+		a.balance--
+		if m.Run == a.drainedRun {
+			a.drop(m.Inputs)
+		} else {
+			a.collect(m)
+		}
+	case *drain:
+		for i, join := range a.open {
+			if join.activation != nil {
+				a.drop(join.Inputs)
+			}
+			a.open[i] = openJoin{}
+		}
+		a.answer(m)
 	}
 }
+
+func (a *streamMerge) collect(part *activation) {
+	set, join := a.set, &a.open[part.Join]
+	a.run = part.Run
+	if join.activation == nil {
+		join.activation = part
+	}
+	for i, t := range part.Inputs {
+		if t != nil {
+			join.Inputs[i] = t
+		}
+	}
+	join.parts++
+	set.observeLeg(set.observer.Received, part.Join, part.From, a.index)
+	planned := &set.plan.Joins[part.Join]
+	if join.parts < planned.Parts {
+		return
+	}
+	whole, began := join.activation, set.now()
+	choose(set.plan.TaskOf(whole.Join), whole)
+	set.observeChoice(a.index, whole, began)
+	set.observeLeg(set.observer.Sent, whole.Join, a.index, planned.Stream)
+	*join = openJoin{}
+	a.pass(whole, planned.Stream)
+}
+
+func (a *streamMerge) crashed(cause error) { a.fail(a.run, fmt.Errorf("StreamMerge: %w", cause)) }
 
 func choose(task *plan.Task, m *activation) {
 	m.Chosen = m.Chosen[:0]
-	inputs := m.Inputs
 	for i := range task.Merges {
-		width, chosen := task.Merges[i].Width, -1
-		for j := 0; j < width && chosen < 0; j++ {
-			if inputs[j] != nil {
-				chosen = j
-			}
-		}
-		m.Chosen, inputs = append(m.Chosen, chosen), inputs[width:]
+		merge := &task.Merges[i]
+		m.Chosen = append(m.Chosen, slices.IndexFunc(m.Inputs[merge.From:merge.To], isLive))
 	}
 }
+
+func isLive(t *tensor.Tensor) bool { return t != nil }

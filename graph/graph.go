@@ -188,7 +188,7 @@ func (g *Graph) Include(other *Graph, prefix string) map[*Node]*Node {
 	for _, n := range originals {
 		c := g.Add(prefix+n.name, n.Op)
 		c.Origins, c.Stream, c.Format, c.descs = slices.Clip(n.Origins), n.Stream, n.Format, n.descs
-		c.ValueNames, copies[n] = n.ValueNames, c
+		c.ValueNames, c.Device, c.Expected, copies[n] = n.ValueNames, n.Device, n.Expected, c
 	}
 	for _, n := range originals {
 		inputs := make([]Port, len(n.inputs))

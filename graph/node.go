@@ -24,6 +24,10 @@ type Node struct {
 	ValueNames []string
 	// Stream is the node's stream label. Nodes with one label share a stream.
 	Stream string
+	// Device is the device that the node runs on, counted from zero. If every node has zero, the planner chooses.
+	Device int
+	// Expected describes the outputs of a typical run, where the graph leaves their shapes free. It guides only the planner.
+	Expected []Desc
 	// Format is the layout of the node's first output, where the model states one.
 	Format Format
 

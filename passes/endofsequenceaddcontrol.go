@@ -24,7 +24,8 @@ func endOfSequenceAddControl(g *graph.Graph, _ *Config) error {
 	holdsBack := func(p graph.Port) bool { return !analysis.DataLike(p.Node) && !needed[p.Node] }
 	isCopy := func(n *graph.Node) bool { return graph.Is[graph.MemcpyAsync](n) }
 	for _, n := range g.Nodes() {
-		if n.Stream != "" || analysis.DataLike(n) || needed[n] || structure.Unit(n).Frame != structure.Root {
+		_, pinned := analysis.PinnedTo(n.Stream)
+		if n.Stream != "" && !pinned || analysis.DataLike(n) || needed[n] || structure.Unit(n).Frame != structure.Root {
 			continue
 		}
 		if !slices.ContainsFunc(n.Inputs(), holdsBack) || slices.ContainsFunc(n.Sources(), isCopy) {

@@ -15,6 +15,7 @@ import (
 	"github.com/gerun/gerun/passes/internal/effects"
 	"github.com/gerun/gerun/passes/internal/fuse"
 	"github.com/gerun/gerun/passes/internal/lower"
+	"github.com/gerun/gerun/passes/internal/place"
 	"github.com/gerun/gerun/passes/internal/rewrite"
 	"github.com/gerun/gerun/passes/internal/simplify"
 	"github.com/gerun/gerun/tensor"
@@ -38,7 +39,8 @@ const nameValuesPass = "NameValues"
 
 var table = []Pass{
 	{Name: "NetOutput", Run: netOutput},
-	{Name: "CutInputs", Run: cutAtFeeds, After: []string{"NetOutput"}},
+	{Name: "ExpectBatchSizes", Run: withEnv(lower.ExpectBatchSizes)},
+	{Name: "CutInputs", Run: cutAtFeeds, After: []string{"NetOutput", "ExpectBatchSizes"}},
 	{Name: "Prune", Run: withEnv(lower.Prune), After: []string{"CutInputs"}},
 	{Name: nameValuesPass, Run: withEnv(lower.NameValues), After: []string{"Prune"}},
 	{Name: "Inline", Run: withEnv(lower.Inline), After: []string{"Prune"}},
@@ -66,6 +68,8 @@ var table = []Pass{
 	{Name: "EndOfSequenceAddControl", Run: endOfSequenceAddControl, After: []string{"IteratorOp"}},
 	{Name: "MergeToStreamMerge", Run: mergeToStreamMerge, After: []string{"EndOfSequenceAddControl"}},
 	{Name: "LabelStreams", Run: labelStreams, After: []string{"EndOfSequenceAddControl", "MergeToStreamMerge"}},
+	{Name: "AssignDevices", Run: assignDevices, After: []string{"MergeToStreamMerge"}},
+	{Name: "ExpectShapes", Run: withEnv(rewrite.ExpectShapes), After: []string{"MergeToStreamMerge"}},
 }
 
 // Limits bound what a model may ask for. A zero field stands for its default.
@@ -91,6 +95,10 @@ type Config struct {
 	// Format is the layout of a four-dimensional output whose op states none. The default is NHWC.
 	Format graph.Format
 	Limits Limits
+	// Pins hold nodes on streams. Where several match a node, the first wins.
+	Pins []Pin
+	// Cuts are the tensors after which the graph goes on to the next device, in order.
+	Cuts []string
 
 	// Disabled names optional passes to leave out.
 	Disabled []string
@@ -101,7 +109,14 @@ type Config struct {
 	// Observe, if set, is called after each pass. Its error ends the compilation.
 	Observe func(pass string, g *graph.Graph, took time.Duration) error
 
-	env rewrite.Env
+	env  rewrite.Env
+	cuts []place.Cut
+}
+
+// Pin holds the model's nodes whose names match a pattern, in which * matches any text, on one compute stream of their device.
+type Pin struct {
+	Pattern string
+	Stream  int
 }
 
 func (c *Config) limits() limit.Limits { return limit.Limits(c.Limits).OrDefault() }
@@ -118,11 +133,20 @@ func cutAtFeeds(g *graph.Graph, c *Config) error {
 	return lower.CutInputs(g, lower.Feeds{Inputs: c.Inputs, Shapes: c.Shapes, Bound: c.Bound})
 }
 
+func labelStreams(g *graph.Graph, c *Config) error {
+	return place.LabelStreams(g, rewrite.Map(c.Pins, func(pin Pin) place.Pin { return place.Pin(pin) }))
+}
+
+func assignDevices(g *graph.Graph, c *Config) error { return place.AssignDevices(g, c.cuts) }
+
 // Run applies all passes to g, in place.
 func Run(ctx context.Context, g *graph.Graph, config Config) error {
 	config.env.Context = ctx
 	selected, err := config.selected()
 	if err != nil {
+		return err
+	}
+	if config.cuts, err = place.FindCuts(g, config.Cuts); err != nil {
 		return err
 	}
 	for _, body := range g.WithFunctions() {

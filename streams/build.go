@@ -3,21 +3,24 @@ package streams
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/analysis"
+	"github.com/gerun/gerun/internal/device"
 	"github.com/gerun/gerun/internal/plan"
 )
 
-// Build plans a graph that the passes have run on. It takes the weights that it packs out of the graph, which
-// can then still be looked at, but not run or planned again.
+// Build plans a graph that the passes have run on. It moves the weights that it packs from the graph's constants into
+// the ops that read them. The graph can then be planned again, as for another device, and nothing is packed twice.
 //
 // All streams follow one order of the graph's nodes, so their waits cannot form a cycle.
-func Build(ctx context.Context, g *graph.Graph, device *Device) (*Plan, error) {
+func Build(ctx context.Context, g *graph.Graph, on *Device) (*Plan, error) {
 	sink := g.Sink()
 	if sink == nil {
 		return nil, errors.New("the graph has no sink: run the passes first")
+	}
+	if err := prepare(ctx, g); err != nil {
+		return nil, err
 	}
 	structure, err := analysis.Analyze(g)
 	if err != nil {
@@ -26,14 +29,14 @@ func Build(ctx context.Context, g *graph.Graph, device *Device) (*Plan, error) {
 	p := &planner{
 		Structure: structure,
 		ctx:       ctx,
-		packing:   analysis.NewGrowthBudget(g, packedCopies),
-		prepared:  map[graph.Port][]prepared{},
 		plan:      &plan.Plan{Outputs: sink.Op.(graph.NetOutput).Outputs},
-		mortal:    map[*graph.Node]bool{},
+		mayBeDead: map[*graph.Node]bool{},
 		tokens:    map[*graph.Node]bool{},
 		inputs:    map[*graph.Node]int{},
-		absorbed:  map[*graph.Node]int{},
-		places:    map[*analysis.Unit]*place{},
+		lanesByID: map[streamID]*lane{},
+		tracks:    map[trackID]*track{},
+		loops:     map[*analysis.Frame]*sharedLoop{},
+		joins:     map[*analysis.Unit]*join{},
 	}
 	for _, n := range graph.NodesOf[graph.Input](g) {
 		input := n.Op.(graph.Input)
@@ -41,9 +44,11 @@ func Build(ctx context.Context, g *graph.Graph, device *Device) (*Plan, error) {
 		p.plan.Inputs = append(p.plan.Inputs, plan.Input{Name: input.Name, Desc: input.Desc, Optional: len(n.Inputs()) > 0})
 	}
 	p.findTokens(structure.Root)
-	steps := order(structure.Root)
-	p.assign(steps, device.Spec().Streams)
-	p.addEvents(steps)
+	if p.schedule, err = assign(structure, (*device.Device)(on).Spec()); err != nil {
+		return nil, err
+	}
+	p.lane(streamID{kind: plan.ComputeStream})
+	p.connect(structure.Root)
 	for _, l := range p.lanes {
 		if err := l.emitAll(); err != nil {
 			return nil, err
@@ -57,16 +62,17 @@ func Build(ctx context.Context, g *graph.Graph, device *Device) (*Plan, error) {
 // planner holds what the stages of Build share.
 type planner struct {
 	*analysis.Structure
-	ctx      context.Context
-	packing  *analysis.GrowthBudget
-	prepared map[graph.Port][]prepared // by their largest constant
-	plan     *plan.Plan
-	mortal   map[*graph.Node]bool // may be dead
-	tokens   map[*graph.Node]bool // some task must know whether it ran
-	inputs   map[*graph.Node]int
-	absorbed map[*graph.Node]int // by constant: the users that need it no more
-	lanes    []*lane
-	places   map[*analysis.Unit]*place // of the root frame's units
+	*schedule
+	ctx       context.Context
+	plan      *plan.Plan
+	mayBeDead map[*graph.Node]bool
+	tokens    map[*graph.Node]bool // some task must know whether it ran
+	inputs    map[*graph.Node]int
+	lanes     []*lane
+	lanesByID map[streamID]*lane
+	tracks    map[trackID]*track
+	loops     map[*analysis.Frame]*sharedLoop
+	joins     map[*analysis.Unit]*join // by their first merge
 }
 
 // value is an output of a node, or its token.
@@ -100,41 +106,7 @@ func servesMerge(n *graph.Node) bool {
 // everywhere reports whether each stream that needs n's value makes it for itself.
 func everywhere(n *graph.Node) bool { return analysis.DataLike(n) && len(n.Sources()) == 0 }
 
-// findTokens works out which nodes may be dead, and which of those a control edge asks about.
-func (p *planner) findTokens(frame *analysis.Frame) {
-	for _, u := range frame.Units {
-		if u.Loop != nil {
-			p.findTokens(u.Loop)
-			continue
-		}
-		n := u.Node
-		switch o := n.Op.(type) {
-		case graph.StreamSwitch:
-			p.mortal[n], p.tokens[n] = true, true
-		case graph.Exit:
-			p.mortal[n] = true
-		case graph.EndOfSequence:
-		default:
-			enter, enters := o.(graph.Enter)
-			p.mortal[n] = enters && !enter.Invariant || slices.ContainsFunc(analysis.Feeders(n), func(s *graph.Node) bool { return p.mortal[s] })
-		}
-		for _, token := range p.needs(n) {
-			p.tokens[token.node] = true
-		}
-	}
-}
-
-// needs returns the tokens that n's task must check. Those in its guard need none: the stream has jumped over it.
-func (p *planner) needs(n *graph.Node) []value {
-	if graph.IsMerge(n) || graph.Is[graph.NetOutput](n) {
-		return nil
-	}
-	var tokens []value
-	for _, source := range n.Controls() {
-		inGuard := graph.Is[graph.StreamSwitch](source) && p.Unit(source).Frame == p.Unit(n).Frame
-		if p.mortal[source] && !inGuard {
-			tokens = append(tokens, value{source, tokenIndex})
-		}
-	}
-	return tokens
+// hasTask reports whether u runs on one stream of its own choosing.
+func hasTask(u *analysis.Unit) bool {
+	return u.Loop != nil || !everywhere(u.Node) && !servesMerge(u.Node)
 }

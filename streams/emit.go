@@ -6,59 +6,7 @@ import (
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/analysis"
 	"github.com/gerun/gerun/internal/plan"
-	"github.com/gerun/gerun/tensor"
 )
-
-// lane is a stream being planned.
-type lane struct {
-	*plan.Stream
-	planner *planner
-	index   int
-	places  []*place
-	free    float64 // estimated time at which its last place finishes
-	clock   []int
-
-	slots  map[value]plan.Slot
-	scopes []*analysis.Frame // by slot: the frame in one turn of which it is filled and emptied
-	frames []*analysis.Frame // by task
-	// lastBatch is the batch of the latest task, if that is a merge which others may join.
-	lastBatch int
-}
-
-func (p *planner) addLane(name string, kind plan.StreamKind) *lane {
-	l := &lane{
-		Stream:  &plan.Stream{Name: name, Kind: kind, Constants: map[plan.Slot]*tensor.Tensor{}},
-		planner: p, index: len(p.lanes), slots: map[value]plan.Slot{},
-	}
-	p.lanes = append(p.lanes, l)
-	return l
-}
-
-func (l *lane) slot(v value) plan.Slot {
-	slot, ok := l.slots[v]
-	if !ok {
-		scope := l.planner.OutputFrame(v.node)
-		if enter, ok := v.node.Op.(graph.Enter); ok && enter.Invariant {
-			scope = scope.Parent
-		}
-		slot = l.newSlot(scope)
-		l.slots[v] = slot
-	}
-	return slot
-}
-
-func (l *lane) newSlot(scope *analysis.Frame) plan.Slot {
-	l.scopes = append(l.scopes, scope)
-	l.Slots++
-	return plan.Slot(l.Slots - 1)
-}
-
-func (l *lane) add(frame *analysis.Frame, tasks ...plan.Task) int {
-	for _, task := range tasks {
-		l.Tasks, l.frames, l.lastBatch = append(l.Tasks, task), append(l.frames, frame), 0
-	}
-	return len(l.Tasks) - 1
-}
 
 // branches tracks the Skip tasks of one frame whose ends are not yet known.
 type branches struct {
@@ -72,7 +20,7 @@ type branches struct {
 func (b *branches) enter(guard *analysis.Guard) {
 	for len(b.skips) > 0 && (guard == nil || !guard.Within(b.guard)) {
 		last := len(b.skips) - 1
-		b.lane.Tasks[b.skips[last]].Target, b.lane.lastBatch = len(b.lane.Tasks), 0
+		b.lane.Tasks[b.skips[last]].Target = len(b.lane.Tasks)
 		b.guard, b.skips = b.guard.Parent, b.skips[:last]
 	}
 	if guard != nil && guard.Depth > len(b.skips) {
@@ -84,60 +32,74 @@ func (b *branches) enter(guard *analysis.Guard) {
 	}
 }
 
-// emitAll writes the lane's tasks. Events stay outside its branches, since each is sent once whichever way those go.
+func (b *branches) add(tasks []guardedTask) {
+	for _, t := range tasks {
+		b.enter(t.guard)
+		b.lane.add(b.frame, t.Task)
+	}
+}
+
+// emitAll writes the lane's tasks.
 func (l *lane) emitAll() error {
-	root := l.planner.Root
-	if err := l.emitShared(); err != nil {
+	if err := l.emitShared(l.planner.Root, map[*graph.Node]bool{}); err != nil {
 		return err
 	}
-	open := &branches{lane: l, frame: root}
-	var signals []plan.Task
-	for _, at := range l.places {
-		if len(at.waits) > 0 || at.Guard.Depth == 0 {
-			open.enter(nil)
-			l.add(root, append(signals, at.waits...)...)
-			signals = nil
-		}
-		if err := l.emit(open, at.step); err != nil {
-			return err
-		}
-		signals = append(signals, at.signals...)
-	}
-	open.enter(nil)
-	l.add(root, signals...)
-	return nil
+	return l.emitFrame(l.planner.Root)
 }
 
 // emitShared starts the lane with its own copy of each input and handle that it reads.
-func (l *lane) emitShared() error {
-	emitted := map[*graph.Node]bool{}
-	for _, at := range l.places {
-		for _, n := range at.Nodes() {
-			for _, p := range n.Inputs() {
-				if source := valueAt(p).node; everywhere(source) && !graph.Is[graph.Const](source) && !emitted[source] {
-					emitted[source] = true
-					task, err := l.taskFor(source)
-					if err != nil {
-						return err
-					}
-					l.add(l.planner.Root, task)
+func (l *lane) emitShared(frame *analysis.Frame, emitted map[*graph.Node]bool) error {
+	for _, at := range l.planner.track(frame, l).places {
+		if at.Loop != nil {
+			if err := l.emitShared(at.Loop, emitted); err != nil {
+				return err
+			}
+			continue
+		}
+		if l.planner.laneOf(at.Unit) != l {
+			continue
+		}
+		for _, p := range at.inputs() {
+			if source := valueAt(p).node; everywhere(source) && !graph.Is[graph.Const](source) && !emitted[source] {
+				emitted[source] = true
+				task, err := l.taskFor(source)
+				if err != nil {
+					return err
 				}
+				l.add(l.planner.Root, task)
 			}
 		}
 	}
 	return nil
 }
 
-func (l *lane) emit(open *branches, s step) error {
+// emitFrame writes the lane's part of the root graph, or of one turn of a loop.
+func (l *lane) emitFrame(frame *analysis.Frame) error {
+	track, open := l.planner.track(frame, l), &branches{lane: l, frame: frame}
+	for _, at := range track.places {
+		open.add(at.waits)
+		open.enter(at.Guard)
+		if err := l.emit(at.step); err != nil {
+			return err
+		}
+		open.add(at.signals)
+	}
+	open.add(track.end.waits)
+	open.enter(nil)
+	return nil
+}
+
+func (l *lane) emit(s step) error {
 	if err := l.planner.ctx.Err(); err != nil {
 		return err
 	}
-	open.enter(s.Guard)
 	switch {
-	case s.Loop != nil:
+	case s.Loop != nil && l.planner.laneOf(s.Unit) == l:
 		return l.emitLoop(s.Loop)
-	case graph.IsMerge(s.Node):
-		l.emitMerge(s)
+	case s.Loop != nil:
+		return l.emitLoopAsGuest(s.Loop)
+	case s.merges != nil:
+		l.emitMerges(s)
 		return nil
 	default:
 		task, err := l.taskFor(s.Node)
@@ -146,52 +108,82 @@ func (l *lane) emit(open *branches, s step) error {
 	}
 }
 
+// emitLoop writes a loop on its home, which decides whether each turn happens.
 func (l *lane) emitLoop(loop *analysis.Frame) error {
-	begin, end := plan.Task{Kind: plan.BeginLoop, Token: plan.NoSlot}, plan.Task{Kind: plan.EndLoop, Token: plan.NoSlot}
+	turns := l.planner.loops[loop].turns
+	begin := plan.Task{Kind: plan.BeginLoop, Token: plan.NoSlot, Activates: turns}
 	for _, enter := range loop.Enters {
 		begin.Inputs = append(begin.Inputs, l.slot(value{enter, 0}))
 	}
 	at := l.add(loop.Parent, begin)
-	end.Target = at + 1
-	open := &branches{lane: l, frame: loop}
-	for _, s := range order(loop) {
-		if err := l.emit(open, s); err != nil {
-			return err
-		}
-		if s.Loop == nil && graph.Is[graph.NextIteration](s.Node) {
-			end.Needs = append(end.Needs, l.slot(value{s.Node, 0}))
+	if err := l.emitFrame(loop); err != nil {
+		return err
+	}
+	end := plan.Task{Kind: plan.EndLoop, Token: plan.NoSlot, Activates: turns, Target: at + 1}
+	for _, u := range loop.Units {
+		if u.Loop == nil && graph.Is[graph.NextIteration](u.Node) {
+			end.Needs = append(end.Needs, l.slot(value{u.Node, 0}))
 		}
 	}
-	open.enter(nil)
 	l.add(loop, end)
 	l.Tasks[at].Target = len(l.Tasks)
 	return nil
 }
 
-func (l *lane) emitMerge(s step) {
-	n, kind := s.Node, plan.Activate
-	if graph.Is[graph.Merge](n) {
-		kind = plan.Select
+// emitLoopAsGuest writes a loop on another of its streams, which hears from the home before each turn.
+func (l *lane) emitLoopAsGuest(loop *analysis.Frame) error {
+	shared := l.planner.loops[loop]
+	event := shared.turns[slices.Index(shared.guests, l)]
+	turn := []plan.Slot{l.planner.plan.Events[event].Slot}
+	wait := plan.Task{Kind: plan.Wait, Token: plan.NoSlot, Index: event, Outputs: turn}
+	at := l.add(loop.Parent, wait, plan.Task{Kind: plan.BeginLoop, Token: plan.NoSlot, Inputs: turn})
+	if err := l.emitFrame(loop); err != nil {
+		return err
 	}
-	if l.lastBatch != s.batch || l.Tasks[len(l.Tasks)-1].Kind != kind {
-		l.add(s.Frame, plan.Task{Kind: kind, Token: plan.NoSlot})
+	l.add(loop, wait, plan.Task{Kind: plan.EndLoop, Token: plan.NoSlot, Needs: turn, Target: at + 1})
+	l.Tasks[at].Target = len(l.Tasks)
+	return nil
+}
+
+// emitMerges writes the lane's task for a group of merges: the one that gets their results, or one that only sends inputs.
+func (l *lane) emitMerges(s step) {
+	join := l.planner.joins[s.Unit]
+	task, nothing := plan.Task{Kind: plan.Activate, Token: plan.NoSlot, Index: join.index}, l.newSlot(s.Frame)
+	for i, p := range s.inputs() {
+		if join.senders[i] == l {
+			task.Inputs = append(task.Inputs, l.input(p))
+		} else {
+			task.Inputs = append(task.Inputs, nothing)
+		}
 	}
-	l.lastBatch = s.batch
+	if l.planner.laneOf(s.Unit) != l {
+		task.Kind, task.Node = plan.Contribute, describe(s.Node)
+		l.add(s.Frame, task)
+		return
+	}
+	from := 0
+	for _, u := range s.merges {
+		merge := l.mergeFor(u.Node, from)
+		task.Merges, from = append(task.Merges, merge), merge.To
+		for _, slot := range []plan.Slot{merge.Value, merge.Index, merge.Token} {
+			if slot != plan.NoSlot {
+				task.Outputs = append(task.Outputs, slot)
+			}
+		}
+	}
+	if graph.Is[graph.Merge](s.Node) {
+		task.Kind = plan.Select
+	}
+	l.planner.plan.Joins[join.index].Task = l.add(s.Frame, task)
+}
+
+func (l *lane) mergeFor(n *graph.Node, from int) plan.Merge {
 	merge := plan.Merge{
-		Node: describe(n), Width: len(n.Inputs()), Value: l.slot(value{n, 0}), Index: plan.NoSlot, Token: l.token(n),
+		Node: describe(n), From: from, To: from + len(n.Inputs()), Value: l.slot(value{n, 0}), Index: plan.NoSlot, Token: l.token(n),
 		Copied: slices.ContainsFunc(n.Inputs(), func(p graph.Port) bool { return servesMerge(p.Node) && graph.Is[graph.MemcpyAsync](p.Node) }),
 	}
 	if len(n.Out(1).Users()) > 0 {
 		merge.Index = l.slot(value{n, 1})
 	}
-	task := &l.Tasks[len(l.Tasks)-1]
-	task.Merges = append(task.Merges, merge)
-	for _, p := range n.Inputs() {
-		task.Inputs = append(task.Inputs, l.input(p))
-	}
-	for _, slot := range []plan.Slot{merge.Value, merge.Index, merge.Token} {
-		if slot != plan.NoSlot {
-			task.Outputs = append(task.Outputs, slot)
-		}
-	}
+	return merge
 }

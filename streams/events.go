@@ -4,76 +4,202 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/analysis"
+	"github.com/gerun/gerun/internal/ops/array"
 	"github.com/gerun/gerun/internal/plan"
 )
 
-// addEvents turns each edge between lanes into an event. A tensor or token is sent to a lane once.
-// An edge that only orders is dropped where the events before it already imply it.
-func (p *planner) addEvents(steps []step) {
-	if len(p.lanes) == 1 {
+// sharedLoop says which lanes run a loop besides its home, which has its Enter, Merge, NextIteration and Exit nodes.
+type sharedLoop struct {
+	guests []*lane
+	turns  []int // for each guest, the event that says whether a turn follows
+}
+
+// join is a group of merges.
+type join struct {
+	index   int
+	senders []*lane // by input: the lane that sends it to the StreamMerge actor
+}
+
+// connect gives a frame's steps their places, and turns each edge between lanes into an event.
+func (p *planner) connect(frame *analysis.Frame) {
+	for _, s := range p.orders[frame] {
+		l := p.laneOf(s.Unit)
+		at := p.place(s.Unit, l)
+		p.receiveGuard(s.Guard, s.Unit, l)
+		switch {
+		case s.Loop != nil:
+			p.connectLoop(s.Loop, l)
+		case s.merges != nil:
+			p.connectMerges(s, l)
+		default:
+			for _, port := range s.Node.Inputs() {
+				p.receive(valueAt(port), s.Unit, l)
+			}
+			p.connectControls(s.Unit, l)
+		}
+		at.clock = at.track.clock
+	}
+}
+
+// connectLoop has the home wait for its guests at the end of each turn. So turns run one after another,
+// and no event is sent again before it has been taken.
+func (p *planner) connectLoop(loop *analysis.Frame, home *lane) {
+	p.loops[loop] = &sharedLoop{}
+	p.connect(loop)
+	for _, guest := range p.loops[loop].guests {
+		places := p.track(loop, guest).places
+		p.orderAfter(places[len(places)-1], &p.track(loop, home).end, loop.Name+"/turn done")
+	}
+}
+
+func (p *planner) addGuest(loop *analysis.Unit, guest *lane) {
+	p.place(loop, guest)
+	p.receiveGuard(loop.Guard, loop, guest)
+	shared := p.loops[loop.Loop]
+	shared.guests, shared.turns = append(shared.guests, guest), append(shared.turns, len(p.plan.Events))
+	p.plan.Events = append(p.plan.Events, plan.Event{
+		From: p.laneOf(loop).index, To: guest.index, Name: loop.Loop.Name + "/StreamActive", Slot: guest.newSlot(loop.Frame),
+	})
+}
+
+// connectMerges has each branch's lane send its values straight to the StreamMerge actor.
+func (p *planner) connectMerges(s step, l *lane) {
+	j, parts := &join{index: len(p.plan.Joins)}, map[*lane]bool{l: true}
+	for _, port := range s.inputs() {
+		v := valueAt(port)
+		sender := l
+		if source := p.Unit(v.node).In(s.Frame); source != nil && hasTask(source) && graph.Is[graph.StreamMerge](s.Node) {
+			if other := p.laneOf(source); other.Kind == plan.ComputeStream && other.Device == l.Device {
+				sender = other
+			}
+		}
+		p.place(s.Unit, sender)
+		p.receiveGuard(s.Guard, s.Unit, sender)
+		p.receive(v, s.Unit, sender)
+		j.senders, parts[sender] = append(j.senders, sender), true
+	}
+	for _, u := range s.merges {
+		p.connectControls(u, l)
+	}
+	p.joins[s.Unit] = j
+	p.plan.Joins = append(p.plan.Joins, plan.Join{Stream: l.index, Parts: len(parts)})
+}
+
+// connectControls makes a node wait for the sources of its control and order edges.
+func (p *planner) connectControls(u *analysis.Unit, l *lane) {
+	for _, token := range p.needs(u.Node) {
+		p.receive(token, u, l)
+	}
+	type edge struct {
+		from, to *place
+		source   *graph.Node
+	}
+	var edges []edge
+	controls := u.Node.Controls()
+	for i, source := range slices.Concat(controls, u.Node.After()) {
+		hasToken := i < len(controls) && p.mayBeDead[source] && !ignoresDeadControls(u.Node)
+		if from, to := p.ends(source, u, l); from != nil && !hasToken {
+			edges = append(edges, edge{from, to, source})
+		}
+	}
+	// The latest first, since its event may imply the others.
+	slices.SortStableFunc(edges, func(a, b edge) int { return b.from.position - a.from.position })
+	for _, e := range edges {
+		p.orderAfter(e.from, e.to, e.source.Name())
+	}
+}
+
+// ends returns the places of an edge from a node to a user on lane l, in the innermost frame that holds both.
+// They are nil if the edge stays on that lane.
+func (p *planner) ends(source *graph.Node, user *analysis.Unit, l *lane) (from, to *place) {
+	origin := p.Unit(source)
+	if !hasTask(origin) {
+		return nil, nil
+	}
+	for user.In(origin.Frame) == nil {
+		origin = origin.Frame.Unit
+	}
+	if p.laneOf(origin) == l {
+		return nil, nil
+	}
+	return p.place(origin, p.laneOf(origin)), p.place(user.In(origin.Frame), l)
+}
+
+// receive brings a tensor or a token to a user's lane, unless it is there. The event is in the branch of the value's node,
+// so that a branch not taken sends none.
+func (p *planner) receive(v value, user *analysis.Unit, l *lane) {
+	from, to := p.ends(v.node, user, l)
+	if _, sent := l.slots[v]; from == nil || sent {
 		return
 	}
-	for _, l := range p.lanes {
-		l.clock = make([]int, len(p.lanes))
+	guard := from.Guard
+	from = p.filledAt(v, from, to)
+	if from.track.lane.Device != l.Device && v.index != tokenIndex {
+		p.sendToPeer(v, from, to)
+		return
 	}
-	for _, s := range steps {
-		to := p.places[s.Unit]
-		carried, ordered := p.dependencies(s)
-		for _, v := range carried {
-			from := p.placeOf(v.node)
-			if _, sent := to.lane.slots[v]; from != nil && from.lane != to.lane && !sent {
-				p.addEvent(from, to, v, true)
+	p.receiveGuard(guard, user, l)
+	signal, wait := p.addEvent(from.track.lane, l, v.name(), from.track.lane.slot(v), l.slot(v))
+	from.signals, to.waits = append(from.signals, guardedTask{signal, guard}), append(to.waits, guardedTask{wait, guard})
+	if guard.Depth == 0 {
+		to.track.clock = to.track.clock.after(from)
+	}
+}
+
+func (p *planner) receiveGuard(guard *analysis.Guard, user *analysis.Unit, l *lane) {
+	for _, gate := range guard.Switches() {
+		p.receive(value{gate.Node, tokenIndex}, user, l)
+	}
+}
+
+// filledAt is where a value is ready to leave its lane. For a fresh constant that is after the updates which write to it.
+func (p *planner) filledAt(v value, from, to *place) *place {
+	if !graph.Is[graph.Const](v.node) {
+		return from
+	}
+	for _, user := range v.node.Users() {
+		if u := p.Unit(user); graph.Is[array.ParallelConcatUpdate](user) && u.Frame == from.Frame {
+			if at := from.track.at[p.positions[u.ID]]; at != nil && at.position > from.position && at.position < to.position {
+				from = at
 			}
 		}
-		ordered = slices.DeleteFunc(ordered, func(n *graph.Node) bool { return p.placeOf(n) == nil })
-		slices.SortStableFunc(ordered, func(a, b *graph.Node) int { return p.placeOf(b).position - p.placeOf(a).position })
-		for _, n := range ordered {
-			if from := p.placeOf(n); from.lane != to.lane && to.lane.clock[from.lane.index] <= from.position {
-				p.addEvent(from, to, value{n, tokenIndex}, false)
-			}
-		}
-		to.clock = to.lane.clock
 	}
+	return from
 }
 
-// dependencies returns the values that a step's tasks read, and the nodes that they otherwise wait for.
-func (p *planner) dependencies(s step) (carried []value, ordered []*graph.Node) {
-	for _, gate := range s.Guard.Switches() {
-		carried = append(carried, value{gate.Node, tokenIndex})
+// orderAfter makes one place wait for another, unless the events before it already imply that. The event is outside every
+// branch: an order edge must hold even when its source is skipped, since later ones rely on it.
+func (p *planner) orderAfter(from, to *place, name string) {
+	if to.track.clock[from.track.lane] > from.position {
+		return
 	}
-	if s.Loop != nil {
-		for _, enter := range s.Loop.Enters {
-			carried = append(carried, value{enter, 0})
-		}
-	}
-	for _, n := range s.Nodes() {
-		for _, port := range n.Inputs() {
-			carried = append(carried, valueAt(port))
-		}
-		carried = append(carried, p.needs(n)...)
-		ordered = append(append(ordered, n.Controls()...), n.After()...)
-	}
-	return carried, ordered
+	signal, wait := p.addEvent(from.track.lane, to.track.lane, name, plan.NoSlot, plan.NoSlot)
+	from.signals, to.waits = append(from.signals, guardedTask{Task: signal}), append(to.waits, guardedTask{Task: wait})
+	to.track.clock = to.track.clock.after(from)
 }
 
-// placeOf returns where n, or the loop around it, runs. It is nil for nodes that have no task in one place.
-func (p *planner) placeOf(n *graph.Node) *place { return p.places[p.Unit(n).In(p.Root)] }
-
-func (p *planner) addEvent(from, to *place, v value, carries bool) {
-	event := plan.Event{From: from.lane.index, To: to.lane.index, Name: v.node.Out(max(v.index, 0)).String(), Slot: plan.NoSlot}
-	signal := plan.Task{Kind: plan.Signal, Index: len(p.plan.Events), Token: plan.NoSlot}
-	wait := plan.Task{Kind: plan.Wait, Index: len(p.plan.Events), Token: plan.NoSlot}
-	if carries {
-		event.Slot = to.lane.slot(v)
-		signal.Inputs, wait.Outputs = []plan.Slot{from.lane.slot(v)}, []plan.Slot{event.Slot}
-	}
-	p.plan.Events = append(p.plan.Events, event)
-	from.signals, to.waits = append(from.signals, signal), append(to.waits, wait)
-
-	clock := slices.Clone(to.lane.clock) // earlier places keep theirs
-	for i, done := range from.clock {
-		clock[i] = max(clock[i], done)
-	}
-	clock[from.lane.index] = max(clock[from.lane.index], from.position+1)
-	to.lane.clock = clock
+// sendToPeer takes a tensor to another device, through the MemcpyAsync actor of its own device's link.
+func (p *planner) sendToPeer(v value, from, to *place) {
+	source, destination := from.track.lane, to.track.lane
+	link := p.lane(streamID{kind: plan.CopyStream, device: source.Device})
+	arrived, copied := link.newSlot(p.Root), link.newSlot(p.Root)
+	leave, enterLink := p.addEvent(source, link, v.name(), source.slot(v), arrived)
+	leaveLink, enter := p.addEvent(link, destination, v.name(), copied, destination.slot(v))
+	from.signals, to.waits = append(from.signals, guardedTask{Task: leave}), append(to.waits, guardedTask{Task: enter})
+	node := plan.NodeFor(v.name()+"/MemcpyAsync", graph.MemcpyAsync{}.Spec().Name)
+	link.add(p.Root, enterLink, plan.Task{Kind: plan.Copy, Token: plan.NoSlot, Node: node, Inputs: []plan.Slot{arrived}, Outputs: []plan.Slot{copied}}, leaveLink)
 }
+
+// addEvent returns the two tasks of a new event. It carries a value unless the slots are NoSlot.
+func (p *planner) addEvent(from, to *lane, name string, source, destination plan.Slot) (signal, wait plan.Task) {
+	signal = plan.Task{Kind: plan.Signal, Index: len(p.plan.Events), Token: plan.NoSlot}
+	wait = plan.Task{Kind: plan.Wait, Index: len(p.plan.Events), Token: plan.NoSlot}
+	if source != plan.NoSlot {
+		signal.Inputs, wait.Outputs = []plan.Slot{source}, []plan.Slot{destination}
+	}
+	p.plan.Events = append(p.plan.Events, plan.Event{From: from.index, To: to.index, Name: name, Slot: destination})
+	return signal, wait
+}
+
+func (v value) name() string { return v.node.Out(max(v.index, 0)).String() }

@@ -8,30 +8,63 @@ import (
 // step is a unit in the order that all streams follow.
 type step struct {
 	*analysis.Unit
-	// batch is shared by merges that do not depend on each other, and so can go in one message. It is zero for other units.
-	batch int
+	// merges, if the unit is a merge, are it and the others that go in one message with it. None depends on another.
+	merges []*analysis.Unit
+}
+
+func (s step) units() []*analysis.Unit {
+	if s.merges != nil {
+		return s.merges
+	}
+	return []*analysis.Unit{s.Unit}
+}
+
+// inputs returns the data inputs of a step that is no loop.
+func (s step) inputs() []graph.Port {
+	var inputs []graph.Port
+	for _, u := range s.units() {
+		inputs = append(inputs, u.Node.Inputs()...)
+	}
+	return inputs
 }
 
 // order sorts a frame so that the nodes of a branch stay together, where one jump can pass them all.
-func order(frame *analysis.Frame) []step {
-	picker := &byGuard{levels: map[*analysis.Guard]*level{}, batches: map[*analysis.Unit]int{}}
+// Otherwise units go by their rank, or if that is nil as the model has them.
+func order(frame *analysis.Frame, rank []int) []step {
+	type group struct {
+		batch int
+		label string
+	}
+	picker := &byGuard{rank: rank, levels: map[*analysis.Guard]*level{}, batches: map[*analysis.Unit]int{}}
 	var steps []step
+	groups := map[group]int{}
 	for _, u := range frame.Sort(picker) {
-		if u.Loop != nil || !everywhere(u.Node) && !servesMerge(u.Node) {
-			steps = append(steps, step{u, picker.batches[u]})
+		switch {
+		case !hasTask(u):
+		case u.Loop != nil || !graph.IsMerge(u.Node):
+			steps = append(steps, step{Unit: u})
+		case graph.Is[graph.Merge](u.Node):
+			steps = append(steps, step{u, []*analysis.Unit{u}})
+		default:
+			key := group{picker.batches[u], u.Node.Stream}
+			if _, open := groups[key]; !open {
+				groups[key], steps = len(steps), append(steps, step{Unit: u})
+			}
+			steps[groups[key]].merges = append(steps[groups[key]].merges, u)
 		}
 	}
 	return steps
 }
 
-// byGuard is a analysis.Picker that finishes all it can under one guard, then enters the branches
+// byGuard is an analysis.Picker that finishes all it can under one guard, then enters the branches
 // below that guard one by one, and only then merges.
 type byGuard struct {
+	rank    []int
 	levels  map[*analysis.Guard]*level
 	current *level
-	heads   []*analysis.Unit // the merges of the frame's loop variables
-	batch   []*analysis.Unit // the merges being handed out
-	batches map[*analysis.Unit]int
+	heads   []*analysis.Unit       // the merges of the frame's loop variables
+	batch   []*analysis.Unit       // the merges being handed out
+	batches map[*analysis.Unit]int // a number that the merges handed out together share
 	count   int
 }
 
@@ -46,7 +79,7 @@ type level struct {
 
 func (b *byGuard) level(guard *analysis.Guard) *level {
 	if b.levels[guard] == nil {
-		l := &level{}
+		l := &level{ready: analysis.Queue{Rank: b.rank}}
 		if guard.Parent != nil {
 			l.parent = b.level(guard.Parent)
 		} else {

@@ -31,7 +31,7 @@ type Input struct {
 	Optional bool
 }
 
-// Event is a message from one stream to another, by their indexes.
+// Event is a message from one stream to another, by their indexes. In a loop it is sent in each turn.
 type Event struct {
 	From, To int
 	// Name is the node or tensor that it announces.
@@ -43,6 +43,10 @@ type Stream struct {
 	Name  string
 	Kind  StreamKind
 	Tasks []Task
+	// Device counts from zero, in a plan that is cut over several.
+	Device int
+	// Peer marks the CopyStream that takes tensors from its device to the others.
+	Peer bool
 }
 
 // StreamKind says which actor runs a stream.
@@ -106,7 +110,7 @@ func outline(c *plan.Plan) *Plan {
 		p.Events = append(p.Events, Event{From: e.From, To: e.To, Name: e.Name})
 	}
 	for _, s := range c.Streams {
-		stream := Stream{Name: s.Name, Kind: StreamKind(s.Kind), Tasks: make([]Task, len(s.Tasks))}
+		stream := Stream{Name: s.Name, Kind: StreamKind(s.Kind), Tasks: make([]Task, len(s.Tasks)), Device: s.Device, Peer: s.Peer}
 		for i := range s.Tasks {
 			stream.Tasks[i] = outlineTask(&s.Tasks[i])
 		}

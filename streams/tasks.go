@@ -1,10 +1,7 @@
 package streams
 
 import (
-	"slices"
-
 	"github.com/gerun/gerun/graph"
-	"github.com/gerun/gerun/internal/device/memory"
 	"github.com/gerun/gerun/internal/ops/control"
 	"github.com/gerun/gerun/internal/ops/dataset"
 	"github.com/gerun/gerun/internal/plan"
@@ -22,7 +19,6 @@ func (l *lane) taskFor(n *graph.Node) (plan.Task, error) {
 	for _, token := range l.planner.needs(n) {
 		task.Needs = append(task.Needs, l.slot(token))
 	}
-	var absorbed []int
 	switch o := n.Op.(type) {
 	case graph.Identity, graph.NoOp, graph.Enter, graph.Exit, graph.NextIteration:
 	case graph.Const:
@@ -40,22 +36,17 @@ func (l *lane) taskFor(n *graph.Node) (plan.Task, error) {
 	case graph.NetOutput:
 		task.Kind = plan.Deliver
 	case op.Op:
-		task.Kind, task.Widen, task.Node.Computes = plan.Compute, o.Spec().Widen, o
-		task.Kernel, absorbed = l.planner.prepare(n, o)
+		task.Kind, task.Widen, task.Kernel, task.Node.Computes = plan.Compute, o.Spec().Widen, o, o
+		if prepared, ok := o.(preparedOp); ok {
+			task.Kernel, task.Node.Computes = prepared.kernel, prepared.op
+		}
 		l.planner.plan.Ends = l.planner.plan.Ends || graph.Is[dataset.IteratorGetNext](n)
 		l.planner.plan.Changes = l.planner.plan.Changes || o.Spec().Effect == graph.SideEffect && !graph.Is[control.Assert](n)
 	default:
 		return task, n.Errorf("%s cannot be planned: it has no kernel, and no pass has lowered it", o.Spec().Name)
 	}
-	for i, p := range n.Inputs() {
-		if slices.Contains(absorbed, i) && everywhere(p.Node) {
-			task.Inputs = append(task.Inputs, l.constant(memory.Hollow(p.Desc().Value)))
-		} else {
-			task.Inputs = append(task.Inputs, l.input(p))
-		}
-	}
-	for _, i := range absorbed {
-		l.planner.release(n, i)
+	for _, p := range n.Inputs() {
+		task.Inputs = append(task.Inputs, l.input(p))
 	}
 	return task, nil
 }

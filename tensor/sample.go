@@ -10,6 +10,9 @@ import (
 // Sample writes at most limit of t's elements in row-major order: the first and the last ones,
 // around an ellipsis. Strings are quoted, so the text is safe to show in a terminal.
 func (t *Tensor) Sample(limit int) string {
+	if t.h.Data == nil && t.Len() > 0 {
+		return "[...]" // a weight that a plan has packed
+	}
 	if t.Rank() == 0 {
 		return t.element(0)
 	}

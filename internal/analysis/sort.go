@@ -31,28 +31,43 @@ func (f *Frame) Sort(picker Picker) []*Unit {
 }
 
 // Queue is the Picker that takes the lowest ID first. The zero value is empty.
-type Queue struct{ units byID }
+type Queue struct {
+	// Rank, if set, has by ID what to compare in its place.
+	Rank  []int
+	units byRank
+}
 
 // Add implements Picker.
-func (q *Queue) Add(u *Unit) { heap.Push(&q.units, u) }
+func (q *Queue) Add(u *Unit) {
+	rank := u.ID
+	if q.Rank != nil {
+		rank = q.Rank[u.ID]
+	}
+	heap.Push(&q.units, ranked{u, rank})
+}
 
 // Take implements Picker.
 func (q *Queue) Take() *Unit {
 	if len(q.units) == 0 {
 		return nil
 	}
-	first := q.units[0]
+	first := q.units[0].unit
 	heap.Pop(&q.units)
 	return first
 }
 
-type byID []*Unit
+type ranked struct {
+	unit *Unit
+	rank int
+}
 
-func (h byID) Len() int           { return len(h) }
-func (h byID) Less(i, j int) bool { return h[i].ID < h[j].ID }
-func (h byID) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
-func (h *byID) Push(u any)        { *h = append(*h, u.(*Unit)) }
-func (h *byID) Pop() any {
+type byRank []ranked
+
+func (h byRank) Len() int           { return len(h) }
+func (h byRank) Less(i, j int) bool { return h[i].rank < h[j].rank }
+func (h byRank) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
+func (h *byRank) Push(r any)        { *h = append(*h, r.(ranked)) }
+func (h *byRank) Pop() any {
 	*h = (*h)[:len(*h)-1]
 	return nil
 }

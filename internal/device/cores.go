@@ -61,14 +61,22 @@ func (c *Cores) Count() int { return c.count }
 func (c *Cores) Contended() bool { return c.queued.Load() > 0 }
 
 func (c *Cores) work() {
-	defer c.done.Done()
-	for {
+	closed := false
+	defer func() {
+		if closed {
+			c.done.Done()
+		} else {
+			// A job called runtime.Goexit. The pool has room for another worker once this one is gone.
+			go func() { _ = c.pool.Submit(c.work) }()
+		}
+	}()
+	for !closed {
 		if run := c.nextJob(); run != nil {
 			run()
 		} else if s := c.openSplit(); s != nil {
 			s.work()
-		} else if !c.spinForWork() && !c.park() {
-			return
+		} else if !c.spinForWork() {
+			closed = !c.park()
 		}
 	}
 }

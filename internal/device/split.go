@@ -35,7 +35,13 @@ func (c *Cores) Split(n, grain int, stop *atomic.Bool, body func(lo, hi int)) {
 		}
 		c.mu.Unlock()
 	}
+	defer s.finish()
 	s.run(0)
+	s.work()
+}
+
+// finish waits for the other cores, even if the caller's goroutine is exiting, and passes on what went wrong in a chunk.
+func (s *split) finish() {
 	s.work()
 	for polls := 1; s.unfinished.Load() > 0; polls++ {
 		if polls%(64*pollsPerLook) == 0 {
@@ -77,14 +83,19 @@ func (s *split) work() {
 }
 
 func (s *split) run(chunk int) {
+	returned := false
 	defer func() {
-		if cause := recover(); cause != nil {
-			first := cause // a copy, so that only a panic allocates
-			s.panicked.CompareAndSwap(nil, &first)
+		if !returned {
+			cause := recover()
+			if cause == nil {
+				cause = "runtime.Goexit was called"
+			}
+			s.panicked.CompareAndSwap(nil, &cause)
 		}
 		s.unfinished.Add(-1)
 	}()
 	if !s.stop.Load() && s.panicked.Load() == nil {
 		s.body(chunk*s.grain, min((chunk+1)*s.grain, s.n))
 	}
+	returned = true
 }

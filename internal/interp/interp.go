@@ -50,6 +50,9 @@ func NewFunction(f *graph.Function) (*Function, error) {
 	return prepareFunction(f, map[*graph.Function]*Function{})
 }
 
+// Results are the tensors of its graph that the function returns.
+func (f *Function) Results() []graph.Port { return f.results }
+
 // Call runs the function.
 func (f *Function) Call(ctx context.Context, args []*tensor.Tensor) ([]*tensor.Tensor, error) {
 	return f.start(ctx, nil, args)

@@ -12,6 +12,7 @@ import (
 type Plan struct {
 	Streams []*Stream
 	Events  []Event
+	Joins   []Join
 	Inputs  []Input
 	Outputs []graph.Output
 	// Ends says that the plan reads an iterator, whose data may end.
@@ -27,13 +28,22 @@ type Input struct {
 	Optional bool
 }
 
-// Event is a message from one stream to another, by their indexes.
+// Event is a message from one stream to another, by their indexes. Each signal of it meets one wait: both tasks are in the
+// same loop and the same branch. It is not sent again before that wait has passed.
 type Event struct {
 	From, To int
 	// Name is the node or tensor that it announces.
 	Name string
 	// Slot receives what it carries. NoSlot means that it only orders the streams.
 	Slot Slot
+}
+
+// Join is a group of merges that the StreamMerge actor settles together.
+type Join struct {
+	// Stream and Task locate the Activate task, which gets the results.
+	Stream, Task int
+	// Parts is how many streams send inputs: that one, and each that has a Contribute task for the join.
+	Parts int
 }
 
 // StreamKind says which actor runs a stream.
@@ -52,8 +62,12 @@ const (
 
 // Stream is tasks that run in order, on slots of its own.
 type Stream struct {
-	Name  string
-	Kind  StreamKind
+	Name string
+	Kind StreamKind
+	// Device counts from zero, in a plan that is cut over several.
+	Device int
+	// Peer marks the CopyStream that takes tensors from its device to the others.
+	Peer  bool
 	Tasks []Task
 	Slots int
 	// Constants are in their slots from the start, and stay there.
@@ -86,8 +100,11 @@ const (
 	BeginLoop
 	// EndLoop jumps back to Target if one of Needs, the loop's next values, is live.
 	EndLoop
-	// Activate sends its inputs to the StreamMerge actor, and waits for the results of Merges.
+	// Activate sends its inputs to the StreamMerge actor for join Index, and waits for the results of Merges.
 	Activate
+	// Contribute is the StreamActive of a branch on another stream than its merge. It sends its inputs for join Index, and
+	// goes on. Each task of a join has all the join's inputs, and those that another stream sends are dead in it.
+	Contribute
 	// Select is Activate on the stream itself, for a Merge that stays a Merge.
 	Select
 	// Signal sends event Index, with its input if it has one.
@@ -105,7 +122,7 @@ const (
 func (k TaskKind) String() string {
 	return [...]string{
 		"compute", "forward", "feed", "fresh", "switch", "skip", "begin-loop", "end-loop",
-		"activate", "select", "signal", "wait", "copy", "gate", "deliver",
+		"activate", "contribute", "select", "signal", "wait", "copy", "gate", "deliver",
 	}[k]
 }
 
@@ -123,24 +140,32 @@ type Task struct {
 	Spent  uint64
 	Kernel op.Kernel
 
-	// Index is the input for Feed, and the event for Signal and Wait.
+	// Index is the input for Feed, the event for Signal and Wait, and the join for Activate and Contribute.
 	Index int
 	// Target is the task that a jump leads to. Abandon lists the slots that the tasks jumped over would have released.
 	Target  int
 	Abandon []Slot
-	Merges  []Merge
+	// Activates lists the events with which BeginLoop and EndLoop tell the loop's other streams whether a turn follows.
+	Activates []int
+	Merges    []Merge
 
 	// Node describes the graph's node. It is nil for tasks that the planner added.
 	Node *Node
 }
 
-// Merge is one merge of an Activate or Select task. It takes the next Width of the task's inputs.
+// Merge is one merge of an Activate or Select task.
 type Merge struct {
-	Node                *Node
-	Width               int
+	Node *Node
+	// Its inputs are the task's [From:To].
+	From, To            int
 	Value, Index, Token Slot
 	// Copied says that its inputs go through the MemcpyAsync actor.
 	Copied bool
+}
+
+// TaskOf returns the Activate task of a join.
+func (p *Plan) TaskOf(join int) *Task {
+	return &p.Streams[p.Joins[join].Stream].Tasks[p.Joins[join].Task]
 }
 
 // Label converts to a streams.Node.

@@ -25,7 +25,13 @@ func (p *Plan) describe(task *Task) string {
 	case Wait:
 		return fmt.Sprintf("%s %q from %q", text, p.Events[task.Index].Name, p.Streams[p.Events[task.Index].From].Name)
 	case Skip, BeginLoop, EndLoop:
-		return fmt.Sprintf("%s, jumping to %d", text, task.Target)
+		text += fmt.Sprintf(", jumping to %d", task.Target)
+		for _, event := range task.Activates {
+			text += fmt.Sprintf(", activating %q", p.Streams[p.Events[event].To].Name)
+		}
+		return text
+	case Contribute:
+		return fmt.Sprintf("%s to %q on %q", text, task.Node.Name, p.Streams[p.Joins[task.Index].Stream].Name)
 	case Activate, Select:
 		for _, merge := range task.Merges {
 			text += fmt.Sprintf(" %q", merge.Node.Name)

@@ -86,7 +86,7 @@ func (it *Iterator) Next(env *runenv.Env, staged bool) (Element, error) {
 		next.element, next.err = it.cursor.next(env)
 	}
 	if staged && next.err == nil {
-		next.err = record(env.Store, entry{it, it.cursor, next.element})
+		runenv.Single[journal](env.Store).record(entry{it, it.cursor, next.element})
 	}
 	return next.element, next.err
 }
@@ -114,9 +114,6 @@ func (it *Iterator) Ahead() Element {
 	return it.waiting[0].element
 }
 
-// journalName cannot be a node's name.
-const journalName = "\x00journal"
-
 // journal lists the elements that the running step has consumed.
 type journal struct {
 	mu      sync.Mutex
@@ -129,24 +126,16 @@ type entry struct {
 	element  Element
 }
 
-func record(store *runenv.Store, e entry) error {
-	j, err := runenv.Shared(store, journalName, func() *journal { return new(journal) })
-	if err != nil {
-		return err
-	}
+func (j *journal) record(e entry) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.entries = append(j.entries, e)
-	return nil
 }
 
 // Settle closes a step, once all its kernels have returned. If the step met the end of
 // any sequence, the staged elements that it took go back to their iterators.
 func Settle(store *runenv.Store, ended bool) {
-	j := runenv.Find[journal](store, journalName)
-	if j == nil {
-		return
-	}
+	j := runenv.Single[journal](store)
 	if ended {
 		for _, e := range slices.Backward(j.entries) {
 			e.putBack()

@@ -61,7 +61,9 @@ func (l *Log) DescribePlan(outline *streams.Plan) Plan {
 			}
 		}
 		p.Streams = append(p.Streams, s)
-		p.Memory.addPeak(stream, l.outputs)
+		if !stream.Peer { // its copies are of tensors that other streams have counted
+			p.Memory.addPeak(stream, l.outputs)
+		}
 	}
 	for _, e := range executable.Events {
 		p.Events = append(p.Events, Event{e.Name, executable.Streams[e.From].Name, executable.Streams[e.To].Name})
@@ -115,10 +117,8 @@ func (m *Memory) addPeak(stream *plan.Stream, outputs map[string][]graph.Desc) {
 				hold(slot, slots[task.Inputs[j]])
 			}
 		}
-		inputs := task.Inputs
 		for _, merge := range task.Merges {
-			hold(merge.Value, largest(slots, inputs[:merge.Width]))
-			inputs = inputs[merge.Width:]
+			hold(merge.Value, largest(slots, task.Inputs[merge.From:merge.To]))
 		}
 		peak = max(peak, live)
 		for _, slot := range task.Release {

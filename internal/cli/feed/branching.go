@@ -34,11 +34,9 @@ func branchDecidedBy(p *plan.Plan, input int) *plan.Node {
 			case task.Kind == plan.Signal:
 				event := p.Events[task.Index]
 				link(task.Inputs, place{event.To, event.Slot})
-			case len(task.Merges) > 0:
-				inputs := task.Inputs
-				for _, merge := range task.Merges {
-					link(inputs[:merge.Width], place{s, merge.Value})
-					inputs = inputs[merge.Width:]
+			case task.Kind == plan.Activate || task.Kind == plan.Contribute || task.Kind == plan.Select:
+				for _, merge := range p.TaskOf(task.Index).Merges {
+					link(task.Inputs[merge.From:merge.To], place{p.Joins[task.Index].Stream, merge.Value})
 				}
 			case task.Kind != plan.Compute || !slices.Contains(shapeOnly, task.Node.Op):
 				for _, slot := range task.Outputs {

@@ -4,6 +4,7 @@ package runenv
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"sync"
 	"sync/atomic"
 
@@ -69,6 +70,16 @@ func Shared[T any](s *Store, name string, create func() *T) (*T, error) {
 		return nil, fmt.Errorf("the name %q is taken by state of another kind", name)
 	}
 	return typed, nil
+}
+
+// Single returns the store's one T that has no name, which starts as the zero value.
+func Single[T any](s *Store) *T {
+	key := reflect.TypeFor[T]()
+	object, ok := s.objects.Load(key)
+	if !ok {
+		object, _ = s.objects.LoadOrStore(key, new(T))
+	}
+	return object.(*T)
 }
 
 // All returns the store's objects of one type, by name.

@@ -37,11 +37,12 @@ func Check(err error) {
 // Widen is the op's Spec.Widen, and bit i of spent says that nothing reads input i afterwards.
 func (f *Frame) Run(env *Env, widen bool, inputs, outputs []*tensor.Tensor, spent uint64, kernel func() error) (err error) {
 	f.env, f.inputs, f.outputs, f.spent = env, inputs, outputs, spent
+	succeeded := false // also when the kernel calls runtime.Goexit
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = recovered(cause)
 		}
-		f.finish(err != nil)
+		f.finish(!succeeded)
 	}()
 	for _, t := range inputs {
 		if t != nil && t.Len() == 0 {
@@ -56,6 +57,7 @@ func (f *Frame) Run(env *Env, widen bool, inputs, outputs []*tensor.Tensor, spen
 	if unset := slices.Index(outputs, nil); err == nil && unset >= 0 {
 		return fmt.Errorf("the kernel did not set output %d", unset)
 	}
+	succeeded = err == nil
 	return err
 }
 

@@ -37,9 +37,11 @@ func CutInputs(g *graph.Graph, feeds Feeds) error {
 		}
 		ports[i], cut[p] = p, name
 	}
+	var expected map[*graph.Node][]graph.Desc
 	if slices.ContainsFunc(ports, func(p graph.Port) bool { return !graph.Is[graph.Input](p.Node) }) {
-		// Only to learn the types of inner tensors. Whatever is wrong with the graph may yet be pruned.
+		// Only to learn the types of inner tensors, and their likely shapes. Whatever is wrong with the graph may yet be pruned.
 		_ = rewrite.InferShapes(g, nil)
+		expected = rewrite.InferExpected(g)
 	}
 	for _, n := range graph.NodesOf[graph.Input](g) {
 		if _, named := cut[n.Out(0)]; !named && len(feeds.Inputs) > 0 && len(n.Inputs()) == 1 {
@@ -47,7 +49,11 @@ func CutInputs(g *graph.Graph, feeds Feeds) error {
 		}
 	}
 	for i, name := range names {
-		if err := cutAt(g, ports[i], name, feeds); err != nil {
+		likely := ports[i].Desc()
+		if descs := expected[ports[i].Node]; ports[i].Index < len(descs) {
+			likely = descs[ports[i].Index]
+		}
+		if err := cutAt(g, ports[i], name, likely, feeds); err != nil {
 			return err
 		}
 	}
@@ -57,13 +63,14 @@ func CutInputs(g *graph.Graph, feeds Feeds) error {
 	return nil
 }
 
-func cutAt(g *graph.Graph, p graph.Port, name string, feeds Feeds) error {
+func cutAt(g *graph.Graph, p graph.Port, name string, likely graph.Desc, feeds Feeds) error {
 	n, desc := p.Node, graph.Desc{DType: p.Desc().DType}
 	if declared, ok := n.Op.(graph.Input); ok {
 		desc = declared.Desc
 		n.SetInputs()
 	} else {
 		n = rewrite.Derive(g, p.Node, "fed", graph.Input{})
+		n.Expected = []graph.Desc{likely.Like()} // any shape may be fed
 		g.MoveUses(p, n.Out(0))
 	}
 	n.Op = graph.Input{Name: name, Desc: desc}
@@ -71,7 +78,7 @@ func cutAt(g *graph.Graph, p graph.Port, name string, feeds Feeds) error {
 		if value == nil || !desc.Admits(value) {
 			return fmt.Errorf("input %q is %s, but is bound to %s", name, desc, value)
 		}
-		n.Op = graph.Const{Value: value}
+		n.Op, n.Expected = graph.Const{Value: value}, nil
 	}
 	return nil
 }

@@ -1,0 +1,137 @@
+package actors
+
+import (
+	"errors"
+
+	"github.com/asynkron/protoactor-go/actor"
+
+	"github.com/gerun/gerun/internal/device/memory"
+	"github.com/gerun/gerun/internal/plan"
+	"github.com/gerun/gerun/op"
+	"github.com/gerun/gerun/tensor"
+)
+
+// host is the caller's side of a set of actors. It starts each run, hears how it went, and cleans up after one that ends early.
+type host struct {
+	set *actorSet
+	run uint64
+	// mail has room for all that the actors can say before the host listens again: each fails, finishes and is drained.
+	mail   chan any
+	memory *memory.Cache
+}
+
+func newHost(s *actorSet) *host {
+	return &host{set: s, mail: make(chan any, 3*s.hostLane()), memory: s.newCache()}
+}
+
+// collect is the host's actor, which hands the messages to the caller's goroutine.
+func (h *host) collect(ctx actor.Context) {
+	if isMail(ctx.Message()) {
+		h.mail <- ctx.Message()
+	}
+}
+
+// perform runs the plan once, and returns the outputs with a reference each. When it returns, no actor is at work.
+func (h *host) perform(feeds []*tensor.Tensor) (outputs []*tensor.Tensor, err error) {
+	s := h.set
+	h.run++
+	h.begin(feeds)
+	fetching, cancelled := s.fetchStreams(), s.env.Done()
+	for pending := len(s.plan.Streams); pending > 0; {
+		select {
+		case message := <-h.mail:
+			switch m := message.(type) {
+			case *failed:
+				err = h.endEarly(err, m.err())
+			case *finished:
+				pending--
+				if m.Outputs != nil {
+					outputs = m.Outputs
+				}
+				if s.plan.Streams[m.Stream].Kind == plan.FetchStream {
+					fetching--
+					if fetching == 0 && err == nil && s.link != nil {
+						s.crossAhead()
+					}
+				}
+			}
+		case <-cancelled:
+			err, cancelled = h.endEarly(err, s.env.Err()), nil
+		}
+	}
+	if err != nil {
+		s.transfers.abandon()
+		h.drain()
+		s.jobs.Rejoin()
+	}
+	return outputs, err
+}
+
+func (s *actorSet) fetchStreams() (count int) {
+	for _, stream := range s.plan.Streams {
+		if stream.Kind == plan.FetchStream {
+			count++
+		}
+	}
+	return count
+}
+
+// begin starts the light actors first. They then only wait, and do their work on a core, not on the host's goroutine.
+func (h *host) begin(feeds []*tensor.Tensor) {
+	for _, light := range []bool{true, false} {
+		for i, stream := range h.set.plan.Streams {
+			if light == (stream.Kind == plan.CopyStream || stream.Kind == plan.EndStream) {
+				h.send(i, &start{Run: h.run, Feeds: feeds})
+			}
+		}
+	}
+}
+
+func (h *host) send(to int, message any) { h.set.send(h.set.hostLane(), to, message) }
+
+// endEarly stops the streams, and returns the run's error: the first, unless that was only the end of the data.
+func (h *host) endEarly(earlier, cause error) error {
+	s := h.set
+	if earlier != nil && !errors.Is(earlier, op.ErrEndOfSequence) {
+		return earlier
+	}
+	// At the end of the data kernels run on, since another iterator may be in the middle of an element, which it must not lose.
+	// Otherwise they end, and the streams need no core to give up on.
+	if !errors.Is(cause, op.ErrEndOfSequence) {
+		s.env.Stop.Store(true)
+		s.cancel(nil)
+		s.jobs.Withdraw()
+	}
+	for i := range s.plan.Streams {
+		h.send(i, &stop{Run: h.run})
+	}
+	return cause
+}
+
+// drain returns once every message of a run that ended early has arrived, and its tensors have been released.
+// A drained actor sends no more, so that is when the actors have received as many as they sent.
+func (h *host) drain() {
+	for {
+		actors, underWay := h.set.hostLane(), 0
+		for i := range actors {
+			h.send(i, &drain{Run: h.run})
+		}
+		for actors > 0 {
+			if answer, ok := (<-h.mail).(*drained); ok {
+				actors, underWay = actors-1, underWay+answer.Balance
+			}
+		}
+		if underWay == 0 {
+			return
+		}
+	}
+}
+
+func (h *host) release(tensors []*tensor.Tensor) {
+	for _, t := range tensors {
+		if t != nil {
+			h.memory.Release(t)
+		}
+	}
+	h.memory.Flush()
+}
