@@ -64,21 +64,45 @@ func TestAFailureEndsTheContextOfTheRunsOtherKernels(t *testing.T) {
 	}
 }
 
-func TestAnObserversPanicFailsItsRun(t *testing.T) {
+func TestAPanicOrGoexitInAnyActorFailsItsRunAlone(t *testing.T) {
 	r := newRig(t, 1, only("y"), branches(doing(func() {}))...)
-	for lane := range 3 { // the stream, the copy engine and the merger
-		onEvent := func(e actors.EventRecord) {
-			if e.To == lane {
-				panic("odd")
+	for cause, crash := range map[string]func(){"observer panicked: odd": func() { panic("odd") }, "Goexit": runtime.Goexit} {
+		for lane := range 3 { // the stream, the copy engine and the merger
+			onEvent := func(e actors.EventRecord) {
+				if e.To == lane {
+					crash()
+				}
+			}
+			onTask := func(record actors.TaskRecord) { onEvent(actors.EventRecord{To: record.Lane}) }
+			for _, observer := range []actors.Observer{{Task: onTask}, {Sent: onEvent}, {Received: onEvent}} {
+				request := feed(3)
+				request.Observer = observer
+				_, err := r.Run(t.Context(), request)
+				gt.ExpectError(t, err, cause)
+				r.expect(3, 3)
 			}
 		}
-		onTask := func(record actors.TaskRecord) { onEvent(actors.EventRecord{To: record.Lane}) }
-		for _, observer := range []actors.Observer{{Task: onTask}, {Sent: onEvent}, {Received: onEvent}} {
-			request := feed(3)
-			request.Observer = observer
-			_, err := r.Run(t.Context(), request)
-			gt.ExpectError(t, err, "observer panicked: odd")
-			r.expect(3, 3)
+	}
+}
+
+func TestAKernelsGoexitNamesItsNodeAndCostsNoCore(t *testing.T) {
+	exitIn := func(c *op.Call) error {
+		if chunk := int(op.Value[int64](c.In(0))); chunk >= 0 {
+			c.Alloc(tensor.Float32, 100)
+			c.Parallel(8, 1_000_000, func(lo, hi int) {
+				if lo <= chunk && chunk < hi {
+					runtime.Goexit()
+				}
+			})
+		}
+		return nil
+	}
+	for cores := 1; cores <= 2; cores++ {
+		r := newRig(t, cores, only("y"), x, gt.N("y", hook{exitIn}, "x"))
+		for chunk := range int64(8) {
+			_, err := r.step(t.Context(), chunk)
+			gt.ExpectError(t, err, `node "y"`, "Goexit")
+			r.expect(-1, -1)
 		}
 	}
 }

@@ -116,3 +116,38 @@ func TestBuildNeedsThePasses(t *testing.T) {
 	_, err = streams.Build(t.Context(), gt.Build(t, x, gt.N("s", graph.Switch{}, "x", "x"), gt.N("sink", graph.NetOutput{}, "^s")), device)
 	gt.ExpectError(t, err, `"s"`, "no pass has lowered it")
 }
+
+func kindsOn(p *plan.Plan, stream int) (kinds []plan.TaskKind) {
+	for _, task := range p.Streams[stream].Tasks {
+		kinds = append(kinds, task.Kind)
+	}
+	return kinds
+}
+
+func TestTheLongestPathIsScheduledFirst(t *testing.T) {
+	p := build(t, 2, x, gt.N("a", heavy, "x"), gt.N("b", heavy, "x"), gt.N("long", work{2e9}, "x"), gt.N("y", light, "a", "b", "long"))
+	a, _ := taskOf(p, "a")
+	b, _ := taskOf(p, "b")
+	if long, _ := taskOf(p, "long"); a != b || a == long {
+		t.Errorf("want a and b on one stream, and long on the other, in\n%s", p)
+	}
+}
+
+func TestABranchOnAnotherStreamSendsItsValueToTheMerger(t *testing.T) {
+	p := build(t, 2, x, gt.Input("p", tensor.Bool), gt.N("s", graph.Switch{}, "x", "p"),
+		gt.N("a", heavy, "s:1"), gt.N("b", heavy, "s:1"), gt.N("ma", graph.Merge{}, "s", "a"), gt.N("mb", graph.Merge{}, "s", "b"), gt.N("y", light, "ma", "mb"))
+	if len(p.Streams) != 2 || len(p.Joins) != 1 || p.Joins[0].Parts != 2 || !slices.Contains(kindsOn(p, 1-p.Joins[0].Stream), plan.Contribute) {
+		t.Errorf("want one join of two streams in\n%s", p)
+	}
+}
+
+func TestALoopGetsASecondStreamOnlyIfItPays(t *testing.T) {
+	for side, want := range map[work]int{heavy: 2, light: 1} {
+		p := build(t, 2, x, gt.N("first", graph.Enter{Frame: "f"}, "x"), gt.N("i", graph.Merge{}, "first", "next"), gt.N("more", light, "i"),
+			gt.N("s", graph.Switch{}, "i", "more"), gt.N("a", side, "s:1"), gt.N("b", side, "s:1"), gt.N("both", light, "a", "b"),
+			gt.N("next", graph.NextIteration{}, "both"), gt.N("y", graph.Exit{}, "s"))
+		if len(p.Streams) != want || !slices.Contains(kindsOn(p, want-1), plan.EndLoop) {
+			t.Errorf("want the loop on %d streams in\n%s", want, p)
+		}
+	}
+}

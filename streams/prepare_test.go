@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/gerun/gerun/graph"
@@ -56,5 +57,17 @@ func TestBuildEndsWithItsContext(t *testing.T) {
 	cancel()
 	if _, err := streams.Build(ctx, g, op.Must(streams.NewDevice(streams.DeviceSpec{}))); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v, want the cancellation", err)
+	}
+}
+
+func TestAGraphCanBePlannedAgainWithoutItsWeights(t *testing.T) {
+	packed := 0
+	g := gt.Build(t, x, gt.N("w", graph.Const{Value: tensor.Vector[int64](41, 42)}), gt.N("y", packer{light, 0, &packed}, "x", "w"))
+	op.Check(passes.Run(t.Context(), g, passes.Config{}))
+	for range 2 {
+		op.Must(streams.Build(t.Context(), g, op.Must(streams.NewDevice(streams.DeviceSpec{}))))
+	}
+	if packed != 1 || strings.Contains(g.String(), "42") {
+		t.Errorf("the weight was packed %d times, and left\n%s", packed, g)
 	}
 }

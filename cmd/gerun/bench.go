@@ -15,7 +15,6 @@ type benchFlags struct {
 	sessionFlags
 	report  reportFlags
 	options bench.Options
-	shapes  shapeFlag
 	gate    gateFlags
 	json    bool
 }

@@ -18,6 +18,7 @@ type modelFlags struct {
 	outputs, targets, init     []string
 	outputTypes, outputFormats []string
 	device                     deviceFlags
+	placement                  placementFlags
 	limits                     limit.Limits
 	disabled                   []string
 	// extra are the options that other flags call for.
@@ -34,6 +35,7 @@ func (f *modelFlags) register(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.outputTypes, "output-type", nil, "convert one output or all: `[NAME=]TYPE`, such as float16")
 	flags.StringArrayVar(&f.outputFormats, "output-format", nil, "lay out one output or all images: `[NAME=]FORMAT` of NCHW, NHWC or NC1HWC0")
 	flags.StringSliceVar(&f.disabled, "disable-pass", nil, "leave out an optional pass, by `NAME`, to find one at fault; repeat for more")
+	f.placement.register(flags)
 	f.registerDevice(flags)
 }
 
@@ -52,7 +54,11 @@ func (f *modelFlags) options() ([]gerun.Option, error) {
 	if err != nil {
 		return nil, err
 	}
-	options := []gerun.Option{gerun.On(device), gerun.Outputs(f.outputs...), gerun.Targets(f.targets...), gerun.Init(f.init...)}
+	options, err := f.placement.options()
+	if err != nil {
+		return nil, err
+	}
+	options = append(options, gerun.On(device), gerun.Outputs(f.outputs...), gerun.Targets(f.targets...), gerun.Init(f.init...))
 	options = append(append(options, gerun.DisablePasses(f.disabled...)), f.extra...)
 	for _, flag := range f.outputTypes {
 		name, value := cutName(flag)

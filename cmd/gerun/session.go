@@ -18,6 +18,8 @@ type sessionFlags struct {
 	inputFlags
 	variables string
 	metrics   metricsFlag
+	// shapes is for the commands that make up inputs, and register it.
+	shapes shapeFlag
 }
 
 func (f *sessionFlags) register(flags *pflag.FlagSet) {
@@ -70,6 +72,7 @@ func (f *sessionFlags) open(ctx context.Context, in invocation) (*opened, error)
 		}
 	}
 	options = append(options, gerun.Inputs(inputs.names()...), gerun.Settable(slices.Collect(maps.Keys(variables))...))
+	options = append(options, f.shapes.fixing(model.Inputs(), inputs.names())...)
 	began = time.Now()
 	program, err := model.Compile(ctx, options...)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/gerun/gerun"
 	"github.com/gerun/gerun/internal/base/limit"
 	"github.com/gerun/gerun/internal/cli/feed"
 	"github.com/gerun/gerun/streams"
@@ -68,6 +69,20 @@ func (f shapeFlag) resolve(inputs []streams.Input) (map[string]tensor.Shape, err
 	delete(shapes, "")
 	shapes[needed[0]] = shape
 	return shapes, nil
+}
+
+// fixing returns the options with which compile --shape makes its plan, so that the same one is timed.
+// It leaves out a shape that is given wrongly, for makeUp to explain.
+func (f shapeFlag) fixing(inputs []streams.Input, fed []string) (options []gerun.Option) {
+	shapes, _ := f.resolve(inputs)
+	for _, input := range inputs {
+		shape, given := shapes[input.Name]
+		fits := !input.Desc.Ranked || slices.EqualFunc(input.Desc.Shape, shape, func(declared, size int) bool { return declared < 0 || declared == size })
+		if given && fits && !slices.Contains(fed, input.Name) {
+			options = append(options, gerun.InputShape(input.Name, shape...))
+		}
+	}
+	return options
 }
 
 // makeUp adds a feed for each input that has none, and says so.

@@ -20,7 +20,6 @@ type simulateFlags struct {
 	report  reportFlags
 	gate    gateFlags
 	options bench.SimulateOptions
-	shapes  shapeFlag
 	sweep   []int
 	json    bool
 }
