@@ -196,11 +196,10 @@ func (w *watcher) merge(at site, a action, r actors.TaskRecord) {
 		}
 		return
 	}
-	inputs := at.Inputs
 	for i, m := range at.Merges {
 		if r.Outputs[i] != nil {
 			// The live input is the one written last: the others are from an earlier turn, or were never written.
-			live := slices.MaxFunc(inputs[:m.Width], func(a, b plan.Slot) int {
+			live := slices.MaxFunc(at.Inputs[m.From:m.To], func(a, b plan.Slot) int {
 				return w.slots[at.stream][a].written - w.slots[at.stream][b].written
 			})
 			out := w.read(at, []plan.Slot{live})
@@ -210,7 +209,6 @@ func (w *watcher) merge(at site, a action, r actors.TaskRecord) {
 			w.write(at, m.Index, value{ready: out.ready})
 			w.write(at, m.Token, value{ready: out.ready})
 		}
-		inputs = inputs[m.Width:]
 	}
 	a.kind = merge
 	w.add(at.stream, a)
