@@ -26,7 +26,8 @@ func TestASeriesOfStepsFeedsACarriedInputOnce(t *testing.T) {
 	program, start := compile(t, sum, gerun.Carry("y", "total")), gerun.Feeds{"total": number(100)}
 	var got []int64
 	for results, err := range program.NewSession().Steps(t.Context(), gerun.Feeds{"x": number(2), "total": number(100)}) {
-		if got = append(got, first(t)(results, err)); len(got) == 2 {
+		got = append(got, first(t)(results, err))
+		if len(got) == 2 {
 			break
 		}
 	}

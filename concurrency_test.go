@@ -148,7 +148,8 @@ func TestConcurrentStepsOfOneSessionTakeTurns(t *testing.T) {
 	for i := range steps {
 		runs.Go(func() {
 			var results gerun.Results
-			if results, failures[i] = session.Run(t.Context(), gerun.Feeds{"x": number(1)}); failures[i] == nil {
+			results, failures[i] = session.Run(t.Context(), gerun.Feeds{"x": number(1)})
+			if failures[i] == nil {
 				totals[i] = op.Value[int64](results.At(0))
 			}
 		})

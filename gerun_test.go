@@ -75,7 +75,8 @@ func TestBadFeedsAreInputErrors(t *testing.T) {
 		"two names":                    {"x": number(1), "x:0": number(1), "total": number(1)},
 	} {
 		_, err := program.Run(t.Context(), feeds)
-		if gt.ExpectError(t, err, words); !errors.Is(err, gerun.ErrInput) {
+		gt.ExpectError(t, err, words)
+		if !errors.Is(err, gerun.ErrInput) {
 			t.Errorf("%v is not an ErrInput", err)
 		}
 	}
@@ -90,10 +91,12 @@ func TestResultsAreTheCallersAndIntoFillsBuffers(t *testing.T) {
 	}
 	op.Values[int64](x)[0] = 7
 	opstest.Equal(t, results.Get("x"), number(1))
-	if opstest.Equal(t, buffer, number(11)); results.Get("y") != buffer {
+	opstest.Equal(t, buffer, number(11))
+	if results.Get("y") != buffer {
 		t.Error("the result is not the buffer given")
 	}
-	if _, err = program.Run(t.Context(), gerun.Feeds{"x": x}, gerun.Into(gerun.Feeds{"y": tensor.Scalar(false)})); !errors.Is(err, gerun.ErrInput) {
+	_, err = program.Run(t.Context(), gerun.Feeds{"x": x}, gerun.Into(gerun.Feeds{"y": tensor.Scalar(false)}))
+	if !errors.Is(err, gerun.ErrInput) {
 		t.Errorf("a buffer of the wrong type gave %v", err)
 	}
 }
@@ -131,7 +134,8 @@ func TestStepsEndWithTheDataAndABreakLosesNothing(t *testing.T) {
 	var got []int64
 	for range 3 {
 		for results, err := range session.Steps(t.Context(), nil) {
-			if got = append(got, first(t)(results, err)); len(got)%2 == 0 {
+			got = append(got, first(t)(results, err))
+			if len(got)%2 == 0 {
 				break
 			}
 		}

@@ -26,7 +26,8 @@ func (m *Model) Inspect(ctx context.Context, options ...Option) (_ *Summary, err
 	if len(outputs) == 0 {
 		outputs = file.Outputs
 	}
-	if s.Guessed = len(outputs)+len(targets) == 0 && file.NoOutputs == nil; s.Guessed {
+	s.Guessed = len(outputs)+len(targets) == 0 && file.NoOutputs == nil
+	if s.Guessed {
 		outputs = guess.Outputs(file.Graph)
 	}
 	var roots []*graph.Node

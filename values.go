@@ -36,7 +36,8 @@ func WatchValues(watch func(Value)) RunOption {
 		mu.Lock()
 		defer mu.Unlock()
 		turn := turns[name]
-		if turns[name]++; turn > 0 {
+		turns[name]++
+		if turn > 0 {
 			name += "@" + strconv.Itoa(turn)
 		}
 		watch(Value{Name: name, Node: r.Node.Origins[0], Tensor: r.Outputs[0]})

@@ -47,7 +47,8 @@ func (g *Graph) CheckSupport() error {
 	for _, body := range g.WithFunctions() {
 		for _, n := range NodesOf[Unsupported](body) {
 			p, _ := problemOf(n)
-			if counts[p]++; counts[p] == 1 {
+			counts[p]++
+			if counts[p] == 1 {
 				first = append(first, n)
 			}
 		}

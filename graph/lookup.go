@@ -45,7 +45,8 @@ func (g *Graph) resolve(name string) (Port, error) {
 	}
 	if colon := strings.LastIndexByte(name, ':'); colon >= 0 {
 		if index, err := strconv.ParseUint(name[colon+1:], 10, 31); err == nil {
-			if name = name[:colon]; g.Node(name) != nil {
+			name = name[:colon]
+			if g.Node(name) != nil {
 				return g.Node(name).Out(int(index)), nil
 			}
 		}

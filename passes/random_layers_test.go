@@ -100,7 +100,8 @@ func (n *network) windowed(x value, layer func(x value, window linear.Window, ke
 	window := linear.Window{Padding: pick(n, linear.PadExplicit, linear.PadSameUpper, linear.PadSameLower)}
 	side, stride, padded := pick(n, 1, 3, 2), pick(n, 1, 1, 2), window.Padding == linear.PadExplicit && n.flip()
 	for range x.Rank() - 2 {
-		if window.Strides = append(window.Strides, stride); padded {
+		window.Strides = append(window.Strides, stride)
+		if padded {
 			window.Pads = append(window.Pads, n.below(side), n.below(side))
 		}
 	}
@@ -158,7 +159,8 @@ func (n *network) attend(x value) value {
 	if scores.Tensor == nil || scores.Rank() == 0 {
 		return value{}
 	}
-	if scores = n.binary(elementwise.Div, scores, n.number(2)); n.flip() {
+	scores = n.binary(elementwise.Div, scores, n.number(2))
+	if n.flip() {
 		scores = n.either(elementwise.Add, scores, n.operand(scores))
 	}
 	return n.do(linear.MatMul{}, n.do(nn.Softmax{Axis: pick(n, -1, -1, -2)}, scores), x)

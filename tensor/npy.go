@@ -110,7 +110,7 @@ func WriteNPY(w io.Writer, t *Tensor) error {
 	if err := checkWritable(t); err != nil {
 		return err
 	}
-	return WriteNPYParts(w, t.DType(), t.Shape(), only(t))
+	return WriteNPYParts(w, t.DType(), t.Shape(), singlePart(t))
 }
 
 func checkWritable(t *Tensor) error {

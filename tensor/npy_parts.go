@@ -54,7 +54,8 @@ func (r *NPYReader) ReadRows(n int) (*Tensor, error) {
 	}
 	if first == 0 {
 		var err error
-		if r.whole, err = r.header.read(r.r, r.maxBytes); err != nil {
+		r.whole, err = r.header.read(r.r, r.maxBytes)
+		if err != nil {
 			r.done = 0
 			return nil, err
 		}
@@ -142,7 +143,7 @@ func npyStringEncoding(parts iter.Seq2[*Tensor, error]) (string, func(io.Writer,
 	}, nil
 }
 
-// only yields t as an array's one part.
-func only(t *Tensor) iter.Seq2[*Tensor, error] {
+// singlePart yields t as an array's one part.
+func singlePart(t *Tensor) iter.Seq2[*Tensor, error] {
 	return func(yield func(*Tensor, error) bool) { yield(t, nil) }
 }

@@ -78,7 +78,7 @@ func (w *NPZWriter) Add(name string, t *Tensor) error {
 	if err := checkWritable(t); err != nil {
 		return fmt.Errorf("array %q: %w", name, err)
 	}
-	return w.AddParts(name, t.DType(), t.Shape(), only(t))
+	return w.AddParts(name, t.DType(), t.Shape(), singlePart(t))
 }
 
 // AddParts writes an array under a new name, as WriteNPYParts does.

@@ -198,7 +198,7 @@ func (s *Structure) link(n *graph.Node, seen map[[2]*Unit]bool) error {
 func (s *Structure) finish(frame *Frame) error {
 	sorted := frame.Sort(&Queue{})
 	if len(sorted) < len(frame.Units) {
-		return frame.blameCycle(sorted)
+		return frame.cycleError(sorted)
 	}
 	frame.Units = sorted
 	for _, u := range sorted {
@@ -215,7 +215,7 @@ func (s *Structure) finish(frame *Frame) error {
 	return nil
 }
 
-func (f *Frame) blameCycle(sorted []*Unit) error {
+func (f *Frame) cycleError(sorted []*Unit) error {
 	done := map[*Unit]bool{}
 	for _, u := range sorted {
 		done[u] = true

@@ -62,7 +62,8 @@ func (d *Device) BeginRun(ctx context.Context, claim Claim) (Turn, error) {
 	if err != nil {
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		if d.queue.Remove(place); len(w.admitted) > 0 { // just as it gave up
+		d.queue.Remove(place)
+		if len(w.admitted) > 0 { // just as it gave up
 			d.leave()
 		}
 		d.admitWaiting()

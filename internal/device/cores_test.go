@@ -37,7 +37,8 @@ func TestJobsAndChunksNeverUseMoreThanTheCores(t *testing.T) {
 				})
 			})
 		}
-		if jobs.Wait(); items.Load() != 5000 {
+		jobs.Wait()
+		if items.Load() != 5000 {
 			t.Errorf("%d items ran, want 5000", items.Load())
 		}
 	}

@@ -77,13 +77,13 @@ func (d *Device) Attach() (*Cores, *actor.ActorSystem, error) {
 		if err != nil {
 			return nil, nil, err
 		}
-		d.cores, d.system = cores, actor.NewActorSystem(actor.WithLoggerFactory(silence))
+		d.cores, d.system = cores, actor.NewActorSystem(actor.WithLoggerFactory(discardLogger))
 	}
 	d.attached++
 	return d.cores, d.system, nil
 }
 
-func silence(*actor.ActorSystem) *slog.Logger { return slog.New(slog.DiscardHandler) }
+func discardLogger(*actor.ActorSystem) *slog.Logger { return slog.New(slog.DiscardHandler) }
 
 // Detach undoes Attach. After the last program, the device holds no goroutine and no buffer.
 func (d *Device) Detach() {

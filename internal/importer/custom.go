@@ -34,9 +34,11 @@ func (n *Node) Custom(c CustomOp, decode func(value any) (*tensor.Tensor, error)
 	values := map[string]*tensor.Tensor{}
 	for _, name := range slices.Sorted(maps.Keys(n.attributes)) {
 		n.Ignore(name)
-		if values[name] = plainTensor(n.attributes[name]); values[name] == nil {
+		values[name] = plainTensor(n.attributes[name])
+		if values[name] == nil {
 			var err error
-			if values[name], err = decode(n.attributes[name]); err != nil {
+			values[name], err = decode(n.attributes[name])
+			if err != nil {
 				n.Fail("attribute %q: %w", name, err)
 			}
 		}

@@ -59,7 +59,8 @@ func (b *Builder) passControlsOn() {
 	inner, used := map[*graph.Node]bool{}, map[graph.Port]bool{}
 	var first []*graph.Node
 	for _, n := range b.made {
-		if inner[n] = n == last || !graph.Is[graph.Const](n); !inner[n] {
+		inner[n] = n == last || !graph.Is[graph.Const](n)
+		if !inner[n] {
 			continue
 		}
 		if !slices.ContainsFunc(n.Sources(), func(source *graph.Node) bool { return inner[source] }) {

@@ -47,7 +47,8 @@ func (s Source) UnmarshalFromText(into proto.Message, what string, limits limit.
 		return unreadable(what, err)
 	}
 	// The parser has a limit of its own, but skips unknown fields by recursion without one.
-	if limits = limits.OrDefault(); textDepth(text) > messageDepth(limits) {
+	limits = limits.OrDefault()
+	if textDepth(text) > messageDepth(limits) {
 		return tooDeep(limits)
 	}
 	options.DiscardUnknown = true

@@ -49,7 +49,8 @@ func (w *wire) message(m protoreflect.Message, end int64, depthLeft int) error {
 			}
 		}
 		if length >= largeField && depthLeft > 0 && holdsWeights(field) {
-			if err = flush(); err == nil {
+			err = flush()
+			if err == nil {
 				err = w.large(m, field, int64(length), depthLeft-1)
 			}
 		} else {

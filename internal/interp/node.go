@@ -64,7 +64,8 @@ func (r *run) live(n *graph.Node, inputs tensors) (state, error) {
 	}
 	for i := n.Op.Spec().Handles; i < len(inputs); i++ {
 		var err error
-		if inputs[i], err = r.read(n.In(i)); err != nil {
+		inputs[i], err = r.read(n.In(i))
+		if err != nil {
 			return state{}, err
 		}
 	}
@@ -160,7 +161,8 @@ func (r *run) repeat(o graph.While, values tensors) (tensors, error) {
 		if again, err := analysis.Truth(results[0]); !again {
 			return values, err
 		}
-		if values, err = r.callees[o.Body].Call(r.env, values); err != nil {
+		values, err = r.callees[o.Body].Call(r.env, values)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -29,7 +29,8 @@ func Create(path string) (*File, error) {
 			return nil, fmt.Errorf("cannot save %s: it is not a regular file", path)
 		}
 		mode = info.Mode().Perm()
-		if destination, err = filepath.EvalSymlinks(path); err != nil {
+		destination, err = filepath.EvalSymlinks(path)
+		if err != nil {
 			return nil, err
 		}
 	}

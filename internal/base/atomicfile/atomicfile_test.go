@@ -20,7 +20,8 @@ func TestTheOldFileStaysUntilCommit(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, err = f.Write([]byte("new")); err == nil && commit {
+		_, err = f.Write([]byte("new"))
+		if err == nil && commit {
 			err = f.Commit()
 		}
 		f.Discard()

@@ -82,7 +82,8 @@ func (c *Cache) View(t *tensor.Tensor, offset int, shape []int) (*tensor.Tensor,
 	if c.pool == nil && !counted(base) {
 		h = &header.Header{Owner: base.Owner}
 	} else {
-		if h, err = c.take(viewClass); err != nil {
+		h, err = c.take(viewClass)
+		if err != nil {
 			return nil, err
 		}
 		h.Base = inside(Retain(outside(base)))

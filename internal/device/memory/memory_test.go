@@ -33,10 +33,12 @@ func TestAViewKeepsItsBufferOutOfThePool(t *testing.T) {
 	if err != nil || Exclusive(x) || Exclusive(view) {
 		t.Fatalf("a tensor and its view must both be shared; error %v", err)
 	}
-	if c.Release(x); !Exclusive(view) || pool.Usage().InUse == 0 {
+	c.Release(x)
+	if !Exclusive(view) || pool.Usage().InUse == 0 {
 		t.Error("the view should now be the buffer's only holder")
 	}
-	if c.Release(view); pool.Usage().InUse != 0 {
+	c.Release(view)
+	if pool.Usage().InUse != 0 {
 		t.Errorf("%d bytes are still in use", pool.Usage().InUse)
 	}
 	if again := alloc(t, c, 90_000); again != x {
@@ -72,7 +74,8 @@ func TestGrowingShapesDoNotPileUp(t *testing.T) {
 	if usage := pool.Usage(); usage.Idle > 3*usage.Peak+idleAllowance {
 		t.Errorf("the pool holds %+v", usage)
 	}
-	if pool.Shrink(); pool.Usage().Idle != 0 {
+	pool.Shrink()
+	if pool.Usage().Idle != 0 {
 		t.Error("Shrink left idle buffers")
 	}
 }

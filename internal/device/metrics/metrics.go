@@ -62,7 +62,8 @@ func (m *Meter) Close() {
 	m.membership.Lock()
 	defer m.membership.Unlock()
 	if at := slices.Index(m.meters, m); at >= 0 {
-		if m.meters = slices.Delete(m.meters, at, at+1); len(m.meters) == 0 {
+		m.meters = slices.Delete(m.meters, at, at+1)
+		if len(m.meters) == 0 {
 			m.registerer.Unregister(m.collector)
 		}
 	}

@@ -40,7 +40,7 @@ func Outputs(g *graph.Graph) []string {
 	}
 	aside, fed := map[*graph.Node]bool{}, map[*graph.Node]bool{}
 	for _, n := range nodes {
-		aside[n] = isUpkeep(n) || slices.ContainsFunc(n.Inputs(), func(p graph.Port) bool { return aside[p.Node] })
+		aside[n] = isTrainingOrSaving(n) || slices.ContainsFunc(n.Inputs(), func(p graph.Port) bool { return aside[p.Node] })
 		fed[n] = graph.Is[graph.Input](n) || graph.Is[dataset.IteratorGetNext](n) ||
 			slices.ContainsFunc(n.Sources(), func(source *graph.Node) bool { return fed[source] })
 	}
@@ -60,8 +60,8 @@ func Outputs(g *graph.Graph) []string {
 	return names
 }
 
-// isUpkeep reports whether n trains, saves, sets or reports on a model.
-func isUpkeep(n *graph.Node) bool {
+// isTrainingOrSaving reports whether n trains, saves, sets or reports on a model.
+func isTrainingOrSaving(n *graph.Node) bool {
 	if saverScope.MatchString(n.Name()) || gradientScope.MatchString(n.Name()) || strings.Contains(n.Origin().Op, "Summary") {
 		return true
 	}

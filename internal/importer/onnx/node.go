@@ -77,7 +77,8 @@ func (s *scope) mapNode(stub *graph.Node, def *onnxpb.NodeProto) {
 	}
 	n.CheckAllRead(harmless)
 	n.CheckNoMoreInputs()
-	if outputs = n.complete(outputs); n.Check(nil) {
+	outputs = n.complete(outputs)
+	if n.Check(nil) {
 		stub.SetInputs() // an input that the mapping left unused need not be waited for
 	}
 	n.Finish(outputs)

@@ -23,7 +23,8 @@ func standardAttention(n *node) []graph.Port {
 	a.query, _ = n.ranked(0, rank)
 	a.key, _ = n.ranked(1, rank)
 	a.value, _ = n.ranked(2, rank)
-	if n.Ignore("q_num_heads", "kv_num_heads"); rank == 3 {
+	n.Ignore("q_num_heads", "kv_num_heads")
+	if rank == 3 {
 		heads := n.positive("kv_num_heads")
 		a.query, a.key, a.value = n.splitHeads(a.query, n.positive("q_num_heads")), n.splitHeads(a.key, heads), n.splitHeads(a.value, heads)
 	}

@@ -141,7 +141,8 @@ func modulo(n *node) []graph.Port {
 }
 
 func bitShift(n *node) []graph.Port {
-	if n.Require("direction"); n.Choice("direction", "LEFT", "RIGHT") == "LEFT" {
+	n.Require("direction")
+	if n.Choice("direction", "LEFT", "RIGHT") == "LEFT" {
 		return n.As(elementwise.Binary{Fn: elementwise.LeftShift})
 	}
 	return n.As(elementwise.Binary{Fn: elementwise.RightShift})

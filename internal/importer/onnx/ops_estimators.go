@@ -111,7 +111,8 @@ func svmKernel(n *node, vectors int) graph.Port {
 	if kind == "LINEAR" {
 		return dots
 	}
-	if dots = n.withFloats(elementwise.Add, n.withFloats(elementwise.Mul, dots, gamma), offset); kind == "POLY" {
+	dots = n.withFloats(elementwise.Add, n.withFloats(elementwise.Mul, dots, gamma), offset)
+	if kind == "POLY" {
 		return n.withFloats(elementwise.Pow, dots, degree)
 	}
 	return n.Unary(elementwise.Tanh, dots)

@@ -33,7 +33,8 @@ func init() {
 
 		// An optional that holds a value is that value itself, so that a plain tensor can be fed for one.
 		"Optional": func(n *node) []graph.Port {
-			if n.Ignore("type"); n.Has(0) {
+			n.Ignore("type")
+			if n.Has(0) {
 				return []graph.Port{n.In(0)}
 			}
 			return n.Emit(lists.OptionalOf{})

@@ -29,7 +29,8 @@ func (n *node) softmaxAxis() (axis int, trailing bool) {
 	if n.opset >= 13 {
 		return n.Integer("axis", -1), false
 	}
-	if axis = n.Integer("axis", 1); axis == -1 || axis >= 0 && axis == n.In(0).Desc().Rank()-1 {
+	axis = n.Integer("axis", 1)
+	if axis == -1 || axis >= 0 && axis == n.In(0).Desc().Rank()-1 {
 		return -1, false
 	}
 	return axis, true

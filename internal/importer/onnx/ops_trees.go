@@ -105,11 +105,13 @@ func treeEnsemble(n *node) []graph.Port {
 	for i := range f.Nodes {
 		branch := &f.Nodes[i]
 		for side := range branch.Next {
-			if branch.Next[side] = treeLink(next[side][i]); isLeaf[side][i] != 0 {
+			branch.Next[side] = treeLink(next[side][i])
+			if isLeaf[side][i] != 0 {
 				branch.Next[side] = ^branch.Next[side]
 			}
 		}
-		if branch.Test |= numbered(n, "nodes_modes", int(modes[i]), treeTests); branch.Test&classic.TreeInSet != 0 {
+		branch.Test |= numbered(n, "nodes_modes", int(modes[i]), treeTests)
+		if branch.Test&classic.TreeInSet != 0 {
 			end := slices.IndexFunc(members, math.IsNaN)
 			if end < 1 {
 				return n.Fail("membership_values has no set for node %d", i)
@@ -156,7 +158,8 @@ func listedForest(n *node, votes string) (f classic.Forest) {
 			branch.Test |= numbered(n, "nodes_modes", slices.Index(treeModes, modes[i]), treeTests)
 			f.Nodes = append(f.Nodes, branch)
 		}
-		if links[[2]int{trees[i], ids[i]}] = link; !rooted[trees[i]] {
+		links[[2]int{trees[i], ids[i]}] = link
+		if !rooted[trees[i]] {
 			rooted[trees[i]], f.Roots = true, append(f.Roots, link)
 		}
 	}

@@ -117,7 +117,8 @@ func (s *scope) importNode(def *onnxpb.NodeProto) {
 		s.mapNode(stub, def)
 	}
 	for i, output := range def.GetOutput() {
-		if stub.ValueNames = append(stub.ValueNames, ""); output != "" {
+		stub.ValueNames = append(stub.ValueNames, "")
+		if output != "" {
 			s.values[output], stub.ValueNames[i] = stub.Out(i), s.prefix+output
 		}
 	}
@@ -136,7 +137,8 @@ func (s *scope) lookupInputs(names []string) ([]graph.Port, error) {
 		if err != nil {
 			return nil, err
 		}
-		if inputs = append(inputs, p); p.Desc().Value != op.Absent {
+		inputs = append(inputs, p)
+		if p.Desc().Value != op.Absent {
 			given = len(inputs)
 		}
 	}

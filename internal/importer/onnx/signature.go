@@ -21,10 +21,12 @@ func Signature(data []byte, limits limit.Limits) (inputs, outputs []string, err 
 	for _, initializer := range def.GetGraph().GetSparseInitializer() {
 		weights[initializer.GetValues().GetName()] = true
 	}
-	if inputs, err = tensorNames(def.GetGraph().GetInput(), weights); err != nil {
+	inputs, err = tensorNames(def.GetGraph().GetInput(), weights)
+	if err != nil {
 		return nil, nil, fmt.Errorf("input %w", err)
 	}
-	if outputs, err = tensorNames(def.GetGraph().GetOutput(), nil); err != nil {
+	outputs, err = tensorNames(def.GetGraph().GetOutput(), nil)
+	if err != nil {
 		return nil, nil, fmt.Errorf("output %w", err)
 	}
 	return inputs, outputs, nil

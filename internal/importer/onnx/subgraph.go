@@ -114,7 +114,8 @@ func (s *scope) importSubgraph(def *onnxpb.GraphProto, inputs []graph.Port) ([]g
 	outputs := make([]graph.Port, len(def.GetOutput()))
 	for i, output := range def.GetOutput() {
 		var err error
-		if outputs[i], err = s.lookup(output.GetName()); err != nil {
+		outputs[i], err = s.lookup(output.GetName())
+		if err != nil {
 			return nil, err
 		}
 	}

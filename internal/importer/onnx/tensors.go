@@ -25,7 +25,8 @@ func (f *file) decodeAs(dtype tensor.DType, shape tensor.Shape, p *onnxpb.Tensor
 	}
 	raw := p.GetRawData()
 	if p.GetDataLocation() == onnxpb.TensorProto_EXTERNAL {
-		if raw, err = f.readExternal(p.GetExternalData(), int64(count*dtype.Size())); err != nil {
+		raw, err = f.readExternal(p.GetExternalData(), int64(count*dtype.Size()))
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -107,7 +108,8 @@ func (f *file) sparseOffsets(p *onnxpb.TensorProto, count int, shape tensor.Shap
 	if !t.DType().IsInteger() || len(shape) == 0 || t.Len() != count*len(shape) {
 		return nil, fmt.Errorf("%s cannot index %d values of a sparse tensor of shape %s", t, count, shape)
 	}
-	if t, err = t.Convert(tensor.Int64); err != nil {
+	t, err = t.Convert(tensor.Int64)
+	if err != nil {
 		return nil, err
 	}
 	var offsets []int

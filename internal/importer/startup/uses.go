@@ -13,7 +13,7 @@ type uses map[string]bool
 
 // usesOf looks at the roots and all that they depend on, inside functions too.
 func usesOf(roots ...*graph.Node) uses {
-	t := tracer{uses: uses{}, within: graph.Ancestors(roots...), entered: map[*graph.Function]bool{}, fates: map[parameter]fate{}}
+	t := tracer{uses: uses{}, within: graph.Ancestors(roots...), entered: map[*graph.Function]bool{}, handleUses: map[parameter]handleUse{}}
 	outer := slices.Collect(maps.Keys(t.within))
 	for _, n := range outer {
 		t.enter(n)
@@ -30,10 +30,10 @@ func usesOf(roots ...*graph.Node) uses {
 
 // tracer follows handles to the ops that use them.
 type tracer struct {
-	uses    uses
-	within  map[*graph.Node]bool
-	entered map[*graph.Function]bool
-	fates   map[parameter]fate
+	uses       uses
+	within     map[*graph.Node]bool
+	entered    map[*graph.Function]bool
+	handleUses map[parameter]handleUse
 }
 
 type parameter struct {
@@ -41,8 +41,8 @@ type parameter struct {
 	index    int
 }
 
-// fate is what becomes of a handle within one graph.
-type fate struct {
+// handleUse is what becomes of a handle within one graph.
+type handleUse struct {
 	changed bool
 	results []int // of the function, that may be the handle
 }
@@ -65,8 +65,8 @@ func (t *tracer) enter(n *graph.Node) {
 }
 
 // follow visits every reader of a handle. A reference is also the variable's value, to any op that does not ask for state.
-func (t *tracer) follow(handle graph.Port, reference bool) fate {
-	var f fate
+func (t *tracer) follow(handle graph.Port, reference bool) handleUse {
+	var f handleUse
 	seen := map[graph.Port]bool{}
 	for pending := []graph.Port{handle}; len(pending) > 0; pending = pending[1:] {
 		p := pending[0]
@@ -86,7 +86,7 @@ func (t *tracer) follow(handle graph.Port, reference bool) fate {
 }
 
 // step records what n does with the handle at input i, and returns the outputs that may be that handle.
-func (t *tracer) step(f *fate, n *graph.Node, i int, reference bool) []graph.Port {
+func (t *tracer) step(f *handleUse, n *graph.Node, i int, reference bool) []graph.Port {
 	switch o := n.Op.(type) {
 	case graph.Identity, graph.Enter, graph.Exit, graph.NextIteration, graph.Merge:
 		return []graph.Port{n.Out(0)}
@@ -111,7 +111,7 @@ func (t *tracer) step(f *fate, n *graph.Node, i int, reference bool) []graph.Por
 	return nil
 }
 
-func (t *tracer) stepInto(f *fate, n *graph.Node, input int) []graph.Port {
+func (t *tracer) stepInto(f *handleUse, n *graph.Node, input int) []graph.Port {
 	var outputs []graph.Port
 	loop := graph.Is[graph.While](n)
 	if loop {
@@ -119,7 +119,7 @@ func (t *tracer) stepInto(f *fate, n *graph.Node, input int) []graph.Port {
 	}
 	for _, function := range n.Functions() {
 		index := input - (len(n.Inputs()) - function.Args)
-		inner := t.fateOf(parameter{function, index})
+		inner := t.handleUseOf(parameter{function, index})
 		f.changed = f.changed || inner.changed
 		for _, result := range inner.results {
 			outputs = append(outputs, n.Out(result))
@@ -130,15 +130,15 @@ func (t *tracer) stepInto(f *fate, n *graph.Node, input int) []graph.Port {
 	return outputs
 }
 
-func (t *tracer) fateOf(p parameter) fate {
-	f, known := t.fates[p]
+func (t *tracer) handleUseOf(p parameter) handleUse {
+	f, known := t.handleUses[p]
 	if !known {
 		for _, arg := range graph.NodesOf[graph.Arg](p.function.Graph) {
 			if arg.Op == (graph.Arg{Index: p.index}) {
 				f = t.follow(arg.Out(0), false)
 			}
 		}
-		t.fates[p] = f
+		t.handleUses[p] = f
 	}
 	return f
 }

@@ -95,7 +95,8 @@ func (n *node) window(spatial int) (linear.Window, layout) {
 }
 
 func (n *node) validOrSame() (padding linear.Padding) {
-	if n.Require("padding"); n.Choice("padding", "VALID", "SAME") == "SAME" {
+	n.Require("padding")
+	if n.Choice("padding", "VALID", "SAME") == "SAME" {
 		padding = linear.PadSameUpper
 	}
 	return padding

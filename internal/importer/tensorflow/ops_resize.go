@@ -40,7 +40,8 @@ func (n *node) resizeOp(mode vision.Interpolation) vision.Resize {
 		o.Coordinates = vision.HalfPixel
 	}
 	if mode == vision.InterpolateCubic {
-		if o.CubicA, o.CubicSteps = -0.75, 1024; halves {
+		o.CubicA, o.CubicSteps = -0.75, 1024
+		if halves {
 			o.CubicA, o.ExcludeOutside = -0.5, true
 		}
 	}

@@ -23,16 +23,16 @@ type restorer struct {
 	restores   map[string]importer.Restore
 }
 
-// placed is a tensor within the calls that lead to its function.
-type placed struct {
+// calledPort is a tensor within the calls that lead to its function.
+type calledPort struct {
 	graph.Port
-	caller *placed // the call's node; nil in the main graph
+	caller *calledPort // the call's node; nil in the main graph
 }
 
-func (p placed) in(i int) placed { return placed{p.Node.In(i), p.caller} }
+func (p calledPort) in(i int) calledPort { return calledPort{p.Node.In(i), p.caller} }
 
 // source follows p back through the nodes that only pass it on.
-func (p placed) source() placed {
+func (p calledPort) source() calledPort {
 	for {
 		switch o := p.Node.Op.(type) {
 		case graph.Identity, graph.Tuple:
@@ -49,13 +49,13 @@ func (p placed) source() placed {
 }
 
 // collect finds the nodes that write state, among the given ones and in the functions that they call.
-func (r *restorer) collect(nodes []*graph.Node, caller *placed) error {
+func (r *restorer) collect(nodes []*graph.Node, caller *calledPort) error {
 	r.visited += len(nodes)
 	if err := r.limits.CheckNodes(r.visited); err != nil {
 		return fmt.Errorf("the model's saver is %w", err)
 	}
 	for _, n := range nodes {
-		at := placed{n.Out(0), caller}
+		at := calledPort{n.Out(0), caller}
 		if refused, ok := n.Op.(graph.Unsupported); ok && errors.Is(refused.Err, limit.ErrExceeded) {
 			return n.Wrap(refused.Err) // its variables would only seem to have no saved value
 		} else if call, ok := n.Op.(graph.Call); ok {
@@ -65,7 +65,7 @@ func (r *restorer) collect(nodes []*graph.Node, caller *placed) error {
 		} else if spec := n.Op.Spec(); spec.Effect == graph.SideEffect && spec.Handles > 0 {
 			if resource, ok := at.in(0).source().Node.Op.(variable.Resource); ok {
 				r.restores[resource.ResourceName()] = func(env *runenv.Env) error {
-					_, err := (&restoring{r, env, mostRestoringSteps}).run(at)
+					_, err := (&restoreJob{r, env, mostRestoringSteps}).run(at)
 					return err
 				}
 			}
@@ -77,23 +77,25 @@ func (r *restorer) collect(nodes []*graph.Node, caller *placed) error {
 // Savers put a few casts, reshapes and joins at most between the checkpoint and a variable.
 const mostRestoringSteps = 16
 
-// restoring is the work for one variable or table.
-type restoring struct {
+// restoreJob is the work for one variable or table.
+type restoreJob struct {
 	*restorer
 	env       *runenv.Env
 	stepsLeft int
 }
 
 // run runs one node, after all that it reads.
-func (r *restoring) run(at placed) ([]*tensor.Tensor, error) {
+func (r *restoreJob) run(at calledPort) ([]*tensor.Tensor, error) {
 	kernel, ok := at.Node.Op.(op.Op)
-	if r.stepsLeft--; !ok || r.stepsLeft < 0 {
+	r.stepsLeft--
+	if !ok || r.stepsLeft < 0 {
 		return nil, at.Node.Errorf("in a saver, it is an %w", graph.ErrUnsupported)
 	}
 	inputs := make([]*tensor.Tensor, len(at.Node.Inputs()))
 	for i := range inputs {
 		var err error
-		if inputs[i], err = r.value(at.in(i).source()); err != nil {
+		inputs[i], err = r.value(at.in(i).source())
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -104,7 +106,7 @@ func (r *restoring) run(at placed) ([]*tensor.Tensor, error) {
 	return outputs, nil
 }
 
-func (r *restoring) value(p placed) (*tensor.Tensor, error) {
+func (r *restoreJob) value(p calledPort) (*tensor.Tensor, error) {
 	switch {
 	case p.Index >= p.Node.NumOutputs():
 		return nil, p.Node.Errorf("has no output %d", p.Index)
@@ -121,7 +123,7 @@ func (r *restoring) value(p placed) (*tensor.Tensor, error) {
 }
 
 // read gives one output of a RestoreV2, whose inputs are a path, the tensors' keys, and the part of each to read.
-func (r *restorer) read(p placed) (*tensor.Tensor, error) {
+func (r *restorer) read(p calledPort) (*tensor.Tensor, error) {
 	keys, _ := tensor.Data[string](p.in(1).source().Desc().Value)
 	parts, _ := tensor.Data[string](p.in(2).source().Desc().Value)
 	if p.Index >= min(len(keys), len(parts)) {

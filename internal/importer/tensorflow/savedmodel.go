@@ -58,10 +58,12 @@ func ReadSavedModel(files fs.FS, choice Choice, limits limit.Limits, custom ...i
 	if err := placeAssets(model.Graph, meta); err != nil {
 		return nil, err
 	}
-	if model.Restores, err = findRestores(model.Graph, meta, files, limits); err != nil {
+	model.Restores, err = findRestores(model.Graph, meta, files, limits)
+	if err != nil {
 		return nil, err
 	}
-	if model.Init, err = findInit(model.Graph, meta); err != nil {
+	model.Init, err = findInit(model.Graph, meta)
+	if err != nil {
 		return nil, err
 	}
 	// Last, because a signature's keys hide nodes of the same names.

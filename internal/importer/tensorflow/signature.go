@@ -46,8 +46,8 @@ func declareSignature(model *importer.Model, meta *tfpb.MetaGraphDef, name strin
 	return nil
 }
 
-// keyed is one tensor of a signature.
-type keyed struct {
+// signatureTensor is one tensor of a signature.
+type signatureTensor struct {
 	key  string
 	info *tfpb.TensorInfo
 	port graph.Port
@@ -82,7 +82,7 @@ func declareTensors(model *importer.Model, signature *tfpb.SignatureDef) error {
 }
 
 // feedAt returns the Input that stands for a signature's input, which need not be a placeholder.
-func feedAt(g *graph.Graph, input keyed) graph.Port {
+func feedAt(g *graph.Graph, input signatureTensor) graph.Port {
 	n := input.port.Node
 	if declared, ok := n.Op.(graph.Input); ok {
 		n.Op = graph.Input{Name: input.key, Desc: declared.Desc}
@@ -94,14 +94,15 @@ func feedAt(g *graph.Graph, input keyed) graph.Port {
 	return fed
 }
 
-func findTensors(g *graph.Graph, infos map[string]*tfpb.TensorInfo) ([]keyed, error) {
-	var tensors []keyed
+func findTensors(g *graph.Graph, infos map[string]*tfpb.TensorInfo) ([]signatureTensor, error) {
+	var tensors []signatureTensor
 	for _, key := range slices.Sorted(maps.Keys(infos)) {
 		tensors = appendParts(tensors, key, infos[key])
 	}
 	for i, t := range tensors {
 		var err error
-		if tensors[i].port, err = signaturePort(g, t.info.GetName()); err != nil {
+		tensors[i].port, err = signaturePort(g, t.info.GetName())
+		if err != nil {
 			return nil, fmt.Errorf("%q: %w", t.key, err)
 		}
 	}
@@ -124,16 +125,16 @@ func signaturePort(g *graph.Graph, name string) (graph.Port, error) {
 }
 
 // appendParts appends the plain tensors that make up a signature's input or output, which may be sparse or ragged.
-func appendParts(tensors []keyed, key string, info *tfpb.TensorInfo) []keyed {
+func appendParts(tensors []signatureTensor, key string, info *tfpb.TensorInfo) []signatureTensor {
 	if sparse := info.GetCooSparse(); sparse != nil {
 		const int64s = tfpb.DataType_DT_INT64
 		return append(tensors,
-			keyed{key: key + "/indices", info: &tfpb.TensorInfo{Name: sparse.GetIndicesTensorName(), Dtype: int64s}},
-			keyed{key: key + "/values", info: &tfpb.TensorInfo{Name: sparse.GetValuesTensorName(), Dtype: info.GetDtype()}},
-			keyed{key: key + "/dense_shape", info: &tfpb.TensorInfo{Name: sparse.GetDenseShapeTensorName(), Dtype: int64s}})
+			signatureTensor{key: key + "/indices", info: &tfpb.TensorInfo{Name: sparse.GetIndicesTensorName(), Dtype: int64s}},
+			signatureTensor{key: key + "/values", info: &tfpb.TensorInfo{Name: sparse.GetValuesTensorName(), Dtype: info.GetDtype()}},
+			signatureTensor{key: key + "/dense_shape", info: &tfpb.TensorInfo{Name: sparse.GetDenseShapeTensorName(), Dtype: int64s}})
 	}
 	if info.GetCompositeTensor() == nil {
-		return append(tensors, keyed{key: key, info: info})
+		return append(tensors, signatureTensor{key: key, info: info})
 	}
 	for i, component := range info.GetCompositeTensor().GetComponents() {
 		tensors = appendParts(tensors, fmt.Sprintf("%s/%d", key, i), component)

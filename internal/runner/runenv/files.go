@@ -99,14 +99,17 @@ func (f Files) places(name string) []string {
 
 // locate returns a readable directory that holds the path, and the way from one to the other.
 func (f Files) locate(name string) (dir, inner string, err error) {
-	if name, err = resolve(name); err != nil {
+	name, err = resolve(name)
+	if err != nil {
 		return "", "", err
 	}
 	for _, readable := range append([]string{f.Folder}, f.Allowed...) {
-		if dir, err = resolve(readable); err != nil {
+		dir, err = resolve(readable)
+		if err != nil {
 			continue
 		}
-		if inner, err = filepath.Rel(dir, name); err == nil && filepath.IsLocal(inner) {
+		inner, err = filepath.Rel(dir, name)
+		if err == nil && filepath.IsLocal(inner) {
 			return dir, inner, nil
 		}
 	}

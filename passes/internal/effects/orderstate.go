@@ -55,7 +55,8 @@ func orderFrame(frame *analysis.Frame) []access {
 		for _, a := range picker.accesses[u] {
 			h := histories[a.State]
 			earlier := []*analysis.Unit{h.write}
-			if h.reads = append(h.reads, u); a.write {
+			h.reads = append(h.reads, u)
+			if a.write {
 				earlier, h = append(earlier, h.reads...), history{write: u}
 			}
 			for _, source := range earlier {

@@ -54,7 +54,8 @@ func (e *expression[V]) at(p graph.Port) (V, bool) {
 	value, ok := e.known[p]
 	if !ok && e.visited < 2*mostExpressionNodes {
 		e.visited++
-		if value, ok = e.combine(e, p.Node); ok {
+		value, ok = e.combine(e, p.Node)
+		if ok {
 			e.known[p] = value
 		}
 	}
@@ -63,7 +64,8 @@ func (e *expression[V]) at(p graph.Port) (V, bool) {
 
 // operands returns the values of a binary op's inputs.
 func (e *expression[V]) operands(n *graph.Node) (a, b V, ok bool) {
-	if a, ok = e.at(n.In(0)); ok {
+	a, ok = e.at(n.In(0))
+	if ok {
 		b, ok = e.at(n.In(1))
 	}
 	return a, b, ok

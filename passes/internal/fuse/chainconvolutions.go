@@ -35,10 +35,12 @@ func chainFrom(n *graph.Node) (links []*graph.Node, convs []linear.Conv) {
 		if !ok || len(n.Controls()) > 0 || len(n.After()) > 0 {
 			break
 		}
-		if conv, ok = conv.Chainable(n.InputDescs()); !ok {
+		conv, ok = conv.Chainable(n.InputDescs())
+		if !ok {
 			break
 		}
-		if weights += n.In(1).Desc().Value.Len(); weights > mostChainedWeights {
+		weights += n.In(1).Desc().Value.Len()
+		if weights > mostChainedWeights {
 			break
 		}
 		links, convs = append(links, n), append(convs, conv)

@@ -24,7 +24,8 @@ func HoistStrides(g *graph.Graph, _ *rewrite.Env) error {
 			continue
 		}
 		if strides := stridesOfAllReaders(n); strides != nil {
-			if conv, ok = conv.Subsampled(n.InputDescs(), strides); ok {
+			conv, ok = conv.Subsampled(n.InputDescs(), strides)
+			if ok {
 				takeOverStrides(g, n, conv)
 			}
 		}

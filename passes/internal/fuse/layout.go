@@ -157,7 +157,8 @@ func allBefore(r *rewrite.Rewriter, n *graph.Node, operands int) ([]graph.Port, 
 	inputs := slices.Clone(n.Inputs())
 	for i := 0; i < operands && perm != nil; i++ {
 		var free bool
-		if inputs[i], free = before(r, inputs[i], perm); !free {
+		inputs[i], free = before(r, inputs[i], perm)
+		if !free {
 			perm = nil
 		}
 	}

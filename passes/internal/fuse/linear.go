@@ -112,7 +112,7 @@ func absorbAffineBefore(r *rewrite.Rewriter, n *graph.Node) []graph.Port {
 	switch inputs[0] = a.x; {
 	case a.scale != nil:
 		inputs[1] = r.Constant(w.scaled(spread(a.scale, w.inputs*w.groups), nil))
-	case isPadded(conv.Window, w.taps) || !isModest(a.shift):
+	case isPadded(conv.Window, w.taps) || !isSmallShift(a.shift):
 		return nil
 	default:
 		w.addProduct(bias, spread(a.shift, w.inputs*w.groups))
@@ -121,8 +121,8 @@ func absorbAffineBefore(r *rewrite.Rewriter, n *graph.Node) []graph.Port {
 	return r.Emit(n.Op, inputs...)
 }
 
-// isModest reports whether a shift is small. A large one centres its input, and doing that after the product would lose digits.
-func isModest(shift []float32) bool {
+// isSmallShift reports whether a shift is small. A large one centres its input, and doing that after the product would lose digits.
+func isSmallShift(shift []float32) bool {
 	return !slices.ContainsFunc(shift, func(v float32) bool { return max(v, -v) > 8 })
 }
 

@@ -48,7 +48,8 @@ func (e *expander) run(env *rewrite.Env) error {
 		}
 		if e.wanted(n) {
 			inner, err := e.measureNode(n, 1)
-			if size += inner.nodes; err == nil {
+			size += inner.nodes
+			if err == nil {
 				err = e.limits.CheckNodes(size)
 			}
 			if err != nil {

@@ -163,7 +163,8 @@ func TestExpansionIsRefusedBeforeItStarts(t *testing.T) {
 	}
 	for word, limits := range map[string]passes.Limits{"nodes": {}, "nesting": {Nesting: 10}} {
 		g, err := expandAll(t, passes.Config{Outputs: []string{"y"}, Limits: limits}, gt.Input("x", tensor.Int32), gt.N("y", graph.Call{Body: f}, "x"))
-		if gt.ExpectError(t, err, word); !errors.Is(err, limit.ErrExceeded) || g.Len() != 3 {
+		gt.ExpectError(t, err, word)
+		if !errors.Is(err, limit.ErrExceeded) || g.Len() != 3 {
 			t.Errorf("got %v and %d nodes", err, g.Len())
 		}
 	}

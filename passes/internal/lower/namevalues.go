@@ -38,7 +38,7 @@ func (c namedCopies) name(g *graph.Graph) {
 	}
 }
 
-// makesValues is false for constants and state, and for the nodes that only steer a value which another has made.
+// makesValues is false for constants and state, and for the nodes that only route a value which another has made.
 func makesValues(n *graph.Node) bool {
 	switch n.Op.(type) {
 	case graph.Const, graph.Arg, graph.Switch, graph.Enter, graph.NextIteration, variable.Resource:

@@ -110,7 +110,8 @@ func join(a, b graph.Desc) graph.Desc {
 	if a.DType == b.DType {
 		d.DType = a.DType
 	}
-	if d.Ranked = a.Ranked && a.Rank() == b.Rank(); d.Ranked {
+	d.Ranked = a.Ranked && a.Rank() == b.Rank()
+	if d.Ranked {
 		d.Shape = slices.Clone(a.Shape)
 		for i := range d.Shape {
 			if b.Shape[i] != d.Shape[i] {

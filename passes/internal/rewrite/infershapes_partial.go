@@ -39,11 +39,13 @@ func (known PartialShapes) Infer(n *graph.Node) {
 	descs := Map(n.Outs(), graph.Port.Desc)
 	values := known.evaluate(n)
 	for i, p := range n.Outs() {
-		if delete(known, p); values == nil || !descs[i].DType.IsInteger() {
+		delete(known, p)
+		if values == nil || !descs[i].DType.IsInteger() {
 			continue
 		}
 		descs[i] = graph.Describe(descs[i].DType, values[i].Shape()...)
-		if known[p] = values[i]; !slices.Contains(op.Values[int64](values[i]), unknownDim) {
+		known[p] = values[i]
+		if !slices.Contains(op.Values[int64](values[i]), unknownDim) {
 			descs[i].Value = op.Must(values[i].Convert(descs[i].DType))
 		}
 	}
@@ -96,7 +98,8 @@ func (known PartialShapes) evaluate(n *graph.Node) []*tensor.Tensor {
 	}
 	inputs := make([]*tensor.Tensor, len(n.Inputs()))
 	for i, p := range n.Inputs() {
-		if inputs[i] = p.Desc().Value; i < moved {
+		inputs[i] = p.Desc().Value
+		if i < moved {
 			inputs[i] = known.at(p)
 		}
 		if inputs[i] == nil || inputs[i].Len() > longestShape {

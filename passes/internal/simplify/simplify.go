@@ -74,7 +74,8 @@ func (s *simplifier) pin(n *graph.Node) {
 		for _, source := range n.Sources() {
 			pins = append(pins, s.pins[source]...)
 		}
-		if pins = distinct(pins); n.Op.Spec().Effect != graph.Pure || len(n.After()) > 0 || len(pins) > mostForwardedControls {
+		pins = distinct(pins)
+		if n.Op.Spec().Effect != graph.Pure || len(n.After()) > 0 || len(pins) > mostForwardedControls {
 			pins = []*graph.Node{n}
 		}
 	}

@@ -78,7 +78,8 @@ func (s *simplifier) evaluate(n *graph.Node) []*tensor.Tensor {
 	for _, p := range n.Inputs() {
 		allowed += mostWidening * memory.Size(p.Desc().Value)
 	}
-	if allowed = min(allowed, s.budget.Left()); allowed == 0 {
+	allowed = min(allowed, s.budget.Left())
+	if allowed == 0 {
 		return nil
 	}
 	env := runenv.NewEnv(s.env.Context)
@@ -109,7 +110,8 @@ func (s *simplifier) dropInputs(n *graph.Node, from int) {
 	dropped := n.Inputs()[from:]
 	n.SetInputs(n.Inputs()[:from]...)
 	for _, p := range dropped {
-		if n.AddControl(s.pins[p.Node]...); rewrite.IsPlainConst(p.Node) {
+		n.AddControl(s.pins[p.Node]...)
+		if rewrite.IsPlainConst(p.Node) {
 			rewrite.Discard(s.graph, p.Node)
 		}
 	}

@@ -61,7 +61,8 @@ func (c *Reader) readIndex(index []byte) error {
 		c.entries[string(key)] = entry
 		return proto.Unmarshal(value, entry)
 	})
-	switch c.shards = int(header.GetNumShards()); {
+	c.shards = int(header.GetNumShards())
+	switch {
 	case err != nil:
 		return err
 	case c.shards <= 0:

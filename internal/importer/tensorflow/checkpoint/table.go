@@ -33,7 +33,8 @@ func EachRow(table []byte, visit func(key, value []byte) error) error {
 	}
 	return eachRowOfBlock(blocks, func(_, handle []byte) (err error) {
 		var block []byte
-		if block, next, err = blockAt(table, handle, next); err != nil {
+		block, next, err = blockAt(table, handle, next)
+		if err != nil {
 			return err
 		}
 		return eachRowOfBlock(block, visit)
@@ -45,7 +46,8 @@ func blockAt(table, handle []byte, from uint64) (block []byte, end uint64, err e
 	const trailerSize, plain, packed = 5, 0, 1
 	var offset, size uint64
 	_, ok := uvarints(handle, &offset, &size)
-	if end = offset + size + trailerSize; !ok || offset < from || max(offset, size, end) > uint64(len(table)) {
+	end = offset + size + trailerSize
+	if !ok || offset < from || max(offset, size, end) > uint64(len(table)) {
 		return nil, 0, errors.New("it points to a block that it does not have")
 	}
 	block, trailer := table[offset:][:size], table[offset+size:]
