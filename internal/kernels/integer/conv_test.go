@@ -233,6 +233,21 @@ func TestAdd(t *testing.T) {
 	})
 }
 
+func TestLookUp(t *testing.T) {
+	forEachISA(t, func(t *testing.T, r *rand.Rand) {
+		random := func() byte { return byte(r.Uint32()) }
+		for _, n := range []int{0, 63, 64, 130, 5000} {
+			table, src, got := [256]byte(randomValues(256, random)), guard.Copy(t, randomValues(n, random)), guard.Copy(t, make([]byte, n))
+			LookUp(got, src, &table)
+			for i, index := range src {
+				if got[i] != table[index] {
+					t.Fatalf("element %d of %d is %d, want %d", i, n, got[i], table[index])
+				}
+			}
+		}
+	})
+}
+
 // BenchmarkProduct has weights of 7 bits and of 8, bell-shaped as trained ones are.
 func BenchmarkProduct(b *testing.B) {
 	r := seed.Rand()

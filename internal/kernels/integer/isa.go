@@ -16,10 +16,12 @@ type routines struct {
 	toBytes, toFloats, addOuter func(*block)
 	depthwise, maximum          func(*window)
 	add                         func(*addition)
+	lookUp                      func(*lookup)
 }
 
 var portable = &isa{name: "go", lanes: 8, vectors: 2, sums: sumsGo, routines: routines{
 	toBytes: toBytesGo, toFloats: toFloatsGo, addOuter: addOuterGo, depthwise: depthwiseGo, maximum: maximumGo, add: addGo,
+	lookUp: lookUpGo,
 }}
 
 // supported has the best last.

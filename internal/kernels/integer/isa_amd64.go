@@ -7,6 +7,7 @@ import "golang.org/x/sys/cpu"
 var (
 	x86Routines = routines{
 		toBytes: toBytesAVX2, toFloats: toFloatsAVX2, addOuter: addOuterAVX2, depthwise: depthwiseAVX2, maximum: maximumAVX2, add: addAVX2,
+		lookUp: lookUpAVX2,
 	}
 	avx2   = &isa{name: "AVX2", lanes: 8, vectors: 2, narrow: true, sums: sumsAVX2, routines: x86Routines}
 	avx512 = &isa{name: "AVX512", lanes: 16, vectors: 2, narrow: true, sums: sumsAVX512, routines: x86Routines}
@@ -54,3 +55,6 @@ func maximumAVX2(*window)
 
 //go:noescape
 func addAVX2(*addition)
+
+//go:noescape
+func lookUpAVX2(*lookup)

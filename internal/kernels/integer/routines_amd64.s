@@ -231,6 +231,48 @@ test11:
 	VZEROUPPER
 	RET
 
+TEXT ·lookUpAVX2(SB), NOSPLIT, $0-8
+	MOVQ arg+0(FP), AX
+	MOVQ lookup_table(AX), R9
+	MOVQ lookup_src(AX), SI
+	MOVQ lookup_dst(AX), DI
+	MOVQ lookup_dst+8(AX), CX
+	MOVQ $0x70, BX
+	VMOVQ BX, X14
+	VPBROADCASTB X14, Y14
+	MOVQ $16, BX
+	VMOVQ BX, X15
+	VPBROADCASTB X15, Y15
+	XORQ BX, BX
+	LEAQ -64(CX), DX
+	JMP test13
+next14:
+	VMOVDQU (SI)(BX*1), Y0
+	VMOVDQU 32(SI)(BX*1), Y1
+	VPXOR Y2, Y2, Y2
+	VPXOR Y3, Y3, Y3
+	XORQ R8, R8
+part15:
+	VBROADCASTI128 (R9)(R8*1), Y4
+	VPADDUSB Y14, Y0, Y5
+	VPSHUFB Y5, Y4, Y5
+	VPOR Y5, Y2, Y2
+	VPSUBB Y15, Y0, Y0
+	VPADDUSB Y14, Y1, Y5
+	VPSHUFB Y5, Y4, Y5
+	VPOR Y5, Y3, Y3
+	VPSUBB Y15, Y1, Y1
+	ADDB $16, R8
+	JNE part15
+	VMOVDQU Y2, (DI)(BX*1)
+	VMOVDQU Y3, 32(DI)(BX*1)
+	ADDQ $64, BX
+test13:
+	CMPQ BX, DX
+	JLE next14
+	VZEROUPPER
+	RET
+
 TEXT ·depthwiseAVX2(SB), NOSPLIT, $0-8
 	MOVQ arg+0(FP), AX
 	VMOVDQU widenPairs<>(SB), Y14
@@ -238,52 +280,6 @@ TEXT ·depthwiseAVX2(SB), NOSPLIT, $0-8
 	MOVQ window_sums(AX), DI
 	CMPL window_flip(AX), $0
 	JNE signed
-	MOVQ window_pixels(AX), R8
-	MOVQ window_channels(AX), CX
-	LEAQ -16(CX), R14
-	XORQ R13, R13
-	MOVQ window_taps+8(AX), R15
-	IMULQ $24, R15
-	ADDQ window_taps(AX), R15
-pixel13:
-	XORQ BX, BX
-	MOVQ window_weights(AX), SI
-channels14:
-	CMPQ BX, R14
-	CMOVQGT R14, BX
-	LEAQ (R13)(BX*1), R12
-	MOVQ window_taps(AX), R9
-	VPXOR Y0, Y0, Y0
-	VPXOR Y1, Y1, Y1
-taps15:
-	MOVQ (R9), R10
-	MOVQ 24(R9), R11
-	VBROADCASTI128 (R10)(R12*1), Y2
-	VBROADCASTI128 (R11)(R12*1), Y3
-	VPUNPCKLBW Y3, Y2, Y4
-	VPSHUFB Y14, Y4, Y4
-	VPMADDWD 0(SI), Y4, Y4
-	VPADDD Y4, Y0, Y0
-	VPUNPCKHBW Y3, Y2, Y4
-	VPSHUFB Y14, Y4, Y4
-	VPMADDWD 32(SI), Y4, Y4
-	VPADDD Y4, Y1, Y1
-	ADDQ $64, SI
-	ADDQ $48, R9
-	CMPQ R9, R15
-	JNE taps15
-	VMOVDQU Y0, (DI)(BX*4)
-	VMOVDQU Y1, 32(DI)(BX*4)
-	ADDQ $16, BX
-	CMPQ BX, CX
-	JLT channels14
-	ADDQ window_stride(AX), R13
-	LEAQ (DI)(CX*4), DI
-	DECQ R8
-	JNE pixel13
-	VZEROUPPER
-	RET
-signed:
 	MOVQ window_pixels(AX), R8
 	MOVQ window_channels(AX), CX
 	LEAQ -16(CX), R14
@@ -306,8 +302,6 @@ taps18:
 	MOVQ 24(R9), R11
 	VBROADCASTI128 (R10)(R12*1), Y2
 	VBROADCASTI128 (R11)(R12*1), Y3
-	VPXOR Y15, Y2, Y2
-	VPXOR Y15, Y3, Y3
 	VPUNPCKLBW Y3, Y2, Y4
 	VPSHUFB Y14, Y4, Y4
 	VPMADDWD 0(SI), Y4, Y4
@@ -331,11 +325,7 @@ taps18:
 	JNE pixel16
 	VZEROUPPER
 	RET
-
-TEXT ·maximumAVX2(SB), NOSPLIT, $0-8
-	MOVQ arg+0(FP), AX
-	VPBROADCASTB window_flip(AX), X15
-	MOVQ window_bytes(AX), DI
+signed:
 	MOVQ window_pixels(AX), R8
 	MOVQ window_channels(AX), CX
 	LEAQ -16(CX), R14
@@ -351,8 +341,60 @@ channels20:
 	CMOVQGT R14, BX
 	LEAQ (R13)(BX*1), R12
 	MOVQ window_taps(AX), R9
-	VPXOR X0, X0, X0
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
 taps21:
+	MOVQ (R9), R10
+	MOVQ 24(R9), R11
+	VBROADCASTI128 (R10)(R12*1), Y2
+	VBROADCASTI128 (R11)(R12*1), Y3
+	VPXOR Y15, Y2, Y2
+	VPXOR Y15, Y3, Y3
+	VPUNPCKLBW Y3, Y2, Y4
+	VPSHUFB Y14, Y4, Y4
+	VPMADDWD 0(SI), Y4, Y4
+	VPADDD Y4, Y0, Y0
+	VPUNPCKHBW Y3, Y2, Y4
+	VPSHUFB Y14, Y4, Y4
+	VPMADDWD 32(SI), Y4, Y4
+	VPADDD Y4, Y1, Y1
+	ADDQ $64, SI
+	ADDQ $48, R9
+	CMPQ R9, R15
+	JNE taps21
+	VMOVDQU Y0, (DI)(BX*4)
+	VMOVDQU Y1, 32(DI)(BX*4)
+	ADDQ $16, BX
+	CMPQ BX, CX
+	JLT channels20
+	ADDQ window_stride(AX), R13
+	LEAQ (DI)(CX*4), DI
+	DECQ R8
+	JNE pixel19
+	VZEROUPPER
+	RET
+
+TEXT ·maximumAVX2(SB), NOSPLIT, $0-8
+	MOVQ arg+0(FP), AX
+	VPBROADCASTB window_flip(AX), X15
+	MOVQ window_bytes(AX), DI
+	MOVQ window_pixels(AX), R8
+	MOVQ window_channels(AX), CX
+	LEAQ -16(CX), R14
+	XORQ R13, R13
+	MOVQ window_taps+8(AX), R15
+	IMULQ $24, R15
+	ADDQ window_taps(AX), R15
+pixel22:
+	XORQ BX, BX
+	MOVQ window_weights(AX), SI
+channels23:
+	CMPQ BX, R14
+	CMOVQGT R14, BX
+	LEAQ (R13)(BX*1), R12
+	MOVQ window_taps(AX), R9
+	VPXOR X0, X0, X0
+taps24:
 	MOVQ (R9), R10
 	MOVQ 24(R9), R11
 	VPXOR (R10)(R12*1), X15, X1
@@ -361,16 +403,16 @@ taps21:
 	VPMAXUB X1, X0, X0
 	ADDQ $48, R9
 	CMPQ R9, R15
-	JNE taps21
+	JNE taps24
 	VPXOR X15, X0, X0
 	VMOVDQU X0, (DI)(BX*1)
 	ADDQ $16, BX
 	CMPQ BX, CX
-	JLT channels20
+	JLT channels23
 	ADDQ window_stride(AX), R13
 	LEAQ (DI)(CX*1), DI
 	DECQ R8
-	JNE pixel19
+	JNE pixel22
 	VZEROUPPER
 	RET
 

@@ -195,6 +195,38 @@ next11:
 done10:
 	RET
 
+TEXT ·lookUpNEON(SB), NOSPLIT, $0-8
+	MOVD arg+0(FP), R0
+	MOVD lookup_table(R0), R9
+	MOVD lookup_src(R0), R1
+	MOVD lookup_dst(R0), R2
+	MOVD lookup_dst+8(R0), R3
+	LSR $6, R3
+	LSL $2, R3
+	VMOVI $64, V3.B16
+	VLD1.P 64(R9), [V16.B16, V17.B16, V18.B16, V19.B16]
+	VLD1.P 64(R9), [V20.B16, V21.B16, V22.B16, V23.B16]
+	VLD1.P 64(R9), [V24.B16, V25.B16, V26.B16, V27.B16]
+	VLD1.P 64(R9), [V28.B16, V29.B16, V30.B16, V31.B16]
+	CBZ R3, done12
+next13:
+	VLD1.P 16(R1), [V0.B16]
+	VTBL V0.B16, [V16.B16, V17.B16, V18.B16, V19.B16], V1.B16
+	VSUB V3.B16, V0.B16, V0.B16
+	VTBL V0.B16, [V20.B16, V21.B16, V22.B16, V23.B16], V2.B16
+	VORR V2.B16, V1.B16, V1.B16
+	VSUB V3.B16, V0.B16, V0.B16
+	VTBL V0.B16, [V24.B16, V25.B16, V26.B16, V27.B16], V2.B16
+	VORR V2.B16, V1.B16, V1.B16
+	VSUB V3.B16, V0.B16, V0.B16
+	VTBL V0.B16, [V28.B16, V29.B16, V30.B16, V31.B16], V2.B16
+	VORR V2.B16, V1.B16, V1.B16
+	VST1.P [V1.B16], 16(R2)
+	SUBS $1, R3
+	BNE next13
+done12:
+	RET
+
 TEXT ·depthwiseNEON(SB), NOSPLIT, $0-8
 	MOVD arg+0(FP), R0
 	MOVWU window_flip(R0), R1
@@ -205,10 +237,10 @@ TEXT ·depthwiseNEON(SB), NOSPLIT, $0-8
 	SUB $16, R4, R14
 	MOVD window_stride(R0), R5
 	MOVD $0, R13
-pixel12:
+pixel14:
 	MOVD $0, R6
 	MOVD window_weights(R0), R1
-channels13:
+channels15:
 	CMP R14, R6
 	CSEL GT, R14, R6, R6
 	ADD R13, R6, R12
@@ -218,7 +250,7 @@ channels13:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-taps14:
+taps16:
 	MOVD.P 24(R9), R10
 	ADD R12, R10
 	VLD1 (R10), [V4.B16]
@@ -242,16 +274,16 @@ taps14:
 	WORD $0xe7180c2 // smlal v2.4s, v6.4h, v17.4h
 	WORD $0x4e7180c3 // smlal2 v3.4s, v6.8h, v17.8h
 	SUBS $2, R3
-	BNE taps14
+	BNE taps16
 	ADD R6<<2, R2, R10
 	VST1 [V0.S4, V1.S4, V2.S4, V3.S4], (R10)
 	ADD $16, R6
 	CMP R4, R6
-	BLT channels13
+	BLT channels15
 	ADD R5, R13
 	ADD R4<<2, R2
 	SUBS $1, R8
-	BNE pixel12
+	BNE pixel14
 	RET
 
 TEXT ·maximumNEON(SB), NOSPLIT, $0-8
@@ -264,17 +296,17 @@ TEXT ·maximumNEON(SB), NOSPLIT, $0-8
 	SUB $16, R4, R14
 	MOVD window_stride(R0), R5
 	MOVD $0, R13
-pixel15:
+pixel17:
 	MOVD $0, R6
 	MOVD window_weights(R0), R1
-channels16:
+channels18:
 	CMP R14, R6
 	CSEL GT, R14, R6, R6
 	ADD R13, R6, R12
 	MOVD window_taps(R0), R9
 	MOVD window_taps+8(R0), R3
 	VMOVI $0, V0.B16
-taps17:
+taps19:
 	MOVD.P 24(R9), R10
 	ADD R12, R10
 	VLD1 (R10), [V4.B16]
@@ -286,15 +318,15 @@ taps17:
 	VUMAX V5.B16, V4.B16, V4.B16
 	VUMAX V4.B16, V0.B16, V0.B16
 	SUBS $2, R3
-	BNE taps17
+	BNE taps19
 	ADD R6<<0, R2, R10
 	VEOR V31.B16, V0.B16, V0.B16
 	VST1 [V0.B16], (R10)
 	ADD $16, R6
 	CMP R4, R6
-	BLT channels16
+	BLT channels18
 	ADD R5, R13
 	ADD R4<<0, R2
 	SUBS $1, R8
-	BNE pixel15
+	BNE pixel17
 	RET

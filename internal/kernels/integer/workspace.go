@@ -16,6 +16,7 @@ type workspace struct {
 	block    block
 	window   window
 	addition addition
+	lookup   lookup
 }
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}
@@ -27,7 +28,7 @@ func borrowWorkspace() *workspace {
 
 func (w *workspace) release() {
 	clear(w.window.taps[:cap(w.window.taps)])
-	w.tile, w.block, w.window, w.addition = tile{}, block{}, window{taps: w.window.taps}, addition{}
+	w.tile, w.block, w.window, w.addition, w.lookup = tile{}, block{}, window{taps: w.window.taps}, addition{}, lookup{}
 	workspaces.Put(w)
 }
 

@@ -12,6 +12,7 @@ func neonRoutines(out *assembly) {
 	a.toFloats()
 	a.addOuter()
 	a.add()
+	a.lookUp()
 	a.depthwise()
 	a.maximum()
 }
@@ -142,6 +143,24 @@ func (a neon) add() {
 				}
 			}
 			a.storeBytes()
+		})
+	})
+}
+
+// lookUp has the table in V16 to V31. An index past a quarter of it gives zero.
+func (a neon) lookUp() {
+	a.routine("lookUp", func() {
+		a.emit("MOVD lookup_table(R0), R9; MOVD lookup_src(R0), R1; MOVD lookup_dst(R0), R2; MOVD lookup_dst+8(R0), R3")
+		a.emit("LSR $6, R3; LSL $2, R3; VMOVI $64, V3.B16")
+		for quarter := range 4 {
+			a.emit("VLD1.P 64(R9), %s", registerList(16+4*quarter, 4, "B16"))
+		}
+		a.repeat(func() {
+			a.emit("VLD1.P 16(R1), [V0.B16]; VTBL V0.B16, %s, V1.B16", registerList(16, 4, "B16"))
+			for quarter := 1; quarter < 4; quarter++ {
+				a.emit("VSUB V3.B16, V0.B16, V0.B16; VTBL V0.B16, %s, V2.B16; VORR V2.B16, V1.B16, V1.B16", registerList(16+4*quarter, 4, "B16"))
+			}
+			a.emit("VST1.P [V1.B16], 16(R2)")
 		})
 	})
 }

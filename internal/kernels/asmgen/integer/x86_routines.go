@@ -9,6 +9,7 @@ func x86Routines(a *assembly) {
 	x.toFloats()
 	x.addOuter()
 	x.add()
+	x.lookUp()
 	x.depthwise()
 	x.maximum()
 	x.table("byteOrder", 0x400000000, 0x500000001, 0x600000002, 0x700000003)
@@ -134,6 +135,23 @@ func (a avx2) add() {
 				a.emit("VPMOVZXBD %d(R9)(BX*1), Y4; VPXOR Y9, Y4, Y4; VCVTDQ2PS Y4, Y4; VFMADD231PS Y6, Y4, Y%d", 8*i, i)
 			}
 			a.storeBytes(4)
+		})
+	})
+}
+
+// lookUp shuffles each sixteenth of the table in turn. A shuffle gives zero where its index has the top bit.
+func (a avx2) lookUp() {
+	a.routine("lookUp", func() {
+		a.emit("MOVQ lookup_table(AX), R9; MOVQ lookup_src(AX), SI; MOVQ lookup_dst(AX), DI; MOVQ lookup_dst+8(AX), CX")
+		a.emit("MOVQ $0x70, BX; VMOVQ BX, X14; VPBROADCASTB X14, Y14; MOVQ $16, BX; VMOVQ BX, X15; VPBROADCASTB X15, Y15; XORQ BX, BX")
+		a.across(64, func() {
+			a.emit("VMOVDQU (SI)(BX*1), Y0; VMOVDQU 32(SI)(BX*1), Y1; VPXOR Y2, Y2, Y2; VPXOR Y3, Y3, Y3; XORQ R8, R8")
+			part := a.here("part")
+			a.emit("VBROADCASTI128 (R9)(R8*1), Y4")
+			for i := range 2 {
+				a.emit("VPADDUSB Y14, Y%d, Y5; VPSHUFB Y5, Y4, Y5; VPOR Y5, Y%d, Y%[2]d; VPSUBB Y15, Y%[1]d, Y%[1]d", i, 2+i)
+			}
+			a.emit("ADDB $16, R8; JNE %s; VMOVDQU Y2, (DI)(BX*1); VMOVDQU Y3, 32(DI)(BX*1)", part)
 		})
 	})
 }
