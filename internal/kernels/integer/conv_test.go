@@ -266,3 +266,16 @@ func BenchmarkProduct(b *testing.B) {
 		}
 	}
 }
+
+func BenchmarkPack(b *testing.B) {
+	r, s := rand.New(rand.NewPCG(1, 2)), ProductShape(1, 768, 1536)
+	weights := randomValues(s.In*s.Out, func() byte { return byte(int8(min(max(r.NormFloat64(), -3.17), 3.17) * 20)) })
+	for _, reused := range []bool{false, true} {
+		b.Run(fmt.Sprint("reused=", reused), func(b *testing.B) {
+			b.SetBytes(int64(len(weights)))
+			for b.Loop() {
+				Pack(Weights{Bytes: Bytes{weights, true}}, &s, reused)
+			}
+		})
+	}
+}

@@ -39,10 +39,7 @@ func (l Levels) rounding() rounding {
 	zero := l.Zero + flip(l.Signed)
 	level := func(x float32) float32 { return float32(kernels.Saturate(x/l.Scale, -zero, math.MaxUint8-zero)) }
 	low, high := level(l.Low), level(l.High)
-	if !(l.Scale > 0) {
-		low, high = high, low
-	}
-	return rounding{low, high, zero, flip(l.Signed)}
+	return rounding{min(low, high), max(low, high), zero, flip(l.Signed)}
 }
 
 func (r *rounding) of(x float32) byte {

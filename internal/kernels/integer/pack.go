@@ -18,8 +18,19 @@ const wordColumns = 8
 
 type stepWords [][stepDepth]uint64
 
+func word(b []byte) uint64 { return binary.LittleEndian.Uint64(b) }
+
 // read loads a step from a column on. What lies outside the matrix is zero.
 func (m *matrix) read(words stepWords, step, column int) {
+	if size := len(words) * wordColumns; (step+1)*stepDepth <= m.depth && column+size <= m.columns {
+		data := m.data[step*stepDepth*m.stride+column:]
+		r0, r1, r2, r3 := data[:size], data[m.stride:][:size], data[2*m.stride:][:size], data[3*m.stride:][:size]
+		for i := range words {
+			w, at := &words[i], i*wordColumns
+			w[0], w[1], w[2], w[3] = word(r0[at:]), word(r1[at:]), word(r2[at:]), word(r3[at:])
+		}
+		return
+	}
 	for i := range words {
 		words[i] = [stepDepth]uint64{}
 		at := column + i*wordColumns
@@ -30,7 +41,7 @@ func (m *matrix) read(words stepWords, step, column int) {
 				copy(padded[:], row[:m.columns-at])
 				row = padded[:]
 			}
-			words[i][k] = binary.LittleEndian.Uint64(row)
+			words[i][k] = word(row)
 		}
 	}
 }
@@ -41,7 +52,8 @@ func (words stepWords) write(dst []byte) {
 	swap := func(a, b, mask uint64, shift int) (uint64, uint64) {
 		return a&mask | b&mask<<shift, a>>shift&mask | b&^mask
 	}
-	for i, w := range words {
+	for i := range words {
+		w := &words[i]
 		even01, odd01 := swap(w[0], w[1], bytes, 8)
 		even23, odd23 := swap(w[2], w[3], bytes, 8)
 		columns04, columns26 := swap(even01, even23, pairs, 16)

@@ -49,37 +49,28 @@ func (words stepWords) keep(p part) {
 }
 
 // load has a byte for each 16-bit lane and each sign: the total size of those weights. It has room for 32 columns.
-type load [16]uint64
+type load [4][4]uint64
 
 // weigh sets l to a step's load, and reports whether that is under 128 throughout.
 func (l *load) weigh(words stepWords) bool {
 	var seen uint64
 	for i := range words {
-		var positive, negative [stepDepth]uint64
-		for k, w := range words[i] {
-			signs := w >> 7 & lowBits
-			positive[k], negative[k] = w&^(signs*0xff), ^w&(signs*0xff)+signs
-			seen |= negative[k]
+		for pair := range 2 {
+			a, b := words[i][2*pair], words[i][2*pair+1]
+			aSigns, bSigns := a>>7&lowBits, b>>7&lowBits
+			aMask, bMask := aSigns<<8-aSigns, bSigns<<8-bSigns
+			aNegative := aMask&^a + aSigns // at most 128, so that only two of those carry
+			positive, negative := a&^aMask+b&^bMask, aNegative+bMask&^b+bSigns
+			l[i][2*pair], l[i][2*pair+1] = positive, negative
+			seen |= positive | negative | aNegative
 		}
-		l[4*i], l[4*i+1] = positive[0]+positive[1], positive[2]+positive[3]
-		l[4*i+2], l[4*i+3] = negative[0]+negative[1], negative[2]+negative[3]
-		seen |= l[4*i] | l[4*i+1] | l[4*i+2] | l[4*i+3]
 	}
 	return seen&highBits == 0
 }
 
-// take adds another load if the total stays under 128. Both must be under that.
-func (l *load) take(other *load, words int) bool {
-	for i := range words {
-		a, b := (*[4]uint64)(l[4*i:]), (*[4]uint64)(other[4*i:])
-		if ((a[0]+b[0])|(a[1]+b[1])|(a[2]+b[2])|(a[3]+b[3]))&highBits != 0 {
-			return false
-		}
-	}
-	for i := range 4 * words {
-		l[i] += other[i]
-	}
-	return true
+// overflow is not zero if the total of two loads, each under 128, is not under that for eight of the columns.
+func overflow(a, b *[4]uint64) uint64 {
+	return ((a[0] + b[0]) | (a[1] + b[1]) | (a[2] + b[2]) | (a[3] + b[3])) & highBits
 }
 
 // longestRun gains all but a few percent of what longer ones could.
@@ -126,10 +117,18 @@ func (r *runPlanner) plan(m *matrix, column int, words stepWords, thorough bool)
 }
 
 func (r *runPlanner) place(p piece, l *load, words int) {
-	for i := max(len(r.runs)-r.tries, 0); i < len(r.runs); i++ {
-		if open := &r.runs[i]; open.length < longestRun && r.loads[i].take(l, words) {
+	for i := max(len(r.runs)-r.tries, 0); i < len(r.loads); i++ {
+		total := &r.loads[i]
+		if overflow(&total[0], &l[0])|overflow(&total[1], &l[1]) != 0 || words > 2 && overflow(&total[2], &l[2])|overflow(&total[3], &l[3]) != 0 {
+			continue
+		}
+		if open := &r.runs[i]; open.length < longestRun {
 			open.pieces[open.length] = p
 			open.length++
+			for j := range words {
+				a, b := &total[j], &l[j]
+				a[0], a[1], a[2], a[3] = a[0]+b[0], a[1]+b[1], a[2]+b[2], a[3]+b[3]
+			}
 			return
 		}
 	}
@@ -138,16 +137,21 @@ func (r *runPlanner) place(p piece, l *load, words int) {
 
 // list puts runs of one length together, so that the CPU predicts where each ends.
 func (r *runPlanner) list() (pieces []piece, runs []uint16) {
-	slices.SortStableFunc(r.runs, func(a, b run) int { return b.length - a.length })
+	var lengths [longestRun + 1]bool
 	steps := 0
 	for i := range r.runs {
 		steps += r.runs[i].length
+		lengths[r.runs[i].length] = true
 	}
 	pieces, runs = make([]piece, 0, steps), make([]uint16, 0, steps+len(r.runs)+1)
-	for _, next := range r.runs {
-		pieces, runs = append(pieces, next.pieces[:next.length]...), append(runs, uint16(next.length))
-		for _, p := range next.pieces[:next.length] {
-			runs = append(runs, p.step)
+	for length, occurs := range slices.Backward(lengths[:]) {
+		for i := 0; occurs && i < len(r.runs); i++ {
+			if r.runs[i].length == length {
+				runs = append(runs, uint16(length))
+				for _, p := range r.runs[i].pieces[:length] {
+					pieces, runs = append(pieces, p), append(runs, p.step)
+				}
+			}
 		}
 	}
 	return pieces, append(runs, 0)
