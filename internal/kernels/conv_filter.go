@@ -20,12 +20,10 @@ func PackConvFilter(w []float32, s *ConvShape) *ConvFilter {
 	if method := chooseLineWinograd(s); method != nil {
 		return &ConvFilter{groups: []Packed{*packMixedTaps(w, method.filter, s.Taps(), s.In, s.Out)}, line: method}
 	}
-	return PackExactConvFilter(w, s)
+	return packDirectFilter(w, s)
 }
 
-// PackExactConvFilter is PackConvFilter for a method that only multiplies and
-// adds, so that small integers give exact results.
-func PackExactConvFilter(w []float32, s *ConvShape) *ConvFilter {
+func packDirectFilter(w []float32, s *ConvShape) *ConvFilter {
 	filter := new(ConvFilter)
 	filter.packDirect(w, s)
 	return filter

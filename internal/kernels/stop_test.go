@@ -12,7 +12,7 @@ func TestAStoppedKernelLeavesItsChunk(t *testing.T) {
 	axis := ConvAxis{Input: length, Output: length, Kernel: 3, Stride: 1, Dilation: 1, Pad: 1}
 	s := ConvShape{Batch: 1, In: channels, Out: channels, Groups: 1, Axes: [3]ConvAxis{UnitAxis, axis, axis}}
 	image, w, out := ones(length*length*channels), ones(9*channels*channels), make([]float32, length*length*channels)
-	direct := PackExactConvFilter(w, &s)
+	direct := packDirectFilter(w, &s)
 	var stop atomic.Bool
 	for _, kernel := range []interface {
 		Split(threads int) int

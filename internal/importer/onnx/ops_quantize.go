@@ -19,10 +19,10 @@ func init() {
 		"DequantizeLinear":      dequantizeLinear,
 		"DynamicQuantizeLinear": dynamicQuantize,
 		"MatMulInteger": func(n *node) []graph.Port {
-			return n.Emit(quant.QuantizedProduct{}, n.In(0), n.In(1), n.Optional(2), n.Optional(3))
+			return n.Emit(quant.Product{}, n.In(0), n.In(1), n.Optional(2), n.Optional(3))
 		},
 		"QLinearMatMul": func(n *node) []graph.Port {
-			return n.Emit(quant.QuantizedProduct{}, scaledOperands(n, n.In(0), n.In(3), n.Const(op.Absent), n.In(1), n.In(6), n.Optional(7))...)
+			return n.Emit(quant.Product{}, scaledOperands(n, n.In(0), n.In(3), n.Const(op.Absent), n.In(1), n.In(6), n.Optional(7))...)
 		},
 		"ConvInteger": func(n *node) []graph.Port {
 			return quantizedImage(n, func(x graph.Port) graph.Port {
@@ -95,7 +95,7 @@ func dynamicQuantize(n *node) []graph.Port {
 	return []graph.Port{n.Add(quant.Quantize{}, n.In(0), scale, zero), scale, zero}
 }
 
-// scaledOperands orders the inputs of a QuantizedProduct, for a node that starts with x, its scale and its
+// scaledOperands orders the inputs of a quant.Product, for a node that starts with x, its scale and its
 // zero point, and the same of the weights.
 func scaledOperands(n *node, x, w, bias, xScale, yScale, yZero graph.Port) []graph.Port {
 	return []graph.Port{x, w, n.Optional(2), n.Optional(5), bias, xScale, n.In(4), yScale, yZero}
@@ -109,8 +109,8 @@ func quantizedImage(n *node, f func(graph.Port) graph.Port) []graph.Port {
 	return []graph.Port{n.inChannelsLast(n.In(0), f)}
 }
 
-func quantizedConv(n *node) quant.QuantizedProduct {
-	return quant.QuantizedProduct{Convolve: true, Window: n.convWindow(), Groups: n.convGroups()}
+func quantizedConv(n *node) quant.Product {
+	return quant.Product{Convolve: true, Window: n.convWindow(), Groups: n.convGroups()}
 }
 
 func qLinearConv(n *node) []graph.Port {
@@ -128,12 +128,12 @@ func qGemm(n *node) []graph.Port {
 		b = n.Add(array.Transpose{}, b)
 	}
 	scale := n.withFloats(elementwise.Mul, n.In(1), n.Float("alpha", 1))
-	return n.Emit(quant.QuantizedProduct{}, scaledOperands(n, a, b, n.Optional(6), scale, n.Optional(7), n.Optional(8))...)
+	return n.Emit(quant.Product{}, scaledOperands(n, a, b, n.Optional(6), scale, n.Optional(7), n.Optional(8))...)
 }
 
 // floatProduct multiplies x by the second input, given the numbers of the inputs that are its scale, its zero point and a float bias.
 func floatProduct(n *node, x, xScale, xZero graph.Port, scale, zero, bias int) []graph.Port {
-	y := n.Add(quant.QuantizedProduct{}, x, n.In(1), xZero, n.Optional(zero), n.Const(op.Absent), xScale, n.In(scale))
+	y := n.Add(quant.Product{}, x, n.In(1), xZero, n.Optional(zero), n.Const(op.Absent), xScale, n.In(scale))
 	return []graph.Port{n.plusInput(n.Add(elementwise.CastLike{}, y, n.In(scale)), bias)}
 }
 

@@ -83,5 +83,5 @@ func quantizedLSTMPass(n *node, direction int, backward bool) []graph.Port {
 // dynamicProduct quantises x by its own range, and multiplies it by quantised weights.
 func (s site) dynamicProduct(x, weights, scale, zero graph.Port) graph.Port {
 	own := s.node(quant.QuantizeRange{}, x)
-	return s.add(quant.QuantizedProduct{}, s.add(quant.Quantize{}, x, own.Out(0), own.Out(1)), weights, own.Out(1), zero, s.constant(op.Absent), own.Out(0), scale)
+	return s.add(quant.Product{}, s.add(quant.Quantize{}, x, own.Out(0), own.Out(1)), weights, own.Out(1), zero, s.constant(op.Absent), own.Out(0), scale)
 }

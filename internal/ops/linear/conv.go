@@ -20,7 +20,6 @@ type Conv struct {
 	// same order as those of the usual [kernel..., 1, in*multiplier].
 	Depthwise  bool
 	Activation kernels.Activation
-	Exact      bool // use no method that rounds sums of small integers
 }
 
 func (Conv) Spec() graph.Spec {
@@ -50,8 +49,8 @@ func checkConvRanks(w *Window, image, filter tensor.Shape) error {
 	return w.Check(len(image) - 2)
 }
 
-// geometry lays the filter over an image. The image's spatial dimensions may be unknown, and so then are the output's.
-func (o *Conv) geometry(image, filter tensor.Shape) (s kernels.ConvShape, err error) {
+// Geometry lays the filter over an image. The image's spatial dimensions may be unknown, and so then are the output's.
+func (o *Conv) Geometry(image, filter tensor.Shape) (s kernels.ConvShape, err error) {
 	if err := checkConvRanks(&o.Window, image, filter); err != nil {
 		return s, err
 	}
@@ -94,8 +93,8 @@ func checkPaddedSize(s *kernels.ConvShape) error {
 	return nil
 }
 
-// convOutputShape appends the shape of a convolution's output.
-func convOutputShape(to []int, s *kernels.ConvShape, rank int) tensor.Shape {
+// ConvOutputShape appends the shape of a convolution's output.
+func ConvOutputShape(to []int, s *kernels.ConvShape, rank int) tensor.Shape {
 	to = append(to, s.Batch)
 	for i := 5 - rank; i < len(s.Axes); i++ {
 		to = append(to, s.Axes[i].Output)
@@ -127,8 +126,8 @@ func convCost(filter, image graph.Desc) float64 {
 
 func (Conv) Cost(in, out []graph.Desc) float64 { return convCost(in[1], out[0]) }
 
-// knownGeometry is geometry before the run. If nothing tells the number of groups, it guesses one.
-func (o *Conv) knownGeometry(x graph.Desc, filter tensor.Shape) (s kernels.ConvShape, guessed bool, err error) {
+// KnownGeometry is Geometry before the run. If nothing tells the number of groups, it guesses one.
+func (o *Conv) KnownGeometry(x graph.Desc, filter tensor.Shape) (s kernels.ConvShape, guessed bool, err error) {
 	if len(filter) < 3 {
 		return s, false, errors.New("the filter has too few dimensions")
 	}
@@ -139,21 +138,17 @@ func (o *Conv) knownGeometry(x graph.Desc, filter tensor.Shape) (s kernels.ConvS
 	case o.Depthwise || *channels < 0:
 		*channels = filter[len(filter)-2]
 	}
-	s, err = o.geometry(image, filter)
+	s, err = o.Geometry(image, filter)
 	return s, o.Groups == 0 && !o.Depthwise && x.Dim(-1) < 0, err
 }
 
 func (o Conv) Prepare(in []graph.Desc) (op.Kernel, []int) {
 	weights := ConstantWeights(in[1])
-	s, guessed, err := o.knownGeometry(in[0], in[1].Shape)
+	s, guessed, err := o.KnownGeometry(in[0], in[1].Shape)
 	if weights == nil || err != nil || !WorthKeepingPacked(len(weights), s.FilterColumns()) {
 		return nil, nil
 	}
-	pack := kernels.PackConvFilter
-	if o.Exact {
-		pack = kernels.PackExactConvFilter
-	}
-	kernel := &packedConv{o, pack(weights, &s), s.Groups}
+	kernel := &packedConv{o, kernels.PackConvFilter(weights, &s), s.Groups}
 	if guessed {
 		return kernel, nil
 	}
@@ -175,13 +170,13 @@ var convLauncher kit.Launcher[kernels.Conv, *kernels.Conv]
 // run uses a filter that was packed for some number of groups, if that is the number.
 func (o *Conv) run(c *op.Call, filter *kernels.ConvFilter, groups int) error {
 	x, w := c.In(0), c.In(1)
-	s, err := o.geometry(x.Shape(), w.Shape())
+	s, err := o.Geometry(x.Shape(), w.Shape())
 	if err != nil {
 		return err
 	}
 	var room kit.Dims
 	e := epilogue{bias: c.In(BiasInput), residual: c.In(ResidualInput), activation: o.Activation}
-	y := e.output(c, convOutputShape(room[:0], &s, x.Rank()))
+	y := e.output(c, ConvOutputShape(room[:0], &s, x.Rank()))
 	if x.DType() != tensor.Float32 && filter == nil {
 		convolvePlainlyFor(x.DType())(c, s, y)
 	} else if y.Len() > 0 {

@@ -25,7 +25,7 @@ func (o Conv) Chainable(in []graph.Desc) (Conv, bool) {
 	if in[1].Value == nil || in[1].DType != tensor.Float32 || in[1].Rank() != 4 {
 		return o, false
 	}
-	s, guessed, err := o.knownGeometry(in[0], in[1].Shape)
+	s, guessed, err := o.KnownGeometry(in[0], in[1].Shape)
 	if err != nil || guessed || s.Out == 0 || kernels.MayUseWinograd(s) || !WorthKeepingPacked(in[1].Value.Len(), s.FilterColumns()) {
 		return o, false
 	}
@@ -88,7 +88,7 @@ func (o ConvChain) Prepare(in []graph.Desc) (op.Kernel, []int) {
 	var absorbed []int
 	o.describe(in, func(conv Conv, in, _ []graph.Desc) {
 		if _, ok := conv.Chainable(in); ok {
-			s, _, _ := conv.knownGeometry(in[0], in[1].Shape)
+			s, _, _ := conv.KnownGeometry(in[0], in[1].Shape)
 			absorbed = append(absorbed, o.filterInput(len(chain.filters)))
 			chain.filters = append(chain.filters, kernels.PackConvFilter(ConstantWeights(in[1]), &s))
 		}
@@ -111,11 +111,11 @@ func (k *packedChain) Run(c *op.Call) error {
 	var e epilogue
 	chain, shape := kernels.ConvChain{Len: len(k.Convs)}, c.In(0).Shape()
 	for i := range k.Convs {
-		s, err := k.Convs[i].geometry(shape, c.In(k.filterInput(i)).Shape())
+		s, err := k.Convs[i].Geometry(shape, c.In(k.filterInput(i)).Shape())
 		if err != nil {
 			return err
 		}
-		shape = convOutputShape(room[:0], &s, len(shape))
+		shape = ConvOutputShape(room[:0], &s, len(shape))
 		kit.CheckScratch(c, "the result of a convolution", op.Must(shape.Count()), tensor.Float32.Size())
 		e = epilogue{bias: c.In(k.filterInput(i) + 1), activation: k.Convs[i].Activation}
 		chain.Stages[i] = kernels.Conv{ConvShape: s, Filter: k.filters[i], Epilogue: e.fused()}
@@ -129,7 +129,7 @@ func (k *packedChain) Run(c *op.Call) error {
 	} else {
 		for i := range chain.Len {
 			if stage := &chain.Stages[i]; stage != last {
-				stage.Y = op.Values[float32](c.Alloc(tensor.Float32, convOutputShape(room[:0], &stage.ConvShape, 4)...))
+				stage.Y = op.Values[float32](c.Alloc(tensor.Float32, ConvOutputShape(room[:0], &stage.ConvShape, 4)...))
 				chain.Stages[i+1].X = stage.Y
 			}
 			if len(chain.Stages[i].Y) > 0 {

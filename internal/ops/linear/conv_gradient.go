@@ -37,11 +37,11 @@ func (o ConvFilterGradient) Run(c *op.Call) error {
 	x, dy := c.In(0), c.In(2)
 	dw := c.Output(0, x.DType(), kit.AppendInts(room[:0], c.In(1))...)
 	forward := Conv{Window: o.Window, Depthwise: o.Depthwise}
-	s, err := forward.geometry(x.Shape(), dw.Shape())
+	s, err := forward.Geometry(x.Shape(), dw.Shape())
 	if err != nil {
 		return err
 	}
-	if want := convOutputShape(room[:0], &s, x.Rank()); !want.Equal(dy.Shape()) {
+	if want := ConvOutputShape(room[:0], &s, x.Rank()); !want.Equal(dy.Shape()) {
 		return fmt.Errorf("the gradient has shape %s, but the convolution gives %s", dy.Shape(), want.String())
 	}
 	if x.DType() != tensor.Float32 || dy.Len() == 0 {

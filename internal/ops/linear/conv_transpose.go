@@ -96,8 +96,8 @@ func (o *ConvTranspose) geometry(image, filter tensor.Shape, given *tensor.Tenso
 			return s, fmt.Errorf("%s is not a shape", given.Sample(8))
 		}
 		forward := Conv{Window: o.Window, Groups: o.Groups, Depthwise: o.Depthwise}
-		s, err = forward.geometry(result, filter)
-		if err == nil && !convOutputShape(other[:0], &s, len(image)).Equal(image) {
+		s, err = forward.Geometry(result, filter)
+		if err == nil && !ConvOutputShape(other[:0], &s, len(image)).Equal(image) {
 			err = fmt.Errorf("convolving an image of shape %s would not give the shape %s", given.Sample(8), image)
 		}
 		return s, err

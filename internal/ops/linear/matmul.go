@@ -79,6 +79,12 @@ func (o *MatMul) resultShape(to []int, aShape, bShape tensor.Shape) (shape tenso
 	return to, a, b, nil
 }
 
+// ProductShape appends the shape of a MatMul that transposes nothing.
+func ProductShape(to []int, a, b tensor.Shape) (tensor.Shape, error) {
+	shape, _, _, err := new(MatMul).resultShape(to, a, b)
+	return shape, err
+}
+
 func (o MatMul) Infer(in []graph.Desc) []graph.Desc {
 	if shape, _, _, err := o.resultShape(nil, in[0].Shape, in[1].Shape); err == nil {
 		return inferAddends(graph.Describe(in[0].DType, shape...), in[BiasInput:])
@@ -94,6 +100,9 @@ func (o MatMul) Cost(in, out []graph.Desc) float64 {
 	return 2 * float64(inner) * op.Elements(out[0])
 }
 
+// packedMatrices go by the constant and whether it is transposed.
+var packedMatrices kit.Packings[bool, kernels.Packed]
+
 func (o MatMul) Prepare(in []graph.Desc) (op.Kernel, []int) {
 	weights := ConstantWeights(in[1])
 	if weights == nil || in[1].Rank() < 1 {
@@ -103,7 +112,7 @@ func (o MatMul) Prepare(in []graph.Desc) (op.Kernel, []int) {
 	if b.batch.Len() != 1 || !WorthKeepingPacked(len(weights), b.free) {
 		return nil, nil
 	}
-	packed := sharedPacking(in[1].Value, o.TransposeB, func() *kernels.Packed {
+	packed := packedMatrices.Get(in[1].Value, o.TransposeB, func() *kernels.Packed {
 		return kernels.Pack(rightOperand(weights, b, o.TransposeB), b.inner, b.free)
 	})
 	return &packedMatMul{o, packed}, []int{1}

@@ -57,6 +57,10 @@ func (o Pool) Cost(_, out []graph.Desc) float64 {
 }
 
 func (o Pool) Run(c *op.Call) error {
+	if o.suitsBytes(c.In(0).DType()) {
+		maxPoolBytes(c, o.geometry(c.In(0).Shape()))
+		return nil
+	}
 	var room kit.Dims
 	x, g := poolable(c, c.In(0)), o.geometry(c.In(0).Shape())
 	y := c.Alloc(x.DType(), g.appendOutputShape(room[:0])...)
