@@ -96,7 +96,7 @@ func printNextStep(w io.Writer, s *gerun.Summary, line []string) {
 	case line == nil:
 		fmt.Fprintln(w, "\nThese outputs need unsupported nodes. Choose others with --output, or give run those nodes' values with --input.")
 	case slices.Contains(line, "--input"):
-		fmt.Fprintf(w, "\nRun it with your own files. A PNG, a JPEG or a value such as [0.5,1] can stand for any .npy:\n  %s\n", quote.Command(line...))
+		fmt.Fprintf(w, "\nRun it with your own files. A picture, a WAV file, a CSV file or a value such as [0.5,1] can stand for any .npy:\n  %s\n", quote.Command(line...))
 	default:
 		fmt.Fprintf(w, "\nRun it:\n  %s\n", quote.Command(line...))
 	}

@@ -116,7 +116,7 @@ func version() string {
 // completeFlags has shell completion offer the values of the flags that take one of a few.
 func completeFlags(root *cobra.Command) {
 	choices := map[string][]string{
-		"on-error": {"stop", "skip"}, "steps": {"all"}, "header": {"yes", "no"}, "rows-format": {"jsonl", "csv", "tsv"},
+		"on-error": {"stop", "skip"}, "steps": {"all"}, "fit": {"stretch", "crop", "letterbox"}, "header": {"yes", "no"}, "rows-format": {"jsonl", "csv", "tsv"},
 		"output-format": {"NCHW", "NHWC", "NC1HWC0"},
 		"output-type":   {"float16", "float32", "float64", "int32", "int64", "uint8"},
 	}

@@ -34,6 +34,7 @@ func runCommand(c console) *cobra.Command {
   gerun run model.pb --input x=x.npy --input 'sizes=[2,3]' --output y --json
   gerun run model.onnx --input large.npy --batch 64 --save results.npz
   gerun run model.onnx --rows - --batch 64 --on-error skip < rows.jsonl > results.jsonl
+  gerun run model.onnx --input photos/ --fit crop --batch 16 --top 1 --csv
   gerun run model.onnx --rows customers.csv --batch 256 --save scores.csv --resume
   gerun run model.onnx --input inputs.npz --expect outputs.npz --atol 1e-4
   gerun run model.onnx --input inputs.npz --check-finite --save-nodes nodes.npz --trace trace.json
@@ -54,7 +55,8 @@ func runCommand(c console) *cobra.Command {
 }
 
 // check refuses flags that do not go together.
-func (f *runFlags) check(set func(flag string) bool) error {
+func (f *runFlags) check(given func(flag string) bool) error {
+	set := func(flag string) bool { return given(flag) || flag == "rows" && f.batch.rows != "" }
 	for _, pair := range [][2]string{{"last", "steps"}, {"id", "rows"}, {"on-error", "rows"}, {"rows-format", "rows"}, {"resume", "save"}} {
 		if set(pair[0]) && !set(pair[1]) {
 			return usagef("--%s needs --%s", pair[0], pair[1])
@@ -67,7 +69,7 @@ func (f *runFlags) check(set func(flag string) bool) error {
 	case f.batch.size < 1:
 		return usagef("--batch must be at least 1")
 	case f.inBatches && set("steps"):
-		return usagef("--steps does not go with --batch or --rows, which run a step for each batch")
+		return usagef("--steps does not go with --batch, --rows or a folder, which run a step for each batch")
 	case !f.inBatches && f.batch.resume:
 		return usagef("--resume needs --batch or --rows")
 	case !f.inBatches && set("batch-axis"):
@@ -105,6 +107,9 @@ type job struct {
 }
 
 func (f *runFlags) run(ctx context.Context, in invocation) error {
+	if err := f.takeFolder(); err != nil {
+		return err
+	}
 	if err := f.check(in.given); err != nil {
 		return err
 	}

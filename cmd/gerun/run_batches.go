@@ -23,15 +23,17 @@ type batchFlags struct {
 	axes          rows.Axes
 	rows, id      string
 	needsID, skip bool
-	rowsFormat    string
-	resume        bool
+	// folderInput is the input that a folder of rows is for, if it was named.
+	folderInput string
+	rowsFormat  string
+	resume      bool
 }
 
 func (f *batchFlags) register(flags *pflag.FlagSet) {
 	f.axes = rows.Axes{}
 	flags.IntVar(&f.size, "batch", 1, "run the inputs `N` rows at a time, and join the results")
 	flags.Func("batch-axis", "where an input or output has its rows: `NAME=AXIS`, or NAME=whole (default: 0); repeat for more", f.setAxis)
-	flags.StringVar(&f.rows, "rows", "", "read rows from a `FILE` of JSON Lines, CSV or TSV, or - for standard input, and print a line for each")
+	flags.StringVar(&f.rows, "rows", "", "read rows from a `FILE` of JSON Lines, CSV or TSV, a folder, or - for standard input, and print a line for each")
 	flags.Func("rows-format", "what --rows holds, `jsonl|csv|tsv` (default: as its name says, or else jsonl)", f.setRowsFormat)
 	flags.StringVar(&f.id, "id", "id", "the `FIELD` of each row to pass through to its result")
 	flags.BoolVar(&f.resume, "resume", false, "go on after the last batch of a run with --save that was stopped or killed")

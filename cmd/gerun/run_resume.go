@@ -97,6 +97,9 @@ func identify(flags *pflag.FlagSet, files fileUses) (journal.Identity, error) {
 	var err error
 	for _, use := range files {
 		if !use.written && matters(use.by) && use.info != nil && use.info.Mode().IsRegular() {
+			if use.by != theModel { // in a folder, a file's name is its id
+				identity.AddText(use.by, use.path)
+			}
 			err = cmp.Or(err, identity.AddFile(use.by, use.path))
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/gerun/gerun"
 	"github.com/gerun/gerun/internal/cli/feed"
 )
 
@@ -27,8 +28,9 @@ func (f *runFlags) runRows(ctx context.Context, j *job, b *feed.Batcher) (err er
 	if err != nil {
 		return err
 	}
-	name := f.batch.rowsName()
-	schema := feed.Schema{Inputs: f.unfed(j), ID: f.batch.id, NeedsID: f.batch.needsID, Limits: f.limits}
+	if info, err := os.Stat(f.batch.rows); err == nil && info.IsDir() {
+		return f.runFolder(ctx, j, b)
+	}
 	reader := j.stdin
 	if f.batch.rows != "-" {
 		file, err := os.Open(f.batch.rows)
@@ -38,15 +40,21 @@ func (f *runFlags) runRows(ctx context.Context, j *job, b *feed.Batcher) (err er
 		defer file.Close()
 		reader = file
 	}
-	batches, err := b.Records(j.stop.nextSteps, f.records(reader), schema)
+	return f.runRecords(ctx, j, b, f.records(reader), f.unfed(j), allSteps)
+}
+
+// runRecords runs a source that gives the inputs a row at a time. The number of rows may be allSteps.
+func (f *runFlags) runRecords(ctx context.Context, j *job, b *feed.Batcher, source feed.Records, inputs []gerun.Input, rowCount int) error {
+	schema := feed.Schema{Inputs: inputs, ID: f.batch.id, NeedsID: f.batch.needsID, Limits: f.limits}
+	batches, err := b.Records(j.stop.nextSteps, source, schema)
 	if err != nil {
 		return err
 	}
-	if err := f.batch.deliver(ctx, j, b.Run(ctx, f.mapper(j, b.Whole), batches), allSteps); err != nil {
+	if err := f.batch.deliver(ctx, j, b.Run(ctx, f.mapper(j, b.Whole), batches), rowCount); err != nil {
 		return err
 	}
 	if j.done.Skipped > 0 && j.done.Rows == 0 && !j.stop.asked() {
-		return fmt.Errorf("%s: every row is bad, so there are no results", name)
+		return fmt.Errorf("%s: every row is bad, so there are no results", f.batch.rowsName())
 	}
 	if j.done.Skipped > 0 {
 		j.say("rows skipped: %d", j.done.Skipped)

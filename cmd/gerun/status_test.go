@@ -18,7 +18,7 @@ func TestStatusTellsUsageFromFailure(t *testing.T) {
 		"run --output-type float17 " + model:    statusUsage,
 		"run --output-format HWCN " + model:     statusUsage,
 		"bench --runs -1 " + model:              statusUsage,
-		"run --save out.xlsx " + model:           statusUsage,
+		"run --save out.xlsx " + model:          statusUsage,
 		"run --max-nodes 0 " + model:            statusUsage,
 		"run --max-memory 1,5GB " + model:       statusUsage,
 		"compile --timeout -1s " + model:        statusUsage,

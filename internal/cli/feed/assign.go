@@ -17,11 +17,11 @@ import (
 func Assign(sources []*Source, needed, declared []gerun.Input) error {
 	for _, s := range sources {
 		if s.Name == "" {
-			left := likeliest(Unfed(needed, sources))
-			if len(left) != 1 {
-				return cannotPlace(s, left)
+			input, err := InputFor("", s.origin, Unfed(needed, sources))
+			if err != nil {
+				return err
 			}
-			s.Name = left[0].Name
+			s.Name = input.Name
 		}
 		all := slices.Concat(needed, declared)
 		if at := slices.IndexFunc(all, func(input gerun.Input) bool { return input.Name == s.Name }); at >= 0 {
@@ -31,11 +31,22 @@ func Assign(sources []*Source, needed, declared []gerun.Input) error {
 	return nil
 }
 
-func cannotPlace(s *Source, left []gerun.Input) error {
-	if len(left) == 0 {
-		return fmt.Errorf("no input is left for %s", s.origin)
+// InputFor returns the input that a file is for: the named one, or without a name the only one that needs a value.
+func InputFor(name, file string, unfed []gerun.Input) (gerun.Input, error) {
+	left := likeliest(unfed)
+	at := slices.IndexFunc(unfed, func(input gerun.Input) bool { return input.Name == name })
+	switch {
+	case at >= 0:
+		return unfed[at], nil
+	case name != "":
+		return gerun.Input{}, fmt.Errorf("%s is for %q, which is not an input that needs a value", file, name)
+	case len(left) == 1:
+		return left[0], nil
+	case len(left) == 0:
+		return gerun.Input{}, fmt.Errorf("no input is left for %s", file)
+	default:
+		return gerun.Input{}, fmt.Errorf("say which input %s is for, with NAME=. The model needs:%s", file, listFlags(left))
 	}
-	return fmt.Errorf("say which input %s is for, with NAME=. The model needs:%s", s.origin, listFlags(left))
 }
 
 // Unfed returns the inputs that no source is for.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/base/limit"
+	"github.com/gerun/gerun/picture"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -67,7 +68,7 @@ func TestPictureLayouts(t *testing.T) {
 	if err := png.Encode(&file, &image.NRGBA{Pix: []byte{1, 2, 3, 255, 4, 5, 6, 0}, Stride: 8, Rect: image.Rect(0, 0, 2, 1)}); err != nil {
 		t.Fatal(err)
 	}
-	p := Parser{Pictures: PictureOptions{Format: graph.NCHW}}
+	p := Parser{Pictures: picture.Options{Format: graph.NCHW}}
 	for want, shape := range map[string][]int{
 		"[1,3,1,2][1 4 2 5 3 6]":     {-1, -1, -1, -1},
 		"[1,1,2,3][1 2 3 4 5 6]":     {1, -1, -1, 3},

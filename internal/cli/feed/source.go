@@ -16,6 +16,7 @@ import (
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/base/limit"
 	"github.com/gerun/gerun/internal/importer/onnx"
+	"github.com/gerun/gerun/picture"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -52,15 +53,18 @@ func (s *Source) describe(err error) error {
 // Parser makes sources of the values of --input.
 type Parser struct {
 	Limits   limit.Limits
-	Pictures PictureOptions
+	Pictures picture.Options
+	Sounds   SoundOptions
 	Tables   TableOptions
 	// Inputs are those that the model declares.
 	Inputs []gerun.Input
+	// Guessed, if set, is told how a file was read where the user left that to a default.
+	Guessed func(how string)
 	// Lazy leaves the arrays of an archive unread until they are needed.
 	Lazy bool
 }
 
-const forms = "give a .npy, .npz, .json, .csv, .tsv, .bin, .pb, .png or .jpg file, or JSON such as [1,2.5] or '\"text\"'"
+const forms = "give a .npy, .npz, .json, .csv, .tsv, .bin, .pb or .wav file, a picture, or JSON such as [1,2.5] or '\"text\"'"
 
 // Parse reads "[NAME=]FILE" or "[NAME=]JSON". An archive or a JSON object gives several sources.
 func (p Parser) Parse(flag string) ([]*Source, error) {
@@ -73,6 +77,9 @@ func (p Parser) Parse(flag string) ([]*Source, error) {
 			return nil, fmt.Errorf("--input %s: %q is neither a file nor JSON; %s", flag, value, forms)
 		}
 		return nil, fmt.Errorf("%s: %w", value, withoutPath(err))
+	}
+	if _, _, isFolder := FolderIn(flag); isFolder {
+		return nil, fmt.Errorf("%s is a folder, which only gerun run takes: give one of its files", value)
 	}
 	sources, err := p.parseFile(&Source{Name: name, origin: value}, value)
 	if err != nil {
@@ -92,10 +99,19 @@ func splitFlag(flag string) (name, value string) {
 
 // Files returns the files that a value of --input reads.
 func Files(flag string) []string {
-	if _, value := splitFlag(flag); exists(value) {
-		return []string{value}
+	_, path, isFolder := FolderIn(flag)
+	if !exists(path) {
+		return nil
 	}
-	return nil
+	if !isFolder {
+		return []string{path}
+	}
+	folder, _ := ListFolder(path) // reading it reports the error
+	var files []string
+	for _, file := range folder.Files {
+		files = append(files, folder.pathOf(file))
+	}
+	return files
 }
 
 func (p Parser) parseFile(s *Source, file string) ([]*Source, error) {
@@ -116,14 +132,13 @@ func (p Parser) parseFile(s *Source, file string) ([]*Source, error) {
 		p.asRaw(s, file)
 	case ".pb":
 		return []*Source{s}, p.asProto(s, file)
-	case ".png", ".jpg", ".jpeg":
-		s.read = func(want graph.Desc) (*tensor.Tensor, error) {
-			return p.Pictures.read(file, want, p.Limits.OrDefault())
-		}
 	case ".jsonl", ".ndjson":
 		return nil, errors.New("give JSON Lines with --rows")
 	default:
-		return nil, errors.New("its name does not tell its format; " + forms)
+		if !isMedia(file) {
+			return nil, errors.New("its name does not tell its format; " + forms)
+		}
+		s.read = func(want graph.Desc) (*tensor.Tensor, error) { return p.readMedia(file, want) }
 	}
 	return []*Source{s}, nil
 }

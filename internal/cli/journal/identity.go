@@ -6,7 +6,6 @@ import (
 	"io"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/cespare/xxhash/v2"
@@ -20,7 +19,7 @@ func (id Identity) AddText(name, text string) {
 	id[name] = xxhash.Sum64(fmt.Appendf(nil, "%d %s", id[name], text))
 }
 
-// AddFile makes a file's content and base name a part of the named thing. Where it lies and when it was written do not count.
+// AddFile makes a file's content a part of the named thing. When it was written does not count.
 func (id Identity) AddFile(name, path string) error {
 	file, err := os.Open(path)
 	if err != nil {
@@ -29,7 +28,7 @@ func (id Identity) AddFile(name, path string) error {
 	defer file.Close()
 	digest := xxhash.New()
 	_, err = io.Copy(digest, file)
-	id.AddText(name, fmt.Sprintf("%d %s", digest.Sum64(), filepath.Base(path)))
+	id.AddText(name, fmt.Sprint(digest.Sum64()))
 	return err
 }
 

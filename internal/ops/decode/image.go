@@ -10,6 +10,7 @@ import (
 	_ "image/jpeg"
 	_ "image/png"
 	"io"
+	"slices"
 	"strings"
 
 	_ "golang.org/x/image/bmp"
@@ -28,7 +29,8 @@ type Picture struct {
 // It calls progress for every few bytes that it reads.
 func Image(file string, progress func(), admit func(height, width int) error) (*Picture, error) {
 	config, format, err := image.DecodeConfig(strings.NewReader(file))
-	if errors.Is(err, image.ErrFormat) {
+	// The program may have registered other formats, which TensorFlow does not read.
+	if errors.Is(err, image.ErrFormat) || !slices.Contains([]string{"png", "jpeg", "gif", "bmp"}, format) {
 		return nil, errors.New("the data is not a PNG, JPEG, GIF or BMP image")
 	}
 	if err != nil {

@@ -1,21 +1,10 @@
-package feed
+package picture
 
 import (
 	"bytes"
 	"encoding/binary"
 	"image"
-	_ "image/jpeg" // each of these registers its format with package image
-	_ "image/png"
 )
-
-// decodeUpright decodes a picture, and turns and mirrors a JPEG as its EXIF data asks.
-func decodeUpright(file []byte) (*image.NRGBA, error) {
-	decoded, _, err := image.Decode(bytes.NewReader(file))
-	if err != nil {
-		return nil, err
-	}
-	return orientationIn(exifOf(file)).apply(toNRGBA(decoded)), nil
-}
 
 // orientation says how to show a stored picture: mirror its columns, mirror its rows, and then swap the two.
 type orientation struct{ mirrorX, mirrorY, transpose bool }
@@ -62,19 +51,70 @@ func (o orientation) apply(stored *image.NRGBA) *image.NRGBA {
 	return shown
 }
 
-// exifOf returns the EXIF data among a JPEG file's segments, or nil.
+// exifPrefix comes before the data in a JPEG file, and some programs write it in the other formats too.
+const exifPrefix = "Exif\x00\x00"
+
+// exifOf returns a file's EXIF data, or nil.
 func exifOf(file []byte) []byte {
-	const startOfImage, app1, startOfScan = "\xff\xd8", 0xe1, 0xda
-	rest, isJPEG := bytes.CutPrefix(file, []byte(startOfImage))
-	for isJPEG && len(rest) >= 4 && rest[0] == 0xff && rest[1] != startOfScan {
-		end := 2 + int(binary.BigEndian.Uint16(rest[2:]))
-		if end < 4 || end > len(rest) {
+	switch {
+	case bytes.HasPrefix(file, []byte("\xff\xd8")):
+		return exifInJPEG(file[2:])
+	case bytes.HasPrefix(file, []byte("\x89PNG\r\n\x1a\n")):
+		return bytes.TrimPrefix(exifInPNG(file[8:]), []byte(exifPrefix))
+	case bytes.HasPrefix(file, []byte("RIFF")) && len(file) >= 12:
+		return bytes.TrimPrefix(exifInWebP(file[12:]), []byte(exifPrefix))
+	case bytes.HasPrefix(file, []byte("II*\x00")), bytes.HasPrefix(file, []byte("MM\x00*")):
+		return file // EXIF data has the form of a TIFF file
+	default:
+		return nil
+	}
+}
+
+func exifInJPEG(segments []byte) []byte {
+	const marker, app1, startOfScan = 0xff, 0xe1, 0xda
+	for len(segments) >= 4 && segments[0] == marker && segments[1] != startOfScan {
+		if segments[1] == marker { // a fill byte
+			segments = segments[1:]
+			continue
+		}
+		end := 2 + int(binary.BigEndian.Uint16(segments[2:]))
+		if end < 4 || end > len(segments) {
 			return nil
 		}
-		if exif, found := bytes.CutPrefix(rest[4:end], []byte("Exif\x00\x00")); found && rest[1] == app1 {
+		if exif, found := bytes.CutPrefix(segments[4:end], []byte(exifPrefix)); found && segments[1] == app1 {
 			return exif
 		}
-		rest = rest[end:]
+		segments = segments[end:]
+	}
+	return nil
+}
+
+// A PNG chunk is its size, its name, its data and a checksum, each but the data in four bytes.
+func exifInPNG(chunks []byte) []byte {
+	for len(chunks) >= 12 {
+		end := 8 + int64(binary.BigEndian.Uint32(chunks))
+		if end+4 > int64(len(chunks)) {
+			return nil
+		}
+		if string(chunks[4:8]) == "eXIf" {
+			return chunks[8:end]
+		}
+		chunks = chunks[end+4:]
+	}
+	return nil
+}
+
+// A WebP chunk is its name and its size, in four bytes each, and its data, padded to an even size.
+func exifInWebP(chunks []byte) []byte {
+	for len(chunks) >= 8 {
+		end := 8 + int64(binary.LittleEndian.Uint32(chunks[4:]))
+		if end > int64(len(chunks)) {
+			return nil
+		}
+		if string(chunks[:4]) == "EXIF" {
+			return chunks[8:end]
+		}
+		chunks = chunks[min(end+end%2, int64(len(chunks))):]
 	}
 	return nil
 }

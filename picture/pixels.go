@@ -1,4 +1,4 @@
-package feed
+package picture
 
 import (
 	"image"
@@ -11,7 +11,12 @@ import (
 func toNRGBA(decoded image.Image) *image.NRGBA {
 	bounds := decoded.Bounds()
 	picture := image.NewNRGBA(image.Rectangle{Max: bounds.Size()})
-	switch decoded.(type) {
+	switch decoded := decoded.(type) {
+	case *image.NRGBA:
+		for y := range bounds.Dy() {
+			copy(picture.Pix[y*picture.Stride:][:picture.Stride], decoded.Pix[decoded.PixOffset(bounds.Min.X, bounds.Min.Y+y):])
+		}
+		return picture
 	case *image.YCbCr, *image.Gray, *image.CMYK:
 		// These are opaque, so their bytes are the same as RGBA, which package draw writes quickly.
 		draw.Draw((*image.RGBA)(picture), picture.Rect, decoded, bounds.Min, draw.Src)
@@ -28,8 +33,10 @@ func toNRGBA(decoded image.Image) *image.NRGBA {
 
 func colourAt(picture image.Image, x, y int) color.NRGBA {
 	switch p := picture.(type) {
-	case *image.NRGBA:
-		return p.NRGBAAt(x, y)
+	case *image.NYCbCrA:
+		c := p.NYCbCrAAt(x, y)
+		red, green, blue := color.YCbCrToRGB(c.Y, c.Cb, c.Cr)
+		return color.NRGBA{R: red, G: green, B: blue, A: c.A}
 	case *image.NRGBA64:
 		c := p.NRGBA64At(x, y)
 		return color.NRGBA{R: uint8(c.R >> 8), G: uint8(c.G >> 8), B: uint8(c.B >> 8), A: uint8(c.A >> 8)}

@@ -1,10 +1,12 @@
-package feed
+package picture
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"image"
+	"image/color"
 	"math"
 
 	"github.com/gerun/gerun/graph"
@@ -21,12 +23,6 @@ type canvas struct {
 }
 
 func isChannels(dim int) bool { return dim == 1 || dim == 3 || dim == 4 }
-
-// looksLikePicture reports whether an input is more likely a picture than not.
-func looksLikePicture(d graph.Desc) bool {
-	return (d.DType.IsFloat() || d.DType == tensor.Uint8) &&
-		(d.Rank() == 4 && (isChannels(d.Dim(1)) || isChannels(d.Dim(3))) || d.Rank() == 3 && (d.Dim(0) == 3 || d.Dim(2) == 3))
-}
 
 // canvasFor finds the axes of a picture in an input's shape.
 func canvasFor(want graph.Desc, format graph.Format) (canvas, error) {
@@ -53,7 +49,7 @@ func canvasFor(want graph.Desc, format graph.Format) (canvas, error) {
 	case len(dims) == 2:
 		return canvas{height: dims[0], width: dims[1], channels: 1, shape: func(c canvas) []int { return []int{c.height, c.width} }}, nil
 	}
-	return canvas{}, fmt.Errorf("the model takes %s, which is not the shape of one picture; give a .npy file", want)
+	return canvas{}, fmt.Errorf("the model takes %s, which is not the shape of one picture", want)
 }
 
 // withChannels reads three dimensions as HWC or CHW.
@@ -73,13 +69,14 @@ func withChannels(dims []int, format graph.Format, batch ...int) (canvas, bool) 
 }
 
 // settled fills in the free sizes: from the options, else from the picture, keeping its proportions.
-func (c canvas) settled(o PictureOptions, own image.Point, limits limit.Limits) (canvas, error) {
-	if o.Width > 0 {
-		if c.width >= 0 && c.width != o.Width || c.height >= 0 && c.height != o.Height {
-			return c, fmt.Errorf("the model fixes the picture's size, and not at %dx%d", o.Width, o.Height)
-		}
-		c.width, c.height = o.Width, o.Height
+func (c canvas) settled(o Options, own image.Point, limits limit.Limits) (canvas, error) {
+	if o.Width < 0 || o.Height < 0 {
+		return c, fmt.Errorf("a picture cannot have %dx%d pixels", o.Width, o.Height)
 	}
+	if o.Width > 0 && c.width >= 0 && c.width != o.Width || o.Height > 0 && c.height >= 0 && c.height != o.Height {
+		return c, fmt.Errorf("the model fixes the picture's size, and not at %dx%d", o.Width, o.Height)
+	}
+	c.width, c.height = cmp.Or(o.Width, c.width), cmp.Or(o.Height, c.height)
 	scaled := func(size, by, over int) int { return max(1, int(math.Round(float64(size)*float64(by)/float64(over)))) }
 	switch {
 	case c.width < 0 && c.height < 0:
@@ -95,30 +92,37 @@ func (c canvas) settled(o PictureOptions, own image.Point, limits limit.Limits) 
 	if c.width == 0 || c.height == 0 {
 		return c, errors.New("the picture would have no pixels")
 	}
-	return c, c.check(own, limits)
+	count, err := tensor.Shape(c.shape(c)).Count()
+	if err := cmp.Or(err, limits.CheckTensor(count, tensor.Float64.Size())); err != nil {
+		return c, fmt.Errorf("resized to %dx%d pixels, it is %w", c.width, c.height, err)
+	}
+	return c, nil
 }
 
-// draw gives the picture the canvas's size and colours, in place where it can. Transparency is dropped unless there is a channel for it.
-func (c canvas) draw(picture *image.NRGBA) *image.NRGBA {
+// draw resizes a picture to a place on the canvas, and fills the rest. It may change the picture.
+func (c canvas) draw(picture *image.NRGBA, place image.Rectangle, fill color.Color) *image.NRGBA {
+	c.recolour(picture)
+	resized, bounds := resize(picture, place.Dx(), place.Dy()), image.Rect(0, 0, c.width, c.height)
+	if place == bounds {
+		return resized
+	}
+	bars := image.NewNRGBA(image.Rect(0, 0, 1, 1))
+	bars.Set(0, 0, cmp.Or[color.Color](fill, color.Gray{Y: 114}))
+	c.recolour(bars)
+	drawn := &image.NRGBA{Pix: bytes.Repeat(bars.Pix, c.width*c.height), Stride: 4 * c.width, Rect: bounds}
+	shown := place.Intersect(bounds)
+	for y := shown.Min.Y; y < shown.Max.Y; y++ {
+		copy(drawn.Pix[drawn.PixOffset(shown.Min.X, y):][:4*shown.Dx()], resized.Pix[resized.PixOffset(shown.Min.X-place.Min.X, y-place.Min.Y):])
+	}
+	return drawn
+}
+
+// recolour drops transparency unless there is a channel for it, and colour if there is only one.
+func (c canvas) recolour(picture *image.NRGBA) {
 	for i := 3; c.channels < 4 && i < len(picture.Pix); i += 4 {
 		picture.Pix[i] = math.MaxUint8
 	}
 	if c.channels == 1 {
 		makeGrey(picture)
 	}
-	return resize(picture, c.width, c.height)
-}
-
-// check refuses a canvas, or a picture to draw on it, that would take too much memory.
-func (c canvas) check(own image.Point, limits limit.Limits) error {
-	count, err := tensor.Shape(c.shape(c)).Count()
-	if err := cmp.Or(err, limits.CheckTensor(count, tensor.Float64.Size())); err != nil {
-		return fmt.Errorf("resized to %dx%d pixels, it is %w", c.width, c.height, err)
-	}
-	// Resizing goes through a picture of the new width and the old height, and has two weights for each old row or column.
-	const pixelBytes, weightBytes = 4, 32
-	if err := cmp.Or(limits.CheckTensor(own.Y, c.width*pixelBytes), limits.CheckTensor(max(own.X, own.Y), weightBytes)); err != nil {
-		return fmt.Errorf("resizing a picture of %dx%d pixels is %w", own.X, own.Y, err)
-	}
-	return nil
 }
