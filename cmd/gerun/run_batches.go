@@ -86,13 +86,17 @@ func (f *runFlags) runBatches(ctx context.Context, j *job) (err error) {
 	return f.batch.deliver(ctx, j, b.Run(ctx, f.mapper(j, b.Whole), arrays.All), arrays.Rows)
 }
 
+// batchesAhead is how many batches are read while another is computed.
+const batchesAhead = 2
+
 // mapper is what runs the batches, with the inputs that are the same for all.
 func (f *runFlags) mapper(j *job, whole gerun.Feeds) feed.Mapper {
+	options := append(slices.Clip(j.options), gerun.ReadAhead(batchesAhead))
 	return func(ctx context.Context, batches iter.Seq2[gerun.Feeds, error]) iter.Seq2[gerun.Results, error] {
 		if j.done.Batches > 0 { // it is called again for the rows of a batch that failed
 			whole = f.carry.withoutStarts(whole)
 		}
-		return j.session.Map(ctx, whole, batches, j.options...)
+		return j.session.Map(ctx, whole, batches, options...)
 	}
 }
 

@@ -68,16 +68,10 @@ func openArchive(file string) (*zip.ReadCloser, error) {
 	return archive, nil
 }
 
-// member is an open entry of an archive.
+// member is an open entry of an archive, which it closes. Its checksum is verified when a read finds its end.
 type member struct {
 	io.Reader
-	archive io.Closer
-}
-
-// Close reads to the entry's end if that is near, since only there is the checksum verified.
-func (m member) Close() error {
-	_, err := io.Copy(io.Discard, io.LimitReader(m.Reader, 1))
-	return errors.Join(err, m.archive.Close())
+	io.Closer
 }
 
 func openMember(file string, index int) (io.ReadCloser, error) {

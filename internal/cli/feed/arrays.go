@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"sync"
 
 	"github.com/gerun/gerun"
 	"github.com/gerun/gerun/graph"
@@ -42,8 +41,6 @@ type Arrays struct {
 	Rows    int
 	batcher *Batcher
 	columns []column
-	// reading keeps Close from a file that another goroutine is reading ahead in.
-	reading sync.Mutex
 	files   []io.Closer
 }
 
@@ -118,8 +115,6 @@ func (a *Arrays) All(yield func(*Batch, error) bool) {
 }
 
 func (a *Arrays) read(first, count int) (*Batch, error) {
-	a.reading.Lock()
-	defer a.reading.Unlock()
 	batch := &Batch{Feeds: gerun.Feeds{}, Rows: count, End: first + count}
 	for _, c := range a.columns {
 		t, err := c.ReadRows(count)
@@ -134,10 +129,8 @@ func (a *Arrays) read(first, count int) (*Batch, error) {
 	return batch, a.batcher.pad(batch)
 }
 
-// Close closes the files. Its error tells of an archive whose checksum was wrong.
+// Close closes the files. It may be called while another goroutine reads ahead in them.
 func (a *Arrays) Close() error {
-	a.reading.Lock()
-	defer a.reading.Unlock()
 	var err error
 	for _, file := range a.files {
 		err = errors.Join(err, file.Close())

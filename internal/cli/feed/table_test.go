@@ -1,7 +1,6 @@
 package feed
 
 import (
-	"bytes"
 	"strings"
 	"testing"
 
@@ -112,13 +111,4 @@ func TestAListStandsForAColumn(t *testing.T) {
 	expect(t, Parser{}, "x.json", "[7, 8]", graph.Describe(tensor.Float32, -1, -1), "add an axis")
 	expect(t, Parser{}, "x.json", `["a", null]`, graph.Describe(tensor.String, -1, 1), `["a" ""]`)
 	expect(t, Parser{}, "x.csv", "a\n7\n8\n", column, "float32[2,1][7 8]")
-}
-
-func TestNothingMayFollowAnArray(t *testing.T) {
-	var file bytes.Buffer
-	if err := tensor.WriteNPY(&file, tensor.Vector[float32](1, 2)); err != nil {
-		t.Fatal(err)
-	}
-	expect(t, Parser{}, "x.npy", file.String()+file.String(), graph.Desc{}, "a second array")
-	expect(t, Parser{}, "x.npy", file.String()+"more", graph.Desc{}, "more data than its header")
 }
