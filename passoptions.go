@@ -13,6 +13,7 @@ func DisablePasses(names ...string) Option {
 }
 
 // AddPasses runs passes of your own, in order, after the graph is simplified and before its ops are checked and fused.
+// A pass that names others in After or Before runs there instead. If one fails or breaks the graph, the error names it.
 func AddPasses(custom ...passes.Pass) Option {
 	return func(s *settings) { s.passes.Custom = append(s.passes.Custom, custom...) }
 }

@@ -27,8 +27,10 @@ type Pass struct {
 	Run  func(g *graph.Graph, c *Config) error
 	// Optional passes only make a graph faster.
 	Optional bool
-	// After names the passes that must come earlier.
+	// After names the passes that must come earlier. A custom pass moves later than its usual place, if it must.
 	After []string
+	// Before names passes that must come later. A custom pass then runs just before the first of them.
+	Before []string
 }
 
 // custom marks where Config.Custom runs: the graph is flat and simplified there, and no op is fused yet.
@@ -106,7 +108,7 @@ type Config struct {
 	Disabled []string
 	// KeepValues leaves out every optional pass, and ends each of the model's values in an Identity that names it.
 	KeepValues bool
-	// Custom passes run in order, after the graph is simplified and before ops are checked and fused.
+	// Custom passes run in order, after the graph is simplified and before ops are checked and fused, unless they ask for another place.
 	Custom []Pass
 	// Observe, if set, is called after each pass. Its error ends the compilation.
 	Observe func(pass string, g *graph.Graph, took time.Duration) error
@@ -175,11 +177,9 @@ func Run(ctx context.Context, g *graph.Graph, config Config) error {
 
 // selected returns the passes to run, having checked that each comes after those that it needs.
 func (c *Config) selected() ([]Pass, error) {
-	var all []Pass
-	for _, pass := range table {
-		if all = append(all, pass); pass.Name == custom {
-			all = append(all, c.Custom...)
-		}
+	all, err := withCustom(c.Custom)
+	if err != nil {
+		return nil, err
 	}
 	var earlier, optional []string
 	for _, pass := range all {
@@ -197,7 +197,7 @@ func (c *Config) selected() ([]Pass, error) {
 			return nil, fmt.Errorf("%q is not an optional pass; those are %s", name, strings.Join(optional, ", "))
 		}
 	}
-	return slices.DeleteFunc(all, c.leavesOut), nil
+	return slices.DeleteFunc(slices.Clone(all), c.leavesOut), nil
 }
 
 func (c *Config) leavesOut(pass Pass) bool {

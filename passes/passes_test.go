@@ -40,9 +40,6 @@ func TestTableKeepsItsConstraints(t *testing.T) {
 	if _, err := new(Config).selected(); err != nil {
 		t.Fatal(err)
 	}
-	late := Config{Custom: []Pass{{Name: "Mine", Run: withEnv(lower.Prune), After: []string{"LabelStreams"}}}}
-	_, err := late.selected()
-	gt.ExpectError(t, err, "Mine must come after LabelStreams")
 }
 
 func TestOnlyOptionalPassesCanBeDisabled(t *testing.T) {
