@@ -29,7 +29,7 @@ func TestDocsConsole(t *testing.T) {
 	for page := range blocks {
 		t.Run(page, func(t *testing.T) {
 			t.Parallel()
-			dir := scratchCopy(t, "examples", "testdata")
+			dir := scratchCopy(t, "examples", "testdata", "text/testdata")
 			for _, block := range blocks[page] {
 				checkConsole(t, dir, block)
 			}

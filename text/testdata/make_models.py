@@ -97,7 +97,8 @@ def generator() -> None:
     chat = transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer, **settings)
     messages = [{"role": "system", "content": " a cat "}, {"role": "user", "content": "a dog"}]
     expected = []
-    for request in [*({"prompt": text} for text in [*TEXTS, TEXTS[3] * 5]), {"messages": messages}]:
+    requests: list[dict] = [{"prompt": text} for text in [*TEXTS, TEXTS[3] * 5]]
+    for request in [*requests, {"messages": messages}]:
         prompt = tokenizer.encode(request["prompt"]).ids if "prompt" in request else chat.apply_chat_template(messages, add_generation_prompt=True)
         new = body.generate(torch.tensor([prompt]), max_new_tokens=24, do_sample=False, pad_token_id=0)[0, len(prompt):].tolist()
         before = prompt if "prompt" in request else []

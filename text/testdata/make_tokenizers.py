@@ -128,7 +128,7 @@ def results(tokenizer: Tokenizer, texts: list[str], draw: random.Random) -> list
         tokenizer.no_padding()
         tokenizer.enable_truncation(most or 1 << 30)
         encoding = tokenizer.encode(text, pair)
-        sources = [[text, pair][index or 0] for index in encoding.sequence_ids]
+        sources = [pair if pair and index else text for index in encoding.sequence_ids]
         offsets = [[len(source[:at].encode()) for at in span] for source, span in zip(sources, encoding.offsets)]
         shuffled = draw.sample(encoding.ids, len(encoding.ids))[:8]
         rows.append({"text": text, "pair": pair, "most": most, "ids": encoding.ids, "types": encoding.type_ids, "offsets": offsets,
