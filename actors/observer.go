@@ -47,6 +47,8 @@ type TaskRecord struct {
 	Copied int64
 	// Outputs go by the task's, or on the lane that chose them by its merges. They are valid only during the call.
 	Outputs []*tensor.Tensor
+	// Chosen has, on that lane and likewise during the call, the index of each merge's live input, or -1.
+	Chosen []int
 }
 
 // EventRecord describes a message between two actors: one of the plan's events, or a leg of the trip of a group of merges.

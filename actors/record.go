@@ -92,7 +92,7 @@ func (s *actorSet) recordChoice(lane int, m *activation, began time.Time) {
 	}
 	task := s.plan.TaskOf(m.Join)
 	record := s.newRecord(lane, task, began)
-	record.Outputs = make([]*tensor.Tensor, len(m.Chosen))
+	record.Chosen, record.Outputs = m.Chosen, make([]*tensor.Tensor, len(m.Chosen))
 	for i, chosen := range m.Chosen {
 		if chosen >= 0 {
 			record.Outputs[i] = m.Inputs[task.Merges[i].From+chosen]

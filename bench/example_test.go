@@ -7,6 +7,7 @@ import (
 
 	"github.com/gerun/gerun"
 	"github.com/gerun/gerun/bench"
+	"github.com/gerun/gerun/streams"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -40,4 +41,31 @@ func ExampleRun() {
 	// Output:
 	// 20 timed runs
 	// probabilities is computed 1 time in each
+}
+
+func ExampleSimulate() {
+	ctx := context.Background()
+	model, err := gerun.Load("../examples/digits/model.pb")
+	if err != nil {
+		log.Fatal(err)
+	}
+	image, err := tensor.New(tensor.Float32, 1, 8, 8, 1)
+	if err != nil {
+		log.Fatal(err)
+	}
+	device, err := streams.NewDevice(streams.DeviceSpec{ComputeUnits: 4, UnitFLOPsPerSecond: 1e9, LaunchSeconds: 1e-5})
+	if err != nil {
+		log.Fatal(err)
+	}
+	program, err := model.Compile(ctx, gerun.On(device))
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer program.Close()
+	result, err := bench.Simulate(ctx, program, gerun.Feeds{"image": image}, bench.SimulateOptions{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%.1f ms, and at best %.1f ms\n", result.Latency, result.LowerBound)
+	// Output: 0.1 ms, and at best 0.1 ms
 }

@@ -99,6 +99,10 @@ func TestSimulatedTimes(t *testing.T) {
 		"an event before the join":      {spec{ComputeUnits: 2, LaunchSeconds: 1e-3, EventSeconds: 5e-4}, towers(2, 5, 1e9), 6.5, 6, 6, 1000. / 6},
 		"streams share units":           {spec{ComputeUnits: 4, UnitFLOPsPerSecond: 1e12, LaunchSeconds: 1e-7}, towers(4, 4, 1e9), 4, 1, 4, 250},
 		"streams share bandwidth":       {spec{ComputeUnits: 2, MemoryBytesPerSecond: 1e6, LaunchSeconds: 1e-7}, towers(2, 4, 1000), 19, 11, 19, 1000. / 19},
+		// Nothing can hide the first launches or the join's, and the bound knows it.
+		"launches at the ends":        {spec{ComputeUnits: 2, UnitFLOPsPerSecond: 1e12, LaunchSeconds: 1e-3}, towers(2, 1, 1e10), 12, 7, 12, 100},
+		"a pipeline over two devices": {spec{UnitFLOPsPerSecond: 1e12, Devices: 2, PeerBytesPerSecond: 1e6}, towers(1, 4, 1e9), 5, 4, 4, 500},
+		"a slow link between them":    {spec{UnitFLOPsPerSecond: 1e12, Devices: 2, PeerLatencySeconds: 2.5e-3}, towers(1, 4, 1e9), 6.5, 4, 4, 400},
 		// The link would take hours if the real run waited for it.
 		"the host link": {spec{UnitFLOPsPerSecond: 1e6, LinkBytesPerSecond: 1}, towers(1, 3, 1e9), 5e6, 5e6, 5e6, 1. / 3000},
 	} {

@@ -16,8 +16,8 @@ type Simulation struct {
 	Latency float64 `json:"latency_ms"`
 	// CriticalPath is the milliseconds of the longest chain of tasks that depend on each other, each with the device to itself.
 	CriticalPath float64 `json:"critical_path_ms"`
-	// LowerBound is the latency that no assignment of these kernels to streams can beat: the critical path, or all
-	// the arithmetic, memory traffic or host transfers at their peak rate.
+	// LowerBound is the latency that no assignment of these kernels to streams can beat. It is at least the critical path,
+	// and at least all the arithmetic, memory traffic or host transfers at their peak rate.
 	LowerBound float64 `json:"lower_bound_ms"`
 	// StepsPerSecond is the rate with up to Concurrency steps in a pipeline. It is zero if a step takes no time.
 	StepsPerSecond float64 `json:"steps_per_second"`

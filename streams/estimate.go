@@ -57,9 +57,7 @@ func estimateNode(n *graph.Node, costs device.Costs) estimate {
 	if _, computes := n.Op.(op.Op); !computes {
 		return estimate{}
 	}
-	defer func() { _ = recover() }() // an op may not make sense of its inputs; its kernel will say so
-	inputs, outputs := expected(n.Inputs()), expected(n.Outs())
-	flops, bytes := analysis.Cost(n.Op, inputs, outputs), analysis.Traffic(n.Op, inputs, outputs)
+	flops, bytes := analysis.Work(n.Op, expected(n.Inputs()), expected(n.Outs()))
 	total := costs.Kernel(flops, bytes)
 	return estimate{total: total, slack: total - splitEfficiency*costs.Busy(flops, bytes, costs.Units)}
 }

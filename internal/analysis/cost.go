@@ -19,6 +19,12 @@ func Cost(o graph.Op, inputs, outputs []graph.Desc) float64 {
 	return cost
 }
 
+// Work is Cost and Traffic before a run. Both are zero if the op cannot make sense of its inputs: its kernel will say so.
+func Work(o graph.Op, inputs, outputs []graph.Desc) (flops, bytes float64) {
+	defer func() { _ = recover() }()
+	return Cost(o, inputs, outputs), Traffic(o, inputs, outputs)
+}
+
 // mover is an op that reads some input more than once.
 type mover interface {
 	Traffic(inputs, outputs []graph.Desc) float64

@@ -35,10 +35,9 @@ func (s *Step) Alone(ctx context.Context, spec device.Spec, observer actors.Obse
 
 func (s *Step) report(to actors.Observer, script int, a *action, start, end float64) {
 	switch {
-	case a.kind == send && s.messages[a.message].event != noEvent:
+	case a.kind == send && s.messages[a.message].Name != "":
 		m := s.messages[a.message]
-		e := s.Plan.Events[m.event]
-		reportMessage(to, actors.EventRecord{From: e.From, To: e.To, Name: e.Name, Event: m.event}, start, start+m.delay)
+		reportMessage(to, m.EventRecord, start, start+m.delay)
 	case a.kind != send && a.kind != wait && to.Task != nil:
 		r := actors.TaskRecord{Plan: s.Plan, Lanes: s.laneNames, Lane: a.lane, Kind: a.task, Node: a.node, Start: instant(start), End: instant(end)}
 		switch a.kind {

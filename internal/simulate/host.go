@@ -26,7 +26,7 @@ func (w *watcher) crossHostLink(a action, r actors.TaskRecord) {
 func (w *watcher) finish() *Step {
 	host := len(w.Plan.Streams)
 	follow := func(first, then int) {
-		m := w.newMessage(noEvent, 0)
+		m := w.newMessage(actors.EventRecord{}, 0)
 		w.scripts[first] = append(w.scripts[first], action{kind: send, message: m})
 		w.scripts[then] = append(w.scripts[then], action{kind: wait, message: m})
 	}
@@ -50,8 +50,9 @@ func (w *watcher) finish() *Step {
 	w.scripts[host+takeResults] = append(w.scripts[host+takeResults], w.results...)
 
 	for _, a := range slices.Concat(w.feeds, w.results) {
-		w.CriticalPath += w.costs.Host.Seconds(a.bytes)
+		w.edgeSeconds += w.costs.Host.Seconds(a.bytes)
 	}
+	w.CriticalPath += w.edgeSeconds
 	for _, script := range w.scripts {
 		for _, a := range script {
 			if a.kind == hostTransfer {

@@ -13,6 +13,14 @@ type layout struct {
 	// signals and waits go by event.
 	signals, waits []site
 	deliver        site
+	// parts are the tasks that send the inputs of merges to the StreamMerge actor.
+	parts map[part]site
+}
+
+// part names a stream's share in a group of merges, as a leg of the group's trip does.
+type part struct {
+	stream int
+	merge  string
 }
 
 // site is a task in its place.
@@ -24,11 +32,14 @@ type site struct {
 }
 
 func layoutOf(p *plan.Plan) layout {
-	l := layout{tasks: map[*streams.Node]site{}, signals: make([]site, len(p.Events)), waits: make([]site, len(p.Events))}
+	l := layout{tasks: map[*streams.Node]site{}, parts: map[part]site{}, signals: make([]site, len(p.Events)), waits: make([]site, len(p.Events))}
 	for index, stream := range p.Streams {
 		for at, guards := range stream.Guards() {
 			task := &stream.Tasks[at]
 			s := site{task, index, slices.Clone(guards)}
+			if task.Kind == plan.Activate || task.Kind == plan.Contribute {
+				l.parts[part{index, p.TaskOf(task.Index).FirstNode().Name}] = s
+			}
 			switch node := task.FirstNode(); {
 			case task.Kind == plan.Signal:
 				l.signals[task.Index] = s
@@ -42,16 +53,6 @@ func layoutOf(p *plan.Plan) layout {
 		}
 	}
 	return l
-}
-
-// deviceOf is the device that a stream is on.
-func deviceOf(*streams.Plan, int) int { return 0 }
-
-// joinsDevices reports whether a stream is the MemcpyAsync actor of a link between devices, and not an iterator's.
-func joinsDevices(p *streams.Plan, stream int) bool {
-	return p.Streams[stream].Kind == streams.CopyStream && !slices.ContainsFunc(p.Events, func(e streams.Event) bool {
-		return e.To == stream && p.Streams[e.From].Kind == streams.FetchStream
-	})
 }
 
 // Overlaps reports whether a step of the plan may begin before the last has ended, which it may not if it changes what the next reads.

@@ -164,7 +164,7 @@ func (p *player) begin(script int, a *action) {
 	case hostTransfer:
 		c.start, c.until = p.host.book(p.now, a.bytes)
 	case peerTransfer:
-		c.start, c.until = p.peers[deviceOf(step.Plan, script)].book(p.now, a.bytes)
+		c.start, c.until = p.peers[step.deviceOf(script)].book(p.now, a.bytes)
 	case send:
 		p.arrivalsOf(c.step)[a.message] = p.now + step.messages[a.message].delay
 	}
@@ -184,7 +184,7 @@ func (p *player) ended(script int, a *action) bool {
 		if a.kind == kernel {
 			c.job.fill = p.costs.Fill(a.flops)
 		}
-		on := &p.chips[deviceOf(p.steps[c.step].Plan, script)]
+		on := &p.chips[p.steps[c.step].deviceOf(script)]
 		on.running = append(on.running, c.job)
 	}
 	return c.job == nil || c.job.done
@@ -195,7 +195,7 @@ func (p *player) account(script int, a *action) {
 	if a.kind != send && a.kind != wait && script < len(p.outcome.Streams) {
 		use := &p.outcome.Streams[script]
 		use.Busy, use.Bytes = use.Busy+(p.now-c.start), use.Bytes+a.bytes
-		p.outcome.FLOPs[deviceOf(p.steps[c.step].Plan, script)] += a.flops
+		p.outcome.FLOPs[p.steps[c.step].deviceOf(script)] += a.flops
 	}
 	if p.trace != nil {
 		p.trace(script, a, c.start, p.now)

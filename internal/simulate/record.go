@@ -61,8 +61,9 @@ type watcher struct {
 	// underWay has, by event, the messages that have been sent and not yet waited for.
 	underWay map[int][]delivery
 	// early holds the events of lanes that began before any task had named the plan.
-	early  []func()
-	writes int
+	early []func()
+	// joins are the groups of merges that are on their trip.
+	joins map[int]*join
 	// feeds, ahead and results are the host's transfers.
 	feeds, ahead, results []action
 }
@@ -73,20 +74,15 @@ type value struct {
 	ready float64
 	// buffers is empty for what the device's pool does not hold, such as a feed.
 	buffers []int
-	// written orders the values of one stream.
-	written int
-}
-
-type delivery struct {
-	value
-	message int
-	live    bool
+	// sources are the kernels that made it.
+	sources []int
 }
 
 func (w *watcher) begin(p *streams.Plan, laneNames []string) {
 	executable := plan.Of(p.Executable)
 	w.Plan, w.laneNames, w.layout = p, laneNames, layoutOf(executable)
 	w.scripts, w.underWay = make([][]action, len(p.Streams)+hostScripts), map[int][]delivery{}
+	w.joins = map[int]*join{}
 	for _, stream := range executable.Streams {
 		w.slots = append(w.slots, make([]value, stream.Slots))
 	}
@@ -110,7 +106,8 @@ func (w *watcher) read(at site, inputs []plan.Slot) (all value) {
 		all.ready = max(all.ready, w.slots[at.stream][slot].ready)
 	}
 	for _, slot := range inputs {
-		all.buffers = append(all.buffers, w.slots[at.stream][slot].buffers...)
+		v := &w.slots[at.stream][slot]
+		all.buffers, all.sources = append(all.buffers, v.buffers...), append(all.sources, v.sources...)
 	}
 	return all
 }
@@ -118,14 +115,12 @@ func (w *watcher) read(at site, inputs []plan.Slot) (all value) {
 func (w *watcher) write(at site, slot plan.Slot, v value) {
 	w.CriticalPath = max(w.CriticalPath, v.ready)
 	if slot != plan.NoSlot {
-		w.writes++
-		v.written = w.writes
 		w.slots[at.stream][slot] = v
 	}
 }
 
 func (w *watcher) allocate(stream int, bytes int64) []int {
-	w.buffers = append(w.buffers, buffer{deviceOf(w.Plan, stream), bytes})
+	w.buffers = append(w.buffers, buffer{w.deviceOf(stream), bytes})
 	return []int{len(w.buffers) - 1}
 }
 
@@ -140,12 +135,12 @@ func (w *watcher) task(r actors.TaskRecord) {
 	case !planned:
 		w.crossHostLink(a, r)
 	case len(at.Merges) > 0:
-		w.merge(at, a, r)
+		w.noteMerges(at, a, r)
 	case at.Kind == plan.Compute:
 		a.kind, a.flops, a.bytes = kernel, r.FLOPs, r.Traffic
 		w.FLOPs, w.Traffic = w.FLOPs+r.FLOPs, w.Traffic+r.Traffic
 		w.produce(at, a, r.Outputs, w.costs.Kernel(r.FLOPs, r.Traffic))
-	case at.Kind == plan.Copy && joinsDevices(w.Plan, at.stream):
+	case at.Kind == plan.Copy && w.Plan.Streams[at.stream].Peer:
 		a.kind, a.bytes, a.uses = peerTransfer, float64(sizeOf(r.Outputs...)), w.read(at, at.Inputs).buffers
 		w.add(at.stream, a)
 		w.forward(at)
@@ -161,9 +156,13 @@ func (w *watcher) task(r actors.TaskRecord) {
 func (w *watcher) produce(at site, a action, outputs []*tensor.Tensor, seconds float64) {
 	in := w.read(at, at.Inputs)
 	a.uses = in.buffers
+	sources := in.sources
+	if a.kind == kernel {
+		w.kernels, sources = append(w.kernels, work{a.flops, a.bytes, in.sources}), []int{len(w.kernels)}
+	}
 	viewed := w.read(at, at.Inputs[:min(len(at.Inputs), 1)]).buffers
 	for i, slot := range at.Outputs {
-		out := value{ready: in.ready + seconds, buffers: viewed}
+		out := value{ready: in.ready + seconds, buffers: viewed, sources: sources}
 		if a.bytes > 0 {
 			out.buffers = w.allocate(at.stream, sizeOf(outputs[i]))
 			a.uses = append(a.uses, out.buffers...)
@@ -178,94 +177,14 @@ func (w *watcher) produce(at site, a action, outputs []*tensor.Tensor, seconds f
 func (w *watcher) forward(at site) {
 	ready := w.read(at, at.Inputs).ready
 	for i, slot := range at.Outputs {
-		out := value{ready: ready}
+		var out value
 		if i < len(at.Inputs) {
-			out.buffers = w.slots[at.stream][at.Inputs[i]].buffers
+			out = w.slots[at.stream][at.Inputs[i]]
 		}
+		out.ready = ready
 		w.write(at, slot, out)
 	}
 	w.write(at, at.Token, value{ready: ready})
-}
-
-// merge notes a leg of the trip of a group of merges. The stream waits for it, so it goes in the stream's script.
-func (w *watcher) merge(at site, a action, r actors.TaskRecord) {
-	if len(r.Outputs) == 0 { // the copy engine's part
-		if r.Copied > 0 {
-			a.kind, a.bytes = localCopy, 2*float64(r.Copied)
-			w.add(at.stream, a)
-		}
-		return
-	}
-	for i, m := range at.Merges {
-		if r.Outputs[i] != nil {
-			// The live input is the one written last: the others are from an earlier turn, or were never written.
-			live := slices.MaxFunc(at.Inputs[m.From:m.To], func(a, b plan.Slot) int {
-				return w.slots[at.stream][a].written - w.slots[at.stream][b].written
-			})
-			out := w.read(at, []plan.Slot{live})
-			out.ready += w.costs.Launch
-			a.uses = append(a.uses, out.buffers...)
-			w.write(at, m.Value, out)
-			w.write(at, m.Index, value{ready: out.ready})
-			w.write(at, m.Token, value{ready: out.ready})
-		}
-	}
-	a.kind = merge
-	w.add(at.stream, a)
-}
-
-func (w *watcher) sent(e actors.EventRecord) {
-	live := e.Tensor != nil
-	w.whenBegun(e, func() {
-		at := w.signals[e.Event]
-		delay := w.costs.Event
-		if deviceOf(w.Plan, e.From) != deviceOf(w.Plan, e.To) && !joinsDevices(w.Plan, e.From) {
-			delay += w.costs.Peer.LatencySeconds
-		}
-		d := delivery{message: w.newMessage(e.Event, delay), live: live}
-		if live {
-			d.value = w.read(at, at.Inputs)
-		}
-		w.underWay[e.Event] = append(w.underWay[e.Event], d)
-		w.add(e.From, action{kind: send, message: d.message, uses: d.buffers})
-	})
-}
-
-func (w *watcher) waited(e actors.EventRecord) {
-	w.whenBegun(e, func() {
-		d, at := w.underWay[e.Event][0], w.waits[e.Event]
-		w.underWay[e.Event] = w.underWay[e.Event][1:]
-		d.buffers = slices.Clone(d.buffers)
-		for i, index := range d.buffers {
-			if b := w.buffers[index]; b.device != deviceOf(w.Plan, e.To) {
-				d.buffers[i] = w.allocate(e.To, b.bytes)[0]
-			}
-		}
-		if d.live {
-			for _, slot := range at.Outputs {
-				w.write(at, slot, d.value)
-			}
-		}
-		w.add(e.To, action{kind: wait, message: d.message, uses: d.buffers})
-	})
-}
-
-// whenBegun notes one of the plan's events, as soon as the plan is known.
-func (w *watcher) whenBegun(e actors.EventRecord, note func()) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	switch {
-	case e.Event < 0:
-	case w.Plan == nil:
-		w.early = append(w.early, note)
-	default:
-		note()
-	}
-}
-
-func (w *watcher) newMessage(event int, delay float64) int {
-	w.messages = append(w.messages, message{event, delay})
-	return len(w.messages) - 1
 }
 
 func sizeOf(tensors ...*tensor.Tensor) (bytes int64) {

@@ -4,7 +4,7 @@
 package simulate
 
 import (
-	"github.com/gerun/gerun/internal/device"
+	"github.com/gerun/gerun/actors"
 	"github.com/gerun/gerun/streams"
 )
 
@@ -21,8 +21,10 @@ type Step struct {
 	scripts  [][]action
 	messages []message
 	buffers  []buffer
-	// hostSeconds is the time of all its transfers over the host link.
-	hostSeconds float64
+	// kernels are in an order in which each comes after its sources.
+	kernels []work
+	// hostSeconds is the time of all its transfers over the host link, and edgeSeconds that of the feeds and the results.
+	hostSeconds, edgeSeconds float64
 }
 
 // The host has a script for each thing that it does beside the streams. These count from the last stream.
@@ -65,11 +67,12 @@ const (
 
 // message goes from one script to another.
 type message struct {
-	// event is an index into the plan's events, or noEvent for the host's, which start and end a step.
-	event int
+	// EventRecord has no name for the host's messages, which start and end a step, and which no observer sees.
+	actors.EventRecord
 	delay float64
 }
 
+// noEvent marks a message that is not one of the plan's events.
 const noEvent = -1
 
 // buffer is memory on one device.
@@ -78,11 +81,7 @@ type buffer struct {
 	bytes  int64
 }
 
-// LowerBound is the seconds that no assignment of the step's kernels to streams and devices can beat.
-func (s *Step) LowerBound(spec device.Spec) float64 {
-	costs, devices := spec.Costs(), float64(spec.Devices)
-	return max(s.CriticalPath, costs.Busy(s.FLOPs/devices, s.Traffic/devices, costs.Units), s.hostSeconds/float64(spec.CopyEngines))
-}
+func (s *Step) deviceOf(stream int) int { return s.Plan.Streams[stream].Device }
 
 func (s *Step) actions() (count int) {
 	for _, script := range s.scripts {

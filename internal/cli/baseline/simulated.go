@@ -59,16 +59,14 @@ func (s *Simulated) AddPoint(limit int, result *bench.Simulation) {
 	s.Sweep = append(s.Sweep, point)
 }
 
-// Uses lists the streams, and then the links that carried something.
+// Uses lists the streams, among which are the links between devices, and then the host link if it carried something.
 func (s *Simulated) Uses() []bench.Use {
-	uses := slices.Clone(s.Streams)
-	for _, link := range s.Links {
-		if link.Bytes > 0 {
-			link.Name = "link " + link.Name
-			uses = append(uses, link)
-		}
+	host := s.Links[0]
+	if host.Bytes == 0 {
+		return s.Streams
 	}
-	return uses
+	host.Name = "host link"
+	return append(slices.Clip(s.Streams), host)
 }
 
 // Compare sets s against a baseline, and refuses one of other work or another device.

@@ -31,7 +31,8 @@ type Log struct {
 	Passes []Pass
 
 	before map[*graph.Node]snapshot
-	// What the latest pass left: the outputs of each node, by its name, and the size of the constants.
+	// What the latest pass left: the inputs and outputs of each node, by its name, and the size of the constants.
+	inputs        map[string][]graph.Port
 	outputs       map[string][]graph.Desc
 	constantBytes int64
 }

@@ -13,6 +13,7 @@ import (
 type Plan struct {
 	Streams []Stream `json:"streams"`
 	Events  []Event  `json:"events"`
+	Tasks   []Task   `json:"tasks"`
 	// Copies counts the tensors that go through a MemcpyAsync actor, and Merges those that the StreamMerge actor chooses.
 	Copies int    `json:"copies"`
 	Merges int    `json:"merges"`
@@ -23,6 +24,7 @@ type Plan struct {
 type Stream struct {
 	Name    string          `json:"name"`
 	Kind    plan.StreamKind `json:"kind"`
+	Device  int             `json:"device"`
 	Tasks   int             `json:"tasks"`
 	Kernels int             `json:"kernels"`
 }
@@ -47,9 +49,9 @@ type Memory struct {
 // DescribePlan sums up the plan that was made of the graph.
 func (l *Log) DescribePlan(outline *streams.Plan) Plan {
 	executable := plan.Of(outline.Executable)
-	p := Plan{Events: []Event{}, Memory: Memory{ConstantBytes: l.constantBytes}}
+	p := Plan{Events: []Event{}, Tasks: l.describeTasks(executable), Memory: Memory{ConstantBytes: l.constantBytes}}
 	for _, stream := range executable.Streams {
-		s := Stream{Name: stream.Name, Kind: stream.Kind, Tasks: len(stream.Tasks)}
+		s := Stream{Name: stream.Name, Kind: stream.Kind, Device: stream.Device, Tasks: len(stream.Tasks)}
 		for i := range stream.Tasks {
 			switch task := &stream.Tasks[i]; task.Kind {
 			case plan.Compute:
@@ -74,7 +76,9 @@ func (l *Log) DescribePlan(outline *streams.Plan) Plan {
 // measure notes the sizes in g now, since planning takes its weights away.
 func (l *Log) measure(g *graph.Graph) {
 	l.outputs, l.constantBytes = make(map[string][]graph.Desc, g.Len()), analysis.ConstantBytes(g)
+	l.inputs = make(map[string][]graph.Port, g.Len())
 	for n, s := range l.before {
+		l.inputs[n.Name()] = s.inputs
 		l.outputs[n.Name()] = s.outputs
 	}
 }
