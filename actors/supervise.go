@@ -30,9 +30,12 @@ var errGoexit = errors.New("runtime.Goexit was called")
 func (a supervised) Receive(ctx actor.Context) {
 	message, returned := ctx.Message(), false
 	defer func() {
+		if returned {
+			return
+		}
 		if cause := recover(); cause != nil {
 			a.crashed(fmt.Errorf("an actor panicked: %v", cause))
-		} else if !returned {
+		} else {
 			a.crashed(errGoexit)
 		}
 	}()
