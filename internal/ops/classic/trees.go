@@ -3,9 +3,7 @@ package classic
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
-	"sort"
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/ops/kit"
@@ -116,97 +114,13 @@ func scoreTypeOf(features tensor.DType) tensor.DType {
 }
 
 // treeWalkCost is roughly the nanoseconds from a root to a leaf.
-const treeWalkCost = 30
+const treeWalkCost = 20
 
 func (o Forest) Cost(in, _ []graph.Desc) float64 {
 	return treeWalkCost * float64(len(o.Roots)) * float64(max(in[0].Dim(0), 1))
 }
 
-// Prepare counts the features that the trees need.
-func (o Forest) Prepare([]graph.Desc) (op.Kernel, []int) {
-	k := &forestKernel{Forest: o}
-	for _, n := range o.Nodes {
-		k.features = max(k.features, int(n.Feature)+1)
-	}
-	return k, nil
-}
+// Prepare turns every test into the one form that the walk needs.
+func (o Forest) Prepare([]graph.Desc) (op.Kernel, []int) { return newForestKernel(o), nil }
 
-func (o Forest) Run(c *op.Call) error {
-	k, _ := o.Prepare(nil)
-	return k.Run(c)
-}
-
-type forestKernel struct {
-	Forest
-	features int
-}
-
-func (k *forestKernel) Run(c *op.Call) error {
-	x := c.In(0)
-	if x.Rank() != 2 || x.Shape()[1] < k.features {
-		return fmt.Errorf("want rows of at least %d features", k.features)
-	}
-	rows, width := x.Shape()[0], x.Shape()[1]
-	y := c.Alloc(tensor.Float64, rows, k.Targets)
-	features, scores := kit.AsFloat64(c, x), op.Values[float64](y)
-	run := kit.NewPoller(c)
-	c.Parallel(rows, treeWalkCost*len(k.Roots), func(lo, hi int) {
-		const together = 64 // rows that go through one tree while it is in the cache
-		for p := run; lo < hi; lo += together {
-			end := min(lo+together, hi)
-			k.score(&p, scores[lo*k.Targets:end*k.Targets], features[lo*width:], end-lo, width)
-		}
-	})
-	c.Set(0, kit.AsType(c, y, scoreTypeOf(x.DType())))
-	return nil
-}
-
-func (k *forestKernel) score(p *kit.Poller, scores, features []float64, rows, width int) {
-	adds := k.Combine == reduce.ReduceSum || k.Combine == reduce.ReduceMean
-	clear(scores)
-	if !adds {
-		kit.FillRun(scores, math.NaN()) // no vote yet
-	}
-	for _, root := range k.Roots {
-		for row := range rows {
-			leaf, depth := k.walk(root, features[row*width:])
-			p.Spend(4*depth + len(k.Leaves[^leaf]) + 1)
-			for _, vote := range k.Leaves[^leaf] {
-				switch score := &scores[row*k.Targets+vote.Target]; {
-				case adds:
-					*score += vote.Weight
-				case math.IsNaN(*score) || vote.Weight > *score == (k.Combine == reduce.ReduceMax):
-					*score = vote.Weight
-				}
-			}
-		}
-	}
-	for i, score := range scores {
-		if k.Combine == reduce.ReduceMean {
-			scores[i] /= float64(len(k.Roots))
-		} else if !adds && math.IsNaN(score) {
-			scores[i] = 0
-		}
-	}
-}
-
-// walk follows links to a leaf. It computes each turn, since the processor could not predict a jump.
-func (k *forestKernel) walk(at TreeLink, features []float64) (leaf TreeLink, depth int) {
-	bit := func(b bool) (n uint8) {
-		if b {
-			n = 1
-		}
-		return n
-	}
-	for ; at >= 0; depth++ {
-		n := &k.Nodes[at]
-		x, value := features[n.Feature], n.Value
-		if n.Test >= TreeInSet {
-			set := k.Sets[int(value)]
-			value = set[min(sort.SearchFloat64s(set, x), len(set)-1)]
-		}
-		outcome := 3 - 2*bit(x <= value) - bit(x < value) - bit(x > value) // less 0, equal 1, greater 2, missing 3
-		at = n.Next[n.Test>>(outcome&3)&1]
-	}
-	return at, depth
-}
+func (o Forest) Run(c *op.Call) error { return newForestKernel(o).Run(c) }
