@@ -87,16 +87,26 @@ func (c *Conv) Run(chunk int) {
 	}
 	width, columns, end := f.isa.panelColumns(), c.Out/len(f.groups), min(first+c.chunkPanels, len(panels))
 	zero := c.Zero + flip(c.X.Signed) - flip(f.isa.signed)
-	height := roundUp(ceilDiv(rows, ceilDiv(rows, blockRows+tileRows)), tileRows)
-	b := &w.block
+	height, across := roundUp(ceilDiv(rows, ceilDiv(rows, blockRows+tileRows)), tileRows), blockColumns/width
+	if rows == 1 {
+		across *= 4 // which has room in the same buffers
+	}
+	b := c.begin(w, f)
 	b.sums, b.sumStride = w.sums.sized(height*blockColumns), blockColumns
-	for ; first < end && (c.stop == nil || !c.stop.Load()); first += blockColumns / width {
-		some, column := panels[first:min(first+blockColumns/width, end)], group*columns+first*width
-		c.aim(w, f, zero, column, min(len(some)*width, columns-first*width))
+	for ; first < end && (c.stop == nil || !c.stop.Load()); first += across {
+		some, column := panels[first:min(first+across, end)], group*columns+first*width
+		start := c.aim(w, f, zero, column, min(len(some)*width, columns-first*width))
+		for i := 1; i < min(rows, tileRows); i++ {
+			copy(start[i*blockColumns:], start[:b.columns])
+		}
 		for top := 0; top < rows; top += height {
 			b.rows = min(height, rows-top)
-			for i := range some {
-				w.tile.multiply(f.isa, b.sums[i*width:], x[top*stride:], stride, b.rows, &some[i])
+			if rows == 1 {
+				w.multiplyRow(f.isa, b.sums, start, x, some)
+			} else {
+				for i := range some {
+					w.tile.multiply(f.isa, b.sums[i*width:], start[i*width:], x[top*stride:], stride, b.rows, &some[i])
+				}
 			}
 			if totals != nil {
 				b.rowTerms, b.columnTerms = totals[top:], f.shifts[column:]
@@ -111,7 +121,7 @@ func (f *Filter) addUpRows(w *workspace, x []byte, stride, rows int) []int32 {
 	totals, sums := w.rowTotals.sized(rows), w.sums.sized(blockRows*blockColumns)
 	for top := 0; top < rows; top += blockRows {
 		height := min(blockRows, rows-top)
-		w.tile.multiply(f.isa, sums, x[top*stride:], stride, height, f.ones)
+		w.tile.multiply(f.isa, sums, noSums, x[top*stride:], stride, height, f.ones)
 		for i := range height {
 			totals[top+i] = sums[i*blockColumns]
 		}

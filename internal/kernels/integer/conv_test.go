@@ -156,6 +156,11 @@ func checkConv(t *testing.T, r *rand.Rand, s kernels.ConvShape) {
 
 func TestConv(t *testing.T) {
 	forEachISA(t, func(t *testing.T, r *rand.Rand) {
+		for range 40 { // 3x3 has a routine of its own
+			axis := kernels.ConvAxis{Input: 7, Output: 4, Kernel: 3, Stride: 1 + r.IntN(2), Dilation: 1, Pad: 1}
+			channels := 16 + r.IntN(40)
+			checkConv(t, r, kernels.ConvShape{Batch: 1, In: channels, Out: channels, Groups: channels, Axes: [3]kernels.ConvAxis{kernels.UnitAxis, axis, axis}})
+		}
 		for range 300 {
 			checkConv(t, r, randomShape(r))
 		}
@@ -172,6 +177,9 @@ func TestLargeProducts(t *testing.T) {
 
 // checkEveryTile multiplies with tiles of each height and width.
 func checkEveryTile(t *testing.T, r *rand.Rand) {
+	for range 4 {
+		checkConv(t, r, ProductShape(1, 20+r.IntN(30), 300))
+	}
 	for vectors := 1; vectors <= active.vectors; vectors++ {
 		for _, rows := range []int{1, 2, 3, 4, 5, 6, 8, 12, 17} {
 			checkConv(t, r, ProductShape(rows, 20+r.IntN(30), vectors*active.lanes))

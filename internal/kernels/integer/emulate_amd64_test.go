@@ -21,7 +21,18 @@ import (
 func TestEmulatedSums(t *testing.T) {
 	for _, set := range []*isa{avx2, avx512, vnni} {
 		emulated := *set
-		emulated.sums, emulated.routines = readRoutine(t, "sums"+set.name).run, portable.routines
+		sums, rowSums := readRoutine(t, "sums"+set.name), readRoutine(t, "rowSums"+set.name)
+		emulated.routines = portable.routines
+		emulated.sums = func(t *tile) {
+			sums.run(bytesOf(unsafe.Slice(t, 1)), t.x, t.weights, bytesOf(t.places), bytesOf(t.runs), bytesOf(t.sums), bytesOf(t.start))
+		}
+		emulated.rowSums = func(r *row) {
+			regions := [][]byte{r.x, bytesOf(r.panels), bytesOf(r.sums), bytesOf(r.start)}
+			for _, p := range r.panels {
+				regions = append(regions, p.weights, bytesOf(p.places))
+			}
+			rowSums.run(bytesOf(unsafe.Slice(r, 1)), regions...)
+		}
 		runOn(t, set.name, &emulated, func(t *testing.T, r *rand.Rand) {
 			checkEveryTile(t, r)
 			for range 12 {
@@ -51,7 +62,10 @@ type program struct {
 var symbols = map[string]uintptr{
 	"tile_x": unsafe.Offsetof(tile{}.x), "tile_stride": unsafe.Offsetof(tile{}.stride), "tile_panel": unsafe.Offsetof(tile{}.panel),
 	"tile_sums": unsafe.Offsetof(tile{}.sums), "tile_height": unsafe.Offsetof(tile{}.height), "tile_count": unsafe.Offsetof(tile{}.count),
-	"tile_ahead": unsafe.Offsetof(tile{}.ahead), "tile_aheadStep": unsafe.Offsetof(tile{}.aheadStep), "tile_zeros": unsafe.Offsetof(tile{}.zeros),
+	"tile_ahead": unsafe.Offsetof(tile{}.ahead), "tile_aheadStep": unsafe.Offsetof(tile{}.aheadStep), "tile_start": unsafe.Offsetof(tile{}.start),
+	"tile_run": unsafe.Offsetof(tile{}.run), "row_x": unsafe.Offsetof(row{}.x), "row_panels": unsafe.Offsetof(row{}.panels),
+	"row_sums": unsafe.Offsetof(row{}.sums), "row_start": unsafe.Offsetof(row{}.start),
+	"panel_places": unsafe.Offsetof(panel{}.places), "panel__size": unsafe.Sizeof(panel{}),
 	"panel_weights": unsafe.Offsetof(panel{}.weights), "panel_vectors": unsafe.Offsetof(panel{}.vectors),
 	"panel_steps": unsafe.Offsetof(panel{}.steps), "panel_runs": unsafe.Offsetof(panel{}.runs),
 	"arg": 0, "ones<>": 0, "": 0,
@@ -116,10 +130,12 @@ type machine struct {
 }
 
 func bytesOf[T any](values []T) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(&values[0])), len(values)*int(unsafe.Sizeof(values[0])))
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(values[0])))
 }
 
-func addressOf(region []byte) uint64 { return uint64(uintptr(unsafe.Pointer(&region[0]))) }
+func addressOf(region []byte) uint64 {
+	return uint64(uintptr(unsafe.Pointer(unsafe.SliceData(region))))
+}
 
 func (m *machine) memory(o operand, size int) []byte {
 	address := m.scalars[o.register] + m.scalars[o.index]*o.scale + o.value
@@ -157,15 +173,11 @@ func (m *machine) vector(o, other operand) []byte {
 	return m.vectors[o.register]
 }
 
-func (p *program) run(t *tile) {
-	args := bytesOf(unsafe.Slice(t, 1))
+func (p *program) run(args []byte, regions ...[]byte) {
 	frame, ones := binary.LittleEndian.AppendUint64(nil, addressOf(args)), []byte{1, 0, 1, 0}
 	m := &machine{
 		scalars: map[string]uint64{"FP": addressOf(frame), "SB": addressOf(ones)}, vectors: map[string][]byte{},
-		regions: [][]byte{args, frame, ones, t.x, t.weights, bytesOf(t.sums), bytesOf(t.zeros[:])},
-	}
-	if t.runs != nil {
-		m.regions = append(m.regions, bytesOf(t.runs))
+		regions: append(regions, args, frame, ones),
 	}
 	for at := 0; p.code[at].name != "RET"; {
 		next := p.code[at]
@@ -213,8 +225,6 @@ func lane(name string, first, second, old []byte) uint32 {
 	product := func(i int) int32 { return int32(first[i]) * int32(int8(second[i])) }
 	saturated := func(x int32) int32 { return min(max(x, math.MinInt16), math.MaxInt16) }
 	switch name {
-	case "VPXORD":
-		return double(first) ^ double(second)
 	case "VPADDD":
 		return double(first) + double(second)
 	case "VPADDW":

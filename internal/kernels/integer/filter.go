@@ -136,7 +136,7 @@ func (f *Filter) addUpColumns(ones []byte, depth int) {
 	columns, width, sums := len(f.totals)/len(f.groups), f.isa.panelColumns(), w.sums.sized(blockColumns)
 	for group, panels := range f.groups {
 		for i := range panels {
-			w.tile.multiply(f.isa, sums, ones, 0, 1, &panels[i])
+			w.tile.multiply(f.isa, sums, noSums, ones, 0, 1, &panels[i])
 			copy(f.totals[group*columns+i*width:(group+1)*columns], sums[:width])
 		}
 	}

@@ -7,21 +7,24 @@ type isa struct {
 	vectors int  // the most registers across a panel
 	signed  bool // it multiplies signed bytes by the weights, not unsigned ones
 	narrow  bool // it adds products in 16 bits, so steps come in runs that cannot overflow
+	streams int  // panels that rowSums takes, if there is one
 	sums    func(*tile)
+	rowSums func(*row)
 	routines
 }
 
 // routines are those that do not depend on how weights are packed.
 type routines struct {
+	terms                       func(*terms)
 	toBytes, toFloats, addOuter func(*block)
 	depthwise, maximum          func(*window)
 	add                         func(*addition)
 	lookUp                      func(*lookup)
 }
 
-var portable = &isa{name: "go", lanes: 8, vectors: 2, sums: sumsGo, routines: routines{
+var portable = &isa{name: "go", lanes: 8, vectors: 2, streams: 2, sums: sumsGo, rowSums: rowSumsGo, routines: routines{
 	toBytes: toBytesGo, toFloats: toFloatsGo, addOuter: addOuterGo, depthwise: depthwiseGo, maximum: maximumGo, add: addGo,
-	lookUp: lookUpGo,
+	lookUp: lookUpGo, terms: termsGo,
 }}
 
 // supported has the best last.

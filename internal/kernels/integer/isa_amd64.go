@@ -7,11 +7,11 @@ import "golang.org/x/sys/cpu"
 var (
 	x86Routines = routines{
 		toBytes: toBytesAVX2, toFloats: toFloatsAVX2, addOuter: addOuterAVX2, depthwise: depthwiseAVX2, maximum: maximumAVX2, add: addAVX2,
-		lookUp: lookUpAVX2,
+		lookUp: lookUpAVX2, terms: termsAVX2,
 	}
-	avx2   = &isa{name: "AVX2", lanes: 8, vectors: 2, narrow: true, sums: sumsAVX2, routines: x86Routines}
-	avx512 = &isa{name: "AVX512", lanes: 16, vectors: 2, narrow: true, sums: sumsAVX512, routines: x86Routines}
-	vnni   = &isa{name: "VNNI", lanes: 16, vectors: 4, sums: sumsVNNI, routines: x86Routines}
+	avx2   = &isa{name: "AVX2", lanes: 8, vectors: 2, narrow: true, streams: 4, sums: sumsAVX2, rowSums: rowSumsAVX2, routines: x86Routines}
+	avx512 = &isa{name: "AVX512", lanes: 16, vectors: 2, narrow: true, streams: 4, sums: sumsAVX512, rowSums: rowSumsAVX512, routines: x86Routines}
+	vnni   = &isa{name: "VNNI", lanes: 16, vectors: 4, streams: 2, sums: sumsVNNI, rowSums: rowSumsVNNI, routines: x86Routines}
 )
 
 // supportedISAs honours GODEBUG=cpu.avx512vnni=off and the like, as x/sys/cpu does.
@@ -58,3 +58,15 @@ func addAVX2(*addition)
 
 //go:noescape
 func lookUpAVX2(*lookup)
+
+//go:noescape
+func rowSumsAVX2(*row)
+
+//go:noescape
+func rowSumsAVX512(*row)
+
+//go:noescape
+func rowSumsVNNI(*row)
+
+//go:noescape
+func termsAVX2(*terms)

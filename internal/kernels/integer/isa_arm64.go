@@ -7,7 +7,7 @@ import "golang.org/x/sys/cpu"
 var (
 	neonRoutines = routines{
 		toBytes: toBytesNEON, toFloats: toFloatsNEON, addOuter: addOuterNEON, depthwise: depthwiseNEON, maximum: maximumNEON, add: addNEON,
-		lookUp: lookUpNEON,
+		lookUp: lookUpNEON, terms: termsNEON,
 	}
 	neon = &isa{name: "NEON", lanes: 4, vectors: 2, signed: true, sums: sumsNEON, routines: neonRoutines}
 	dot  = &isa{name: "Dot", lanes: 4, vectors: 4, signed: true, sums: sumsDot, routines: neonRoutines}
@@ -46,3 +46,6 @@ func addNEON(*addition)
 
 //go:noescape
 func lookUpNEON(*lookup)
+
+//go:noescape
+func termsNEON(*terms)

@@ -54,7 +54,6 @@ type block struct {
 	sums                   []int32
 	rows, columns          int
 	sumStride, stride      int // of the sums and of the result
-	offsets                []int32
 	scales, shifts, floats []float32
 	bytes                  []byte
 	rounding               rounding
@@ -62,42 +61,59 @@ type block struct {
 	rowTerms, columnTerms []int32 // addOuter adds their products
 }
 
-// aim readies w.block for some of the columns of a product by f, of an x with that zero point.
-func (o *Output) aim(w *workspace, f *Filter, zero int32, column, columns int) {
+// begin readies w.block for a product by f.
+func (o *Output) begin(w *workspace, f *Filter) *block {
 	b := &w.block
-	b.columns, b.stride, b.offsets = columns, len(f.totals), w.offsets.sized(columns)
-	offsets := b.offsets
-	for i, total := range f.totals[column:][:len(offsets)] {
-		offsets[i] = -zero * total
+	if b.stride = len(f.totals); o.Bytes != nil {
+		b.rounding = o.Levels.rounding()
 	}
+	return b
+}
+
+// terms asks for what goes with each column, as far as whole registers go.
+type terms struct {
+	offsets, bias, totals []int32   // the first is the second less zero times the third
+	scales, weightScales  []float32 // the first is the second times factor, over divisor
+	zero                  int32
+	factor, divisor       float32
+}
+
+func termsGo(t *terms) { t.compute(0, len(t.offsets)&^(blockLanes-1)) }
+
+func (t *terms) compute(first, end int) {
+	for i := first; i < end; i++ {
+		t.offsets[i], t.scales[i] = t.bias[i]-t.zero*t.totals[i], t.factor*t.weightScales[i]/t.divisor
+	}
+}
+
+// aim turns w.block to some of the columns, for an x with that zero point. It returns what their sums start from,
+// with room for a tile's rows.
+func (o *Output) aim(w *workspace, f *Filter, zero int32, column, columns int) []int32 {
+	b, t, start := &w.block, &w.terms, w.offsets.sized(max(columns, tileRows*blockColumns))
+	b.columns, b.scales = columns, w.scales.sized(columns)
+	*t = terms{start[:columns], start, f.totals[column:][:columns], b.scales, b.scales, zero, o.XScale, 1}
 	if o.Bias != nil {
-		for i, bias := range o.Bias[column:][:len(offsets)] {
-			offsets[i] += bias
-		}
-	}
-	if o.Sums != nil {
-		return
-	}
-	scales, factor := w.scales.sized(columns), o.XScale
-	if b.scales = scales; len(o.WScales) == 1 {
-		fill(scales, factor*o.WScales[0])
+		t.bias = o.Bias[column:][:columns]
 	} else {
-		for i, scale := range o.WScales[column:][:len(scales)] {
-			scales[i] = factor * scale
-		}
+		clear(t.offsets)
+	}
+	if len(o.WScales) > 1 {
+		t.weightScales = o.WScales[column:][:columns]
+	} else {
+		fill(t.scales, broadcast(o.WScales, 0))
 	}
 	switch {
 	case o.Bytes != nil:
-		b.rounding = o.Levels.rounding()
-		for i := range scales {
-			scales[i] /= o.Levels.Scale
-		}
+		t.divisor = o.Levels.Scale
 	case o.Shifts != nil:
 		b.shifts = o.Shifts[column:][:columns]
 	default:
 		b.shifts = w.shifts.sized(columns)
 		clear(b.shifts)
 	}
+	f.isa.terms(t)
+	t.compute(columns&^(blockLanes-1), columns)
+	return start
 }
 
 // finish writes the block to the result, from an element on.
@@ -114,10 +130,7 @@ func (o *Output) finish(set *isa, b *block, at int) {
 		b.toFloats(b.columns&^(blockLanes-1), b.columns)
 	default:
 		for row := range b.rows {
-			sums, result := b.sums[row*b.sumStride:][:b.columns], o.Sums[at+row*b.stride:][:b.columns]
-			for i, offset := range b.offsets {
-				result[i] = sums[i] + offset
-			}
+			copy(o.Sums[at+row*b.stride:][:b.columns], b.sums[row*b.sumStride:])
 		}
 	}
 }
@@ -126,7 +139,7 @@ func toBytesGo(b *block)  { b.toBytes(0, b.columns&^(blockLanes-1)) }
 func toFloatsGo(b *block) { b.toFloats(0, b.columns&^(blockLanes-1)) }
 
 func (b *block) scaled(row, column int) float32 {
-	return float32(float32(b.sums[row*b.sumStride+column]+b.offsets[column]) * b.scales[column]) // rounded, never fused
+	return float32(float32(b.sums[row*b.sumStride+column]) * b.scales[column]) // rounded, never fused
 }
 
 func (b *block) toBytes(first, end int) {

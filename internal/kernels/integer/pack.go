@@ -2,6 +2,7 @@ package integer
 
 import (
 	"encoding/binary"
+	"slices"
 	"unsafe"
 
 	"github.com/gerun/gerun/internal/base/hugepage"
@@ -73,7 +74,7 @@ func (words stepWords) write(dst []byte) {
 // pack lays a matrix out in panels, which follow each other in memory. It looks harder for long runs if thorough.
 func (m *matrix) pack(set *isa, thorough bool) []panel {
 	panels := make([]panel, ceilDiv(m.columns, set.panelColumns()))
-	plans, size := make([][]piece, len(panels)), 0
+	plans, size, allSteps := make([][]piece, len(panels)), 0, 0
 	var room [blockColumns / wordColumns][stepDepth]uint64
 	var planner runPlanner
 	for i := range panels {
@@ -83,29 +84,38 @@ func (m *matrix) pack(set *isa, thorough bool) []panel {
 			plans[i], p.runs = planner.plan(m, column, room[:p.vectors*set.lanes/wordColumns], thorough)
 			p.steps = len(plans[i])
 		}
-		size += p.steps * p.vectors * set.lanes * stepDepth
 	}
-	free := alignedBytes(size)
+	for some := range slices.Chunk(panels, max(set.streams, 1)) { // see row
+		steps := slices.MaxFunc(some, func(a, b panel) int { return a.steps - b.steps }).steps
+		for i := range some {
+			some[i].steps, allSteps = steps, allSteps+steps
+			size += steps * some[i].vectors * set.lanes * stepDepth
+		}
+	}
+	free, places := alignedBytes(size), make([]uint16, allSteps)
 	for i := range panels {
 		p := &panels[i]
 		stepSize, words := p.vectors*set.lanes*stepDepth, stepWords(room[:ceilDiv(p.vectors*set.lanes, wordColumns)])
 		p.weights, free = free[:p.steps*stepSize], free[p.steps*stepSize:]
-		for j := range p.steps {
-			step, part := j, whole
-			if set.narrow {
-				step, part = int(plans[i][j].step), plans[i][j].part
-			}
-			m.read(words, step, i*set.panelColumns())
-			words.keep(part)
+		for j := 0; !set.narrow && j < p.steps; j++ {
+			m.read(words, j, i*set.panelColumns())
+			words.write(p.weights[j*stepSize:][:stepSize])
+		}
+		p.places, places = places[:p.steps], places[p.steps:]
+		for j, next := range plans[i] {
+			p.places[j] = next.step
+			m.read(words, int(next.step), i*set.panelColumns())
+			words.keep(next.part)
 			words.write(p.weights[j*stepSize:][:stepSize])
 		}
 	}
 	return panels
 }
 
+const cacheLine = 64
+
 // alignedBytes allocates zeros that start on a cache line, so that no vector straddles two.
 func alignedBytes(n int) []byte {
-	const cacheLine = 64
 	bytes := hugepage.Make[byte](n + cacheLine)
 	skip := int(-uintptr(unsafe.Pointer(&bytes[0])) % cacheLine)
 	return bytes[skip : skip+n : skip+n]

@@ -143,14 +143,11 @@ func (r *runPlanner) list() (pieces []piece, runs []uint16) {
 		steps += r.runs[i].length
 		lengths[r.runs[i].length] = true
 	}
-	pieces, runs = make([]piece, 0, steps), make([]uint16, 0, steps+len(r.runs)+1)
+	pieces, runs = make([]piece, 0, steps), make([]uint16, 0, len(r.runs)+1)
 	for length, occurs := range slices.Backward(lengths[:]) {
 		for i := 0; occurs && i < len(r.runs); i++ {
 			if r.runs[i].length == length {
-				runs = append(runs, uint16(length))
-				for _, p := range r.runs[i].pieces[:length] {
-					pieces, runs = append(pieces, p), append(runs, p.step)
-				}
+				pieces, runs = append(pieces, r.runs[i].pieces[:length]...), append(runs, uint16(length))
 			}
 		}
 	}

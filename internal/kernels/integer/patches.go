@@ -1,7 +1,8 @@
 package integer
 
 import (
-	"encoding/binary"
+	"bytes"
+	"crypto/subtle"
 	"iter"
 
 	"github.com/gerun/gerun/internal/kernels"
@@ -62,22 +63,28 @@ func (c *Conv) patches(w *workspace, first, rows, group int) (x []byte, stride i
 	if pointwise && !flips && depth%stepDepth == 0 {
 		return c.X.Data[first*c.In+group*channels:][:(rows-1)*c.In+depth], c.In
 	}
-	stride = roundUp(depth, 8)
+	stride = roundUp(depth, stepDepth)
 	x = w.patches.sized(rows * stride)
-	if pointwise {
+	copied := x
+	switch {
+	case pointwise && stride == c.In && channels == c.In:
+		copied = c.X.Data[first*c.In:][:len(x)] // which only needs flipping
+	case pointwise:
 		copyRuns(x, stride, c.X.Data[first*c.In+group*channels:], c.In, channels, rows)
-	} else {
+	default:
 		padding := w.padding.sized(c.Axes[2].Kernel * channels)
 		fill(padding, byte(c.Zero))
 		for t := range stretches(&c.ConvShape, first, first+rows, rows) {
 			c.gather(x[(t.pixel-first)*stride:], stride, &t, group*channels, channels, padding)
 		}
 	}
-	for at := 0; flips && at < len(x); at += 8 {
-		binary.LittleEndian.PutUint64(x[at:], binary.LittleEndian.Uint64(x[at:])^highBits)
+	for at := 0; flips && at < len(x); {
+		at += subtle.XORBytes(x[at:], copied[at:], signBits)
 	}
 	return x, stride
 }
+
+var signBits = bytes.Repeat([]byte{signBit}, 2048)
 
 // gather copies some channels of a stretch's windows.
 func (c *Conv) gather(dst []byte, stride int, t *stretch, channel, channels int, padding []byte) {
@@ -107,7 +114,7 @@ func (c *Conv) gather(dst []byte, stride int, t *stretch, channel, channels int,
 // copyRuns copies count runs of bytes. A short one goes as two pieces that overlap, which saves a call.
 func copyRuns(dst []byte, dstStride int, src []byte, srcStride, length, count int) {
 	switch {
-	case length > 32 || length < 8:
+	case length > 32 || length < 4:
 		for i := range count {
 			copy(dst[i*dstStride:][:length], src[i*srcStride:])
 		}
@@ -116,6 +123,11 @@ func copyRuns(dst []byte, dstStride int, src []byte, srcStride, length, count in
 			to, from := dst[i*dstStride:][:length], src[i*srcStride:][:length]
 			head, tail := [16]byte(from), [16]byte(from[length-16:])
 			*(*[16]byte)(to), *(*[16]byte)(to[length-16:]) = head, tail
+		}
+	case length < 8:
+		for i := range count {
+			to, from := dst[i*dstStride:][:length], src[i*srcStride:][:length]
+			*(*[4]byte)(to), *(*[4]byte)(to[length-4:]) = [4]byte(from), [4]byte(from[length-4:])
 		}
 	default:
 		for i := range count {

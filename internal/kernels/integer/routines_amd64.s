@@ -5,6 +5,35 @@
 #include "go_asm.h"
 #include "textflag.h"
 
+TEXT ·termsAVX2(SB), NOSPLIT, $0-8
+	MOVQ arg+0(FP), AX
+	MOVQ terms_offsets(AX), DI
+	MOVQ terms_bias(AX), SI
+	MOVQ terms_totals(AX), R8
+	MOVQ terms_scales(AX), R9
+	MOVQ terms_weightScales(AX), R10
+	MOVQ terms_offsets+8(AX), CX
+	XORQ BX, BX
+	VBROADCASTSS terms_zero(AX), Y2
+	VBROADCASTSS terms_factor(AX), Y3
+	VBROADCASTSS terms_divisor(AX), Y4
+	LEAQ -8(CX), DX
+	JMP test1
+next2:
+	VPMULLD (R8)(BX*4), Y2, Y0
+	VMOVDQU (SI)(BX*4), Y1
+	VPSUBD Y0, Y1, Y1
+	VMOVDQU Y1, (DI)(BX*4)
+	VMULPS (R10)(BX*4), Y3, Y0
+	VDIVPS Y4, Y0, Y0
+	VMOVUPS Y0, (R9)(BX*4)
+	ADDQ $8, BX
+test1:
+	CMPQ BX, DX
+	JLE next2
+	VZEROUPPER
+	RET
+
 TEXT ·toBytesAVX2(SB), NOSPLIT, $0-8
 	MOVQ arg+0(FP), AX
 	VBROADCASTSS block_rounding+rounding_high(AX), Y13
@@ -15,7 +44,6 @@ TEXT ·toBytesAVX2(SB), NOSPLIT, $0-8
 	VPADDW Y14, Y11, Y11
 	VPBROADCASTB X11, Y11
 	VMOVDQU byteOrder<>(SB), Y12
-	MOVQ block_offsets(AX), R9
 	MOVQ block_scales(AX), R10
 	MOVQ block_bytes(AX), DI
 	MOVQ block_sums(AX), SI
@@ -23,26 +51,18 @@ TEXT ·toBytesAVX2(SB), NOSPLIT, $0-8
 	MOVQ block_rows(AX), R8
 	MOVQ block_sumStride(AX), R12
 	MOVQ block_stride(AX), R13
-row1:
+row3:
 	XORQ BX, BX
 	LEAQ -32(CX), DX
-	JMP test2
-next3:
-	VMOVDQU 0(SI)(BX*4), Y0
-	VPADDD 0(R9)(BX*4), Y0, Y0
-	VCVTDQ2PS Y0, Y0
+	JMP test4
+next5:
+	VCVTDQ2PS 0(SI)(BX*4), Y0
 	VMULPS 0(R10)(BX*4), Y0, Y0
-	VMOVDQU 32(SI)(BX*4), Y1
-	VPADDD 32(R9)(BX*4), Y1, Y1
-	VCVTDQ2PS Y1, Y1
+	VCVTDQ2PS 32(SI)(BX*4), Y1
 	VMULPS 32(R10)(BX*4), Y1, Y1
-	VMOVDQU 64(SI)(BX*4), Y2
-	VPADDD 64(R9)(BX*4), Y2, Y2
-	VCVTDQ2PS Y2, Y2
+	VCVTDQ2PS 64(SI)(BX*4), Y2
 	VMULPS 64(R10)(BX*4), Y2, Y2
-	VMOVDQU 96(SI)(BX*4), Y3
-	VPADDD 96(R9)(BX*4), Y3, Y3
-	VCVTDQ2PS Y3, Y3
+	VCVTDQ2PS 96(SI)(BX*4), Y3
 	VMULPS 96(R10)(BX*4), Y3, Y3
 	VMINPS Y0, Y13, Y0
 	VCVTPS2DQ Y0, Y0
@@ -62,39 +82,60 @@ next3:
 	VPXOR Y15, Y0, Y0
 	VMOVDQU Y0, (DI)(BX*1)
 	ADDQ $32, BX
-test2:
+test4:
 	CMPQ BX, DX
-	JLE next3
+	JLE next5
+	LEAQ -16(CX), DX
+	JMP test6
+next7:
+	VCVTDQ2PS 0(SI)(BX*4), Y0
+	VMULPS 0(R10)(BX*4), Y0, Y0
+	VCVTDQ2PS 32(SI)(BX*4), Y1
+	VMULPS 32(R10)(BX*4), Y1, Y1
+	VMINPS Y0, Y13, Y0
+	VCVTPS2DQ Y0, Y0
+	VMINPS Y1, Y13, Y1
+	VCVTPS2DQ Y1, Y1
+	VPACKSSDW Y1, Y0, Y0
+	VPADDSW Y14, Y0, Y0
+	VEXTRACTI128 $1, Y0, X1
+	VPACKUSWB X1, X0, X0
+	VPSHUFD $0xd8, X0, X0
+	VPMAXUB X11, X0, X0
+	VPXOR X15, X0, X0
+	VMOVDQU X0, (DI)(BX*1)
+	ADDQ $16, BX
+test6:
+	CMPQ BX, DX
+	JLE next7
 	LEAQ -8(CX), DX
-	JMP test4
-next5:
-	VMOVDQU 0(SI)(BX*4), Y0
-	VPADDD 0(R9)(BX*4), Y0, Y0
-	VCVTDQ2PS Y0, Y0
+	JMP test8
+next9:
+	VCVTDQ2PS 0(SI)(BX*4), Y0
 	VMULPS 0(R10)(BX*4), Y0, Y0
 	VMINPS Y0, Y13, Y0
 	VCVTPS2DQ Y0, Y0
+	VPACKSSDW Y0, Y0, Y0
+	VPADDSW Y14, Y0, Y0
 	VEXTRACTI128 $1, Y0, X1
-	VPACKSSDW X1, X0, X0
-	VPADDSW X14, X0, X0
-	VPACKUSWB X0, X0, X0
+	VPACKUSWB X1, X0, X0
+	VPSHUFD $0xd8, X0, X0
 	VPMAXUB X11, X0, X0
 	VPXOR X15, X0, X0
 	VMOVQ X0, (DI)(BX*1)
 	ADDQ $8, BX
-test4:
+test8:
 	CMPQ BX, DX
-	JLE next5
+	JLE next9
 	LEAQ (SI)(R12*4), SI
 	LEAQ (DI)(R13*1), DI
 	DECQ R8
-	JNE row1
+	JNE row3
 	VZEROUPPER
 	RET
 
 TEXT ·toFloatsAVX2(SB), NOSPLIT, $0-8
 	MOVQ arg+0(FP), AX
-	MOVQ block_offsets(AX), R9
 	MOVQ block_scales(AX), R10
 	MOVQ block_shifts(AX), R11
 	MOVQ block_floats(AX), DI
@@ -103,25 +144,23 @@ TEXT ·toFloatsAVX2(SB), NOSPLIT, $0-8
 	MOVQ block_rows(AX), R8
 	MOVQ block_sumStride(AX), R12
 	MOVQ block_stride(AX), R13
-row6:
+row10:
 	XORQ BX, BX
 	LEAQ -8(CX), DX
-	JMP test7
-next8:
-	VMOVDQU 0(SI)(BX*4), Y0
-	VPADDD 0(R9)(BX*4), Y0, Y0
-	VCVTDQ2PS Y0, Y0
+	JMP test11
+next12:
+	VCVTDQ2PS 0(SI)(BX*4), Y0
 	VMULPS 0(R10)(BX*4), Y0, Y0
 	VADDPS (R11)(BX*4), Y0, Y0
 	VMOVUPS Y0, (DI)(BX*4)
 	ADDQ $8, BX
-test7:
+test11:
 	CMPQ BX, DX
-	JLE next8
+	JLE next12
 	LEAQ (SI)(R12*4), SI
 	LEAQ (DI)(R13*4), DI
 	DECQ R8
-	JNE row6
+	JNE row10
 	VZEROUPPER
 	RET
 
@@ -134,21 +173,21 @@ TEXT ·addOuterAVX2(SB), NOSPLIT, $0-8
 	MOVQ block_rows(AX), R8
 	MOVQ block_sumStride(AX), R12
 	MOVQ block_stride(AX), R13
-row9:
+row13:
 	XORQ BX, BX
 	VPBROADCASTD (R9), Y1
 	ADDQ $4, R9
-next10:
+next14:
 	VPMULLD (R10)(BX*4), Y1, Y0
 	VPADDD (SI)(BX*4), Y0, Y0
 	VMOVDQU Y0, (SI)(BX*4)
 	ADDQ $8, BX
 	CMPQ BX, CX
-	JLT next10
+	JLT next14
 	LEAQ (SI)(R12*4), SI
 	LEAQ (DI)(R13*1), DI
 	DECQ R8
-	JNE row9
+	JNE row13
 	VZEROUPPER
 	RET
 
@@ -173,8 +212,8 @@ TEXT ·addAVX2(SB), NOSPLIT, $0-8
 	MOVQ addition_bytes+8(AX), CX
 	XORQ BX, BX
 	LEAQ -32(CX), DX
-	JMP test11
-next12:
+	JMP test15
+next16:
 	VPMOVZXBD 0(R10)(BX*1), Y0
 	VPXOR Y10, Y0, Y0
 	VCVTDQ2PS Y0, Y0
@@ -225,9 +264,9 @@ next12:
 	VPXOR Y15, Y0, Y0
 	VMOVDQU Y0, (DI)(BX*1)
 	ADDQ $32, BX
-test11:
+test15:
 	CMPQ BX, DX
-	JLE next12
+	JLE next16
 	VZEROUPPER
 	RET
 
@@ -245,14 +284,14 @@ TEXT ·lookUpAVX2(SB), NOSPLIT, $0-8
 	VPBROADCASTB X15, Y15
 	XORQ BX, BX
 	LEAQ -64(CX), DX
-	JMP test13
-next14:
+	JMP test17
+next18:
 	VMOVDQU (SI)(BX*1), Y0
 	VMOVDQU 32(SI)(BX*1), Y1
 	VPXOR Y2, Y2, Y2
 	VPXOR Y3, Y3, Y3
 	XORQ R8, R8
-part15:
+part19:
 	VBROADCASTI128 (R9)(R8*1), Y4
 	VPADDUSB Y14, Y0, Y5
 	VPSHUFB Y5, Y4, Y5
@@ -263,23 +302,121 @@ part15:
 	VPOR Y5, Y3, Y3
 	VPSUBB Y15, Y1, Y1
 	ADDB $16, R8
-	JNE part15
+	JNE part19
 	VMOVDQU Y2, (DI)(BX*1)
 	VMOVDQU Y3, 32(DI)(BX*1)
 	ADDQ $64, BX
-test13:
+test17:
 	CMPQ BX, DX
-	JLE next14
+	JLE next18
 	VZEROUPPER
 	RET
 
 TEXT ·depthwiseAVX2(SB), NOSPLIT, $0-8
 	MOVQ arg+0(FP), AX
-	VMOVDQU widenPairs<>(SB), Y14
-	VPBROADCASTB window_flip(AX), Y15
-	MOVQ window_sums(AX), DI
+	VMOVDQU widenPairs<>(SB), Y15
 	CMPL window_flip(AX), $0
 	JNE signed
+	CMPQ window_taps+8(AX), $10
+	JNE other20
+	CMPB window_odd(AX), $0
+	JEQ other20
+	MOVQ window_taps(AX), SI
+	MOVQ $0, window_channel(AX)
+	MOVQ 0(SI), R8
+	MOVQ 24(SI), R9
+	MOVQ 48(SI), R10
+	MOVQ 72(SI), R11
+	MOVQ 96(SI), R12
+	MOVQ 120(SI), R13
+	MOVQ 144(SI), R14
+	MOVQ 168(SI), R15
+	MOVQ 192(SI), DX
+channels21:
+	MOVQ window_channel(AX), BX
+	IMUL3Q $20, BX, SI
+	ADDQ window_weights(AX), SI
+	VMOVDQU 0(SI), Y5
+	VMOVDQU 32(SI), Y6
+	VMOVDQU 64(SI), Y7
+	VMOVDQU 96(SI), Y8
+	VMOVDQU 128(SI), Y9
+	VMOVDQU 160(SI), Y10
+	VMOVDQU 192(SI), Y11
+	VMOVDQU 224(SI), Y12
+	VMOVDQU 256(SI), Y13
+	VMOVDQU 288(SI), Y14
+	MOVQ window_channels(AX), CX
+	SUBQ $16, CX
+	CMPQ BX, CX
+	CMOVQGT CX, BX
+	MOVQ window_pixels(AX), CX
+	MOVQ window_start(AX), SI
+	LEAQ (SI)(BX*4), SI
+	MOVQ window_sums(AX), DI
+	LEAQ (DI)(BX*4), DI
+pixel22:
+	VPMOVZXBD 0(DX)(BX*1), Y0
+	VPMADDWD Y13, Y0, Y0
+	VPADDD 0(SI), Y0, Y0
+	VPMOVZXBD 8(DX)(BX*1), Y1
+	VPMADDWD Y14, Y1, Y1
+	VPADDD 32(SI), Y1, Y1
+	VBROADCASTI128 (R8)(BX*1), Y2
+	VBROADCASTI128 (R9)(BX*1), Y3
+	VPUNPCKLBW Y3, Y2, Y4
+	VPSHUFB Y15, Y4, Y4
+	VPMADDWD Y5, Y4, Y4
+	VPADDD Y4, Y0, Y0
+	VPUNPCKHBW Y3, Y2, Y4
+	VPSHUFB Y15, Y4, Y4
+	VPMADDWD Y6, Y4, Y4
+	VPADDD Y4, Y1, Y1
+	VBROADCASTI128 (R10)(BX*1), Y2
+	VBROADCASTI128 (R11)(BX*1), Y3
+	VPUNPCKLBW Y3, Y2, Y4
+	VPSHUFB Y15, Y4, Y4
+	VPMADDWD Y7, Y4, Y4
+	VPADDD Y4, Y0, Y0
+	VPUNPCKHBW Y3, Y2, Y4
+	VPSHUFB Y15, Y4, Y4
+	VPMADDWD Y8, Y4, Y4
+	VPADDD Y4, Y1, Y1
+	VBROADCASTI128 (R12)(BX*1), Y2
+	VBROADCASTI128 (R13)(BX*1), Y3
+	VPUNPCKLBW Y3, Y2, Y4
+	VPSHUFB Y15, Y4, Y4
+	VPMADDWD Y9, Y4, Y4
+	VPADDD Y4, Y0, Y0
+	VPUNPCKHBW Y3, Y2, Y4
+	VPSHUFB Y15, Y4, Y4
+	VPMADDWD Y10, Y4, Y4
+	VPADDD Y4, Y1, Y1
+	VBROADCASTI128 (R14)(BX*1), Y2
+	VBROADCASTI128 (R15)(BX*1), Y3
+	VPUNPCKLBW Y3, Y2, Y4
+	VPSHUFB Y15, Y4, Y4
+	VPMADDWD Y11, Y4, Y4
+	VPADDD Y4, Y0, Y0
+	VPUNPCKHBW Y3, Y2, Y4
+	VPSHUFB Y15, Y4, Y4
+	VPMADDWD Y12, Y4, Y4
+	VPADDD Y4, Y1, Y1
+	VMOVDQU Y0, (DI)
+	VMOVDQU Y1, 32(DI)
+	ADDQ window_sumBytes(AX), DI
+	ADDQ window_stride(AX), BX
+	DECQ CX
+	JNE pixel22
+	ADDQ $16, window_channel(AX)
+	MOVQ window_channel(AX), BX
+	CMPQ BX, window_channels(AX)
+	JLT channels21
+	VZEROUPPER
+	RET
+other20:
+	MOVQ window_sums(AX), DI
+	MOVQ window_start(AX), DX
 	MOVQ window_pixels(AX), R8
 	MOVQ window_channels(AX), CX
 	LEAQ -16(CX), R14
@@ -287,45 +424,155 @@ TEXT ·depthwiseAVX2(SB), NOSPLIT, $0-8
 	MOVQ window_taps+8(AX), R15
 	IMULQ $24, R15
 	ADDQ window_taps(AX), R15
-pixel16:
+pixel23:
 	XORQ BX, BX
 	MOVQ window_weights(AX), SI
-channels17:
+channels24:
 	CMPQ BX, R14
 	CMOVQGT R14, BX
 	LEAQ (R13)(BX*1), R12
 	MOVQ window_taps(AX), R9
-	VPXOR Y0, Y0, Y0
-	VPXOR Y1, Y1, Y1
-taps18:
+	VMOVDQU (DX)(BX*4), Y0
+	VMOVDQU 32(DX)(BX*4), Y1
+taps25:
 	MOVQ (R9), R10
 	MOVQ 24(R9), R11
 	VBROADCASTI128 (R10)(R12*1), Y2
 	VBROADCASTI128 (R11)(R12*1), Y3
 	VPUNPCKLBW Y3, Y2, Y4
-	VPSHUFB Y14, Y4, Y4
+	VPSHUFB Y15, Y4, Y4
 	VPMADDWD 0(SI), Y4, Y4
 	VPADDD Y4, Y0, Y0
 	VPUNPCKHBW Y3, Y2, Y4
-	VPSHUFB Y14, Y4, Y4
+	VPSHUFB Y15, Y4, Y4
 	VPMADDWD 32(SI), Y4, Y4
 	VPADDD Y4, Y1, Y1
 	ADDQ $64, SI
 	ADDQ $48, R9
 	CMPQ R9, R15
-	JNE taps18
+	JNE taps25
 	VMOVDQU Y0, (DI)(BX*4)
 	VMOVDQU Y1, 32(DI)(BX*4)
 	ADDQ $16, BX
 	CMPQ BX, CX
-	JLT channels17
+	JLT channels24
 	ADDQ window_stride(AX), R13
 	LEAQ (DI)(CX*4), DI
 	DECQ R8
-	JNE pixel16
+	JNE pixel23
 	VZEROUPPER
 	RET
 signed:
+	CMPQ window_taps+8(AX), $10
+	JNE other26
+	CMPB window_odd(AX), $0
+	JEQ other26
+	MOVQ window_taps(AX), SI
+	MOVQ $0, window_channel(AX)
+	MOVQ 0(SI), R8
+	MOVQ 24(SI), R9
+	MOVQ 48(SI), R10
+	MOVQ 72(SI), R11
+	MOVQ 96(SI), R12
+	MOVQ 120(SI), R13
+	MOVQ 144(SI), R14
+	MOVQ 168(SI), R15
+	MOVQ 192(SI), DX
+channels27:
+	MOVQ window_channel(AX), BX
+	IMUL3Q $20, BX, SI
+	ADDQ window_weights(AX), SI
+	VMOVDQU 0(SI), Y5
+	VMOVDQU 32(SI), Y6
+	VMOVDQU 64(SI), Y7
+	VMOVDQU 96(SI), Y8
+	VMOVDQU 128(SI), Y9
+	VMOVDQU 160(SI), Y10
+	VMOVDQU 192(SI), Y11
+	VMOVDQU 224(SI), Y12
+	VMOVDQU 256(SI), Y13
+	VMOVDQU 288(SI), Y14
+	MOVQ window_channels(AX), CX
+	SUBQ $16, CX
+	CMPQ BX, CX
+	CMOVQGT CX, BX
+	MOVQ window_pixels(AX), CX
+	MOVQ window_start(AX), SI
+	LEAQ (SI)(BX*4), SI
+	MOVQ window_sums(AX), DI
+	LEAQ (DI)(BX*4), DI
+pixel28:
+	VPMOVZXBD 0(DX)(BX*1), Y0
+	VPXOR wideSignBits<>(SB), Y0, Y0
+	VPMADDWD Y13, Y0, Y0
+	VPADDD 0(SI), Y0, Y0
+	VPMOVZXBD 8(DX)(BX*1), Y1
+	VPXOR wideSignBits<>(SB), Y1, Y1
+	VPMADDWD Y14, Y1, Y1
+	VPADDD 32(SI), Y1, Y1
+	VBROADCASTI128 (R8)(BX*1), Y2
+	VBROADCASTI128 (R9)(BX*1), Y3
+	VPXOR signBits<>(SB), Y2, Y2
+	VPXOR signBits<>(SB), Y3, Y3
+	VPUNPCKLBW Y3, Y2, Y4
+	VPSHUFB Y15, Y4, Y4
+	VPMADDWD Y5, Y4, Y4
+	VPADDD Y4, Y0, Y0
+	VPUNPCKHBW Y3, Y2, Y4
+	VPSHUFB Y15, Y4, Y4
+	VPMADDWD Y6, Y4, Y4
+	VPADDD Y4, Y1, Y1
+	VBROADCASTI128 (R10)(BX*1), Y2
+	VBROADCASTI128 (R11)(BX*1), Y3
+	VPXOR signBits<>(SB), Y2, Y2
+	VPXOR signBits<>(SB), Y3, Y3
+	VPUNPCKLBW Y3, Y2, Y4
+	VPSHUFB Y15, Y4, Y4
+	VPMADDWD Y7, Y4, Y4
+	VPADDD Y4, Y0, Y0
+	VPUNPCKHBW Y3, Y2, Y4
+	VPSHUFB Y15, Y4, Y4
+	VPMADDWD Y8, Y4, Y4
+	VPADDD Y4, Y1, Y1
+	VBROADCASTI128 (R12)(BX*1), Y2
+	VBROADCASTI128 (R13)(BX*1), Y3
+	VPXOR signBits<>(SB), Y2, Y2
+	VPXOR signBits<>(SB), Y3, Y3
+	VPUNPCKLBW Y3, Y2, Y4
+	VPSHUFB Y15, Y4, Y4
+	VPMADDWD Y9, Y4, Y4
+	VPADDD Y4, Y0, Y0
+	VPUNPCKHBW Y3, Y2, Y4
+	VPSHUFB Y15, Y4, Y4
+	VPMADDWD Y10, Y4, Y4
+	VPADDD Y4, Y1, Y1
+	VBROADCASTI128 (R14)(BX*1), Y2
+	VBROADCASTI128 (R15)(BX*1), Y3
+	VPXOR signBits<>(SB), Y2, Y2
+	VPXOR signBits<>(SB), Y3, Y3
+	VPUNPCKLBW Y3, Y2, Y4
+	VPSHUFB Y15, Y4, Y4
+	VPMADDWD Y11, Y4, Y4
+	VPADDD Y4, Y0, Y0
+	VPUNPCKHBW Y3, Y2, Y4
+	VPSHUFB Y15, Y4, Y4
+	VPMADDWD Y12, Y4, Y4
+	VPADDD Y4, Y1, Y1
+	VMOVDQU Y0, (DI)
+	VMOVDQU Y1, 32(DI)
+	ADDQ window_sumBytes(AX), DI
+	ADDQ window_stride(AX), BX
+	DECQ CX
+	JNE pixel28
+	ADDQ $16, window_channel(AX)
+	MOVQ window_channel(AX), BX
+	CMPQ BX, window_channels(AX)
+	JLT channels27
+	VZEROUPPER
+	RET
+other26:
+	MOVQ window_sums(AX), DI
+	MOVQ window_start(AX), DX
 	MOVQ window_pixels(AX), R8
 	MOVQ window_channels(AX), CX
 	LEAQ -16(CX), R14
@@ -333,44 +580,44 @@ signed:
 	MOVQ window_taps+8(AX), R15
 	IMULQ $24, R15
 	ADDQ window_taps(AX), R15
-pixel19:
+pixel29:
 	XORQ BX, BX
 	MOVQ window_weights(AX), SI
-channels20:
+channels30:
 	CMPQ BX, R14
 	CMOVQGT R14, BX
 	LEAQ (R13)(BX*1), R12
 	MOVQ window_taps(AX), R9
-	VPXOR Y0, Y0, Y0
-	VPXOR Y1, Y1, Y1
-taps21:
+	VMOVDQU (DX)(BX*4), Y0
+	VMOVDQU 32(DX)(BX*4), Y1
+taps31:
 	MOVQ (R9), R10
 	MOVQ 24(R9), R11
 	VBROADCASTI128 (R10)(R12*1), Y2
 	VBROADCASTI128 (R11)(R12*1), Y3
-	VPXOR Y15, Y2, Y2
-	VPXOR Y15, Y3, Y3
+	VPXOR signBits<>(SB), Y2, Y2
+	VPXOR signBits<>(SB), Y3, Y3
 	VPUNPCKLBW Y3, Y2, Y4
-	VPSHUFB Y14, Y4, Y4
+	VPSHUFB Y15, Y4, Y4
 	VPMADDWD 0(SI), Y4, Y4
 	VPADDD Y4, Y0, Y0
 	VPUNPCKHBW Y3, Y2, Y4
-	VPSHUFB Y14, Y4, Y4
+	VPSHUFB Y15, Y4, Y4
 	VPMADDWD 32(SI), Y4, Y4
 	VPADDD Y4, Y1, Y1
 	ADDQ $64, SI
 	ADDQ $48, R9
 	CMPQ R9, R15
-	JNE taps21
+	JNE taps31
 	VMOVDQU Y0, (DI)(BX*4)
 	VMOVDQU Y1, 32(DI)(BX*4)
 	ADDQ $16, BX
 	CMPQ BX, CX
-	JLT channels20
+	JLT channels30
 	ADDQ window_stride(AX), R13
 	LEAQ (DI)(CX*4), DI
 	DECQ R8
-	JNE pixel19
+	JNE pixel29
 	VZEROUPPER
 	RET
 
@@ -385,16 +632,16 @@ TEXT ·maximumAVX2(SB), NOSPLIT, $0-8
 	MOVQ window_taps+8(AX), R15
 	IMULQ $24, R15
 	ADDQ window_taps(AX), R15
-pixel22:
+pixel32:
 	XORQ BX, BX
 	MOVQ window_weights(AX), SI
-channels23:
+channels33:
 	CMPQ BX, R14
 	CMOVQGT R14, BX
 	LEAQ (R13)(BX*1), R12
 	MOVQ window_taps(AX), R9
 	VPXOR X0, X0, X0
-taps24:
+taps34:
 	MOVQ (R9), R10
 	MOVQ 24(R9), R11
 	VPXOR (R10)(R12*1), X15, X1
@@ -403,16 +650,16 @@ taps24:
 	VPMAXUB X1, X0, X0
 	ADDQ $48, R9
 	CMPQ R9, R15
-	JNE taps24
+	JNE taps34
 	VPXOR X15, X0, X0
 	VMOVDQU X0, (DI)(BX*1)
 	ADDQ $16, BX
 	CMPQ BX, CX
-	JLT channels23
+	JLT channels33
 	ADDQ window_stride(AX), R13
 	LEAQ (DI)(CX*1), DI
 	DECQ R8
-	JNE pixel22
+	JNE pixel32
 	VZEROUPPER
 	RET
 
@@ -421,6 +668,18 @@ DATA byteOrder<>+8(SB)/8, $0x500000001
 DATA byteOrder<>+16(SB)/8, $0x600000002
 DATA byteOrder<>+24(SB)/8, $0x700000003
 GLOBL byteOrder<>(SB), RODATA|NOPTR, $32
+
+DATA signBits<>+0(SB)/8, $0x8080808080808080
+DATA signBits<>+8(SB)/8, $0x8080808080808080
+DATA signBits<>+16(SB)/8, $0x8080808080808080
+DATA signBits<>+24(SB)/8, $0x8080808080808080
+GLOBL signBits<>(SB), RODATA|NOPTR, $32
+
+DATA wideSignBits<>+0(SB)/8, $0x8000000080
+DATA wideSignBits<>+8(SB)/8, $0x8000000080
+DATA wideSignBits<>+16(SB)/8, $0x8000000080
+DATA wideSignBits<>+24(SB)/8, $0x8000000080
+GLOBL wideSignBits<>(SB), RODATA|NOPTR, $32
 
 DATA widenPairs<>+0(SB)/8, $0x8003800280018000
 DATA widenPairs<>+8(SB)/8, $0x8007800680058004

@@ -5,6 +5,37 @@
 #include "go_asm.h"
 #include "textflag.h"
 
+TEXT ·termsNEON(SB), NOSPLIT, $0-8
+	MOVD arg+0(FP), R0
+	MOVWU terms_zero(R0), R1
+	VDUP R1, V4.S4
+	MOVWU terms_factor(R0), R1
+	VDUP R1, V5.S4
+	MOVWU terms_divisor(R0), R1
+	VDUP R1, V6.S4
+	MOVD terms_offsets(R0), R4
+	MOVD terms_bias(R0), R5
+	MOVD terms_totals(R0), R6
+	MOVD terms_scales(R0), R7
+	MOVD terms_weightScales(R0), R8
+	MOVD terms_offsets+8(R0), R3
+	LSR $3, R3
+	LSL $1, R3
+	CBZ R3, done1
+next2:
+	VLD1.P 16(R5), [V0.S4]
+	VLD1.P 16(R6), [V1.S4]
+	VLD1.P 16(R8), [V2.S4]
+	WORD $0x6ea49420 // mls v0.4s, v1.4s, v4.4s
+	WORD $0x6e25dc42 // fmul v2.4s, v2.4s, v5.4s
+	WORD $0x6e26fc42 // fdiv v2.4s, v2.4s, v6.4s
+	VST1.P [V0.S4], 16(R4)
+	VST1.P [V2.S4], 16(R7)
+	SUBS $1, R3
+	BNE next2
+done1:
+	RET
+
 TEXT ·toBytesNEON(SB), NOSPLIT, $0-8
 	MOVD arg+0(FP), R0
 	MOVWU block_rounding+rounding_low(R0), R1
@@ -20,23 +51,19 @@ TEXT ·toBytesNEON(SB), NOSPLIT, $0-8
 	MOVD block_rows(R0), R6
 	MOVD block_sumStride(R0), R7
 	MOVD block_stride(R0), R8
-row1:
+row3:
 	MOVD R4, R1
 	MOVD R5, R2
 	MOVD block_columns(R0), R3
 	ADD $0, R3
 	LSR $3, R3
-	MOVD block_offsets(R0), R9
-	MOVD block_scales(R0), R10
-	CBZ R3, done2
-next3:
+	MOVD block_scales(R0), R9
+	CBZ R3, done4
+next5:
 	VLD1.P 32(R1), [V0.S4, V1.S4]
-	VLD1.P 32(R9), [V2.S4, V3.S4]
-	VLD1.P 32(R10), [V4.S4, V5.S4]
-	VADD V2.S4, V0.S4, V0.S4
+	VLD1.P 32(R9), [V4.S4, V5.S4]
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	WORD $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
-	VADD V3.S4, V1.S4, V1.S4
 	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
 	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
 	WORD $0x4e3cc400 // fmaxnm v0.4s, v0.4s, v28.4s
@@ -51,12 +78,12 @@ next3:
 	VEOR V31.B16, V0.B16, V0.B16
 	VST1.P [V0.B8], 8(R2)
 	SUBS $1, R3
-	BNE next3
-done2:
+	BNE next5
+done4:
 	ADD R7<<2, R4
 	ADD R8<<0, R5
 	SUBS $1, R6
-	BNE row1
+	BNE row3
 	RET
 
 TEXT ·toFloatsNEON(SB), NOSPLIT, $0-8
@@ -66,37 +93,33 @@ TEXT ·toFloatsNEON(SB), NOSPLIT, $0-8
 	MOVD block_rows(R0), R6
 	MOVD block_sumStride(R0), R7
 	MOVD block_stride(R0), R8
-row4:
+row6:
 	MOVD R4, R1
 	MOVD R5, R2
 	MOVD block_columns(R0), R3
 	ADD $0, R3
 	LSR $3, R3
-	MOVD block_offsets(R0), R9
-	MOVD block_scales(R0), R10
-	MOVD block_shifts(R0), R11
-	CBZ R3, done5
-next6:
+	MOVD block_scales(R0), R9
+	MOVD block_shifts(R0), R10
+	CBZ R3, done7
+next8:
 	VLD1.P 32(R1), [V0.S4, V1.S4]
-	VLD1.P 32(R9), [V2.S4, V3.S4]
-	VLD1.P 32(R10), [V4.S4, V5.S4]
-	VADD V2.S4, V0.S4, V0.S4
+	VLD1.P 32(R9), [V4.S4, V5.S4]
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	WORD $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
-	VADD V3.S4, V1.S4, V1.S4
 	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
 	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
-	VLD1.P 32(R11), [V2.S4, V3.S4]
+	VLD1.P 32(R10), [V2.S4, V3.S4]
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	VST1.P [V0.S4, V1.S4], 32(R2)
 	SUBS $1, R3
-	BNE next6
-done5:
+	BNE next8
+done7:
 	ADD R7<<2, R4
 	ADD R8<<2, R5
 	SUBS $1, R6
-	BNE row4
+	BNE row6
 	RET
 
 TEXT ·addOuterNEON(SB), NOSPLIT, $0-8
@@ -107,7 +130,7 @@ TEXT ·addOuterNEON(SB), NOSPLIT, $0-8
 	MOVD block_rows(R0), R6
 	MOVD block_sumStride(R0), R7
 	MOVD block_stride(R0), R8
-row7:
+row9:
 	MOVD R4, R1
 	MOVD R5, R2
 	MOVD block_columns(R0), R3
@@ -115,20 +138,20 @@ row7:
 	LSR $3, R3
 	MOVD block_columnTerms(R0), R9
 	VLD1R.P 4(R12), [V4.S4]
-	CBZ R3, done8
-next9:
+	CBZ R3, done10
+next11:
 	VLD1 (R1), [V0.S4, V1.S4]
 	VLD1.P 32(R9), [V2.S4, V3.S4]
 	WORD $0x4ea49440 // mla v0.4s, v2.4s, v4.4s
 	WORD $0x4ea49461 // mla v1.4s, v3.4s, v4.4s
 	VST1.P [V0.S4, V1.S4], 32(R1)
 	SUBS $1, R3
-	BNE next9
-done8:
+	BNE next11
+done10:
 	ADD R7<<2, R4
 	ADD R8<<0, R5
 	SUBS $1, R6
-	BNE row7
+	BNE row9
 	RET
 
 TEXT ·addNEON(SB), NOSPLIT, $0-8
@@ -157,8 +180,8 @@ TEXT ·addNEON(SB), NOSPLIT, $0-8
 	MOVD addition_bytes+8(R0), R3
 	LSR $5, R3
 	LSL $2, R3
-	CBZ R3, done10
-next11:
+	CBZ R3, done12
+next13:
 	VMOV V24.B16, V0.B16
 	VMOV V24.B16, V1.B16
 	VLD1.P 8(R9), [V2.B8]
@@ -191,8 +214,8 @@ next11:
 	VEOR V31.B16, V0.B16, V0.B16
 	VST1.P [V0.B8], 8(R2)
 	SUBS $1, R3
-	BNE next11
-done10:
+	BNE next13
+done12:
 	RET
 
 TEXT ·lookUpNEON(SB), NOSPLIT, $0-8
@@ -208,8 +231,8 @@ TEXT ·lookUpNEON(SB), NOSPLIT, $0-8
 	VLD1.P 64(R9), [V20.B16, V21.B16, V22.B16, V23.B16]
 	VLD1.P 64(R9), [V24.B16, V25.B16, V26.B16, V27.B16]
 	VLD1.P 64(R9), [V28.B16, V29.B16, V30.B16, V31.B16]
-	CBZ R3, done12
-next13:
+	CBZ R3, done14
+next15:
 	VLD1.P 16(R1), [V0.B16]
 	VTBL V0.B16, [V16.B16, V17.B16, V18.B16, V19.B16], V1.B16
 	VSUB V3.B16, V0.B16, V0.B16
@@ -223,8 +246,8 @@ next13:
 	VORR V2.B16, V1.B16, V1.B16
 	VST1.P [V1.B16], 16(R2)
 	SUBS $1, R3
-	BNE next13
-done12:
+	BNE next15
+done14:
 	RET
 
 TEXT ·depthwiseNEON(SB), NOSPLIT, $0-8
@@ -237,20 +260,19 @@ TEXT ·depthwiseNEON(SB), NOSPLIT, $0-8
 	SUB $16, R4, R14
 	MOVD window_stride(R0), R5
 	MOVD $0, R13
-pixel14:
+pixel16:
 	MOVD $0, R6
 	MOVD window_weights(R0), R1
-channels15:
+channels17:
 	CMP R14, R6
 	CSEL GT, R14, R6, R6
 	ADD R13, R6, R12
 	MOVD window_taps(R0), R9
 	MOVD window_taps+8(R0), R3
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-taps16:
+	MOVD window_start(R0), R10
+	ADD R6<<2, R10
+	VLD1 (R10), [V0.S4, V1.S4, V2.S4, V3.S4]
+taps18:
 	MOVD.P 24(R9), R10
 	ADD R12, R10
 	VLD1 (R10), [V4.B16]
@@ -274,16 +296,16 @@ taps16:
 	WORD $0xe7180c2 // smlal v2.4s, v6.4h, v17.4h
 	WORD $0x4e7180c3 // smlal2 v3.4s, v6.8h, v17.8h
 	SUBS $2, R3
-	BNE taps16
+	BNE taps18
 	ADD R6<<2, R2, R10
 	VST1 [V0.S4, V1.S4, V2.S4, V3.S4], (R10)
 	ADD $16, R6
 	CMP R4, R6
-	BLT channels15
+	BLT channels17
 	ADD R5, R13
 	ADD R4<<2, R2
 	SUBS $1, R8
-	BNE pixel14
+	BNE pixel16
 	RET
 
 TEXT ·maximumNEON(SB), NOSPLIT, $0-8
@@ -296,17 +318,17 @@ TEXT ·maximumNEON(SB), NOSPLIT, $0-8
 	SUB $16, R4, R14
 	MOVD window_stride(R0), R5
 	MOVD $0, R13
-pixel17:
+pixel19:
 	MOVD $0, R6
 	MOVD window_weights(R0), R1
-channels18:
+channels20:
 	CMP R14, R6
 	CSEL GT, R14, R6, R6
 	ADD R13, R6, R12
 	MOVD window_taps(R0), R9
 	MOVD window_taps+8(R0), R3
 	VMOVI $0, V0.B16
-taps19:
+taps21:
 	MOVD.P 24(R9), R10
 	ADD R12, R10
 	VLD1 (R10), [V4.B16]
@@ -318,15 +340,15 @@ taps19:
 	VUMAX V5.B16, V4.B16, V4.B16
 	VUMAX V4.B16, V0.B16, V0.B16
 	SUBS $2, R3
-	BNE taps19
+	BNE taps21
 	ADD R6<<0, R2, R10
 	VEOR V31.B16, V0.B16, V0.B16
 	VST1 [V0.B16], (R10)
 	ADD $16, R6
 	CMP R4, R6
-	BLT channels18
+	BLT channels20
 	ADD R5, R13
 	ADD R4<<0, R2
 	SUBS $1, R8
-	BNE pixel17
+	BNE pixel19
 	RET

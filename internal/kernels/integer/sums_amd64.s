@@ -41,12 +41,15 @@ tile1:
 	MOVQ R12, R13
 	ADDQ tile_stride(AX), R13
 	MOVQ tile_panel+panel_weights(AX), SI
-	MOVQ tile_panel+panel_runs(AX), DX
-	MOVQ tile_zeros(AX), R15
-	MOVWQZX (DX), CX
+	MOVQ tile_start(AX), R15
+	MOVQ tile_panel+panel_places(AX), DX
+	MOVQ tile_panel+panel_runs(AX), BX
+	MOVWQZX (BX), CX
 run2:
-	MOVWQZX 2(DX), BX
-	ADDQ $4, DX
+	ADDQ $2, BX
+	MOVQ BX, tile_run(AX)
+	MOVWQZX (DX), BX
+	ADDQ $2, DX
 	VMOVUPS 0(SI), Y12
 	VMOVUPS 32(SI), Y13
 	VBROADCASTSS (R8)(BX*4), Y14
@@ -149,7 +152,8 @@ widen3:
 	PREFETCHT1 (R14)
 	ADDQ tile_aheadStep(AX), R14
 	MOVQ DI, R15
-	MOVWQZX (DX), CX
+	MOVQ tile_run(AX), BX
+	MOVWQZX (BX), CX
 	CMPQ CX, $0
 	JNE run2
 	MOVQ R13, R8
@@ -170,12 +174,15 @@ tile5:
 	MOVQ R11, R12
 	ADDQ tile_stride(AX), R12
 	MOVQ tile_panel+panel_weights(AX), SI
-	MOVQ tile_panel+panel_runs(AX), DX
-	MOVQ tile_zeros(AX), R15
-	MOVWQZX (DX), CX
+	MOVQ tile_start(AX), R15
+	MOVQ tile_panel+panel_places(AX), DX
+	MOVQ tile_panel+panel_runs(AX), BX
+	MOVWQZX (BX), CX
 run6:
-	MOVWQZX 2(DX), BX
-	ADDQ $4, DX
+	ADDQ $2, BX
+	MOVQ BX, tile_run(AX)
+	MOVWQZX (DX), BX
+	ADDQ $2, DX
 	VMOVUPS 0(SI), Y12
 	VMOVUPS 32(SI), Y13
 	VBROADCASTSS (R8)(BX*4), Y14
@@ -264,7 +271,8 @@ widen7:
 	PREFETCHT1 (R14)
 	ADDQ tile_aheadStep(AX), R14
 	MOVQ DI, R15
-	MOVWQZX (DX), CX
+	MOVQ tile_run(AX), BX
+	MOVWQZX (BX), CX
 	CMPQ CX, $0
 	JNE run6
 	MOVQ R12, R8
@@ -283,12 +291,15 @@ tile9:
 	MOVQ R10, R11
 	ADDQ tile_stride(AX), R11
 	MOVQ tile_panel+panel_weights(AX), SI
-	MOVQ tile_panel+panel_runs(AX), DX
-	MOVQ tile_zeros(AX), R15
-	MOVWQZX (DX), CX
+	MOVQ tile_start(AX), R15
+	MOVQ tile_panel+panel_places(AX), DX
+	MOVQ tile_panel+panel_runs(AX), BX
+	MOVWQZX (BX), CX
 run10:
-	MOVWQZX 2(DX), BX
-	ADDQ $4, DX
+	ADDQ $2, BX
+	MOVQ BX, tile_run(AX)
+	MOVWQZX (DX), BX
+	ADDQ $2, DX
 	VMOVUPS 0(SI), Y12
 	VMOVUPS 32(SI), Y13
 	VBROADCASTSS (R8)(BX*4), Y14
@@ -363,7 +374,8 @@ widen11:
 	PREFETCHT1 (R14)
 	ADDQ tile_aheadStep(AX), R14
 	MOVQ DI, R15
-	MOVWQZX (DX), CX
+	MOVQ tile_run(AX), BX
+	MOVWQZX (BX), CX
 	CMPQ CX, $0
 	JNE run10
 	MOVQ R11, R8
@@ -380,12 +392,15 @@ tile13:
 	MOVQ R9, R10
 	ADDQ tile_stride(AX), R10
 	MOVQ tile_panel+panel_weights(AX), SI
-	MOVQ tile_panel+panel_runs(AX), DX
-	MOVQ tile_zeros(AX), R15
-	MOVWQZX (DX), CX
+	MOVQ tile_start(AX), R15
+	MOVQ tile_panel+panel_places(AX), DX
+	MOVQ tile_panel+panel_runs(AX), BX
+	MOVWQZX (BX), CX
 run14:
-	MOVWQZX 2(DX), BX
-	ADDQ $4, DX
+	ADDQ $2, BX
+	MOVQ BX, tile_run(AX)
+	MOVWQZX (DX), BX
+	ADDQ $2, DX
 	VMOVUPS 0(SI), Y12
 	VMOVUPS 32(SI), Y13
 	VBROADCASTSS (R8)(BX*4), Y14
@@ -446,7 +461,8 @@ widen15:
 	PREFETCHT1 (R14)
 	ADDQ tile_aheadStep(AX), R14
 	MOVQ DI, R15
-	MOVWQZX (DX), CX
+	MOVQ tile_run(AX), BX
+	MOVWQZX (BX), CX
 	CMPQ CX, $0
 	JNE run14
 	MOVQ R10, R8
@@ -461,15 +477,17 @@ tile17:
 	MOVQ R8, R9
 	ADDQ tile_stride(AX), R9
 	MOVQ tile_panel+panel_weights(AX), SI
-	MOVQ tile_panel+panel_runs(AX), DX
-	MOVQ tile_zeros(AX), R15
-	MOVWQZX (DX), CX
+	MOVQ tile_start(AX), R15
+	MOVQ tile_panel+panel_places(AX), DX
+	MOVQ tile_panel+panel_runs(AX), BX
+	MOVWQZX (BX), CX
 run18:
-	MOVWQZX 2(DX), BX
-	ADDQ $4, DX
+	ADDQ $2, BX
+	MOVQ BX, tile_run(AX)
+	MOVWQZX (DX), BX
+	ADDQ $2, DX
 	VMOVUPS 0(SI), Y12
 	VMOVUPS 32(SI), Y13
-	PREFETCHT0 2048(SI)
 	VBROADCASTSS (R8)(BX*4), Y14
 	VPMADDUBSW Y12, Y14, Y0
 	VPMADDUBSW Y13, Y14, Y1
@@ -484,7 +502,6 @@ step20:
 	ADDQ $2, DX
 	VMOVUPS 0(SI), Y12
 	VMOVUPS 32(SI), Y13
-	PREFETCHT0 2048(SI)
 	VBROADCASTSS (R8)(BX*4), Y14
 	VPMADDUBSW Y12, Y14, Y15
 	VPADDW Y15, Y0, Y0
@@ -513,7 +530,8 @@ widen19:
 	VPADDD 288(R15), Y3, Y3
 	VMOVUPS Y3, 288(DI)
 	MOVQ DI, R15
-	MOVWQZX (DX), CX
+	MOVQ tile_run(AX), BX
+	MOVWQZX (BX), CX
 	CMPQ CX, $0
 	JNE run18
 	MOVQ R9, R8
@@ -526,15 +544,17 @@ widen19:
 tile1x2:
 tile21:
 	MOVQ tile_panel+panel_weights(AX), SI
-	MOVQ tile_panel+panel_runs(AX), DX
-	MOVQ tile_zeros(AX), R15
-	MOVWQZX (DX), CX
+	MOVQ tile_start(AX), R15
+	MOVQ tile_panel+panel_places(AX), DX
+	MOVQ tile_panel+panel_runs(AX), BX
+	MOVWQZX (BX), CX
 run22:
-	MOVWQZX 2(DX), BX
-	ADDQ $4, DX
+	ADDQ $2, BX
+	MOVQ BX, tile_run(AX)
+	MOVWQZX (DX), BX
+	ADDQ $2, DX
 	VMOVUPS 0(SI), Y12
 	VMOVUPS 32(SI), Y13
-	PREFETCHT0 2048(SI)
 	VBROADCASTSS (R8)(BX*4), Y14
 	VPMADDUBSW Y12, Y14, Y0
 	VPMADDUBSW Y13, Y14, Y1
@@ -546,7 +566,6 @@ step24:
 	ADDQ $2, DX
 	VMOVUPS 0(SI), Y12
 	VMOVUPS 32(SI), Y13
-	PREFETCHT0 2048(SI)
 	VBROADCASTSS (R8)(BX*4), Y14
 	VPMADDUBSW Y12, Y14, Y15
 	VPADDW Y15, Y0, Y0
@@ -564,7 +583,8 @@ widen23:
 	VPADDD 32(R15), Y1, Y1
 	VMOVUPS Y1, 32(DI)
 	MOVQ DI, R15
-	MOVWQZX (DX), CX
+	MOVQ tile_run(AX), BX
+	MOVWQZX (BX), CX
 	CMPQ CX, $0
 	JNE run22
 	MOVQ R8, R8
@@ -600,12 +620,15 @@ tile25:
 	MOVQ R12, R13
 	ADDQ tile_stride(AX), R13
 	MOVQ tile_panel+panel_weights(AX), SI
-	MOVQ tile_panel+panel_runs(AX), DX
-	MOVQ tile_zeros(AX), R15
-	MOVWQZX (DX), CX
+	MOVQ tile_start(AX), R15
+	MOVQ tile_panel+panel_places(AX), DX
+	MOVQ tile_panel+panel_runs(AX), BX
+	MOVWQZX (BX), CX
 run26:
-	MOVWQZX 2(DX), BX
-	ADDQ $4, DX
+	ADDQ $2, BX
+	MOVQ BX, tile_run(AX)
+	MOVWQZX (DX), BX
+	ADDQ $2, DX
 	VMOVUPS 0(SI), Y12
 	VBROADCASTSS (R8)(BX*4), Y14
 	VPMADDUBSW Y12, Y14, Y0
@@ -670,7 +693,8 @@ widen27:
 	PREFETCHT1 (R14)
 	ADDQ tile_aheadStep(AX), R14
 	MOVQ DI, R15
-	MOVWQZX (DX), CX
+	MOVQ tile_run(AX), BX
+	MOVWQZX (BX), CX
 	CMPQ CX, $0
 	JNE run26
 	MOVQ R13, R8
@@ -691,12 +715,15 @@ tile29:
 	MOVQ R11, R12
 	ADDQ tile_stride(AX), R12
 	MOVQ tile_panel+panel_weights(AX), SI
-	MOVQ tile_panel+panel_runs(AX), DX
-	MOVQ tile_zeros(AX), R15
-	MOVWQZX (DX), CX
+	MOVQ tile_start(AX), R15
+	MOVQ tile_panel+panel_places(AX), DX
+	MOVQ tile_panel+panel_runs(AX), BX
+	MOVWQZX (BX), CX
 run30:
-	MOVWQZX 2(DX), BX
-	ADDQ $4, DX
+	ADDQ $2, BX
+	MOVQ BX, tile_run(AX)
+	MOVWQZX (DX), BX
+	ADDQ $2, DX
 	VMOVUPS 0(SI), Y12
 	VBROADCASTSS (R8)(BX*4), Y14
 	VPMADDUBSW Y12, Y14, Y0
@@ -753,7 +780,8 @@ widen31:
 	PREFETCHT1 (R14)
 	ADDQ tile_aheadStep(AX), R14
 	MOVQ DI, R15
-	MOVWQZX (DX), CX
+	MOVQ tile_run(AX), BX
+	MOVWQZX (BX), CX
 	CMPQ CX, $0
 	JNE run30
 	MOVQ R12, R8
@@ -772,12 +800,15 @@ tile33:
 	MOVQ R10, R11
 	ADDQ tile_stride(AX), R11
 	MOVQ tile_panel+panel_weights(AX), SI
-	MOVQ tile_panel+panel_runs(AX), DX
-	MOVQ tile_zeros(AX), R15
-	MOVWQZX (DX), CX
+	MOVQ tile_start(AX), R15
+	MOVQ tile_panel+panel_places(AX), DX
+	MOVQ tile_panel+panel_runs(AX), BX
+	MOVWQZX (BX), CX
 run34:
-	MOVWQZX 2(DX), BX
-	ADDQ $4, DX
+	ADDQ $2, BX
+	MOVQ BX, tile_run(AX)
+	MOVWQZX (DX), BX
+	ADDQ $2, DX
 	VMOVUPS 0(SI), Y12
 	VBROADCASTSS (R8)(BX*4), Y14
 	VPMADDUBSW Y12, Y14, Y0
@@ -826,7 +857,8 @@ widen35:
 	PREFETCHT1 (R14)
 	ADDQ tile_aheadStep(AX), R14
 	MOVQ DI, R15
-	MOVWQZX (DX), CX
+	MOVQ tile_run(AX), BX
+	MOVWQZX (BX), CX
 	CMPQ CX, $0
 	JNE run34
 	MOVQ R11, R8
@@ -843,12 +875,15 @@ tile37:
 	MOVQ R9, R10
 	ADDQ tile_stride(AX), R10
 	MOVQ tile_panel+panel_weights(AX), SI
-	MOVQ tile_panel+panel_runs(AX), DX
-	MOVQ tile_zeros(AX), R15
-	MOVWQZX (DX), CX
+	MOVQ tile_start(AX), R15
+	MOVQ tile_panel+panel_places(AX), DX
+	MOVQ tile_panel+panel_runs(AX), BX
+	MOVWQZX (BX), CX
 run38:
-	MOVWQZX 2(DX), BX
-	ADDQ $4, DX
+	ADDQ $2, BX
+	MOVQ BX, tile_run(AX)
+	MOVWQZX (DX), BX
+	ADDQ $2, DX
 	VMOVUPS 0(SI), Y12
 	VBROADCASTSS (R8)(BX*4), Y14
 	VPMADDUBSW Y12, Y14, Y0
@@ -889,7 +924,8 @@ widen39:
 	PREFETCHT1 (R14)
 	ADDQ tile_aheadStep(AX), R14
 	MOVQ DI, R15
-	MOVWQZX (DX), CX
+	MOVQ tile_run(AX), BX
+	MOVWQZX (BX), CX
 	CMPQ CX, $0
 	JNE run38
 	MOVQ R10, R8
@@ -904,14 +940,16 @@ tile41:
 	MOVQ R8, R9
 	ADDQ tile_stride(AX), R9
 	MOVQ tile_panel+panel_weights(AX), SI
-	MOVQ tile_panel+panel_runs(AX), DX
-	MOVQ tile_zeros(AX), R15
-	MOVWQZX (DX), CX
+	MOVQ tile_start(AX), R15
+	MOVQ tile_panel+panel_places(AX), DX
+	MOVQ tile_panel+panel_runs(AX), BX
+	MOVWQZX (BX), CX
 run42:
-	MOVWQZX 2(DX), BX
-	ADDQ $4, DX
+	ADDQ $2, BX
+	MOVQ BX, tile_run(AX)
+	MOVWQZX (DX), BX
+	ADDQ $2, DX
 	VMOVUPS 0(SI), Y12
-	PREFETCHT0 2048(SI)
 	VBROADCASTSS (R8)(BX*4), Y14
 	VPMADDUBSW Y12, Y14, Y0
 	VBROADCASTSS (R9)(BX*4), Y14
@@ -923,7 +961,6 @@ step44:
 	MOVWQZX (DX), BX
 	ADDQ $2, DX
 	VMOVUPS 0(SI), Y12
-	PREFETCHT0 2048(SI)
 	VBROADCASTSS (R8)(BX*4), Y14
 	VPMADDUBSW Y12, Y14, Y15
 	VPADDW Y15, Y0, Y0
@@ -942,7 +979,8 @@ widen43:
 	VPADDD 256(R15), Y1, Y1
 	VMOVUPS Y1, 256(DI)
 	MOVQ DI, R15
-	MOVWQZX (DX), CX
+	MOVQ tile_run(AX), BX
+	MOVWQZX (BX), CX
 	CMPQ CX, $0
 	JNE run42
 	MOVQ R9, R8
@@ -955,14 +993,16 @@ widen43:
 tile1x1:
 tile45:
 	MOVQ tile_panel+panel_weights(AX), SI
-	MOVQ tile_panel+panel_runs(AX), DX
-	MOVQ tile_zeros(AX), R15
-	MOVWQZX (DX), CX
+	MOVQ tile_start(AX), R15
+	MOVQ tile_panel+panel_places(AX), DX
+	MOVQ tile_panel+panel_runs(AX), BX
+	MOVWQZX (BX), CX
 run46:
-	MOVWQZX 2(DX), BX
-	ADDQ $4, DX
+	ADDQ $2, BX
+	MOVQ BX, tile_run(AX)
+	MOVWQZX (DX), BX
+	ADDQ $2, DX
 	VMOVUPS 0(SI), Y12
-	PREFETCHT0 2048(SI)
 	VBROADCASTSS (R8)(BX*4), Y14
 	VPMADDUBSW Y12, Y14, Y0
 	ADDQ $32, SI
@@ -972,7 +1012,6 @@ step48:
 	MOVWQZX (DX), BX
 	ADDQ $2, DX
 	VMOVUPS 0(SI), Y12
-	PREFETCHT0 2048(SI)
 	VBROADCASTSS (R8)(BX*4), Y14
 	VPMADDUBSW Y12, Y14, Y15
 	VPADDW Y15, Y0, Y0
@@ -985,7 +1024,8 @@ widen47:
 	VPADDD 0(R15), Y0, Y0
 	VMOVUPS Y0, 0(DI)
 	MOVQ DI, R15
-	MOVWQZX (DX), CX
+	MOVQ tile_run(AX), BX
+	MOVWQZX (BX), CX
 	CMPQ CX, $0
 	JNE run46
 	MOVQ R8, R8
@@ -993,6 +1033,86 @@ widen47:
 	ADDQ $256, DI
 	DECQ tile_count(AX)
 	JNE tile45
+	VZEROUPPER
+	RET
+
+TEXT ·rowSumsAVX2(SB), NOSPLIT, $0-8
+	MOVQ arg+0(FP), AX
+	MOVQ row_x(AX), SI
+	MOVQ row_start(AX), DI
+	MOVQ row_panels(AX), BX
+	MOVQ panel_steps(BX), CX
+	MOVQ $0, DX
+	MOVQ panel_weights(BX), R8
+	MOVQ panel_places(BX), R12
+	ADDQ $panel__size, BX
+	MOVQ panel_weights(BX), R9
+	MOVQ panel_places(BX), R13
+	ADDQ $panel__size, BX
+	MOVQ panel_weights(BX), R10
+	MOVQ panel_places(BX), R14
+	ADDQ $panel__size, BX
+	MOVQ panel_weights(BX), R11
+	MOVQ panel_places(BX), R15
+	ADDQ $panel__size, BX
+	VMOVUPS 0(DI), Y0
+	VMOVUPS 32(DI), Y1
+	VMOVUPS 64(DI), Y2
+	VMOVUPS 96(DI), Y3
+	VMOVUPS 128(DI), Y4
+	VMOVUPS 160(DI), Y5
+	VMOVUPS 192(DI), Y6
+	VMOVUPS 224(DI), Y7
+	VBROADCASTSS ones<>(SB), Y12
+step49:
+	MOVWQZX (R12)(DX*2), BX
+	VBROADCASTSS (SI)(BX*4), Y14
+	VPMADDUBSW 0(R8), Y14, Y15
+	VPMADDWD Y12, Y15, Y15
+	VPADDD Y15, Y0, Y0
+	VPMADDUBSW 32(R8), Y14, Y15
+	VPMADDWD Y12, Y15, Y15
+	VPADDD Y15, Y1, Y1
+	ADDQ $64, R8
+	MOVWQZX (R13)(DX*2), BX
+	VBROADCASTSS (SI)(BX*4), Y14
+	VPMADDUBSW 0(R9), Y14, Y15
+	VPMADDWD Y12, Y15, Y15
+	VPADDD Y15, Y2, Y2
+	VPMADDUBSW 32(R9), Y14, Y15
+	VPMADDWD Y12, Y15, Y15
+	VPADDD Y15, Y3, Y3
+	ADDQ $64, R9
+	MOVWQZX (R14)(DX*2), BX
+	VBROADCASTSS (SI)(BX*4), Y14
+	VPMADDUBSW 0(R10), Y14, Y15
+	VPMADDWD Y12, Y15, Y15
+	VPADDD Y15, Y4, Y4
+	VPMADDUBSW 32(R10), Y14, Y15
+	VPMADDWD Y12, Y15, Y15
+	VPADDD Y15, Y5, Y5
+	ADDQ $64, R10
+	MOVWQZX (R15)(DX*2), BX
+	VBROADCASTSS (SI)(BX*4), Y14
+	VPMADDUBSW 0(R11), Y14, Y15
+	VPMADDWD Y12, Y15, Y15
+	VPADDD Y15, Y6, Y6
+	VPMADDUBSW 32(R11), Y14, Y15
+	VPMADDWD Y12, Y15, Y15
+	VPADDD Y15, Y7, Y7
+	ADDQ $64, R11
+	ADDQ $1, DX
+	CMPQ DX, CX
+	JNE step49
+	MOVQ row_sums(AX), DI
+	VMOVUPS Y0, 0(DI)
+	VMOVUPS Y1, 32(DI)
+	VMOVUPS Y2, 64(DI)
+	VMOVUPS Y3, 96(DI)
+	VMOVUPS Y4, 128(DI)
+	VMOVUPS Y5, 160(DI)
+	VMOVUPS Y6, 192(DI)
+	VMOVUPS Y7, 224(DI)
 	VZEROUPPER
 	RET
 
@@ -1020,7 +1140,7 @@ width2:
 	CMPQ tile_height(AX), $1
 	JEQ tile1x2
 tile6x2:
-tile49:
+tile50:
 	MOVQ R8, R9
 	ADDQ tile_stride(AX), R9
 	MOVQ R9, R10
@@ -1032,12 +1152,15 @@ tile49:
 	MOVQ R12, R13
 	ADDQ tile_stride(AX), R13
 	MOVQ tile_panel+panel_weights(AX), SI
-	MOVQ tile_panel+panel_runs(AX), DX
-	MOVQ tile_zeros(AX), R15
-	MOVWQZX (DX), CX
-run50:
-	MOVWQZX 2(DX), BX
-	ADDQ $4, DX
+	MOVQ tile_start(AX), R15
+	MOVQ tile_panel+panel_places(AX), DX
+	MOVQ tile_panel+panel_runs(AX), BX
+	MOVWQZX (BX), CX
+run51:
+	ADDQ $2, BX
+	MOVQ BX, tile_run(AX)
+	MOVWQZX (DX), BX
+	ADDQ $2, DX
 	VMOVUPS 0(SI), Z12
 	VMOVUPS 64(SI), Z13
 	VBROADCASTSS (R8)(BX*4), Z14
@@ -1060,8 +1183,8 @@ run50:
 	VPMADDUBSW Z13, Z14, Z11
 	ADDQ $128, SI
 	DECQ CX
-	JEQ widen51
-step52:
+	JEQ widen52
+step53:
 	MOVWQZX (DX), BX
 	ADDQ $2, DX
 	VMOVUPS 0(SI), Z12
@@ -1098,8 +1221,8 @@ step52:
 	VPADDW Z15, Z11, Z11
 	ADDQ $128, SI
 	DECQ CX
-	JNE step52
-widen51:
+	JNE step53
+widen52:
 	VBROADCASTSS ones<>(SB), Z14
 	VPMADDWD Z14, Z0, Z0
 	VPADDD 0(R15), Z0, Z0
@@ -1140,18 +1263,19 @@ widen51:
 	PREFETCHT1 (R14)
 	ADDQ tile_aheadStep(AX), R14
 	MOVQ DI, R15
-	MOVWQZX (DX), CX
+	MOVQ tile_run(AX), BX
+	MOVWQZX (BX), CX
 	CMPQ CX, $0
-	JNE run50
+	JNE run51
 	MOVQ R13, R8
 	ADDQ tile_stride(AX), R8
 	ADDQ $1536, DI
 	DECQ tile_count(AX)
-	JNE tile49
+	JNE tile50
 	VZEROUPPER
 	RET
 tile5x2:
-tile53:
+tile54:
 	MOVQ R8, R9
 	ADDQ tile_stride(AX), R9
 	MOVQ R9, R10
@@ -1161,12 +1285,15 @@ tile53:
 	MOVQ R11, R12
 	ADDQ tile_stride(AX), R12
 	MOVQ tile_panel+panel_weights(AX), SI
-	MOVQ tile_panel+panel_runs(AX), DX
-	MOVQ tile_zeros(AX), R15
-	MOVWQZX (DX), CX
-run54:
-	MOVWQZX 2(DX), BX
-	ADDQ $4, DX
+	MOVQ tile_start(AX), R15
+	MOVQ tile_panel+panel_places(AX), DX
+	MOVQ tile_panel+panel_runs(AX), BX
+	MOVWQZX (BX), CX
+run55:
+	ADDQ $2, BX
+	MOVQ BX, tile_run(AX)
+	MOVWQZX (DX), BX
+	ADDQ $2, DX
 	VMOVUPS 0(SI), Z12
 	VMOVUPS 64(SI), Z13
 	VBROADCASTSS (R8)(BX*4), Z14
@@ -1186,8 +1313,8 @@ run54:
 	VPMADDUBSW Z13, Z14, Z9
 	ADDQ $128, SI
 	DECQ CX
-	JEQ widen55
-step56:
+	JEQ widen56
+step57:
 	MOVWQZX (DX), BX
 	ADDQ $2, DX
 	VMOVUPS 0(SI), Z12
@@ -1219,8 +1346,8 @@ step56:
 	VPADDW Z15, Z9, Z9
 	ADDQ $128, SI
 	DECQ CX
-	JNE step56
-widen55:
+	JNE step57
+widen56:
 	VBROADCASTSS ones<>(SB), Z14
 	VPMADDWD Z14, Z0, Z0
 	VPADDD 0(R15), Z0, Z0
@@ -1255,18 +1382,19 @@ widen55:
 	PREFETCHT1 (R14)
 	ADDQ tile_aheadStep(AX), R14
 	MOVQ DI, R15
-	MOVWQZX (DX), CX
+	MOVQ tile_run(AX), BX
+	MOVWQZX (BX), CX
 	CMPQ CX, $0
-	JNE run54
+	JNE run55
 	MOVQ R12, R8
 	ADDQ tile_stride(AX), R8
 	ADDQ $1280, DI
 	DECQ tile_count(AX)
-	JNE tile53
+	JNE tile54
 	VZEROUPPER
 	RET
 tile4x2:
-tile57:
+tile58:
 	MOVQ R8, R9
 	ADDQ tile_stride(AX), R9
 	MOVQ R9, R10
@@ -1274,12 +1402,15 @@ tile57:
 	MOVQ R10, R11
 	ADDQ tile_stride(AX), R11
 	MOVQ tile_panel+panel_weights(AX), SI
-	MOVQ tile_panel+panel_runs(AX), DX
-	MOVQ tile_zeros(AX), R15
-	MOVWQZX (DX), CX
-run58:
-	MOVWQZX 2(DX), BX
-	ADDQ $4, DX
+	MOVQ tile_start(AX), R15
+	MOVQ tile_panel+panel_places(AX), DX
+	MOVQ tile_panel+panel_runs(AX), BX
+	MOVWQZX (BX), CX
+run59:
+	ADDQ $2, BX
+	MOVQ BX, tile_run(AX)
+	MOVWQZX (DX), BX
+	ADDQ $2, DX
 	VMOVUPS 0(SI), Z12
 	VMOVUPS 64(SI), Z13
 	VBROADCASTSS (R8)(BX*4), Z14
@@ -1296,8 +1427,8 @@ run58:
 	VPMADDUBSW Z13, Z14, Z7
 	ADDQ $128, SI
 	DECQ CX
-	JEQ widen59
-step60:
+	JEQ widen60
+step61:
 	MOVWQZX (DX), BX
 	ADDQ $2, DX
 	VMOVUPS 0(SI), Z12
@@ -1324,8 +1455,8 @@ step60:
 	VPADDW Z15, Z7, Z7
 	ADDQ $128, SI
 	DECQ CX
-	JNE step60
-widen59:
+	JNE step61
+widen60:
 	VBROADCASTSS ones<>(SB), Z14
 	VPMADDWD Z14, Z0, Z0
 	VPADDD 0(R15), Z0, Z0
@@ -1354,29 +1485,33 @@ widen59:
 	PREFETCHT1 (R14)
 	ADDQ tile_aheadStep(AX), R14
 	MOVQ DI, R15
-	MOVWQZX (DX), CX
+	MOVQ tile_run(AX), BX
+	MOVWQZX (BX), CX
 	CMPQ CX, $0
-	JNE run58
+	JNE run59
 	MOVQ R11, R8
 	ADDQ tile_stride(AX), R8
 	ADDQ $1024, DI
 	DECQ tile_count(AX)
-	JNE tile57
+	JNE tile58
 	VZEROUPPER
 	RET
 tile3x2:
-tile61:
+tile62:
 	MOVQ R8, R9
 	ADDQ tile_stride(AX), R9
 	MOVQ R9, R10
 	ADDQ tile_stride(AX), R10
 	MOVQ tile_panel+panel_weights(AX), SI
-	MOVQ tile_panel+panel_runs(AX), DX
-	MOVQ tile_zeros(AX), R15
-	MOVWQZX (DX), CX
-run62:
-	MOVWQZX 2(DX), BX
-	ADDQ $4, DX
+	MOVQ tile_start(AX), R15
+	MOVQ tile_panel+panel_places(AX), DX
+	MOVQ tile_panel+panel_runs(AX), BX
+	MOVWQZX (BX), CX
+run63:
+	ADDQ $2, BX
+	MOVQ BX, tile_run(AX)
+	MOVWQZX (DX), BX
+	ADDQ $2, DX
 	VMOVUPS 0(SI), Z12
 	VMOVUPS 64(SI), Z13
 	VBROADCASTSS (R8)(BX*4), Z14
@@ -1390,8 +1525,8 @@ run62:
 	VPMADDUBSW Z13, Z14, Z5
 	ADDQ $128, SI
 	DECQ CX
-	JEQ widen63
-step64:
+	JEQ widen64
+step65:
 	MOVWQZX (DX), BX
 	ADDQ $2, DX
 	VMOVUPS 0(SI), Z12
@@ -1413,8 +1548,8 @@ step64:
 	VPADDW Z15, Z5, Z5
 	ADDQ $128, SI
 	DECQ CX
-	JNE step64
-widen63:
+	JNE step65
+widen64:
 	VBROADCASTSS ones<>(SB), Z14
 	VPMADDWD Z14, Z0, Z0
 	VPADDD 0(R15), Z0, Z0
@@ -1437,31 +1572,33 @@ widen63:
 	PREFETCHT1 (R14)
 	ADDQ tile_aheadStep(AX), R14
 	MOVQ DI, R15
-	MOVWQZX (DX), CX
+	MOVQ tile_run(AX), BX
+	MOVWQZX (BX), CX
 	CMPQ CX, $0
-	JNE run62
+	JNE run63
 	MOVQ R10, R8
 	ADDQ tile_stride(AX), R8
 	ADDQ $768, DI
 	DECQ tile_count(AX)
-	JNE tile61
+	JNE tile62
 	VZEROUPPER
 	RET
 tile2x2:
-tile65:
+tile66:
 	MOVQ R8, R9
 	ADDQ tile_stride(AX), R9
 	MOVQ tile_panel+panel_weights(AX), SI
-	MOVQ tile_panel+panel_runs(AX), DX
-	MOVQ tile_zeros(AX), R15
-	MOVWQZX (DX), CX
-run66:
-	MOVWQZX 2(DX), BX
-	ADDQ $4, DX
+	MOVQ tile_start(AX), R15
+	MOVQ tile_panel+panel_places(AX), DX
+	MOVQ tile_panel+panel_runs(AX), BX
+	MOVWQZX (BX), CX
+run67:
+	ADDQ $2, BX
+	MOVQ BX, tile_run(AX)
+	MOVWQZX (DX), BX
+	ADDQ $2, DX
 	VMOVUPS 0(SI), Z12
 	VMOVUPS 64(SI), Z13
-	PREFETCHT0 2048(SI)
-	PREFETCHT0 2112(SI)
 	VBROADCASTSS (R8)(BX*4), Z14
 	VPMADDUBSW Z12, Z14, Z0
 	VPMADDUBSW Z13, Z14, Z1
@@ -1470,14 +1607,12 @@ run66:
 	VPMADDUBSW Z13, Z14, Z3
 	ADDQ $128, SI
 	DECQ CX
-	JEQ widen67
-step68:
+	JEQ widen68
+step69:
 	MOVWQZX (DX), BX
 	ADDQ $2, DX
 	VMOVUPS 0(SI), Z12
 	VMOVUPS 64(SI), Z13
-	PREFETCHT0 2048(SI)
-	PREFETCHT0 2112(SI)
 	VBROADCASTSS (R8)(BX*4), Z14
 	VPMADDUBSW Z12, Z14, Z15
 	VPADDW Z15, Z0, Z0
@@ -1490,8 +1625,8 @@ step68:
 	VPADDW Z15, Z3, Z3
 	ADDQ $128, SI
 	DECQ CX
-	JNE step68
-widen67:
+	JNE step69
+widen68:
 	VBROADCASTSS ones<>(SB), Z14
 	VPMADDWD Z14, Z0, Z0
 	VPADDD 0(R15), Z0, Z0
@@ -1506,42 +1641,42 @@ widen67:
 	VPADDD 320(R15), Z3, Z3
 	VMOVUPS Z3, 320(DI)
 	MOVQ DI, R15
-	MOVWQZX (DX), CX
+	MOVQ tile_run(AX), BX
+	MOVWQZX (BX), CX
 	CMPQ CX, $0
-	JNE run66
+	JNE run67
 	MOVQ R9, R8
 	ADDQ tile_stride(AX), R8
 	ADDQ $512, DI
 	DECQ tile_count(AX)
-	JNE tile65
+	JNE tile66
 	VZEROUPPER
 	RET
 tile1x2:
-tile69:
+tile70:
 	MOVQ tile_panel+panel_weights(AX), SI
-	MOVQ tile_panel+panel_runs(AX), DX
-	MOVQ tile_zeros(AX), R15
-	MOVWQZX (DX), CX
-run70:
-	MOVWQZX 2(DX), BX
-	ADDQ $4, DX
+	MOVQ tile_start(AX), R15
+	MOVQ tile_panel+panel_places(AX), DX
+	MOVQ tile_panel+panel_runs(AX), BX
+	MOVWQZX (BX), CX
+run71:
+	ADDQ $2, BX
+	MOVQ BX, tile_run(AX)
+	MOVWQZX (DX), BX
+	ADDQ $2, DX
 	VMOVUPS 0(SI), Z12
 	VMOVUPS 64(SI), Z13
-	PREFETCHT0 2048(SI)
-	PREFETCHT0 2112(SI)
 	VBROADCASTSS (R8)(BX*4), Z14
 	VPMADDUBSW Z12, Z14, Z0
 	VPMADDUBSW Z13, Z14, Z1
 	ADDQ $128, SI
 	DECQ CX
-	JEQ widen71
-step72:
+	JEQ widen72
+step73:
 	MOVWQZX (DX), BX
 	ADDQ $2, DX
 	VMOVUPS 0(SI), Z12
 	VMOVUPS 64(SI), Z13
-	PREFETCHT0 2048(SI)
-	PREFETCHT0 2112(SI)
 	VBROADCASTSS (R8)(BX*4), Z14
 	VPMADDUBSW Z12, Z14, Z15
 	VPADDW Z15, Z0, Z0
@@ -1549,8 +1684,8 @@ step72:
 	VPADDW Z15, Z1, Z1
 	ADDQ $128, SI
 	DECQ CX
-	JNE step72
-widen71:
+	JNE step73
+widen72:
 	VBROADCASTSS ones<>(SB), Z14
 	VPMADDWD Z14, Z0, Z0
 	VPADDD 0(R15), Z0, Z0
@@ -1559,14 +1694,15 @@ widen71:
 	VPADDD 64(R15), Z1, Z1
 	VMOVUPS Z1, 64(DI)
 	MOVQ DI, R15
-	MOVWQZX (DX), CX
+	MOVQ tile_run(AX), BX
+	MOVWQZX (BX), CX
 	CMPQ CX, $0
-	JNE run70
+	JNE run71
 	MOVQ R8, R8
 	ADDQ tile_stride(AX), R8
 	ADDQ $256, DI
 	DECQ tile_count(AX)
-	JNE tile69
+	JNE tile70
 	VZEROUPPER
 	RET
 width1:
@@ -1583,7 +1719,7 @@ width1:
 	CMPQ tile_height(AX), $1
 	JEQ tile1x1
 tile6x1:
-tile73:
+tile74:
 	MOVQ R8, R9
 	ADDQ tile_stride(AX), R9
 	MOVQ R9, R10
@@ -1595,12 +1731,15 @@ tile73:
 	MOVQ R12, R13
 	ADDQ tile_stride(AX), R13
 	MOVQ tile_panel+panel_weights(AX), SI
-	MOVQ tile_panel+panel_runs(AX), DX
-	MOVQ tile_zeros(AX), R15
-	MOVWQZX (DX), CX
-run74:
-	MOVWQZX 2(DX), BX
-	ADDQ $4, DX
+	MOVQ tile_start(AX), R15
+	MOVQ tile_panel+panel_places(AX), DX
+	MOVQ tile_panel+panel_runs(AX), BX
+	MOVWQZX (BX), CX
+run75:
+	ADDQ $2, BX
+	MOVQ BX, tile_run(AX)
+	MOVWQZX (DX), BX
+	ADDQ $2, DX
 	VMOVUPS 0(SI), Z12
 	VBROADCASTSS (R8)(BX*4), Z14
 	VPMADDUBSW Z12, Z14, Z0
@@ -1616,8 +1755,8 @@ run74:
 	VPMADDUBSW Z12, Z14, Z5
 	ADDQ $64, SI
 	DECQ CX
-	JEQ widen75
-step76:
+	JEQ widen76
+step77:
 	MOVWQZX (DX), BX
 	ADDQ $2, DX
 	VMOVUPS 0(SI), Z12
@@ -1641,8 +1780,8 @@ step76:
 	VPADDW Z15, Z5, Z5
 	ADDQ $64, SI
 	DECQ CX
-	JNE step76
-widen75:
+	JNE step77
+widen76:
 	VBROADCASTSS ones<>(SB), Z14
 	VPMADDWD Z14, Z0, Z0
 	VPADDD 0(R15), Z0, Z0
@@ -1665,18 +1804,19 @@ widen75:
 	PREFETCHT1 (R14)
 	ADDQ tile_aheadStep(AX), R14
 	MOVQ DI, R15
-	MOVWQZX (DX), CX
+	MOVQ tile_run(AX), BX
+	MOVWQZX (BX), CX
 	CMPQ CX, $0
-	JNE run74
+	JNE run75
 	MOVQ R13, R8
 	ADDQ tile_stride(AX), R8
 	ADDQ $1536, DI
 	DECQ tile_count(AX)
-	JNE tile73
+	JNE tile74
 	VZEROUPPER
 	RET
 tile5x1:
-tile77:
+tile78:
 	MOVQ R8, R9
 	ADDQ tile_stride(AX), R9
 	MOVQ R9, R10
@@ -1686,12 +1826,15 @@ tile77:
 	MOVQ R11, R12
 	ADDQ tile_stride(AX), R12
 	MOVQ tile_panel+panel_weights(AX), SI
-	MOVQ tile_panel+panel_runs(AX), DX
-	MOVQ tile_zeros(AX), R15
-	MOVWQZX (DX), CX
-run78:
-	MOVWQZX 2(DX), BX
-	ADDQ $4, DX
+	MOVQ tile_start(AX), R15
+	MOVQ tile_panel+panel_places(AX), DX
+	MOVQ tile_panel+panel_runs(AX), BX
+	MOVWQZX (BX), CX
+run79:
+	ADDQ $2, BX
+	MOVQ BX, tile_run(AX)
+	MOVWQZX (DX), BX
+	ADDQ $2, DX
 	VMOVUPS 0(SI), Z12
 	VBROADCASTSS (R8)(BX*4), Z14
 	VPMADDUBSW Z12, Z14, Z0
@@ -1705,8 +1848,8 @@ run78:
 	VPMADDUBSW Z12, Z14, Z4
 	ADDQ $64, SI
 	DECQ CX
-	JEQ widen79
-step80:
+	JEQ widen80
+step81:
 	MOVWQZX (DX), BX
 	ADDQ $2, DX
 	VMOVUPS 0(SI), Z12
@@ -1727,8 +1870,8 @@ step80:
 	VPADDW Z15, Z4, Z4
 	ADDQ $64, SI
 	DECQ CX
-	JNE step80
-widen79:
+	JNE step81
+widen80:
 	VBROADCASTSS ones<>(SB), Z14
 	VPMADDWD Z14, Z0, Z0
 	VPADDD 0(R15), Z0, Z0
@@ -1748,18 +1891,19 @@ widen79:
 	PREFETCHT1 (R14)
 	ADDQ tile_aheadStep(AX), R14
 	MOVQ DI, R15
-	MOVWQZX (DX), CX
+	MOVQ tile_run(AX), BX
+	MOVWQZX (BX), CX
 	CMPQ CX, $0
-	JNE run78
+	JNE run79
 	MOVQ R12, R8
 	ADDQ tile_stride(AX), R8
 	ADDQ $1280, DI
 	DECQ tile_count(AX)
-	JNE tile77
+	JNE tile78
 	VZEROUPPER
 	RET
 tile4x1:
-tile81:
+tile82:
 	MOVQ R8, R9
 	ADDQ tile_stride(AX), R9
 	MOVQ R9, R10
@@ -1767,12 +1911,15 @@ tile81:
 	MOVQ R10, R11
 	ADDQ tile_stride(AX), R11
 	MOVQ tile_panel+panel_weights(AX), SI
-	MOVQ tile_panel+panel_runs(AX), DX
-	MOVQ tile_zeros(AX), R15
-	MOVWQZX (DX), CX
-run82:
-	MOVWQZX 2(DX), BX
-	ADDQ $4, DX
+	MOVQ tile_start(AX), R15
+	MOVQ tile_panel+panel_places(AX), DX
+	MOVQ tile_panel+panel_runs(AX), BX
+	MOVWQZX (BX), CX
+run83:
+	ADDQ $2, BX
+	MOVQ BX, tile_run(AX)
+	MOVWQZX (DX), BX
+	ADDQ $2, DX
 	VMOVUPS 0(SI), Z12
 	VBROADCASTSS (R8)(BX*4), Z14
 	VPMADDUBSW Z12, Z14, Z0
@@ -1784,8 +1931,8 @@ run82:
 	VPMADDUBSW Z12, Z14, Z3
 	ADDQ $64, SI
 	DECQ CX
-	JEQ widen83
-step84:
+	JEQ widen84
+step85:
 	MOVWQZX (DX), BX
 	ADDQ $2, DX
 	VMOVUPS 0(SI), Z12
@@ -1803,8 +1950,8 @@ step84:
 	VPADDW Z15, Z3, Z3
 	ADDQ $64, SI
 	DECQ CX
-	JNE step84
-widen83:
+	JNE step85
+widen84:
 	VBROADCASTSS ones<>(SB), Z14
 	VPMADDWD Z14, Z0, Z0
 	VPADDD 0(R15), Z0, Z0
@@ -1821,29 +1968,33 @@ widen83:
 	PREFETCHT1 (R14)
 	ADDQ tile_aheadStep(AX), R14
 	MOVQ DI, R15
-	MOVWQZX (DX), CX
+	MOVQ tile_run(AX), BX
+	MOVWQZX (BX), CX
 	CMPQ CX, $0
-	JNE run82
+	JNE run83
 	MOVQ R11, R8
 	ADDQ tile_stride(AX), R8
 	ADDQ $1024, DI
 	DECQ tile_count(AX)
-	JNE tile81
+	JNE tile82
 	VZEROUPPER
 	RET
 tile3x1:
-tile85:
+tile86:
 	MOVQ R8, R9
 	ADDQ tile_stride(AX), R9
 	MOVQ R9, R10
 	ADDQ tile_stride(AX), R10
 	MOVQ tile_panel+panel_weights(AX), SI
-	MOVQ tile_panel+panel_runs(AX), DX
-	MOVQ tile_zeros(AX), R15
-	MOVWQZX (DX), CX
-run86:
-	MOVWQZX 2(DX), BX
-	ADDQ $4, DX
+	MOVQ tile_start(AX), R15
+	MOVQ tile_panel+panel_places(AX), DX
+	MOVQ tile_panel+panel_runs(AX), BX
+	MOVWQZX (BX), CX
+run87:
+	ADDQ $2, BX
+	MOVQ BX, tile_run(AX)
+	MOVWQZX (DX), BX
+	ADDQ $2, DX
 	VMOVUPS 0(SI), Z12
 	VBROADCASTSS (R8)(BX*4), Z14
 	VPMADDUBSW Z12, Z14, Z0
@@ -1853,8 +2004,8 @@ run86:
 	VPMADDUBSW Z12, Z14, Z2
 	ADDQ $64, SI
 	DECQ CX
-	JEQ widen87
-step88:
+	JEQ widen88
+step89:
 	MOVWQZX (DX), BX
 	ADDQ $2, DX
 	VMOVUPS 0(SI), Z12
@@ -1869,8 +2020,8 @@ step88:
 	VPADDW Z15, Z2, Z2
 	ADDQ $64, SI
 	DECQ CX
-	JNE step88
-widen87:
+	JNE step89
+widen88:
 	VBROADCASTSS ones<>(SB), Z14
 	VPMADDWD Z14, Z0, Z0
 	VPADDD 0(R15), Z0, Z0
@@ -1884,41 +2035,43 @@ widen87:
 	PREFETCHT1 (R14)
 	ADDQ tile_aheadStep(AX), R14
 	MOVQ DI, R15
-	MOVWQZX (DX), CX
+	MOVQ tile_run(AX), BX
+	MOVWQZX (BX), CX
 	CMPQ CX, $0
-	JNE run86
+	JNE run87
 	MOVQ R10, R8
 	ADDQ tile_stride(AX), R8
 	ADDQ $768, DI
 	DECQ tile_count(AX)
-	JNE tile85
+	JNE tile86
 	VZEROUPPER
 	RET
 tile2x1:
-tile89:
+tile90:
 	MOVQ R8, R9
 	ADDQ tile_stride(AX), R9
 	MOVQ tile_panel+panel_weights(AX), SI
-	MOVQ tile_panel+panel_runs(AX), DX
-	MOVQ tile_zeros(AX), R15
-	MOVWQZX (DX), CX
-run90:
-	MOVWQZX 2(DX), BX
-	ADDQ $4, DX
+	MOVQ tile_start(AX), R15
+	MOVQ tile_panel+panel_places(AX), DX
+	MOVQ tile_panel+panel_runs(AX), BX
+	MOVWQZX (BX), CX
+run91:
+	ADDQ $2, BX
+	MOVQ BX, tile_run(AX)
+	MOVWQZX (DX), BX
+	ADDQ $2, DX
 	VMOVUPS 0(SI), Z12
-	PREFETCHT0 2048(SI)
 	VBROADCASTSS (R8)(BX*4), Z14
 	VPMADDUBSW Z12, Z14, Z0
 	VBROADCASTSS (R9)(BX*4), Z14
 	VPMADDUBSW Z12, Z14, Z1
 	ADDQ $64, SI
 	DECQ CX
-	JEQ widen91
-step92:
+	JEQ widen92
+step93:
 	MOVWQZX (DX), BX
 	ADDQ $2, DX
 	VMOVUPS 0(SI), Z12
-	PREFETCHT0 2048(SI)
 	VBROADCASTSS (R8)(BX*4), Z14
 	VPMADDUBSW Z12, Z14, Z15
 	VPADDW Z15, Z0, Z0
@@ -1927,8 +2080,8 @@ step92:
 	VPADDW Z15, Z1, Z1
 	ADDQ $64, SI
 	DECQ CX
-	JNE step92
-widen91:
+	JNE step93
+widen92:
 	VBROADCASTSS ones<>(SB), Z14
 	VPMADDWD Z14, Z0, Z0
 	VPADDD 0(R15), Z0, Z0
@@ -1937,57 +2090,140 @@ widen91:
 	VPADDD 256(R15), Z1, Z1
 	VMOVUPS Z1, 256(DI)
 	MOVQ DI, R15
-	MOVWQZX (DX), CX
+	MOVQ tile_run(AX), BX
+	MOVWQZX (BX), CX
 	CMPQ CX, $0
-	JNE run90
+	JNE run91
 	MOVQ R9, R8
 	ADDQ tile_stride(AX), R8
 	ADDQ $512, DI
 	DECQ tile_count(AX)
-	JNE tile89
+	JNE tile90
 	VZEROUPPER
 	RET
 tile1x1:
-tile93:
+tile94:
 	MOVQ tile_panel+panel_weights(AX), SI
-	MOVQ tile_panel+panel_runs(AX), DX
-	MOVQ tile_zeros(AX), R15
-	MOVWQZX (DX), CX
-run94:
-	MOVWQZX 2(DX), BX
-	ADDQ $4, DX
+	MOVQ tile_start(AX), R15
+	MOVQ tile_panel+panel_places(AX), DX
+	MOVQ tile_panel+panel_runs(AX), BX
+	MOVWQZX (BX), CX
+run95:
+	ADDQ $2, BX
+	MOVQ BX, tile_run(AX)
+	MOVWQZX (DX), BX
+	ADDQ $2, DX
 	VMOVUPS 0(SI), Z12
-	PREFETCHT0 2048(SI)
 	VBROADCASTSS (R8)(BX*4), Z14
 	VPMADDUBSW Z12, Z14, Z0
 	ADDQ $64, SI
 	DECQ CX
-	JEQ widen95
-step96:
+	JEQ widen96
+step97:
 	MOVWQZX (DX), BX
 	ADDQ $2, DX
 	VMOVUPS 0(SI), Z12
-	PREFETCHT0 2048(SI)
 	VBROADCASTSS (R8)(BX*4), Z14
 	VPMADDUBSW Z12, Z14, Z15
 	VPADDW Z15, Z0, Z0
 	ADDQ $64, SI
 	DECQ CX
-	JNE step96
-widen95:
+	JNE step97
+widen96:
 	VBROADCASTSS ones<>(SB), Z14
 	VPMADDWD Z14, Z0, Z0
 	VPADDD 0(R15), Z0, Z0
 	VMOVUPS Z0, 0(DI)
 	MOVQ DI, R15
-	MOVWQZX (DX), CX
+	MOVQ tile_run(AX), BX
+	MOVWQZX (BX), CX
 	CMPQ CX, $0
-	JNE run94
+	JNE run95
 	MOVQ R8, R8
 	ADDQ tile_stride(AX), R8
 	ADDQ $256, DI
 	DECQ tile_count(AX)
-	JNE tile93
+	JNE tile94
+	VZEROUPPER
+	RET
+
+TEXT ·rowSumsAVX512(SB), NOSPLIT, $0-8
+	MOVQ arg+0(FP), AX
+	MOVQ row_x(AX), SI
+	MOVQ row_start(AX), DI
+	MOVQ row_panels(AX), BX
+	MOVQ panel_steps(BX), CX
+	MOVQ $0, DX
+	MOVQ panel_weights(BX), R8
+	MOVQ panel_places(BX), R12
+	ADDQ $panel__size, BX
+	MOVQ panel_weights(BX), R9
+	MOVQ panel_places(BX), R13
+	ADDQ $panel__size, BX
+	MOVQ panel_weights(BX), R10
+	MOVQ panel_places(BX), R14
+	ADDQ $panel__size, BX
+	MOVQ panel_weights(BX), R11
+	MOVQ panel_places(BX), R15
+	ADDQ $panel__size, BX
+	VMOVUPS 0(DI), Z0
+	VMOVUPS 64(DI), Z1
+	VMOVUPS 128(DI), Z2
+	VMOVUPS 192(DI), Z3
+	VMOVUPS 256(DI), Z4
+	VMOVUPS 320(DI), Z5
+	VMOVUPS 384(DI), Z6
+	VMOVUPS 448(DI), Z7
+	VBROADCASTSS ones<>(SB), Z12
+step98:
+	MOVWQZX (R12)(DX*2), BX
+	VBROADCASTSS (SI)(BX*4), Z14
+	VPMADDUBSW 0(R8), Z14, Z15
+	VPMADDWD Z12, Z15, Z15
+	VPADDD Z15, Z0, Z0
+	VPMADDUBSW 64(R8), Z14, Z15
+	VPMADDWD Z12, Z15, Z15
+	VPADDD Z15, Z1, Z1
+	ADDQ $128, R8
+	MOVWQZX (R13)(DX*2), BX
+	VBROADCASTSS (SI)(BX*4), Z14
+	VPMADDUBSW 0(R9), Z14, Z15
+	VPMADDWD Z12, Z15, Z15
+	VPADDD Z15, Z2, Z2
+	VPMADDUBSW 64(R9), Z14, Z15
+	VPMADDWD Z12, Z15, Z15
+	VPADDD Z15, Z3, Z3
+	ADDQ $128, R9
+	MOVWQZX (R14)(DX*2), BX
+	VBROADCASTSS (SI)(BX*4), Z14
+	VPMADDUBSW 0(R10), Z14, Z15
+	VPMADDWD Z12, Z15, Z15
+	VPADDD Z15, Z4, Z4
+	VPMADDUBSW 64(R10), Z14, Z15
+	VPMADDWD Z12, Z15, Z15
+	VPADDD Z15, Z5, Z5
+	ADDQ $128, R10
+	MOVWQZX (R15)(DX*2), BX
+	VBROADCASTSS (SI)(BX*4), Z14
+	VPMADDUBSW 0(R11), Z14, Z15
+	VPMADDWD Z12, Z15, Z15
+	VPADDD Z15, Z6, Z6
+	VPMADDUBSW 64(R11), Z14, Z15
+	VPMADDWD Z12, Z15, Z15
+	VPADDD Z15, Z7, Z7
+	ADDQ $128, R11
+	ADDQ $1, DX
+	CMPQ DX, CX
+	JNE step98
+	MOVQ row_sums(AX), DI
+	VMOVUPS Z0, 0(DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, 128(DI)
+	VMOVUPS Z3, 192(DI)
+	VMOVUPS Z4, 256(DI)
+	VMOVUPS Z5, 320(DI)
+	VMOVUPS Z6, 384(DI)
+	VMOVUPS Z7, 448(DI)
 	VZEROUPPER
 	RET
 
@@ -2019,7 +2255,7 @@ width4:
 	CMPQ tile_height(AX), $1
 	JEQ tile1x4
 tile6x4:
-tile97:
+tile99:
 	MOVQ R8, R9
 	ADDQ tile_stride(AX), R9
 	MOVQ R9, R10
@@ -2031,33 +2267,34 @@ tile97:
 	MOVQ R12, R13
 	ADDQ tile_stride(AX), R13
 	MOVQ tile_panel+panel_weights(AX), SI
-	VPXORD Z0, Z0, Z0
-	VPXORD Z1, Z1, Z1
-	VPXORD Z2, Z2, Z2
-	VPXORD Z3, Z3, Z3
-	VPXORD Z4, Z4, Z4
-	VPXORD Z5, Z5, Z5
-	VPXORD Z6, Z6, Z6
-	VPXORD Z7, Z7, Z7
-	VPXORD Z8, Z8, Z8
-	VPXORD Z9, Z9, Z9
-	VPXORD Z10, Z10, Z10
-	VPXORD Z11, Z11, Z11
-	VPXORD Z12, Z12, Z12
-	VPXORD Z13, Z13, Z13
-	VPXORD Z14, Z14, Z14
-	VPXORD Z15, Z15, Z15
-	VPXORD Z16, Z16, Z16
-	VPXORD Z17, Z17, Z17
-	VPXORD Z18, Z18, Z18
-	VPXORD Z19, Z19, Z19
-	VPXORD Z20, Z20, Z20
-	VPXORD Z21, Z21, Z21
-	VPXORD Z22, Z22, Z22
-	VPXORD Z23, Z23, Z23
+	MOVQ tile_start(AX), R15
+	VMOVUPS 0(R15), Z0
+	VMOVUPS 64(R15), Z1
+	VMOVUPS 128(R15), Z2
+	VMOVUPS 192(R15), Z3
+	VMOVUPS 256(R15), Z4
+	VMOVUPS 320(R15), Z5
+	VMOVUPS 384(R15), Z6
+	VMOVUPS 448(R15), Z7
+	VMOVUPS 512(R15), Z8
+	VMOVUPS 576(R15), Z9
+	VMOVUPS 640(R15), Z10
+	VMOVUPS 704(R15), Z11
+	VMOVUPS 768(R15), Z12
+	VMOVUPS 832(R15), Z13
+	VMOVUPS 896(R15), Z14
+	VMOVUPS 960(R15), Z15
+	VMOVUPS 1024(R15), Z16
+	VMOVUPS 1088(R15), Z17
+	VMOVUPS 1152(R15), Z18
+	VMOVUPS 1216(R15), Z19
+	VMOVUPS 1280(R15), Z20
+	VMOVUPS 1344(R15), Z21
+	VMOVUPS 1408(R15), Z22
+	VMOVUPS 1472(R15), Z23
 	MOVQ $0, BX
 	MOVQ tile_panel+panel_steps(AX), CX
-step98:
+step100:
 	VMOVUPS 0(SI), Z24
 	VMOVUPS 64(SI), Z25
 	VMOVUPS 128(SI), Z26
@@ -2097,7 +2334,7 @@ step98:
 	ADDQ tile_aheadStep(AX), R14
 	ADDQ $1, BX
 	DECQ CX
-	JNE step98
+	JNE step100
 	VMOVUPS Z0, 0(DI)
 	VMOVUPS Z1, 64(DI)
 	VMOVUPS Z2, 128(DI)
@@ -2126,11 +2363,11 @@ step98:
 	ADDQ tile_stride(AX), R8
 	ADDQ $1536, DI
 	DECQ tile_count(AX)
-	JNE tile97
+	JNE tile99
 	VZEROUPPER
 	RET
 tile5x4:
-tile99:
+tile101:
 	MOVQ R8, R9
 	ADDQ tile_stride(AX), R9
 	MOVQ R9, R10
@@ -2140,29 +2377,30 @@ tile99:
 	MOVQ R11, R12
 	ADDQ tile_stride(AX), R12
 	MOVQ tile_panel+panel_weights(AX), SI
-	VPXORD Z0, Z0, Z0
-	VPXORD Z1, Z1, Z1
-	VPXORD Z2, Z2, Z2
-	VPXORD Z3, Z3, Z3
-	VPXORD Z4, Z4, Z4
-	VPXORD Z5, Z5, Z5
-	VPXORD Z6, Z6, Z6
-	VPXORD Z7, Z7, Z7
-	VPXORD Z8, Z8, Z8
-	VPXORD Z9, Z9, Z9
-	VPXORD Z10, Z10, Z10
-	VPXORD Z11, Z11, Z11
-	VPXORD Z12, Z12, Z12
-	VPXORD Z13, Z13, Z13
-	VPXORD Z14, Z14, Z14
-	VPXORD Z15, Z15, Z15
-	VPXORD Z16, Z16, Z16
-	VPXORD Z17, Z17, Z17
-	VPXORD Z18, Z18, Z18
-	VPXORD Z19, Z19, Z19
+	MOVQ tile_start(AX), R15
+	VMOVUPS 0(R15), Z0
+	VMOVUPS 64(R15), Z1
+	VMOVUPS 128(R15), Z2
+	VMOVUPS 192(R15), Z3
+	VMOVUPS 256(R15), Z4
+	VMOVUPS 320(R15), Z5
+	VMOVUPS 384(R15), Z6
+	VMOVUPS 448(R15), Z7
+	VMOVUPS 512(R15), Z8
+	VMOVUPS 576(R15), Z9
+	VMOVUPS 640(R15), Z10
+	VMOVUPS 704(R15), Z11
+	VMOVUPS 768(R15), Z12
+	VMOVUPS 832(R15), Z13
+	VMOVUPS 896(R15), Z14
+	VMOVUPS 960(R15), Z15
+	VMOVUPS 1024(R15), Z16
+	VMOVUPS 1088(R15), Z17
+	VMOVUPS 1152(R15), Z18
+	VMOVUPS 1216(R15), Z19
 	MOVQ $0, BX
 	MOVQ tile_panel+panel_steps(AX), CX
-step100:
+step102:
 	VMOVUPS 0(SI), Z24
 	VMOVUPS 64(SI), Z25
 	VMOVUPS 128(SI), Z26
@@ -2197,7 +2435,7 @@ step100:
 	ADDQ tile_aheadStep(AX), R14
 	ADDQ $1, BX
 	DECQ CX
-	JNE step100
+	JNE step102
 	VMOVUPS Z0, 0(DI)
 	VMOVUPS Z1, 64(DI)
 	VMOVUPS Z2, 128(DI)
@@ -2222,11 +2460,11 @@ step100:
 	ADDQ tile_stride(AX), R8
 	ADDQ $1280, DI
 	DECQ tile_count(AX)
-	JNE tile99
+	JNE tile101
 	VZEROUPPER
 	RET
 tile4x4:
-tile101:
+tile103:
 	MOVQ R8, R9
 	ADDQ tile_stride(AX), R9
 	MOVQ R9, R10
@@ -2234,25 +2472,26 @@ tile101:
 	MOVQ R10, R11
 	ADDQ tile_stride(AX), R11
 	MOVQ tile_panel+panel_weights(AX), SI
-	VPXORD Z0, Z0, Z0
-	VPXORD Z1, Z1, Z1
-	VPXORD Z2, Z2, Z2
-	VPXORD Z3, Z3, Z3
-	VPXORD Z4, Z4, Z4
-	VPXORD Z5, Z5, Z5
-	VPXORD Z6, Z6, Z6
-	VPXORD Z7, Z7, Z7
-	VPXORD Z8, Z8, Z8
-	VPXORD Z9, Z9, Z9
-	VPXORD Z10, Z10, Z10
-	VPXORD Z11, Z11, Z11
-	VPXORD Z12, Z12, Z12
-	VPXORD Z13, Z13, Z13
-	VPXORD Z14, Z14, Z14
-	VPXORD Z15, Z15, Z15
+	MOVQ tile_start(AX), R15
+	VMOVUPS 0(R15), Z0
+	VMOVUPS 64(R15), Z1
+	VMOVUPS 128(R15), Z2
+	VMOVUPS 192(R15), Z3
+	VMOVUPS 256(R15), Z4
+	VMOVUPS 320(R15), Z5
+	VMOVUPS 384(R15), Z6
+	VMOVUPS 448(R15), Z7
+	VMOVUPS 512(R15), Z8
+	VMOVUPS 576(R15), Z9
+	VMOVUPS 640(R15), Z10
+	VMOVUPS 704(R15), Z11
+	VMOVUPS 768(R15), Z12
+	VMOVUPS 832(R15), Z13
+	VMOVUPS 896(R15), Z14
+	VMOVUPS 960(R15), Z15
 	MOVQ $0, BX
 	MOVQ tile_panel+panel_steps(AX), CX
-step102:
+step104:
 	VMOVUPS 0(SI), Z24
 	VMOVUPS 64(SI), Z25
 	VMOVUPS 128(SI), Z26
@@ -2282,7 +2521,7 @@ step102:
 	ADDQ tile_aheadStep(AX), R14
 	ADDQ $1, BX
 	DECQ CX
-	JNE step102
+	JNE step104
 	VMOVUPS Z0, 0(DI)
 	VMOVUPS Z1, 64(DI)
 	VMOVUPS Z2, 128(DI)
@@ -2303,31 +2542,32 @@ step102:
 	ADDQ tile_stride(AX), R8
 	ADDQ $1024, DI
 	DECQ tile_count(AX)
-	JNE tile101
+	JNE tile103
 	VZEROUPPER
 	RET
 tile3x4:
-tile103:
+tile105:
 	MOVQ R8, R9
 	ADDQ tile_stride(AX), R9
 	MOVQ R9, R10
 	ADDQ tile_stride(AX), R10
 	MOVQ tile_panel+panel_weights(AX), SI
-	VPXORD Z0, Z0, Z0
-	VPXORD Z1, Z1, Z1
-	VPXORD Z2, Z2, Z2
-	VPXORD Z3, Z3, Z3
-	VPXORD Z4, Z4, Z4
-	VPXORD Z5, Z5, Z5
-	VPXORD Z6, Z6, Z6
-	VPXORD Z7, Z7, Z7
-	VPXORD Z8, Z8, Z8
-	VPXORD Z9, Z9, Z9
-	VPXORD Z10, Z10, Z10
-	VPXORD Z11, Z11, Z11
+	MOVQ tile_start(AX), R15
+	VMOVUPS 0(R15), Z0
+	VMOVUPS 64(R15), Z1
+	VMOVUPS 128(R15), Z2
+	VMOVUPS 192(R15), Z3
+	VMOVUPS 256(R15), Z4
+	VMOVUPS 320(R15), Z5
+	VMOVUPS 384(R15), Z6
+	VMOVUPS 448(R15), Z7
+	VMOVUPS 512(R15), Z8
+	VMOVUPS 576(R15), Z9
+	VMOVUPS 640(R15), Z10
+	VMOVUPS 704(R15), Z11
 	MOVQ $0, BX
 	MOVQ tile_panel+panel_steps(AX), CX
-step104:
+step106:
 	VMOVUPS 0(SI), Z24
 	VMOVUPS 64(SI), Z25
 	VMOVUPS 128(SI), Z26
@@ -2352,7 +2592,7 @@ step104:
 	ADDQ tile_aheadStep(AX), R14
 	ADDQ $1, BX
 	DECQ CX
-	JNE step104
+	JNE step106
 	VMOVUPS Z0, 0(DI)
 	VMOVUPS Z1, 64(DI)
 	VMOVUPS Z2, 128(DI)
@@ -2369,33 +2609,30 @@ step104:
 	ADDQ tile_stride(AX), R8
 	ADDQ $768, DI
 	DECQ tile_count(AX)
-	JNE tile103
+	JNE tile105
 	VZEROUPPER
 	RET
 tile2x4:
-tile105:
+tile107:
 	MOVQ R8, R9
 	ADDQ tile_stride(AX), R9
 	MOVQ tile_panel+panel_weights(AX), SI
-	VPXORD Z0, Z0, Z0
-	VPXORD Z1, Z1, Z1
-	VPXORD Z2, Z2, Z2
-	VPXORD Z3, Z3, Z3
-	VPXORD Z4, Z4, Z4
-	VPXORD Z5, Z5, Z5
-	VPXORD Z6, Z6, Z6
-	VPXORD Z7, Z7, Z7
+	MOVQ tile_start(AX), R15
+	VMOVUPS 0(R15), Z0
+	VMOVUPS 64(R15), Z1
+	VMOVUPS 128(R15), Z2
+	VMOVUPS 192(R15), Z3
+	VMOVUPS 256(R15), Z4
+	VMOVUPS 320(R15), Z5
+	VMOVUPS 384(R15), Z6
+	VMOVUPS 448(R15), Z7
 	MOVQ $0, BX
 	MOVQ tile_panel+panel_steps(AX), CX
-step106:
+step108:
 	VMOVUPS 0(SI), Z24
 	VMOVUPS 64(SI), Z25
 	VMOVUPS 128(SI), Z26
 	VMOVUPS 192(SI), Z27
-	PREFETCHT0 2048(SI)
-	PREFETCHT0 2112(SI)
-	PREFETCHT0 2176(SI)
-	PREFETCHT0 2240(SI)
 	VBROADCASTSS (R8)(BX*4), Z28
 	VPDPBUSD Z24, Z28, Z0
 	VPDPBUSD Z25, Z28, Z1
@@ -2409,7 +2646,7 @@ step106:
 	ADDQ $256, SI
 	ADDQ $1, BX
 	DECQ CX
-	JNE step106
+	JNE step108
 	VMOVUPS Z0, 0(DI)
 	VMOVUPS Z1, 64(DI)
 	VMOVUPS Z2, 128(DI)
@@ -2422,27 +2659,24 @@ step106:
 	ADDQ tile_stride(AX), R8
 	ADDQ $512, DI
 	DECQ tile_count(AX)
-	JNE tile105
+	JNE tile107
 	VZEROUPPER
 	RET
 tile1x4:
-tile107:
+tile109:
 	MOVQ tile_panel+panel_weights(AX), SI
-	VPXORD Z0, Z0, Z0
-	VPXORD Z1, Z1, Z1
-	VPXORD Z2, Z2, Z2
-	VPXORD Z3, Z3, Z3
+	MOVQ tile_start(AX), R15
+	VMOVUPS 0(R15), Z0
+	VMOVUPS 64(R15), Z1
+	VMOVUPS 128(R15), Z2
+	VMOVUPS 192(R15), Z3
 	MOVQ $0, BX
 	MOVQ tile_panel+panel_steps(AX), CX
-step108:
+step110:
 	VMOVUPS 0(SI), Z24
 	VMOVUPS 64(SI), Z25
 	VMOVUPS 128(SI), Z26
 	VMOVUPS 192(SI), Z27
-	PREFETCHT0 2048(SI)
-	PREFETCHT0 2112(SI)
-	PREFETCHT0 2176(SI)
-	PREFETCHT0 2240(SI)
 	VBROADCASTSS (R8)(BX*4), Z28
 	VPDPBUSD Z24, Z28, Z0
 	VPDPBUSD Z25, Z28, Z1
@@ -2451,7 +2685,7 @@ step108:
 	ADDQ $256, SI
 	ADDQ $1, BX
 	DECQ CX
-	JNE step108
+	JNE step110
 	VMOVUPS Z0, 0(DI)
 	VMOVUPS Z1, 64(DI)
 	VMOVUPS Z2, 128(DI)
@@ -2460,7 +2694,7 @@ step108:
 	ADDQ tile_stride(AX), R8
 	ADDQ $256, DI
 	DECQ tile_count(AX)
-	JNE tile107
+	JNE tile109
 	VZEROUPPER
 	RET
 width3:
@@ -2477,7 +2711,7 @@ width3:
 	CMPQ tile_height(AX), $1
 	JEQ tile1x3
 tile6x3:
-tile109:
+tile111:
 	MOVQ R8, R9
 	ADDQ tile_stride(AX), R9
 	MOVQ R9, R10
@@ -2489,27 +2723,28 @@ tile109:
 	MOVQ R12, R13
 	ADDQ tile_stride(AX), R13
 	MOVQ tile_panel+panel_weights(AX), SI
-	VPXORD Z0, Z0, Z0
-	VPXORD Z1, Z1, Z1
-	VPXORD Z2, Z2, Z2
-	VPXORD Z3, Z3, Z3
-	VPXORD Z4, Z4, Z4
-	VPXORD Z5, Z5, Z5
-	VPXORD Z6, Z6, Z6
-	VPXORD Z7, Z7, Z7
-	VPXORD Z8, Z8, Z8
-	VPXORD Z9, Z9, Z9
-	VPXORD Z10, Z10, Z10
-	VPXORD Z11, Z11, Z11
-	VPXORD Z12, Z12, Z12
-	VPXORD Z13, Z13, Z13
-	VPXORD Z14, Z14, Z14
-	VPXORD Z15, Z15, Z15
-	VPXORD Z16, Z16, Z16
-	VPXORD Z17, Z17, Z17
+	MOVQ tile_start(AX), R15
+	VMOVUPS 0(R15), Z0
+	VMOVUPS 64(R15), Z1
+	VMOVUPS 128(R15), Z2
+	VMOVUPS 256(R15), Z3
+	VMOVUPS 320(R15), Z4
+	VMOVUPS 384(R15), Z5
+	VMOVUPS 512(R15), Z6
+	VMOVUPS 576(R15), Z7
+	VMOVUPS 640(R15), Z8
+	VMOVUPS 768(R15), Z9
+	VMOVUPS 832(R15), Z10
+	VMOVUPS 896(R15), Z11
+	VMOVUPS 1024(R15), Z12
+	VMOVUPS 1088(R15), Z13
+	VMOVUPS 1152(R15), Z14
+	VMOVUPS 1280(R15), Z15
+	VMOVUPS 1344(R15), Z16
+	VMOVUPS 1408(R15), Z17
 	MOVQ $0, BX
 	MOVQ tile_panel+panel_steps(AX), CX
-step110:
+step112:
 	VMOVUPS 0(SI), Z24
 	VMOVUPS 64(SI), Z25
 	VMOVUPS 128(SI), Z26
@@ -2542,7 +2777,7 @@ step110:
 	ADDQ tile_aheadStep(AX), R14
 	ADDQ $1, BX
 	DECQ CX
-	JNE step110
+	JNE step112
 	VMOVUPS Z0, 0(DI)
 	VMOVUPS Z1, 64(DI)
 	VMOVUPS Z2, 128(DI)
@@ -2565,11 +2800,11 @@ step110:
 	ADDQ tile_stride(AX), R8
 	ADDQ $1536, DI
 	DECQ tile_count(AX)
-	JNE tile109
+	JNE tile111
 	VZEROUPPER
 	RET
 tile5x3:
-tile111:
+tile113:
 	MOVQ R8, R9
 	ADDQ tile_stride(AX), R9
 	MOVQ R9, R10
@@ -2579,24 +2814,25 @@ tile111:
 	MOVQ R11, R12
 	ADDQ tile_stride(AX), R12
 	MOVQ tile_panel+panel_weights(AX), SI
-	VPXORD Z0, Z0, Z0
-	VPXORD Z1, Z1, Z1
-	VPXORD Z2, Z2, Z2
-	VPXORD Z3, Z3, Z3
-	VPXORD Z4, Z4, Z4
-	VPXORD Z5, Z5, Z5
-	VPXORD Z6, Z6, Z6
-	VPXORD Z7, Z7, Z7
-	VPXORD Z8, Z8, Z8
-	VPXORD Z9, Z9, Z9
-	VPXORD Z10, Z10, Z10
-	VPXORD Z11, Z11, Z11
-	VPXORD Z12, Z12, Z12
-	VPXORD Z13, Z13, Z13
-	VPXORD Z14, Z14, Z14
+	MOVQ tile_start(AX), R15
+	VMOVUPS 0(R15), Z0
+	VMOVUPS 64(R15), Z1
+	VMOVUPS 128(R15), Z2
+	VMOVUPS 256(R15), Z3
+	VMOVUPS 320(R15), Z4
+	VMOVUPS 384(R15), Z5
+	VMOVUPS 512(R15), Z6
+	VMOVUPS 576(R15), Z7
+	VMOVUPS 640(R15), Z8
+	VMOVUPS 768(R15), Z9
+	VMOVUPS 832(R15), Z10
+	VMOVUPS 896(R15), Z11
+	VMOVUPS 1024(R15), Z12
+	VMOVUPS 1088(R15), Z13
+	VMOVUPS 1152(R15), Z14
 	MOVQ $0, BX
 	MOVQ tile_panel+panel_steps(AX), CX
-step112:
+step114:
 	VMOVUPS 0(SI), Z24
 	VMOVUPS 64(SI), Z25
 	VMOVUPS 128(SI), Z26
@@ -2625,7 +2861,7 @@ step112:
 	ADDQ tile_aheadStep(AX), R14
 	ADDQ $1, BX
 	DECQ CX
-	JNE step112
+	JNE step114
 	VMOVUPS Z0, 0(DI)
 	VMOVUPS Z1, 64(DI)
 	VMOVUPS Z2, 128(DI)
@@ -2645,11 +2881,11 @@ step112:
 	ADDQ tile_stride(AX), R8
 	ADDQ $1280, DI
 	DECQ tile_count(AX)
-	JNE tile111
+	JNE tile113
 	VZEROUPPER
 	RET
 tile4x3:
-tile113:
+tile115:
 	MOVQ R8, R9
 	ADDQ tile_stride(AX), R9
 	MOVQ R9, R10
@@ -2657,21 +2893,22 @@ tile113:
 	MOVQ R10, R11
 	ADDQ tile_stride(AX), R11
 	MOVQ tile_panel+panel_weights(AX), SI
-	VPXORD Z0, Z0, Z0
-	VPXORD Z1, Z1, Z1
-	VPXORD Z2, Z2, Z2
-	VPXORD Z3, Z3, Z3
-	VPXORD Z4, Z4, Z4
-	VPXORD Z5, Z5, Z5
-	VPXORD Z6, Z6, Z6
-	VPXORD Z7, Z7, Z7
-	VPXORD Z8, Z8, Z8
-	VPXORD Z9, Z9, Z9
-	VPXORD Z10, Z10, Z10
-	VPXORD Z11, Z11, Z11
+	MOVQ tile_start(AX), R15
+	VMOVUPS 0(R15), Z0
+	VMOVUPS 64(R15), Z1
+	VMOVUPS 128(R15), Z2
+	VMOVUPS 256(R15), Z3
+	VMOVUPS 320(R15), Z4
+	VMOVUPS 384(R15), Z5
+	VMOVUPS 512(R15), Z6
+	VMOVUPS 576(R15), Z7
+	VMOVUPS 640(R15), Z8
+	VMOVUPS 768(R15), Z9
+	VMOVUPS 832(R15), Z10
+	VMOVUPS 896(R15), Z11
 	MOVQ $0, BX
 	MOVQ tile_panel+panel_steps(AX), CX
-step114:
+step116:
 	VMOVUPS 0(SI), Z24
 	VMOVUPS 64(SI), Z25
 	VMOVUPS 128(SI), Z26
@@ -2696,7 +2933,7 @@ step114:
 	ADDQ tile_aheadStep(AX), R14
 	ADDQ $1, BX
 	DECQ CX
-	JNE step114
+	JNE step116
 	VMOVUPS Z0, 0(DI)
 	VMOVUPS Z1, 64(DI)
 	VMOVUPS Z2, 128(DI)
@@ -2713,28 +2950,29 @@ step114:
 	ADDQ tile_stride(AX), R8
 	ADDQ $1024, DI
 	DECQ tile_count(AX)
-	JNE tile113
+	JNE tile115
 	VZEROUPPER
 	RET
 tile3x3:
-tile115:
+tile117:
 	MOVQ R8, R9
 	ADDQ tile_stride(AX), R9
 	MOVQ R9, R10
 	ADDQ tile_stride(AX), R10
 	MOVQ tile_panel+panel_weights(AX), SI
-	VPXORD Z0, Z0, Z0
-	VPXORD Z1, Z1, Z1
-	VPXORD Z2, Z2, Z2
-	VPXORD Z3, Z3, Z3
-	VPXORD Z4, Z4, Z4
-	VPXORD Z5, Z5, Z5
-	VPXORD Z6, Z6, Z6
-	VPXORD Z7, Z7, Z7
-	VPXORD Z8, Z8, Z8
+	MOVQ tile_start(AX), R15
+	VMOVUPS 0(R15), Z0
+	VMOVUPS 64(R15), Z1
+	VMOVUPS 128(R15), Z2
+	VMOVUPS 256(R15), Z3
+	VMOVUPS 320(R15), Z4
+	VMOVUPS 384(R15), Z5
+	VMOVUPS 512(R15), Z6
+	VMOVUPS 576(R15), Z7
+	VMOVUPS 640(R15), Z8
 	MOVQ $0, BX
 	MOVQ tile_panel+panel_steps(AX), CX
-step116:
+step118:
 	VMOVUPS 0(SI), Z24
 	VMOVUPS 64(SI), Z25
 	VMOVUPS 128(SI), Z26
@@ -2755,7 +2993,7 @@ step116:
 	ADDQ tile_aheadStep(AX), R14
 	ADDQ $1, BX
 	DECQ CX
-	JNE step116
+	JNE step118
 	VMOVUPS Z0, 0(DI)
 	VMOVUPS Z1, 64(DI)
 	VMOVUPS Z2, 128(DI)
@@ -2769,29 +3007,27 @@ step116:
 	ADDQ tile_stride(AX), R8
 	ADDQ $768, DI
 	DECQ tile_count(AX)
-	JNE tile115
+	JNE tile117
 	VZEROUPPER
 	RET
 tile2x3:
-tile117:
+tile119:
 	MOVQ R8, R9
 	ADDQ tile_stride(AX), R9
 	MOVQ tile_panel+panel_weights(AX), SI
-	VPXORD Z0, Z0, Z0
-	VPXORD Z1, Z1, Z1
-	VPXORD Z2, Z2, Z2
-	VPXORD Z3, Z3, Z3
-	VPXORD Z4, Z4, Z4
-	VPXORD Z5, Z5, Z5
+	MOVQ tile_start(AX), R15
+	VMOVUPS 0(R15), Z0
+	VMOVUPS 64(R15), Z1
+	VMOVUPS 128(R15), Z2
+	VMOVUPS 256(R15), Z3
+	VMOVUPS 320(R15), Z4
+	VMOVUPS 384(R15), Z5
 	MOVQ $0, BX
 	MOVQ tile_panel+panel_steps(AX), CX
-step118:
+step120:
 	VMOVUPS 0(SI), Z24
 	VMOVUPS 64(SI), Z25
 	VMOVUPS 128(SI), Z26
-	PREFETCHT0 2048(SI)
-	PREFETCHT0 2112(SI)
-	PREFETCHT0 2176(SI)
 	VBROADCASTSS (R8)(BX*4), Z28
 	VPDPBUSD Z24, Z28, Z0
 	VPDPBUSD Z25, Z28, Z1
@@ -2803,7 +3039,7 @@ step118:
 	ADDQ $192, SI
 	ADDQ $1, BX
 	DECQ CX
-	JNE step118
+	JNE step120
 	VMOVUPS Z0, 0(DI)
 	VMOVUPS Z1, 64(DI)
 	VMOVUPS Z2, 128(DI)
@@ -2814,24 +3050,22 @@ step118:
 	ADDQ tile_stride(AX), R8
 	ADDQ $512, DI
 	DECQ tile_count(AX)
-	JNE tile117
+	JNE tile119
 	VZEROUPPER
 	RET
 tile1x3:
-tile119:
+tile121:
 	MOVQ tile_panel+panel_weights(AX), SI
-	VPXORD Z0, Z0, Z0
-	VPXORD Z1, Z1, Z1
-	VPXORD Z2, Z2, Z2
+	MOVQ tile_start(AX), R15
+	VMOVUPS 0(R15), Z0
+	VMOVUPS 64(R15), Z1
+	VMOVUPS 128(R15), Z2
 	MOVQ $0, BX
 	MOVQ tile_panel+panel_steps(AX), CX
-step120:
+step122:
 	VMOVUPS 0(SI), Z24
 	VMOVUPS 64(SI), Z25
 	VMOVUPS 128(SI), Z26
-	PREFETCHT0 2048(SI)
-	PREFETCHT0 2112(SI)
-	PREFETCHT0 2176(SI)
 	VBROADCASTSS (R8)(BX*4), Z28
 	VPDPBUSD Z24, Z28, Z0
 	VPDPBUSD Z25, Z28, Z1
@@ -2839,7 +3073,7 @@ step120:
 	ADDQ $192, SI
 	ADDQ $1, BX
 	DECQ CX
-	JNE step120
+	JNE step122
 	VMOVUPS Z0, 0(DI)
 	VMOVUPS Z1, 64(DI)
 	VMOVUPS Z2, 128(DI)
@@ -2847,7 +3081,7 @@ step120:
 	ADDQ tile_stride(AX), R8
 	ADDQ $256, DI
 	DECQ tile_count(AX)
-	JNE tile119
+	JNE tile121
 	VZEROUPPER
 	RET
 width2:
@@ -2864,7 +3098,7 @@ width2:
 	CMPQ tile_height(AX), $1
 	JEQ tile1x2
 tile6x2:
-tile121:
+tile123:
 	MOVQ R8, R9
 	ADDQ tile_stride(AX), R9
 	MOVQ R9, R10
@@ -2876,21 +3110,22 @@ tile121:
 	MOVQ R12, R13
 	ADDQ tile_stride(AX), R13
 	MOVQ tile_panel+panel_weights(AX), SI
-	VPXORD Z0, Z0, Z0
-	VPXORD Z1, Z1, Z1
-	VPXORD Z2, Z2, Z2
-	VPXORD Z3, Z3, Z3
-	VPXORD Z4, Z4, Z4
-	VPXORD Z5, Z5, Z5
-	VPXORD Z6, Z6, Z6
-	VPXORD Z7, Z7, Z7
-	VPXORD Z8, Z8, Z8
-	VPXORD Z9, Z9, Z9
-	VPXORD Z10, Z10, Z10
-	VPXORD Z11, Z11, Z11
+	MOVQ tile_start(AX), R15
+	VMOVUPS 0(R15), Z0
+	VMOVUPS 64(R15), Z1
+	VMOVUPS 256(R15), Z2
+	VMOVUPS 320(R15), Z3
+	VMOVUPS 512(R15), Z4
+	VMOVUPS 576(R15), Z5
+	VMOVUPS 768(R15), Z6
+	VMOVUPS 832(R15), Z7
+	VMOVUPS 1024(R15), Z8
+	VMOVUPS 1088(R15), Z9
+	VMOVUPS 1280(R15), Z10
+	VMOVUPS 1344(R15), Z11
 	MOVQ $0, BX
 	MOVQ tile_panel+panel_steps(AX), CX
-step122:
+step124:
 	VMOVUPS 0(SI), Z24
 	VMOVUPS 64(SI), Z25
 	VBROADCASTSS (R8)(BX*4), Z28
@@ -2916,7 +3151,7 @@ step122:
 	ADDQ tile_aheadStep(AX), R14
 	ADDQ $1, BX
 	DECQ CX
-	JNE step122
+	JNE step124
 	VMOVUPS Z0, 0(DI)
 	VMOVUPS Z1, 64(DI)
 	VMOVUPS Z2, 256(DI)
@@ -2933,11 +3168,11 @@ step122:
 	ADDQ tile_stride(AX), R8
 	ADDQ $1536, DI
 	DECQ tile_count(AX)
-	JNE tile121
+	JNE tile123
 	VZEROUPPER
 	RET
 tile5x2:
-tile123:
+tile125:
 	MOVQ R8, R9
 	ADDQ tile_stride(AX), R9
 	MOVQ R9, R10
@@ -2947,19 +3182,20 @@ tile123:
 	MOVQ R11, R12
 	ADDQ tile_stride(AX), R12
 	MOVQ tile_panel+panel_weights(AX), SI
-	VPXORD Z0, Z0, Z0
-	VPXORD Z1, Z1, Z1
-	VPXORD Z2, Z2, Z2
-	VPXORD Z3, Z3, Z3
-	VPXORD Z4, Z4, Z4
-	VPXORD Z5, Z5, Z5
-	VPXORD Z6, Z6, Z6
-	VPXORD Z7, Z7, Z7
-	VPXORD Z8, Z8, Z8
-	VPXORD Z9, Z9, Z9
+	MOVQ tile_start(AX), R15
+	VMOVUPS 0(R15), Z0
+	VMOVUPS 64(R15), Z1
+	VMOVUPS 256(R15), Z2
+	VMOVUPS 320(R15), Z3
+	VMOVUPS 512(R15), Z4
+	VMOVUPS 576(R15), Z5
+	VMOVUPS 768(R15), Z6
+	VMOVUPS 832(R15), Z7
+	VMOVUPS 1024(R15), Z8
+	VMOVUPS 1088(R15), Z9
 	MOVQ $0, BX
 	MOVQ tile_panel+panel_steps(AX), CX
-step124:
+step126:
 	VMOVUPS 0(SI), Z24
 	VMOVUPS 64(SI), Z25
 	VBROADCASTSS (R8)(BX*4), Z28
@@ -2982,7 +3218,7 @@ step124:
 	ADDQ tile_aheadStep(AX), R14
 	ADDQ $1, BX
 	DECQ CX
-	JNE step124
+	JNE step126
 	VMOVUPS Z0, 0(DI)
 	VMOVUPS Z1, 64(DI)
 	VMOVUPS Z2, 256(DI)
@@ -2997,11 +3233,11 @@ step124:
 	ADDQ tile_stride(AX), R8
 	ADDQ $1280, DI
 	DECQ tile_count(AX)
-	JNE tile123
+	JNE tile125
 	VZEROUPPER
 	RET
 tile4x2:
-tile125:
+tile127:
 	MOVQ R8, R9
 	ADDQ tile_stride(AX), R9
 	MOVQ R9, R10
@@ -3009,17 +3245,18 @@ tile125:
 	MOVQ R10, R11
 	ADDQ tile_stride(AX), R11
 	MOVQ tile_panel+panel_weights(AX), SI
-	VPXORD Z0, Z0, Z0
-	VPXORD Z1, Z1, Z1
-	VPXORD Z2, Z2, Z2
-	VPXORD Z3, Z3, Z3
-	VPXORD Z4, Z4, Z4
-	VPXORD Z5, Z5, Z5
-	VPXORD Z6, Z6, Z6
-	VPXORD Z7, Z7, Z7
+	MOVQ tile_start(AX), R15
+	VMOVUPS 0(R15), Z0
+	VMOVUPS 64(R15), Z1
+	VMOVUPS 256(R15), Z2
+	VMOVUPS 320(R15), Z3
+	VMOVUPS 512(R15), Z4
+	VMOVUPS 576(R15), Z5
+	VMOVUPS 768(R15), Z6
+	VMOVUPS 832(R15), Z7
 	MOVQ $0, BX
 	MOVQ tile_panel+panel_steps(AX), CX
-step126:
+step128:
 	VMOVUPS 0(SI), Z24
 	VMOVUPS 64(SI), Z25
 	VBROADCASTSS (R8)(BX*4), Z28
@@ -3039,7 +3276,7 @@ step126:
 	ADDQ tile_aheadStep(AX), R14
 	ADDQ $1, BX
 	DECQ CX
-	JNE step126
+	JNE step128
 	VMOVUPS Z0, 0(DI)
 	VMOVUPS Z1, 64(DI)
 	VMOVUPS Z2, 256(DI)
@@ -3052,25 +3289,26 @@ step126:
 	ADDQ tile_stride(AX), R8
 	ADDQ $1024, DI
 	DECQ tile_count(AX)
-	JNE tile125
+	JNE tile127
 	VZEROUPPER
 	RET
 tile3x2:
-tile127:
+tile129:
 	MOVQ R8, R9
 	ADDQ tile_stride(AX), R9
 	MOVQ R9, R10
 	ADDQ tile_stride(AX), R10
 	MOVQ tile_panel+panel_weights(AX), SI
-	VPXORD Z0, Z0, Z0
-	VPXORD Z1, Z1, Z1
-	VPXORD Z2, Z2, Z2
-	VPXORD Z3, Z3, Z3
-	VPXORD Z4, Z4, Z4
-	VPXORD Z5, Z5, Z5
+	MOVQ tile_start(AX), R15
+	VMOVUPS 0(R15), Z0
+	VMOVUPS 64(R15), Z1
+	VMOVUPS 256(R15), Z2
+	VMOVUPS 320(R15), Z3
+	VMOVUPS 512(R15), Z4
+	VMOVUPS 576(R15), Z5
 	MOVQ $0, BX
 	MOVQ tile_panel+panel_steps(AX), CX
-step128:
+step130:
 	VMOVUPS 0(SI), Z24
 	VMOVUPS 64(SI), Z25
 	VBROADCASTSS (R8)(BX*4), Z28
@@ -3087,7 +3325,7 @@ step128:
 	ADDQ tile_aheadStep(AX), R14
 	ADDQ $1, BX
 	DECQ CX
-	JNE step128
+	JNE step130
 	VMOVUPS Z0, 0(DI)
 	VMOVUPS Z1, 64(DI)
 	VMOVUPS Z2, 256(DI)
@@ -3098,25 +3336,24 @@ step128:
 	ADDQ tile_stride(AX), R8
 	ADDQ $768, DI
 	DECQ tile_count(AX)
-	JNE tile127
+	JNE tile129
 	VZEROUPPER
 	RET
 tile2x2:
-tile129:
+tile131:
 	MOVQ R8, R9
 	ADDQ tile_stride(AX), R9
 	MOVQ tile_panel+panel_weights(AX), SI
-	VPXORD Z0, Z0, Z0
-	VPXORD Z1, Z1, Z1
-	VPXORD Z2, Z2, Z2
-	VPXORD Z3, Z3, Z3
+	MOVQ tile_start(AX), R15
+	VMOVUPS 0(R15), Z0
+	VMOVUPS 64(R15), Z1
+	VMOVUPS 256(R15), Z2
+	VMOVUPS 320(R15), Z3
 	MOVQ $0, BX
 	MOVQ tile_panel+panel_steps(AX), CX
-step130:
+step132:
 	VMOVUPS 0(SI), Z24
 	VMOVUPS 64(SI), Z25
-	PREFETCHT0 2048(SI)
-	PREFETCHT0 2112(SI)
 	VBROADCASTSS (R8)(BX*4), Z28
 	VPDPBUSD Z24, Z28, Z0
 	VPDPBUSD Z25, Z28, Z1
@@ -3126,7 +3363,7 @@ step130:
 	ADDQ $128, SI
 	ADDQ $1, BX
 	DECQ CX
-	JNE step130
+	JNE step132
 	VMOVUPS Z0, 0(DI)
 	VMOVUPS Z1, 64(DI)
 	VMOVUPS Z2, 256(DI)
@@ -3135,35 +3372,34 @@ step130:
 	ADDQ tile_stride(AX), R8
 	ADDQ $512, DI
 	DECQ tile_count(AX)
-	JNE tile129
+	JNE tile131
 	VZEROUPPER
 	RET
 tile1x2:
-tile131:
+tile133:
 	MOVQ tile_panel+panel_weights(AX), SI
-	VPXORD Z0, Z0, Z0
-	VPXORD Z1, Z1, Z1
+	MOVQ tile_start(AX), R15
+	VMOVUPS 0(R15), Z0
+	VMOVUPS 64(R15), Z1
 	MOVQ $0, BX
 	MOVQ tile_panel+panel_steps(AX), CX
-step132:
+step134:
 	VMOVUPS 0(SI), Z24
 	VMOVUPS 64(SI), Z25
-	PREFETCHT0 2048(SI)
-	PREFETCHT0 2112(SI)
 	VBROADCASTSS (R8)(BX*4), Z28
 	VPDPBUSD Z24, Z28, Z0
 	VPDPBUSD Z25, Z28, Z1
 	ADDQ $128, SI
 	ADDQ $1, BX
 	DECQ CX
-	JNE step132
+	JNE step134
 	VMOVUPS Z0, 0(DI)
 	VMOVUPS Z1, 64(DI)
 	MOVQ R8, R8
 	ADDQ tile_stride(AX), R8
 	ADDQ $256, DI
 	DECQ tile_count(AX)
-	JNE tile131
+	JNE tile133
 	VZEROUPPER
 	RET
 width1:
@@ -3180,7 +3416,7 @@ width1:
 	CMPQ tile_height(AX), $1
 	JEQ tile1x1
 tile6x1:
-tile133:
+tile135:
 	MOVQ R8, R9
 	ADDQ tile_stride(AX), R9
 	MOVQ R9, R10
@@ -3192,15 +3428,16 @@ tile133:
 	MOVQ R12, R13
 	ADDQ tile_stride(AX), R13
 	MOVQ tile_panel+panel_weights(AX), SI
-	VPXORD Z0, Z0, Z0
-	VPXORD Z1, Z1, Z1
-	VPXORD Z2, Z2, Z2
-	VPXORD Z3, Z3, Z3
-	VPXORD Z4, Z4, Z4
-	VPXORD Z5, Z5, Z5
+	MOVQ tile_start(AX), R15
+	VMOVUPS 0(R15), Z0
+	VMOVUPS 256(R15), Z1
+	VMOVUPS 512(R15), Z2
+	VMOVUPS 768(R15), Z3
+	VMOVUPS 1024(R15), Z4
+	VMOVUPS 1280(R15), Z5
 	MOVQ $0, BX
 	MOVQ tile_panel+panel_steps(AX), CX
-step134:
+step136:
 	VMOVUPS 0(SI), Z24
 	VBROADCASTSS (R8)(BX*4), Z28
 	VPDPBUSD Z24, Z28, Z0
@@ -3219,7 +3456,7 @@ step134:
 	ADDQ tile_aheadStep(AX), R14
 	ADDQ $1, BX
 	DECQ CX
-	JNE step134
+	JNE step136
 	VMOVUPS Z0, 0(DI)
 	VMOVUPS Z1, 256(DI)
 	VMOVUPS Z2, 512(DI)
@@ -3230,11 +3467,11 @@ step134:
 	ADDQ tile_stride(AX), R8
 	ADDQ $1536, DI
 	DECQ tile_count(AX)
-	JNE tile133
+	JNE tile135
 	VZEROUPPER
 	RET
 tile5x1:
-tile135:
+tile137:
 	MOVQ R8, R9
 	ADDQ tile_stride(AX), R9
 	MOVQ R9, R10
@@ -3244,14 +3481,15 @@ tile135:
 	MOVQ R11, R12
 	ADDQ tile_stride(AX), R12
 	MOVQ tile_panel+panel_weights(AX), SI
-	VPXORD Z0, Z0, Z0
-	VPXORD Z1, Z1, Z1
-	VPXORD Z2, Z2, Z2
-	VPXORD Z3, Z3, Z3
-	VPXORD Z4, Z4, Z4
+	MOVQ tile_start(AX), R15
+	VMOVUPS 0(R15), Z0
+	VMOVUPS 256(R15), Z1
+	VMOVUPS 512(R15), Z2
+	VMOVUPS 768(R15), Z3
+	VMOVUPS 1024(R15), Z4
 	MOVQ $0, BX
 	MOVQ tile_panel+panel_steps(AX), CX
-step136:
+step138:
 	VMOVUPS 0(SI), Z24
 	VBROADCASTSS (R8)(BX*4), Z28
 	VPDPBUSD Z24, Z28, Z0
@@ -3268,7 +3506,7 @@ step136:
 	ADDQ tile_aheadStep(AX), R14
 	ADDQ $1, BX
 	DECQ CX
-	JNE step136
+	JNE step138
 	VMOVUPS Z0, 0(DI)
 	VMOVUPS Z1, 256(DI)
 	VMOVUPS Z2, 512(DI)
@@ -3278,11 +3516,11 @@ step136:
 	ADDQ tile_stride(AX), R8
 	ADDQ $1280, DI
 	DECQ tile_count(AX)
-	JNE tile135
+	JNE tile137
 	VZEROUPPER
 	RET
 tile4x1:
-tile137:
+tile139:
 	MOVQ R8, R9
 	ADDQ tile_stride(AX), R9
 	MOVQ R9, R10
@@ -3290,13 +3528,14 @@ tile137:
 	MOVQ R10, R11
 	ADDQ tile_stride(AX), R11
 	MOVQ tile_panel+panel_weights(AX), SI
-	VPXORD Z0, Z0, Z0
-	VPXORD Z1, Z1, Z1
-	VPXORD Z2, Z2, Z2
-	VPXORD Z3, Z3, Z3
+	MOVQ tile_start(AX), R15
+	VMOVUPS 0(R15), Z0
+	VMOVUPS 256(R15), Z1
+	VMOVUPS 512(R15), Z2
+	VMOVUPS 768(R15), Z3
 	MOVQ $0, BX
 	MOVQ tile_panel+panel_steps(AX), CX
-step138:
+step140:
 	VMOVUPS 0(SI), Z24
 	VBROADCASTSS (R8)(BX*4), Z28
 	VPDPBUSD Z24, Z28, Z0
@@ -3311,7 +3550,7 @@ step138:
 	ADDQ tile_aheadStep(AX), R14
 	ADDQ $1, BX
 	DECQ CX
-	JNE step138
+	JNE step140
 	VMOVUPS Z0, 0(DI)
 	VMOVUPS Z1, 256(DI)
 	VMOVUPS Z2, 512(DI)
@@ -3320,22 +3559,23 @@ step138:
 	ADDQ tile_stride(AX), R8
 	ADDQ $1024, DI
 	DECQ tile_count(AX)
-	JNE tile137
+	JNE tile139
 	VZEROUPPER
 	RET
 tile3x1:
-tile139:
+tile141:
 	MOVQ R8, R9
 	ADDQ tile_stride(AX), R9
 	MOVQ R9, R10
 	ADDQ tile_stride(AX), R10
 	MOVQ tile_panel+panel_weights(AX), SI
-	VPXORD Z0, Z0, Z0
-	VPXORD Z1, Z1, Z1
-	VPXORD Z2, Z2, Z2
+	MOVQ tile_start(AX), R15
+	VMOVUPS 0(R15), Z0
+	VMOVUPS 256(R15), Z1
+	VMOVUPS 512(R15), Z2
 	MOVQ $0, BX
 	MOVQ tile_panel+panel_steps(AX), CX
-step140:
+step142:
 	VMOVUPS 0(SI), Z24
 	VBROADCASTSS (R8)(BX*4), Z28
 	VPDPBUSD Z24, Z28, Z0
@@ -3348,7 +3588,7 @@ step140:
 	ADDQ tile_aheadStep(AX), R14
 	ADDQ $1, BX
 	DECQ CX
-	JNE step140
+	JNE step142
 	VMOVUPS Z0, 0(DI)
 	VMOVUPS Z1, 256(DI)
 	VMOVUPS Z2, 512(DI)
@@ -3356,21 +3596,21 @@ step140:
 	ADDQ tile_stride(AX), R8
 	ADDQ $768, DI
 	DECQ tile_count(AX)
-	JNE tile139
+	JNE tile141
 	VZEROUPPER
 	RET
 tile2x1:
-tile141:
+tile143:
 	MOVQ R8, R9
 	ADDQ tile_stride(AX), R9
 	MOVQ tile_panel+panel_weights(AX), SI
-	VPXORD Z0, Z0, Z0
-	VPXORD Z1, Z1, Z1
+	MOVQ tile_start(AX), R15
+	VMOVUPS 0(R15), Z0
+	VMOVUPS 256(R15), Z1
 	MOVQ $0, BX
 	MOVQ tile_panel+panel_steps(AX), CX
-step142:
+step144:
 	VMOVUPS 0(SI), Z24
-	PREFETCHT0 2048(SI)
 	VBROADCASTSS (R8)(BX*4), Z28
 	VPDPBUSD Z24, Z28, Z0
 	VBROADCASTSS (R9)(BX*4), Z28
@@ -3378,37 +3618,85 @@ step142:
 	ADDQ $64, SI
 	ADDQ $1, BX
 	DECQ CX
-	JNE step142
+	JNE step144
 	VMOVUPS Z0, 0(DI)
 	VMOVUPS Z1, 256(DI)
 	MOVQ R9, R8
 	ADDQ tile_stride(AX), R8
 	ADDQ $512, DI
 	DECQ tile_count(AX)
-	JNE tile141
+	JNE tile143
 	VZEROUPPER
 	RET
 tile1x1:
-tile143:
+tile145:
 	MOVQ tile_panel+panel_weights(AX), SI
-	VPXORD Z0, Z0, Z0
+	MOVQ tile_start(AX), R15
+	VMOVUPS 0(R15), Z0
 	MOVQ $0, BX
 	MOVQ tile_panel+panel_steps(AX), CX
-step144:
+step146:
 	VMOVUPS 0(SI), Z24
-	PREFETCHT0 2048(SI)
 	VBROADCASTSS (R8)(BX*4), Z28
 	VPDPBUSD Z24, Z28, Z0
 	ADDQ $64, SI
 	ADDQ $1, BX
 	DECQ CX
-	JNE step144
+	JNE step146
 	VMOVUPS Z0, 0(DI)
 	MOVQ R8, R8
 	ADDQ tile_stride(AX), R8
 	ADDQ $256, DI
 	DECQ tile_count(AX)
-	JNE tile143
+	JNE tile145
+	VZEROUPPER
+	RET
+
+TEXT ·rowSumsVNNI(SB), NOSPLIT, $0-8
+	MOVQ arg+0(FP), AX
+	MOVQ row_x(AX), SI
+	MOVQ row_start(AX), DI
+	MOVQ row_panels(AX), BX
+	MOVQ panel_steps(BX), CX
+	MOVQ $0, DX
+	MOVQ panel_weights(BX), R8
+	MOVQ panel_places(BX), R12
+	ADDQ $panel__size, BX
+	MOVQ panel_weights(BX), R9
+	MOVQ panel_places(BX), R13
+	ADDQ $panel__size, BX
+	VMOVUPS 0(DI), Z0
+	VMOVUPS 64(DI), Z1
+	VMOVUPS 128(DI), Z2
+	VMOVUPS 192(DI), Z3
+	VMOVUPS 256(DI), Z4
+	VMOVUPS 320(DI), Z5
+	VMOVUPS 384(DI), Z6
+	VMOVUPS 448(DI), Z7
+step147:
+	VBROADCASTSS (SI)(DX*4), Z28
+	VPDPBUSD 0(R8), Z28, Z0
+	VPDPBUSD 64(R8), Z28, Z1
+	VPDPBUSD 128(R8), Z28, Z2
+	VPDPBUSD 192(R8), Z28, Z3
+	ADDQ $256, R8
+	VPDPBUSD 0(R9), Z28, Z4
+	VPDPBUSD 64(R9), Z28, Z5
+	VPDPBUSD 128(R9), Z28, Z6
+	VPDPBUSD 192(R9), Z28, Z7
+	ADDQ $256, R9
+	ADDQ $1, DX
+	CMPQ DX, CX
+	JNE step147
+	MOVQ row_sums(AX), DI
+	VMOVUPS Z0, 0(DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, 128(DI)
+	VMOVUPS Z3, 192(DI)
+	VMOVUPS Z4, 256(DI)
+	VMOVUPS Z5, 320(DI)
+	VMOVUPS Z6, 384(DI)
+	VMOVUPS Z7, 448(DI)
 	VZEROUPPER
 	RET
 

@@ -42,6 +42,7 @@ width2:
 	BEQ tile1x2
 tile6x2:
 tile1:
+	MOVD tile_start(R0), R1
 	MOVD R3, R8
 	ADD R4, R3
 	VMOVI $0, V0.B16
@@ -140,28 +141,53 @@ step2:
 	WORD $0x4e606bf7 // sadalp v23.4s, v31.8h
 	SUBS $1, R6
 	BNE step2
+	MOVD tile_start(R0), R1
+	VLD1 (R1), [V24.S4, V25.S4]
+	ADD $256, R1
 	VADDP V1.S4, V0.S4, V0.S4
+	VADD V24.S4, V0.S4, V0.S4
 	VADDP V3.S4, V2.S4, V1.S4
+	VADD V25.S4, V1.S4, V1.S4
 	VST1 [V0.S4, V1.S4], (R2)
 	ADD $256, R2
+	VLD1 (R1), [V24.S4, V25.S4]
+	ADD $256, R1
 	VADDP V5.S4, V4.S4, V4.S4
+	VADD V24.S4, V4.S4, V4.S4
 	VADDP V7.S4, V6.S4, V5.S4
+	VADD V25.S4, V5.S4, V5.S4
 	VST1 [V4.S4, V5.S4], (R2)
 	ADD $256, R2
+	VLD1 (R1), [V24.S4, V25.S4]
+	ADD $256, R1
 	VADDP V9.S4, V8.S4, V8.S4
+	VADD V24.S4, V8.S4, V8.S4
 	VADDP V11.S4, V10.S4, V9.S4
+	VADD V25.S4, V9.S4, V9.S4
 	VST1 [V8.S4, V9.S4], (R2)
 	ADD $256, R2
+	VLD1 (R1), [V24.S4, V25.S4]
+	ADD $256, R1
 	VADDP V13.S4, V12.S4, V12.S4
+	VADD V24.S4, V12.S4, V12.S4
 	VADDP V15.S4, V14.S4, V13.S4
+	VADD V25.S4, V13.S4, V13.S4
 	VST1 [V12.S4, V13.S4], (R2)
 	ADD $256, R2
+	VLD1 (R1), [V24.S4, V25.S4]
+	ADD $256, R1
 	VADDP V17.S4, V16.S4, V16.S4
+	VADD V24.S4, V16.S4, V16.S4
 	VADDP V19.S4, V18.S4, V17.S4
+	VADD V25.S4, V17.S4, V17.S4
 	VST1 [V16.S4, V17.S4], (R2)
 	ADD $256, R2
+	VLD1 (R1), [V24.S4, V25.S4]
+	ADD $256, R1
 	VADDP V21.S4, V20.S4, V20.S4
+	VADD V24.S4, V20.S4, V20.S4
 	VADDP V23.S4, V22.S4, V21.S4
+	VADD V25.S4, V21.S4, V21.S4
 	VST1 [V20.S4, V21.S4], (R2)
 	ADD $256, R2
 	SUBS $1, R5
@@ -169,6 +195,7 @@ step2:
 	RET
 tile5x2:
 tile3:
+	MOVD tile_start(R0), R1
 	MOVD R3, R8
 	ADD R4, R3
 	VMOVI $0, V0.B16
@@ -252,24 +279,45 @@ step4:
 	WORD $0x4e606bf3 // sadalp v19.4s, v31.8h
 	SUBS $1, R6
 	BNE step4
+	MOVD tile_start(R0), R1
+	VLD1 (R1), [V24.S4, V25.S4]
+	ADD $256, R1
 	VADDP V1.S4, V0.S4, V0.S4
+	VADD V24.S4, V0.S4, V0.S4
 	VADDP V3.S4, V2.S4, V1.S4
+	VADD V25.S4, V1.S4, V1.S4
 	VST1 [V0.S4, V1.S4], (R2)
 	ADD $256, R2
+	VLD1 (R1), [V24.S4, V25.S4]
+	ADD $256, R1
 	VADDP V5.S4, V4.S4, V4.S4
+	VADD V24.S4, V4.S4, V4.S4
 	VADDP V7.S4, V6.S4, V5.S4
+	VADD V25.S4, V5.S4, V5.S4
 	VST1 [V4.S4, V5.S4], (R2)
 	ADD $256, R2
+	VLD1 (R1), [V24.S4, V25.S4]
+	ADD $256, R1
 	VADDP V9.S4, V8.S4, V8.S4
+	VADD V24.S4, V8.S4, V8.S4
 	VADDP V11.S4, V10.S4, V9.S4
+	VADD V25.S4, V9.S4, V9.S4
 	VST1 [V8.S4, V9.S4], (R2)
 	ADD $256, R2
+	VLD1 (R1), [V24.S4, V25.S4]
+	ADD $256, R1
 	VADDP V13.S4, V12.S4, V12.S4
+	VADD V24.S4, V12.S4, V12.S4
 	VADDP V15.S4, V14.S4, V13.S4
+	VADD V25.S4, V13.S4, V13.S4
 	VST1 [V12.S4, V13.S4], (R2)
 	ADD $256, R2
+	VLD1 (R1), [V24.S4, V25.S4]
+	ADD $256, R1
 	VADDP V17.S4, V16.S4, V16.S4
+	VADD V24.S4, V16.S4, V16.S4
 	VADDP V19.S4, V18.S4, V17.S4
+	VADD V25.S4, V17.S4, V17.S4
 	VST1 [V16.S4, V17.S4], (R2)
 	ADD $256, R2
 	SUBS $1, R5
@@ -277,6 +325,7 @@ step4:
 	RET
 tile4x2:
 tile5:
+	MOVD tile_start(R0), R1
 	MOVD R3, R8
 	ADD R4, R3
 	VMOVI $0, V0.B16
@@ -345,20 +394,37 @@ step6:
 	WORD $0x4e606bef // sadalp v15.4s, v31.8h
 	SUBS $1, R6
 	BNE step6
+	MOVD tile_start(R0), R1
+	VLD1 (R1), [V24.S4, V25.S4]
+	ADD $256, R1
 	VADDP V1.S4, V0.S4, V0.S4
+	VADD V24.S4, V0.S4, V0.S4
 	VADDP V3.S4, V2.S4, V1.S4
+	VADD V25.S4, V1.S4, V1.S4
 	VST1 [V0.S4, V1.S4], (R2)
 	ADD $256, R2
+	VLD1 (R1), [V24.S4, V25.S4]
+	ADD $256, R1
 	VADDP V5.S4, V4.S4, V4.S4
+	VADD V24.S4, V4.S4, V4.S4
 	VADDP V7.S4, V6.S4, V5.S4
+	VADD V25.S4, V5.S4, V5.S4
 	VST1 [V4.S4, V5.S4], (R2)
 	ADD $256, R2
+	VLD1 (R1), [V24.S4, V25.S4]
+	ADD $256, R1
 	VADDP V9.S4, V8.S4, V8.S4
+	VADD V24.S4, V8.S4, V8.S4
 	VADDP V11.S4, V10.S4, V9.S4
+	VADD V25.S4, V9.S4, V9.S4
 	VST1 [V8.S4, V9.S4], (R2)
 	ADD $256, R2
+	VLD1 (R1), [V24.S4, V25.S4]
+	ADD $256, R1
 	VADDP V13.S4, V12.S4, V12.S4
+	VADD V24.S4, V12.S4, V12.S4
 	VADDP V15.S4, V14.S4, V13.S4
+	VADD V25.S4, V13.S4, V13.S4
 	VST1 [V12.S4, V13.S4], (R2)
 	ADD $256, R2
 	SUBS $1, R5
@@ -366,6 +432,7 @@ step6:
 	RET
 tile3x2:
 tile7:
+	MOVD tile_start(R0), R1
 	MOVD R3, R8
 	ADD R4, R3
 	VMOVI $0, V0.B16
@@ -419,16 +486,29 @@ step8:
 	WORD $0x4e606beb // sadalp v11.4s, v31.8h
 	SUBS $1, R6
 	BNE step8
+	MOVD tile_start(R0), R1
+	VLD1 (R1), [V24.S4, V25.S4]
+	ADD $256, R1
 	VADDP V1.S4, V0.S4, V0.S4
+	VADD V24.S4, V0.S4, V0.S4
 	VADDP V3.S4, V2.S4, V1.S4
+	VADD V25.S4, V1.S4, V1.S4
 	VST1 [V0.S4, V1.S4], (R2)
 	ADD $256, R2
+	VLD1 (R1), [V24.S4, V25.S4]
+	ADD $256, R1
 	VADDP V5.S4, V4.S4, V4.S4
+	VADD V24.S4, V4.S4, V4.S4
 	VADDP V7.S4, V6.S4, V5.S4
+	VADD V25.S4, V5.S4, V5.S4
 	VST1 [V4.S4, V5.S4], (R2)
 	ADD $256, R2
+	VLD1 (R1), [V24.S4, V25.S4]
+	ADD $256, R1
 	VADDP V9.S4, V8.S4, V8.S4
+	VADD V24.S4, V8.S4, V8.S4
 	VADDP V11.S4, V10.S4, V9.S4
+	VADD V25.S4, V9.S4, V9.S4
 	VST1 [V8.S4, V9.S4], (R2)
 	ADD $256, R2
 	SUBS $1, R5
@@ -436,6 +516,7 @@ step8:
 	RET
 tile2x2:
 tile9:
+	MOVD tile_start(R0), R1
 	MOVD R3, R8
 	ADD R4, R3
 	VMOVI $0, V0.B16
@@ -474,12 +555,21 @@ step10:
 	WORD $0x4e606be7 // sadalp v7.4s, v31.8h
 	SUBS $1, R6
 	BNE step10
+	MOVD tile_start(R0), R1
+	VLD1 (R1), [V24.S4, V25.S4]
+	ADD $256, R1
 	VADDP V1.S4, V0.S4, V0.S4
+	VADD V24.S4, V0.S4, V0.S4
 	VADDP V3.S4, V2.S4, V1.S4
+	VADD V25.S4, V1.S4, V1.S4
 	VST1 [V0.S4, V1.S4], (R2)
 	ADD $256, R2
+	VLD1 (R1), [V24.S4, V25.S4]
+	ADD $256, R1
 	VADDP V5.S4, V4.S4, V4.S4
+	VADD V24.S4, V4.S4, V4.S4
 	VADDP V7.S4, V6.S4, V5.S4
+	VADD V25.S4, V5.S4, V5.S4
 	VST1 [V4.S4, V5.S4], (R2)
 	ADD $256, R2
 	SUBS $1, R5
@@ -487,6 +577,7 @@ step10:
 	RET
 tile1x2:
 tile11:
+	MOVD tile_start(R0), R1
 	MOVD R3, R8
 	ADD R4, R3
 	VMOVI $0, V0.B16
@@ -510,8 +601,13 @@ step12:
 	WORD $0x4e606be3 // sadalp v3.4s, v31.8h
 	SUBS $1, R6
 	BNE step12
+	MOVD tile_start(R0), R1
+	VLD1 (R1), [V24.S4, V25.S4]
+	ADD $256, R1
 	VADDP V1.S4, V0.S4, V0.S4
+	VADD V24.S4, V0.S4, V0.S4
 	VADDP V3.S4, V2.S4, V1.S4
+	VADD V25.S4, V1.S4, V1.S4
 	VST1 [V0.S4, V1.S4], (R2)
 	ADD $256, R2
 	SUBS $1, R5
@@ -538,6 +634,7 @@ width1:
 	BEQ tile1x1
 tile6x1:
 tile13:
+	MOVD tile_start(R0), R1
 	MOVD R3, R8
 	ADD R4, R3
 	VMOVI $0, V0.B16
@@ -600,22 +697,41 @@ step14:
 	WORD $0x4e606bf5 // sadalp v21.4s, v31.8h
 	SUBS $1, R6
 	BNE step14
+	MOVD tile_start(R0), R1
+	VLD1 (R1), [V24.S4]
+	ADD $256, R1
 	VADDP V1.S4, V0.S4, V0.S4
+	VADD V24.S4, V0.S4, V0.S4
 	VST1 [V0.S4], (R2)
 	ADD $256, R2
+	VLD1 (R1), [V24.S4]
+	ADD $256, R1
 	VADDP V5.S4, V4.S4, V4.S4
+	VADD V24.S4, V4.S4, V4.S4
 	VST1 [V4.S4], (R2)
 	ADD $256, R2
+	VLD1 (R1), [V24.S4]
+	ADD $256, R1
 	VADDP V9.S4, V8.S4, V8.S4
+	VADD V24.S4, V8.S4, V8.S4
 	VST1 [V8.S4], (R2)
 	ADD $256, R2
+	VLD1 (R1), [V24.S4]
+	ADD $256, R1
 	VADDP V13.S4, V12.S4, V12.S4
+	VADD V24.S4, V12.S4, V12.S4
 	VST1 [V12.S4], (R2)
 	ADD $256, R2
+	VLD1 (R1), [V24.S4]
+	ADD $256, R1
 	VADDP V17.S4, V16.S4, V16.S4
+	VADD V24.S4, V16.S4, V16.S4
 	VST1 [V16.S4], (R2)
 	ADD $256, R2
+	VLD1 (R1), [V24.S4]
+	ADD $256, R1
 	VADDP V21.S4, V20.S4, V20.S4
+	VADD V24.S4, V20.S4, V20.S4
 	VST1 [V20.S4], (R2)
 	ADD $256, R2
 	SUBS $1, R5
@@ -623,6 +739,7 @@ step14:
 	RET
 tile5x1:
 tile15:
+	MOVD tile_start(R0), R1
 	MOVD R3, R8
 	ADD R4, R3
 	VMOVI $0, V0.B16
@@ -676,19 +793,35 @@ step16:
 	WORD $0x4e606bf1 // sadalp v17.4s, v31.8h
 	SUBS $1, R6
 	BNE step16
+	MOVD tile_start(R0), R1
+	VLD1 (R1), [V24.S4]
+	ADD $256, R1
 	VADDP V1.S4, V0.S4, V0.S4
+	VADD V24.S4, V0.S4, V0.S4
 	VST1 [V0.S4], (R2)
 	ADD $256, R2
+	VLD1 (R1), [V24.S4]
+	ADD $256, R1
 	VADDP V5.S4, V4.S4, V4.S4
+	VADD V24.S4, V4.S4, V4.S4
 	VST1 [V4.S4], (R2)
 	ADD $256, R2
+	VLD1 (R1), [V24.S4]
+	ADD $256, R1
 	VADDP V9.S4, V8.S4, V8.S4
+	VADD V24.S4, V8.S4, V8.S4
 	VST1 [V8.S4], (R2)
 	ADD $256, R2
+	VLD1 (R1), [V24.S4]
+	ADD $256, R1
 	VADDP V13.S4, V12.S4, V12.S4
+	VADD V24.S4, V12.S4, V12.S4
 	VST1 [V12.S4], (R2)
 	ADD $256, R2
+	VLD1 (R1), [V24.S4]
+	ADD $256, R1
 	VADDP V17.S4, V16.S4, V16.S4
+	VADD V24.S4, V16.S4, V16.S4
 	VST1 [V16.S4], (R2)
 	ADD $256, R2
 	SUBS $1, R5
@@ -696,6 +829,7 @@ step16:
 	RET
 tile4x1:
 tile17:
+	MOVD tile_start(R0), R1
 	MOVD R3, R8
 	ADD R4, R3
 	VMOVI $0, V0.B16
@@ -740,16 +874,29 @@ step18:
 	WORD $0x4e606bed // sadalp v13.4s, v31.8h
 	SUBS $1, R6
 	BNE step18
+	MOVD tile_start(R0), R1
+	VLD1 (R1), [V24.S4]
+	ADD $256, R1
 	VADDP V1.S4, V0.S4, V0.S4
+	VADD V24.S4, V0.S4, V0.S4
 	VST1 [V0.S4], (R2)
 	ADD $256, R2
+	VLD1 (R1), [V24.S4]
+	ADD $256, R1
 	VADDP V5.S4, V4.S4, V4.S4
+	VADD V24.S4, V4.S4, V4.S4
 	VST1 [V4.S4], (R2)
 	ADD $256, R2
+	VLD1 (R1), [V24.S4]
+	ADD $256, R1
 	VADDP V9.S4, V8.S4, V8.S4
+	VADD V24.S4, V8.S4, V8.S4
 	VST1 [V8.S4], (R2)
 	ADD $256, R2
+	VLD1 (R1), [V24.S4]
+	ADD $256, R1
 	VADDP V13.S4, V12.S4, V12.S4
+	VADD V24.S4, V12.S4, V12.S4
 	VST1 [V12.S4], (R2)
 	ADD $256, R2
 	SUBS $1, R5
@@ -757,6 +904,7 @@ step18:
 	RET
 tile3x1:
 tile19:
+	MOVD tile_start(R0), R1
 	MOVD R3, R8
 	ADD R4, R3
 	VMOVI $0, V0.B16
@@ -792,13 +940,23 @@ step20:
 	WORD $0x4e606be9 // sadalp v9.4s, v31.8h
 	SUBS $1, R6
 	BNE step20
+	MOVD tile_start(R0), R1
+	VLD1 (R1), [V24.S4]
+	ADD $256, R1
 	VADDP V1.S4, V0.S4, V0.S4
+	VADD V24.S4, V0.S4, V0.S4
 	VST1 [V0.S4], (R2)
 	ADD $256, R2
+	VLD1 (R1), [V24.S4]
+	ADD $256, R1
 	VADDP V5.S4, V4.S4, V4.S4
+	VADD V24.S4, V4.S4, V4.S4
 	VST1 [V4.S4], (R2)
 	ADD $256, R2
+	VLD1 (R1), [V24.S4]
+	ADD $256, R1
 	VADDP V9.S4, V8.S4, V8.S4
+	VADD V24.S4, V8.S4, V8.S4
 	VST1 [V8.S4], (R2)
 	ADD $256, R2
 	SUBS $1, R5
@@ -806,6 +964,7 @@ step20:
 	RET
 tile2x1:
 tile21:
+	MOVD tile_start(R0), R1
 	MOVD R3, R8
 	ADD R4, R3
 	VMOVI $0, V0.B16
@@ -832,10 +991,17 @@ step22:
 	WORD $0x4e606be5 // sadalp v5.4s, v31.8h
 	SUBS $1, R6
 	BNE step22
+	MOVD tile_start(R0), R1
+	VLD1 (R1), [V24.S4]
+	ADD $256, R1
 	VADDP V1.S4, V0.S4, V0.S4
+	VADD V24.S4, V0.S4, V0.S4
 	VST1 [V0.S4], (R2)
 	ADD $256, R2
+	VLD1 (R1), [V24.S4]
+	ADD $256, R1
 	VADDP V5.S4, V4.S4, V4.S4
+	VADD V24.S4, V4.S4, V4.S4
 	VST1 [V4.S4], (R2)
 	ADD $256, R2
 	SUBS $1, R5
@@ -843,6 +1009,7 @@ step22:
 	RET
 tile1x1:
 tile23:
+	MOVD tile_start(R0), R1
 	MOVD R3, R8
 	ADD R4, R3
 	VMOVI $0, V0.B16
@@ -860,7 +1027,11 @@ step24:
 	WORD $0x4e606be1 // sadalp v1.4s, v31.8h
 	SUBS $1, R6
 	BNE step24
+	MOVD tile_start(R0), R1
+	VLD1 (R1), [V24.S4]
+	ADD $256, R1
 	VADDP V1.S4, V0.S4, V0.S4
+	VADD V24.S4, V0.S4, V0.S4
 	VST1 [V0.S4], (R2)
 	ADD $256, R2
 	SUBS $1, R5
@@ -910,42 +1081,31 @@ width4:
 	BEQ tile1x4
 tile6x4:
 tile25:
+	MOVD tile_start(R0), R1
 	MOVD R3, R8
 	ADD R4, R3
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
+	VLD1 (R1), [V0.S4, V1.S4, V2.S4, V3.S4]
+	ADD $256, R1
 	MOVD R3, R9
 	ADD R4, R3
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
+	VLD1 (R1), [V4.S4, V5.S4, V6.S4, V7.S4]
+	ADD $256, R1
 	MOVD R3, R10
 	ADD R4, R3
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
+	VLD1 (R1), [V8.S4, V9.S4, V10.S4, V11.S4]
+	ADD $256, R1
 	MOVD R3, R11
 	ADD R4, R3
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
+	VLD1 (R1), [V12.S4, V13.S4, V14.S4, V15.S4]
+	ADD $256, R1
 	MOVD R3, R12
 	ADD R4, R3
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	VMOVI $0, V18.B16
-	VMOVI $0, V19.B16
+	VLD1 (R1), [V16.S4, V17.S4, V18.S4, V19.S4]
+	ADD $256, R1
 	MOVD R3, R13
 	ADD R4, R3
-	VMOVI $0, V20.B16
-	VMOVI $0, V21.B16
-	VMOVI $0, V22.B16
-	VMOVI $0, V23.B16
+	VLD1 (R1), [V20.S4, V21.S4, V22.S4, V23.S4]
+	ADD $256, R1
 	MOVD tile_panel+panel_weights(R0), R1
 	MOVD tile_panel+panel_steps(R0), R6
 step26:
@@ -984,6 +1144,7 @@ step26:
 	WORD $0x4e9d9777 // sdot v23.4s, v27.16b, v29.16b
 	SUBS $1, R6
 	BNE step26
+	MOVD tile_start(R0), R1
 	VST1 [V0.S4, V1.S4, V2.S4, V3.S4], (R2)
 	ADD $256, R2
 	VST1 [V4.S4, V5.S4, V6.S4, V7.S4], (R2)
@@ -1001,36 +1162,27 @@ step26:
 	RET
 tile5x4:
 tile27:
+	MOVD tile_start(R0), R1
 	MOVD R3, R8
 	ADD R4, R3
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
+	VLD1 (R1), [V0.S4, V1.S4, V2.S4, V3.S4]
+	ADD $256, R1
 	MOVD R3, R9
 	ADD R4, R3
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
+	VLD1 (R1), [V4.S4, V5.S4, V6.S4, V7.S4]
+	ADD $256, R1
 	MOVD R3, R10
 	ADD R4, R3
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
+	VLD1 (R1), [V8.S4, V9.S4, V10.S4, V11.S4]
+	ADD $256, R1
 	MOVD R3, R11
 	ADD R4, R3
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
+	VLD1 (R1), [V12.S4, V13.S4, V14.S4, V15.S4]
+	ADD $256, R1
 	MOVD R3, R12
 	ADD R4, R3
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	VMOVI $0, V18.B16
-	VMOVI $0, V19.B16
+	VLD1 (R1), [V16.S4, V17.S4, V18.S4, V19.S4]
+	ADD $256, R1
 	MOVD tile_panel+panel_weights(R0), R1
 	MOVD tile_panel+panel_steps(R0), R6
 step28:
@@ -1064,6 +1216,7 @@ step28:
 	WORD $0x4e9c9773 // sdot v19.4s, v27.16b, v28.16b
 	SUBS $1, R6
 	BNE step28
+	MOVD tile_start(R0), R1
 	VST1 [V0.S4, V1.S4, V2.S4, V3.S4], (R2)
 	ADD $256, R2
 	VST1 [V4.S4, V5.S4, V6.S4, V7.S4], (R2)
@@ -1079,30 +1232,23 @@ step28:
 	RET
 tile4x4:
 tile29:
+	MOVD tile_start(R0), R1
 	MOVD R3, R8
 	ADD R4, R3
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
+	VLD1 (R1), [V0.S4, V1.S4, V2.S4, V3.S4]
+	ADD $256, R1
 	MOVD R3, R9
 	ADD R4, R3
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
+	VLD1 (R1), [V4.S4, V5.S4, V6.S4, V7.S4]
+	ADD $256, R1
 	MOVD R3, R10
 	ADD R4, R3
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
+	VLD1 (R1), [V8.S4, V9.S4, V10.S4, V11.S4]
+	ADD $256, R1
 	MOVD R3, R11
 	ADD R4, R3
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
+	VLD1 (R1), [V12.S4, V13.S4, V14.S4, V15.S4]
+	ADD $256, R1
 	MOVD tile_panel+panel_weights(R0), R1
 	MOVD tile_panel+panel_steps(R0), R6
 step30:
@@ -1131,6 +1277,7 @@ step30:
 	WORD $0x4e9d976f // sdot v15.4s, v27.16b, v29.16b
 	SUBS $1, R6
 	BNE step30
+	MOVD tile_start(R0), R1
 	VST1 [V0.S4, V1.S4, V2.S4, V3.S4], (R2)
 	ADD $256, R2
 	VST1 [V4.S4, V5.S4, V6.S4, V7.S4], (R2)
@@ -1144,24 +1291,19 @@ step30:
 	RET
 tile3x4:
 tile31:
+	MOVD tile_start(R0), R1
 	MOVD R3, R8
 	ADD R4, R3
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
+	VLD1 (R1), [V0.S4, V1.S4, V2.S4, V3.S4]
+	ADD $256, R1
 	MOVD R3, R9
 	ADD R4, R3
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
+	VLD1 (R1), [V4.S4, V5.S4, V6.S4, V7.S4]
+	ADD $256, R1
 	MOVD R3, R10
 	ADD R4, R3
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
+	VLD1 (R1), [V8.S4, V9.S4, V10.S4, V11.S4]
+	ADD $256, R1
 	MOVD tile_panel+panel_weights(R0), R1
 	MOVD tile_panel+panel_steps(R0), R6
 step32:
@@ -1185,6 +1327,7 @@ step32:
 	WORD $0x4e9c976b // sdot v11.4s, v27.16b, v28.16b
 	SUBS $1, R6
 	BNE step32
+	MOVD tile_start(R0), R1
 	VST1 [V0.S4, V1.S4, V2.S4, V3.S4], (R2)
 	ADD $256, R2
 	VST1 [V4.S4, V5.S4, V6.S4, V7.S4], (R2)
@@ -1196,18 +1339,15 @@ step32:
 	RET
 tile2x4:
 tile33:
+	MOVD tile_start(R0), R1
 	MOVD R3, R8
 	ADD R4, R3
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
+	VLD1 (R1), [V0.S4, V1.S4, V2.S4, V3.S4]
+	ADD $256, R1
 	MOVD R3, R9
 	ADD R4, R3
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
+	VLD1 (R1), [V4.S4, V5.S4, V6.S4, V7.S4]
+	ADD $256, R1
 	MOVD tile_panel+panel_weights(R0), R1
 	MOVD tile_panel+panel_steps(R0), R6
 step34:
@@ -1226,6 +1366,7 @@ step34:
 	WORD $0x4e9d9767 // sdot v7.4s, v27.16b, v29.16b
 	SUBS $1, R6
 	BNE step34
+	MOVD tile_start(R0), R1
 	VST1 [V0.S4, V1.S4, V2.S4, V3.S4], (R2)
 	ADD $256, R2
 	VST1 [V4.S4, V5.S4, V6.S4, V7.S4], (R2)
@@ -1235,12 +1376,11 @@ step34:
 	RET
 tile1x4:
 tile35:
+	MOVD tile_start(R0), R1
 	MOVD R3, R8
 	ADD R4, R3
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
+	VLD1 (R1), [V0.S4, V1.S4, V2.S4, V3.S4]
+	ADD $256, R1
 	MOVD tile_panel+panel_weights(R0), R1
 	MOVD tile_panel+panel_steps(R0), R6
 step36:
@@ -1254,6 +1394,7 @@ step36:
 	WORD $0x4e9c9763 // sdot v3.4s, v27.16b, v28.16b
 	SUBS $1, R6
 	BNE step36
+	MOVD tile_start(R0), R1
 	VST1 [V0.S4, V1.S4, V2.S4, V3.S4], (R2)
 	ADD $256, R2
 	SUBS $1, R5
@@ -1280,36 +1421,31 @@ width3:
 	BEQ tile1x3
 tile6x3:
 tile37:
+	MOVD tile_start(R0), R1
 	MOVD R3, R8
 	ADD R4, R3
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
+	VLD1 (R1), [V0.S4, V1.S4, V2.S4]
+	ADD $256, R1
 	MOVD R3, R9
 	ADD R4, R3
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
+	VLD1 (R1), [V4.S4, V5.S4, V6.S4]
+	ADD $256, R1
 	MOVD R3, R10
 	ADD R4, R3
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
+	VLD1 (R1), [V8.S4, V9.S4, V10.S4]
+	ADD $256, R1
 	MOVD R3, R11
 	ADD R4, R3
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
+	VLD1 (R1), [V12.S4, V13.S4, V14.S4]
+	ADD $256, R1
 	MOVD R3, R12
 	ADD R4, R3
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	VMOVI $0, V18.B16
+	VLD1 (R1), [V16.S4, V17.S4, V18.S4]
+	ADD $256, R1
 	MOVD R3, R13
 	ADD R4, R3
-	VMOVI $0, V20.B16
-	VMOVI $0, V21.B16
-	VMOVI $0, V22.B16
+	VLD1 (R1), [V20.S4, V21.S4, V22.S4]
+	ADD $256, R1
 	MOVD tile_panel+panel_weights(R0), R1
 	MOVD tile_panel+panel_steps(R0), R6
 step38:
@@ -1342,6 +1478,7 @@ step38:
 	WORD $0x4e9d9756 // sdot v22.4s, v26.16b, v29.16b
 	SUBS $1, R6
 	BNE step38
+	MOVD tile_start(R0), R1
 	VST1 [V0.S4, V1.S4, V2.S4], (R2)
 	ADD $256, R2
 	VST1 [V4.S4, V5.S4, V6.S4], (R2)
@@ -1359,31 +1496,27 @@ step38:
 	RET
 tile5x3:
 tile39:
+	MOVD tile_start(R0), R1
 	MOVD R3, R8
 	ADD R4, R3
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
+	VLD1 (R1), [V0.S4, V1.S4, V2.S4]
+	ADD $256, R1
 	MOVD R3, R9
 	ADD R4, R3
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
+	VLD1 (R1), [V4.S4, V5.S4, V6.S4]
+	ADD $256, R1
 	MOVD R3, R10
 	ADD R4, R3
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
+	VLD1 (R1), [V8.S4, V9.S4, V10.S4]
+	ADD $256, R1
 	MOVD R3, R11
 	ADD R4, R3
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
+	VLD1 (R1), [V12.S4, V13.S4, V14.S4]
+	ADD $256, R1
 	MOVD R3, R12
 	ADD R4, R3
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	VMOVI $0, V18.B16
+	VLD1 (R1), [V16.S4, V17.S4, V18.S4]
+	ADD $256, R1
 	MOVD tile_panel+panel_weights(R0), R1
 	MOVD tile_panel+panel_steps(R0), R6
 step40:
@@ -1412,6 +1545,7 @@ step40:
 	WORD $0x4e9c9752 // sdot v18.4s, v26.16b, v28.16b
 	SUBS $1, R6
 	BNE step40
+	MOVD tile_start(R0), R1
 	VST1 [V0.S4, V1.S4, V2.S4], (R2)
 	ADD $256, R2
 	VST1 [V4.S4, V5.S4, V6.S4], (R2)
@@ -1427,26 +1561,23 @@ step40:
 	RET
 tile4x3:
 tile41:
+	MOVD tile_start(R0), R1
 	MOVD R3, R8
 	ADD R4, R3
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
+	VLD1 (R1), [V0.S4, V1.S4, V2.S4]
+	ADD $256, R1
 	MOVD R3, R9
 	ADD R4, R3
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
+	VLD1 (R1), [V4.S4, V5.S4, V6.S4]
+	ADD $256, R1
 	MOVD R3, R10
 	ADD R4, R3
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
+	VLD1 (R1), [V8.S4, V9.S4, V10.S4]
+	ADD $256, R1
 	MOVD R3, R11
 	ADD R4, R3
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
+	VLD1 (R1), [V12.S4, V13.S4, V14.S4]
+	ADD $256, R1
 	MOVD tile_panel+panel_weights(R0), R1
 	MOVD tile_panel+panel_steps(R0), R6
 step42:
@@ -1471,6 +1602,7 @@ step42:
 	WORD $0x4e9d974e // sdot v14.4s, v26.16b, v29.16b
 	SUBS $1, R6
 	BNE step42
+	MOVD tile_start(R0), R1
 	VST1 [V0.S4, V1.S4, V2.S4], (R2)
 	ADD $256, R2
 	VST1 [V4.S4, V5.S4, V6.S4], (R2)
@@ -1484,21 +1616,19 @@ step42:
 	RET
 tile3x3:
 tile43:
+	MOVD tile_start(R0), R1
 	MOVD R3, R8
 	ADD R4, R3
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
+	VLD1 (R1), [V0.S4, V1.S4, V2.S4]
+	ADD $256, R1
 	MOVD R3, R9
 	ADD R4, R3
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
+	VLD1 (R1), [V4.S4, V5.S4, V6.S4]
+	ADD $256, R1
 	MOVD R3, R10
 	ADD R4, R3
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
+	VLD1 (R1), [V8.S4, V9.S4, V10.S4]
+	ADD $256, R1
 	MOVD tile_panel+panel_weights(R0), R1
 	MOVD tile_panel+panel_steps(R0), R6
 step44:
@@ -1519,6 +1649,7 @@ step44:
 	WORD $0x4e9c974a // sdot v10.4s, v26.16b, v28.16b
 	SUBS $1, R6
 	BNE step44
+	MOVD tile_start(R0), R1
 	VST1 [V0.S4, V1.S4, V2.S4], (R2)
 	ADD $256, R2
 	VST1 [V4.S4, V5.S4, V6.S4], (R2)
@@ -1530,16 +1661,15 @@ step44:
 	RET
 tile2x3:
 tile45:
+	MOVD tile_start(R0), R1
 	MOVD R3, R8
 	ADD R4, R3
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
+	VLD1 (R1), [V0.S4, V1.S4, V2.S4]
+	ADD $256, R1
 	MOVD R3, R9
 	ADD R4, R3
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
+	VLD1 (R1), [V4.S4, V5.S4, V6.S4]
+	ADD $256, R1
 	MOVD tile_panel+panel_weights(R0), R1
 	MOVD tile_panel+panel_steps(R0), R6
 step46:
@@ -1556,6 +1686,7 @@ step46:
 	WORD $0x4e9d9746 // sdot v6.4s, v26.16b, v29.16b
 	SUBS $1, R6
 	BNE step46
+	MOVD tile_start(R0), R1
 	VST1 [V0.S4, V1.S4, V2.S4], (R2)
 	ADD $256, R2
 	VST1 [V4.S4, V5.S4, V6.S4], (R2)
@@ -1565,11 +1696,11 @@ step46:
 	RET
 tile1x3:
 tile47:
+	MOVD tile_start(R0), R1
 	MOVD R3, R8
 	ADD R4, R3
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
+	VLD1 (R1), [V0.S4, V1.S4, V2.S4]
+	ADD $256, R1
 	MOVD tile_panel+panel_weights(R0), R1
 	MOVD tile_panel+panel_steps(R0), R6
 step48:
@@ -1582,6 +1713,7 @@ step48:
 	WORD $0x4e9c9742 // sdot v2.4s, v26.16b, v28.16b
 	SUBS $1, R6
 	BNE step48
+	MOVD tile_start(R0), R1
 	VST1 [V0.S4, V1.S4, V2.S4], (R2)
 	ADD $256, R2
 	SUBS $1, R5
@@ -1608,30 +1740,31 @@ width2:
 	BEQ tile1x2
 tile6x2:
 tile49:
+	MOVD tile_start(R0), R1
 	MOVD R3, R8
 	ADD R4, R3
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
+	VLD1 (R1), [V0.S4, V1.S4]
+	ADD $256, R1
 	MOVD R3, R9
 	ADD R4, R3
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
+	VLD1 (R1), [V4.S4, V5.S4]
+	ADD $256, R1
 	MOVD R3, R10
 	ADD R4, R3
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
+	VLD1 (R1), [V8.S4, V9.S4]
+	ADD $256, R1
 	MOVD R3, R11
 	ADD R4, R3
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
+	VLD1 (R1), [V12.S4, V13.S4]
+	ADD $256, R1
 	MOVD R3, R12
 	ADD R4, R3
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
+	VLD1 (R1), [V16.S4, V17.S4]
+	ADD $256, R1
 	MOVD R3, R13
 	ADD R4, R3
-	VMOVI $0, V20.B16
-	VMOVI $0, V21.B16
+	VLD1 (R1), [V20.S4, V21.S4]
+	ADD $256, R1
 	MOVD tile_panel+panel_weights(R0), R1
 	MOVD tile_panel+panel_steps(R0), R6
 step50:
@@ -1658,6 +1791,7 @@ step50:
 	WORD $0x4e9d9735 // sdot v21.4s, v25.16b, v29.16b
 	SUBS $1, R6
 	BNE step50
+	MOVD tile_start(R0), R1
 	VST1 [V0.S4, V1.S4], (R2)
 	ADD $256, R2
 	VST1 [V4.S4, V5.S4], (R2)
@@ -1675,26 +1809,27 @@ step50:
 	RET
 tile5x2:
 tile51:
+	MOVD tile_start(R0), R1
 	MOVD R3, R8
 	ADD R4, R3
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
+	VLD1 (R1), [V0.S4, V1.S4]
+	ADD $256, R1
 	MOVD R3, R9
 	ADD R4, R3
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
+	VLD1 (R1), [V4.S4, V5.S4]
+	ADD $256, R1
 	MOVD R3, R10
 	ADD R4, R3
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
+	VLD1 (R1), [V8.S4, V9.S4]
+	ADD $256, R1
 	MOVD R3, R11
 	ADD R4, R3
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
+	VLD1 (R1), [V12.S4, V13.S4]
+	ADD $256, R1
 	MOVD R3, R12
 	ADD R4, R3
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
+	VLD1 (R1), [V16.S4, V17.S4]
+	ADD $256, R1
 	MOVD tile_panel+panel_weights(R0), R1
 	MOVD tile_panel+panel_steps(R0), R6
 step52:
@@ -1718,6 +1853,7 @@ step52:
 	WORD $0x4e9c9731 // sdot v17.4s, v25.16b, v28.16b
 	SUBS $1, R6
 	BNE step52
+	MOVD tile_start(R0), R1
 	VST1 [V0.S4, V1.S4], (R2)
 	ADD $256, R2
 	VST1 [V4.S4, V5.S4], (R2)
@@ -1733,22 +1869,23 @@ step52:
 	RET
 tile4x2:
 tile53:
+	MOVD tile_start(R0), R1
 	MOVD R3, R8
 	ADD R4, R3
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
+	VLD1 (R1), [V0.S4, V1.S4]
+	ADD $256, R1
 	MOVD R3, R9
 	ADD R4, R3
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
+	VLD1 (R1), [V4.S4, V5.S4]
+	ADD $256, R1
 	MOVD R3, R10
 	ADD R4, R3
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
+	VLD1 (R1), [V8.S4, V9.S4]
+	ADD $256, R1
 	MOVD R3, R11
 	ADD R4, R3
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
+	VLD1 (R1), [V12.S4, V13.S4]
+	ADD $256, R1
 	MOVD tile_panel+panel_weights(R0), R1
 	MOVD tile_panel+panel_steps(R0), R6
 step54:
@@ -1769,6 +1906,7 @@ step54:
 	WORD $0x4e9d972d // sdot v13.4s, v25.16b, v29.16b
 	SUBS $1, R6
 	BNE step54
+	MOVD tile_start(R0), R1
 	VST1 [V0.S4, V1.S4], (R2)
 	ADD $256, R2
 	VST1 [V4.S4, V5.S4], (R2)
@@ -1782,18 +1920,19 @@ step54:
 	RET
 tile3x2:
 tile55:
+	MOVD tile_start(R0), R1
 	MOVD R3, R8
 	ADD R4, R3
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
+	VLD1 (R1), [V0.S4, V1.S4]
+	ADD $256, R1
 	MOVD R3, R9
 	ADD R4, R3
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
+	VLD1 (R1), [V4.S4, V5.S4]
+	ADD $256, R1
 	MOVD R3, R10
 	ADD R4, R3
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
+	VLD1 (R1), [V8.S4, V9.S4]
+	ADD $256, R1
 	MOVD tile_panel+panel_weights(R0), R1
 	MOVD tile_panel+panel_steps(R0), R6
 step56:
@@ -1811,6 +1950,7 @@ step56:
 	WORD $0x4e9c9729 // sdot v9.4s, v25.16b, v28.16b
 	SUBS $1, R6
 	BNE step56
+	MOVD tile_start(R0), R1
 	VST1 [V0.S4, V1.S4], (R2)
 	ADD $256, R2
 	VST1 [V4.S4, V5.S4], (R2)
@@ -1822,14 +1962,15 @@ step56:
 	RET
 tile2x2:
 tile57:
+	MOVD tile_start(R0), R1
 	MOVD R3, R8
 	ADD R4, R3
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
+	VLD1 (R1), [V0.S4, V1.S4]
+	ADD $256, R1
 	MOVD R3, R9
 	ADD R4, R3
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
+	VLD1 (R1), [V4.S4, V5.S4]
+	ADD $256, R1
 	MOVD tile_panel+panel_weights(R0), R1
 	MOVD tile_panel+panel_steps(R0), R6
 step58:
@@ -1844,6 +1985,7 @@ step58:
 	WORD $0x4e9d9725 // sdot v5.4s, v25.16b, v29.16b
 	SUBS $1, R6
 	BNE step58
+	MOVD tile_start(R0), R1
 	VST1 [V0.S4, V1.S4], (R2)
 	ADD $256, R2
 	VST1 [V4.S4, V5.S4], (R2)
@@ -1853,10 +1995,11 @@ step58:
 	RET
 tile1x2:
 tile59:
+	MOVD tile_start(R0), R1
 	MOVD R3, R8
 	ADD R4, R3
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
+	VLD1 (R1), [V0.S4, V1.S4]
+	ADD $256, R1
 	MOVD tile_panel+panel_weights(R0), R1
 	MOVD tile_panel+panel_steps(R0), R6
 step60:
@@ -1868,6 +2011,7 @@ step60:
 	WORD $0x4e9c9721 // sdot v1.4s, v25.16b, v28.16b
 	SUBS $1, R6
 	BNE step60
+	MOVD tile_start(R0), R1
 	VST1 [V0.S4, V1.S4], (R2)
 	ADD $256, R2
 	SUBS $1, R5
@@ -1894,24 +2038,31 @@ width1:
 	BEQ tile1x1
 tile6x1:
 tile61:
+	MOVD tile_start(R0), R1
 	MOVD R3, R8
 	ADD R4, R3
-	VMOVI $0, V0.B16
+	VLD1 (R1), [V0.S4]
+	ADD $256, R1
 	MOVD R3, R9
 	ADD R4, R3
-	VMOVI $0, V4.B16
+	VLD1 (R1), [V4.S4]
+	ADD $256, R1
 	MOVD R3, R10
 	ADD R4, R3
-	VMOVI $0, V8.B16
+	VLD1 (R1), [V8.S4]
+	ADD $256, R1
 	MOVD R3, R11
 	ADD R4, R3
-	VMOVI $0, V12.B16
+	VLD1 (R1), [V12.S4]
+	ADD $256, R1
 	MOVD R3, R12
 	ADD R4, R3
-	VMOVI $0, V16.B16
+	VLD1 (R1), [V16.S4]
+	ADD $256, R1
 	MOVD R3, R13
 	ADD R4, R3
-	VMOVI $0, V20.B16
+	VLD1 (R1), [V20.S4]
+	ADD $256, R1
 	MOVD tile_panel+panel_weights(R0), R1
 	MOVD tile_panel+panel_steps(R0), R6
 step62:
@@ -1932,6 +2083,7 @@ step62:
 	WORD $0x4e9d9714 // sdot v20.4s, v24.16b, v29.16b
 	SUBS $1, R6
 	BNE step62
+	MOVD tile_start(R0), R1
 	VST1 [V0.S4], (R2)
 	ADD $256, R2
 	VST1 [V4.S4], (R2)
@@ -1949,21 +2101,27 @@ step62:
 	RET
 tile5x1:
 tile63:
+	MOVD tile_start(R0), R1
 	MOVD R3, R8
 	ADD R4, R3
-	VMOVI $0, V0.B16
+	VLD1 (R1), [V0.S4]
+	ADD $256, R1
 	MOVD R3, R9
 	ADD R4, R3
-	VMOVI $0, V4.B16
+	VLD1 (R1), [V4.S4]
+	ADD $256, R1
 	MOVD R3, R10
 	ADD R4, R3
-	VMOVI $0, V8.B16
+	VLD1 (R1), [V8.S4]
+	ADD $256, R1
 	MOVD R3, R11
 	ADD R4, R3
-	VMOVI $0, V12.B16
+	VLD1 (R1), [V12.S4]
+	ADD $256, R1
 	MOVD R3, R12
 	ADD R4, R3
-	VMOVI $0, V16.B16
+	VLD1 (R1), [V16.S4]
+	ADD $256, R1
 	MOVD tile_panel+panel_weights(R0), R1
 	MOVD tile_panel+panel_steps(R0), R6
 step64:
@@ -1982,6 +2140,7 @@ step64:
 	WORD $0x4e9c9710 // sdot v16.4s, v24.16b, v28.16b
 	SUBS $1, R6
 	BNE step64
+	MOVD tile_start(R0), R1
 	VST1 [V0.S4], (R2)
 	ADD $256, R2
 	VST1 [V4.S4], (R2)
@@ -1997,18 +2156,23 @@ step64:
 	RET
 tile4x1:
 tile65:
+	MOVD tile_start(R0), R1
 	MOVD R3, R8
 	ADD R4, R3
-	VMOVI $0, V0.B16
+	VLD1 (R1), [V0.S4]
+	ADD $256, R1
 	MOVD R3, R9
 	ADD R4, R3
-	VMOVI $0, V4.B16
+	VLD1 (R1), [V4.S4]
+	ADD $256, R1
 	MOVD R3, R10
 	ADD R4, R3
-	VMOVI $0, V8.B16
+	VLD1 (R1), [V8.S4]
+	ADD $256, R1
 	MOVD R3, R11
 	ADD R4, R3
-	VMOVI $0, V12.B16
+	VLD1 (R1), [V12.S4]
+	ADD $256, R1
 	MOVD tile_panel+panel_weights(R0), R1
 	MOVD tile_panel+panel_steps(R0), R6
 step66:
@@ -2025,6 +2189,7 @@ step66:
 	WORD $0x4e9d970c // sdot v12.4s, v24.16b, v29.16b
 	SUBS $1, R6
 	BNE step66
+	MOVD tile_start(R0), R1
 	VST1 [V0.S4], (R2)
 	ADD $256, R2
 	VST1 [V4.S4], (R2)
@@ -2038,15 +2203,19 @@ step66:
 	RET
 tile3x1:
 tile67:
+	MOVD tile_start(R0), R1
 	MOVD R3, R8
 	ADD R4, R3
-	VMOVI $0, V0.B16
+	VLD1 (R1), [V0.S4]
+	ADD $256, R1
 	MOVD R3, R9
 	ADD R4, R3
-	VMOVI $0, V4.B16
+	VLD1 (R1), [V4.S4]
+	ADD $256, R1
 	MOVD R3, R10
 	ADD R4, R3
-	VMOVI $0, V8.B16
+	VLD1 (R1), [V8.S4]
+	ADD $256, R1
 	MOVD tile_panel+panel_weights(R0), R1
 	MOVD tile_panel+panel_steps(R0), R6
 step68:
@@ -2061,6 +2230,7 @@ step68:
 	WORD $0x4e9c9708 // sdot v8.4s, v24.16b, v28.16b
 	SUBS $1, R6
 	BNE step68
+	MOVD tile_start(R0), R1
 	VST1 [V0.S4], (R2)
 	ADD $256, R2
 	VST1 [V4.S4], (R2)
@@ -2072,12 +2242,15 @@ step68:
 	RET
 tile2x1:
 tile69:
+	MOVD tile_start(R0), R1
 	MOVD R3, R8
 	ADD R4, R3
-	VMOVI $0, V0.B16
+	VLD1 (R1), [V0.S4]
+	ADD $256, R1
 	MOVD R3, R9
 	ADD R4, R3
-	VMOVI $0, V4.B16
+	VLD1 (R1), [V4.S4]
+	ADD $256, R1
 	MOVD tile_panel+panel_weights(R0), R1
 	MOVD tile_panel+panel_steps(R0), R6
 step70:
@@ -2090,6 +2263,7 @@ step70:
 	WORD $0x4e9d9704 // sdot v4.4s, v24.16b, v29.16b
 	SUBS $1, R6
 	BNE step70
+	MOVD tile_start(R0), R1
 	VST1 [V0.S4], (R2)
 	ADD $256, R2
 	VST1 [V4.S4], (R2)
@@ -2099,9 +2273,11 @@ step70:
 	RET
 tile1x1:
 tile71:
+	MOVD tile_start(R0), R1
 	MOVD R3, R8
 	ADD R4, R3
-	VMOVI $0, V0.B16
+	VLD1 (R1), [V0.S4]
+	ADD $256, R1
 	MOVD tile_panel+panel_weights(R0), R1
 	MOVD tile_panel+panel_steps(R0), R6
 step72:
@@ -2112,6 +2288,7 @@ step72:
 	WORD $0x4e9c9700 // sdot v0.4s, v24.16b, v28.16b
 	SUBS $1, R6
 	BNE step72
+	MOVD tile_start(R0), R1
 	VST1 [V0.S4], (R2)
 	ADD $256, R2
 	SUBS $1, R5

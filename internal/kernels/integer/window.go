@@ -15,14 +15,19 @@ type window struct {
 	taps                     [][]byte // what each meets at the first pixel; an even number of them
 	pixels, stride, channels int
 	flip                     int32
+	odd                      bool // the last tap only repeats the first
 
 	weights []int16 // for each windowChannels, for each two taps, for each channel, those two
+	start   []int32 // for each channel
 	sums    []int32
 	bytes   []byte
+
+	sumBytes int // of one pixel
+	channel  int // for the routine's own use
 }
 
 // windowSums is how many sums are made before they are finished.
-const windowSums = 3 << 10
+const windowSums = 4 << 10
 
 // windowChunk returns the number of output pixels in a chunk.
 func windowChunk(s *kernels.ConvShape, threads int) int {
@@ -36,7 +41,7 @@ func windowChunk(s *kernels.ConvShape, threads int) int {
 func (w *workspace) eachWindow(s *kernels.ConvShape, x Bytes, pad byte, first, end int, do func(pixel int)) {
 	across, v := &s.Axes[2], &w.window
 	longest := min(max(windowSums/s.In, 1), ceilDiv(across.Input, across.Stride))
-	v.stride, v.channels, v.flip = across.Stride*s.In, s.In, flip(x.Signed)
+	v.stride, v.channels, v.flip, v.odd = across.Stride*s.In, s.In, flip(x.Signed), s.Taps()%2 != 0
 	padding := w.padding.sized(max(longest-1, 0)*v.stride + s.In)
 	fill(padding, pad)
 	for t := range stretches(s, first, end, longest) {
@@ -53,7 +58,7 @@ func (w *workspace) eachWindow(s *kernels.ConvShape, x Bytes, pad byte, first, e
 				}
 			}
 		}
-		if len(taps)%2 != 0 {
+		if v.odd {
 			taps = append(taps, taps[0])
 		}
 		v.taps, v.pixels = taps, t.count
@@ -82,10 +87,10 @@ func (f *Filter) packDepthwise(w Weights, taps, channels int) {
 }
 
 func (c *Conv) runDepthwise(w *workspace, first, end int) {
-	f, b, v := c.Filter, &w.block, &w.window
-	c.aim(w, f, c.Zero+flip(c.X.Signed), 0, c.Out)
+	f, b, v := c.Filter, c.begin(w, c.Filter), &w.window
+	v.start = c.aim(w, f, c.Zero+flip(c.X.Signed), 0, c.Out)
 	b.sums, b.sumStride = w.sums.sized(max(windowSums, c.Out)), c.Out
-	v.weights, v.sums = f.depthwise, b.sums
+	v.weights, v.sums, v.sumBytes = f.depthwise, b.sums, 4*c.Out
 	w.eachWindow(&c.ConvShape, c.X, byte(c.Zero), first, end, func(pixel int) {
 		f.isa.depthwise(v)
 		b.rows = v.pixels
@@ -99,7 +104,7 @@ func depthwiseGo(v *window) {
 		for first := 0; first < v.channels; first += windowChannels {
 			channel := min(first, v.channels-windowChannels)
 			sums, at := v.sums[pixel*v.channels+channel:][:windowChannels], pixel*v.stride+channel
-			clear(sums)
+			copy(sums, v.start[channel:])
 			for tap := 0; tap < len(v.taps); tap, weights = tap+2, weights[2*windowChannels:] {
 				a, b := v.taps[tap][at:][:windowChannels], v.taps[tap+1][at:][:windowChannels]
 				for i := range sums {

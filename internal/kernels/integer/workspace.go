@@ -12,7 +12,13 @@ type workspace struct {
 	sums, offsets, rowTotals buffer[int32]
 	scales, shifts           buffer[float32]
 
+	arguments
+}
+
+type arguments struct {
 	tile     tile
+	row      row
+	terms    terms
 	block    block
 	window   window
 	addition addition
@@ -28,7 +34,7 @@ func borrowWorkspace() *workspace {
 
 func (w *workspace) release() {
 	clear(w.window.taps[:cap(w.window.taps)])
-	w.tile, w.block, w.window, w.addition, w.lookup = tile{}, block{}, window{taps: w.window.taps}, addition{}, lookup{}
+	w.arguments = arguments{window: window{taps: w.window.taps}}
 	workspaces.Put(w)
 }
 

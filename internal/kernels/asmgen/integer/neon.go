@@ -14,6 +14,8 @@ var (
 	smlal  = instruction{"smlal v%d.4s, v%d.4h, v%d.4h", 0x0e608000}
 	smlal2 = instruction{"smlal2 v%d.4s, v%d.8h, v%d.8h", 0x4e608000}
 	mla    = instruction{"mla v%d.4s, v%d.4s, v%d.4s", 0x4ea09400}
+	mls    = instruction{"mls v%d.4s, v%d.4s, v%d.4s", 0x6ea09400}
+	fdiv   = instruction{"fdiv v%d.4s, v%d.4s, v%d.4s", 0x6e20fc00}
 	scvtf  = instruction{"scvtf v%d.4s, v%d.4s", 0x4e21d800}
 	fcvtns = instruction{"fcvtns v%d.4s, v%d.4s", 0x4e21a800}
 	fadd   = instruction{"fadd v%d.4s, v%d.4s, v%d.4s", 0x4e20d400}
@@ -59,14 +61,14 @@ func neonSums(out *assembly) {
 // tile has four registers for each row. Without dot products, two of them hold the halves of a vector of sums.
 func (a neon) tile(width, height int, dot bool) {
 	const weights, x, product = 24, 28, 30
-	perVector := 2
-	if dot {
-		perVector = 1
-	}
 	tile := a.here("tile")
+	a.emit("MOVD tile_start(R0), R1")
 	for row := range height {
 		a.emit("MOVD R3, R%d; ADD R4, R3", 8+row)
-		for i := range width * perVector {
+		if dot {
+			a.emit("VLD1 (R1), %s; ADD $%d, R1", registerList(4*row, width, "S4"), sumsRow)
+		}
+		for i := 0; !dot && i < 2*width; i++ {
 			a.emit("VMOVI $0, V%d.B16", 4*row+i)
 		}
 	}
@@ -86,10 +88,14 @@ func (a neon) tile(width, height int, dot bool) {
 			a.op(sadalp, 4*row+2*column+1, product+1)
 		}
 	}
-	a.emit("SUBS $1, R6; BNE %s", step)
+	a.emit("SUBS $1, R6; BNE %s; MOVD tile_start(R0), R1", step)
 	for row := range height {
+		if !dot {
+			a.emit("VLD1 (R1), %s; ADD $%d, R1", registerList(weights, width, "S4"), sumsRow)
+		}
 		for column := 0; !dot && column < width; column++ {
 			a.emit("VADDP V%d.S4, V%d.S4, V%d.S4", 4*row+2*column+1, 4*row+2*column, 4*row+column)
+			a.emit("VADD V%d.S4, V%d.S4, V%[2]d.S4", weights+column, 4*row+column)
 		}
 		a.emit("VST1 %s, (R2); ADD $%d, R2", registerList(4*row, width, "S4"), sumsRow)
 	}

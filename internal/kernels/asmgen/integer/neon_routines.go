@@ -8,6 +8,7 @@ import (
 // neonRoutines writes the rest for arm64. In all of them R0 has the arguments.
 func neonRoutines(out *assembly) {
 	a := neon{out}
+	a.terms()
 	a.toBytes()
 	a.toFloats()
 	a.addOuter()
@@ -63,12 +64,30 @@ func (a neon) eachEight(result string, shift, more int, byColumn []string, start
 
 // scaled puts eight scaled sums in V0 and V1.
 func (a neon) scaled() {
-	a.emit("VLD1.P 32(R1), [V0.S4, V1.S4]; VLD1.P 32(R9), [V2.S4, V3.S4]; VLD1.P 32(R10), [V4.S4, V5.S4]")
+	a.emit("VLD1.P 32(R1), [V0.S4, V1.S4]; VLD1.P 32(R9), [V4.S4, V5.S4]")
 	for i := range 2 {
-		a.emit("VADD V%d.S4, V%d.S4, V%[2]d.S4", 2+i, i)
 		a.op(scvtf, i, i)
 		a.op(fmul, i, i, 4+i)
 	}
+}
+
+func (a neon) terms() {
+	a.routine("terms", func() {
+		for i, member := range []string{"zero", "factor", "divisor"} {
+			a.broadcast("terms_"+member, 4+i, "S4")
+		}
+		for i, member := range []string{"offsets", "bias", "totals", "scales", "weightScales"} {
+			a.emit("MOVD terms_%s(R0), R%d", member, 4+i)
+		}
+		a.emit("MOVD terms_offsets+8(R0), R3; LSR $3, R3; LSL $1, R3")
+		a.repeat(func() {
+			a.emit("VLD1.P 16(R5), [V0.S4]; VLD1.P 16(R6), [V1.S4]; VLD1.P 16(R8), [V2.S4]")
+			a.op(mls, 0, 1, 4)
+			a.op(fmul, 2, 2, 5)
+			a.op(fdiv, 2, 2, 6)
+			a.emit("VST1.P [V0.S4], 16(R4); VST1.P [V2.S4], 16(R7)")
+		})
+	})
 }
 
 func (a neon) loadRounding(member string) {
@@ -92,7 +111,7 @@ func (a neon) storeBytes() {
 func (a neon) toBytes() {
 	a.routine("toBytes", func() {
 		a.loadRounding("block_rounding")
-		a.eachEight("bytes", 0, 0, []string{"offsets", "scales"}, func() {}, func() {
+		a.eachEight("bytes", 0, 0, []string{"scales"}, func() {}, func() {
 			a.scaled()
 			a.storeBytes()
 		})
@@ -101,9 +120,9 @@ func (a neon) toBytes() {
 
 func (a neon) toFloats() {
 	a.routine("toFloats", func() {
-		a.eachEight("floats", 2, 0, []string{"offsets", "scales", "shifts"}, func() {}, func() {
+		a.eachEight("floats", 2, 0, []string{"scales", "shifts"}, func() {}, func() {
 			a.scaled()
-			a.emit("VLD1.P 32(R11), [V2.S4, V3.S4]")
+			a.emit("VLD1.P 32(R10), [V2.S4, V3.S4]")
 			a.op(fadd, 0, 0, 2)
 			a.op(fadd, 1, 1, 3)
 			a.emit("VST1.P [V0.S4, V1.S4], 32(R2)")
@@ -165,9 +184,9 @@ func (a neon) lookUp() {
 	})
 }
 
-// eachWindow loops over a window's pixels, its channels by sixteen, and its taps by two. Sums start as zeros in V0 to V3.
+// eachWindow loops over a window's pixels, its channels by sixteen, and its taps by two. In start, R6 is the channel.
 // In pair, the unsigned bytes are in V4 and V5, and the weights at R1. In store, the result is at R10.
-func (a neon) eachWindow(result string, shift, sums int, pair, store func()) {
+func (a neon) eachWindow(result string, shift int, start, pair, store func()) {
 	a.broadcast("window_flip", 31, "B16")
 	a.emit("MOVD window_%s(R0), R2; MOVD window_pixels(R0), R8; MOVD window_channels(R0), R4; SUB $16, R4, R14", result)
 	a.emit("MOVD window_stride(R0), R5; MOVD $0, R13")
@@ -175,9 +194,7 @@ func (a neon) eachWindow(result string, shift, sums int, pair, store func()) {
 	a.emit("MOVD $0, R6; MOVD window_weights(R0), R1")
 	channels := a.here("channels")
 	a.emit("CMP R14, R6; CSEL GT, R14, R6, R6; ADD R13, R6, R12; MOVD window_taps(R0), R9; MOVD window_taps+8(R0), R3")
-	for i := range sums {
-		a.emit("VMOVI $0, V%d.B16", i)
-	}
+	start()
 	taps := a.here("taps")
 	for i := range 2 {
 		a.emit("MOVD.P 24(R9), R10; ADD R12, R10; VLD1 (R10), [V%d.B16]; VEOR V31.B16, V%[1]d.B16, V%[1]d.B16", 4+i)
@@ -191,7 +208,9 @@ func (a neon) eachWindow(result string, shift, sums int, pair, store func()) {
 
 func (a neon) depthwise() {
 	a.routine("depthwise", func() {
-		a.eachWindow("sums", 2, 4, func() {
+		a.eachWindow("sums", 2, func() {
+			a.emit("MOVD window_start(R0), R10; ADD R6<<2, R10; VLD1 (R10), %s", registerList(0, 4, "S4"))
+		}, func() {
 			for half, widen := range []string{"VUXTL V%d.B8, V6.H8", "VUXTL2 V%d.B16, V6.H8"} {
 				a.emit("VLD2.P 32(R1), [V16.H8, V17.H8]")
 				for tap := range 2 {
@@ -206,7 +225,8 @@ func (a neon) depthwise() {
 
 func (a neon) maximum() {
 	a.routine("maximum", func() {
-		a.eachWindow("bytes", 0, 1, func() { a.emit("VUMAX V5.B16, V4.B16, V4.B16; VUMAX V4.B16, V0.B16, V0.B16") },
+		a.eachWindow("bytes", 0, func() { a.emit("VMOVI $0, V0.B16") },
+			func() { a.emit("VUMAX V5.B16, V4.B16, V4.B16; VUMAX V4.B16, V0.B16, V0.B16") },
 			func() { a.emit("VEOR V31.B16, V0.B16, V0.B16; VST1 [V0.B16], (R10)") })
 	})
 }

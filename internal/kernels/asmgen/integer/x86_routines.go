@@ -5,6 +5,7 @@ import "fmt"
 // x86Routines writes AVX2. In all of them AX has the arguments.
 func x86Routines(a *assembly) {
 	x := avx2{a}
+	x.terms()
 	x.toBytes()
 	x.toFloats()
 	x.addOuter()
@@ -13,6 +14,8 @@ func x86Routines(a *assembly) {
 	x.depthwise()
 	x.maximum()
 	x.table("byteOrder", 0x400000000, 0x500000001, 0x600000002, 0x700000003)
+	x.table("signBits", 0x8080808080808080, 0x8080808080808080, 0x8080808080808080, 0x8080808080808080)
+	x.table("wideSignBits", 0x8000000080, 0x8000000080, 0x8000000080, 0x8000000080)
 	x.table("widenPairs", 0x8003800280018000, 0x8007800680058004, 0x800b800a80098008, 0x800f800e800d800c)
 }
 
@@ -54,10 +57,21 @@ func (a avx2) eachRow(size int, body func()) {
 	a.emit("LEAQ (SI)(R12*4), SI; LEAQ (DI)(R13*%d), DI; DECQ R8; JNE %s", size, next)
 }
 
-// scaled puts eight scaled sums in register i. R9 has the offsets and R10 the scales.
+// scaled puts eight scaled sums in register i. R10 has the scales.
 func (a avx2) scaled(i int) {
-	a.emit("VMOVDQU %d(SI)(BX*4), Y%d; VPADDD %[1]d(R9)(BX*4), Y%[2]d, Y%[2]d", 32*i, i)
-	a.emit("VCVTDQ2PS Y%[2]d, Y%[2]d; VMULPS %[1]d(R10)(BX*4), Y%[2]d, Y%[2]d", 32*i, i)
+	a.emit("VCVTDQ2PS %d(SI)(BX*4), Y%d; VMULPS %[1]d(R10)(BX*4), Y%[2]d, Y%[2]d", 32*i, i)
+}
+
+func (a avx2) terms() {
+	a.routine("terms", func() {
+		a.emit("MOVQ terms_offsets(AX), DI; MOVQ terms_bias(AX), SI; MOVQ terms_totals(AX), R8; MOVQ terms_scales(AX), R9")
+		a.emit("MOVQ terms_weightScales(AX), R10; MOVQ terms_offsets+8(AX), CX; XORQ BX, BX")
+		a.emit("VBROADCASTSS terms_zero(AX), Y2; VBROADCASTSS terms_factor(AX), Y3; VBROADCASTSS terms_divisor(AX), Y4")
+		a.across(8, func() {
+			a.emit("VPMULLD (R8)(BX*4), Y2, Y0; VMOVDQU (SI)(BX*4), Y1; VPSUBD Y0, Y1, Y1; VMOVDQU Y1, (DI)(BX*4)")
+			a.emit("VMULPS (R10)(BX*4), Y3, Y0; VDIVPS Y4, Y0, Y0; VMOVUPS Y0, (R9)(BX*4)")
+		})
+	})
 }
 
 // loadRounding fills Y11 to Y15: the least byte, the order after packing, the greatest float, the zero point and the flip.
@@ -67,14 +81,14 @@ func (a avx2) loadRounding(member string) {
 	a.emit("VMOVDQU byteOrder<>(SB), Y12")
 }
 
-// storeBytes rounds the first register, or the first four, and stores them at column BX.
+// storeBytes rounds the first one, two or four registers, and stores them at column BX.
 func (a avx2) storeBytes(registers int) {
 	for i := range registers {
 		a.emit("VMINPS Y%d, Y13, Y%[1]d; VCVTPS2DQ Y%[1]d, Y%[1]d", i) // NaN stays, and becomes the least integer
 	}
-	if registers == 1 {
-		a.emit("VEXTRACTI128 $1, Y0, X1; VPACKSSDW X1, X0, X0; VPADDSW X14, X0, X0; VPACKUSWB X0, X0, X0")
-		a.emit("VPMAXUB X11, X0, X0; VPXOR X15, X0, X0; VMOVQ X0, (DI)(BX*1)")
+	if registers < 4 {
+		a.emit("VPACKSSDW Y%d, Y0, Y0; VPADDSW Y14, Y0, Y0; VEXTRACTI128 $1, Y0, X1; VPACKUSWB X1, X0, X0; VPSHUFD $0xd8, X0, X0", registers-1)
+		a.emit("VPMAXUB X11, X0, X0; VPXOR X15, X0, X0; %s X0, (DI)(BX*1)", map[int]string{1: "VMOVQ", 2: "VMOVDQU"}[registers])
 		return
 	}
 	a.emit("VPACKSSDW Y1, Y0, Y0; VPACKSSDW Y3, Y2, Y2; VPADDSW Y14, Y0, Y0; VPADDSW Y14, Y2, Y2; VPACKUSWB Y2, Y0, Y0")
@@ -84,9 +98,9 @@ func (a avx2) storeBytes(registers int) {
 func (a avx2) toBytes() {
 	a.routine("toBytes", func() {
 		a.loadRounding("block_rounding")
-		a.emit("MOVQ block_offsets(AX), R9; MOVQ block_scales(AX), R10; MOVQ block_bytes(AX), DI")
+		a.emit("MOVQ block_scales(AX), R10; MOVQ block_bytes(AX), DI")
 		a.eachRow(1, func() {
-			for _, registers := range []int{4, 1} {
+			for _, registers := range []int{4, 2, 1} {
 				a.across(8*registers, func() {
 					for i := range registers {
 						a.scaled(i)
@@ -100,7 +114,7 @@ func (a avx2) toBytes() {
 
 func (a avx2) toFloats() {
 	a.routine("toFloats", func() {
-		a.emit("MOVQ block_offsets(AX), R9; MOVQ block_scales(AX), R10; MOVQ block_shifts(AX), R11; MOVQ block_floats(AX), DI")
+		a.emit("MOVQ block_scales(AX), R10; MOVQ block_shifts(AX), R11; MOVQ block_floats(AX), DI")
 		a.eachRow(4, func() {
 			a.across(8, func() {
 				a.scaled(0)
@@ -153,56 +167,5 @@ func (a avx2) lookUp() {
 			}
 			a.emit("ADDB $16, R8; JNE %s; VMOVDQU Y2, (DI)(BX*1); VMOVDQU Y3, 32(DI)(BX*1)", part)
 		})
-	})
-}
-
-// eachWindow loops over a window's pixels, its channels by sixteen, and its taps by two. In pair, the bytes are at R10 and R11,
-// indexed by R12. In store, the result is at DI, indexed by BX, and has elements of that size.
-func (a avx2) eachWindow(size int, start, pair, store func()) {
-	a.emit("MOVQ window_pixels(AX), R8; MOVQ window_channels(AX), CX; LEAQ -16(CX), R14; XORQ R13, R13")
-	a.emit("MOVQ window_taps+8(AX), R15; IMULQ $24, R15; ADDQ window_taps(AX), R15")
-	pixel := a.here("pixel")
-	a.emit("XORQ BX, BX; MOVQ window_weights(AX), SI")
-	channels := a.here("channels")
-	a.emit("CMPQ BX, R14; CMOVQGT R14, BX; LEAQ (R13)(BX*1), R12; MOVQ window_taps(AX), R9")
-	start()
-	taps := a.here("taps")
-	a.emit("MOVQ (R9), R10; MOVQ 24(R9), R11")
-	pair()
-	a.emit("ADDQ $48, R9; CMPQ R9, R15; JNE %s", taps)
-	store()
-	a.emit("ADDQ $16, BX; CMPQ BX, CX; JLT %s", channels)
-	a.emit("ADDQ window_stride(AX), R13; LEAQ (DI)(CX*%d), DI; DECQ R8; JNE %s", size, pixel)
-}
-
-func (a avx2) depthwise() {
-	windows := func(signed bool) {
-		a.eachWindow(4, func() { a.emit("VPXOR Y0, Y0, Y0; VPXOR Y1, Y1, Y1") }, func() {
-			a.emit("VBROADCASTI128 (R10)(R12*1), Y2; VBROADCASTI128 (R11)(R12*1), Y3")
-			if signed {
-				a.emit("VPXOR Y15, Y2, Y2; VPXOR Y15, Y3, Y3")
-			}
-			for i, half := range []string{"L", "H"} {
-				a.emit("VPUNPCK%sBW Y3, Y2, Y4; VPSHUFB Y14, Y4, Y4; VPMADDWD %d(SI), Y4, Y4; VPADDD Y4, Y%d, Y%[3]d", half, 32*i, i)
-			}
-			a.emit("ADDQ $64, SI")
-		}, func() { a.emit("VMOVDQU Y0, (DI)(BX*4); VMOVDQU Y1, 32(DI)(BX*4)") })
-	}
-	a.routine("depthwise", func() {
-		a.emit("VMOVDQU widenPairs<>(SB), Y14; VPBROADCASTB window_flip(AX), Y15; MOVQ window_sums(AX), DI")
-		a.emit("CMPL window_flip(AX), $0; JNE signed")
-		windows(false)
-		a.emit("VZEROUPPER; RET")
-		a.label("signed")
-		windows(true)
-	})
-}
-
-func (a avx2) maximum() {
-	a.routine("maximum", func() {
-		a.emit("VPBROADCASTB window_flip(AX), X15; MOVQ window_bytes(AX), DI")
-		a.eachWindow(1, func() { a.emit("VPXOR X0, X0, X0") }, func() {
-			a.emit("VPXOR (R10)(R12*1), X15, X1; VPXOR (R11)(R12*1), X15, X2; VPMAXUB X2, X1, X1; VPMAXUB X1, X0, X0")
-		}, func() { a.emit("VPXOR X15, X0, X0; VMOVDQU X0, (DI)(BX*1)") })
 	})
 }
