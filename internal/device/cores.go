@@ -14,6 +14,8 @@ const (
 	spinInRun    = 2 * time.Millisecond
 	spinAfterRun = 100 * time.Microsecond
 	pollsPerLook = 500 // between looks at the clock, and chances for other goroutines
+	// roundsPerYield is how many such rounds pass between chances for other threads, which take a system call.
+	roundsPerYield = 16
 )
 
 // Cores is a fixed number of workers. They drain one queue, which never blocks a sender, and help with split kernels.
@@ -110,13 +112,16 @@ func (c *Cores) spinForWork() bool {
 	}
 	c.spinning.Add(1)
 	defer c.spinning.Add(-1)
-	for start := time.Now(); ; {
+	for start, rounds := time.Now(), 1; ; rounds++ {
 		// First of all, since the goroutine that waits for the run just finished is next in line on this thread.
 		runtime.Gosched()
 		for range pollsPerLook {
 			if c.hasWork() {
 				return true
 			}
+		}
+		if rounds%roundsPerYield == 0 {
+			yieldProcessor()
 		}
 		if spun := time.Since(start); spun > spinInRun || spun > spinAfterRun && c.runs.Load() == 0 {
 			return false

@@ -46,6 +46,7 @@ func (s *split) finish() {
 	for polls := 1; s.unfinished.Load() > 0; polls++ {
 		if polls%(64*pollsPerLook) == 0 {
 			runtime.Gosched()
+			yieldProcessor()
 		}
 	}
 	cause := s.panicked.Swap(nil)

@@ -32,6 +32,19 @@ func Pack(b Matrix, depth, columns int) *Packed {
 	return packed
 }
 
+// Repack is Pack into the memory that p already has, where that is enough. The zero Packed has none.
+func (p *Packed) Repack(b Matrix, depth, columns int) {
+	size := depth * wholeVectors(columns)
+	if cap(p.data) < size {
+		p.data = alignedFloats(size)
+	}
+	p.depth, p.columns, p.width, p.data = depth, columns, panelWidth(columns), p.data[:size]
+	p.setRows(0, b, depth)
+}
+
+// Scale multiplies every element.
+func (p *Packed) Scale(factor float32) { OpMul.EachWith(p.data, p.data, factor) }
+
 func newPacked(depth, columns int) *Packed {
 	return &Packed{depth, columns, panelWidth(columns), alignedFloats(depth * wholeVectors(columns))}
 }

@@ -3,7 +3,6 @@ package nn
 import (
 	"math"
 
-	"github.com/gerun/gerun/internal/ops/indexing"
 	"github.com/gerun/gerun/internal/ops/kit"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
@@ -67,23 +66,33 @@ func locateMaxima[T kit.Float](c *op.Call, g poolGeometry, offsets []int64, x *t
 		for pixel := lo; pixel < hi; pixel++ {
 			best := offsets[pixel*g.channels:][:g.channels]
 			kit.FillRun(best, -1)
-			g.eachTap(pixel, func(offset int) {
-				for i, v := range src[offset:][:len(best)] {
-					if best[i] < 0 || v > src[best[i]] {
-						best[i] = int64(offset + i)
-					}
-				}
-			})
+			g.eachTap(pixel, func(offset int) { keepGreater(best, src, offset) })
 		}
 	})
+}
+
+// keepGreater moves each channel's best offset to a pixel whose value is greater. It computes the choice, which no processor could predict.
+func keepGreater[T kit.Float](best []int64, src []T, pixel int) {
+	if best[0] < 0 {
+		for i := range best {
+			best[i] = int64(pixel + i)
+		}
+		return
+	}
+	for i, v := range src[pixel:][:len(best)] {
+		var greater int64
+		if v > src[best[i]] {
+			greater = 1
+		}
+		best[i] += (int64(pixel+i) - best[i]) & -greater
+	}
 }
 
 var spreadGradientFor = kit.ByFloatType(spreadGradient[float32], spreadGradient[float64])
 
 func spreadGradient[T kit.Float](c *op.Call, g poolGeometry, dx, dy *tensor.Tensor, maxima []int64) {
 	dst, src := op.Values[T](dx), op.Values[T](dy)
-	if g.kind == PoolMax || len(src) == 0 {
-		indexing.ScatterRows(c, dx, dy, maxima, 1, indexing.UpdateAdd)
+	if len(src) == 0 {
 		return
 	}
 	pixels, cost, run := g.outputPixels()/g.batch, kit.FormulaCost+g.taps()*g.channels, kit.NewPoller(c)
@@ -91,6 +100,10 @@ func spreadGradient[T kit.Float](c *op.Call, g poolGeometry, dx, dy *tensor.Tens
 		p := run
 		for pixel := lo * pixels; pixel < hi*pixels; pixel++ {
 			p.Spend(cost)
+			if g.kind == PoolMax {
+				addAt(dst, maxima[pixel*g.channels:][:g.channels], src[pixel*g.channels:])
+				continue
+			}
 			share := T(1 / g.eachTap(pixel, func(int) {}))
 			g.eachTap(pixel, func(offset int) {
 				for i, v := range src[pixel*g.channels:][:g.channels] {
@@ -99,4 +112,13 @@ func spreadGradient[T kit.Float](c *op.Call, g poolGeometry, dx, dy *tensor.Tens
 			})
 		}
 	})
+}
+
+// addAt skips the offset of a window that lay wholly in the padding, which is negative.
+func addAt[T kit.Float](dst []T, offsets []int64, values []T) {
+	for i, offset := range offsets {
+		if offset >= 0 {
+			dst[offset] += values[i]
+		}
+	}
 }
