@@ -87,7 +87,7 @@ func (k *forestKernel) score(p *kit.Poller, scores []float64, keys []uint64, row
 			}
 		}
 		for k.nodes.descend(walks[:count], keys) < k.firstLeaf {
-			p.Spend(2 * count)
+			p.Spend(4 * count)
 		}
 		p.Spend(count + k.vote(scores, walks[:count], adds))
 	}
