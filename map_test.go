@@ -22,7 +22,10 @@ func TestMapGoesOnAfterAnErrorAndTakesNoMoreThanItNeeds(t *testing.T) {
 	for results, err := range program.NewSession().Map(t.Context(), gerun.Feeds{"total": number(10)}, batches) {
 		if err != nil {
 			errs = append(errs, err)
-		} else if sums = append(sums, first(t)(results, nil)); len(sums) == 4 {
+			continue
+		}
+		sums = append(sums, first(t)(results, nil))
+		if len(sums) == 4 {
 			break
 		}
 	}

@@ -68,7 +68,8 @@ func Init(names ...string) Option { return func(s *settings) { s.init = append(s
 // Bind fixes an input to a copy of value. It becomes a constant, so branches on it fold away.
 func Bind(name string, value *tensor.Tensor) Option {
 	return func(s *settings) {
-		if s.passes.Bound[name] = nil; value != nil {
+		s.passes.Bound[name] = nil
+		if value != nil {
 			s.passes.Bound[name] = value.Clone()
 		}
 	}

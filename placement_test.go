@@ -104,7 +104,8 @@ func TestFreeDimensionsArePlannedForTheFirstRun(t *testing.T) {
 	}
 	expectTowers(t, program, "x", 64)
 	settled := program.Plan()
-	if expectTowers(t, program, "x", 1); computeStreams(settled) != 2 || program.Plan() != settled {
+	expectTowers(t, program, "x", 1)
+	if computeStreams(settled) != 2 || program.Plan() != settled {
 		t.Errorf("the first run left the plan\n%s\nand the second\n%s", settled, program.Plan())
 	}
 	if given := compileOn(t, twoCores, fedTowers, gerun.InputShape("x", 64, towerWidth)).Plan(); given.String() != settled.String() {

@@ -75,7 +75,8 @@ func TestReadAheadIsBoundedAndEndsWithItsCaller(t *testing.T) {
 			synctest.Wait()
 			break
 		}
-		if synctest.Wait(); read != 1+3 {
+		synctest.Wait()
+		if read != 1+3 {
 			t.Errorf("%d batches were read", read)
 		}
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)

@@ -17,7 +17,8 @@ func (t *Tensor) Sample(limit int) string {
 		return t.element(0)
 	}
 	head, tail := t.Len(), 0
-	if limit = max(limit, 0); head > limit {
+	limit = max(limit, 0)
+	if head > limit {
 		head, tail = (limit+1)/2, limit/2
 	}
 	var words []string

@@ -14,7 +14,8 @@ type Picker interface {
 func (f *Frame) Sort(picker Picker) []*Unit {
 	waiting := make(map[*Unit]int, len(f.Units))
 	for _, u := range f.Units {
-		if waiting[u] = len(u.Sources); len(u.Sources) == 0 {
+		waiting[u] = len(u.Sources)
+		if len(u.Sources) == 0 {
 			picker.Add(u)
 		}
 	}
@@ -22,7 +23,8 @@ func (f *Frame) Sort(picker Picker) []*Unit {
 	for u := picker.Take(); u != nil; u = picker.Take() {
 		sorted = append(sorted, u)
 		for _, user := range u.Users {
-			if waiting[user]--; waiting[user] == 0 {
+			waiting[user]--
+			if waiting[user] == 0 {
 				picker.Add(user)
 			}
 		}

@@ -59,7 +59,10 @@ func (f *file) function(name string) (*graph.Function, error) {
 	f.depth--
 	if err != nil {
 		entry.err = fmt.Errorf("function %q: %w", name, err)
-	} else if entry.err = f.measure(entry, imported); entry.err == nil {
+		return nil, entry.err
+	}
+	entry.err = f.measure(entry, imported)
+	if entry.err == nil {
 		entry.imported = imported
 	}
 	return entry.imported, entry.err

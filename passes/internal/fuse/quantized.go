@@ -26,7 +26,8 @@ func productAt(p graph.Port, dtype tensor.DType) (n *graph.Node, columns int) {
 	if !graph.Is[quant.Product](p.Node) || p.Desc().DType != dtype || !usedOnce(p) || p.Node.In(1).Desc().Rank() < 2 {
 		return nil, 0
 	}
-	if columns = p.Desc().Dim(-1); columns <= 0 || columns > 1<<24 {
+	columns = p.Desc().Dim(-1)
+	if columns <= 0 || columns > 1<<24 {
 		return nil, 0
 	}
 	return p.Node, columns

@@ -37,7 +37,8 @@ func asBytes(r *rewrite.Rewriter, p graph.Port, to levels, depth int) (graph.Por
 	inputs := slices.Clone(p.Node.Inputs())
 	for i := range picked {
 		var ok bool
-		if inputs[i], ok = asBytes(r, inputs[i], to, depth-1); !ok {
+		inputs[i], ok = asBytes(r, inputs[i], to, depth-1)
+		if !ok {
 			return p, false
 		}
 	}

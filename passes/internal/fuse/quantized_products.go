@@ -54,12 +54,14 @@ func zeroOf(r *rewrite.Rewriter, dtype tensor.DType) graph.Port {
 // it returns where that axis ends up, and otherwise -1.
 func movedBytesAt(r *rewrite.Rewriter, p graph.Port) (q quantized, axis int, ok bool) {
 	if x, perm, moved := transposeAt(p); moved {
-		if q, axis, ok = movedBytesAt(r, x); ok {
+		q, axis, ok = movedBytesAt(r, x)
+		if ok {
 			q.bytes = transposed(r, q.bytes, perm)
 		}
 		return q, slices.Index(perm, axis), ok
 	}
-	if q, ok = dequantizedAt(r, p); !ok || isSingle(q.scale) {
+	q, ok = dequantizedAt(r, p)
+	if !ok || isSingle(q.scale) {
 		return q, -1, ok
 	}
 	axis, scale := p.Node.Op.(quant.Dequantize).Axis, q.scale.Desc()

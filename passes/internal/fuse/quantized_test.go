@@ -26,7 +26,8 @@ func (s levels) constant(t *tensor.Tensor) port { return s.do(graph.Const{Value:
 func (s levels) zeros(shape ...int) port {
 	t := op.Must(tensor.New(s.dtype, shape...))
 	for i := range t.Bytes() {
-		if t.Bytes()[i] = byte(s.random.IntN(20) - 10); s.dtype == tensor.Uint8 {
+		t.Bytes()[i] = byte(s.random.IntN(20) - 10)
+		if s.dtype == tensor.Uint8 {
 			t.Bytes()[i] += 128
 		}
 	}
