@@ -1,12 +1,14 @@
 package gerun
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/base/limit"
 	"github.com/gerun/gerun/internal/device/memory"
 	"github.com/gerun/gerun/streams"
 	"github.com/gerun/gerun/tensor"
@@ -75,6 +77,7 @@ type carry struct {
 	input    string
 	desc     graph.Desc
 	returned bool
+	grows    bool // in place
 }
 
 // planCarries finds the carries in the main plan, and takes the outputs that are not returned off the results.
@@ -91,6 +94,8 @@ func (p *Program) planCarries(s *settings) error {
 			return fmt.Errorf("cannot carry to %q: it is not an input that the outputs need", input)
 		}
 		c.desc, c.returned = p.main.plan.Inputs[at].Desc, c.output < len(p.outputNames)
+		grown, isCache := p.main.caches[c.input]
+		c.grows = isCache && grown == c.output
 		p.carries = append(p.carries, c)
 	}
 	return nil
@@ -100,16 +105,15 @@ func (p *Program) planCarries(s *settings) error {
 func (s *Session) feedCarried(feeds Feeds) (err error) {
 	batch := s.program.batchSize(feeds)
 	for _, c := range s.program.carries {
-		if feeds[c.input] == nil {
-			feeds[c.input] = s.carried[c.input]
-		}
-		if feeds[c.input] != nil {
-			continue
-		}
-		if shape, known := c.startShape(batch); known {
-			if feeds[c.input], err = memory.NewCache(nil, s.program.limits).Alloc(c.desc.DType, shape); err != nil {
+		t := cmp.Or(feeds[c.input], s.carried[c.input])
+		if t == nil {
+			if t, err = c.start(batch, s.program.limits); err != nil {
 				return err
 			}
+		}
+		feeds[c.input] = t
+		if t != nil && c.grows && s.program.device.Spec().Devices == 1 {
+			feeds[c.input] = memory.WithRoom(t)
 		}
 	}
 	return nil
@@ -125,21 +129,21 @@ func (p *Program) batchSize(feeds Feeds) int {
 	return 1
 }
 
-// startShape is the shape of the zeros that stand for a state that is not fed.
-func (c carry) startShape(batch int) (shape tensor.Shape, known bool) {
-	if c.desc.Static() {
-		return c.desc.Shape, true
+// start returns the zeros that stand for a state that is not fed, or nil if their shape is not known.
+func (c carry) start(batch int, limits limit.Limits) (*tensor.Tensor, error) {
+	shape := slices.Clone(c.desc.Shape)
+	if !c.desc.Static() {
+		if c.returned || !c.desc.Ranked || !slices.Contains(shape[1:], -1) {
+			return nil, nil //nolint:nilnil // The run then says that the input needs a value.
+		}
+		if shape[0] < 0 {
+			shape[0] = batch
+		}
+		for axis, dim := range shape {
+			shape[axis] = max(dim, 0)
+		}
 	}
-	if c.returned || !c.desc.Ranked || slices.IndexFunc(c.desc.Shape[1:], func(dim int) bool { return dim < 0 }) < 0 {
-		return nil, false
-	}
-	for _, dim := range c.desc.Shape {
-		shape = append(shape, max(dim, 0))
-	}
-	if c.desc.Shape[0] < 0 {
-		shape[0] = batch
-	}
-	return shape, true
+	return memory.NewCache(nil, limits).Alloc(c.desc.DType, shape)
 }
 
 // keepCarried keeps a step's carried outputs for the next, and returns the results.
@@ -149,8 +153,14 @@ func (s *Session) keepCarried(outputs []*tensor.Tensor) Results {
 		if s.carried == nil {
 			s.carried = Feeds{}
 		}
-		if s.carried[c.input] = outputs[c.output]; c.returned {
-			s.carried[c.input] = outputs[c.output].Clone() // the caller may change its own
+		// The caller may change what it is given, so it shares nothing with the session.
+		switch t := outputs[c.output]; {
+		case !c.returned:
+			s.carried[c.input] = t
+		case memory.HasRoom(t):
+			s.carried[c.input], outputs[c.output] = t, t.Clone()
+		default:
+			s.carried[c.input] = t.Clone()
 		}
 	}
 	return Results{p.outputNames, outputs[:len(p.outputNames)]}

@@ -142,6 +142,7 @@ type stage struct {
 	plan     *streams.Plan
 	executor *actors.Executor
 	setup    plan.Setup
+	caches   map[string]int // see growingCaches
 }
 
 // compilePlan returns a stage, and the graph that it was planned from.
@@ -156,8 +157,13 @@ func (m *Model) compilePlan(ctx context.Context, config passes.Config, device *s
 	if err := passes.Run(ctx, g, config); err != nil {
 		return nil, nil, err
 	}
+	caches := growingCaches(g)
 	planned, err := newStage(ctx, g, device, setup)
-	return planned, g, err
+	if err != nil {
+		return nil, nil, err
+	}
+	planned.caches = caches
+	return planned, g, nil
 }
 
 func newStage(ctx context.Context, g *graph.Graph, device *streams.Device, setup plan.Setup) (*stage, error) {
@@ -169,5 +175,5 @@ func newStage(ctx context.Context, g *graph.Graph, device *streams.Device, setup
 	if err != nil {
 		return nil, err
 	}
-	return &stage{built, executor, setup}, nil
+	return &stage{plan: built, executor: executor, setup: setup}, nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/gerun/gerun/internal/base/limit"
 	"github.com/gerun/gerun/internal/device/metrics"
 	"github.com/gerun/gerun/internal/importer/startup"
+	"github.com/gerun/gerun/internal/runner/runenv"
 	"github.com/gerun/gerun/internal/state"
 	"github.com/gerun/gerun/streams"
 	"github.com/gerun/gerun/tensor"
@@ -28,7 +29,9 @@ type Program struct {
 	variables   map[string]graph.Desc // all of the model's
 	start       *startup.State
 	limits      limit.Limits
-	meter       *metrics.Meter // may be nil
+	files       runenv.Files
+	classes     map[string][]string // by output
+	meter       *metrics.Meter      // may be nil
 }
 
 // Feeds gives a run's inputs by name. They are never written, and never read once the run has returned.

@@ -52,6 +52,8 @@ func (e *Executor) copyOut(outputs []*tensor.Tensor, into map[string]*tensor.Ten
 		switch buffer := into[name]; {
 		case t.DType() == tensor.Opaque:
 			return nil, fmt.Errorf("output %q is not a plain tensor, but a list, a handle or the like", name)
+		case buffer == nil && memory.HasRoom(t):
+			results[i] = t // a session's cache, which stays where it is
 		case buffer == nil:
 			results[i] = t.Clone()
 		case buffer.DType() != t.DType() || !buffer.Shape().Equal(t.Shape()):

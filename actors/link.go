@@ -42,7 +42,7 @@ func (t *transfers) abandon() {
 
 func sizeOf(tensors ...*tensor.Tensor) (bytes int64) {
 	for _, t := range tensors {
-		if t != nil {
+		if t != nil && !memory.HasRoom(t) { // a session's cache stays on the device
 			bytes += memory.Size(t)
 		}
 	}

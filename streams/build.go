@@ -3,6 +3,7 @@ package streams
 import (
 	"context"
 	"errors"
+	"runtime"
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/analysis"
@@ -19,7 +20,7 @@ func Build(ctx context.Context, g *graph.Graph, on *Device) (*Plan, error) {
 	if sink == nil {
 		return nil, errors.New("the graph has no sink: run the passes first")
 	}
-	if err := prepare(ctx, g); err != nil {
+	if err := prepare(ctx, g, min(on.Spec().Cores, runtime.GOMAXPROCS(0))); err != nil {
 		return nil, err
 	}
 	structure, err := analysis.Analyze(g)

@@ -108,7 +108,20 @@ func (t *Tensor) copyFrom(src *Tensor) {
 	case Opaque:
 		copy(elements[Object](t), elements[Object](src))
 	default:
-		copy(t.Bytes(), src.Bytes())
+		if src.h.Room != nil {
+			t.copyMatrices(src)
+		} else {
+			copy(t.Bytes(), src.Bytes())
+		}
+	}
+}
+
+// copyMatrices leaves out the spare rows of a session's cache.
+func (t *Tensor) copyMatrices(src *Tensor) {
+	rowSize := src.Shape()[src.Rank()-1] * src.DType().Size()
+	size := src.Shape()[src.Rank()-2] * rowSize
+	for i := 0; i*size < len(t.Bytes()); i++ {
+		copy(t.Bytes()[i*size:], unsafe.Slice((*byte)(unsafe.Add(src.h.Data, i*src.h.Room.Rows*rowSize)), size))
 	}
 }
 

@@ -75,7 +75,7 @@ func (f *benchFlags) run(ctx context.Context, in invocation) error {
 	if err != nil {
 		return err
 	}
-	if err := in.filesWith(o.model).check(); err != nil {
+	if err := in.filesWith(o.program).check(); err != nil {
 		return err
 	}
 	if f.report.wantsTimeline() {

@@ -80,9 +80,9 @@ func (in invocation) files() fileUses {
 }
 
 // filesWith also lists the files that the model has opened so far, such as its weights and its datasets.
-func (in invocation) filesWith(model *gerun.Model) fileUses {
+func (in invocation) filesWith(program *gerun.Program) fileUses {
 	uses := in.files()
-	uses.add(theModel, false, model.Files()...)
+	uses.add(theModel, false, program.Files()...)
 	return uses
 }
 

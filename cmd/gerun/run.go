@@ -140,7 +140,7 @@ func (f *runFlags) runModel(ctx context.Context, j *job, count int) (err error) 
 			return err
 		}
 	}
-	j.outputs, err = f.output.open(quietAfterSignal{j.stdout, j.stop}, j.model, f.batch, f.limits)
+	j.outputs, err = f.output.open(quietAfterSignal{j.stdout, j.stop}, j.program, f.batch, f.limits)
 	if err != nil {
 		return err
 	}
@@ -157,7 +157,7 @@ func (f *runFlags) runModel(ctx context.Context, j *job, count int) (err error) 
 		err = f.runSteps(ctx, j, count)
 	}
 	// Only now is it known which data files the model reads.
-	if overwrite := j.filesWith(j.model).check(); overwrite != nil {
+	if overwrite := j.filesWith(j.program).check(); overwrite != nil {
 		f.watch.discard()
 		return overwrite
 	}

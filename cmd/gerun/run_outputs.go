@@ -89,10 +89,10 @@ type outputs struct {
 	expectFile       string
 }
 
-func (f *outputFlags) open(stdout io.Writer, model *gerun.Model, batch batchFlags, limits limit.Limits) (*outputs, error) {
+func (f *outputFlags) open(stdout io.Writer, program *gerun.Program, batch batchFlags, limits limit.Limits) (*outputs, error) {
 	const labelledTop = 5
 	o := &outputs{expectFile: f.expect}
-	top := result.Top{K: f.top, Own: model.Classes}
+	top := result.Top{K: f.top, Own: program.Classes}
 	var err error
 	if f.labels != "" {
 		if top.Labels, err = result.ReadLabels(f.labels, limits); err != nil {

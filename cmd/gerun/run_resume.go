@@ -25,7 +25,7 @@ func (f *runFlags) openJournal(j *job) error {
 	if !f.inBatches || f.output.save == "" {
 		return nil
 	}
-	files := j.filesWith(j.model)
+	files := j.filesWith(j.program)
 	if obstacle := f.whyNotResumable(j, files); obstacle != nil {
 		if f.batch.resume {
 			return usagef("--resume: %w", obstacle)

@@ -29,9 +29,9 @@ func (f *sessionFlags) register(flags *pflag.FlagSet) {
 	f.modelFlags.register(flags)
 }
 
-// opened is a model ready for its first step.
+// opened is a model ready for its first step. It does not keep the model, whose weights are freed as they are packed.
 type opened struct {
-	model   *gerun.Model
+	file    string
 	program *gerun.Program
 	session *gerun.Session
 	feeds   gerun.Feeds
@@ -81,7 +81,7 @@ func (f *sessionFlags) open(ctx context.Context, in invocation) (*opened, error)
 	compiling := time.Since(began)
 	feeds, err := f.read(inputs, program)
 	if err == nil {
-		err = in.filesWith(model).check()
+		err = in.filesWith(program).check()
 	}
 	if err != nil {
 		program.Close()
@@ -92,5 +92,5 @@ func (f *sessionFlags) open(ctx context.Context, in invocation) (*opened, error)
 		program.Close()
 		return nil, inFile(f.variables, err)
 	}
-	return &opened{model: model, options: options, program: program, session: session, feeds: feeds, sources: inputs.sources, variables: variables, loading: loading, compiling: compiling}, nil
+	return &opened{file: file, options: options, program: program, session: session, feeds: feeds, sources: inputs.sources, variables: variables, loading: loading, compiling: compiling}, nil
 }

@@ -89,7 +89,7 @@ func (f *simulateFlags) run(ctx context.Context, in invocation) error {
 			return inFile(f.gate.baseline, err)
 		}
 	}
-	if err := in.filesWith(o.model).check(); err != nil {
+	if err := in.filesWith(o.program).check(); err != nil {
 		return err
 	}
 	if err := f.report.write(benchpage.Report{Model: in.args[0], Simulated: record, Timeline: step.Timeline()}); err != nil {
@@ -131,7 +131,11 @@ func (f *simulateFlags) simulate(ctx context.Context, o *opened, step *timeline.
 	log := f.report.log // the page shows the passes once
 	defer func() { f.report.log = log }()
 	compile := func(on *streams.Device) (*gerun.Program, error) {
-		return o.model.Compile(ctx, append(slices.Clip(o.options), gerun.On(on), gerun.Metrics(nil, ""))...)
+		model, err := f.load(o.file)
+		if err != nil {
+			return nil, err
+		}
+		return model.Compile(ctx, append(slices.Clip(o.options), gerun.On(on), gerun.Metrics(nil, ""))...)
 	}
 	sweep, err := bench.SweepStreams(ctx, spec, f.sweep, compile, o.feeds, options)
 	for i, point := range sweep {

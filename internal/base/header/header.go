@@ -23,17 +23,24 @@ const (
 	View
 )
 
-// Header describes a dense, row-major array.
+// Header describes a row-major array, which is dense unless it has Room.
 type Header struct {
 	Data  unsafe.Pointer
 	Len   int
 	Shape []int
 	Base  *Header
+	Room  *Room
 	Refs  atomic.Int32
 	DType uint8
 	Owner Owner
 	Class uint8 // the pool's size class
 	dims  [5]int
+}
+
+// Room says that each matrix of an array is followed by spare rows. All the headers on that memory share it.
+type Room struct {
+	Rows int          // from one matrix to the next
+	Used atomic.Int64 // the most rows that any header shows
 }
 
 // SetShape copies shape, without allocating for the usual ranks.

@@ -26,7 +26,7 @@ func root(h *header.Header) *header.Header {
 
 // alias returns a new, uncounted header on the elements of h.
 func alias(h *header.Header, owner header.Owner) *header.Header {
-	a := &header.Header{Data: h.Data, Len: h.Len, DType: h.DType, Owner: owner}
+	a := &header.Header{Data: h.Data, Len: h.Len, Room: h.Room, DType: h.DType, Owner: owner}
 	a.SetShape(h.Shape)
 	return a
 }

@@ -19,6 +19,8 @@ type attention struct {
 	// bias is added to the scores, and so is hidden where allowed is false. Both ports are optional.
 	bias, allowed graph.Port
 	hidden        float64
+	// sink, which is optional, is a score for each head that takes its share of the weights and has no value.
+	sink graph.Port
 }
 
 // newAttention hides keys by the lowest number, as ONNX Runtime does, so that a row with none to see is not NaN.
@@ -36,12 +38,13 @@ func (n *node) joinHeads(x graph.Port) graph.Port {
 
 // remember puts earlier keys and values before the new ones, and returns how many those are.
 func (a *attention) remember(keys, values graph.Port) graph.Port {
-	a.key, a.value = a.Add(array.Concat{}, keys, a.key, a.Int(2)), a.Add(array.Concat{}, values, a.value, a.Int(2))
+	a.key, a.value = a.Add(nn.AppendCache{}, keys, a.key), a.Add(nn.AppendCache{}, values, a.value)
 	return a.Dimension(keys, 2)
 }
 
 func (a *attention) addBias(bias graph.Port) {
-	if bias = a.widened(bias); a.bias.Node != nil {
+	bias = a.widened(bias)
+	if a.bias.Node != nil {
 		bias = a.Binary(elementwise.Add, a.bias, bias)
 	}
 	a.bias = bias
@@ -119,14 +122,21 @@ func (a *attention) settle(hidden float64) {
 }
 
 func (a *attention) masked(scores graph.Port) graph.Port {
-	if a.settle(a.hidden); a.bias.Node == nil {
+	a.settle(a.hidden)
+	if a.bias.Node == nil {
 		return scores
 	}
 	return a.Binary(elementwise.Add, scores, a.bias)
 }
 
 func (a *attention) weights(scores graph.Port) graph.Port {
-	return a.Add(nn.Softmax{Axis: -1}, scores)
+	if a.sink.Node == nil {
+		return a.Add(nn.Softmax{Axis: -1}, scores)
+	}
+	column := a.vector(a.Dimension(scores, 0), a.Dimension(scores, 1), a.Dimension(scores, 2), a.Int(1))
+	sinks := a.Add(array.BroadcastTo{}, a.Add(array.Reshape{}, a.Add(elementwise.CastLike{}, a.sink, scores), a.Ints(-1, 1, 1)), column)
+	weights := a.Add(nn.Softmax{Axis: -1}, a.Add(array.Concat{}, scores, sinks, a.Int(-1)))
+	return a.Add(array.Slice{}, weights, a.Ints(0), a.Ints(-1), a.Ints(-1))
 }
 
 func (a *attention) mix(weights graph.Port) graph.Port {

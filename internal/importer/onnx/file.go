@@ -10,7 +10,6 @@ import (
 	"github.com/gerun/gerun/internal/base/limit"
 	"github.com/gerun/gerun/internal/importer"
 	"github.com/gerun/gerun/internal/importer/onnx/onnxpb"
-	"github.com/gerun/gerun/tensor"
 )
 
 // file is what all the graphs of one model share.
@@ -25,11 +24,10 @@ type file struct {
 	waiting   int // nodes whose mapping has begun and not ended
 
 	// unstored is the bytes of constants beyond what the files hold. Unread is what is left of each external file,
-	// passed has the attributes that a function has given to an op, and unpacked the matrices made from few-bit weights.
+	// and passed has the attributes that a function has given to an op.
 	unstored int64
 	unread   map[string]int64
 	passed   map[*onnxpb.AttributeProto]bool
-	unpacked map[*tensor.Tensor]unpackedWeights
 
 	// countOnly stops each such constant once it is counted.
 	countOnly bool
@@ -41,7 +39,7 @@ type file struct {
 func newFile(folder fs.FS, limits limit.Limits) *file {
 	return &file{
 		limits: limits.OrDefault(), folder: folder, subBytes: map[*graph.Node]*subBytes{}, described: map[*graph.Node]bool{},
-		unread: map[string]int64{}, passed: map[*onnxpb.AttributeProto]bool{}, unpacked: map[*tensor.Tensor]unpackedWeights{},
+		unread: map[string]int64{}, passed: map[*onnxpb.AttributeProto]bool{},
 	}
 }
 

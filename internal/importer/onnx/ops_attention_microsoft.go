@@ -6,6 +6,7 @@ import (
 	"github.com/gerun/gerun/internal/ops/elementwise"
 	"github.com/gerun/gerun/internal/ops/indexing"
 	"github.com/gerun/gerun/internal/ops/linear"
+	"github.com/gerun/gerun/internal/ops/nn"
 )
 
 func init() {
@@ -63,7 +64,8 @@ func multiHeadAttention(n *node) []graph.Port {
 	start := n.Int(0) // of the next part of the projections' bias
 	for i, part := range []*graph.Port{&a.query, &a.key, &a.value} {
 		x, rank := n.ranked(i, 3, 4)
-		if *part = x; rank == 4 && i > 0 {
+		*part = x
+		if rank == 4 && i > 0 {
 			continue // cached by an earlier run, with its bias
 		}
 		if n.Has(projectionBias) {
@@ -71,7 +73,8 @@ func multiHeadAttention(n *node) []graph.Port {
 			x = n.Binary(elementwise.Add, x, n.Add(array.SliceBySize{}, n.In(projectionBias), n.vector(start), n.vector(size)))
 			start = n.Binary(elementwise.Add, start, size)
 		}
-		if *part = n.splitHeads(x, heads); rank == 4 {
+		*part = n.splitHeads(x, heads)
+		if rank == 4 {
 			n.Fail("the query must have 3 dimensions")
 		}
 	}
@@ -80,16 +83,24 @@ func multiHeadAttention(n *node) []graph.Port {
 		earlier = a.remember(n.In(pastKey), n.In(pastValue))
 	}
 	a.microsoftMasks(mask, bias, earlier)
-	return []graph.Port{a.joined(a.scores()), a.key, a.value}[:max(min(n.outputs(), 3), 1)]
+	scores := a.masked(a.scores())
+	return []graph.Port{a.joinHeads(a.mix(a.weights(scores))), a.key, a.value, n.narrowed(scores)}[:max(min(n.outputs(), 4), 1)]
 }
 
-// microsoftMasks applies a bias, and a mask that holds each sequence's length, or zeros for the keys to hide.
+// microsoftMasks applies a bias, and a mask that holds zeros for the keys to hide, or where each sequence ends
+// and then perhaps where each starts.
 func (a *attention) microsoftMasks(maskInput, biasInput int, past graph.Port) {
 	hidden := float64(a.Float("mask_filter_value", -10000))
 	if a.Has(maskInput) {
 		switch mask, rank := a.ranked(maskInput, 2, 1, 3); rank {
 		case 1:
-			a.limit(a.Add(array.Reshape{}, mask, a.vector(a.Dimension(a.query, 0)))) // which refuses the form with starts too
+			batch := a.Dimension(a.query, 0)
+			bounds := a.Add(array.Reshape{}, mask, a.vector(a.Int(-1), batch))
+			// Starts that are left out are zeros, and any longer form is refused.
+			missing := a.Binary(elementwise.Sub, a.Int(2), a.Dimension(bounds, 0))
+			padded := a.Add(array.Pad{Strict: true}, bounds, a.vector(a.Int(0), a.Int(0), missing, a.Int(0)))
+			a.limit(a.Add(indexing.Gather{}, padded, a.Int(0)))
+			a.allow(a.Binary(elementwise.GreaterEqual, a.keyPlaces(), a.perSequence(a.Add(indexing.Gather{}, padded, a.Int(1)))))
 		case 2:
 			a.allow(a.unsqueezed(a.Binary(elementwise.Greater, mask, a.Like(0, mask)), 1, 2))
 		default:
@@ -107,27 +118,35 @@ func (a *attention) microsoftMasks(maskInput, biasInput int, past graph.Port) {
 
 // groupQueryAttention is causal attention on a cache in which each sequence has a length of its own.
 func groupQueryAttention(n *node) []graph.Port {
-	const pastKey, pastValue, lastPlaces, totalLength, cos, sin, positions, bias = 3, 4, 5, 6, 7, 8, 9, 10
-	n.onlyInteger("qk_output", 0)
-	if n.Integer("smooth_softmax", 0) > 0 {
-		n.Fail("smooth_softmax is not supported")
-	}
+	const pastKey, pastValue, lastPlaces, totalLength, cos, sin, positions, bias, sink = 3, 4, 5, 6, 7, 8, 9, 10, 11
+	n.Choice("k_quant_type", "NONE")
+	n.Choice("v_quant_type", "NONE")
+	n.onlyInteger("kv_cache_bit_width", 0)
 	a := newAttention(n)
+	if smooth := n.Integer("smooth_softmax", 0) == 1; n.Has(sink) {
+		a.sink = n.In(sink)
+	} else if smooth {
+		a.sink = n.Int(0)
+	}
 	a.splitGroups()
 	count, total := n.Dimension(a.query, 2), n.Add(array.Reshape{}, n.asInt64(n.In(totalLength)), n.Ints())
 	lengths := n.Binary(elementwise.Add, a.perSequence(n.In(lastPlaces)), n.Int(1))
 	// A first prompt starts at zero in every sequence, however much of it is padding.
-	past := n.Add(elementwise.Select{}, n.Binary(elementwise.Equal, count, total), n.Int(0), n.Binary(elementwise.Sub, lengths, count))
+	first := n.Binary(elementwise.Equal, count, total)
+	past := n.Add(elementwise.Select{}, first, n.Int(0), n.Binary(elementwise.Sub, lengths, count))
 	if interleaved := n.Flag("rotary_interleaved", false); n.Flag("do_rotary", false) {
 		places := n.Add(array.Squeeze{}, a.queryPlaces(past), n.Ints(1, 3))
 		if n.Has(positions) {
-			places, _ = n.ranked(positions, 2)
+			// For a first prompt, ONNX Runtime counts on from the first position that it is given.
+			given, _ := n.ranked(positions, 2)
+			start := n.Add(array.SliceBySize{}, given, n.Ints(0, 0), n.Ints(1, 1))
+			places = n.Add(elementwise.Select{}, first, n.Binary(elementwise.Add, start, places), given)
 		}
-		r := rotation{cos: n.In(cos), sin: n.In(sin), interleaved: interleaved, width: n.Binary(elementwise.Mul, n.Dimension(n.In(cos), 1), n.Int(2))}.at(n, places)
+		r := rotation{cos: n.In(cos), sin: n.In(sin), interleaved: interleaved}.at(n, places)
 		a.query, a.key = r.turn(n, a.query), r.turn(n, a.key)
 	}
 	if n.Has(pastKey) || n.Has(pastValue) {
-		a.key, a.value = n.cached(n.In(pastKey), a.key, past, total), n.cached(n.In(pastValue), a.value, past, total)
+		a.key, a.value = n.Add(nn.AppendCache{}, n.In(pastKey), a.key, past, total), n.Add(nn.AppendCache{}, n.In(pastValue), a.value, past, total)
 	}
 	a.causal(past)
 	a.limit(lengths)
@@ -137,7 +156,20 @@ func groupQueryAttention(n *node) []graph.Port {
 	if n.Has(bias) {
 		a.addBias(n.In(bias))
 	}
-	return []graph.Port{a.joined(a.capped(a.scores())), a.key, a.value}
+	seen := a.allowed
+	scores := a.masked(a.capped(a.scores()))
+	weights := a.weights(scores)
+	outputs := []graph.Port{a.joinHeads(a.mix(weights)), a.key, a.value}
+	switch shown := n.Integer("qk_output", 0); {
+	case shown < 0 || shown > 2:
+		n.Fail("qk_output %d is not supported", shown)
+	case shown > 0 && n.wants(len(outputs)):
+		if shown == 1 { // which has zeros for the keys that are hidden
+			weights = n.Add(elementwise.Select{}, seen, scores, n.Like(0, scores))
+		}
+		outputs = append(outputs, n.narrowed(n.Add(array.Slice{}, weights, n.Ints(0), n.vector(total), n.Ints(-1))))
+	}
+	return outputs
 }
 
 // splitGroups reads the query, key and value, which may all be in input 0.
@@ -150,14 +182,4 @@ func (a *attention) splitGroups() {
 	}
 	parts := a.Emit(array.Split{N: 3}, a.splitHeads(x, queries+2*keys), a.Int(1), a.Ints(queries, keys, keys))
 	a.query, a.key, a.value = parts[0], parts[1], parts[2]
-}
-
-// cached gives at least total rows for each sequence: its first past rows of cache, then those of fresh, then zeros.
-func (n *node) cached(cache, fresh, past, total graph.Port) graph.Port {
-	rows := n.Add(array.Pad{}, n.Add(array.Concat{}, cache, fresh, n.Int(2)), n.Ints(0, 0, 0, 0, 0, 0, 1, 0))
-	room, past := n.Dimension(cache, 2), n.Add(array.Reshape{}, past, n.Ints(-1, 1))
-	places := n.upTo(n.Binary(elementwise.Maximum, total, room))
-	inFresh := n.Binary(elementwise.Minimum, n.Binary(elementwise.Sub, places, past), n.Dimension(fresh, 2))
-	sources := n.Add(elementwise.Select{}, n.Binary(elementwise.Less, places, past), places, n.Binary(elementwise.Add, room, inFresh))
-	return n.Add(indexing.Gather{BatchDims: 1, NoNegative: true}, rows, sources, n.Int(2))
 }

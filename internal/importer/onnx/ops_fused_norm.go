@@ -30,7 +30,7 @@ func init() {
 
 const fusedNormEpsilon = 1e-12
 
-// skipNorm normalises the sum of an input, a residual and a bias. Output 3 is that sum.
+// skipNorm normalises the sum of an input, a residual and a bias. The other outputs are that sum's mean, its inverse deviation, and itself.
 func skipNorm(rms bool) mapping {
 	return func(n *node) []graph.Port {
 		shift, bias := n.Optional(3), 4
@@ -38,11 +38,13 @@ func skipNorm(rms bool) mapping {
 			shift, bias = n.Optional(4), 3
 		}
 		sum := n.Binary(elementwise.Add, n.plusInput(n.In(0), bias), n.In(1))
-		y := n.Add(nn.LayerNorm{Axis: -1, Epsilon: n.Float("epsilon", fusedNormEpsilon), RMS: rms}, sum, n.In(2), shift)
-		if n.wants(3) {
-			return []graph.Port{0: y, 3: sum}
+		norm := nn.LayerNorm{Axis: -1, Epsilon: n.Float("epsilon", fusedNormEpsilon), RMS: rms}
+		outputs := []graph.Port{0: n.Add(norm, sum, n.In(2), shift), 3: sum}
+		norm.Statistics = n.wants(1) || n.wants(2)
+		if norm.Statistics { // in a node of their own, which goes if nothing reads them
+			copy(outputs[1:3], n.Emit(norm, sum)[1:])
 		}
-		return []graph.Port{y}
+		return outputs[:max(min(n.outputs(), 4), 1)]
 	}
 }
 

@@ -1,12 +1,11 @@
 package onnx
 
 import (
-	"math"
-
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/ops/array"
 	"github.com/gerun/gerun/internal/ops/elementwise"
 	"github.com/gerun/gerun/internal/ops/indexing"
+	"github.com/gerun/gerun/internal/ops/nn"
 )
 
 func init() {
@@ -18,8 +17,6 @@ func init() {
 type rotation struct {
 	cos, sin    graph.Port // [batch, length, pairs]
 	interleaved bool       // a pair is two neighbours, not one element of each half
-	// width is how many elements of each head turn, as a scalar. Without it all do.
-	width graph.Port
 }
 
 // at looks up the angles of the positions, which are [batch, length], in tables.
@@ -28,44 +25,27 @@ func (r rotation) at(n *node, positions graph.Port) rotation {
 	return r
 }
 
-// turn rotates x, which is [batch, heads, length, size].
+// turn rotates x, which is [batch, heads, length, size]. Elements past the tables' pairs stay as they are.
 func (r rotation) turn(n *node, x graph.Port) graph.Port {
-	x = n.widened(x)
-	start, end, last := n.Ints(0), n.Ints(math.MaxInt), n.Ints(-1)
-	if r.width.Node == nil {
-		return n.narrowed(r.turnAll(n, x))
-	}
-	width := n.vector(r.width)
-	turned := r.turnAll(n, n.Add(array.Slice{}, x, start, width, last))
-	return n.narrowed(n.Add(array.Concat{}, turned, n.Add(array.Slice{}, x, width, end, last), n.Int(-1)))
+	angles := func(table graph.Port) graph.Port { return n.unsqueezed(n.widened(table), 1) }
+	return n.narrowed(n.Add(nn.Rotary{Interleaved: r.interleaved}, n.widened(x), angles(r.cos), angles(r.sin)))
 }
 
-func (r rotation) turnAll(n *node, x graph.Port) graph.Port {
-	cos, sin := n.unsqueezed(n.widened(r.cos), 1), n.unsqueezed(n.widened(r.sin), 1)
-	var parts []graph.Port
-	if r.interleaved {
-		parts = n.Emit(array.Unpack{N: 2, Axis: -1}, n.Add(array.Reshape{CopyZeros: true}, x, n.Ints(0, 0, 0, -1, 2)))
-	} else {
-		parts = n.Emit(array.Split{N: 2}, x, n.Int(-1))
-	}
-	first := n.Binary(elementwise.Sub, n.Binary(elementwise.Mul, parts[0], cos), n.Binary(elementwise.Mul, parts[1], sin))
-	second := n.Binary(elementwise.Add, n.Binary(elementwise.Mul, parts[0], sin), n.Binary(elementwise.Mul, parts[1], cos))
-	if r.interleaved {
-		return n.Add(array.Reshape{CopyZeros: true}, n.Add(array.Pack{Axis: -1}, first, second), n.Ints(0, 0, 0, -1))
-	}
-	return n.Add(array.Concat{}, first, second, n.Int(-1))
-}
-
-func (n *node) rotationOf(cos, sin graph.Port) rotation {
-	r := rotation{cos: cos, sin: sin, interleaved: n.Flag("interleaved", false)}
+// fitted checks that the tables have an angle for each pair that turns, since it is they that the op goes by.
+func (r rotation) fitted(n *node, x graph.Port) rotation {
+	pairs := n.Binary(elementwise.Div, n.Dimension(x, -1), n.Int(2))
 	if n.Integer("rotary_embedding_dim", 0) != 0 {
-		r.width = n.Int(n.positive("rotary_embedding_dim"))
+		pairs = n.Int(n.positive("rotary_embedding_dim") / 2)
 	}
+	fit := func(table graph.Port) graph.Port {
+		return n.Add(array.Reshape{}, table, n.vector(n.Dimension(table, 0), n.Dimension(table, 1), pairs))
+	}
+	r.cos, r.sin = fit(r.cos), fit(r.sin)
 	return r
 }
 
 func rotaryEmbedding(n *node) []graph.Port {
-	r := n.rotationOf(n.In(1), n.In(2))
+	r := rotation{cos: n.In(1), sin: n.In(2), interleaved: n.Flag("interleaved", false)}
 	if n.Has(3) {
 		r = r.at(n, n.In(3))
 	}
@@ -75,9 +55,10 @@ func rotaryEmbedding(n *node) []graph.Port {
 	}
 	x, rank := n.ranked(0, ranks...)
 	if rank == 4 {
-		return []graph.Port{r.turn(n, x)}
+		return []graph.Port{r.fitted(n, x).turn(n, x)}
 	}
-	return []graph.Port{n.joinHeads(r.turn(n, n.splitHeads(x, n.positive("num_heads"))))}
+	x = n.splitHeads(x, n.positive("num_heads"))
+	return []graph.Port{n.joinHeads(r.fitted(n, x).turn(n, x))}
 }
 
 func microsoftRotaryEmbedding(n *node) []graph.Port {
@@ -96,7 +77,18 @@ func microsoftRotaryEmbedding(n *node) []graph.Port {
 	if positionsRank < 2 { // just the first position
 		positions = n.unsqueezed(n.Binary(elementwise.Add, n.upTo(n.Dimension(x, 2)), n.Add(array.Reshape{}, positions, n.Ints(1))), 0)
 	}
-	y := n.rotationOf(n.In(2), n.In(3)).at(n, positions).turn(n, x)
+	r := rotation{cos: n.In(2), sin: n.In(3), interleaved: n.Flag("interleaved", false)}
+	if n.Integer("rotary_embedding_dim", 0) != 0 {
+		// A table may be as wide as half a head. ONNX Runtime still reads it in rows of the pairs that turn.
+		pairs := n.Int(n.positive("rotary_embedding_dim") / 2)
+		narrow := func(table graph.Port) graph.Port {
+			rows := n.Dimension(table, 0)
+			used := n.Add(array.SliceBySize{}, n.Add(array.Reshape{}, table, n.Ints(-1)), n.Ints(0), n.vector(n.Binary(elementwise.Mul, rows, pairs)))
+			return n.Add(array.Reshape{}, used, n.vector(rows, pairs))
+		}
+		r.cos, r.sin = narrow(r.cos), narrow(r.sin)
+	}
+	y := r.at(n, positions).fitted(n, x).turn(n, x)
 	if rank == 3 {
 		y = n.joinHeads(y)
 	}

@@ -125,12 +125,9 @@ func TestAnOpWithManyInputsTakesLittleStack(t *testing.T) {
 }
 
 func TestSharedFewBitWeightsAreWidenedOnce(t *testing.T) {
-	sizes := attrs{"N": 1, "K": 16, "block_size": 16}
-	g := graphDef("x", "a, b, c, d",
-		nodeDef("a = com.microsoft.MatMulNBits(x, levels, scale)", sizes), nodeDef("b = com.microsoft.MatMulNBits(a, levels, scale)", sizes),
-		nodeDef("c = DequantizeLinear(w, scale)"), nodeDef("d = DequantizeLinear(w, x)"))
+	g := graphDef("x", "c, d", nodeDef("c = DequantizeLinear(w, scale)"), nodeDef("d = DequantizeLinear(w, x)"))
 	g.Initializer = []*onnxpb.TensorProto{
-		tensorDef("levels", tensor.Vector(make([]uint8, 8)...)), tensorDef("scale", tensor.Vector[float32](1)),
+		tensorDef("scale", tensor.Vector[float32](1)),
 		{Name: new("w"), DataType: new(int32(onnxpb.TensorProto_INT4)), Dims: []int64{16}, RawData: make([]byte, 8)},
 	}
 	widened := map[*tensor.Tensor]bool{}
@@ -139,7 +136,7 @@ func TestSharedFewBitWeightsAreWidenedOnce(t *testing.T) {
 			widened[value] = true
 		}
 	}
-	if len(widened) != 2 {
-		t.Errorf("two weights became %d tensors", len(widened))
+	if len(widened) != 1 {
+		t.Errorf("the weights became %d tensors", len(widened))
 	}
 }

@@ -31,7 +31,7 @@ type subBytes struct {
 
 // widenSubBytes gives such an op its weights as bytes.
 func (s *scope) widenSubBytes(opType string, inputs []graph.Port) (err error) {
-	if opType != "DequantizeLinear" && opType != "Cast" {
+	if opType != "DequantizeLinear" && opType != "Cast" && opType != "GatherBlockQuantized" {
 		return nil
 	}
 	for i, p := range inputs {
@@ -47,6 +47,16 @@ func (s *scope) widenSubBytes(opType string, inputs []graph.Port) (err error) {
 		inputs[i] = s.graph.Add(p.Node.Name(), graph.Const{Value: weights.widened}).From(p.Node).Out(0)
 	}
 	return nil
+}
+
+// isWidened reports whether p is such weights, as bytes.
+func (f *file) isWidened(p graph.Port) bool {
+	for _, weights := range f.subBytes {
+		if weights.widened != nil && weights.widened == p.Desc().Value {
+			return true
+		}
+	}
+	return false
 }
 
 func (f *file) decodeSubBytes(def *onnxpb.TensorProto) (*tensor.Tensor, error) {
@@ -66,7 +76,8 @@ func (f *file) decodeSubBytes(def *onnxpb.TensorProto) (*tensor.Tensor, error) {
 	}
 	for i := range values {
 		atTop := source[i/perByte] << (8 - kind.bits*(i%perByte+1)) // the first element is in the lowest bits
-		if values[i] = atTop >> (8 - kind.bits); kind.signed {
+		values[i] = atTop >> (8 - kind.bits)
+		if kind.signed {
 			values[i] = byte(int8(atTop) >> (8 - kind.bits))
 		}
 	}

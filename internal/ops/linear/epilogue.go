@@ -25,13 +25,19 @@ type epilogue struct {
 	apart          bool // the kernel cannot do it, so finish does
 }
 
-// output allocates the kernel's result, in the residual's place if that is free.
-func (e *epilogue) output(c *op.Call, shape tensor.Shape) *tensor.Tensor {
-	dtype, channels := c.In(0).DType(), kit.DimFromEnd(shape, 1)
+// decide works out whether the kernel can do it for a result of that type and shape.
+func (e *epilogue) decide(dtype tensor.DType, shape tensor.Shape) {
+	channels := kit.DimFromEnd(shape, 1)
 	e.apart = e.apart || dtype != tensor.Float32 ||
 		e.bias != nil && (e.bias.Len() != channels || kit.DimFromEnd(e.bias.Shape(), 1) != channels || e.bias.Rank() > len(shape)) ||
 		e.residual != nil && !e.residual.Shape().Equal(shape) ||
 		e.activation.Kind == kernels.ActPRelu && len(e.activation.Slopes) != channels
+}
+
+// output allocates the kernel's result, in the residual's place if that is free.
+func (e *epilogue) output(c *op.Call, shape tensor.Shape) *tensor.Tensor {
+	dtype := c.In(0).DType()
+	e.decide(dtype, shape)
 	if e.apart || e.residual == nil || e.residual == c.In(0) || e.residual == c.In(1) || e.residual == e.bias {
 		return c.Output(0, dtype, shape...)
 	}
@@ -53,10 +59,10 @@ func (e *epilogue) fused() (fused kernels.Epilogue) {
 	return fused
 }
 
-// finish does what the kernel left undone.
-func (e *epilogue) finish(c *op.Call, y *tensor.Tensor) {
+// finish does what the kernel left undone, and returns the output.
+func (e *epilogue) finish(c *op.Call, y *tensor.Tensor) *tensor.Tensor {
 	if !e.apart {
-		return
+		return y
 	}
 	for _, addend := range [...]*tensor.Tensor{e.bias, e.residual} {
 		if addend != nil {
@@ -70,6 +76,7 @@ func (e *epilogue) finish(c *op.Call, y *tensor.Tensor) {
 		activateResultFor(y.DType())(e.activation, y)
 	}
 	c.Set(0, y)
+	return y
 }
 
 var activateResultFor = kit.ByNumberType(

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/kernels"
+	"github.com/gerun/gerun/internal/kernels/lowbit"
 	"github.com/gerun/gerun/internal/ops/kit"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
@@ -104,6 +105,9 @@ func (o MatMul) Cost(in, out []graph.Desc) float64 {
 var packedMatrices kit.Packings[bool, kernels.Packed]
 
 func (o MatMul) Prepare(in []graph.Desc) (op.Kernel, []int) {
+	if kernel := o.keepHalves(in[1]); kernel != nil {
+		return kernel, []int{1}
+	}
 	weights := ConstantWeights(in[1])
 	if weights == nil || in[1].Rank() < 1 {
 		return nil, nil
@@ -116,6 +120,22 @@ func (o MatMul) Prepare(in []graph.Desc) (op.Kernel, []int) {
 		return kernels.Pack(rightOperand(weights, b, o.TransposeB), b.inner, b.free)
 	})
 	return &packedMatMul{o, packed}, []int{1}
+}
+
+// keepHalves returns a kernel that leaves a large matrix of 16-bit floats at that size, or nil. A small one
+// stays in the cache either way, and the float32 kernels are then faster.
+func (o MatMul) keepHalves(d graph.Desc) op.Kernel {
+	const leastKept = 1 << 16
+	if d.Value == nil || !kit.IsHalfWidth(d.DType) || d.Rank() != 2 || o.TransposeA || d.Value.Len() < leastKept {
+		return nil
+	}
+	b := matricesOf(d.Shape, o.TransposeB)
+	if !WorthKeepingPacked(d.Value.Len(), b.free) {
+		return nil
+	}
+	return &narrowProduct{activation: o.Activation, weights: sharedHalves(d.Value, o.TransposeB, func() *lowbit.Weights {
+		return lowbit.PackFloats(floatFormats[d.DType], kit.Raw[uint16](d.Value), b.inner, b.free, o.TransposeB)
+	})}
 }
 
 type packedMatMul struct {

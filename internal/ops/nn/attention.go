@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/device/memory"
 	"github.com/gerun/gerun/internal/kernels"
 	"github.com/gerun/gerun/internal/ops/array"
 	"github.com/gerun/gerun/internal/ops/elementwise"
@@ -16,12 +17,14 @@ import (
 )
 
 // Attention gives softmax(q·k * Scale + mask)·v, for float32 tensors of one rank. Inputs: q, k, v, and optionally the mask.
-// A pass makes it, and vouches for the permutations.
+// A pass makes it, and vouches for the permutations. K and v may have room (see memory.WithRoom).
 type Attention struct {
 	Scale float32
 	// Orders are the transposes that make q, k and v ready to multiply. Result is the transpose of the product, and keeps its last axis.
 	Orders [3][]int
 	Result []int
+	// Heads, if set, is how many heads k and v stand for on axis 1. If they have fewer, each serves several in a row.
+	Heads int
 }
 
 func (Attention) Spec() graph.Spec {
@@ -42,18 +45,33 @@ type axesView struct {
 	data           []float32
 	shape, strides kit.Dims
 	rank           int
+	repeats        int // how many indices of axis 1 share their elements
 }
 
 func viewOf(t *tensor.Tensor, order []int) (v axesView) {
-	v.data, v.rank = op.Values[float32](t), len(order)
+	v.data, v.rank, v.repeats = op.Values[float32](t), len(order), 1
+	var stored kit.Dims
+	copy(stored[:], t.Shape())
+	if memory.HasRoom(t) {
+		var stride int
+		v.data, stride = memory.Matrices[float32](t)
+		stored[t.Rank()-2] = stride / stored[t.Rank()-1]
+	}
 	missing := len(order) - t.Rank()
 	for i, axis := range order {
 		v.shape[i] = 1
 		if axis >= missing && t.Shape()[axis-missing] != 1 {
-			v.shape[i], v.strides[i] = t.Shape()[axis-missing], t.Shape()[axis-missing+1:].Len()
+			v.shape[i], v.strides[i] = t.Shape()[axis-missing], tensor.Shape(stored[axis-missing+1:t.Rank()]).Len()
 		}
 	}
 	return v
+}
+
+// repeatTo makes the view show so many heads.
+func (v *axesView) repeatTo(heads int) {
+	if heads > 0 && heads%v.shape[1] == 0 {
+		v.shape[1], v.repeats = heads, heads/v.shape[1]
+	}
 }
 
 func (v *axesView) rows() int    { return v.shape[v.rank-2] }
@@ -66,7 +84,11 @@ func (v *axesView) isMatrices() bool { return v.strides[v.rank-1] <= 1 || v.stri
 func (v *axesView) from(batch tensor.Shape, index, row int) []float32 {
 	offset := row * v.strides[v.rank-2]
 	for axis := len(batch) - 1; axis >= 0; axis-- {
-		offset += index % batch[axis] * v.strides[axis]
+		at := index % batch[axis]
+		if axis == 1 {
+			at /= v.repeats
+		}
+		offset += at * v.strides[axis]
 		index /= batch[axis]
 	}
 	return v.data[offset:]
@@ -86,6 +108,7 @@ type attentionKernel struct {
 	batch            kit.Dims
 	scale            float32
 	block, blocks    int
+	together         int // heads in a chunk, if there are few queries
 	stop             *atomic.Bool
 }
 
@@ -124,6 +147,8 @@ func (o Attention) view(c *op.Call, a *attentionKernel) bool {
 		}
 	}
 	a.q, a.k, a.v = viewOf(c.In(0), o.Orders[0]), viewOf(c.In(1), o.Orders[1]), viewOf(c.In(2), o.Orders[2])
+	a.k.repeatTo(o.Heads)
+	a.v.repeatTo(o.Heads)
 	fits := a.q.columns() == a.k.rows() && a.k.columns() == a.v.rows() && a.q.isMatrices() && a.k.isMatrices() && a.v.isMatrices()
 	if mask := c.In(3); mask != nil {
 		inOrder := kit.Dims{0, 1, 2, 3, 4, 5, 6, 7}
@@ -145,12 +170,23 @@ func (o Attention) runApart(c *op.Call) {
 	ready := func(t *tensor.Tensor, order []int) *tensor.Tensor {
 		return c.Apply(array.Transpose{}, t, kit.TensorOfInts(c, tensor.Int64, order, len(order)))
 	}
-	scores := c.Apply(linear.MatMul{}, ready(c.In(0), o.Orders[0]), ready(c.In(1), o.Orders[1]))
+	scores := c.Apply(linear.MatMul{}, ready(c.In(0), o.Orders[0]), ready(o.repeated(c, c.In(1)), o.Orders[1]))
 	scores = c.Apply(elementwise.Binary{Fn: elementwise.Mul}, scores, tensor.Scalar(o.Scale))
 	if mask := c.In(3); mask != nil {
 		scores = c.Apply(elementwise.Binary{Fn: elementwise.Add}, scores, mask)
 	}
-	c.Set(0, ready(c.Apply(linear.MatMul{}, c.Apply(Softmax{Axis: -1}, scores), ready(c.In(2), o.Orders[2])), o.Result))
+	c.Set(0, ready(c.Apply(linear.MatMul{}, c.Apply(Softmax{Axis: -1}, scores), ready(o.repeated(c, c.In(2)), o.Orders[2])), o.Result))
+}
+
+// repeated returns keys or values as the dense tensor that they stand for.
+func (o Attention) repeated(c *op.Call, t *tensor.Tensor) *tensor.Tensor {
+	t = memory.Dense(t)
+	if o.Heads == 0 || t.Rank() != headRank || t.Shape()[1] == 0 || o.Heads%t.Shape()[1] != 0 {
+		return t
+	}
+	s := t.Shape()
+	spread := kit.BroadcastTensor(c, c.View(t, 0, s[0], s[1], 1, s[2], s[3]), []int{s[0], s[1], o.Heads / s[1], s[2], s[3]})
+	return c.View(spread, 0, s[0], o.Heads, s[2], s[3])
 }
 
 func (a *attentionKernel) heads() tensor.Shape { return a.batch[:a.q.rank-2] }
@@ -158,6 +194,10 @@ func (a *attentionKernel) heads() tensor.Shape { return a.batch[:a.q.rank-2] }
 func (a *attentionKernel) StopWhen(flag *atomic.Bool) { a.stop = flag }
 
 func (a *attentionKernel) Split(int) int {
+	a.together = a.sharers()
+	if a.together > 0 {
+		return a.heads().Len() / a.together
+	}
 	// Each chunk packs k and v for itself, so it takes some rows even if their scores leave the cache.
 	const leastRows, mostSpilledScores = 48, 1 << 22
 	most := max(mostScores/a.k.columns(), min(leastRows, mostSpilledScores/a.k.columns()), 1)
@@ -167,33 +207,48 @@ func (a *attentionKernel) Split(int) int {
 }
 
 func (a *attentionKernel) Run(chunk int) {
+	if a.together > 0 {
+		a.runFew(chunk * a.together)
+		return
+	}
 	heads, head, first := a.heads(), chunk/a.blocks, chunk%a.blocks*a.block
 	rows, keys := min(a.block, a.q.rows()-first), a.k.columns()
 	if rows <= 0 {
 		return
 	}
-	buffer := scoreBuffers.Get().(*[]float32)
+	buffer := borrowScores(rows * keys)
 	defer scoreBuffers.Put(buffer)
-	*buffer = slices.Grow((*buffer)[:0], rows*keys)
-	scores := (*buffer)[:rows*keys]
+	scores := *buffer
 
-	product := kernels.Product{
+	a.multiply(&kernels.Product{
 		Rows: rows, Depth: a.k.rows(), Columns: keys, A: a.q.matrix(heads, head, first), B: a.k.matrix(heads, head, 0), C: scores, CStride: keys,
-	}
-	product.StopWhen(a.stop)
-	product.RunAll()
+	})
 	kernels.OpMul.EachWith(scores, scores, a.scale)
 	for i := range rows {
-		row := scores[i*keys:][:keys]
-		if a.mask.data != nil {
-			kernels.Axpy(row, 1, a.mask.from(heads, head, first+i)[:keys])
-		}
-		kernels.SoftmaxRow(row, row)
+		a.weigh(scores[i*keys:][:keys], head, first+i)
 	}
 	y := a.y.matrix(heads, head, first)
-	product = kernels.Product{
+	a.multiply(&kernels.Product{
 		Rows: rows, Depth: keys, Columns: a.v.columns(), A: kernels.Matrix{Data: scores, Stride: keys}, B: a.v.matrix(heads, head, 0), C: y.Data, CStride: y.Stride,
-	}
+	})
+}
+
+// borrowScores returns so many floats, which go back to scoreBuffers.
+func borrowScores(n int) *[]float32 {
+	buffer := scoreBuffers.Get().(*[]float32)
+	*buffer = slices.Grow((*buffer)[:0], n)[:n]
+	return buffer
+}
+
+func (a *attentionKernel) multiply(product *kernels.Product) {
 	product.StopWhen(a.stop)
 	product.RunAll()
+}
+
+// weigh turns one query's scores into weights.
+func (a *attentionKernel) weigh(scores []float32, head, query int) {
+	if a.mask.data != nil {
+		kernels.Axpy(scores, 1, a.mask.from(a.heads(), head, query)[:len(scores)])
+	}
+	kernels.SoftmaxRow(scores, scores)
 }

@@ -13,7 +13,7 @@ import (
 // Attention makes one op of softmax(q k scale + mask) v and the transposes around it. The scores then
 // never leave the cache, and each head is read and written where it lies.
 func Attention(g *graph.Graph, env *rewrite.Env) error {
-	return rewrite.Forward(g, env, fuseAttentionCore, fuseAttentionResult)
+	return rewrite.Forward(g, env, fuseAttentionCore, absorbRepeats, measureRepeats, fuseAttentionResult)
 }
 
 func fuseAttentionCore(r *rewrite.Rewriter, n *graph.Node) []graph.Port {

@@ -15,10 +15,10 @@ import (
 // Linear folds what surrounds a convolution or a matrix product into it. Batch norms and other constant scales and shifts go
 // into the weights. The bias, a residual and an activation are applied before each result is stored.
 func Linear(g *graph.Graph, env *rewrite.Env) error {
-	return rewrite.Forward(g, env, absorbTranspose, absorbPad, absorbAffineBefore, absorbAffineAfter, absorbAddend, absorbActivation)
+	return rewrite.Forward(g, env, absorbTranspose, absorbPad, absorbAffineBefore, absorbAffineAfter, absorbAddend, absorbActivation, absorbGate)
 }
 
-// linearAt returns the float32 Conv, ConvTranspose or MatMul that makes p for one user, if it has no activation yet.
+// linearAt returns the float32 convolution or product that makes p for one user, if it has no activation yet.
 func linearAt(p graph.Port) *graph.Node {
 	var activation kernels.Activation
 	switch o := p.Node.Op.(type) {
@@ -26,8 +26,14 @@ func linearAt(p graph.Port) *graph.Node {
 		activation = o.Activation
 	case linear.ConvTranspose:
 		activation = o.Activation
+	case linear.BlockMatMul:
+		activation = o.Activation
+		if given(p.Node, linear.GateInput) {
+			return nil
+		}
 	case linear.MatMul:
-		if activation = o.Activation; p.Node.In(1).Desc().Rank() < 2 {
+		activation = o.Activation
+		if p.Node.In(1).Desc().Rank() < 2 {
 			return nil
 		}
 	default:
@@ -167,11 +173,27 @@ func absorbActivation(r *rewrite.Rewriter, n *graph.Node) []graph.Port {
 	case linear.ConvTranspose:
 		o.Activation = activation
 		return r.Emit(o, source.Inputs()...)
+	case linear.BlockMatMul:
+		o.Activation = activation
+		return r.Emit(o, source.Inputs()...)
 	default:
 		product := o.(linear.MatMul)
 		product.Activation = activation
 		return r.Emit(product, source.Inputs()...)
 	}
+}
+
+// absorbGate takes in the product with another tensor that follows a quantised layer's activation, as in SwiGLU.
+func absorbGate(r *rewrite.Rewriter, n *graph.Node) []graph.Port {
+	for _, operands := range bothWays(n, elementwise.Mul) {
+		source := operands[0].Node
+		if graph.Is[linear.BlockMatMul](source) && !given(source, linear.GateInput) && usedOnce(operands[0]) && operands[1].Desc().Rank() == operands[0].Desc().Rank() {
+			inputs := r.Padded(source, linear.GateInput+1)
+			inputs[linear.GateInput], r.Principal = operands[1], source
+			return r.Emit(source.Op, inputs...)
+		}
+	}
+	return nil
 }
 
 func activationOf(n *graph.Node) (kernels.Activation, bool) {
@@ -246,7 +268,8 @@ func zeroPadsAt(n *graph.Node) (before, after []int, ok bool) {
 	}
 	before, after = make([]int, rank), make([]int, rank)
 	for i, axis := range axes {
-		if before[axis], after[axis] = pads[i], pads[len(axes)+i]; n.In(1).Desc().Rank() == 2 {
+		before[axis], after[axis] = pads[i], pads[len(axes)+i]
+		if n.In(1).Desc().Rank() == 2 {
 			before[axis], after[axis] = pads[2*i], pads[2*i+1]
 		}
 	}

@@ -1,0 +1,10 @@
+//go:build !purego
+
+package lowbit
+
+import "golang.org/x/sys/cpu"
+
+// accelerated says that the assembly is in use. Only tests change it.
+var accelerated = cpu.X86.HasAVX2 && cpu.X86.HasFMA
+
+const hasDotProducts = true
