@@ -53,6 +53,7 @@ var table = []Pass{
 	{Name: "SwitchToStreamSwitch", Run: withEnv(lower.SwitchToStreamSwitch), After: []string{"SplitTuples"}},
 	{Name: "InferShapes", Run: withEnv(rewrite.InferShapes)},
 	{Name: "QuantizeProducts", Run: withEnv(fuse.QuantizeProducts), Optional: true, After: []string{"InferShapes"}},
+	{Name: "KeepWeightsNarrow", Run: withEnv(fuse.NarrowWeights), Optional: true, After: []string{"QuantizeProducts"}},
 	{Name: "Simplify", Run: withEnv(simplify.Graph), Optional: true, After: []string{"SwitchToStreamSwitch", "ParallelConcatStart", "InferShapes"}},
 	{Name: "MergeCommonSubexpressions", Run: withEnv(simplify.MergeCommonSubexpressions), Optional: true, After: []string{"Simplify"}},
 	{Name: "SkipUnread", Run: withEnv(simplify.SkipUnread), Optional: true, After: []string{"MergeCommonSubexpressions"}},

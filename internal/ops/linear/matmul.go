@@ -16,11 +16,12 @@ import (
 // Inputs: a, b, and optionally a bias and a residual (see BiasInput).
 type MatMul struct {
 	TransposeA, TransposeB bool // swap the last two axes first
+	HalfB                  bool // b holds 16-bit floats, though all else is float32
 	Activation             kernels.Activation
 }
 
-func (MatMul) Spec() graph.Spec {
-	return graph.Spec{Name: "MatMul", Inputs: 2, Optional: 2, Outputs: 1, Widen: true}
+func (o MatMul) Spec() graph.Spec {
+	return graph.Spec{Name: "MatMul", Inputs: 2, Optional: 2, Outputs: 1, Widen: !o.HalfB}
 }
 
 // matrices is an operand's shape, read as a batch of matrices.
@@ -122,11 +123,13 @@ func (o MatMul) Prepare(in []graph.Desc) (op.Kernel, []int) {
 	return &packedMatMul{o, packed}, []int{1}
 }
 
-// keepHalves returns a kernel that leaves a large matrix of 16-bit floats at that size, or nil. A small one
+// LeastKeptHalves is the size from which a matrix of 16-bit floats is not widened. A smaller one
 // stays in the cache either way, and the float32 kernels are then faster.
+const LeastKeptHalves = 1 << 16
+
+// keepHalves returns the kernel for such a matrix, or nil.
 func (o MatMul) keepHalves(d graph.Desc) op.Kernel {
-	const leastKept = 1 << 16
-	if d.Value == nil || !kit.IsHalfWidth(d.DType) || d.Rank() != 2 || o.TransposeA || d.Value.Len() < leastKept {
+	if d.Value == nil || !kit.IsHalfWidth(d.DType) || d.Rank() != 2 || o.TransposeA || d.Value.Len() < LeastKeptHalves {
 		return nil
 	}
 	b := matricesOf(d.Shape, o.TransposeB)
@@ -174,13 +177,20 @@ func (o *MatMul) run(c *op.Call, packed *kernels.Packed) error {
 		}
 		m.PackedB = packed
 		if packed == nil {
-			m.B = rightOperand(op.Values[float32](c.In(1)), b, o.TransposeB)
+			m.B = rightOperand(o.floatsOfB(c), b, o.TransposeB)
 		}
 		m.C, m.CStride, m.Epilogue = op.Values[float32](y), b.free, e.fused()
 		m.run(c, a, b, y)
 	}
 	e.finish(c, y)
 	return nil
+}
+
+func (o *MatMul) floatsOfB(c *op.Call) []float32 {
+	if o.HalfB {
+		return kit.AsFloat32(c, c.In(1))
+	}
+	return op.Values[float32](c.In(1))
 }
 
 // batchProduct is a product for each matrix of a batch. Its fields describe the first.
