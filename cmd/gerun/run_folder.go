@@ -53,6 +53,6 @@ func (f *runFlags) runFolder(ctx context.Context, j *job, b *feed.Batcher) error
 			}
 		}
 	}
-	source := f.parser(j.program, f.limits, j.console).Records(folder)
+	source := j.parser.Records(folder)
 	return f.runRecords(ctx, j, b, source, []gerun.Input{input}, len(folder.Files))
 }

@@ -36,6 +36,7 @@ type opened struct {
 	session *gerun.Session
 	feeds   gerun.Feeds
 	sources []*feed.Source
+	parser  feed.Parser
 	// variables are those that the session was given.
 	variables          gerun.Feeds
 	loading, compiling time.Duration
@@ -73,6 +74,7 @@ func (f *sessionFlags) open(ctx context.Context, in invocation) (*opened, error)
 	}
 	options = append(options, gerun.Inputs(inputs.names()...), gerun.Settable(slices.Collect(maps.Keys(variables))...))
 	options = append(options, f.shapes.fixing(model.Inputs(), inputs.names())...)
+	parser := f.parser(model, f.limits, c)
 	began = time.Now()
 	program, err := model.Compile(ctx, options...)
 	if err != nil {
@@ -92,5 +94,5 @@ func (f *sessionFlags) open(ctx context.Context, in invocation) (*opened, error)
 		program.Close()
 		return nil, inFile(f.variables, err)
 	}
-	return &opened{file: file, options: options, program: program, session: session, feeds: feeds, sources: inputs.sources, variables: variables, loading: loading, compiling: compiling}, nil
+	return &opened{file: file, parser: parser, options: options, program: program, session: session, feeds: feeds, sources: inputs.sources, variables: variables, loading: loading, compiling: compiling}, nil
 }
