@@ -22,7 +22,7 @@ type SimulateOptions struct {
 	// Warmup is the number of steps before those.
 	Warmup int
 	// Concurrency is the most steps under way at once, for StepsPerSecond. The default is two more than twice the devices.
-	// Steps that change variables never overlap. Set it to one for a program that carries tensors from step to step.
+	// Steps that change variables or carry tensors never overlap.
 	Concurrency int
 	// Variables are set before the first step.
 	Variables gerun.Feeds
@@ -46,6 +46,9 @@ func Simulate(ctx context.Context, program *gerun.Program, feeds gerun.Feeds, op
 	steps, err := b.record(device.WithoutDelays(ctx), spec)
 	if err != nil {
 		return nil, err
+	}
+	if !simulate.Overlaps(steps[0].Plan) || carries(steps[0].Plan, feeds) {
+		options.Concurrency = 1
 	}
 	var trace timeline.Recorder
 	if options.Trace != nil {
@@ -113,10 +116,20 @@ func (b *benchmark) record(ctx context.Context, spec device.Spec) ([]*simulate.S
 	return recorder.Steps, nil
 }
 
+// carries reports whether a step that has run got some input from the one before, since its feeds were too few.
+func carries(plan *streams.Plan, feeds gerun.Feeds) bool {
+	needed := 0
+	for _, input := range plan.Inputs {
+		if !input.Optional || feeds[input.Name] != nil {
+			needed++
+		}
+	}
+	return needed > len(feeds)
+}
+
 // replay times each step alone, and then all of them in a pipeline.
 func replay(ctx context.Context, spec device.Spec, steps []*simulate.Step, options SimulateOptions) (*Simulation, error) {
-	plan := steps[0].Plan
-	s := newSimulation(spec, plan, len(steps))
+	s := newSimulation(spec, steps[0].Plan, len(steps))
 	profile := newProfiler()
 	for i, step := range steps {
 		observer := actors.Observer{Task: profile.record}
@@ -132,10 +145,7 @@ func replay(ctx context.Context, spec device.Spec, steps []*simulate.Step, optio
 	if options.Profile {
 		s.Profile = profile.summary(len(steps))
 	}
-	s.Concurrency = 1
-	if simulate.Overlaps(plan) {
-		s.Concurrency = cmp.Or(options.Concurrency, 2*spec.Devices+2)
-	}
+	s.Concurrency = cmp.Or(options.Concurrency, 2*spec.Devices+2)
 	pipelined, err := simulate.Pipeline(ctx, spec, steps, s.Concurrency)
 	if err != nil {
 		return nil, err

@@ -139,6 +139,20 @@ func TestStepsWithEffectsDoNotOverlap(t *testing.T) {
 	expectNear(t, "the rate", s.StepsPerSecond, 1000./3)
 }
 
+func TestStepsThatCarryATensorDoNotOverlap(t *testing.T) {
+	on, _ := streams.NewDevice(streams.DeviceSpec{UnitFLOPsPerSecond: 1e12, Devices: 2})
+	program, err := gerun.FromGraph(gt.Build(t, towers(1, 4, 1e9)...)).Compile(t.Context(), gerun.On(on), gerun.Outputs("y"), gerun.Carry("y", "x"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer program.Close()
+	s, err := Simulate(t.Context(), program, nil, SimulateOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	expectNear(t, "the rate", s.StepsPerSecond, 250)
+}
+
 func TestAStepOfConstantsTakesNoTime(t *testing.T) {
 	defs := []gt.Def{input("x", tensor.Uint8, tensorBytes), gt.Const("y", int32(1))}
 	if s := simulated(t, streams.DeviceSpec{LaunchSeconds: 1}, defs, SimulateOptions{}); s.Latency != 0 || s.StepsPerSecond != 0 {

@@ -30,7 +30,7 @@ func calibrateCommand(c console) *cobra.Command {
 	flags := command.Flags()
 	flags.IntVar(&f.host.Cores, "threads", 0, "measure `N` cores (default: all of this machine's)")
 	flags.BoolVar(&f.host.NoSpin, "no-spin", false, "park idle cores at once, for a shared host")
-	flags.DurationVar(&f.duration, "duration", 3*time.Second, "measure for this `DURATION`")
+	flags.DurationVar(&f.duration, "duration", 4*time.Second, "measure for this `DURATION`")
 	flags.StringVar(&f.save.path, "save", "", "write the description to `FILE` instead of printing it")
 	flags.Bool("json", true, "print one JSON object, as it always does")
 	return define(command, c, f.run)

@@ -3,6 +3,7 @@ package calibrate
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"time"
 
@@ -11,63 +12,82 @@ import (
 	"github.com/gerun/gerun/streams"
 )
 
+const (
+	// tick is the seconds that a gauge's description gives the thing that it counts.
+	tick = 1e-6
+	// rounds is how often the gauges take turns, so that a spell of other work on the host spoils none of them.
+	rounds = 9
+)
+
 // Measure returns the description of a real device, with a compute unit for each core. It measures for about that long.
 func Measure(ctx context.Context, host streams.DeviceSpec, duration time.Duration) (streams.DeviceSpec, error) {
-	m := meter{host: host, each: max(duration/4, 1)}
-	units := host.Cores
-	flop, err := m.cost(ctx, dense(), streams.DeviceSpec{ComputeUnits: units, UnitFLOPsPerSecond: 1 / tick, Streams: 1})
-	if err != nil {
-		return host, err
+	flops := &gauge{probe: dense(), counting: streams.DeviceSpec{ComputeUnits: host.Cores, UnitFLOPsPerSecond: 1 / tick, Streams: 1}}
+	bytes := &gauge{probe: sweep(), counting: streams.DeviceSpec{MemoryBytesPerSecond: 1 / tick, Streams: 1}}
+	launches := &gauge{probe: loop(), counting: streams.DeviceSpec{LaunchSeconds: tick, Streams: 1}}
+	events := &gauge{probe: pingPong(), counting: streams.DeviceSpec{EventSeconds: tick, Streams: 2}}
+	gauges := []*gauge{flops, bytes, launches, events}
+	for _, g := range gauges {
+		if err := g.compile(ctx, host); err != nil {
+			return streams.DeviceSpec{}, err
+		}
+		defer g.program.Close()
+		if err := g.count(ctx); err != nil {
+			return streams.DeviceSpec{}, err
+		}
 	}
-	byteTime, err := m.cost(ctx, sweep(), streams.DeviceSpec{MemoryBytesPerSecond: 1 / tick, Streams: 1})
-	if err != nil {
-		return host, err
-	}
-	launch, err := m.cost(ctx, loop(), streams.DeviceSpec{LaunchSeconds: tick, Streams: 1})
-	if err != nil {
-		return host, err
-	}
-	event, err := m.cost(ctx, pingPong(), streams.DeviceSpec{EventSeconds: tick, Streams: 2})
-	if err != nil {
-		return host, err
+	for _, g := range slices.Repeat(gauges, rounds) {
+		if err := g.time(ctx, max(duration/time.Duration(rounds*len(gauges)), 1)); err != nil {
+			return streams.DeviceSpec{}, err
+		}
 	}
 	return streams.DeviceSpec{
-		Cores: units, NoSpin: host.NoSpin, ComputeUnits: units,
-		UnitFLOPsPerSecond: rounded(1 / flop), MemoryBytesPerSecond: rounded(1 / byteTime),
-		LaunchSeconds: rounded(launch), EventSeconds: rounded(event),
+		Cores: host.Cores, NoSpin: host.NoSpin, ComputeUnits: host.Cores,
+		UnitFLOPsPerSecond: rounded(1 / flops.seconds()), MemoryBytesPerSecond: rounded(1 / bytes.seconds()),
+		LaunchSeconds: rounded(launches.seconds()), EventSeconds: rounded(events.seconds()),
 	}, nil
 }
 
-// tick is the seconds that a probe's description gives the thing that it counts.
-const tick = 1e-6
-
-type meter struct {
-	host streams.DeviceSpec
-	each time.Duration
+// gauge measures one cost. Its description gives that one thing a cost of a tick, so the probe's simulated time counts
+// them, just as a later simulation will.
+type gauge struct {
+	*probe
+	counting streams.DeviceSpec
+	program  *gerun.Program
+	// simulated and each round's median are in milliseconds.
+	simulated float64
+	medians   []float64
 }
 
-// cost returns the seconds of one operation, byte, launch or event. The description gives that one thing a cost of a
-// tick, so the probe's simulated time counts them, just as a later simulation will.
-func (m meter) cost(ctx context.Context, p *probe, counting streams.DeviceSpec) (float64, error) {
-	counting.Cores, counting.NoSpin = m.host.Cores, m.host.NoSpin
-	on, err := streams.NewDevice(counting)
+func (g *gauge) compile(ctx context.Context, host streams.DeviceSpec) error {
+	g.counting.Cores, g.counting.NoSpin = host.Cores, host.NoSpin
+	on, err := streams.NewDevice(g.counting)
 	if err != nil {
-		return 0, err
+		return err
 	}
-	program, err := gerun.FromGraph(p.Graph).Compile(ctx, gerun.On(on), gerun.Outputs(p.output))
-	if err != nil {
-		return 0, err
+	g.program, err = gerun.FromGraph(g.Graph).Compile(ctx, gerun.On(on), gerun.Outputs(g.output))
+	return err
+}
+
+func (g *gauge) count(ctx context.Context) error {
+	result, err := bench.Simulate(ctx, g.program, g.feeds, bench.SimulateOptions{Concurrency: 1})
+	if err == nil {
+		g.simulated = result.Latency
 	}
-	defer program.Close()
-	counted, err := bench.Simulate(ctx, program, p.feeds, bench.SimulateOptions{Concurrency: 1})
-	if err != nil || counted.Latency == 0 {
-		return 0, err
+	return err
+}
+
+func (g *gauge) time(ctx context.Context, duration time.Duration) error {
+	result, err := bench.Run(ctx, g.program, g.feeds, bench.Options{Duration: duration})
+	if err == nil {
+		g.medians = append(g.medians, result.Latency.P50)
 	}
-	measured, err := bench.Run(ctx, program, p.feeds, bench.Options{Duration: m.each, Warmup: 2})
-	if err != nil {
-		return 0, err
-	}
-	return tick * measured.Latency.P50 / counted.Latency, nil
+	return err
+}
+
+// seconds is the cost of one operation, byte, launch or event. It goes by the median round.
+func (g *gauge) seconds() float64 {
+	slices.Sort(g.medians)
+	return tick * g.medians[len(g.medians)/2] / g.simulated
 }
 
 // rounded keeps three digits, which is more than a measurement repeats.

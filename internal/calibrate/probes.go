@@ -6,6 +6,7 @@ import (
 
 	"github.com/gerun/gerun"
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/analysis"
 	"github.com/gerun/gerun/internal/ops/elementwise"
 	"github.com/gerun/gerun/internal/ops/linear"
 	"github.com/gerun/gerun/tensor"
@@ -145,7 +146,7 @@ func pingPong() *probe {
 	p, x := newProbe(1, 8)
 	for i := range 200 {
 		x = p.layer(linear.MatMul{}, x, 8, 8)
-		x.Node.Stream = "compute/" + strconv.Itoa(i%2)
+		x.Node.Stream = analysis.PinLabel(i % 2)
 	}
 	return p
 }
