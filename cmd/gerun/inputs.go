@@ -99,7 +99,8 @@ func readAll(sources []*feed.Source) (gerun.Feeds, error) {
 	feeds := gerun.Feeds{}
 	for _, s := range sources {
 		var err error
-		if feeds[s.Name], err = s.Read(); err != nil {
+		feeds[s.Name], err = s.Read()
+		if err != nil {
 			return nil, err
 		}
 	}

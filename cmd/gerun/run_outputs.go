@@ -95,7 +95,8 @@ func (f *outputFlags) open(stdout io.Writer, program *gerun.Program, batch batch
 	top := result.Top{K: f.top, Own: program.Classes}
 	var err error
 	if f.labels != "" {
-		if top.Labels, err = result.ReadLabels(f.labels, limits); err != nil {
+		top.Labels, err = result.ReadLabels(f.labels, limits)
+		if err != nil {
 			return nil, inFile(f.labels, err)
 		}
 		top.K = cmp.Or(top.K, labelledTop)
@@ -105,7 +106,8 @@ func (f *outputFlags) open(stdout io.Writer, program *gerun.Program, batch batch
 		if err != nil {
 			return nil, err
 		}
-		if o.expected, err = result.Expect(arrays, f.tolerance); err != nil {
+		o.expected, err = result.Expect(arrays, f.tolerance)
+		if err != nil {
 			return nil, inFile(f.expect, err)
 		}
 		o.kept = append(o.kept, o.expected)
@@ -142,14 +144,16 @@ func lineSink(extension string, w io.Writer, top result.Top, id string) result.S
 
 func (f *outputFlags) create(o *outputs, top result.Top, id string) (err error) {
 	if f.saveVariables != "" {
-		if o.variables, err = atomicfile.Create(f.saveVariables); err != nil {
+		o.variables, err = atomicfile.Create(f.saveVariables)
+		if err != nil {
 			return err
 		}
 	}
 	if f.save == "" {
 		return nil
 	}
-	if o.saved, err = atomicfile.Create(f.save); err != nil {
+	o.saved, err = atomicfile.Create(f.save)
+	if err != nil {
 		return err
 	}
 	switch f.saveFormat() {

@@ -68,7 +68,8 @@ func (f *sessionFlags) open(ctx context.Context, in invocation) (*opened, error)
 	}
 	var variables gerun.Feeds
 	if f.variables != "" {
-		if variables, err = readArchive(f.variables, f.limits.TensorBytes); err != nil {
+		variables, err = readArchive(f.variables, f.limits.TensorBytes)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -158,7 +158,7 @@ func (c *tableColumns) allFor(row tensor.Shape) ([]int, error) {
 		}
 	}
 	if count, err := row.Count(); err == nil && len(row) > 0 && len(all) > 1 && count != len(all) {
-		return nil, fmt.Errorf("the model takes %d values in a row, but there are %d columns: name the right ones, in order, with --columns A,B,...", count, len(all))
+		return nil, fmt.Errorf("the model takes %d values in a row, but there are %d columns: name the right ones, in order, with --columns", count, len(all))
 	}
 	return all, nil
 }

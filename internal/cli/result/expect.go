@@ -57,7 +57,8 @@ func (c *check) add(p Part, o Output) (err error) {
 			return fmt.Errorf("got %d rows or more, want %s", p.First+p.Rows, want)
 		}
 		c.missing = want.Shape()[o.Axis] - p.First - p.Rows
-		if want, err = rows.Cut(want, o.Axis, p.First, p.Rows); err != nil {
+		want, err = rows.Cut(want, o.Axis, p.First, p.Rows)
+		if err != nil {
 			return err
 		}
 	}

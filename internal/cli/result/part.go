@@ -75,7 +75,8 @@ func (p *Part) SetRows(batch *feed.Batch, first int, axes rows.Axes) error {
 		}
 		if fed > p.Rows {
 			var err error
-			if o.Tensor, err = rows.Cut(o.Tensor, o.Axis, 0, p.Rows); err != nil {
+			o.Tensor, err = rows.Cut(o.Tensor, o.Axis, 0, p.Rows)
+			if err != nil {
 				return err
 			}
 		}
