@@ -89,7 +89,7 @@ func (c *Conv) Run(chunk int) {
 	zero := c.Zero + flip(c.X.Signed) - flip(f.isa.signed)
 	height, across := roundUp(ceilDiv(rows, ceilDiv(rows, blockRows+tileRows)), tileRows), blockColumns/width
 	if rows == 1 {
-		across *= 4 // which has room in the same buffers
+		across *= 4 // so that there are panels to read side by side
 	}
 	b := c.begin(w, f)
 	b.sums, b.sumStride = w.sums.sized(height*blockColumns), blockColumns

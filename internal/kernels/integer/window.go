@@ -50,8 +50,8 @@ func (w *workspace) eachWindow(s *kernels.ConvShape, x Bytes, pad byte, first, e
 			for y := range s.Axes[1].Kernel {
 				line := t.line(s, x.Data, z, y)
 				for tap := range across.Kernel {
-					if at := (t.x + tap*across.Dilation) * s.In; at >= 0 && at < len(line) {
-						taps = append(taps, line[at:])
+					if at := t.x + tap*across.Dilation; line != nil && at >= 0 && at < across.Input {
+						taps = append(taps, line[at*s.In:])
 					} else {
 						taps = append(taps, padding)
 					}

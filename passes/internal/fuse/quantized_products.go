@@ -73,7 +73,8 @@ func movedBytesAt(r *rewrite.Rewriter, p graph.Port) (q quantized, axis int, ok 
 
 // isWeights reports whether p is a constant, or soon will be one.
 func isWeights(p graph.Port, depth int) bool {
-	return rewrite.IsConst(p.Node) || depth > 0 && rewrite.IsPureOp(p.Node) &&
+	enter, _ := p.Node.Op.(graph.Enter)
+	return rewrite.IsConst(p.Node) || depth > 0 && (rewrite.IsPureOp(p.Node) || enter.Invariant) &&
 		!slices.ContainsFunc(p.Node.Inputs(), func(in graph.Port) bool { return !isWeights(in, depth-1) })
 }
 

@@ -90,11 +90,12 @@ func (a neon) terms() {
 	})
 }
 
-func (a neon) loadRounding(member string) {
-	a.broadcast(member+"+rounding_low", 28, "S4")
-	a.broadcast(member+"+rounding_high", 29, "S4")
-	a.broadcast(member+"+rounding_zero", 30, "B16")
-	a.broadcast(member+"+rounding_flip", 31, "B16")
+// loadRounding fills V28 to V31 from the members whose names start with prefix.
+func (a neon) loadRounding(prefix string) {
+	a.broadcast(prefix+"low", 28, "S4")
+	a.broadcast(prefix+"high", 29, "S4")
+	a.broadcast(prefix+"zero", 30, "B16")
+	a.broadcast(prefix+"flip", 31, "B16")
 }
 
 // storeBytes rounds V0 and V1, and stores them at R2.
@@ -110,7 +111,7 @@ func (a neon) storeBytes() {
 
 func (a neon) toBytes() {
 	a.routine("toBytes", func() {
-		a.loadRounding("block_rounding")
+		a.loadRounding("block_rounding+rounding_")
 		a.eachEight("bytes", 0, 0, []string{"scales"}, func() {}, func() {
 			a.scaled()
 			a.storeBytes()
@@ -144,7 +145,7 @@ func (a neon) addOuter() {
 
 func (a neon) add() {
 	a.routine("add", func() {
-		a.loadRounding("addition_rounding")
+		a.loadRounding("addition_rounding+rounding_")
 		for i, operand := range []string{"b", "a"} {
 			a.broadcast("addition_"+operand+"Scale", 20+i, "S4")
 			a.broadcast("addition_"+operand+"Flip", 22+i, "B16")
