@@ -12,6 +12,7 @@ import (
 	"github.com/gerun/gerun/internal/analysis"
 	"github.com/gerun/gerun/internal/device/metrics"
 	"github.com/gerun/gerun/internal/importer/startup"
+	"github.com/gerun/gerun/internal/ops/dataset"
 	"github.com/gerun/gerun/internal/ops/variable"
 	"github.com/gerun/gerun/internal/plan"
 	"github.com/gerun/gerun/passes"
@@ -27,6 +28,7 @@ func (m *Model) Compile(ctx context.Context, options ...Option) (*Program, error
 		return nil, err
 	}
 	p := &Program{device: s.device, inputNames: m.inputNames(s), variables: m.variables(), limits: m.limits}
+	p.iterators = m.iterators()
 	err := p.build(ctx, m, s)
 	if err != nil {
 		p.Close()
@@ -103,6 +105,16 @@ func (m *Model) variables() map[string]graph.Desc {
 		}
 	}
 	return variables
+}
+
+func (m *Model) iterators() map[string]bool {
+	names := map[string]bool{}
+	for _, g := range m.imported.Graph.WithFunctions() {
+		for _, n := range graph.NodesOf[dataset.Iterator](g) {
+			names[n.Op.(dataset.Iterator).Name] = true
+		}
+	}
+	return names
 }
 
 func (p *Program) build(ctx context.Context, m *Model, s *settings) (err error) {

@@ -10,7 +10,7 @@ import (
 
 // Errors to tell apart with errors.Is.
 var (
-	// ErrInput is for a feed or an output buffer that does not fit the program.
+	// ErrInput is for a feed or an output buffer that does not fit the program, and for an index or a length in a feed that a node refuses.
 	ErrInput = actors.ErrInput
 	// ErrLimit is for a model or an input that is past one of the Limits, or past the device's memory.
 	ErrLimit = limit.ErrExceeded

@@ -57,7 +57,7 @@ func AllowRead(dirs ...string) LoadOption {
 	}
 }
 
-// Load reads an ONNX model (.onnx), a SavedModel's folder, or a TensorFlow GraphDef in text (.pbtxt) or binary form.
+// Load reads an ONNX model, a SavedModel's folder, or a TensorFlow GraphDef in text (.pbtxt) or binary form.
 // A SavedModel's variables and assets are read later, by Compile.
 func Load(file string, options ...LoadOption) (*Model, error) {
 	folder, name := filepath.Dir(file), filepath.Base(file)
@@ -86,6 +86,20 @@ func LoadFS(fsys fs.FS, file string, options ...LoadOption) (*Model, error) {
 	return model, inFile(file, err)
 }
 
+// LoadBytes is Load for a model that is one file: ONNX without external weights, or a GraphDef. The model keeps no reference to data.
+func LoadBytes(data []byte, options ...LoadOption) (_ *Model, err error) {
+	defer contain("reading the model", &err)
+	s := applyLoad(options)
+	if err := s.checkAllowed(); err != nil {
+		return nil, err
+	}
+	imported, err := importData("", importer.FromBytes(data), nil, s)
+	if err != nil {
+		return nil, err
+	}
+	return &Model{imported: imported, limits: s.limits, files: runenv.Files{Allowed: s.allowed}}, nil
+}
+
 // FromGraph returns the model of a graph built by hand. Later changes to g do not affect it.
 func FromGraph(g *graph.Graph, options ...LoadOption) *Model {
 	s := applyLoad(options)
@@ -101,13 +115,20 @@ func applyLoad(options []LoadOption) loadSettings {
 	return s
 }
 
+func (s loadSettings) checkAllowed() error {
+	for _, dir := range s.allowed {
+		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+			return fmt.Errorf("cannot allow reading from %q: there is no such directory", dir)
+		}
+	}
+	return nil
+}
+
 func load(folder fs.FS, name string, files runenv.Files, options []LoadOption) (*Model, error) {
 	s := applyLoad(options)
 	files.Allowed = s.allowed
-	for _, dir := range s.allowed {
-		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-			return nil, fmt.Errorf("cannot allow reading from %q: there is no such directory", dir)
-		}
+	if err := s.checkAllowed(); err != nil {
+		return nil, err
 	}
 	imported, err := importFile(folder, name, files.Beside(), s)
 	if err != nil {
@@ -135,22 +156,27 @@ func importFile(folder fs.FS, name string, beside fs.FS, s loadSettings) (_ *imp
 	if !info.Mode().IsRegular() {
 		return nil, errors.New("a model must be a regular file, not a pipe or a device")
 	}
-	if info.Size() == 0 {
+	return importData(name, importer.Source{Reader: file, Size: info.Size()}, beside, s)
+}
+
+// importData reads a model that is one file. Its name and beside may be missing.
+func importData(name string, data importer.Source, beside fs.FS, s loadSettings) (*importer.Model, error) {
+	if data.Size == 0 {
 		return nil, errors.New("the file is empty")
 	}
-	buffered := bufio.NewReader(file)
-	data := importer.Source{Reader: buffered, Size: info.Size()}
-	signature, _ := buffered.Peek(8) // a shorter file is for its reader to refuse
-	if err := foreignFormat(name, signature); err != nil {
+	buffered := bufio.NewReader(data.Reader)
+	data.Reader = buffered
+	start, _ := buffered.Peek(sniffedBytes) // a shorter file is for its reader to refuse
+	if err := foreignFormat(name, start); err != nil {
 		return nil, err
 	}
 	if s.choice.Signature != "" || len(s.choice.Tags) > 0 {
 		return nil, errors.New("only a SavedModel has signatures and tags, and this is not one")
 	}
-	switch strings.ToLower(path.Ext(name)) {
-	case ".onnx":
+	switch extension := strings.ToLower(path.Ext(name)); {
+	case extension == ".onnx" || isONNX(start):
 		return onnx.Read(data, beside, s.limits, s.custom...)
-	case ".pbtxt":
+	case extension == ".pbtxt" || name == "" && isText(start):
 		return tensorflow.ReadText(data, s.limits, s.custom...)
 	default:
 		return tensorflow.Read(data, s.limits, s.custom...)

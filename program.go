@@ -22,6 +22,8 @@ type Program struct {
 	main        *stage
 	init        []*stage
 	variants    variants
+	calls       calls
+	iterators   map[string]bool
 	device      *streams.Device
 	inputNames  map[string]string
 	outputNames []string

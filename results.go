@@ -1,6 +1,7 @@
 package gerun
 
 import (
+	"fmt"
 	"iter"
 	"slices"
 
@@ -25,6 +26,19 @@ func (r Results) Get(name string) *tensor.Tensor {
 		return r.tensors[i]
 	}
 	return nil
+}
+
+// Data returns the elements of the named result, without copying them. Its error says which result is missing or of another type.
+func Data[T tensor.Element](r Results, name string) ([]T, error) {
+	t := r.Get(name)
+	if t == nil {
+		return nil, fmt.Errorf("there is no result %q among %q", name, r.names)
+	}
+	data, err := tensor.Data[T](t)
+	if err != nil {
+		return nil, fmt.Errorf("result %q: %w", name, err)
+	}
+	return data, nil
 }
 
 // All yields each output with its name.

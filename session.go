@@ -5,13 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"maps"
 	"time"
 
 	"github.com/gerun/gerun/actors"
 	"github.com/gerun/gerun/internal/runner/runenv"
-	"github.com/gerun/gerun/internal/state"
-	"github.com/gerun/gerun/tensor"
 )
 
 // Session is a program with what lasts from one run to the next: variables, iterators and carried tensors.
@@ -44,16 +41,16 @@ func (s *Session) Run(ctx context.Context, feeds Feeds, options ...RunOption) (R
 	return results, err
 }
 
-func (s *Session) run(ctx context.Context, feeds Feeds, options []RunOption) (Results, error) {
+func (s *Session) run(ctx context.Context, given Feeds, options []RunOption) (Results, error) {
 	settings := newRunSettings(options)
 	for _, begin := range settings.begin {
 		begin()
 	}
-	if err := s.takeTurn(ctx); err != nil {
+	if err := s.beginRun(ctx); err != nil {
 		return Results{}, err
 	}
-	defer s.endTurn()
-	feeds, err := s.gather(feeds)
+	defer s.endRun()
+	feeds, err := s.gather(given)
 	if err != nil {
 		return Results{}, err
 	}
@@ -69,7 +66,7 @@ func (s *Session) run(ctx context.Context, feeds Feeds, options []RunOption) (Re
 		err = errors.Join(err, finish())
 	}
 	if err != nil {
-		return Results{}, err
+		return Results{}, s.program.blameFeeds(err, given)
 	}
 	return s.keepCarried(outputs), nil
 }
@@ -90,10 +87,10 @@ func (s *Session) Steps(ctx context.Context, feeds Feeds, options ...RunOption) 
 
 // Initialise runs the init nodes now, if they have not run, instead of before the first step.
 func (s *Session) Initialise(ctx context.Context, feeds Feeds) error {
-	if err := s.takeTurn(ctx); err != nil {
+	if err := s.beginRun(ctx); err != nil {
 		return err
 	}
-	defer s.endTurn()
+	defer s.endRun()
 	feeds, err := s.gather(feeds)
 	if err != nil {
 		return err
@@ -101,62 +98,25 @@ func (s *Session) Initialise(ctx context.Context, feeds Feeds) error {
 	return s.initialise(ctx, feeds)
 }
 
-// Variables returns a copy of each variable that has a value, by its node's name.
-func (s *Session) Variables() map[string]*tensor.Tensor {
-	s.turn <- struct{}{}
-	defer s.endTurn()
-	variables := state.Variables(s.store())
-	maps.Copy(variables, s.program.start.Constants)
-	for name, t := range variables {
-		variables[name] = t.Clone()
-	}
-	return variables
-}
-
-// SetVariables gives variables copies of the values. Init nodes that have yet to run do not undo this.
-// It changes nothing if a name is not one of the model's variables, or a value does not fit.
-func (s *Session) SetVariables(values map[string]*tensor.Tensor) error {
-	copies := Feeds{}
-	for name, t := range values {
-		switch desc, known := s.program.variables[name]; {
-		case !known:
-			return fmt.Errorf("%w: the model has no variable %q", ErrInput, name)
-		case s.program.start.Constants[name] != nil:
-			return fmt.Errorf("%w: variable %q is compiled in as a constant; to set it, compile with Settable", ErrInput, name)
-		case t == nil || !desc.Admits(t):
-			return fmt.Errorf("%w: variable %q must be %s, but is given %s", ErrInput, name, desc, t)
-		}
-		copies[name] = t.Clone()
-	}
-	s.turn <- struct{}{}
-	defer s.endTurn()
-	if s.initialised < len(s.program.init) {
-		if s.loaded == nil {
-			s.loaded = Feeds{}
-		}
-		maps.Copy(s.loaded, copies)
-	}
-	return s.assign(copies)
-}
-
-func (s *Session) assign(values Feeds) error {
-	for name, t := range values {
-		if err := state.SetVariable(s.store(), name, t); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 func (s *Session) store() *runenv.Store { return (*runenv.Store)(&s.state) }
 
-func (s *Session) takeTurn(ctx context.Context) error {
+// beginRun waits for the session's turn, as a call that a shutdown lets finish.
+func (s *Session) beginRun(ctx context.Context) error {
+	if err := s.program.calls.enter(); err != nil {
+		return err
+	}
 	select {
 	case s.turn <- struct{}{}:
 		return nil
 	case <-ctx.Done():
+		s.program.calls.leave()
 		return ctx.Err()
 	}
+}
+
+func (s *Session) endRun() {
+	s.endTurn()
+	s.program.calls.leave()
 }
 
 func (s *Session) endTurn() { <-s.turn }

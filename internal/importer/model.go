@@ -12,6 +12,10 @@ type Model struct {
 	Graph *graph.Graph
 	// Inputs and Outputs are the tensors that the model declares, as names for Graph.Port. A GraphDef declares none.
 	Inputs, Outputs []string
+	// OutputDescs and DimensionNames have what the file states of those tensors.
+	OutputDescs    map[string]graph.Desc
+	DimensionNames map[string][]string
+	Metadata       Metadata
 	// Format is the layout that a four-dimensional output is taken to have.
 	Format graph.Format
 	// Classes gives the label of each score, for the tensors that hold a classifier's.
@@ -34,3 +38,11 @@ type Model struct {
 
 // Restore reads one variable or table from the model's files into env's store.
 type Restore func(env *runenv.Env) error
+
+// Metadata converts to a gerun.Metadata.
+type Metadata struct {
+	Producer, ProducerVersion string
+	Description               string
+	Version                   int64
+	Properties                map[string]string
+}

@@ -19,6 +19,7 @@ type Iterator struct {
 	dataset *Dataset
 	cursor  cursor
 	waiting []fetched // fetched ahead or put back, in the order to hand them out
+	place
 }
 
 type fetched struct {
@@ -44,7 +45,7 @@ func (it *Iterator) Name() string { return it.name }
 // Handle returns the tensor that stands for the iterator.
 func (it *Iterator) Handle() *tensor.Tensor { return it.handle }
 
-// Start puts the iterator at the beginning of a dataset, and discards what it had fetched.
+// Start puts the iterator at the beginning of a dataset, and discards what it had fetched. A position that is still to be sought stays.
 func (it *Iterator) Start(d *Dataset) {
 	it.mu.Lock()
 	defer it.mu.Unlock()
@@ -52,6 +53,7 @@ func (it *Iterator) Start(d *Dataset) {
 		it.cursor.close()
 	}
 	it.dataset, it.cursor, it.waiting = d, d.start(), nil
+	it.taken, it.ended = 0, false
 }
 
 // CloseIterators closes the files that a store's iterators have open. They must not be used again.
@@ -78,13 +80,7 @@ func (it *Iterator) Next(env *runenv.Env, staged bool) (Element, error) {
 	if it.cursor == nil {
 		return nil, fmt.Errorf("iterator %q is not initialised: run its initialiser first, as with --init", it.name)
 	}
-	var next fetched
-	if len(it.waiting) > 0 {
-		next = it.waiting[0]
-		it.waiting = slices.Delete(it.waiting, 0, 1)
-	} else {
-		next.element, next.err = it.cursor.next(env)
-	}
+	next := it.take(env)
 	if staged && next.err == nil {
 		runenv.Single[journal](env.Store).record(entry{it, it.cursor, next.element})
 	}
@@ -151,5 +147,6 @@ func (e entry) putBack() {
 	defer it.mu.Unlock()
 	if it.cursor == e.from {
 		it.waiting = slices.Insert(it.waiting, 0, fetched{element: e.element})
+		it.taken--
 	}
 }

@@ -2,6 +2,7 @@
 package onnx
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -26,10 +27,11 @@ func Read(source importer.Source, folder fs.FS, limits limit.Limits, custom ...i
 	}
 	s := &scope{file: f, graph: graph.New(), opsets: opsetsOf(def.GetOpsetImport()), values: map[string]graph.Port{}}
 	model, err := s.importMain(def.GetGraph())
-	if f.refusal != nil {
-		return nil, f.refusal
+	if err := cmp.Or(f.refusal, err); err != nil {
+		return nil, err
 	}
-	return model, err
+	addMetadata(model, def)
+	return model, nil
 }
 
 func parseModel(source importer.Source, limits limit.Limits) (*onnxpb.ModelProto, error) {

@@ -53,6 +53,14 @@ type signatureTensor struct {
 	port graph.Port
 }
 
+func (t signatureTensor) desc() graph.Desc {
+	dtype, _ := t.info.GetDtype().DType() // a type that is not supported stays unknown
+	if t.info.GetTensorShape() == nil {
+		return graph.Desc{DType: dtype}
+	}
+	return descOf(dtype, t.info.GetTensorShape())
+}
+
 func declareTensors(model *importer.Model, signature *tfpb.SignatureDef) error {
 	g := model.Graph
 	inputs, err := findTensors(g, signature.GetInputs())
@@ -74,7 +82,9 @@ func declareTensors(model *importer.Model, signature *tfpb.SignatureDef) error {
 		g.Alias(input.key, fed[input.port])
 	}
 	// An output may have an input's key, as a stream's state does. The Input node knows its own.
+	model.OutputDescs = map[string]graph.Desc{}
 	for _, output := range outputs {
+		model.OutputDescs[output.key] = output.desc()
 		g.Alias(output.key, cmp.Or(fed[output.port], output.port))
 		model.Outputs = append(model.Outputs, output.key)
 	}

@@ -115,7 +115,7 @@ func spaceToBatchShape(from, block, pads []int) ([]int, error) {
 		padded := from[i+1] + pads[2*i] + pads[2*i+1]
 		shape[i+1] = padded / size
 		if padded%size != 0 {
-			return nil, fmt.Errorf("a padded length of %d does not divide into blocks of %d", padded, size)
+			return nil, kit.Misfit("a padded length of %d does not divide into blocks of %d", padded, size)
 		}
 	}
 	return shape, nil

@@ -2,7 +2,6 @@ package array
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/gerun/gerun/graph"
@@ -74,7 +73,7 @@ func (Concat) Run(c *op.Call) error {
 			continue
 		}
 		if s := part.Shape(); len(s) != len(shape) || !s[:axis].Equal(shape[:axis]) || !s[axis+1:].Equal(shape[axis+1:]) {
-			return fmt.Errorf("shapes %s and %s differ outside axis %d", first.Shape(), s, axis)
+			return kit.Misfit("shapes %s and %s differ outside axis %d", first.Shape(), s, axis)
 		}
 		shape[axis] += part.Shape()[axis]
 	}
@@ -131,7 +130,7 @@ func (o Pack) Run(c *op.Call) error {
 	for _, part := range parts {
 		kit.SameTypes(parts[0], part)
 		if !part.Shape().Equal(each) {
-			return fmt.Errorf("shapes %s and %s differ", each, part.Shape())
+			return kit.Misfit("shapes %s and %s differ", each, part.Shape())
 		}
 	}
 	var room kit.Dims

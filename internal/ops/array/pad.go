@@ -147,7 +147,7 @@ func (o Pad) checkMargin(m PadMargin, dim, left int) error {
 	case o.Mode != PadConstant && left == 0 && widest > 0:
 		return errors.New("an empty axis can only be padded with a constant")
 	case o.Strict && (o.Mode == PadSymmetric && widest > dim || o.Mode == PadReflect && widest >= max(dim, 1)):
-		return fmt.Errorf("cannot mirror %d elements of a length of %d", widest, dim)
+		return kit.Misfit("cannot mirror %d elements of a length of %d", widest, dim)
 	}
 	return nil
 }

@@ -88,7 +88,7 @@ func productOfNonZero(shape []int) int {
 }
 
 func cannotReshape(c *op.Call) error {
-	return fmt.Errorf("cannot reshape %d elements to %v", c.In(0).Len(), kit.AppendInts(nil, c.In(1)))
+	return kit.Misfit("cannot reshape %d elements to %v", c.In(0).Len(), kit.AppendInts(nil, c.In(1)))
 }
 
 // Flatten shows x as a matrix, with the dimensions before Axis as its rows. Axis may equal the rank.
@@ -192,7 +192,7 @@ func squeezedShape(to, from, axes []int) ([]int, error) {
 	for axis, dim := range from {
 		switch named := slices.Contains(axes, axis); {
 		case named && dim != 1 && dim >= 0:
-			return nil, fmt.Errorf("cannot squeeze axis %d, whose length is %d", axis, dim)
+			return nil, kit.Misfit("cannot squeeze axis %d, whose length is %d", axis, dim)
 		case !named && (len(axes) > 0 || dim != 1):
 			to = append(to, dim)
 		}

@@ -56,7 +56,7 @@ func (o ReverseSequence) Run(c *op.Call) error {
 	op.Check(kit.ResolveAxes(axes, x.Rank()))
 	batch, time := axes[0], axes[1]
 	if len(lengths) != x.Shape()[batch] {
-		return fmt.Errorf("there are %d lengths for a batch of %d", len(lengths), x.Shape()[batch])
+		return kit.Misfit("there are %d lengths for a batch of %d", len(lengths), x.Shape()[batch])
 	}
 	result := c.Output(0, x.DType(), x.Shape()...)
 	kit.CopyRange(c, result, 0, x, 0, x.Len())
@@ -65,7 +65,7 @@ func (o ReverseSequence) Run(c *op.Call) error {
 	for i, length := range lengths {
 		p.Spend(kit.FormulaCost + x.Len()/len(lengths))
 		if length < 0 || length > int64(x.Shape()[time]) {
-			return fmt.Errorf("length %d is out of range for %d steps", length, x.Shape()[time])
+			return kit.Misfit("length %d is out of range for %d steps", length, x.Shape()[time])
 		}
 		walk := kit.AppendStridedDims(room[:0], x.Shape())
 		first, step := i*walk[batch].To, walk[time].To

@@ -1,7 +1,6 @@
 package array
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/gerun/gerun/graph"
@@ -81,7 +80,7 @@ func (ConcatOffsets) Run(c *op.Call) error {
 		first, shape := kit.AppendInts(firstRoom[:0], c.In(1)), kit.AppendInts(room[:0], given)
 		axis := kit.AxisOf(kit.IntOf(c.In(0)), len(first))
 		if len(shape) != len(first) || !slices.Equal(shape[:axis], first[:axis]) || !slices.Equal(shape[axis+1:], first[axis+1:]) {
-			return fmt.Errorf("shapes %s and %s differ outside axis %d", kit.FormatInts(first), kit.FormatInts(shape), axis)
+			return kit.Misfit("shapes %s and %s differ outside axis %d", kit.FormatInts(first), kit.FormatInts(shape), axis)
 		}
 		clear(first)
 		first[axis], start = start, start+shape[axis]

@@ -176,7 +176,7 @@ func (SliceBySize) Run(c *op.Call) error {
 			shape[i] = dim - begin[i]
 		}
 		if begin[i] < 0 || shape[i] < 0 || shape[i] > dim-begin[i] {
-			return fmt.Errorf("%d elements from %d on are out of range for axis %d, of length %d", shape[i], begin[i], i, dim)
+			return kit.Misfit("%d elements from %d on are out of range for axis %d, of length %d", shape[i], begin[i], i, dim)
 		}
 		spans = append(spans, sliceSpan{begin[i], shape[i], 1})
 	}

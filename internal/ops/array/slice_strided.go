@@ -72,7 +72,7 @@ func (m SliceMasks) span(i, dim int, b sliceBounds) (sliceSpan, error) {
 	case shrink:
 		index, ok := kit.KnownAxis(b.begin[i], dim)
 		if !ok || step < 0 {
-			return sliceSpan{}, fmt.Errorf("index %d with step %d is out of range for a length of %d", b.begin[i], step, dim)
+			return sliceSpan{}, kit.Misfit("index %d with step %d is out of range for a length of %d", b.begin[i], step, dim)
 		}
 		return sliceSpan{index, 1, 1}, nil
 	}

@@ -1,7 +1,6 @@
 package array
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/gerun/gerun/graph"
@@ -59,7 +58,7 @@ func (o Split) Run(c *op.Call) error {
 func (o Split) sizes(sizes []int, length int) ([]int, error) {
 	if len(sizes) == 0 {
 		if o.N == 0 || length%o.N != 0 && !o.ShortLast {
-			return nil, fmt.Errorf("cannot split a length of %d into %d equal parts", length, o.N)
+			return nil, kit.Misfit("cannot split a length of %d into %d equal parts", length, o.N)
 		}
 		each := (length + o.N - 1) / o.N
 		for i := range o.N {
@@ -76,7 +75,7 @@ func (o Split) sizes(sizes []int, length int) ([]int, error) {
 		}
 	}
 	if !valid || rest < 0 && left != 0 {
-		return nil, fmt.Errorf("sizes %s do not split a length of %d into %d parts", kit.FormatInts(sizes), length, o.N)
+		return nil, kit.Misfit("sizes %s do not split a length of %d into %d parts", kit.FormatInts(sizes), length, o.N)
 	}
 	if rest >= 0 {
 		sizes[rest] = left
@@ -107,7 +106,7 @@ func (o Unpack) Run(c *op.Call) error {
 	x := c.In(0)
 	axis := kit.AxisOf(o.Axis, x.Rank())
 	if x.Shape()[axis] != o.N {
-		return fmt.Errorf("axis %d has length %d, not %d", axis, x.Shape()[axis], o.N)
+		return kit.Misfit("axis %d has length %d, not %d", axis, x.Shape()[axis], o.N)
 	}
 	var room kit.Dims
 	shape := append(append(room[:0], x.Shape()[:axis]...), x.Shape()[axis+1:]...)

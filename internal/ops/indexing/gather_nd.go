@@ -94,7 +94,7 @@ func elementOffsets(c *op.Call, x tensor.Shape, t *tensor.Tensor, axis int) []in
 	for i, count := range t.Shape() {
 		walk[i].Count = count
 		if i != axis && count > x[i] {
-			op.Check(fmt.Errorf("the indices are longer than the data along axis %d", i))
+			op.Check(kit.Misfit("the indices are longer than the data along axis %d", i))
 		}
 	}
 	step, offsets := walk[axis].From, kit.IndexScratch(c, t.Len())

@@ -2,7 +2,6 @@ package indexing
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/gerun/gerun/graph"
@@ -123,7 +122,7 @@ func (InvertPermutation) Run(c *op.Call) error {
 	for i, index := range kit.CheckedIndices(c, x, x.Len(), false) {
 		p.Spend(kit.ScatteredCost)
 		if inverse[index] >= 0 {
-			return fmt.Errorf("%d occurs twice", index)
+			return kit.Misfit("%d occurs twice", index)
 		}
 		inverse[index] = int64(i)
 	}

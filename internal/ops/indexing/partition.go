@@ -2,7 +2,6 @@ package indexing
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 
@@ -32,7 +31,7 @@ func describeSlices(x, indices graph.Desc) graph.Desc {
 // SliceShape is the shape of the slices of x that have one index each, or ends the running kernel.
 func SliceShape(x, indices *tensor.Tensor) tensor.Shape {
 	if indices.Rank() > x.Rank() || !x.Shape()[:indices.Rank()].Equal(indices.Shape()) {
-		op.Check(fmt.Errorf("the shape of %s does not start with that of its indices, %s", x, indices))
+		op.Check(kit.Misfit("the shape of %s does not start with that of its indices, %s", x, indices))
 	}
 	return x.Shape()[indices.Rank():]
 }

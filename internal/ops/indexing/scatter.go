@@ -41,7 +41,7 @@ func (o Scatter) Apply(c *op.Call, dst, indices, updates *tensor.Tensor) {
 		updates = kit.BroadcastTensor(c, updates, want)
 	}
 	if !updates.Shape().Equal(want) {
-		op.Check(fmt.Errorf("the updates are %s, but these indices into %s need the shape %s", updates, dst, tensor.Shape(want).String()))
+		op.Check(kit.Misfit("the updates are %s, but these indices into %s need the shape %s", updates, dst, tensor.Shape(want).String()))
 	}
 	rows, inner := addressedRows(c, dst.Shape(), indices, 0, !o.NoNegative)
 	ScatterRows(c, dst, updates, rows, inner, o.How)
@@ -101,7 +101,7 @@ func (o UpdateCache) Run(c *op.Call) error {
 	rows := kit.IndexScratch(c, shape[0]*lines*count)
 	for item, start := range kit.WideIndices(c, starts) {
 		if start < 0 || !o.Circular && start > int64(length-count) {
-			return fmt.Errorf("%d entries from %d on do not fit in a cache of %d", count, start, length)
+			return kit.Misfit("%d entries from %d on do not fit in a cache of %d", count, start, length)
 		}
 		for line := item * lines; line < (item+1)*lines; line++ {
 			for i := range count {

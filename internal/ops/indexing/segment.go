@@ -2,7 +2,6 @@ package indexing
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 
@@ -56,7 +55,7 @@ func (o Segment) Run(c *op.Call) error {
 	if c.In(2) != nil {
 		rows = kit.IntOf(c.In(2))
 		if highest >= int64(rows) {
-			return fmt.Errorf("id %d is out of range for %d segments", highest, rows)
+			return kit.Misfit("id %d is out of range for %d segments", highest, rows)
 		}
 	}
 	var room kit.Dims

@@ -1,7 +1,6 @@
 package indexing
 
 import (
-	"fmt"
 	"math/bits"
 
 	"github.com/gerun/gerun/graph"
@@ -34,7 +33,7 @@ func (o TopK) Run(c *op.Call) error {
 	axis := kit.AxisOf(o.Axis, x.Rank())
 	outer, length, inner := kit.SplitAtAxis(x.Shape(), axis)
 	if k < 0 || k > length {
-		return fmt.Errorf("cannot take %d of %d elements", k, length)
+		return kit.Misfit("cannot take %d of %d elements", k, length)
 	}
 	var room kit.Dims
 	shape := append(room[:0], x.Shape()...)

@@ -133,7 +133,7 @@ func CheckedIndex(index int64, length int, fromEnd bool) int64 {
 		return index
 	}
 	if !fromEnd || index >= 0 || index < -int64(length) {
-		op.Check(fmt.Errorf("index %d is out of range for a length of %d", index, length))
+		op.Check(Misfit("index %d is out of range for a length of %d", index, length))
 	}
 	return index + int64(length)
 }

@@ -1,8 +1,6 @@
 package kit
 
 import (
-	"fmt"
-
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
@@ -21,7 +19,7 @@ func AppendBroadcast(to []int, shapes ...tensor.Shape) []int {
 			case size == 1:
 				size = d
 			case d != 1 && d != size:
-				op.Check(fmt.Errorf("the shapes do not broadcast: sizes %d and %d meet at axis %d", size, d, -fromEnd))
+				op.Check(Misfit("the shapes do not broadcast: sizes %d and %d meet at axis %d", size, d, -fromEnd))
 			}
 		}
 		to = append(to, size)
@@ -63,7 +61,7 @@ func BroadcastTensor(c *op.Call, x *tensor.Tensor, shape []int) *tensor.Tensor {
 		step *= dim
 	}
 	if !fits {
-		op.Check(fmt.Errorf("cannot broadcast %s to %s", x.Shape(), FormatInts(shape)))
+		op.Check(Misfit("cannot broadcast %s to %s", x.Shape(), FormatInts(shape)))
 	}
 	return ReadStrided(c, x, 0, walk, shape)
 }

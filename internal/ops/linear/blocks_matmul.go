@@ -98,7 +98,7 @@ func (k *narrowProduct) Run(c *op.Call) error {
 	var room kit.Dims
 	a, gate, depth := c.In(0), c.In(GateInput), k.weights.Depth()
 	if a.Rank() == 0 || kit.DimFromEnd(a.Shape(), 1) != depth {
-		return fmt.Errorf("inner dimensions differ: want rows of %d, got %s", depth, a)
+		return kit.Misfit("inner dimensions differ: want rows of %d, got %s", depth, a)
 	}
 	shape := append(append(room[:0], a.Shape()[:a.Rank()-1]...), k.weights.Columns())
 	e := epilogue{bias: c.In(BiasInput), residual: c.In(ResidualInput), activation: k.activation}

@@ -62,7 +62,7 @@ func (o *Conv) Geometry(image, filter tensor.Shape) (s kernels.ConvShape, err er
 	}
 	s.Groups = s.In / in
 	if s.Groups <= 0 || s.In%in != 0 || o.Groups > 0 && s.Groups != o.Groups || o.Depthwise && s.In != filter[spatial] {
-		return s, fmt.Errorf("the image has %d channels, but the filter takes %d", s.In, filter[spatial]*max(o.Groups, 1))
+		return s, kit.Misfit("the image has %d channels, but the filter takes %d", s.In, filter[spatial]*max(o.Groups, 1))
 	}
 	if out%s.Groups != 0 {
 		return s, fmt.Errorf("%d output channels do not divide into %d groups", out, s.Groups)
@@ -72,7 +72,7 @@ func (o *Conv) Geometry(image, filter tensor.Shape) (s kernels.ConvShape, err er
 		if image[1+i] < 0 {
 			axis.Output = 0
 		} else if axis.Output < 0 {
-			return s, fmt.Errorf("a kernel of size %d does not fit an axis of size %d", filter[i], image[1+i])
+			return s, kit.Misfit("a kernel of size %d does not fit an axis of size %d", filter[i], image[1+i])
 		}
 		s.Axes[3-spatial+i] = axis
 	}

@@ -109,7 +109,7 @@ func (o *ConvTranspose) geometry(image, filter tensor.Shape, given *tensor.Tenso
 	s = kernels.ConvShape{Batch: image[0], In: o.channels(filter), Out: out, Axes: [3]kernels.ConvAxis{kernels.UnitAxis, kernels.UnitAxis}}
 	s.Groups = s.In / in
 	if image[spatial+1] != out || out%s.Groups != 0 {
-		return s, fmt.Errorf("the image has %d channels, but the filter takes %d in %d groups", image[spatial+1], out, s.Groups)
+		return s, kit.Misfit("the image has %d channels, but the filter takes %d in %d groups", image[spatial+1], out, s.Groups)
 	}
 	for i := range spatial {
 		s.Axes[3-spatial+i] = o.spread(i, image[1+i], filter[i])

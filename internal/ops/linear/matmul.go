@@ -2,7 +2,6 @@ package linear
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/kernels"
@@ -59,7 +58,7 @@ func (o *MatMul) resultShape(to []int, aShape, bShape tensor.Shape) (shape tenso
 	}
 	a, b = matricesOf(aShape, !o.TransposeA), matricesOf(bShape, o.TransposeB)
 	if a.inner != b.inner && a.inner >= 0 && b.inner >= 0 {
-		return nil, a, b, fmt.Errorf("inner dimensions differ: %d and %d", a.inner, b.inner)
+		return nil, a, b, kit.Misfit("inner dimensions differ: %d and %d", a.inner, b.inner)
 	}
 	rank := max(len(a.batch), len(b.batch))
 	for axis := range rank {
@@ -69,7 +68,7 @@ func (o *MatMul) resultShape(to []int, aShape, bShape tensor.Shape) (shape tenso
 		case n == 1 || n < 0 || m == n:
 			to = append(to, m)
 		default:
-			return nil, a, b, fmt.Errorf("batch dimensions %s and %s do not broadcast", a.batch, b.batch)
+			return nil, a, b, kit.Misfit("batch dimensions %s and %s do not broadcast", a.batch, b.batch)
 		}
 	}
 	if len(aShape) > 1 {

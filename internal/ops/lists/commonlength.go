@@ -1,8 +1,6 @@
 package lists
 
 import (
-	"fmt"
-
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/ops/kit"
 	"github.com/gerun/gerun/op"
@@ -25,7 +23,7 @@ func (o CommonLength) Run(c *op.Call) error {
 	common := o.length(c.Inputs()[0], 0)
 	for i, t := range c.Inputs() {
 		if length := o.length(t, i); length != common {
-			return fmt.Errorf("the inputs differ in length: %d and %d", common, length)
+			return kit.Misfit("the inputs differ in length: %d and %d", common, length)
 		}
 	}
 	op.Values[int64](c.Output(0, tensor.Int64))[0] = int64(common)

@@ -53,7 +53,7 @@ func itemsOf(list graph.Desc, dtype tensor.DType) graph.Desc {
 func listLength(c *op.Call, length int) int {
 	const bytesPerItem = 16
 	if length < 0 {
-		op.Check(fmt.Errorf("a list cannot have %d items", length))
+		op.Check(kit.Misfit("a list cannot have %d items", length))
 	}
 	if err := kit.EnvOf(c).Limits.CheckTensor(length, bytesPerItem); err != nil {
 		op.Check(fmt.Errorf("a list of %d items is %w", length, err))
@@ -68,7 +68,7 @@ func listIndex(l *state.List, index, end int, fromEnd bool) int {
 		i += l.Len()
 	}
 	if i < 0 || i >= end {
-		op.Check(fmt.Errorf("index %d is out of range for a list of %d items", index, l.Len()))
+		op.Check(kit.Misfit("index %d is out of range for a list of %d items", index, l.Len()))
 	}
 	return i
 }

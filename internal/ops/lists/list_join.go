@@ -54,7 +54,7 @@ func (o ListStack) Run(c *op.Call) error {
 	for row := range count {
 		item := itemAt(c, l, index(row), first.DType(), c.In(1))
 		if !item.Shape().Equal(first.Shape()) {
-			return fmt.Errorf("cannot stack items of different shapes: %s and %s", first, item)
+			return kit.Misfit("cannot stack items of different shapes: %s and %s", first, item)
 		}
 		state.CopySpan(out, row*item.Len(), item, 0, item.Len())
 		p.Spend(kit.FormulaCost + item.Len())
@@ -168,7 +168,7 @@ func eachRow(c *op.Call, x, indices *tensor.Tensor, use func(i int, row *tensor.
 	if indices != nil {
 		places = kit.AppendInts(nil, indices)
 		if len(places) != count {
-			op.Check(fmt.Errorf("there are %d indices for %d rows", len(places), count))
+			op.Check(kit.Misfit("there are %d indices for %d rows", len(places), count))
 		}
 	}
 	x = c.Keep(x)
@@ -227,7 +227,7 @@ func listPieces(c *op.Call, total int, given *tensor.Tensor) []int {
 			left -= length
 		}
 		if left != 0 {
-			op.Check(fmt.Errorf("the lengths %s do not add up to %d", given.Sample(8), total))
+			op.Check(kit.Misfit("the lengths %s do not add up to %d", given.Sample(8), total))
 		}
 		return lengths
 	}

@@ -95,11 +95,11 @@ func stacks(cache, fresh *tensor.Tensor) bool {
 func keptRows(c *op.Call, batch, length int) []int64 {
 	kept := kit.WideIndices(c, c.In(2))
 	if c.In(3) == nil || len(kept) != batch && len(kept) != 1 {
-		op.Check(fmt.Errorf("want a length for each of %d sequences, and a total", batch))
+		op.Check(kit.Misfit("want a length for each of %d sequences, and a total", batch))
 	}
 	for _, rows := range kept {
 		if rows < 0 || rows > int64(length) {
-			op.Check(fmt.Errorf("a sequence's length asks for %d earlier rows, but the cache has %d", rows, length))
+			op.Check(kit.Misfit("a sequence's length asks for %d earlier rows, but the cache has %d", rows, length))
 		}
 	}
 	return kept

@@ -2,7 +2,6 @@ package nn
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/ops/kit"
@@ -37,7 +36,7 @@ func (o CTCGreedyDecode) Run(c *op.Call) error {
 	splits, p := []int{0}, kit.NewPoller(c)
 	for sequence, length := range lengths {
 		if length < 0 || length > times {
-			return fmt.Errorf("sequence %d has length %d, but there are %d times", sequence, length, times)
+			return kit.Misfit("sequence %d has length %d, but there are %d times", sequence, length, times)
 		}
 		previous := -1
 		for time := range length {

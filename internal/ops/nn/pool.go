@@ -149,7 +149,7 @@ func (o *Pool) geometry(shape tensor.Shape) poolGeometry {
 	for i := range o.Kernel {
 		a := o.axis(i, shape[1+i])
 		if a.Output < 0 {
-			op.Check(fmt.Errorf("a window of %d does not fit in a length of %d", a.Kernel, a.Input))
+			op.Check(kit.Misfit("a window of %d does not fit in a length of %d", a.Kernel, a.Input))
 		}
 		g.axes[len(g.axes)-g.spatial+i] = a
 	}

@@ -175,7 +175,7 @@ func optionalFloats[T kit.Float](c *op.Call, input int, name string, shape ...in
 func appendSequenceLengths(to []int, lengths *tensor.Tensor, steps, batch int) []int {
 	to = kit.AppendOptionalInts(to, lengths)
 	if lengths != nil && (len(to) != batch || slices.ContainsFunc(to, func(n int) bool { return n < 0 || n > steps })) {
-		op.Check(fmt.Errorf("want %d sequence lengths from 0 to %d, got %s", batch, steps, lengths.Sample(8)))
+		op.Check(kit.Misfit("want %d sequence lengths from 0 to %d, got %s", batch, steps, lengths.Sample(8)))
 	}
 	return to
 }

@@ -3,7 +3,6 @@ package signal
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"math"
 	"math/bits"
 
@@ -156,7 +155,7 @@ func (Frames) Run(c *op.Call) error {
 	}
 	batch, samples, parts := kit.SplitAtAxis(x.Shape(), 1)
 	if step < 1 || length < 1 || length > samples {
-		return fmt.Errorf("cannot cut %d samples into frames of %d, %d apart", samples, length, step)
+		return kit.Misfit("cannot cut %d samples into frames of %d, %d apart", samples, length, step)
 	}
 	frames := (samples-length)/step + 1
 	walk := []kit.StridedDim{{Count: batch, From: samples * parts}, {Count: frames, From: min(step, samples) * parts}, {Count: length * parts, From: 1}}

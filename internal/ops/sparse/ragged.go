@@ -179,7 +179,7 @@ func (o RaggedGather) Run(c *op.Call) error {
 		items, ends := []int(nil), []int{0}
 		for _, row := range rows {
 			if row < 0 || row >= len(splits)-1 {
-				return fmt.Errorf("index %d is out of range for %d rows", row, len(splits)-1)
+				return kit.Misfit("index %d is out of range for %d rows", row, len(splits)-1)
 			}
 			budget.Spend(splits[row+1]-splits[row], tensor.Int64.Size())
 			for item := splits[row]; item < splits[row+1]; item++ {

@@ -29,7 +29,7 @@ func sparseLayoutOf(indices, values, shape *tensor.Tensor) sparseLayout {
 	s.entries = indices.Shape()[0]
 	for i, index := range s.indices {
 		if index < 0 || index >= s.shape[i%len(s.shape)] {
-			op.Check(fmt.Errorf("index %v is out of range for shape %v", s.index(i/len(s.shape)), []int(s.shape)))
+			op.Check(kit.Misfit("index %v is out of range for shape %v", s.index(i/len(s.shape)), []int(s.shape)))
 		}
 	}
 	return s
@@ -96,7 +96,7 @@ func (o SparseToDense) Run(c *op.Call) error {
 	for entry := range s.entries {
 		p.Spend(kit.FormulaCost)
 		if o.Ordered && entry > 0 && s.offset(entry) <= s.offset(entry-1) {
-			return fmt.Errorf("index %v is repeated or out of order", s.index(entry))
+			return kit.Misfit("index %v is repeated or out of order", s.index(entry))
 		}
 		take(s.offset(entry), entry*step, 1)
 	}
@@ -124,7 +124,7 @@ func (SparseReshape) Run(c *op.Call) error {
 		shape[free] = size / max(op.Must(shape.Count()), 1)
 	}
 	if op.Must(shape.Count()) != size {
-		return fmt.Errorf("cannot reshape %s to %v", s.shape, kit.AppendInts(nil, c.In(2)))
+		return kit.Misfit("cannot reshape %s to %v", s.shape, kit.AppendInts(nil, c.In(2)))
 	}
 	dst := op.Values[int64](c.Output(0, tensor.Int64, s.entries, len(shape)))
 	p := kit.NewPoller(c)

@@ -2,7 +2,6 @@ package sparse
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/gerun/gerun/graph"
@@ -88,7 +87,7 @@ func (o SparseMatMul) Run(c *op.Call) error {
 		b = array.PermuteAxes(c, b, []int{1, 0})
 	}
 	if a.shape[1] != b.Shape()[0] {
-		return fmt.Errorf("inner dimensions differ: %d and %d", a.shape[1], b.Shape()[0])
+		return kit.Misfit("inner dimensions differ: %d and %d", a.shape[1], b.Shape()[0])
 	}
 	multiplySparseFor(b.DType())(kit.NewPoller(c), kit.ZeroedOutput(c, 0, b.DType(), a.shape[0], b.Shape()[1]), a, c.In(1), b)
 	return nil

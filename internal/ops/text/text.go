@@ -148,7 +148,7 @@ func (o Substring) Run(c *op.Call) error {
 		p.Spend(kit.TextCost(s))
 		start, length, whole := starts[i], lengths[i], lengthOfText(s, o.Characters)
 		if start < -whole || start > whole {
-			return fmt.Errorf("position %d is out of range for string %d, whose length is %d", start, i, whole)
+			return kit.Misfit("position %d is out of range for string %d, whose length is %d", start, i, whole)
 		}
 		if start < 0 {
 			start += whole

@@ -76,7 +76,7 @@ func scoreLabels[T kit.Float](c *op.Call, o LabelLoss) error {
 			continue
 		}
 		if label < 0 || label >= int64(l.Length) {
-			return fmt.Errorf("label %d is out of range for %d classes", label, l.Length)
+			return kit.Misfit("label %d is out of range for %d classes", label, l.Length)
 		}
 		weights[i] = 1
 		if classWeights != nil {

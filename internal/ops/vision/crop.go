@@ -72,7 +72,7 @@ func boxedImagesOf(c *op.Call) boxedImages {
 	}
 	for _, owner := range b.owners {
 		if owner < 0 || owner >= int64(x.Shape()[0]) {
-			op.Check(fmt.Errorf("image index %d is out of range for %d images", owner, x.Shape()[0]))
+			op.Check(kit.Misfit("image index %d is out of range for %d images", owner, x.Shape()[0]))
 		}
 	}
 	for i, v := range b.boxes {

@@ -4,6 +4,7 @@ package runenv
 import (
 	"context"
 	"fmt"
+	"iter"
 	"reflect"
 	"sync"
 	"sync/atomic"
@@ -92,6 +93,16 @@ func All[T any](s *Store) map[string]*T {
 		return true
 	})
 	return found
+}
+
+// Named yields the store's objects that have a name.
+func (s *Store) Named() iter.Seq2[string, any] {
+	return func(yield func(string, any) bool) {
+		s.objects.Range(func(key, object any) bool {
+			name, named := key.(string)
+			return !named || yield(name, object)
+		})
+	}
 }
 
 // Find returns the store's object of that name and type, or nil.

@@ -307,12 +307,17 @@ func (TensorProto_DataLocation) EnumDescriptor() ([]byte, []int) {
 }
 
 type ModelProto struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Graph         *GraphProto            `protobuf:"bytes,7,opt,name=graph" json:"graph,omitempty"`
-	OpsetImport   []*OperatorSetIdProto  `protobuf:"bytes,8,rep,name=opset_import,json=opsetImport" json:"opset_import,omitempty"`
-	Functions     []*FunctionProto       `protobuf:"bytes,25,rep,name=functions" json:"functions,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	state           protoimpl.MessageState `protogen:"open.v1"`
+	ProducerName    *string                `protobuf:"bytes,2,opt,name=producer_name,json=producerName" json:"producer_name,omitempty"`
+	ProducerVersion *string                `protobuf:"bytes,3,opt,name=producer_version,json=producerVersion" json:"producer_version,omitempty"`
+	ModelVersion    *int64                 `protobuf:"varint,5,opt,name=model_version,json=modelVersion" json:"model_version,omitempty"`
+	DocString       *string                `protobuf:"bytes,6,opt,name=doc_string,json=docString" json:"doc_string,omitempty"`
+	Graph           *GraphProto            `protobuf:"bytes,7,opt,name=graph" json:"graph,omitempty"`
+	OpsetImport     []*OperatorSetIdProto  `protobuf:"bytes,8,rep,name=opset_import,json=opsetImport" json:"opset_import,omitempty"`
+	MetadataProps   []*TensorProto_Entry   `protobuf:"bytes,14,rep,name=metadata_props,json=metadataProps" json:"metadata_props,omitempty"`
+	Functions       []*FunctionProto       `protobuf:"bytes,25,rep,name=functions" json:"functions,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *ModelProto) Reset() {
@@ -345,6 +350,34 @@ func (*ModelProto) Descriptor() ([]byte, []int) {
 	return file_internal_importer_onnx_onnxpb_onnx_proto_rawDescGZIP(), []int{0}
 }
 
+func (x *ModelProto) GetProducerName() string {
+	if x != nil && x.ProducerName != nil {
+		return *x.ProducerName
+	}
+	return ""
+}
+
+func (x *ModelProto) GetProducerVersion() string {
+	if x != nil && x.ProducerVersion != nil {
+		return *x.ProducerVersion
+	}
+	return ""
+}
+
+func (x *ModelProto) GetModelVersion() int64 {
+	if x != nil && x.ModelVersion != nil {
+		return *x.ModelVersion
+	}
+	return 0
+}
+
+func (x *ModelProto) GetDocString() string {
+	if x != nil && x.DocString != nil {
+		return *x.DocString
+	}
+	return ""
+}
+
 func (x *ModelProto) GetGraph() *GraphProto {
 	if x != nil {
 		return x.Graph
@@ -355,6 +388,13 @@ func (x *ModelProto) GetGraph() *GraphProto {
 func (x *ModelProto) GetOpsetImport() []*OperatorSetIdProto {
 	if x != nil {
 		return x.OpsetImport
+	}
+	return nil
+}
+
+func (x *ModelProto) GetMetadataProps() []*TensorProto_Entry {
+	if x != nil {
+		return x.MetadataProps
 	}
 	return nil
 }
@@ -1411,6 +1451,7 @@ func (*TypeProto_Unread) Descriptor() ([]byte, []int) {
 type TensorShapeProto_Dimension struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	DimValue      *int64                 `protobuf:"varint,1,opt,name=dim_value,json=dimValue" json:"dim_value,omitempty"`
+	DimParam      *string                `protobuf:"bytes,2,opt,name=dim_param,json=dimParam" json:"dim_param,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1450,6 +1491,13 @@ func (x *TensorShapeProto_Dimension) GetDimValue() int64 {
 		return *x.DimValue
 	}
 	return 0
+}
+
+func (x *TensorShapeProto_Dimension) GetDimParam() string {
+	if x != nil && x.DimParam != nil {
+		return *x.DimParam
+	}
+	return ""
 }
 
 type TensorProto_Entry struct {
@@ -1509,11 +1557,17 @@ var File_internal_importer_onnx_onnxpb_onnx_proto protoreflect.FileDescriptor
 const file_internal_importer_onnx_onnxpb_onnx_proto_rawDesc = "" +
 	"\n" +
 	"(internal/importer/onnx/onnxpb/onnx.proto\x12\n" +
-	"gerun.onnx\"\xb6\x01\n" +
+	"gerun.onnx\"\x90\x03\n" +
 	"\n" +
-	"ModelProto\x12,\n" +
+	"ModelProto\x12#\n" +
+	"\rproducer_name\x18\x02 \x01(\tR\fproducerName\x12)\n" +
+	"\x10producer_version\x18\x03 \x01(\tR\x0fproducerVersion\x12#\n" +
+	"\rmodel_version\x18\x05 \x01(\x03R\fmodelVersion\x12\x1d\n" +
+	"\n" +
+	"doc_string\x18\x06 \x01(\tR\tdocString\x12,\n" +
 	"\x05graph\x18\a \x01(\v2\x16.gerun.onnx.GraphProtoR\x05graph\x12A\n" +
-	"\fopset_import\x18\b \x03(\v2\x1e.gerun.onnx.OperatorSetIdProtoR\vopsetImport\x127\n" +
+	"\fopset_import\x18\b \x03(\v2\x1e.gerun.onnx.OperatorSetIdProtoR\vopsetImport\x12D\n" +
+	"\x0emetadata_props\x18\x0e \x03(\v2\x1d.gerun.onnx.TensorProto.EntryR\rmetadataProps\x127\n" +
 	"\tfunctions\x18\x19 \x03(\v2\x19.gerun.onnx.FunctionProtoR\tfunctions\"F\n" +
 	"\x12OperatorSetIdProto\x12\x16\n" +
 	"\x06domain\x18\x01 \x01(\tR\x06domain\x12\x18\n" +
@@ -1599,11 +1653,12 @@ const file_internal_importer_onnx_onnxpb_onnx_proto_rawDesc = "" +
 	"\tContainer\x122\n" +
 	"\telem_type\x18\x01 \x01(\v2\x15.gerun.onnx.TypeProtoR\belemType\x1a\b\n" +
 	"\x06UnreadB\a\n" +
-	"\x05value\"v\n" +
+	"\x05value\"\x93\x01\n" +
 	"\x10TensorShapeProto\x128\n" +
-	"\x03dim\x18\x01 \x03(\v2&.gerun.onnx.TensorShapeProto.DimensionR\x03dim\x1a(\n" +
+	"\x03dim\x18\x01 \x03(\v2&.gerun.onnx.TensorShapeProto.DimensionR\x03dim\x1aE\n" +
 	"\tDimension\x12\x1b\n" +
-	"\tdim_value\x18\x01 \x01(\x03R\bdimValue\"\x9d\a\n" +
+	"\tdim_value\x18\x01 \x01(\x03R\bdimValue\x12\x1b\n" +
+	"\tdim_param\x18\x02 \x01(\tR\bdimParam\"\x9d\a\n" +
 	"\vTensorProto\x12\x12\n" +
 	"\x04dims\x18\x01 \x03(\x03R\x04dims\x12\x1b\n" +
 	"\tdata_type\x18\x02 \x01(\x05R\bdataType\x12!\n" +
@@ -1711,40 +1766,41 @@ var file_internal_importer_onnx_onnxpb_onnx_proto_goTypes = []any{
 var file_internal_importer_onnx_onnxpb_onnx_proto_depIdxs = []int32{
 	5,  // 0: gerun.onnx.ModelProto.graph:type_name -> gerun.onnx.GraphProto
 	4,  // 1: gerun.onnx.ModelProto.opset_import:type_name -> gerun.onnx.OperatorSetIdProto
-	6,  // 2: gerun.onnx.ModelProto.functions:type_name -> gerun.onnx.FunctionProto
-	7,  // 3: gerun.onnx.GraphProto.node:type_name -> gerun.onnx.NodeProto
-	12, // 4: gerun.onnx.GraphProto.initializer:type_name -> gerun.onnx.TensorProto
-	9,  // 5: gerun.onnx.GraphProto.input:type_name -> gerun.onnx.ValueInfoProto
-	9,  // 6: gerun.onnx.GraphProto.output:type_name -> gerun.onnx.ValueInfoProto
-	13, // 7: gerun.onnx.GraphProto.sparse_initializer:type_name -> gerun.onnx.SparseTensorProto
-	7,  // 8: gerun.onnx.FunctionProto.node:type_name -> gerun.onnx.NodeProto
-	4,  // 9: gerun.onnx.FunctionProto.opset_import:type_name -> gerun.onnx.OperatorSetIdProto
-	8,  // 10: gerun.onnx.FunctionProto.attribute_proto:type_name -> gerun.onnx.AttributeProto
-	8,  // 11: gerun.onnx.NodeProto.attribute:type_name -> gerun.onnx.AttributeProto
-	12, // 12: gerun.onnx.AttributeProto.t:type_name -> gerun.onnx.TensorProto
-	5,  // 13: gerun.onnx.AttributeProto.g:type_name -> gerun.onnx.GraphProto
-	10, // 14: gerun.onnx.AttributeProto.tp:type_name -> gerun.onnx.TypeProto
-	0,  // 15: gerun.onnx.AttributeProto.type:type_name -> gerun.onnx.AttributeProto.AttributeType
-	13, // 16: gerun.onnx.AttributeProto.sparse_tensor:type_name -> gerun.onnx.SparseTensorProto
-	10, // 17: gerun.onnx.ValueInfoProto.type:type_name -> gerun.onnx.TypeProto
-	14, // 18: gerun.onnx.TypeProto.tensor_type:type_name -> gerun.onnx.TypeProto.Tensor
-	15, // 19: gerun.onnx.TypeProto.sequence_type:type_name -> gerun.onnx.TypeProto.Container
-	16, // 20: gerun.onnx.TypeProto.map_type:type_name -> gerun.onnx.TypeProto.Unread
-	16, // 21: gerun.onnx.TypeProto.opaque_type:type_name -> gerun.onnx.TypeProto.Unread
-	16, // 22: gerun.onnx.TypeProto.sparse_tensor_type:type_name -> gerun.onnx.TypeProto.Unread
-	15, // 23: gerun.onnx.TypeProto.optional_type:type_name -> gerun.onnx.TypeProto.Container
-	17, // 24: gerun.onnx.TensorShapeProto.dim:type_name -> gerun.onnx.TensorShapeProto.Dimension
-	18, // 25: gerun.onnx.TensorProto.external_data:type_name -> gerun.onnx.TensorProto.Entry
-	2,  // 26: gerun.onnx.TensorProto.data_location:type_name -> gerun.onnx.TensorProto.DataLocation
-	12, // 27: gerun.onnx.SparseTensorProto.values:type_name -> gerun.onnx.TensorProto
-	12, // 28: gerun.onnx.SparseTensorProto.indices:type_name -> gerun.onnx.TensorProto
-	11, // 29: gerun.onnx.TypeProto.Tensor.shape:type_name -> gerun.onnx.TensorShapeProto
-	10, // 30: gerun.onnx.TypeProto.Container.elem_type:type_name -> gerun.onnx.TypeProto
-	31, // [31:31] is the sub-list for method output_type
-	31, // [31:31] is the sub-list for method input_type
-	31, // [31:31] is the sub-list for extension type_name
-	31, // [31:31] is the sub-list for extension extendee
-	0,  // [0:31] is the sub-list for field type_name
+	18, // 2: gerun.onnx.ModelProto.metadata_props:type_name -> gerun.onnx.TensorProto.Entry
+	6,  // 3: gerun.onnx.ModelProto.functions:type_name -> gerun.onnx.FunctionProto
+	7,  // 4: gerun.onnx.GraphProto.node:type_name -> gerun.onnx.NodeProto
+	12, // 5: gerun.onnx.GraphProto.initializer:type_name -> gerun.onnx.TensorProto
+	9,  // 6: gerun.onnx.GraphProto.input:type_name -> gerun.onnx.ValueInfoProto
+	9,  // 7: gerun.onnx.GraphProto.output:type_name -> gerun.onnx.ValueInfoProto
+	13, // 8: gerun.onnx.GraphProto.sparse_initializer:type_name -> gerun.onnx.SparseTensorProto
+	7,  // 9: gerun.onnx.FunctionProto.node:type_name -> gerun.onnx.NodeProto
+	4,  // 10: gerun.onnx.FunctionProto.opset_import:type_name -> gerun.onnx.OperatorSetIdProto
+	8,  // 11: gerun.onnx.FunctionProto.attribute_proto:type_name -> gerun.onnx.AttributeProto
+	8,  // 12: gerun.onnx.NodeProto.attribute:type_name -> gerun.onnx.AttributeProto
+	12, // 13: gerun.onnx.AttributeProto.t:type_name -> gerun.onnx.TensorProto
+	5,  // 14: gerun.onnx.AttributeProto.g:type_name -> gerun.onnx.GraphProto
+	10, // 15: gerun.onnx.AttributeProto.tp:type_name -> gerun.onnx.TypeProto
+	0,  // 16: gerun.onnx.AttributeProto.type:type_name -> gerun.onnx.AttributeProto.AttributeType
+	13, // 17: gerun.onnx.AttributeProto.sparse_tensor:type_name -> gerun.onnx.SparseTensorProto
+	10, // 18: gerun.onnx.ValueInfoProto.type:type_name -> gerun.onnx.TypeProto
+	14, // 19: gerun.onnx.TypeProto.tensor_type:type_name -> gerun.onnx.TypeProto.Tensor
+	15, // 20: gerun.onnx.TypeProto.sequence_type:type_name -> gerun.onnx.TypeProto.Container
+	16, // 21: gerun.onnx.TypeProto.map_type:type_name -> gerun.onnx.TypeProto.Unread
+	16, // 22: gerun.onnx.TypeProto.opaque_type:type_name -> gerun.onnx.TypeProto.Unread
+	16, // 23: gerun.onnx.TypeProto.sparse_tensor_type:type_name -> gerun.onnx.TypeProto.Unread
+	15, // 24: gerun.onnx.TypeProto.optional_type:type_name -> gerun.onnx.TypeProto.Container
+	17, // 25: gerun.onnx.TensorShapeProto.dim:type_name -> gerun.onnx.TensorShapeProto.Dimension
+	18, // 26: gerun.onnx.TensorProto.external_data:type_name -> gerun.onnx.TensorProto.Entry
+	2,  // 27: gerun.onnx.TensorProto.data_location:type_name -> gerun.onnx.TensorProto.DataLocation
+	12, // 28: gerun.onnx.SparseTensorProto.values:type_name -> gerun.onnx.TensorProto
+	12, // 29: gerun.onnx.SparseTensorProto.indices:type_name -> gerun.onnx.TensorProto
+	11, // 30: gerun.onnx.TypeProto.Tensor.shape:type_name -> gerun.onnx.TensorShapeProto
+	10, // 31: gerun.onnx.TypeProto.Container.elem_type:type_name -> gerun.onnx.TypeProto
+	32, // [32:32] is the sub-list for method output_type
+	32, // [32:32] is the sub-list for method input_type
+	32, // [32:32] is the sub-list for extension type_name
+	32, // [32:32] is the sub-list for extension extendee
+	0,  // [0:32] is the sub-list for field type_name
 }
 
 func init() { file_internal_importer_onnx_onnxpb_onnx_proto_init() }

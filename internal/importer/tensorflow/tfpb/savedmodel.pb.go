@@ -304,6 +304,7 @@ type TensorInfo struct {
 	state           protoimpl.MessageState      `protogen:"open.v1"`
 	Name            string                      `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	Dtype           DataType                    `protobuf:"varint,2,opt,name=dtype,proto3,enum=gerun.tensorflow.DataType" json:"dtype,omitempty"`
+	TensorShape     *TensorShapeProto           `protobuf:"bytes,3,opt,name=tensor_shape,json=tensorShape,proto3" json:"tensor_shape,omitempty"`
 	CooSparse       *TensorInfo_CooSparse       `protobuf:"bytes,4,opt,name=coo_sparse,json=cooSparse,proto3" json:"coo_sparse,omitempty"`
 	CompositeTensor *TensorInfo_CompositeTensor `protobuf:"bytes,5,opt,name=composite_tensor,json=compositeTensor,proto3" json:"composite_tensor,omitempty"`
 	unknownFields   protoimpl.UnknownFields
@@ -352,6 +353,13 @@ func (x *TensorInfo) GetDtype() DataType {
 		return x.Dtype
 	}
 	return DataType_DT_INVALID
+}
+
+func (x *TensorInfo) GetTensorShape() *TensorShapeProto {
+	if x != nil {
+		return x.TensorShape
+	}
+	return nil
 }
 
 func (x *TensorInfo) GetCooSparse() *TensorInfo_CooSparse {
@@ -421,9 +429,10 @@ func (x *AssetFileDef) GetFilename() string {
 }
 
 type BundleHeaderProto struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	NumShards     int32                  `protobuf:"varint,1,opt,name=num_shards,json=numShards,proto3" json:"num_shards,omitempty"`
-	Endianness    int32                  `protobuf:"varint,2,opt,name=endianness,proto3" json:"endianness,omitempty"` // 0 is little
+	state         protoimpl.MessageState     `protogen:"open.v1"`
+	NumShards     int32                      `protobuf:"varint,1,opt,name=num_shards,json=numShards,proto3" json:"num_shards,omitempty"`
+	Endianness    int32                      `protobuf:"varint,2,opt,name=endianness,proto3" json:"endianness,omitempty"` // 0 is little
+	Version       *BundleHeaderProto_Version `protobuf:"bytes,3,opt,name=version,proto3" json:"version,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -470,6 +479,13 @@ func (x *BundleHeaderProto) GetEndianness() int32 {
 		return x.Endianness
 	}
 	return 0
+}
+
+func (x *BundleHeaderProto) GetVersion() *BundleHeaderProto_Version {
+	if x != nil {
+		return x.Version
+	}
+	return nil
 }
 
 type BundleEntryProto struct {
@@ -844,6 +860,50 @@ func (x *TensorInfo_CompositeTensor) GetComponents() []*TensorInfo {
 	return nil
 }
 
+type BundleHeaderProto_Version struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Producer      int32                  `protobuf:"varint,1,opt,name=producer,proto3" json:"producer,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *BundleHeaderProto_Version) Reset() {
+	*x = BundleHeaderProto_Version{}
+	mi := &file_internal_importer_tensorflow_tfpb_savedmodel_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BundleHeaderProto_Version) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BundleHeaderProto_Version) ProtoMessage() {}
+
+func (x *BundleHeaderProto_Version) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_importer_tensorflow_tfpb_savedmodel_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BundleHeaderProto_Version.ProtoReflect.Descriptor instead.
+func (*BundleHeaderProto_Version) Descriptor() ([]byte, []int) {
+	return file_internal_importer_tensorflow_tfpb_savedmodel_proto_rawDescGZIP(), []int{7, 0}
+}
+
+func (x *BundleHeaderProto_Version) GetProducer() int32 {
+	if x != nil {
+		return x.Producer
+	}
+	return 0
+}
+
 type TensorSliceProto_Extent struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Start         int64                  `protobuf:"varint,1,opt,name=start,proto3" json:"start,omitempty"`
@@ -854,7 +914,7 @@ type TensorSliceProto_Extent struct {
 
 func (x *TensorSliceProto_Extent) Reset() {
 	*x = TensorSliceProto_Extent{}
-	mi := &file_internal_importer_tensorflow_tfpb_savedmodel_proto_msgTypes[19]
+	mi := &file_internal_importer_tensorflow_tfpb_savedmodel_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -866,7 +926,7 @@ func (x *TensorSliceProto_Extent) String() string {
 func (*TensorSliceProto_Extent) ProtoMessage() {}
 
 func (x *TensorSliceProto_Extent) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_importer_tensorflow_tfpb_savedmodel_proto_msgTypes[19]
+	mi := &file_internal_importer_tensorflow_tfpb_savedmodel_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -937,11 +997,12 @@ const file_internal_importer_tensorflow_tfpb_savedmodel_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\v2\x1c.gerun.tensorflow.TensorInfoR\x05value:\x028\x01\x1aX\n" +
 	"\fOutputsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x122\n" +
-	"\x05value\x18\x02 \x01(\v2\x1c.gerun.tensorflow.TensorInfoR\x05value:\x028\x01\"\xe6\x03\n" +
+	"\x05value\x18\x02 \x01(\v2\x1c.gerun.tensorflow.TensorInfoR\x05value:\x028\x01\"\xad\x04\n" +
 	"\n" +
 	"TensorInfo\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x120\n" +
 	"\x05dtype\x18\x02 \x01(\x0e2\x1a.gerun.tensorflow.DataTypeR\x05dtype\x12E\n" +
+	"\ftensor_shape\x18\x03 \x01(\v2\".gerun.tensorflow.TensorShapeProtoR\vtensorShape\x12E\n" +
 	"\n" +
 	"coo_sparse\x18\x04 \x01(\v2&.gerun.tensorflow.TensorInfo.CooSparseR\tcooSparse\x12W\n" +
 	"\x10composite_tensor\x18\x05 \x01(\v2,.gerun.tensorflow.TensorInfo.CompositeTensorR\x0fcompositeTensor\x1a\xa0\x01\n" +
@@ -956,13 +1017,16 @@ const file_internal_importer_tensorflow_tfpb_savedmodel_proto_rawDesc = "" +
 	"\fAssetFileDef\x12=\n" +
 	"\vtensor_info\x18\x01 \x01(\v2\x1c.gerun.tensorflow.TensorInfoR\n" +
 	"tensorInfo\x12\x1a\n" +
-	"\bfilename\x18\x02 \x01(\tR\bfilename\"R\n" +
+	"\bfilename\x18\x02 \x01(\tR\bfilename\"\xc0\x01\n" +
 	"\x11BundleHeaderProto\x12\x1d\n" +
 	"\n" +
 	"num_shards\x18\x01 \x01(\x05R\tnumShards\x12\x1e\n" +
 	"\n" +
 	"endianness\x18\x02 \x01(\x05R\n" +
-	"endianness\"\x99\x02\n" +
+	"endianness\x12E\n" +
+	"\aversion\x18\x03 \x01(\v2+.gerun.tensorflow.BundleHeaderProto.VersionR\aversion\x1a%\n" +
+	"\aVersion\x12\x1a\n" +
+	"\bproducer\x18\x01 \x01(\x05R\bproducer\"\x99\x02\n" +
 	"\x10BundleEntryProto\x120\n" +
 	"\x05dtype\x18\x01 \x01(\x0e2\x1a.gerun.tensorflow.DataTypeR\x05dtype\x128\n" +
 	"\x05shape\x18\x02 \x01(\v2\".gerun.tensorflow.TensorShapeProtoR\x05shape\x12\x19\n" +
@@ -990,7 +1054,7 @@ func file_internal_importer_tensorflow_tfpb_savedmodel_proto_rawDescGZIP() []byt
 	return file_internal_importer_tensorflow_tfpb_savedmodel_proto_rawDescData
 }
 
-var file_internal_importer_tensorflow_tfpb_savedmodel_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
+var file_internal_importer_tensorflow_tfpb_savedmodel_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
 var file_internal_importer_tensorflow_tfpb_savedmodel_proto_goTypes = []any{
 	(*SavedModel)(nil),                 // 0: gerun.tensorflow.SavedModel
 	(*MetaGraphDef)(nil),               // 1: gerun.tensorflow.MetaGraphDef
@@ -1011,16 +1075,17 @@ var file_internal_importer_tensorflow_tfpb_savedmodel_proto_goTypes = []any{
 	nil,                                // 16: gerun.tensorflow.SignatureDef.OutputsEntry
 	(*TensorInfo_CooSparse)(nil),       // 17: gerun.tensorflow.TensorInfo.CooSparse
 	(*TensorInfo_CompositeTensor)(nil), // 18: gerun.tensorflow.TensorInfo.CompositeTensor
-	(*TensorSliceProto_Extent)(nil),    // 19: gerun.tensorflow.TensorSliceProto.Extent
-	(*GraphDef)(nil),                   // 20: gerun.tensorflow.GraphDef
-	(DataType)(0),                      // 21: gerun.tensorflow.DataType
-	(*TensorShapeProto)(nil),           // 22: gerun.tensorflow.TensorShapeProto
-	(*anypb.Any)(nil),                  // 23: google.protobuf.Any
+	(*BundleHeaderProto_Version)(nil),  // 19: gerun.tensorflow.BundleHeaderProto.Version
+	(*TensorSliceProto_Extent)(nil),    // 20: gerun.tensorflow.TensorSliceProto.Extent
+	(*GraphDef)(nil),                   // 21: gerun.tensorflow.GraphDef
+	(DataType)(0),                      // 22: gerun.tensorflow.DataType
+	(*TensorShapeProto)(nil),           // 23: gerun.tensorflow.TensorShapeProto
+	(*anypb.Any)(nil),                  // 24: google.protobuf.Any
 }
 var file_internal_importer_tensorflow_tfpb_savedmodel_proto_depIdxs = []int32{
 	1,  // 0: gerun.tensorflow.SavedModel.meta_graphs:type_name -> gerun.tensorflow.MetaGraphDef
 	10, // 1: gerun.tensorflow.MetaGraphDef.meta_info_def:type_name -> gerun.tensorflow.MetaGraphDef.MetaInfoDef
-	20, // 2: gerun.tensorflow.MetaGraphDef.graph_def:type_name -> gerun.tensorflow.GraphDef
+	21, // 2: gerun.tensorflow.MetaGraphDef.graph_def:type_name -> gerun.tensorflow.GraphDef
 	2,  // 3: gerun.tensorflow.MetaGraphDef.saver_def:type_name -> gerun.tensorflow.SaverDef
 	11, // 4: gerun.tensorflow.MetaGraphDef.collection_def:type_name -> gerun.tensorflow.MetaGraphDef.CollectionDefEntry
 	12, // 5: gerun.tensorflow.MetaGraphDef.signature_def:type_name -> gerun.tensorflow.MetaGraphDef.SignatureDefEntry
@@ -1029,25 +1094,27 @@ var file_internal_importer_tensorflow_tfpb_savedmodel_proto_depIdxs = []int32{
 	14, // 8: gerun.tensorflow.CollectionDef.any_list:type_name -> gerun.tensorflow.CollectionDef.AnyList
 	15, // 9: gerun.tensorflow.SignatureDef.inputs:type_name -> gerun.tensorflow.SignatureDef.InputsEntry
 	16, // 10: gerun.tensorflow.SignatureDef.outputs:type_name -> gerun.tensorflow.SignatureDef.OutputsEntry
-	21, // 11: gerun.tensorflow.TensorInfo.dtype:type_name -> gerun.tensorflow.DataType
-	17, // 12: gerun.tensorflow.TensorInfo.coo_sparse:type_name -> gerun.tensorflow.TensorInfo.CooSparse
-	18, // 13: gerun.tensorflow.TensorInfo.composite_tensor:type_name -> gerun.tensorflow.TensorInfo.CompositeTensor
-	5,  // 14: gerun.tensorflow.AssetFileDef.tensor_info:type_name -> gerun.tensorflow.TensorInfo
-	21, // 15: gerun.tensorflow.BundleEntryProto.dtype:type_name -> gerun.tensorflow.DataType
-	22, // 16: gerun.tensorflow.BundleEntryProto.shape:type_name -> gerun.tensorflow.TensorShapeProto
-	9,  // 17: gerun.tensorflow.BundleEntryProto.slices:type_name -> gerun.tensorflow.TensorSliceProto
-	19, // 18: gerun.tensorflow.TensorSliceProto.extent:type_name -> gerun.tensorflow.TensorSliceProto.Extent
-	3,  // 19: gerun.tensorflow.MetaGraphDef.CollectionDefEntry.value:type_name -> gerun.tensorflow.CollectionDef
-	4,  // 20: gerun.tensorflow.MetaGraphDef.SignatureDefEntry.value:type_name -> gerun.tensorflow.SignatureDef
-	23, // 21: gerun.tensorflow.CollectionDef.AnyList.value:type_name -> google.protobuf.Any
-	5,  // 22: gerun.tensorflow.SignatureDef.InputsEntry.value:type_name -> gerun.tensorflow.TensorInfo
-	5,  // 23: gerun.tensorflow.SignatureDef.OutputsEntry.value:type_name -> gerun.tensorflow.TensorInfo
-	5,  // 24: gerun.tensorflow.TensorInfo.CompositeTensor.components:type_name -> gerun.tensorflow.TensorInfo
-	25, // [25:25] is the sub-list for method output_type
-	25, // [25:25] is the sub-list for method input_type
-	25, // [25:25] is the sub-list for extension type_name
-	25, // [25:25] is the sub-list for extension extendee
-	0,  // [0:25] is the sub-list for field type_name
+	22, // 11: gerun.tensorflow.TensorInfo.dtype:type_name -> gerun.tensorflow.DataType
+	23, // 12: gerun.tensorflow.TensorInfo.tensor_shape:type_name -> gerun.tensorflow.TensorShapeProto
+	17, // 13: gerun.tensorflow.TensorInfo.coo_sparse:type_name -> gerun.tensorflow.TensorInfo.CooSparse
+	18, // 14: gerun.tensorflow.TensorInfo.composite_tensor:type_name -> gerun.tensorflow.TensorInfo.CompositeTensor
+	5,  // 15: gerun.tensorflow.AssetFileDef.tensor_info:type_name -> gerun.tensorflow.TensorInfo
+	19, // 16: gerun.tensorflow.BundleHeaderProto.version:type_name -> gerun.tensorflow.BundleHeaderProto.Version
+	22, // 17: gerun.tensorflow.BundleEntryProto.dtype:type_name -> gerun.tensorflow.DataType
+	23, // 18: gerun.tensorflow.BundleEntryProto.shape:type_name -> gerun.tensorflow.TensorShapeProto
+	9,  // 19: gerun.tensorflow.BundleEntryProto.slices:type_name -> gerun.tensorflow.TensorSliceProto
+	20, // 20: gerun.tensorflow.TensorSliceProto.extent:type_name -> gerun.tensorflow.TensorSliceProto.Extent
+	3,  // 21: gerun.tensorflow.MetaGraphDef.CollectionDefEntry.value:type_name -> gerun.tensorflow.CollectionDef
+	4,  // 22: gerun.tensorflow.MetaGraphDef.SignatureDefEntry.value:type_name -> gerun.tensorflow.SignatureDef
+	24, // 23: gerun.tensorflow.CollectionDef.AnyList.value:type_name -> google.protobuf.Any
+	5,  // 24: gerun.tensorflow.SignatureDef.InputsEntry.value:type_name -> gerun.tensorflow.TensorInfo
+	5,  // 25: gerun.tensorflow.SignatureDef.OutputsEntry.value:type_name -> gerun.tensorflow.TensorInfo
+	5,  // 26: gerun.tensorflow.TensorInfo.CompositeTensor.components:type_name -> gerun.tensorflow.TensorInfo
+	27, // [27:27] is the sub-list for method output_type
+	27, // [27:27] is the sub-list for method input_type
+	27, // [27:27] is the sub-list for extension type_name
+	27, // [27:27] is the sub-list for extension extendee
+	0,  // [0:27] is the sub-list for field type_name
 }
 
 func init() { file_internal_importer_tensorflow_tfpb_savedmodel_proto_init() }
@@ -1056,14 +1123,14 @@ func file_internal_importer_tensorflow_tfpb_savedmodel_proto_init() {
 		return
 	}
 	file_internal_importer_tensorflow_tfpb_graph_proto_init()
-	file_internal_importer_tensorflow_tfpb_savedmodel_proto_msgTypes[19].OneofWrappers = []any{}
+	file_internal_importer_tensorflow_tfpb_savedmodel_proto_msgTypes[20].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_internal_importer_tensorflow_tfpb_savedmodel_proto_rawDesc), len(file_internal_importer_tensorflow_tfpb_savedmodel_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   20,
+			NumMessages:   21,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
