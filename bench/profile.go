@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -116,6 +117,9 @@ type row struct {
 	kernel, scope string
 }
 
+// uniqueSuffix is what a graph adds to a name that is taken.
+var uniqueSuffix = regexp.MustCompile(`#\d+`)
+
 // scopeOf returns what was put before the model's name for a node, as its branch, loop or function was expanded.
 func scopeOf(n *streams.Node) string {
 	path := "/" + n.Name + "/"
@@ -124,6 +128,7 @@ func scopeOf(n *streams.Node) string {
 			return strings.TrimPrefix(scope, "/")
 		}
 	}
+	path = uniqueSuffix.ReplaceAllString(path, "")
 	for _, origin := range n.Origins {
 		if scope, _, derived := strings.Cut(path, "/"+origin.Name+"/"); derived {
 			return strings.TrimPrefix(scope, "/")

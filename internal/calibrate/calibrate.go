@@ -84,10 +84,10 @@ func (g *gauge) time(ctx context.Context, duration time.Duration) error {
 	return err
 }
 
-// seconds is the cost of one operation, byte, launch or event. It goes by the median round.
+// seconds is the cost of one operation, byte, launch or event. It goes by the lower quartile, since noise only slows a round.
 func (g *gauge) seconds() float64 {
 	slices.Sort(g.medians)
-	return tick * g.medians[len(g.medians)/2] / g.simulated
+	return tick * g.medians[len(g.medians)/4] / g.simulated
 }
 
 // rounded keeps three digits, which is more than a measurement repeats.

@@ -64,13 +64,13 @@ func dense() *probe {
 	same := linear.Window{Padding: linear.PadSameUpper}
 	conv, depthwise := linear.Conv{Window: same, Groups: 1}, linear.Conv{Window: same, Groups: 128}
 	halve := linear.Conv{Window: linear.Window{Strides: []int{2, 2}}, Groups: 1}
-	for range 4 {
+	for range 8 {
 		x = p.layer(conv, x, 1, 1, 32, 128)
 		x = p.layer(depthwise, x, 3, 3, 1, 128)
 		x = p.layer(conv, x, 1, 1, 128, 32)
 	}
 	x = p.layer(halve, x, 2, 2, 32, 128)
-	for range 4 {
+	for range 2 {
 		x = p.layer(conv, x, 3, 3, 128, 128)
 	}
 	x = p.layer(halve, x, 2, 2, 128, 256)
