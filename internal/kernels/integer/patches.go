@@ -92,20 +92,19 @@ func (c *Conv) gather(dst []byte, stride int, t *stretch, channel, channels int,
 	for z := range c.Axes[0].Kernel {
 		for y := range c.Axes[1].Kernel {
 			line := t.line(&c.ConvShape, c.X.Data, z, y)
-			for tap, taps := 0, 0; tap < w.Kernel; tap += taps {
-				x := t.x + tap*w.Dilation
-				if taps = 1; line == nil {
+			for tap := 0; tap < w.Kernel; {
+				x, taps, src, srcStride := t.x+tap*w.Dilation, 1, padding, 0
+				switch {
+				case line == nil:
 					taps = w.Kernel
-				}
-				if line == nil || x < 0 || x >= w.Input {
-					copyRuns(dst, stride, padding, 0, taps*channels, t.count)
-				} else {
+				case x >= 0 && x < w.Input:
+					src, srcStride = line[x*c.In+channel:], w.Stride*c.In
 					if w.Dilation == 1 && channels == c.In {
 						taps = min(w.Kernel-tap, w.Input-x)
 					}
-					copyRuns(dst, stride, line[x*c.In+channel:], w.Stride*c.In, taps*channels, t.count)
 				}
-				dst = dst[taps*channels:]
+				copyRuns(dst, stride, src, srcStride, taps*channels, t.count)
+				dst, tap = dst[taps*channels:], tap+taps
 			}
 		}
 	}

@@ -322,7 +322,6 @@ TEXT ·depthwiseAVX2(SB), NOSPLIT, $0-8
 	CMPB window_odd(AX), $0
 	JEQ other20
 	MOVQ window_taps(AX), SI
-	MOVQ $0, window_channel(AX)
 	MOVQ 0(SI), R8
 	MOVQ 24(SI), R9
 	MOVQ 48(SI), R10
@@ -468,7 +467,6 @@ signed:
 	CMPB window_odd(AX), $0
 	JEQ other26
 	MOVQ window_taps(AX), SI
-	MOVQ $0, window_channel(AX)
 	MOVQ 0(SI), R8
 	MOVQ 24(SI), R9
 	MOVQ 48(SI), R10

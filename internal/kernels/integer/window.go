@@ -23,7 +23,7 @@ type window struct {
 	bytes   []byte
 
 	sumBytes int // of one pixel
-	channel  int // for the routine's own use
+	channel  int // a routine's own counter, which starts at zero
 }
 
 // windowSums is how many sums are made before they are finished.
@@ -61,7 +61,7 @@ func (w *workspace) eachWindow(s *kernels.ConvShape, x Bytes, pad byte, first, e
 		if v.odd {
 			taps = append(taps, taps[0])
 		}
-		v.taps, v.pixels = taps, t.count
+		v.taps, v.pixels, v.channel = taps, t.count, 0
 		do(t.pixel)
 	}
 }

@@ -56,7 +56,7 @@ func (a avx2) depthwise() {
 // BX indexes the taps, SI has what the sums start from, and DI the sums.
 func (a avx2) nineTaps(signed bool) {
 	taps := []string{"R8", "R9", "R10", "R11", "R12", "R13", "R14", "R15", "DX"}
-	a.emit("MOVQ window_taps(AX), SI; MOVQ $0, window_channel(AX)")
+	a.emit("MOVQ window_taps(AX), SI")
 	for i, tap := range taps {
 		a.emit("MOVQ %d(SI), %s", 24*i, tap)
 	}
