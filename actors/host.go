@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/device/memory"
@@ -46,7 +47,7 @@ func (e *Executor) checkBuffers(into map[string]*tensor.Tensor) error {
 
 // copyOut moves the outputs from the device's memory to the caller's.
 func (e *Executor) copyOut(outputs []*tensor.Tensor, into map[string]*tensor.Tensor) ([]*tensor.Tensor, error) {
-	results := make([]*tensor.Tensor, len(outputs))
+	results, bytes := make([]*tensor.Tensor, len(outputs)), int64(0)
 	for i, t := range outputs {
 		name := e.plan.Outputs[i].Name
 		switch buffer := into[name]; {
@@ -55,7 +56,7 @@ func (e *Executor) copyOut(outputs []*tensor.Tensor, into map[string]*tensor.Ten
 		case buffer == nil && memory.HasRoom(t):
 			results[i] = t // a session's cache, which stays where it is
 		case buffer == nil:
-			results[i] = t.Clone()
+			bytes += memory.Size(t)
 		case buffer.DType() != t.DType() || !buffer.Shape().Equal(t.Shape()):
 			return nil, fmt.Errorf("%w: output %q is %s, but its buffer is %s", ErrInput, name, t, buffer)
 		default:
@@ -63,5 +64,19 @@ func (e *Executor) copyOut(outputs []*tensor.Tensor, into map[string]*tensor.Ten
 			_ = tensor.Copy(buffer, t) // cannot fail with one type and shape
 		}
 	}
+	// Megabytes of results, such as a decoder's caches, are worth sharing among the cores.
+	if cores := e.cores.Count(); bytes >= 1<<20 && cores > 1 {
+		e.cores.Split(len(outputs), (len(outputs)+cores-1)/cores, new(atomic.Bool), func(lo, hi int) { cloneMissing(results[lo:hi], outputs[lo:hi]) })
+	} else {
+		cloneMissing(results, outputs)
+	}
 	return results, nil
+}
+
+func cloneMissing(results, outputs []*tensor.Tensor) {
+	for i, t := range outputs {
+		if results[i] == nil {
+			results[i] = t.Clone()
+		}
+	}
 }

@@ -2,6 +2,7 @@
 package tensor
 
 import (
+	"bytes"
 	"fmt"
 	"unsafe"
 
@@ -76,6 +77,11 @@ func (t *Tensor) Bytes() []byte {
 
 // Clone returns a copy that shares no memory with t.
 func (t *Tensor) Clone() *Tensor {
+	// This way the copy is not first filled with zeros. Go aligns so large an allocation for any type.
+	const large = 4 << 10
+	if raw := t.Bytes(); len(raw) >= large && t.h.Room == nil {
+		return over(unsafe.Pointer(unsafe.SliceData(bytes.Clone(raw))), t.DType(), t.Len(), t.Shape())
+	}
 	clone := over(allocate(t.DType(), t.Len()), t.DType(), t.Len(), t.Shape())
 	clone.copyFrom(t)
 	return clone
