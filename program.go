@@ -52,6 +52,11 @@ func (p *Program) Run(ctx context.Context, feeds Feeds, options ...RunOption) (R
 // Where inputs have free dimensions, the first run has the step planned again for its shapes. Plan then returns that one.
 func (p *Program) Plan() *streams.Plan { return cmp.Or(p.variants.plain.Load(), p.main).plan }
 
+// Outputs describes what a run returns, in order. The plan's outputs also have the state that [CarryState] keeps.
+func (p *Program) Outputs() []graph.Output {
+	return slices.Clone(p.main.plan.Outputs[:len(p.outputNames)])
+}
+
 // Device returns the device that the program runs on.
 func (p *Program) Device() *streams.Device { return p.device }
 

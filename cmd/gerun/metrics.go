@@ -1,8 +1,6 @@
 package main
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -22,25 +20,7 @@ import (
 type metricsFlag string
 
 func (f *metricsFlag) register(flags *pflag.FlagSet) {
-	flags.Var(f, "metrics-addr", "serve Prometheus metrics at `[HOST:]PORT`, on loopback if no host is given")
-}
-
-func (f *metricsFlag) String() string { return string(*f) }
-func (f *metricsFlag) Type() string   { return "address" }
-
-func (f *metricsFlag) Set(flag string) error {
-	if !strings.Contains(flag, ":") {
-		flag = ":" + flag
-	}
-	host, port, err := net.SplitHostPort(flag)
-	if err == nil {
-		_, err = net.LookupPort("tcp", port)
-	}
-	if err != nil || port == "" {
-		return errors.New("write a port, such as 9090, or HOST:PORT")
-	}
-	*f = metricsFlag(net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port))
-	return nil
+	flags.Var((*addressFlag)(f), "metrics-addr", "serve Prometheus metrics at `[HOST:]PORT`, on loopback if no host is given")
 }
 
 // serve starts a server that lasts as long as the command, and returns the option that gives it a model's metrics.

@@ -8,6 +8,7 @@ import (
 	"github.com/gerun/gerun"
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/base/limit"
+	"github.com/gerun/gerun/streams"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -47,16 +48,21 @@ func (f *modelFlags) registerDevice(flags *pflag.FlagSet) {
 
 // options turns the flags into compile options, before the model is read.
 func (f *modelFlags) options() ([]gerun.Option, error) {
+	_, options, err := f.deviceAndOptions()
+	return options, err
+}
+
+func (f *modelFlags) deviceAndOptions() (*streams.Device, []gerun.Option, error) {
 	if err := checkLimits(f.limits); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	device, err := f.device.open()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	options, err := f.placement.options()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	options = append(options, gerun.On(device), gerun.Outputs(f.outputs...), gerun.Targets(f.targets...), gerun.Init(f.init...))
 	options = append(append(options, gerun.DisablePasses(f.disabled...)), f.extra...)
@@ -64,7 +70,7 @@ func (f *modelFlags) options() ([]gerun.Option, error) {
 		name, value := cutName(flag)
 		dtype, err := tensor.ParseDType(value)
 		if err != nil {
-			return nil, usagef("--output-type: %w", err)
+			return nil, nil, usagef("--output-type: %w", err)
 		}
 		options = append(options, gerun.OutputType(name, dtype))
 	}
@@ -72,16 +78,20 @@ func (f *modelFlags) options() ([]gerun.Option, error) {
 		name, value := cutName(flag)
 		format, err := graph.ParseFormat(value)
 		if err != nil {
-			return nil, usagef("--output-format: %w", err)
+			return nil, nil, usagef("--output-format: %w", err)
 		}
 		options = append(options, gerun.OutputFormat(name, format))
 	}
-	return options, nil
+	return device, options, nil
 }
 
 func (f *modelFlags) load(file string) (*gerun.Model, error) {
 	defer limitGarbage()
-	return gerun.Load(file, gerun.WithLimits(gerun.Limits(f.limits)), gerun.Signature(f.signature), gerun.Tags(f.tags...), gerun.AllowRead(f.allowRead...))
+	return gerun.Load(file, f.loadOptions()...)
+}
+
+func (f *modelFlags) loadOptions() []gerun.LoadOption {
+	return []gerun.LoadOption{gerun.WithLimits(gerun.Limits(f.limits)), gerun.Signature(f.signature), gerun.Tags(f.tags...), gerun.AllowRead(f.allowRead...)}
 }
 
 // cutName splits "[NAME=]VALUE". Only the name may hold an equals sign.
