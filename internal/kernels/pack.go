@@ -42,9 +42,6 @@ func (p *Packed) Repack(b Matrix, depth, columns int) {
 	p.setRows(0, b, depth)
 }
 
-// Scale multiplies every element.
-func (p *Packed) Scale(factor float32) { OpMul.EachWith(p.data, p.data, factor) }
-
 func newPacked(depth, columns int) *Packed {
 	return &Packed{depth, columns, panelWidth(columns), alignedFloats(depth * wholeVectors(columns))}
 }

@@ -193,18 +193,32 @@ func (a *attentionKernel) heads() tensor.Shape { return a.batch[:a.q.rank-2] }
 
 func (a *attentionKernel) StopWhen(flag *atomic.Bool) { a.stop = flag }
 
-func (a *attentionKernel) Split(int) int {
+func (a *attentionKernel) Split(threads int) int {
 	a.together = a.sharers()
 	if a.together > 0 {
 		return a.heads().Len() / a.together
 	}
-	// Each chunk packs k and v for itself, so it takes some rows even if their scores leave the cache.
-	const leastRows, mostSpilledScores = 48, 1 << 22
-	most := max(mostScores/a.k.columns(), min(leastRows, mostSpilledScores/a.k.columns()), 1)
-	a.blocks = (a.q.rows() + most - 1) / most
-	a.block = (a.q.rows() + a.blocks - 1) / a.blocks
-	return a.heads().Len() * a.blocks
+	// Each chunk packs k and v for itself, so it takes many rows, as long as every thread gets a few chunks.
+	const leastRows, mostRows, chunksPerThread = 48, 768, 4
+	heads, rows := a.heads().Len(), a.q.rows()
+	a.blocks = (rows + mostRows - 1) / mostRows
+	if threads > 1 {
+		a.blocks = max(a.blocks, min((chunksPerThread*threads+heads-1)/heads, rows/leastRows))
+	}
+	a.block = (rows + a.blocks - 1) / a.blocks
+	return heads * a.blocks
 }
+
+// rowsAtOnce is how many queries have their scores at one time: whole tiles, even if their scores then leave the cache.
+func (a *attentionKernel) rowsAtOnce() int {
+	const tile, mostSpilledScores = 24, 1 << 22
+	return max(mostScores/a.k.columns()/tile*tile, min(tile, mostSpilledScores/a.k.columns()), 1)
+}
+
+// packedHead is the keys and values of one head, for a chunk that goes through them more than once.
+type packedHead struct{ k, v kernels.Packed }
+
+var packedHeads = sync.Pool{New: func() any { return new(packedHead) }}
 
 func (a *attentionKernel) Run(chunk int) {
 	if a.together > 0 {
@@ -212,25 +226,33 @@ func (a *attentionKernel) Run(chunk int) {
 		return
 	}
 	heads, head, first := a.heads(), chunk/a.blocks, chunk%a.blocks*a.block
-	rows, keys := min(a.block, a.q.rows()-first), a.k.columns()
-	if rows <= 0 {
+	end, keys, step := min(first+a.block, a.q.rows()), a.k.columns(), a.rowsAtOnce()
+	if end <= first {
 		return
 	}
-	buffer := borrowScores(rows * keys)
+	buffer := borrowScores(min(step, end-first) * keys)
 	defer scoreBuffers.Put(buffer)
-	scores := *buffer
-
-	a.multiply(&kernels.Product{
-		Rows: rows, Depth: a.k.rows(), Columns: keys, A: a.q.matrix(heads, head, first), B: a.k.matrix(heads, head, 0), C: scores, CStride: keys,
-	})
-	kernels.OpMul.EachWith(scores, scores, a.scale)
-	for i := range rows {
-		a.weigh(scores[i*keys:][:keys], head, first+i)
+	scores := kernels.Product{Depth: a.k.rows(), Columns: keys, B: a.k.matrix(heads, head, 0), C: *buffer, CStride: keys}
+	result := kernels.Product{Depth: keys, Columns: a.v.columns(), A: kernels.Matrix{Data: *buffer, Stride: keys}, B: a.v.matrix(heads, head, 0)}
+	if end-first > step {
+		packed := packedHeads.Get().(*packedHead)
+		defer packedHeads.Put(packed)
+		packed.k.Repack(scores.B, scores.Depth, scores.Columns)
+		packed.v.Repack(result.B, result.Depth, result.Columns)
+		scores.PackedB, result.PackedB = &packed.k, &packed.v
 	}
-	y := a.y.matrix(heads, head, first)
-	a.multiply(&kernels.Product{
-		Rows: rows, Depth: keys, Columns: a.v.columns(), A: kernels.Matrix{Data: scores, Stride: keys}, B: a.v.matrix(heads, head, 0), C: y.Data, CStride: y.Stride,
-	})
+	for ; first < end && !a.stop.Load(); first += step {
+		rows, y := min(step, end-first), a.y.matrix(heads, head, first)
+		scores.Rows, scores.A = rows, a.q.matrix(heads, head, first)
+		a.multiply(&scores)
+		for i := range rows {
+			row := scores.C[i*keys:][:keys]
+			kernels.OpMul.EachWith(row, row, a.scale)
+			a.weigh(row, head, first+i)
+		}
+		result.Rows, result.C, result.CStride = rows, y.Data, y.Stride
+		a.multiply(&result)
+	}
 }
 
 // borrowScores returns so many floats, which go back to scoreBuffers.
