@@ -71,5 +71,5 @@ func TestAPanicWhileLoadingOrCompilingIsAnError(t *testing.T) {
 	pass := passes.Pass{Name: "Broken", Run: func(*graph.Graph, *passes.Config) error { panic("odder") }}
 	model = gerun.FromGraph(gt.Build(t, gt.Input("x", tensor.Float32), gt.N("y", graph.Identity{}, "x")))
 	_, err = model.Compile(t.Context(), gerun.AddPasses(pass))
-	gt.ExpectError(t, err, "compiling panicked: odder")
+	gt.ExpectError(t, err, "pass Broken panicked: odder")
 }

@@ -163,6 +163,14 @@ func TestACutPlanRunsWithCopiesOnItsLinks(t *testing.T) {
 	}
 }
 
+func TestATensorCrossesToADeviceOnce(t *testing.T) {
+	defs := append(towers("start"), gt.N("x", graph.Input{Name: "x", Desc: freeRows}), gt.N("start", elementwise.Unary{Fn: elementwise.Abs}, "x"))
+	program := compileOn(t, streams.DeviceSpec{Streams: 2, Devices: 2}, defs, gerun.CutAt("start"), gerun.Pin("a/*", 0), gerun.Pin("b/*", 1))
+	if expectTowers(t, program, "x", 3); strings.Count(program.Plan().String(), "(MemcpyAsync)") != 1 {
+		t.Errorf("want one copy in\n%s", program.Plan())
+	}
+}
+
 func TestAPlacementThatCannotHoldIsRefused(t *testing.T) {
 	on := gerun.On(op.Must(streams.NewDevice(streams.DeviceSpec{Streams: 2, Devices: 3})))
 	for cause, option := range map[string]gerun.Option{

@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -20,8 +21,8 @@ import (
 
 var embedder = flag.String("embedder", "../text/testdata/embedder", "the sentence-transformers folder that the benchmarks serve")
 
-// embeddingClient returns a function that asks a new server, over HTTP, for the embedding of a short text, and reports whether it got it.
-func embeddingClient(b *testing.B, limits serve.Limits) func() bool {
+// embeddingClient returns a function that asks a new server, over HTTP, for the embeddings of so many short texts, and reports whether it got them.
+func embeddingClient(b *testing.B, limits serve.Limits, texts int) func() bool {
 	server := op.Must(serve.New(b.Context(), *embedder, serve.WithLimits(limits)))
 	listener := httptest.NewServer(server)
 	b.Cleanup(server.Close)
@@ -29,7 +30,8 @@ func embeddingClient(b *testing.B, limits serve.Limits) func() bool {
 	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 1024}}
 	var sent atomic.Int64
 	return func() bool {
-		body := fmt.Sprintf(`{"model": %q, "input": "where is order %d", "encoding_format": "base64"}`, filepath.Base(*embedder), sent.Add(1)%100)
+		input := slices.Repeat([]string{fmt.Sprintf(`"where is order %d"`, sent.Add(1)%100)}, texts)
+		body := fmt.Sprintf(`{"model": %q, "input": [%s], "encoding_format": "base64"}`, filepath.Base(*embedder), strings.Join(input, ","))
 		response := op.Must(client.Post(listener.URL+"/v1/embeddings", "application/json", strings.NewReader(body)))
 		defer response.Body.Close()
 		op.Must(io.Copy(io.Discard, response.Body))
@@ -57,7 +59,7 @@ func rateOf(count *atomic.Int64, over time.Duration) float64 {
 }
 
 func BenchmarkBatching(b *testing.B) {
-	alone, merged := embeddingClient(b, serve.Limits{BatchRows: 1}), embeddingClient(b, serve.Limits{})
+	alone, merged := embeddingClient(b, serve.Limits{BatchRows: 1}, 1), embeddingClient(b, serve.Limits{}, 1)
 	for b.Loop() {
 		unbatched, batched := throughput(alone), throughput(merged)
 		b.ReportMetric(unbatched, "unbatched/s")
@@ -67,8 +69,9 @@ func BenchmarkBatching(b *testing.B) {
 }
 
 // BenchmarkOverload sends ten times what the server can take, at a fixed rate whatever the answers.
+// The clients share the cores with the server, so each request is made large enough that they take little of them.
 func BenchmarkOverload(b *testing.B) {
-	embed := embeddingClient(b, serve.Limits{})
+	embed := embeddingClient(b, serve.Limits{Requests: 64}, 32)
 	for b.Loop() {
 		peak := throughput(embed)
 		var sent, successes atomic.Int64

@@ -38,6 +38,7 @@ func Build(ctx context.Context, g *graph.Graph, on *Device) (*Plan, error) {
 		tracks:    map[trackID]*track{},
 		loops:     map[*analysis.Frame]*sharedLoop{},
 		joins:     map[*analysis.Unit]*join{},
+		copies:    map[crossing]plan.Slot{},
 	}
 	for _, n := range graph.NodesOf[graph.Input](g) {
 		input := n.Op.(graph.Input)
@@ -74,6 +75,7 @@ type planner struct {
 	tracks    map[trackID]*track
 	loops     map[*analysis.Frame]*sharedLoop
 	joins     map[*analysis.Unit]*join // by their first merge
+	copies    map[crossing]plan.Slot   // on the links
 }
 
 // value is an output of a node, or its token.

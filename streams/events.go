@@ -179,16 +179,30 @@ func (p *planner) orderAfter(from, to *place, name string) {
 	to.track.clock = to.track.clock.after(from)
 }
 
+// crossing is a tensor on its way to a device.
+type crossing struct {
+	value
+	device int
+}
+
 // sendToPeer takes a tensor to another device, through the MemcpyAsync actor of its own device's link.
+// It crosses once, however many of that device's streams read it.
 func (p *planner) sendToPeer(v value, from, to *place) {
 	source, destination := from.track.lane, to.track.lane
-	link := p.lane(streamID{kind: plan.CopyStream, device: source.Device})
-	arrived, copied := link.newSlot(p.Root), link.newSlot(p.Root)
-	leave, enterLink := p.addEvent(source, link, v.name(), source.slot(v), arrived)
-	leaveLink, enter := p.addEvent(link, destination, v.name(), copied, destination.slot(v))
-	from.signals, to.waits = append(from.signals, guardedTask{Task: leave}), append(to.waits, guardedTask{Task: enter})
-	node := plan.NodeFor(v.name()+"/MemcpyAsync", graph.MemcpyAsync{}.Spec().Name)
-	link.add(p.Root, enterLink, plan.Task{Kind: plan.Copy, Token: plan.NoSlot, Node: node, Inputs: []plan.Slot{arrived}, Outputs: []plan.Slot{copied}}, leaveLink)
+	link, key := p.lane(streamID{kind: plan.CopyStream, device: source.Device}), crossing{v, destination.Device}
+	if _, crossed := p.copies[key]; !crossed {
+		arrived := link.newSlot(p.Root)
+		p.copies[key] = link.newSlot(p.Root)
+		signal, wait := p.addEvent(source, link, v.name(), source.slot(v), arrived)
+		from.signals = append(from.signals, guardedTask{Task: signal})
+		link.add(p.Root, wait, plan.Task{
+			Kind: plan.Copy, Token: plan.NoSlot, Node: plan.NodeFor(v.name()+"/MemcpyAsync", graph.MemcpyAsync{}.Spec().Name),
+			Inputs: []plan.Slot{arrived}, Outputs: []plan.Slot{p.copies[key]},
+		})
+	}
+	signal, wait := p.addEvent(link, destination, v.name(), p.copies[key], destination.slot(v))
+	link.add(p.Root, signal)
+	to.waits = append(to.waits, guardedTask{Task: wait})
 }
 
 // addEvent returns the two tasks of a new event. It carries a value unless the slots are NoSlot.

@@ -21,7 +21,6 @@ import tritonclient.http as triton_http
 from tritonclient.utils import InferenceServerException
 
 KEY = "a-key-for-this-test"
-HEADERS = {"authorization": f"Bearer {KEY}"}
 DIGITS = Path("examples/digits")
 TOTAL = """
 node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } } attr { key: "shape" value { shape { dim { size: 1 } } } } }
@@ -29,6 +28,11 @@ node { name: "before" op: "Placeholder" attr { key: "dtype" value { type: DT_FLO
        attr { key: "shape" value { shape { dim { size: 1 } } } } }
 node { name: "y" op: "AddV2" input: "x" input: "before" }
 """
+
+
+def auth() -> dict[str, str]:
+    """Is new each time, since the HTTP client adds its own headers to what it is given."""
+    return {"authorization": f"Bearer {KEY}"}
 
 
 @contextlib.contextmanager
@@ -64,29 +68,29 @@ def float_input(triton: ModuleType, name: str, value: np.ndarray, **options: boo
 
 def check_digits(triton: ModuleType, address: str, **options: bool) -> None:
     with triton.InferenceServerClient(address) as client:
-        assert client.is_server_live() and client.is_server_ready() and client.is_model_ready("digits", "3", headers=HEADERS)
-        assert not client.is_model_ready("digits", "4", headers=HEADERS)
-        assert "binary_tensor_data" in str(client.get_server_metadata(headers=HEADERS))
-        assert "probabilities" in str(client.get_model_metadata("digits", headers=HEADERS))
-        assert "READY" in str(client.get_model_repository_index(headers=HEADERS))
+        assert client.is_server_live() and client.is_server_ready() and client.is_model_ready("digits", "3", headers=auth())
+        assert not client.is_model_ready("digits", "4", headers=auth())
+        assert "binary_tensor_data" in str(client.get_server_metadata(headers=auth()))
+        assert "probabilities" in str(client.get_model_metadata("digits", headers=auth()))
+        assert "READY" in str(client.get_model_repository_index(headers=auth()))
         seven = np.load(DIGITS / "seven.npy").reshape(1, 8, 8, 1)
         image = [float_input(triton, "image", seven, **options)]
-        assert client.infer("digits", image, headers=HEADERS).as_numpy("digit").tolist() == [7]
+        assert client.infer("digits", image, headers=auth()).as_numpy("digit").tolist() == [7]
         compress = {"compression_algorithm" if triton is triton_grpc else "request_compression_algorithm": "gzip"}
-        only = client.infer("digits", image, outputs=[triton.InferRequestedOutput("probabilities")], headers=HEADERS, **compress)
+        only = client.infer("digits", image, outputs=[triton.InferRequestedOutput("probabilities")], headers=auth(), **compress)
         assert only.as_numpy("probabilities").argmax() == 7 and only.as_numpy("digit") is None
         expect_refusal("key", lambda: client.infer("digits", image))
-        expect_refusal('"image" must be', lambda: client.infer("digits", [float_input(triton, "image", seven[0])], headers=HEADERS))
+        expect_refusal('"image" must be', lambda: client.infer("digits", [float_input(triton, "image", seven[0])], headers=auth()))
 
 
 def check_sequences(http: str, grpc: str) -> None:
     with triton_http.InferenceServerClient(http) as client:
         x = [float_input(triton_http, "x", np.array([2]))]
-        steps = [client.infer("total", x, sequence_id=1, sequence_start=i == 0, sequence_end=i == 2, headers=HEADERS) for i in range(3)]
+        steps = [client.infer("total", x, sequence_id=1, sequence_start=i == 0, sequence_end=i == 2, headers=auth()) for i in range(3)]
         assert [step.as_numpy("y")[0] for step in steps] == [2, 4, 6]
     answers: queue.Queue = queue.Queue()
     with triton_grpc.InferenceServerClient(grpc) as client:
-        client.start_stream(lambda result, error: answers.put(error or result.as_numpy("y")[0]), headers=HEADERS)
+        client.start_stream(lambda result, error: answers.put(error or result.as_numpy("y")[0]), headers=auth())
         for i in range(3):
             client.async_stream_infer("total", [float_input(triton_grpc, "x", np.array([3]))], sequence_id="a", sequence_start=i == 0)
         assert [answers.get(timeout=20) for _ in range(3)] == [3, 6, 9]
