@@ -12,6 +12,7 @@ import (
 	"github.com/gerun/gerun/internal/analysis"
 	"github.com/gerun/gerun/internal/device/metrics"
 	"github.com/gerun/gerun/internal/importer/startup"
+	"github.com/gerun/gerun/internal/importer/tensorflow"
 	"github.com/gerun/gerun/internal/ops/dataset"
 	"github.com/gerun/gerun/internal/ops/variable"
 	"github.com/gerun/gerun/internal/plan"
@@ -28,7 +29,8 @@ func (m *Model) Compile(ctx context.Context, options ...Option) (*Program, error
 		return nil, err
 	}
 	p := &Program{device: s.device, inputNames: m.inputNames(s), variables: m.variables(), limits: m.limits}
-	p.iterators = m.iterators()
+	p.iterators, p.checkpoint = m.iterators(), m.imported.Checkpoint
+	p.files, p.classes = m.files, m.imported.Classes
 	err := p.build(ctx, m, s)
 	if err != nil {
 		p.Close()
@@ -119,6 +121,9 @@ func (m *Model) iterators() map[string]bool {
 
 func (p *Program) build(ctx context.Context, m *Model, s *settings) (err error) {
 	defer contain("compiling", &err)
+	if len(p.variables) > 0 {
+		p.savedKeys = tensorflow.SavedKeys(m.imported.Graph, m.limits)
+	}
 	if p.start, err = m.startState(ctx, s); err != nil {
 		return err
 	}

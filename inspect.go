@@ -39,7 +39,10 @@ func (m *Model) Inspect(ctx context.Context, options ...Option) (_ *Summary, err
 		roots = append(roots, n)
 	}
 	if len(s.Init) == 0 && file.Tags == nil { // a SavedModel restores itself
-		s.Init = append(s.Init, guess.Init(file.Graph, roots)...)
+		s.Init = append(s.Init, guess.Init(file.Graph, roots, slices.Collect(maps.Keys(file.Restores))...)...)
+	}
+	if file.Tags == nil && len(m.variables()) > 0 {
+		s.TrainingTarget = guess.Train(file.Graph)
 	}
 	var needed []*graph.Node
 	descs := make([]graph.Desc, len(outputs))

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/gerun/gerun/graph"
@@ -33,10 +34,11 @@ type Limits = passes.Limits
 type LoadOption func(*loadSettings)
 
 type loadSettings struct {
-	limits  limit.Limits
-	choice  tensorflow.Choice
-	allowed []string
-	custom  []importer.CustomOp
+	limits   limit.Limits
+	choice   tensorflow.Choice
+	allowed  []string
+	writable []string
+	custom   []importer.CustomOp
 }
 
 // WithLimits sets the limits for reading the model, and for compiling and running it.
@@ -45,19 +47,28 @@ func WithLimits(limits Limits) LoadOption {
 }
 
 // AllowRead lets the model's ops read the files in and below these directories, as well as those in its own folder.
-// Symbolic links among its weights may lead there too. A model reads no other file, and writes none.
+// Symbolic links among its weights may lead there too. A model reads no other file.
 func AllowRead(dirs ...string) LoadOption {
-	return func(s *loadSettings) {
-		for _, dir := range dirs {
-			if absolute, err := filepath.Abs(dir); err == nil && dir != "" {
-				dir = absolute // the working directory may change before a run
-			}
-			s.allowed = append(s.allowed, dir)
-		}
-	}
+	return func(s *loadSettings) { s.allowed = appendAbsolute(s.allowed, dirs) }
 }
 
-// Load reads an ONNX model, a SavedModel's folder, or a TensorFlow GraphDef in text (.pbtxt) or binary form.
+// AllowWrite lets the model's savers write and read checkpoints in and below these directories. A model writes nowhere else.
+func AllowWrite(dirs ...string) LoadOption {
+	return func(s *loadSettings) { s.writable = appendAbsolute(s.writable, dirs) }
+}
+
+// appendAbsolute is needed since the working directory may change before a run.
+func appendAbsolute(to, dirs []string) []string {
+	for _, dir := range dirs {
+		if absolute, err := filepath.Abs(dir); err == nil && dir != "" {
+			dir = absolute
+		}
+		to = append(to, dir)
+	}
+	return to
+}
+
+// Load reads an ONNX model, a SavedModel's folder, a checkpoint's .meta file, or a GraphDef in text (.pbtxt) or binary form.
 // A SavedModel's variables and assets are read later, by Compile.
 func Load(file string, options ...LoadOption) (*Model, error) {
 	folder, name := filepath.Dir(file), filepath.Base(file)
@@ -97,13 +108,13 @@ func LoadBytes(data []byte, options ...LoadOption) (_ *Model, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Model{imported: imported, limits: s.limits, files: runenv.Files{Allowed: s.allowed}}, nil
+	return &Model{imported: imported, limits: s.limits, files: runenv.Files{Allowed: s.allowed, Writable: s.writable}}, nil
 }
 
 // FromGraph returns the model of a graph built by hand. Later changes to g do not affect it.
 func FromGraph(g *graph.Graph, options ...LoadOption) *Model {
 	s := applyLoad(options)
-	return &Model{imported: &importer.Model{Graph: g.Clone(), Format: graph.NHWC}, limits: s.limits, files: runenv.Files{Allowed: s.allowed}}
+	return &Model{imported: &importer.Model{Graph: g.Clone(), Format: graph.NHWC}, limits: s.limits, files: runenv.Files{Allowed: s.allowed, Writable: s.writable}}
 }
 
 func applyLoad(options []LoadOption) loadSettings {
@@ -116,9 +127,9 @@ func applyLoad(options []LoadOption) loadSettings {
 }
 
 func (s loadSettings) checkAllowed() error {
-	for _, dir := range s.allowed {
+	for _, dir := range slices.Concat(s.allowed, s.writable) {
 		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-			return fmt.Errorf("cannot allow reading from %q: there is no such directory", dir)
+			return fmt.Errorf("cannot allow the model to use %q: there is no such directory", dir)
 		}
 	}
 	return nil
@@ -126,7 +137,7 @@ func (s loadSettings) checkAllowed() error {
 
 func load(folder fs.FS, name string, files runenv.Files, options []LoadOption) (*Model, error) {
 	s := applyLoad(options)
-	files.Allowed = s.allowed
+	files.Allowed, files.Writable = s.allowed, s.writable
 	if err := s.checkAllowed(); err != nil {
 		return nil, err
 	}
@@ -176,6 +187,8 @@ func importData(name string, data importer.Source, beside fs.FS, s loadSettings)
 	switch extension := strings.ToLower(path.Ext(name)); {
 	case extension == ".onnx" || isONNX(start):
 		return onnx.Read(data, beside, s.limits, s.custom...)
+	case extension == ".meta":
+		return tensorflow.ReadMetaGraph(data, beside, strings.TrimSuffix(name, path.Ext(name)), s.limits, s.custom...)
 	case extension == ".pbtxt" || name == "" && isText(start):
 		return tensorflow.ReadText(data, s.limits, s.custom...)
 	default:

@@ -10,6 +10,7 @@ import (
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/base/limit"
 	"github.com/gerun/gerun/internal/device/metrics"
+	"github.com/gerun/gerun/internal/importer"
 	"github.com/gerun/gerun/internal/importer/startup"
 	"github.com/gerun/gerun/internal/runner/runenv"
 	"github.com/gerun/gerun/internal/state"
@@ -23,6 +24,8 @@ type Program struct {
 	init        []*stage
 	variants    variants
 	calls       calls
+	savedKeys   map[string]importer.SavedKey // by variable
+	checkpoint  string                       // the prefix of the model's own, if it has one
 	iterators   map[string]bool
 	device      *streams.Device
 	inputNames  map[string]string

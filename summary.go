@@ -23,6 +23,8 @@ type Summary struct {
 	Guessed bool `json:"outputs_guessed"`
 	// Init names the nodes to run first, in order.
 	Init []string `json:"init"`
+	// TrainingTarget names the node that likely runs a step of training, if the graph has one.
+	TrainingTarget string `json:"training_target,omitempty"`
 
 	// Nodes and Ops count the model's nodes, with each function's body once. Ops go by the model's names for them.
 	Nodes int            `json:"nodes"`

@@ -73,6 +73,9 @@ func NewNPZWriter(w io.Writer) *NPZWriter {
 	return &NPZWriter{archive: zip.NewWriter(w), names: map[string]bool{}}
 }
 
+// SetComment gives the archive a comment of less than 64 KiB, which NumPy ignores.
+func (w *NPZWriter) SetComment(text string) error { return w.archive.SetComment(text) }
+
 // Add writes t under a new name, as WriteNPY does. It does not keep t.
 func (w *NPZWriter) Add(name string, t *Tensor) error {
 	if err := checkWritable(t); err != nil {

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"regexp"
 	"slices"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/gerun/gerun"
 	"github.com/gerun/gerun/internal/base/limit"
+	"github.com/gerun/gerun/internal/base/quote"
 )
 
 type inspectFlags struct {
@@ -56,15 +58,44 @@ func (f *inspectFlags) run(ctx context.Context, in invocation) error {
 		return err
 	}
 	line := f.runLine(file, summary)
+	train, err := f.trainLine(ctx, file, model, summary)
+	if err != nil {
+		return err
+	}
 	both := struct {
 		*gerun.Summary
-		Run []string `json:"run,omitempty"`
-	}{summary, line}
+		Run   []string `json:"run,omitempty"`
+		Train []string `json:"train,omitempty"`
+	}{summary, line, train}
 	return in.report(f.json, both, func(w io.Writer) {
 		printInterface(w, summary)
 		printOps(w, summary)
 		printNextStep(w, summary, line)
+		if train != nil {
+			fmt.Fprintf(w, "\nTrain it:\n  %s\n", quote.Command(train...))
+		}
 	})
+}
+
+// trainLine returns the words of a command that trains the model and keeps the result, or nil if none can.
+func (f *inspectFlags) trainLine(ctx context.Context, file string, model *gerun.Model, s *gerun.Summary) ([]string, error) {
+	if s.TrainingTarget == "" || len(f.targets) > 0 {
+		return nil, nil
+	}
+	training := *f
+	training.targets, training.outputs = []string{s.TrainingTarget}, nil
+	for _, output := range s.Outputs {
+		training.outputs = append(training.outputs, output.Name)
+	}
+	s, err := model.Inspect(ctx, gerun.Targets(training.targets...), gerun.Outputs(training.outputs...), gerun.Init(f.init...))
+	if err != nil {
+		return nil, err
+	}
+	words := training.runLine(file, s)
+	if words == nil {
+		return nil, nil
+	}
+	return append(words, "--steps", "100", "--last", "--save-variables", "trained.npz"), nil
 }
 
 // runLine returns the words of a command that runs the model, or nil if none can.

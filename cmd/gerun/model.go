@@ -14,14 +14,14 @@ import (
 
 // modelFlags say what to compile, and for which device.
 type modelFlags struct {
-	signature                  string
-	tags, allowRead            []string
-	outputs, targets, init     []string
-	outputTypes, outputFormats []string
-	device                     deviceFlags
-	placement                  placementFlags
-	limits                     limit.Limits
-	disabled                   []string
+	signature                   string
+	tags, allowRead, allowWrite []string
+	outputs, targets, init      []string
+	outputTypes, outputFormats  []string
+	device                      deviceFlags
+	placement                   placementFlags
+	limits                      limit.Limits
+	disabled                    []string
 	// extra are the options that other flags call for.
 	extra []gerun.Option
 }
@@ -30,6 +30,7 @@ func (f *modelFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.signature, "signature", "", "a SavedModel's signature, by `NAME` (default: serving_default, or the only one)")
 	flags.StringSliceVar(&f.tags, "tags", nil, "a SavedModel's graph, by its `TAG,...` (default: the only one, or serve)")
 	flags.StringArrayVar(&f.allowRead, "allow-read", nil, "let the model read files below `DIR`, besides its own folder; repeat for more")
+	flags.StringArrayVar(&f.allowWrite, "allow-write", nil, "let the model's saver write checkpoints below `DIR`; repeat for more")
 	flags.StringArrayVar(&f.outputs, "output", nil, "a tensor `NAME` to return; repeat for more (default: the model's own outputs)")
 	flags.StringArrayVar(&f.targets, "target", nil, "a `NODE` to run for its effect; repeat for more")
 	flags.StringArrayVar(&f.init, "init", nil, "a `NODE` to run once before the first step; repeat for more, in order")
@@ -91,7 +92,10 @@ func (f *modelFlags) load(file string) (*gerun.Model, error) {
 }
 
 func (f *modelFlags) loadOptions() []gerun.LoadOption {
-	return []gerun.LoadOption{gerun.WithLimits(gerun.Limits(f.limits)), gerun.Signature(f.signature), gerun.Tags(f.tags...), gerun.AllowRead(f.allowRead...)}
+	return []gerun.LoadOption{
+		gerun.WithLimits(gerun.Limits(f.limits)), gerun.Signature(f.signature), gerun.Tags(f.tags...),
+		gerun.AllowRead(f.allowRead...), gerun.AllowWrite(f.allowWrite...),
+	}
 }
 
 // cutName splits "[NAME=]VALUE". Only the name may hold an equals sign.

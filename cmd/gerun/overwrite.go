@@ -65,6 +65,8 @@ func (in invocation) files() fileUses {
 				uses.addStream("standard input", false, in.stdin)
 			case by == "--input" || by == "--rows":
 				uses.add(by, false, feed.Files(value)...)
+			case by == "--save-variables" || by == "--load-variables":
+				uses.add(by, by == "--save-variables", checkpointFiles(value)...)
 			case by == "--dump":
 				uses.add(by, true, explain.DumpedFiles(value)...)
 			case by == "--save":

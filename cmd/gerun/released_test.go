@@ -47,7 +47,9 @@ func TestReleasedJSONKeysRemain(t *testing.T) {
 		t.Run(words[0], func(t *testing.T) {
 			present := keysOf(t, mustPrint(t, words[1:]...))
 			for key := range keysOf(t, releasedFile(words[0])) {
-				if !present[key] {
+				// Every op of that model has since been added. The keys are checked on custom.json.
+				emptied := words[0] == "inspect.json" && strings.HasPrefix(key, ".unsupported[]")
+				if !present[key] && !emptied {
 					t.Errorf("%s is gone", key)
 				}
 			}

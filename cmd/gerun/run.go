@@ -17,12 +17,13 @@ import (
 
 type runFlags struct {
 	sessionFlags
-	output outputFlags
-	batch  batchFlags
-	watch  watchFlags
-	carry  carryFlag
-	steps  string
-	last   bool
+	output      outputFlags
+	batch       batchFlags
+	watch       watchFlags
+	carry       carryFlag
+	steps       string
+	last        bool
+	restartData bool
 }
 
 func runCommand(c console) *cobra.Command {
@@ -50,6 +51,7 @@ func runCommand(c console) *cobra.Command {
 	f.carry.register(flags)
 	flags.StringVar(&f.steps, "steps", "", "run `N` steps, or \"all\": until the model's iterator ends")
 	flags.BoolVar(&f.last, "last", false, "keep only the last step's outputs")
+	flags.BoolVar(&f.restartData, "restart-data", false, "with --load-variables, read the model's data from the start instead of going on")
 	rememberTexts(flags)
 	return define(command, c, f.run)
 }
@@ -57,7 +59,7 @@ func runCommand(c console) *cobra.Command {
 // check refuses flags that do not go together.
 func (f *runFlags) check(given func(flag string) bool) error {
 	set := func(flag string) bool { return given(flag) || flag == "rows" && f.batch.rows != "" }
-	for _, pair := range [][2]string{{"last", "steps"}, {"id", "rows"}, {"on-error", "rows"}, {"rows-format", "rows"}, {"resume", "save"}} {
+	for _, pair := range [][2]string{{"last", "steps"}, {"restart-data", "load-variables"}, {"id", "rows"}, {"on-error", "rows"}, {"rows-format", "rows"}, {"resume", "save"}} {
 		if set(pair[0]) && !set(pair[1]) {
 			return usagef("--%s needs --%s", pair[0], pair[1])
 		}
@@ -139,6 +141,9 @@ func (f *runFlags) runModel(ctx context.Context, j *job, count int) (err error) 
 		if err := feed.Missing(f.unfed(j)); err != nil {
 			return err
 		}
+	}
+	if err := f.resumeData(j); err != nil {
+		return err
 	}
 	j.outputs, err = f.output.open(quietAfterSignal{j.stdout, j.stop}, j.program, f.batch, f.limits)
 	if err != nil {

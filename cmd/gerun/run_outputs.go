@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,7 +18,6 @@ import (
 	"github.com/gerun/gerun/internal/base/limit"
 	"github.com/gerun/gerun/internal/cli/compare"
 	"github.com/gerun/gerun/internal/cli/result"
-	"github.com/gerun/gerun/tensor"
 )
 
 // outputFlags say what becomes of a run's results.
@@ -33,7 +31,7 @@ type outputFlags struct {
 
 func (f *outputFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.save, "save", "", "write the outputs to an .npz, .npy, .jsonl, .csv or .tsv `FILE` instead of printing them")
-	flags.StringVar(&f.saveVariables, "save-variables", "", "write the variables' final values to an .npz `FILE`")
+	flags.StringVar(&f.saveVariables, "save-variables", "", "write the variables' final values to an .npz `FILE`, or to a TensorFlow checkpoint if it ends in .ckpt or .index")
 	flags.BoolVar(&f.json, "json", false, "print all values as JSON: a line for each step, or for each row of a batch")
 	flags.BoolVar(&f.csv, "csv", false, "print all values as CSV, with a line for each row")
 	flags.BoolVar(&f.tsv, "tsv", false, "print all values as TSV, with a line for each row")
@@ -87,6 +85,7 @@ type outputs struct {
 	finish           func() error // completes what is saved
 	expected         *result.Expected
 	expectFile       string
+	checkpoint       string // the prefix to save the variables under, in place of an archive
 }
 
 func (f *outputFlags) open(stdout io.Writer, program *gerun.Program, batch batchFlags, limits limit.Limits) (*outputs, error) {
@@ -144,7 +143,9 @@ func lineSink(extension string, w io.Writer, top result.Top, id string) result.S
 
 func (f *outputFlags) create(o *outputs, top result.Top, id string) (err error) {
 	if f.saveVariables != "" {
-		o.variables, err = atomicfile.Create(f.saveVariables)
+		// For a checkpoint, this file only proves before the work starts that the folder can be written.
+		o.checkpoint = checkpointPrefix(f.saveVariables)
+		o.variables, err = atomicfile.Create(checkpointFiles(f.saveVariables)[0])
 		if err != nil {
 			return err
 		}
@@ -187,7 +188,7 @@ func (o *outputs) dropSaved() {
 }
 
 // commit puts the files in their places, once both are complete, unless the run has been cancelled by then.
-func (o *outputs) commit(ctx context.Context, session *gerun.Session) error {
+func (o *outputs) commit(ctx context.Context, program *gerun.Program, variables func() (gerun.Checkpoint, error)) error {
 	var commits []func() error
 	if o.saved != nil {
 		if err := o.finish(); err != nil {
@@ -196,10 +197,17 @@ func (o *outputs) commit(ctx context.Context, session *gerun.Session) error {
 		commits = append(commits, o.saved.Commit)
 	}
 	if o.variables != nil {
-		if err := writeVariables(tensor.NewNPZWriter(o.variables), session.Variables()); err != nil {
+		state, err := variables()
+		commit := o.variables.Commit
+		if o.checkpoint != "" {
+			commit = func() error { return program.WriteCheckpoint(o.checkpoint, state) }
+		} else if err == nil {
+			err = writeVariables(o.variables, state)
+		}
+		if err != nil {
 			return fmt.Errorf("--save-variables: %w", err)
 		}
-		commits = append(commits, o.variables.Commit)
+		commits = append(commits, commit)
 	}
 	err := ctx.Err()
 	if err != nil {
@@ -209,15 +217,6 @@ func (o *outputs) commit(ctx context.Context, session *gerun.Session) error {
 		err = errors.Join(err, commit())
 	}
 	return err
-}
-
-func writeVariables(archive *tensor.NPZWriter, values map[string]*tensor.Tensor) error {
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		if err := archive.Add(name, values[name]); err != nil {
-			return err
-		}
-	}
-	return archive.Close()
 }
 
 // verdict tells whether the outputs were as expected.

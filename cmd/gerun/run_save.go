@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/gerun/gerun"
 )
 
 // saveResults puts the files in their places. Some of a run's rows never take the place of a file that may have all of them.
@@ -24,7 +26,7 @@ func (f *runFlags) saveResults(ctx context.Context, j *job) error {
 		path = unusedPartialName(path)
 		o.saved.Rename(filepath.Base(path))
 	}
-	if err := o.commit(ctx, j.session); err != nil {
+	if err := o.commit(ctx, j.program, func() (gerun.Checkpoint, error) { return f.checkpoint(j.session) }); err != nil {
 		return err
 	}
 	o.complete = !stopped

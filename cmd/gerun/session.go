@@ -24,7 +24,7 @@ type sessionFlags struct {
 
 func (f *sessionFlags) register(flags *pflag.FlagSet) {
 	f.inputFlags.register(flags)
-	flags.StringVar(&f.variables, "load-variables", "", "go on from the variables in an .npz `FILE`; they replace what --init sets")
+	flags.StringVar(&f.variables, "load-variables", "", "go on from the variables in an .npz `FILE` or a TensorFlow checkpoint; they replace what --init sets")
 	f.metrics.register(flags)
 	f.modelFlags.register(flags)
 }
@@ -39,6 +39,7 @@ type opened struct {
 	parser  feed.Parser
 	// variables are those that the session was given.
 	variables          gerun.Feeds
+	note               string // saved with them
 	loading, compiling time.Duration
 	// options are those that the program was compiled with.
 	options []gerun.Option
@@ -66,13 +67,11 @@ func (f *sessionFlags) open(ctx context.Context, in invocation) (*opened, error)
 	if err != nil {
 		return nil, err
 	}
-	var variables gerun.Feeds
-	if f.variables != "" {
-		variables, err = readArchive(f.variables, f.limits.TensorBytes)
-		if err != nil {
-			return nil, err
-		}
+	saved, err := readVariables(f.variables, model, f.limits.TensorBytes)
+	if err != nil {
+		return nil, err
 	}
+	variables := saved.Variables
 	options = append(options, gerun.Inputs(inputs.names()...), gerun.Settable(slices.Collect(maps.Keys(variables))...))
 	options = append(options, f.shapes.fixing(model.Inputs(), inputs.names())...)
 	parser := f.parser(model, f.limits, c)
@@ -95,5 +94,5 @@ func (f *sessionFlags) open(ctx context.Context, in invocation) (*opened, error)
 		program.Close()
 		return nil, inFile(f.variables, err)
 	}
-	return &opened{file: file, parser: parser, options: options, program: program, session: session, feeds: feeds, sources: inputs.sources, variables: variables, loading: loading, compiling: compiling}, nil
+	return &opened{file: file, parser: parser, options: options, program: program, session: session, feeds: feeds, sources: inputs.sources, variables: variables, note: saved.Note, loading: loading, compiling: compiling}, nil
 }

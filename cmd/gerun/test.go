@@ -23,8 +23,9 @@ func testCommand(c console) *cobra.Command {
 	var f testFlags
 	command := &cobra.Command{
 		Use:   "test DIR...",
-		Short: "Check models in ONNX's test layout against their expected outputs",
-		Long: `Check each folder, at or below DIR, that holds a model.onnx and test_data_set_N folders of input_N.pb and output_N.pb.
+		Short: "Check models against their expected outputs",
+		Long: `Check each folder, at or below DIR, that holds a model.onnx and test_data_set_N folders of input_N.pb and output_N.pb,
+or a case.json that describes a run of a TensorFlow or ONNX model.
 Prints a line for each case that fails, and a summary. The status is 1 if any fails.`,
 		Example: "  gerun test resnet50 --atol 1e-5\n  gerun test models --json > report.json",
 		Args:    cobra.MinimumNArgs(1),
@@ -55,7 +56,12 @@ func (f *testFlags) run(ctx context.Context, in invocation) error {
 	runner := onnxsuite.Runner{Tolerance: f.tolerance, Limits: f.limits, Options: options}
 	report := testReport{Cases: len(folders), Failures: []testFailure{}}
 	for _, folder := range folders {
-		switch err := runner.Run(ctx, folder); {
+		if onnxsuite.Described(folder) {
+			err = f.runDescribed(ctx, in, folder)
+		} else {
+			err = runner.Run(ctx, folder)
+		}
+		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case err == nil:

@@ -118,14 +118,13 @@ func (d *Device) hasRoom(alone bool) bool {
 func (d *Device) admit(alone bool) Turn {
 	d.running, d.turns, d.alone = d.running+1, d.turns+1, alone
 	d.cores.runs.Add(1)
+	d.armShrink()
 	return Turn{number: d.turns, crowded: d.running > 1}
 }
 
 func (d *Device) leave() {
 	d.running--
-	if d.cores.runs.Add(-1) == 0 && !d.armed {
-		d.shrink, d.armed = time.AfterFunc(shrinkDelay, d.shrinkIfIdle), true
-	}
+	d.cores.runs.Add(-1)
 }
 
 func (d *Device) admitWaiting() {

@@ -15,9 +15,6 @@ import (
 // ErrClosed is the error for using a program after Close.
 var ErrClosed = errors.New("the program is closed")
 
-// shrinkDelay is how long a device stays idle before it gives its free buffers back.
-const shrinkDelay = 2 * time.Second
-
 // Device has workers only while a program is attached to it, so it needs no closing of its own.
 type Device struct {
 	spec   Spec
@@ -97,20 +94,6 @@ func (d *Device) Detach() {
 			d.shrink.Stop()
 		}
 		d.cores, d.system, d.armed = nil, nil, false
-		d.memory.Shrink()
-	}
-}
-
-func (d *Device) shrinkIfIdle() {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	switch idle := time.Since(d.lastRun); {
-	case d.cores == nil || d.cores.runs.Load() > 0:
-		d.armed = false
-	case idle < shrinkDelay:
-		d.shrink.Reset(shrinkDelay - idle)
-	default:
-		d.armed = false
 		d.memory.Shrink()
 	}
 }

@@ -30,6 +30,8 @@ type Model struct {
 	Signature  string
 	// NoOutputs says why no signature was chosen. It is the error for a user who names no outputs either.
 	NoOutputs error
+	// Checkpoint is the prefix, in the model's folder, of the files that Restores read. A .meta file may have these two as well.
+	Checkpoint string
 	// Restores gives variables and tables their saved contents, by their names.
 	Restores map[string]Restore
 	// Init names the node that completes the state once it is restored, if there is one.
@@ -46,3 +48,6 @@ type Metadata struct {
 	Version                   int64
 	Properties                map[string]string
 }
+
+// SavedKey is where a checkpoint keeps a variable: a tensor, and for a partitioned variable its part of that.
+type SavedKey struct{ Key, Part string }

@@ -24,7 +24,6 @@ func WidenBytes(dst []float32, src []uint8) {
 }
 
 // convertVectors converts all whole groups of eight if the CPU can, and returns how many elements it has done.
-// Every CPU with AVX2 and FMA has F16C.
 func convertVectors[D, S uint8 | uint16 | float32](convert func(dst *D, src *S, n int), dst []D, src []S) int {
 	if active < avx2 {
 		return 0

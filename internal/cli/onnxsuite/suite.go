@@ -25,7 +25,7 @@ func Find(root string) ([]string, error) {
 			return err
 		}
 		folder := filepath.Join(root, name)
-		if len(matching(folder, "*.onnx")) > 0 || len(matching(folder, dataSets)) > 0 {
+		if Described(folder) || len(matching(folder, "*.onnx")) > 0 || len(matching(folder, dataSets)) > 0 {
 			if folders = append(folders, folder); entry.IsDir() {
 				return fs.SkipDir
 			}
@@ -33,12 +33,20 @@ func Find(root string) ([]string, error) {
 		return nil
 	})
 	if err == nil && len(folders) == 0 {
-		err = errors.New("no folder here holds a model.onnx")
+		err = errors.New("no folder here holds a model.onnx or a " + CaseFile)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", root, err)
 	}
 	return folders, nil
+}
+
+// CaseFile describes a case in place of ONNX's layout.
+const CaseFile = "case.json"
+
+// Described reports whether a folder has such a file, and no data sets.
+func Described(folder string) bool {
+	return len(matching(folder, CaseFile)) > 0 && len(matching(folder, dataSets)) == 0
 }
 
 const dataSets = "test_data_set_*"

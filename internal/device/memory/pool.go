@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"math/bits"
+	"slices"
 	"sync"
 	"unsafe"
 
@@ -46,6 +47,8 @@ type Pool struct {
 	mu                sync.Mutex
 	free              [classCount][]*header.Header
 	inUse, idle, peak int64
+	// unused counts the buffers at the bottom of each free list that nothing has taken since the last Trim.
+	unused [classCount]int
 }
 
 // Usage is a snapshot of a pool, in bytes.
@@ -63,7 +66,21 @@ func (p *Pool) Shrink() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	clear(p.free[:])
+	clear(p.unused[:])
 	p.idle = 0
+}
+
+// Trim gives the garbage collector the buffers that have been idle since the last call, and returns their bytes.
+func (p *Pool) Trim() (dropped int64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for class, unused := range p.unused {
+		dropped += classBytes(class) * int64(unused)
+		p.free[class] = slices.Delete(p.free[class], 0, unused)
+		p.unused[class] = len(p.free[class])
+	}
+	p.idle -= dropped
+	return dropped
 }
 
 const capacityUnit = "bytes of device memory"
@@ -110,6 +127,7 @@ func (p *Pool) reuse(class int) *header.Header {
 	}
 	for c := class; c <= last; c++ {
 		if h := pop(&p.free[c]); h != nil {
+			p.unused[c] = min(p.unused[c], len(p.free[c]))
 			return h
 		}
 	}
@@ -121,7 +139,7 @@ func (p *Pool) evict() {
 	allowed := min(2*p.peak+idleAllowance, p.most()-p.inUse)
 	for class := cachedClasses; class < classCount && p.idle > allowed; class++ {
 		p.idle -= classBytes(class) * int64(len(p.free[class]))
-		p.free[class] = nil
+		p.free[class], p.unused[class] = nil, 0
 	}
 }
 

@@ -101,8 +101,15 @@ func siblingIsUsed(structure *analysis.Structure, exit *graph.Node) bool {
 }
 
 // Init names leaves of the graph that together give a first value to the variables, tables and iterators that the roots use.
-func Init(g *graph.Graph, roots []*graph.Node) []string {
+// Those that are restored need none.
+func Init(g *graph.Graph, roots []*graph.Node, restored ...string) []string {
 	missing := resourcesAmong(graph.Ancestors(roots...))
+	dropRestored := func() {
+		for _, name := range restored {
+			delete(missing, name)
+		}
+	}
+	dropRestored()
 	if len(missing) == 0 {
 		return nil
 	}
@@ -130,6 +137,7 @@ func Init(g *graph.Graph, roots []*graph.Node) []string {
 		chosen := candidates[at]
 		names, candidates = slices.Insert(names, 0, chosen.node.Name()), slices.Delete(candidates, at, at+1)
 		maps.Copy(missing, chosen.uses)
+		dropRestored()
 		maps.DeleteFunc(missing, func(name string, _ bool) bool { return chosen.sets[name] })
 		for i := range candidates {
 			maps.DeleteFunc(candidates[i].sets, func(name string, _ bool) bool { return chosen.sets[name] })

@@ -52,7 +52,8 @@ func (f *file) readPlace(place map[string]string, length int64) ([]byte, error) 
 	case !info.Mode().IsRegular():
 		return nil, errors.New("it is not a regular file")
 	case offset > info.Size() || length > info.Size()-offset:
-		return nil, fmt.Errorf("the file is truncated: it has %d bytes, and the tensor needs %d from offset %d", info.Size(), length, offset)
+		truncated := fmt.Errorf("the file is truncated: it has %d bytes, and the tensor needs %d from offset %d", info.Size(), length, offset)
+		return nil, importer.OrLFSPointer(f.folder, name, truncated)
 	}
 	if err := f.countUnstored(f.overdraw(name, info.Size(), length)); err != nil {
 		return nil, err

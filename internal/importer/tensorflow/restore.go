@@ -21,6 +21,18 @@ type restorer struct {
 	limits     limit.Limits
 	visited    int
 	restores   map[string]importer.Restore
+	keys       map[string]importer.SavedKey
+}
+
+func newRestorer(limits limit.Limits) *restorer {
+	return &restorer{limits: limits, restores: map[string]importer.Restore{}, keys: map[string]importer.SavedKey{}}
+}
+
+// SavedKeys returns where the graph's savers keep each variable that they restore as it is stored.
+func SavedKeys(g *graph.Graph, limits limit.Limits) map[string]importer.SavedKey {
+	r := newRestorer(limits)
+	_ = r.collect(g.Nodes(), nil) // a saver that is past the limits gives no more keys
+	return r.keys
 }
 
 // calledPort is a tensor within the calls that lead to its function.
@@ -33,7 +45,8 @@ func (p calledPort) in(i int) calledPort { return calledPort{p.Node.In(i), p.cal
 
 // source follows p back through the nodes that only pass it on.
 func (p calledPort) source() calledPort {
-	for {
+	const farthest = 1000 // a damaged graph may lead round a loop
+	for range farthest {
 		switch o := p.Node.Op.(type) {
 		case graph.Identity, graph.Tuple:
 			if p.Index >= len(p.Node.Inputs()) {
@@ -41,11 +54,15 @@ func (p calledPort) source() calledPort {
 			}
 			p = p.in(p.Index)
 		case graph.Arg:
+			if p.caller == nil || o.Index >= len(p.caller.Node.Inputs()) {
+				return p
+			}
 			p = p.caller.in(o.Index)
 		default:
 			return p
 		}
 	}
+	return p
 }
 
 // collect finds the nodes that write state, among the given ones and in the functions that they call.
@@ -62,8 +79,9 @@ func (r *restorer) collect(nodes []*graph.Node, caller *calledPort) error {
 			if err := r.collect(call.Body.Graph.Nodes(), &at); err != nil {
 				return err
 			}
-		} else if spec := n.Op.Spec(); spec.Effect == graph.SideEffect && spec.Handles > 0 {
+		} else if spec := n.Op.Spec(); spec.Effect == graph.SideEffect && spec.Handles > 0 && len(n.Inputs()) > 0 {
 			if resource, ok := at.in(0).source().Node.Op.(variable.Resource); ok {
+				r.noteKey(resource.ResourceName(), at)
 				r.restores[resource.ResourceName()] = func(env *runenv.Env) error {
 					_, err := (&restoreJob{r, env, mostRestoringSteps}).run(at)
 					return err
@@ -72,6 +90,28 @@ func (r *restorer) collect(nodes []*graph.Node, caller *calledPort) error {
 		}
 	}
 	return nil
+}
+
+func (r *restorer) noteKey(name string, write calledPort) {
+	if !graph.Is[variable.AssignVariable](write.Node) || len(write.Node.Inputs()) < 2 {
+		return
+	}
+	if saved, ok := savedKeyOf(write.in(1).source()); ok {
+		r.keys[name] = saved
+	}
+}
+
+// savedKeyOf tells which tensor an output of a RestoreV2 reads. Its inputs are a path, the tensors' keys, and the part of each to read.
+func savedKeyOf(p calledPort) (importer.SavedKey, bool) {
+	if !graph.Is[checkpoint.Restore](p.Node) || len(p.Node.Inputs()) != 3 {
+		return importer.SavedKey{}, false
+	}
+	keys, _ := tensor.Data[string](p.in(1).source().Desc().Value)
+	parts, _ := tensor.Data[string](p.in(2).source().Desc().Value)
+	if p.Index >= min(len(keys), len(parts)) {
+		return importer.SavedKey{}, false
+	}
+	return importer.SavedKey{Key: keys[p.Index], Part: parts[p.Index]}, true
 }
 
 // Savers put a few casts, reshapes and joins at most between the checkpoint and a variable.
@@ -112,7 +152,7 @@ func (r *restoreJob) value(p calledPort) (*tensor.Tensor, error) {
 		return nil, p.Node.Errorf("has no output %d", p.Index)
 	case p.Desc().Value != nil:
 		return p.Desc().Value, nil
-	case p.Node.Origin().Op == "RestoreV2" && len(p.Node.Inputs()) == 3:
+	case graph.Is[checkpoint.Restore](p.Node):
 		return r.read(p)
 	}
 	outputs, err := r.run(p)
@@ -122,16 +162,15 @@ func (r *restoreJob) value(p calledPort) (*tensor.Tensor, error) {
 	return outputs[p.Index], nil
 }
 
-// read gives one output of a RestoreV2, whose inputs are a path, the tensors' keys, and the part of each to read.
+// read gives one output of a RestoreV2.
 func (r *restorer) read(p calledPort) (*tensor.Tensor, error) {
-	keys, _ := tensor.Data[string](p.in(1).source().Desc().Value)
-	parts, _ := tensor.Data[string](p.in(2).source().Desc().Value)
-	if p.Index >= min(len(keys), len(parts)) {
+	saved, ok := savedKeyOf(p)
+	if !ok {
 		return nil, p.Node.Errorf("has no constant key for output %d", p.Index)
 	}
 	c, err := r.checkpoint()
 	if err != nil {
 		return nil, err
 	}
-	return c.Read(keys[p.Index], parts[p.Index])
+	return c.Read(saved.Key, saved.Part)
 }

@@ -58,8 +58,10 @@ func ReadSavedModel(files fs.FS, choice Choice, limits limit.Limits, custom ...i
 	if err := placeAssets(model.Graph, meta); err != nil {
 		return nil, err
 	}
-	model.Restores, err = findRestores(model.Graph, meta, files, limits)
-	if err != nil {
+	if meta.GetSaverDef().GetRestoreOpName() != "" {
+		model.Checkpoint = "variables/variables"
+	}
+	if err := findRestores(model, meta, files, limits); err != nil {
 		return nil, err
 	}
 	model.Init, err = findInit(model.Graph, meta)
@@ -95,7 +97,7 @@ func decodeSavedModel(files fs.FS, limits limit.Limits) (*tfpb.SavedModel, error
 		err = source.UnmarshalFromText(&saved, "a SavedModel", limits, prototext.UnmarshalOptions{Resolver: assetResolver{}})
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s is %w", name, err)
+		return nil, importer.OrLFSPointer(files, name, fmt.Errorf("%s is %w", name, err))
 	}
 	if len(saved.GetMetaGraphs()) == 0 {
 		return nil, fmt.Errorf("%s is empty, or not a SavedModel", name)
@@ -164,21 +166,20 @@ func placeAssets(g *graph.Graph, meta *tfpb.MetaGraphDef) error {
 	return nil
 }
 
-func findRestores(g *graph.Graph, meta *tfpb.MetaGraphDef, files fs.FS, limits limit.Limits) (map[string]importer.Restore, error) {
-	name := meta.GetSaverDef().GetRestoreOpName()
+// findRestores has the model's variables and tables start from its checkpoint.
+func findRestores(model *importer.Model, meta *tfpb.MetaGraphDef, files fs.FS, limits limit.Limits) error {
+	name, prefix := meta.GetSaverDef().GetRestoreOpName(), model.Checkpoint
 	if name == "" {
-		return nil, nil
+		return nil
 	}
-	restoreOp, err := g.Find(name)
+	restoreOp, err := model.Graph.Find(name)
 	if err != nil {
-		return nil, fmt.Errorf("the saver's restore op: %w", err)
+		return fmt.Errorf("the saver's restore op: %w", err)
 	}
-	r := restorer{
-		checkpoint: sync.OnceValues(func() (*checkpoint.Reader, error) { return checkpoint.Open(files, "variables/variables", limits) }),
-		limits:     limits,
-		restores:   map[string]importer.Restore{},
-	}
-	return r.restores, r.collect(slices.Collect(maps.Keys(graph.Ancestors(restoreOp))), nil)
+	r := newRestorer(limits)
+	r.checkpoint = sync.OnceValues(func() (*checkpoint.Reader, error) { return checkpoint.Open(files, prefix, limits) })
+	model.Restores = r.restores
+	return r.collect(slices.Collect(maps.Keys(graph.Ancestors(restoreOp))), nil)
 }
 
 // findInit returns the name of the node that fills the model's tables, or "".

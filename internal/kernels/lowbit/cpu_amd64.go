@@ -2,9 +2,12 @@
 
 package lowbit
 
-import "golang.org/x/sys/cpu"
+import (
+	"github.com/klauspost/cpuid/v2"
+	"golang.org/x/sys/cpu"
+)
 
 // accelerated says that the assembly is in use. Only tests change it.
-var accelerated = cpu.X86.HasAVX2 && cpu.X86.HasFMA
+var accelerated = cpu.X86.HasAVX2 && cpu.X86.HasFMA && cpuid.CPU.Has(cpuid.F16C)
 
 const hasDotProducts = true

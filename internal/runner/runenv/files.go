@@ -9,17 +9,19 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/gerun/gerun/internal/base/quote"
 )
 
 // ErrNotAllowed is the cause when a model asks for a file that it may not read.
-var ErrNotAllowed = errors.New("it is outside the model's folder: allow its directory with --allow-read DIR")
+var ErrNotAllowed = errors.New("it is outside the model's folder")
 
 var (
 	errNoFile     = fmt.Errorf("%w in the model's folder or in a directory allowed with --allow-read", fs.ErrNotExist)
 	errNotRegular = errors.New("it is not a regular file")
 )
 
-// Files is all that a model may read. The zero value allows nothing.
+// Files is all that a model may read and write. The zero value allows nothing.
 //
 // A relative name is looked for in the model's folder, and then from the working directory.
 // What counts is where a file really is, after symbolic links.
@@ -30,6 +32,8 @@ type Files struct {
 	Model fs.FS
 	// Allowed lists further directories.
 	Allowed []string
+	// Writable lists the directories that it may write in, and read too.
+	Writable []string
 	// Opened is told of each file that is opened on disk.
 	Opened *Opened
 }
@@ -103,17 +107,28 @@ func (f Files) locate(name string) (dir, inner string, err error) {
 	if err != nil {
 		return "", "", err
 	}
-	for _, readable := range append([]string{f.Folder}, f.Allowed...) {
-		dir, err = resolve(readable)
+	dir, inner, found := within(slices.Concat([]string{f.Folder}, f.Allowed, f.Writable), name)
+	if found {
+		return dir, inner, nil
+	}
+	if info, err := os.Stat(name); err == nil && !info.IsDir() {
+		name = filepath.Dir(name)
+	}
+	return "", "", fmt.Errorf("%w: allow it with --allow-read %s", ErrNotAllowed, quote.Command(name))
+}
+
+// within finds the directory that holds a resolved path.
+func within(dirs []string, name string) (dir, inner string, found bool) {
+	for _, candidate := range dirs {
+		dir, err := resolve(candidate)
 		if err != nil {
 			continue
 		}
-		inner, err = filepath.Rel(dir, name)
-		if err == nil && filepath.IsLocal(inner) {
-			return dir, inner, nil
+		if inner, err := filepath.Rel(dir, name); err == nil && filepath.IsLocal(inner) {
+			return dir, inner, true
 		}
 	}
-	return "", "", ErrNotAllowed
+	return "", "", false
 }
 
 func resolve(name string) (string, error) {

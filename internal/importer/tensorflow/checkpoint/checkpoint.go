@@ -1,4 +1,4 @@
-// Package checkpoint reads the tensors of a TensorFlow checkpoint.
+// Package checkpoint reads and writes TensorFlow's checkpoints, and has the ops that do so.
 package checkpoint
 
 import (
@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"math"
+	"slices"
 
 	"google.golang.org/protobuf/proto"
 
@@ -39,12 +41,27 @@ func Open(files fs.FS, prefix string, limits limit.Limits) (*Reader, error) {
 		return nil, err
 	}
 	if err := c.readIndex(index); err != nil {
-		return nil, damaged(c.indexName(), err)
+		return nil, importer.OrLFSPointer(files, c.indexName(), damaged(c.indexName(), err))
 	}
 	return c, c.checkShardSizes()
 }
 
-func (c *Reader) indexName() string { return c.prefix + ".index" }
+// Has reports whether there is a tensor under the key.
+func (c *Reader) Has(key string) bool { return c.entries[key] != nil }
+
+// Forget makes the reader do without a tensor.
+func (c *Reader) Forget(key string) { delete(c.entries, key) }
+
+// Files names the index, and each shard that holds a tensor.
+func (c *Reader) Files() []string {
+	names := map[string]bool{c.indexName(): true, c.shardName(0): true}
+	for _, entry := range c.entries {
+		names[c.shardName(entry.GetShardId())] = true
+	}
+	return slices.Sorted(maps.Keys(names))
+}
+
+func (c *Reader) indexName() string { return c.prefix + IndexSuffix }
 
 func (c *Reader) shardName(id int32) string {
 	return fmt.Sprintf("%s.data-%05d-of-%05d", c.prefix, id, c.shards)
@@ -90,7 +107,7 @@ func (c *Reader) checkShardSizes() error {
 			sizes[id], stored = info.Size(), stored+info.Size()
 		}
 		if entry.GetOffset() < 0 || entry.GetSize() < 0 || entry.GetSize() > sizes[id]-entry.GetOffset() {
-			return damaged(c.shardName(id), fmt.Errorf("it is truncated, at %d bytes", sizes[id]))
+			return importer.OrLFSPointer(c.files, c.shardName(id), damaged(c.shardName(id), fmt.Errorf("it is truncated, at %d bytes", sizes[id])))
 		}
 		claimed += entry.GetSize()
 	}

@@ -17,11 +17,12 @@ import (
 // Snappy cannot reach it, and neither can writers, which start a key afresh every 16 rows.
 const mostGrowth = 32
 
+const footerSize, magic = 48, "\x57\xfb\x80\x8b\x24\x75\x47\xdb"
+
 var errBlock = errors.New("its blocks are malformed")
 
 // EachRow visits a table's rows in order. The key is valid only during the call.
 func EachRow(table []byte, visit func(key, value []byte) error) error {
-	const footerSize, magic = 48, "\x57\xfb\x80\x8b\x24\x75\x47\xdb"
 	if len(table) < footerSize || !bytes.HasSuffix(table, []byte(magic)) {
 		return errors.New("it is truncated, or not a checkpoint's index")
 	}

@@ -38,3 +38,13 @@ func (x *TensorShapeProto) Shape() (shape tensor.Shape) {
 	}
 	return shape
 }
+
+// TypeOf returns TensorFlow's type for one of gerun's, unless that is Opaque.
+func TypeOf(dtype tensor.DType) (DataType, bool) {
+	for code, known := range dtypes {
+		if known == dtype && dtype != tensor.Opaque {
+			return code, true
+		}
+	}
+	return DataType_DT_INVALID, false
+}
