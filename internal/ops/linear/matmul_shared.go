@@ -6,12 +6,11 @@ import (
 	"unsafe"
 	"weak"
 
-	"github.com/gerun/gerun/internal/kernels"
 	"github.com/gerun/gerun/internal/kernels/lowbit"
 	"github.com/gerun/gerun/tensor"
 )
 
-// packings packs a constant once however many nodes use it, as every step of an unrolled recurrent network does.
+// packings packs a constant once however many ops use it, as a product and a table of embeddings may.
 // Its keys and values point weakly, so it keeps neither a constant nor its packing alive.
 type packings[K comparable, P any] struct{ entries sync.Map }
 
@@ -48,14 +47,9 @@ type blocksKey struct {
 }
 
 var (
-	floatPackings packings[matrixKey, kernels.Packed]
 	halfPackings  packings[matrixKey, lowbit.Weights]
 	blockPackings packings[blocksKey, lowbit.Weights]
 )
-
-func sharedPacking(constant *tensor.Tensor, transposed bool, pack func() *kernels.Packed) *kernels.Packed {
-	return floatPackings.get(matrixKey{weak.Make(constant), transposed}, pack)
-}
 
 func sharedHalves(constant *tensor.Tensor, transposed bool, pack func() *lowbit.Weights) *lowbit.Weights {
 	return halfPackings.get(matrixKey{weak.Make(constant), transposed}, pack)
