@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/gerun/gerun/internal/state"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -50,4 +51,18 @@ func (r Results) All() iter.Seq2[string, *tensor.Tensor] {
 			}
 		}
 	}
+}
+
+// Items returns the tensors of an output that is an ONNX sequence or a TensorFlow list, and false for any other output.
+// They must not be changed. An item that the model never set is nil.
+func Items(output *tensor.Tensor) ([]*tensor.Tensor, bool) {
+	list, err := state.Behind[state.List](output, "a sequence")
+	if err != nil {
+		return nil, false
+	}
+	items := make([]*tensor.Tensor, list.Len())
+	for i, item := range list.All() {
+		items[i] = item
+	}
+	return items, true
 }

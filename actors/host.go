@@ -8,6 +8,7 @@ import (
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/device/memory"
+	"github.com/gerun/gerun/internal/state"
 	"github.com/gerun/gerun/tensor"
 )
 
@@ -51,8 +52,8 @@ func (e *Executor) copyOut(outputs []*tensor.Tensor, into map[string]*tensor.Ten
 	for i, t := range outputs {
 		name := e.plan.Outputs[i].Name
 		switch buffer := into[name]; {
-		case t.DType() == tensor.Opaque:
-			return nil, fmt.Errorf("output %q is not a plain tensor, but a list, a handle or the like", name)
+		case t.DType() == tensor.Opaque && (buffer != nil || !state.IsPlainList(t)):
+			return nil, fmt.Errorf("output %q is not a plain tensor, but a handle or the like", name)
 		case buffer == nil && memory.HasRoom(t):
 			results[i] = t // a session's cache, which stays where it is
 		case buffer == nil:

@@ -48,6 +48,7 @@ var table = []Pass{
 	{Name: "Inline", Run: withEnv(lower.Inline), After: []string{"Prune"}},
 	{Name: "LowerControlFlow", Run: withEnv(lower.ControlFlow), After: []string{"Prune"}},
 	{Name: "SplitTuples", Run: withEnv(lower.SplitTuples), After: []string{"Inline", "LowerControlFlow"}},
+	{Name: "KeepPrecision", Run: withEnv(lower.KeepPrecision), After: []string{"CutInputs", "SplitTuples"}},
 	{Name: "LowerParallelConcat", Run: withEnv(lower.ParallelConcat)},
 	{Name: "ParallelConcatStart", Run: parallelConcatStart, After: []string{"LowerParallelConcat"}},
 	{Name: "SwitchToStreamSwitch", Run: withEnv(lower.SwitchToStreamSwitch), After: []string{"SplitTuples"}},

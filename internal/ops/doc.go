@@ -5,6 +5,7 @@
 //	elementwise  arithmetic, comparisons, activations, casts
 //	reduce       sums, extremes, running totals
 //	linear       matrix products, convolutions
+//	linalg       factorisations, linear systems
 //	nn           softmax, norms, pooling, attention
 //	recurrent    RNN, GRU, LSTM
 //	quant        quantised tensors
@@ -19,6 +20,7 @@
 //	lookup       tables, vocabularies
 //	lists        lists, tensor arrays, optionals
 //	dataset      datasets, iterators, records
+//	queue        queues
 //	control      assertions, conditions
 //
 // Package kit is what the families share, and package decode reads images, sound and records for them.

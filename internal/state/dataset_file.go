@@ -71,12 +71,16 @@ func (f *fileCursor) open(env *runenv.Env) (err error) {
 		return err
 	}
 	f.file = env.Open.Hold(f.file)
-	var plain io.Reader = f.file
+	stored := bufio.NewReaderSize(f.file, bufferSize)
+	if _, err := stored.Peek(1); err != nil && f.compression != "" {
+		return err // an empty file has no records, and no header either
+	}
+	var plain io.Reader = stored
 	switch f.compression {
 	case "GZIP":
-		plain, err = gzip.NewReader(f.file)
+		plain, err = gzip.NewReader(stored)
 	case "ZLIB":
-		plain, err = zlib.NewReader(f.file)
+		plain, err = zlib.NewReader(stored)
 	}
 	if err == nil {
 		f.reader, f.records = bufio.NewReaderSize(plain, bufferSize), 0

@@ -68,7 +68,7 @@ func cutShort(number int, err error) error {
 	return fmt.Errorf("record %d is damaged: %w", number, err)
 }
 
-// TextLine is the Format in which each record is a line, without its ending or a byte order mark.
+// TextLine is the Format in which each record is a line, without its ending, a byte order mark or, as in TensorFlow, any carriage return.
 func TextLine(r *bufio.Reader, number int, limits limit.Limits) (string, error) {
 	var line strings.Builder
 	for {
@@ -83,7 +83,7 @@ func TextLine(r *bufio.Reader, number int, limits limit.Limits) (string, error) 
 		}
 		switch {
 		case err == nil, errors.Is(err, io.EOF) && text != "":
-			return strings.TrimSuffix(strings.TrimSuffix(text, "\n"), "\r"), nil
+			return strings.ReplaceAll(strings.TrimSuffix(text, "\n"), "\r", ""), nil
 		case !errors.Is(err, bufio.ErrBufferFull):
 			return "", err
 		}

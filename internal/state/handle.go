@@ -22,3 +22,17 @@ func Behind[T any](handle *tensor.Tensor, kind string) (*T, error) {
 	}
 	return nil, fmt.Errorf("want %s, got %s", kind, handle)
 }
+
+// IsPlainList reports whether a handle stands for a list that holds no other handles. A list never changes, so it may leave its session.
+func IsPlainList(handle *tensor.Tensor) bool {
+	list, err := Behind[List](handle, "a list")
+	if err != nil {
+		return false
+	}
+	for _, item := range list.All() {
+		if item.DType() == tensor.Opaque {
+			return false
+		}
+	}
+	return true
+}

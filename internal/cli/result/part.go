@@ -4,6 +4,7 @@ package result
 import (
 	"encoding/json"
 	"fmt"
+	"path"
 	"strconv"
 
 	"github.com/gerun/gerun"
@@ -48,12 +49,21 @@ func (sinks Sinks) Add(part Part) error {
 	return nil
 }
 
-// Step returns the part of a step. An output that is named twice counts once.
+// Step returns the part of a step. An output that is named twice counts once, and a sequence becomes NAME/0, NAME/1 and so on.
 func Step(step int, results gerun.Results) Part {
 	part := Part{Step: step}
 	for name, t := range results.All() {
-		if t == results.Get(name) {
+		if t != results.Get(name) {
+			continue
+		}
+		items, isSequence := gerun.Items(t)
+		if !isSequence {
 			part.Outputs = append(part.Outputs, Output{t, name, rows.Whole})
+		}
+		for i, item := range items {
+			if item != nil {
+				part.Outputs = append(part.Outputs, Output{item, name + "/" + strconv.Itoa(i), rows.Whole})
+			}
 		}
 	}
 	return part
@@ -65,7 +75,11 @@ func (p *Part) SetRows(batch *feed.Batch, first int, axes rows.Axes) error {
 	p.Rows, p.First, p.IDs = batch.Rows, first, batch.IDs()
 	for i := range p.Outputs {
 		o := &p.Outputs[i]
-		o.Axis = axes[o.Name]
+		axis, declared := axes[o.Name]
+		if !declared { // an item of a sequence
+			axis = axes[path.Dir(o.Name)]
+		}
+		o.Axis = axis
 		if o.Axis == rows.Whole {
 			continue
 		}

@@ -14,14 +14,16 @@ import (
 
 // file is what all the graphs of one model share.
 type file struct {
-	limits    limit.Limits
-	folder    fs.FS // nil when the model has none
-	custom    []importer.CustomOp
-	functions map[functionKey]*function
-	subBytes  map[*graph.Node]*subBytes // initializers that no tensor can hold as they are
-	described map[*graph.Node]bool
-	added     int // nodes made so far for the copies of functions, and to carry values into subgraphs
-	waiting   int // nodes whose mapping has begun and not ended
+	limits       limit.Limits
+	folder       fs.FS // nil when the model has none
+	custom       []importer.CustomOp
+	functions    map[functionKey]*function
+	smallWeights map[*graph.Node]*smallWeights // initializers that no tensor can hold as they are
+	small        map[graph.Port]*smallType     // the model's types of values that are held in wider ones
+	maps         map[*graph.Node][]graph.Port  // the keys and the values of each input that is a map
+	described    map[*graph.Node]bool
+	added        int // nodes made so far for the copies of functions, and to carry values into subgraphs
+	waiting      int // nodes whose mapping has begun and not ended
 
 	// unstored is the bytes of constants beyond what the files hold. Unread is what is left of each external file,
 	// and passed has the attributes that a function has given to an op.
@@ -38,7 +40,8 @@ type file struct {
 
 func newFile(folder fs.FS, limits limit.Limits) *file {
 	return &file{
-		limits: limits.OrDefault(), folder: folder, subBytes: map[*graph.Node]*subBytes{}, described: map[*graph.Node]bool{},
+		limits: limits.OrDefault(), folder: folder, smallWeights: map[*graph.Node]*smallWeights{}, described: map[*graph.Node]bool{},
+		small: map[graph.Port]*smallType{}, maps: map[*graph.Node][]graph.Port{},
 		unread: map[string]int64{}, passed: map[*onnxpb.AttributeProto]bool{},
 	}
 }

@@ -20,6 +20,8 @@ type node struct {
 	origin graph.Origin
 	// opset is the version that the model imports of this node's domain.
 	opset int
+	// small is the model's type of the outputs, if they are held in a wider one.
+	small *smallType
 }
 
 // outputs is the number of outputs that the node lists.
@@ -70,7 +72,7 @@ func (s *scope) mapNode(stub *graph.Node, def *onnxpb.NodeProto) {
 	} else if m := n.mapping(); m == nil {
 		return
 	} else if n.Check(s.countPassed(def)) {
-		outputs = m(n)
+		outputs = n.apply(stub, m)
 	}
 	if s.prefix != "" { // an op may become many nodes, which measuring the functions could not count
 		n.Check(s.countAdded(n.Added()))
@@ -83,6 +85,19 @@ func (s *scope) mapNode(stub *graph.Node, def *onnxpb.NodeProto) {
 	}
 	n.Finish(outputs)
 	s.describe(stub)
+	for i := 0; n.small != nil && i < stub.NumOutputs(); i++ {
+		s.small[stub.Out(i)] = n.small
+	}
+}
+
+func (n *node) apply(stub *graph.Node, m mapping) []graph.Port {
+	if movingOps[n.origin.Op] && len(stub.Inputs()) > 0 {
+		n.small = n.scope.small[stub.In(0)]
+	}
+	if n.computesWide(stub.Inputs()) {
+		return n.mapWide(stub, m)
+	}
+	return m(n)
 }
 
 // mapping returns the user's mapping for the node's op, or else gerun's own, or nil.

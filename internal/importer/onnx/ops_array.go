@@ -135,10 +135,14 @@ func slice(n *node) []graph.Port {
 	return n.Emit(array.Slice{}, n.In(0), n.requiredIntegers("starts", 10, 1), n.requiredIntegers("ends", 10, 2), axes)
 }
 
-func pad(n *node) []graph.Port {
-	o := array.Pad{Mode: importer.Named(n.Node, "mode", "constant", map[string]array.PadMode{
+func (n *node) padMode() array.PadMode {
+	return importer.Named(n.Node, "mode", "constant", map[string]array.PadMode{
 		"constant": array.PadConstant, "edge": array.PadEdge, "reflect": array.PadReflect, "wrap": array.PadWrap,
-	})}
+	})
+}
+
+func pad(n *node) []graph.Port {
+	o := array.Pad{Mode: n.padMode()}
 	if n.opset >= 11 {
 		return n.As(o)
 	}

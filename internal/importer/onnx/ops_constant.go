@@ -30,7 +30,15 @@ func constant(n *node) []graph.Port {
 		n.Check(err)
 	default:
 		n.Require("value")
-		value = n.tensor("value")
+		def := importer.Attribute[*onnxpb.TensorProto](n.Node, "value", nil)
+		n.small = smallTypeOf(def.GetDataType())
+		if n.small == nil {
+			value = n.tensor("value")
+			break
+		}
+		var err error
+		value, err = n.scope.decodeSmall(def)
+		n.Check(err)
 	}
 	if !n.Check(nil) {
 		return nil

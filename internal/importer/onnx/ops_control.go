@@ -69,9 +69,13 @@ func generalLoop(n *node) []graph.Port {
 
 // simplify drops the condition of a loop that only counts, and the counter of one that never looks at it.
 func (l *loop) simplify(results []graph.Port) {
-	stays := source(l.going.next) == l.going.current || isConstant(l.going.next, true)
-	if start := source(l.going.initial); l.trips.Node != nil && stays && isConstant(start, true) {
-		l.drop(l.going, start.Desc().Value)
+	next, start := source(l.going.next), l.going.initial
+	stays := next == l.going.current || next == l.standIns[source(start)] || isConstant(next, true)
+	if l.trips.Node != nil && stays && start.Desc().Rank() == 0 {
+		if !isConstant(start, true) { // the product folds away unless the condition is fed
+			l.trips = l.outer.add(elementwise.Binary{Fn: elementwise.Mul}, l.trips, l.outer.add(elementwise.CastLike{}, start, l.trips))
+		}
+		l.drop(l.going, tensor.Scalar(true))
 		l.going = nil
 	}
 	if l.trips.Node == nil && l.counter.current.Node.NumUsers() == 1 && !slices.Contains(results, l.counter.current) {
@@ -92,9 +96,13 @@ func source(p graph.Port) graph.Port {
 	return p
 }
 
-// isConstant reports whether p is known to hold just that value.
+// isConstant reports whether p is known to hold just that value. An initializer is not, since the user may feed another.
 func isConstant[T bool | int64](p graph.Port, value T) bool {
-	values, err := tensor.Data[T](source(p).Desc().Value)
+	n := source(p).Node
+	if !graph.Is[graph.Const](n) || n.Origin().Op == "Initializer" {
+		return false
+	}
+	values, err := tensor.Data[T](n.Out(0).Desc().Value)
 	return err == nil && len(values) == 1 && values[0] == value
 }
 

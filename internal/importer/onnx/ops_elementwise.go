@@ -38,7 +38,7 @@ func init() {
 		"Sum": variadic(elementwise.Add), "Max": variadic(elementwise.Maximum), "Min": variadic(elementwise.Minimum), "Mean": meanOfInputs,
 
 		// Saturation and the rounding mode concern only the 8-bit floats.
-		"Cast": cast, "CastLike": direct(elementwise.CastLike{}, "saturate", "round_mode"), "BitCast": bitCast,
+		"Cast": cast, "CastLike": castLike, "BitCast": bitCast,
 	})
 	registerIn(domainMicrosoft, table{
 		"Gelu": direct(elementwise.Unary{Fn: elementwise.Gelu}), "BiasGelu": afterBias(elementwise.Gelu), "FastGelu": afterBias(elementwise.GeluTanh), "QuickGelu": swish(1.702),
@@ -165,7 +165,18 @@ func meanOfInputs(n *node) []graph.Port {
 func cast(n *node) []graph.Port {
 	n.Require("to")
 	n.Ignore("saturate", "round_mode")
+	if to := smallTypeOf(n.Integer("to", 0)); to != nil {
+		return n.castToSmall(n.In(0), to)
+	}
 	return n.As(elementwise.Cast{To: n.dtype("to", tensor.Float32)})
+}
+
+func castLike(n *node) []graph.Port {
+	n.Ignore("saturate", "round_mode")
+	if to := n.scope.small[n.In(1)]; to != nil {
+		return n.castToSmall(n.In(0), to)
+	}
+	return n.As(elementwise.CastLike{})
 }
 
 func bitCast(n *node) []graph.Port {

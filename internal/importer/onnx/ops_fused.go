@@ -1,6 +1,9 @@
 package onnx
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/ops/array"
 	"github.com/gerun/gerun/internal/ops/elementwise"
@@ -33,7 +36,7 @@ func fusedGemm(n *node) []graph.Port {
 	if product == nil {
 		return nil
 	}
-	return n.fusedActivation(product[0], n.Float("activation_alpha", 0), n.Float("activation_beta", 0))
+	return n.fusedActivation(product[0], n.Float("activation_alpha", 0), n.Float("activation_gamma", n.Float("activation_beta", 0)))
 }
 
 func fusedConv(n *node) []graph.Port {
@@ -45,12 +48,17 @@ func fusedConv(n *node) []graph.Port {
 func (n *node) fusedActivation(x graph.Port, alpha, beta float32) []graph.Port {
 	functions := map[string]elementwise.UnaryFn{
 		"Relu": elementwise.Relu, "Tanh": elementwise.Tanh, "Sigmoid": elementwise.Sigmoid, "LeakyRelu": elementwise.LeakyRelu, "HardSigmoid": elementwise.HardSigmoid,
+		"Elu": elementwise.Elu, "Selu": elementwise.Selu, "Softplus": elementwise.Softplus, "Softsign": elementwise.Softsign,
+		"ThresholdedRelu": elementwise.ThresholdedRelu, "HardSwish": elementwise.HardSwish,
+		"ScaledTanh": elementwise.Tanh, "ParametricSoftplus": elementwise.Softplus,
 	}
-	switch name := n.Choice("activation", "", "Clip", "Relu", "Tanh", "Sigmoid", "LeakyRelu", "HardSigmoid"); name {
+	switch name := n.Choice("activation", slices.AppendSeq([]string{"", "Clip"}, maps.Keys(functions))...); name {
 	case "":
 		return []graph.Port{x}
 	case "Clip":
 		return n.Emit(elementwise.Clip{}, x, n.Like(float64(alpha), x), n.Like(float64(beta), x))
+	case "ScaledTanh", "ParametricSoftplus":
+		return []graph.Port{n.timesFactor(n.Unary(functions[name], n.timesFactor(x, beta)), alpha)}
 	default:
 		return n.Emit(elementwise.Unary{Fn: functions[name], Alpha: alpha, Beta: beta}, x)
 	}

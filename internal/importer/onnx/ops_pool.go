@@ -26,12 +26,14 @@ func init() {
 
 func (n *node) pool(kind nn.PoolKind) nn.Pool {
 	n.Require("kernel_shape")
-	return nn.Pool{Window: n.convWindow(), Kind: kind, Kernel: n.Integers("kernel_shape"), Ceil: n.Flag("ceil_mode", false)}
+	return nn.Pool{Window: n.convWindow(), Kind: kind, Kernel: n.Integers("kernel_shape"), Ceil: n.Flag("ceil_mode", false), Overhang: true}
 }
 
 func (n *node) averagePool() nn.Pool {
 	if n.Flag("count_include_pad", false) {
-		return n.pool(nn.PoolPaddedAverage)
+		o := n.pool(nn.PoolPaddedAverage)
+		o.CountOverhang = n.opset < 19 && !o.Ceil // where ONNX Runtime has another kernel
+		return o
 	}
 	return n.pool(nn.PoolAverage)
 }

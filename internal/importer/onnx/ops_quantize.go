@@ -77,10 +77,16 @@ func quantizeLinear(n *node) []graph.Port {
 	if precision := optionalType(n, "precision"); precision != tensor.Unknown && precision != tensor.Float32 {
 		return n.Fail("dividing in %s is not supported", precision)
 	}
+	if to := cmp.Or(n.scope.small[n.Optional(2)], smallTypeOf(n.Integer("output_dtype", 0))); to != nil {
+		return n.quantizeToSmall(to)
+	}
 	return n.As(quant.Quantize{Granularity: granularity(n), To: cmp.Or(optionalType(n, "output_dtype"), tensor.Uint8)})
 }
 
 func dequantizeLinear(n *node) []graph.Port {
+	if from := n.scope.small[n.In(0)]; from != nil && from.float != nil {
+		return n.dequantizeMinifloats()
+	}
 	o := quant.Dequantize{Granularity: granularity(n)}
 	if dtype := optionalType(n, "output_dtype"); dtype != tensor.Unknown {
 		return n.Emit(elementwise.Cast{To: dtype}, n.Add(o, n.In(0), n.asFloat32(n.In(1)), n.Optional(2)))

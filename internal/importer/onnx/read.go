@@ -70,6 +70,10 @@ func (s *scope) importMain(def *onnxpb.GraphProto) (*importer.Model, error) {
 		if _, defined := s.values[name]; defined {
 			continue // old exports list their weights as inputs too
 		}
+		if declared := input.GetType().GetMapType(); declared != nil {
+			model.Inputs = append(model.Inputs, s.defineMap(name, declared)...)
+			continue
+		}
 		d, err := descOf(input.GetType())
 		s.define(name, "Input", graph.Input{Name: name, Desc: d}, err).SetDescs(d)
 		model.Inputs = append(model.Inputs, name)

@@ -43,8 +43,8 @@ func (s *scope) importInitializers(def *onnxpb.GraphProto) {
 	for _, initializer := range def.GetInitializer() {
 		t, err := s.decodeTensor(initializer)
 		n := s.define(initializer.GetName(), "Initializer", graph.Const{Value: t}, err)
-		if _, ok := subByteTypes[onnxpb.TensorProto_DataType(initializer.GetDataType())]; ok {
-			s.subBytes[n] = &subBytes{def: initializer}
+		if smallTypeOf(initializer.GetDataType()) != nil {
+			s.smallWeights[n] = &smallWeights{def: initializer}
 		}
 	}
 	for _, initializer := range def.GetSparseInitializer() {
@@ -109,7 +109,7 @@ func (s *scope) importNode(def *onnxpb.NodeProto) {
 	name = s.prefix + cmp.Or(name, def.GetOpType())
 	inputs, err := s.lookupInputs(def.GetInput())
 	if err == nil {
-		err = s.widenSubBytes(def.GetOpType(), inputs)
+		err = s.widenSmallInputs(def.GetOpType(), inputs)
 	}
 	stub := s.graph.Add(name, graph.Unsupported{Err: err, Outputs: len(def.GetOutput())}, inputs...)
 	stub.Origins = []graph.Origin{{Name: name, Op: qualified(domainOf(def.GetDomain()), def.GetOpType())}}

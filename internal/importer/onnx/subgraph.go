@@ -49,9 +49,9 @@ func (s site) newBody() *body {
 		if err != nil {
 			return p, err
 		}
-		if weights := inner.subBytes[p.Node]; weights != nil { // no edge can carry them, so they are widened inside
+		if weights := inner.smallWeights[p.Node]; weights != nil { // no edge can carry them, so they are widened inside
 			standIn := inner.graph.Add(p.Node.Name(), p.Node.Op).From(p.Node)
-			inner.subBytes[standIn] = weights
+			inner.smallWeights[standIn] = weights
 			return standIn.Out(0), nil
 		}
 		return b.take(p), nil
@@ -71,6 +71,9 @@ func (b *body) take(outer graph.Port) graph.Port {
 	if _, taken := b.standIns[outer]; !taken {
 		b.standIns[outer] = b.argument(outer.Desc())
 		b.captured = append(b.captured, outer)
+		if kind := b.scope.small[outer]; kind != nil {
+			b.scope.small[b.standIns[outer]] = kind
+		}
 	}
 	return b.standIns[outer]
 }
@@ -117,6 +120,9 @@ func (s *scope) importSubgraph(def *onnxpb.GraphProto, inputs []graph.Port) ([]g
 		outputs[i], err = s.lookup(output.GetName())
 		if err != nil {
 			return nil, err
+		}
+		if s.small[outputs[i]] != nil {
+			return nil, fmt.Errorf("output %q has a type of 8-bit floats or of fewer bits, which is not supported here", output.GetName())
 		}
 	}
 	return outputs, nil

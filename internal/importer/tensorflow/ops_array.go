@@ -112,12 +112,14 @@ func (n *node) sliceMasks() array.SliceMasks {
 	}
 }
 
-func mirrorPad(n *node) []graph.Port {
+func mirrorPad(n *node) []graph.Port { return n.As(n.mirror()) }
+
+func (n *node) mirror() array.Pad {
 	n.Require("mode")
 	if n.Choice("mode", "REFLECT", "SYMMETRIC") == "REFLECT" {
-		return n.As(array.Pad{Mode: array.PadReflect, Strict: true})
+		return array.Pad{Mode: array.PadReflect, Strict: true}
 	}
-	return n.As(array.Pad{Mode: array.PadSymmetric, Strict: true})
+	return array.Pad{Mode: array.PadSymmetric, Strict: true}
 }
 
 func reverseSequence(n *node) []graph.Port {

@@ -4,7 +4,10 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/ops/array"
 	"github.com/gerun/gerun/internal/ops/dataset"
+	"github.com/gerun/gerun/internal/ops/elementwise"
+	"github.com/gerun/gerun/internal/ops/signal"
 	"github.com/gerun/gerun/internal/ops/vision"
 	"github.com/gerun/gerun/tensor"
 )
@@ -27,6 +30,21 @@ func init() {
 			o.Frames = n.Flag("expand_animations", true)
 			return n.As(o)
 		},
+		"DecodeGif": func(n *node) []graph.Port {
+			frames := n.Add(vision.DecodeImage{Channels: 3, DType: tensor.Uint8, Frames: true}, n.In(0))
+			return n.Emit(array.BroadcastTo{Mutual: true}, frames, n.Ints(1, 1, 1, 1)) // any other format is one frame
+		},
+		"DecodeAndCropJpeg": func(n *node) []graph.Port {
+			window := n.Emit(array.Split{N: 2}, n.Add(elementwise.Cast{To: tensor.Int64}, n.In(1)), n.Int(0))
+			withChannels := func(p graph.Port, last int) graph.Port { return n.Add(array.Concat{}, p, n.Ints(last), n.Int(0)) }
+			return n.Emit(array.SliceBySize{}, decodeJpeg(n)[0], withChannels(window[0], 0), withChannels(window[1], -1))
+		},
+		"ExtractJpegShape": func(n *node) []graph.Port { return n.As(vision.JPEGShape{Type: n.dtype("output_type", tensor.Int32)}) },
+
+		"EncodePng":                 func(n *node) []graph.Port { return n.As(vision.EncodePNG{Compression: n.Integer("compression", -1)}) },
+		"EncodeJpeg":                encodeJpeg,
+		"EncodeJpegVariableQuality": direct(vision.EncodeJPEG{}),
+		"EncodeWav":                 direct(signal.EncodeWAV{}),
 	})
 }
 
@@ -85,5 +103,14 @@ func decodeJpeg(n *node) []graph.Port {
 	if n.Integer("ratio", 1) != 1 || !n.Flag("fancy_upscaling", true) || n.Flag("try_recover_truncated", false) {
 		return n.Fail("ratio, fancy_upscaling and try_recover_truncated must have their default values")
 	}
-	return n.As(imageDecoder(n))
+	return n.Emit(imageDecoder(n), n.In(0))
+}
+
+func encodeJpeg(n *node) []graph.Port {
+	n.Choice("format", "", "rgb", "grayscale")                                         // the image's channels say the same
+	n.Ignore("progressive", "optimize_size", "density_unit", "x_density", "y_density") // these change no pixel
+	if !n.Flag("chroma_downsampling", true) || n.Text("xmp_metadata", "") != "" {
+		return n.Fail("chroma_downsampling and xmp_metadata must have their default values")
+	}
+	return n.Emit(vision.EncodeJPEG{}, n.In(0), n.Int(n.Integer("quality", 95)))
 }

@@ -11,6 +11,7 @@ func init() {
 	register(table{
 		"PartitionedCall":         partitionedCall,
 		"StatefulPartitionedCall": partitionedCall,
+		"BatchFunction":           batchFunction,
 		"If":                      ifThenElse,
 		"StatelessIf":             ifThenElse,
 		"Case":                    caseOf,
@@ -23,6 +24,16 @@ func init() {
 
 func partitionedCall(n *node) []graph.Port {
 	n.Ignore("Tout", "config", "config_proto", "executor_type")
+	return n.As(graph.Call{Body: n.function("f")})
+}
+
+// batchFunction is a plain call. Its attributes say how TensorFlow Serving joins concurrent requests, which changes no result.
+func batchFunction(n *node) []graph.Port {
+	n.Ignore("Tcaptured", "Tout", "container", "shared_name", "batching_queue", "num_batch_threads", "enable_large_batch_splitting",
+		"mixed_priority_policy", "batch_padding_policy")
+	for _, name := range []string{"max_batch_size", "batch_timeout_micros", "max_enqueued_batches", "allowed_batch_sizes"} {
+		n.Ignore(name, "low_priority_"+name)
+	}
 	return n.As(graph.Call{Body: n.function("f")})
 }
 

@@ -4,6 +4,7 @@ import (
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/ops/elementwise"
 	"github.com/gerun/gerun/internal/ops/linear"
+	"github.com/gerun/gerun/internal/ops/vision"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
 )
@@ -24,7 +25,22 @@ func init() {
 		"DepthwiseConv2dNative":               convolution{spatial: 2, depthwise: true}.forward,
 		"DepthwiseConv2dNativeBackpropInput":  convolution{spatial: 2, depthwise: true}.inputGradient,
 		"DepthwiseConv2dNativeBackpropFilter": convolution{spatial: 2, depthwise: true}.filterGradient,
+
+		"FusedPadConv2D": func(n *node) []graph.Port { return mirroredConvolution(n, n.In(0), 1) },
+		"FusedResizeAndPadConv2D": func(n *node) []graph.Port {
+			o := n.resizeOp(vision.InterpolateLinear)
+			if n.Flag("resize_align_corners", false) {
+				o.Coordinates = vision.AlignCorners
+			}
+			return mirroredConvolution(n, n.Add(o, n.In(0), n.In(1)), 2)
+		},
 	})
+}
+
+// mirroredConvolution pads x by the input of that number, and convolves it with the next.
+func mirroredConvolution(n *node, x graph.Port, pads int) []graph.Port {
+	window, _ := n.window(2)
+	return n.Emit(linear.Conv{Window: window}, n.Add(n.mirror(), x, n.In(pads)), n.In(pads+1))
 }
 
 func matMul(n *node) []graph.Port {

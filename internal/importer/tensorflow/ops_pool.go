@@ -15,7 +15,17 @@ func init() {
 		"AvgPool3D": pooling{nn.PoolAverage, 3}.forward, "AvgPool3DGrad": pooling{nn.PoolAverage, 3}.gradient,
 		"MaxPoolV2":         maxPoolV2,
 		"MaxPoolWithArgmax": maxPoolWithArgmax,
+
+		"Dilation2D":               func(n *node) []graph.Port { return n.As(n.dilation()) },
+		"Dilation2DBackpropInput":  func(n *node) []graph.Port { return n.As(nn.DilationGradient{Dilation: n.dilation()})[:1] },
+		"Dilation2DBackpropFilter": func(n *node) []graph.Port { return n.As(nn.DilationGradient{Dilation: n.dilation()})[1:] },
 	})
+}
+
+func (n *node) dilation() nn.Dilation {
+	window, l := n.window(2)
+	window.Dilations = l.spatialPart("rates", 2, 1, 1)
+	return nn.Dilation{Window: window}
 }
 
 // pooling is a pool and its gradient.

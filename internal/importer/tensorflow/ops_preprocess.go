@@ -6,7 +6,6 @@ import (
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/ops/elementwise"
-	"github.com/gerun/gerun/internal/ops/nn"
 	"github.com/gerun/gerun/internal/ops/reduce"
 	"github.com/gerun/gerun/internal/ops/sparse"
 	"github.com/gerun/gerun/internal/ops/text"
@@ -29,7 +28,6 @@ func init() {
 		"SparseBincount": func(n *node) []graph.Port {
 			return n.Emit(sparse.RowBincount{Sparse: true, Presence: n.Flag("binary_output", false)}, n.In(0), n.In(1), n.In(3), n.In(4), n.In(2))
 		},
-		"SparseReduceSum": sparseSum,
 		"RaggedTensorToVariant": func(n *node) []graph.Port {
 			n.Ignore("RAGGED_RANK", "Tvalues", "Tsplits")
 			return n.As(sparse.PackRagged{ByRow: n.Flag("batched_input", false)})
@@ -46,9 +44,6 @@ func init() {
 		"StringFormat": func(n *node) []graph.Port {
 			return n.As(text.Template{Pieces: strings.Split(n.Text("template", "%s"), n.Text("placeholder", "%s")), Ends: n.Integer("summarize", 3)})
 		},
-		"CTCGreedyDecoder": func(n *node) []graph.Port {
-			return n.As(nn.CTCGreedyDecode{MergeRepeated: n.Flag("merge_repeated", false), Blank: n.Integer("blank_index", -1)})
-		},
 	})
 }
 
@@ -58,12 +53,6 @@ func adjustContrast(n *node) []graph.Port {
 	mean := n.Add(reduce.Reduce{Kind: reduce.ReduceMean, KeepDims: true}, x, n.Ints(-3, -2))
 	scaled := n.Binary(elementwise.Mul, n.Binary(elementwise.Sub, x, mean), n.Add(elementwise.CastLike{}, n.In(1), x))
 	return n.Emit(elementwise.Binary{Fn: elementwise.Add}, scaled, mean)
-}
-
-// sparseSum goes through the dense tensor, which must be within the limit on a tensor's size.
-func sparseSum(n *node) []graph.Port {
-	dense := scatterIntoZeros(n)
-	return n.Emit(reduce.Reduce{KeepDims: n.Flag("keep_dims", false)}, dense[0], n.In(3))
 }
 
 func warp(n *node, constant graph.Port) []graph.Port {

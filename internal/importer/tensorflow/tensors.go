@@ -1,6 +1,7 @@
 package tensorflow
 
 import (
+	"encoding/binary"
 	"fmt"
 	"slices"
 
@@ -22,6 +23,9 @@ func decodeTensor(p *tfpb.TensorProto, limits limit.Limits) (*tensor.Tensor, err
 	if _, err := importer.CountElements(limits, dtype, shape); err != nil {
 		return nil, err
 	}
+	if len(p.GetTensorContent()) > 0 && dtype == tensor.String {
+		return decodeStrings(p.GetTensorContent(), shape)
+	}
 	if len(p.GetTensorContent()) > 0 {
 		return memory.Adopt(dtype, shape, p.GetTensorContent())
 	}
@@ -30,6 +34,30 @@ func decodeTensor(p *tfpb.TensorProto, limits limit.Limits) (*tensor.Tensor, err
 		return nil, err
 	}
 	return t, fillFromValues(t, p)
+}
+
+// decodeStrings reads the length of every string, and then their bytes.
+func decodeStrings(content []byte, shape tensor.Shape) (*tensor.Tensor, error) {
+	malformed := fmt.Errorf("%d bytes do not hold strings of shape %s", len(content), shape)
+	var lengths []uint64
+	for range shape.Len() {
+		length, size := binary.Uvarint(content)
+		if size <= 0 {
+			return nil, malformed
+		}
+		lengths, content = append(lengths, length), content[size:]
+	}
+	values := make([]string, len(lengths))
+	for i, length := range lengths {
+		if length > uint64(len(content)) {
+			return nil, malformed
+		}
+		values[i], content = string(content[:length]), content[length:]
+	}
+	if len(content) > 0 {
+		return nil, malformed
+	}
+	return tensor.Wrap(values, shape...)
 }
 
 // checkRepeats refuses a file whose constants, written as a shape and a value to repeat, would together be too large.

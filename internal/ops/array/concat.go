@@ -11,7 +11,8 @@ import (
 )
 
 // Concat joins tensors along an axis. Inputs: the tensors, then axis.
-// An empty vector joins tensors of any rank, as in PyTorch's exports.
+// An empty vector joins tensors of any rank, as in PyTorch's exports. So does any tensor of length zero along the axis,
+// whatever its other dimensions, as an empty cache does in ONNX Runtime.
 type Concat struct{}
 
 func (Concat) Spec() graph.Spec {
@@ -35,17 +36,35 @@ func (Concat) Infer(in []graph.Desc) []graph.Desc {
 		if part.Ranked && part.Rank() < rank {
 			continue
 		}
-		for i := range result.Shape {
-			result.Shape[i] = max(result.Shape[i], part.Dim(i))
-		}
 		if length < 0 || part.Dim(axis) < 0 {
 			length = -1
 		} else {
 			length += part.Dim(axis)
 		}
 	}
+	for i := range result.Shape {
+		result.Shape[i] = sharedDim(parts, axis, i)
+	}
 	result.Shape[axis] = max(length, -1)
 	return kit.One(result)
+}
+
+// sharedDim is dimension i of the parts. One that may have no length along the axis settles it only if all agree.
+func sharedDim(parts []graph.Desc, axis, i int) int {
+	dim, agree := -1, true
+	for _, part := range parts {
+		if part.Dim(axis) > 0 && part.Dim(i) >= 0 {
+			return part.Dim(i)
+		}
+		if part.Rank() != 1 || part.Dim(0) != 0 {
+			agree = agree && part.Dim(i) >= 0 && (dim < 0 || dim == part.Dim(i))
+			dim = part.Dim(i)
+		}
+	}
+	if !agree {
+		return -1
+	}
+	return dim
 }
 
 func sharedTypeAndRank(parts []graph.Desc) (dtype tensor.DType, rank int) {
@@ -65,11 +84,17 @@ func (Concat) Run(c *op.Call) error {
 		}
 	}
 	var room kit.Dims
-	axis, shape := kit.AxisOf(kit.IntOf(c.In(len(parts))), first.Rank()), append(room[:0], first.Shape()...)
+	axis := kit.AxisOf(kit.IntOf(c.In(len(parts))), first.Rank())
+	for _, part := range parts {
+		if part.Rank() == first.Rank() && first.Shape()[axis] == 0 && part.Shape()[axis] > 0 {
+			first = part
+		}
+	}
+	shape := append(room[:0], first.Shape()...)
 	shape[axis] = 0
 	for _, part := range parts {
 		kit.SameTypes(first, part)
-		if part.Rank() == 1 && part.Len() == 0 {
+		if part.Rank() == 1 && part.Len() == 0 || part.Rank() == len(shape) && part.Shape()[axis] == 0 {
 			continue
 		}
 		if s := part.Shape(); len(s) != len(shape) || !s[:axis].Equal(shape[:axis]) || !s[axis+1:].Equal(shape[axis+1:]) {

@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 //
 //	Example { 1: Features { 1: repeated Entry { 1: key, 2: Feature } } }
 //	Feature { one of 1: BytesList, 2: FloatList, 3: Int64List }, each { 1: repeated value }
+//	SequenceExample { 1: Features, 2: { 1: repeated Entry { 1: key, 2: { 1: repeated Feature } } } }
 //
 // It is walked rather than unmarshalled, so that features which nobody asks for cost nothing.
 
@@ -26,8 +28,23 @@ var listTypes = map[protowire.Number]tensor.DType{1: tensor.String, 2: tensor.Fl
 
 // Features calls visit with each feature of a record. A key may come again, and then its last feature counts.
 func Features(record []byte, visit func(key, feature []byte)) error {
-	return eachFirstField(record, func(features []byte) error {
-		return eachFirstField(features, func(entry []byte) error {
+	return eachEntry(record, 1, visit)
+}
+
+// FeatureList calls visit with each feature of one list of a SequenceExample, and reports whether the record has that list.
+func FeatureList(record []byte, key string, visit func(feature []byte) error) (present bool, err error) {
+	var list []byte
+	err = eachEntry(record, 2, func(name, value []byte) {
+		if string(name) == key {
+			list, present = value, true
+		}
+	})
+	return present, cmp.Or(err, eachNumbered(list, 1, visit))
+}
+
+func eachEntry(record []byte, field protowire.Number, visit func(key, value []byte)) error {
+	return eachNumbered(record, field, func(features []byte) error {
+		return eachNumbered(features, 1, func(entry []byte) error {
 			var key, feature []byte
 			err := eachField(entry, func(number protowire.Number, kind protowire.Type, value []byte) error {
 				switch {
@@ -104,9 +121,9 @@ func (c *Column) appendValues(number protowire.Number, _ protowire.Type, data []
 	return nil
 }
 
-func eachFirstField(message []byte, visit func([]byte) error) error {
+func eachNumbered(message []byte, wanted protowire.Number, visit func([]byte) error) error {
 	return eachField(message, func(number protowire.Number, kind protowire.Type, value []byte) error {
-		if number != 1 || kind != protowire.BytesType {
+		if number != wanted || kind != protowire.BytesType {
 			return nil
 		}
 		return visit(value)

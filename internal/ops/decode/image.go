@@ -28,6 +28,7 @@ type Picture struct {
 // Image decodes a file, or the first frame of an animation, once admit has accepted its size.
 // It calls progress for every few bytes that it reads.
 func Image(file string, progress func(), admit func(height, width int) error) (*Picture, error) {
+	file = withoutDamagedNotes(file)
 	config, format, err := image.DecodeConfig(strings.NewReader(file))
 	// The program may have registered other formats, which TensorFlow does not read.
 	if errors.Is(err, image.ErrFormat) || !slices.Contains([]string{"png", "jpeg", "gif", "bmp"}, format) {
@@ -82,6 +83,7 @@ func (p *Picture) readLayout(file string) {
 			p.Channels, p.Deep = [...]int{0: 1, 2: 3, 4: 2, 6: 4}[file[pngColourType]], file[pngDepth] == 16
 		} else if p.Format == "bmp" && file[bmpDepth] == 32 {
 			p.Channels = 4
+			restoreAlpha(pixels.(*image.NRGBA), file)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package elementwise
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"sort"
@@ -45,11 +46,9 @@ func (FakeQuant) Spec() graph.Spec { return graph.Spec{Name: "FakeQuant", Inputs
 func (FakeQuant) Infer(in []graph.Desc) []graph.Desc { return kit.One(in[0].Like()) }
 
 func (o FakeQuant) Run(c *op.Call) error {
-	x, lows, highs := c.In(0), op.Values[float32](c.In(1)), op.Values[float32](c.In(2))
+	x := c.In(0)
+	lows, highs := boundsOf(c)
 	channels := len(lows)
-	if len(highs) != channels || channels != 1 && channels != kit.DimFromEnd(x.Shape(), 1) {
-		return fmt.Errorf("want bounds that are single values or one for each channel, got %s and %s", c.In(1), c.In(2))
-	}
 	src, dst := op.Values[float32](x), op.Values[float32](c.OutputOver(0, tensor.Float32, x.Shape(), 0))
 	p := kit.NewPoller(c)
 	for channel := range channels {
@@ -57,6 +56,53 @@ func (o FakeQuant) Run(c *op.Call) error {
 		for i := channel; i < len(src); i += channels {
 			p.Spend(kit.ScatteredCost)
 			dst[i] = levels.nearest(src[i])
+		}
+	}
+	return nil
+}
+
+// boundsOf returns inputs 1 and 2, or ends the running kernel unless they suit input 0.
+func boundsOf(c *op.Call) (lows, highs []float32) {
+	lows, highs = op.Values[float32](c.In(1)), op.Values[float32](c.In(2))
+	if len(highs) != len(lows) || len(lows) != 1 && len(lows) != kit.DimFromEnd(c.In(0).Shape(), 1) {
+		op.Check(fmt.Errorf("want bounds that are single values or one for each channel, got %s and %s", c.In(1), c.In(2)))
+	}
+	return lows, highs
+}
+
+// FakeQuantGradient gives each element's gradient to x, or to the bound that it is beyond. Inputs: FakeQuant's three, and that gradient.
+type FakeQuantGradient struct{ FakeQuant FakeQuant }
+
+func (FakeQuantGradient) Spec() graph.Spec {
+	return graph.Spec{Name: "FakeQuantGradient", Inputs: 4, Outputs: 3}
+}
+
+func (FakeQuantGradient) Infer(in []graph.Desc) []graph.Desc {
+	return []graph.Desc{in[0].Like(), in[1].Like(), in[2].Like()}
+}
+
+func (o FakeQuantGradient) Run(c *op.Call) error {
+	if !c.In(0).Shape().Equal(c.In(3).Shape()) {
+		return errors.New("want a gradient of x's shape")
+	}
+	lows, highs := boundsOf(c)
+	result := func(i int) []float32 {
+		return op.Values[float32](kit.ZeroedOutput(c, i, tensor.Float32, c.In(i).Shape()...))
+	}
+	byX, byLow, byHigh := result(0), result(1), result(2)
+	x, slopes, p := op.Values[float32](c.In(0)), op.Values[float32](c.In(3)), kit.NewPoller(c)
+	for channel := range lows {
+		levels := o.FakeQuant.levels(lows[channel], highs[channel])
+		for i := channel; i < len(x); i += len(lows) {
+			p.Spend(kit.ScatteredCost)
+			switch {
+			case levels.spacing != 0 && x[i] < levels.low:
+				byLow[channel] += slopes[i]
+			case levels.spacing != 0 && x[i] > levels.high:
+				byHigh[channel] += slopes[i]
+			default:
+				byX[i] = slopes[i]
+			}
 		}
 	}
 	return nil

@@ -2,6 +2,7 @@ package nn
 
 import (
 	"errors"
+	"math"
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/ops/kit"
@@ -25,23 +26,15 @@ func (CTCGreedyDecode) Infer(in []graph.Desc) []graph.Desc {
 }
 
 func (o CTCGreedyDecode) Run(c *op.Call) error {
-	x, lengths := c.In(0), kit.AppendInts(nil, c.In(1))
-	if x.Rank() != 3 || x.Shape()[1] != len(lengths) || !x.DType().IsFloat() {
-		return errors.New("want scores [time, batch, classes] and a length for each of the batch")
-	}
-	times, classes := x.Shape()[0], x.Shape()[2]
-	blank := int(kit.CheckedIndex(int64(o.Blank), classes, true))
-	scores, costs := kit.AsFloat64(c, x), kit.ZeroedTensor(c, tensor.Float64, len(lengths), 1)
+	s := ctcScoresOf(c, c.In(0), c.In(1))
+	blank, costs := int(kit.CheckedIndex(int64(o.Blank), s.classes, true)), kit.ZeroedTensor(c, tensor.Float64, len(s.lengths), 1)
 	var decoded []int
 	splits, p := []int{0}, kit.NewPoller(c)
-	for sequence, length := range lengths {
-		if length < 0 || length > times {
-			return kit.Misfit("sequence %d has length %d, but there are %d times", sequence, length, times)
-		}
+	for sequence, length := range s.lengths {
 		previous := -1
 		for time := range length {
-			p.Spend(kit.ScatteredCost + classes)
-			row, best := scores[(time*len(lengths)+sequence)*classes:][:classes], 0
+			p.Spend(kit.ScatteredCost + s.classes)
+			row, best := s.row(time, sequence), 0
 			for class, score := range row {
 				if score > row[best] {
 					best = class
@@ -57,6 +50,41 @@ func (o CTCGreedyDecode) Run(c *op.Call) error {
 	}
 	kit.SetSparseRows(c, 0, 2, splits, true)
 	kit.SetIndices(c, 1, tensor.Int64, decoded, len(decoded))
-	c.Set(3, kit.AsType(c, costs, x.DType()))
+	c.Set(3, kit.AsType(c, costs, c.In(0).DType()))
 	return nil
+}
+
+// ctcScores are the scores [time, batch, classes] of sequences that may end early.
+type ctcScores struct {
+	values  []float64
+	lengths []int
+	classes int
+}
+
+// ctcScoresOf ends the running kernel unless each length is within the scores.
+func ctcScoresOf(c *op.Call, x, lengths *tensor.Tensor) ctcScores {
+	if x.Rank() != 3 || x.Shape()[1] != lengths.Len() || x.Shape()[2] == 0 || !x.DType().IsFloat() {
+		op.Check(errors.New("want scores [time, batch, classes] and a length for each of the batch"))
+	}
+	s := ctcScores{kit.AsFloat64(c, x), kit.AppendInts(nil, lengths), x.Shape()[2]}
+	for sequence, length := range s.lengths {
+		if length < 0 || length > x.Shape()[0] {
+			op.Check(kit.Misfit("sequence %d has length %d, but there are %d times", sequence, length, x.Shape()[0]))
+		}
+	}
+	return s
+}
+
+func (s ctcScores) row(time, sequence int) []float64 {
+	return s.values[(time*len(s.lengths)+sequence)*s.classes:][:s.classes]
+}
+
+var logZero = math.Inf(-1)
+
+// logSum adds two numbers that are given, as the result is, by their logarithms.
+func logSum(a, b float64) float64 {
+	if min(a, b) == logZero {
+		return max(a, b)
+	}
+	return max(a, b) + math.Log1p(math.Exp(-math.Abs(a-b)))
 }

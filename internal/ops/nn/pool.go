@@ -32,6 +32,9 @@ type Pool struct {
 	Kind   PoolKind
 	Kernel []int
 	Ceil   bool // keep a last window that reaches beyond the padding, unless it starts after the input
+	// Overhang keeps one window that is longer than the padded input, by less than a stride.
+	// With CountOverhang, what it reaches beyond counts as padding.
+	Overhang, CountOverhang bool
 }
 
 func (Pool) Spec() graph.Spec { return graph.Spec{Name: "Pool", Inputs: 1, Outputs: 1, Widen: true} }
@@ -108,6 +111,12 @@ func (o *Pool) axis(i, input int) poolAxis {
 		return a
 	}
 	a.end = input + kit.PerAxis(o.Pads, len(o.Kernel)+i, 0)
+	if o.Overhang && input > 0 {
+		a.Output = (a.Pad+a.end-(a.Kernel-1)*a.Dilation-1)/a.Stride + 1
+	}
+	if o.CountOverhang {
+		a.end = max(a.end, (a.Kernel-1)*a.Dilation+1-a.Pad)
+	}
 	if o.Ceil {
 		a.Output = (a.Pad + a.end - (a.Kernel-1)*a.Dilation + 2*a.Stride - 2) / a.Stride
 		if (a.Output-1)*a.Stride >= input+a.Pad {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/analysis"
+	"github.com/gerun/gerun/internal/ops/queue"
 	"github.com/gerun/gerun/internal/ops/variable"
 	"github.com/gerun/gerun/passes/internal/rewrite"
 )
@@ -140,8 +141,11 @@ func (r *readsFirst) countReads(u *analysis.Unit, change int) {
 	}
 }
 
-// name is the model's name for the unit's first access, made unique.
+// name is the model's name for the unit's first access, made unique. Filling a queue sorts first, since taking from it cannot wait.
 func (r *readsFirst) name(u *analysis.Unit) string {
 	n := r.accesses[u][0].node
+	if graph.Is[queue.Enqueue](n) {
+		return "\x00" + n.Origin().Name + "\x00" + n.Name()
+	}
 	return n.Origin().Name + "\x00" + n.Name()
 }

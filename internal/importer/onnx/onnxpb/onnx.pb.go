@@ -1004,7 +1004,7 @@ func (x *TypeProto) GetSequenceType() *TypeProto_Container {
 	return nil
 }
 
-func (x *TypeProto) GetMapType() *TypeProto_Unread {
+func (x *TypeProto) GetMapType() *TypeProto_Map {
 	if x != nil {
 		if x, ok := x.Value.(*TypeProto_MapType); ok {
 			return x.MapType
@@ -1053,7 +1053,7 @@ type TypeProto_SequenceType struct {
 }
 
 type TypeProto_MapType struct {
-	MapType *TypeProto_Unread `protobuf:"bytes,5,opt,name=map_type,json=mapType,oneof"`
+	MapType *TypeProto_Map `protobuf:"bytes,5,opt,name=map_type,json=mapType,oneof"`
 }
 
 type TypeProto_OpaqueType struct {
@@ -1412,6 +1412,58 @@ func (x *TypeProto_Container) GetElemType() *TypeProto {
 	return nil
 }
 
+type TypeProto_Map struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	KeyType       *int32                 `protobuf:"varint,1,opt,name=key_type,json=keyType" json:"key_type,omitempty"`
+	ValueType     *TypeProto             `protobuf:"bytes,2,opt,name=value_type,json=valueType" json:"value_type,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TypeProto_Map) Reset() {
+	*x = TypeProto_Map{}
+	mi := &file_internal_importer_onnx_onnxpb_onnx_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TypeProto_Map) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TypeProto_Map) ProtoMessage() {}
+
+func (x *TypeProto_Map) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_importer_onnx_onnxpb_onnx_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TypeProto_Map.ProtoReflect.Descriptor instead.
+func (*TypeProto_Map) Descriptor() ([]byte, []int) {
+	return file_internal_importer_onnx_onnxpb_onnx_proto_rawDescGZIP(), []int{7, 2}
+}
+
+func (x *TypeProto_Map) GetKeyType() int32 {
+	if x != nil && x.KeyType != nil {
+		return *x.KeyType
+	}
+	return 0
+}
+
+func (x *TypeProto_Map) GetValueType() *TypeProto {
+	if x != nil {
+		return x.ValueType
+	}
+	return nil
+}
+
 type TypeProto_Unread struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -1420,7 +1472,7 @@ type TypeProto_Unread struct {
 
 func (x *TypeProto_Unread) Reset() {
 	*x = TypeProto_Unread{}
-	mi := &file_internal_importer_onnx_onnxpb_onnx_proto_msgTypes[13]
+	mi := &file_internal_importer_onnx_onnxpb_onnx_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1432,7 +1484,7 @@ func (x *TypeProto_Unread) String() string {
 func (*TypeProto_Unread) ProtoMessage() {}
 
 func (x *TypeProto_Unread) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_importer_onnx_onnxpb_onnx_proto_msgTypes[13]
+	mi := &file_internal_importer_onnx_onnxpb_onnx_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1445,7 +1497,7 @@ func (x *TypeProto_Unread) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TypeProto_Unread.ProtoReflect.Descriptor instead.
 func (*TypeProto_Unread) Descriptor() ([]byte, []int) {
-	return file_internal_importer_onnx_onnxpb_onnx_proto_rawDescGZIP(), []int{7, 2}
+	return file_internal_importer_onnx_onnxpb_onnx_proto_rawDescGZIP(), []int{7, 3}
 }
 
 type TensorShapeProto_Dimension struct {
@@ -1458,7 +1510,7 @@ type TensorShapeProto_Dimension struct {
 
 func (x *TensorShapeProto_Dimension) Reset() {
 	*x = TensorShapeProto_Dimension{}
-	mi := &file_internal_importer_onnx_onnxpb_onnx_proto_msgTypes[14]
+	mi := &file_internal_importer_onnx_onnxpb_onnx_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1470,7 +1522,7 @@ func (x *TensorShapeProto_Dimension) String() string {
 func (*TensorShapeProto_Dimension) ProtoMessage() {}
 
 func (x *TensorShapeProto_Dimension) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_importer_onnx_onnxpb_onnx_proto_msgTypes[14]
+	mi := &file_internal_importer_onnx_onnxpb_onnx_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1510,7 +1562,7 @@ type TensorProto_Entry struct {
 
 func (x *TensorProto_Entry) Reset() {
 	*x = TensorProto_Entry{}
-	mi := &file_internal_importer_onnx_onnxpb_onnx_proto_msgTypes[15]
+	mi := &file_internal_importer_onnx_onnxpb_onnx_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1522,7 +1574,7 @@ func (x *TensorProto_Entry) String() string {
 func (*TensorProto_Entry) ProtoMessage() {}
 
 func (x *TensorProto_Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_importer_onnx_onnxpb_onnx_proto_msgTypes[15]
+	mi := &file_internal_importer_onnx_onnxpb_onnx_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1637,12 +1689,12 @@ const file_internal_importer_onnx_onnxpb_onnx_proto_rawDesc = "" +
 	"\vTYPE_PROTOS\x10\x0e\"O\n" +
 	"\x0eValueInfoProto\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12)\n" +
-	"\x04type\x18\x02 \x01(\v2\x15.gerun.onnx.TypeProtoR\x04type\"\xd5\x04\n" +
+	"\x04type\x18\x02 \x01(\v2\x15.gerun.onnx.TypeProtoR\x04type\"\xaa\x05\n" +
 	"\tTypeProto\x12?\n" +
 	"\vtensor_type\x18\x01 \x01(\v2\x1c.gerun.onnx.TypeProto.TensorH\x00R\n" +
 	"tensorType\x12F\n" +
-	"\rsequence_type\x18\x04 \x01(\v2\x1f.gerun.onnx.TypeProto.ContainerH\x00R\fsequenceType\x129\n" +
-	"\bmap_type\x18\x05 \x01(\v2\x1c.gerun.onnx.TypeProto.UnreadH\x00R\amapType\x12?\n" +
+	"\rsequence_type\x18\x04 \x01(\v2\x1f.gerun.onnx.TypeProto.ContainerH\x00R\fsequenceType\x126\n" +
+	"\bmap_type\x18\x05 \x01(\v2\x19.gerun.onnx.TypeProto.MapH\x00R\amapType\x12?\n" +
 	"\vopaque_type\x18\a \x01(\v2\x1c.gerun.onnx.TypeProto.UnreadH\x00R\n" +
 	"opaqueType\x12L\n" +
 	"\x12sparse_tensor_type\x18\b \x01(\v2\x1c.gerun.onnx.TypeProto.UnreadH\x00R\x10sparseTensorType\x12F\n" +
@@ -1651,7 +1703,11 @@ const file_internal_importer_onnx_onnxpb_onnx_proto_rawDesc = "" +
 	"\telem_type\x18\x01 \x01(\x05R\belemType\x122\n" +
 	"\x05shape\x18\x02 \x01(\v2\x1c.gerun.onnx.TensorShapeProtoR\x05shape\x1a?\n" +
 	"\tContainer\x122\n" +
-	"\telem_type\x18\x01 \x01(\v2\x15.gerun.onnx.TypeProtoR\belemType\x1a\b\n" +
+	"\telem_type\x18\x01 \x01(\v2\x15.gerun.onnx.TypeProtoR\belemType\x1aV\n" +
+	"\x03Map\x12\x19\n" +
+	"\bkey_type\x18\x01 \x01(\x05R\akeyType\x124\n" +
+	"\n" +
+	"value_type\x18\x02 \x01(\v2\x15.gerun.onnx.TypeProtoR\tvalueType\x1a\b\n" +
 	"\x06UnreadB\a\n" +
 	"\x05value\"\x93\x01\n" +
 	"\x10TensorShapeProto\x128\n" +
@@ -1741,7 +1797,7 @@ func file_internal_importer_onnx_onnxpb_onnx_proto_rawDescGZIP() []byte {
 }
 
 var file_internal_importer_onnx_onnxpb_onnx_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_internal_importer_onnx_onnxpb_onnx_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
+var file_internal_importer_onnx_onnxpb_onnx_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
 var file_internal_importer_onnx_onnxpb_onnx_proto_goTypes = []any{
 	(AttributeProto_AttributeType)(0),  // 0: gerun.onnx.AttributeProto.AttributeType
 	(TensorProto_DataType)(0),          // 1: gerun.onnx.TensorProto.DataType
@@ -1759,14 +1815,15 @@ var file_internal_importer_onnx_onnxpb_onnx_proto_goTypes = []any{
 	(*SparseTensorProto)(nil),          // 13: gerun.onnx.SparseTensorProto
 	(*TypeProto_Tensor)(nil),           // 14: gerun.onnx.TypeProto.Tensor
 	(*TypeProto_Container)(nil),        // 15: gerun.onnx.TypeProto.Container
-	(*TypeProto_Unread)(nil),           // 16: gerun.onnx.TypeProto.Unread
-	(*TensorShapeProto_Dimension)(nil), // 17: gerun.onnx.TensorShapeProto.Dimension
-	(*TensorProto_Entry)(nil),          // 18: gerun.onnx.TensorProto.Entry
+	(*TypeProto_Map)(nil),              // 16: gerun.onnx.TypeProto.Map
+	(*TypeProto_Unread)(nil),           // 17: gerun.onnx.TypeProto.Unread
+	(*TensorShapeProto_Dimension)(nil), // 18: gerun.onnx.TensorShapeProto.Dimension
+	(*TensorProto_Entry)(nil),          // 19: gerun.onnx.TensorProto.Entry
 }
 var file_internal_importer_onnx_onnxpb_onnx_proto_depIdxs = []int32{
 	5,  // 0: gerun.onnx.ModelProto.graph:type_name -> gerun.onnx.GraphProto
 	4,  // 1: gerun.onnx.ModelProto.opset_import:type_name -> gerun.onnx.OperatorSetIdProto
-	18, // 2: gerun.onnx.ModelProto.metadata_props:type_name -> gerun.onnx.TensorProto.Entry
+	19, // 2: gerun.onnx.ModelProto.metadata_props:type_name -> gerun.onnx.TensorProto.Entry
 	6,  // 3: gerun.onnx.ModelProto.functions:type_name -> gerun.onnx.FunctionProto
 	7,  // 4: gerun.onnx.GraphProto.node:type_name -> gerun.onnx.NodeProto
 	12, // 5: gerun.onnx.GraphProto.initializer:type_name -> gerun.onnx.TensorProto
@@ -1785,22 +1842,23 @@ var file_internal_importer_onnx_onnxpb_onnx_proto_depIdxs = []int32{
 	10, // 18: gerun.onnx.ValueInfoProto.type:type_name -> gerun.onnx.TypeProto
 	14, // 19: gerun.onnx.TypeProto.tensor_type:type_name -> gerun.onnx.TypeProto.Tensor
 	15, // 20: gerun.onnx.TypeProto.sequence_type:type_name -> gerun.onnx.TypeProto.Container
-	16, // 21: gerun.onnx.TypeProto.map_type:type_name -> gerun.onnx.TypeProto.Unread
-	16, // 22: gerun.onnx.TypeProto.opaque_type:type_name -> gerun.onnx.TypeProto.Unread
-	16, // 23: gerun.onnx.TypeProto.sparse_tensor_type:type_name -> gerun.onnx.TypeProto.Unread
+	16, // 21: gerun.onnx.TypeProto.map_type:type_name -> gerun.onnx.TypeProto.Map
+	17, // 22: gerun.onnx.TypeProto.opaque_type:type_name -> gerun.onnx.TypeProto.Unread
+	17, // 23: gerun.onnx.TypeProto.sparse_tensor_type:type_name -> gerun.onnx.TypeProto.Unread
 	15, // 24: gerun.onnx.TypeProto.optional_type:type_name -> gerun.onnx.TypeProto.Container
-	17, // 25: gerun.onnx.TensorShapeProto.dim:type_name -> gerun.onnx.TensorShapeProto.Dimension
-	18, // 26: gerun.onnx.TensorProto.external_data:type_name -> gerun.onnx.TensorProto.Entry
+	18, // 25: gerun.onnx.TensorShapeProto.dim:type_name -> gerun.onnx.TensorShapeProto.Dimension
+	19, // 26: gerun.onnx.TensorProto.external_data:type_name -> gerun.onnx.TensorProto.Entry
 	2,  // 27: gerun.onnx.TensorProto.data_location:type_name -> gerun.onnx.TensorProto.DataLocation
 	12, // 28: gerun.onnx.SparseTensorProto.values:type_name -> gerun.onnx.TensorProto
 	12, // 29: gerun.onnx.SparseTensorProto.indices:type_name -> gerun.onnx.TensorProto
 	11, // 30: gerun.onnx.TypeProto.Tensor.shape:type_name -> gerun.onnx.TensorShapeProto
 	10, // 31: gerun.onnx.TypeProto.Container.elem_type:type_name -> gerun.onnx.TypeProto
-	32, // [32:32] is the sub-list for method output_type
-	32, // [32:32] is the sub-list for method input_type
-	32, // [32:32] is the sub-list for extension type_name
-	32, // [32:32] is the sub-list for extension extendee
-	0,  // [0:32] is the sub-list for field type_name
+	10, // 32: gerun.onnx.TypeProto.Map.value_type:type_name -> gerun.onnx.TypeProto
+	33, // [33:33] is the sub-list for method output_type
+	33, // [33:33] is the sub-list for method input_type
+	33, // [33:33] is the sub-list for extension type_name
+	33, // [33:33] is the sub-list for extension extendee
+	0,  // [0:33] is the sub-list for field type_name
 }
 
 func init() { file_internal_importer_onnx_onnxpb_onnx_proto_init() }
@@ -1822,7 +1880,7 @@ func file_internal_importer_onnx_onnxpb_onnx_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_internal_importer_onnx_onnxpb_onnx_proto_rawDesc), len(file_internal_importer_onnx_onnxpb_onnx_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   16,
+			NumMessages:   17,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

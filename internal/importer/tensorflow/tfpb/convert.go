@@ -15,6 +15,8 @@ var dtypes = map[DataType]tensor.DType{
 	DataType_DT_UINT32: tensor.Uint32, DataType_DT_UINT64: tensor.Uint64,
 	DataType_DT_COMPLEX64: tensor.Complex64, DataType_DT_COMPLEX128: tensor.Complex128,
 	DataType_DT_BOOL: tensor.Bool, DataType_DT_STRING: tensor.String,
+	DataType_DT_QINT8: tensor.Int8, DataType_DT_QINT16: tensor.Int16, DataType_DT_QINT32: tensor.Int32,
+	DataType_DT_QUINT8: tensor.Uint8, DataType_DT_QUINT16: tensor.Uint16,
 	DataType_DT_RESOURCE: tensor.Opaque, DataType_DT_VARIANT: tensor.Opaque,
 }
 
