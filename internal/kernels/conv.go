@@ -8,7 +8,8 @@ type Conv struct {
 	Filter *ConvFilter
 	Epilogue
 
-	lineGap int // elements of Y to skip after each line, for a ConvChain
+	lineGap   int // elements of Y to skip after each line, for a ConvChain
+	planeSize int // unless zero, X is one image with a plane for each channel, this far apart; also for a ConvChain
 
 	stopFlag
 	input       paddedInput
@@ -37,6 +38,9 @@ func (c *Conv) Split(threads int) int {
 func (c *Conv) splitDense(threads int) {
 	rows, depth := c.OutputPixels(), c.Filter.groups[0].depth
 	c.input = newPaddedInput(c.X, c.Axes, c.In, 1, false)
+	if c.planeSize > 0 {
+		c.input.readPlanes(c.planeSize)
+	}
 	c.blockRows = blockRows(depth, c.Out)
 	if c.Taps() > 1 {
 		// Neighbouring rows share most of their input.
@@ -88,13 +92,19 @@ func (c *Conv) runBlocks(rows, panels span, w *workspace) {
 		if width := c.Axes[2].Output; c.lineGap > 0 {
 			block.end = min(block.end, (block.first/width+1)*width)
 		}
-		w.rowOffsets = c.input.rowOffsets(w.rowOffsets[:0], block, base)
-		c.runDirect(band, block, panels, w)
+		c.runDirect(band, base, block, panels, w)
 	}
 }
 
-func (c *Conv) runDirect(band []float32, pixels, panels span, w *workspace) {
-	p := panel{rows: pixels.len(), depthwise: c.depthwise(), rowOffsets: w.rowOffsets, run: c.In / c.Groups, cStride: c.Out, stop: c.stopFlag}
+func (c *Conv) runDirect(band []float32, base int, pixels, panels span, w *workspace) {
+	p := panel{rows: pixels.len(), depthwise: c.depthwise(), run: c.In / c.Groups, cStride: c.Out, stop: c.stopFlag}
+	first, last := c.input.origin(pixels.first), c.input.origin(pixels.end-1)
+	if c.input.evenlySpaced(pixels, last-first) {
+		band, p.aStride = band[(first-base)*c.input.pixelSize:], c.Axes[2].Stride*c.input.pixelSize
+	} else {
+		w.rowOffsets = c.input.rowOffsets(w.rowOffsets[:0], pixels, base)
+		p.rowOffsets = w.rowOffsets
+	}
 	perRow := c.Axes[2].Kernel
 	if c.Groups == 1 && c.Axes[2].Dilation == 1 {
 		// A row of the kernel is one run, which matters when channels are few.
@@ -107,8 +117,7 @@ func (c *Conv) runDirect(band []float32, pixels, panels span, w *workspace) {
 		next.warmWeights = pixels.first > 0
 		next.rowsAfter(pixels, c.Y, c.Residual, c.Out)
 		if !c.input.copied {
-			first, end := w.rowOffsets[0], w.rowOffsets[p.rows-1]+c.In
-			next.ranges[2] = within(c.X, end+c.input.halo()*c.In, end-first)
+			next.ranges[2] = within(c.X, (last+1+c.input.halo())*c.In, (last+1-first)*c.In)
 		}
 	}
 	channels, at := span{first: c.Out}, pixels.first*c.Out+pixels.first/c.Axes[2].Output*c.lineGap

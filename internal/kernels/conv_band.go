@@ -1,5 +1,7 @@
 package kernels
 
+import "slices"
+
 // paddedInput is a convolution's input as if its padding were there. In it,
 // every tap lies at one offset from every output pixel, so the kernels meet no
 // edges. Only the band of it that one chunk reads is ever made.
@@ -13,6 +15,7 @@ type paddedInput struct {
 
 	pixelSize int  // in floats
 	only      span // if not empty, the only channels that a band gets
+	planeSize int  // unless zero, x has a plane for each channel
 }
 
 // newPaddedInput reads x in place if it can. A kernel that reads whole vectors of channels says so.
@@ -29,6 +32,14 @@ func newPaddedInput(x []float32, axes [3]ConvAxis, channels, repeat int, readsVe
 		}
 	}
 	return in
+}
+
+// readPlanes says that x is one image whose channels lie so far apart. Each band then makes pixels of them as it pads.
+func (in *paddedInput) readPlanes(size int) {
+	in.planeSize, in.copied = size, true
+	for i := range in.axes {
+		in.extent[i] = in.axes[i].inputExtent()
+	}
 }
 
 // origin returns the padded pixel under an output pixel's first tap.
@@ -70,15 +81,29 @@ func (in *paddedInput) tapOffsets(offsets []int, perRow int) []int {
 	return offsets
 }
 
+// evenlySpaced reports whether the origins of some output pixels, which span that distance, are each a stride
+// apart. Those in one line are. Across lines, it is certain only where no step can be shorter than the stride.
+func (in *paddedInput) evenlySpaced(pixels span, distance int) bool {
+	w := &in.axes[2]
+	if w.Stride == 1 {
+		return distance == pixels.len()-1
+	}
+	return pixels.first%w.Output+pixels.len() <= w.Output
+}
+
 // rowOffsets appends the offset of each output pixel in a band that starts at padded pixel base.
 func (in *paddedInput) rowOffsets(offsets []int, pixels span, base int) []int {
 	width, step := in.axes[2].Output, in.axes[2].Stride*in.pixelSize
 	for pixel := pixels.first; pixel < pixels.end; {
 		offset := (in.origin(pixel) - base) * in.pixelSize
-		for end := min(pixel-pixel%width+width, pixels.end); pixel < end; pixel++ {
-			offsets = append(offsets, offset)
+		done, count := len(offsets), min(width-pixel%width, pixels.end-pixel)
+		offsets = slices.Grow(offsets, count)[:done+count]
+		line := offsets[done:]
+		for i := range line {
+			line[i] = offset
 			offset += step
 		}
+		pixel += count
 	}
 	return offsets
 }
@@ -114,7 +139,7 @@ func (in *paddedInput) band(pixels span, buffer *floatBuffer) (band []float32, b
 			source := ((image*d.Input+inZ)*h.Input+inY)*w.Input + first - start - w.Pad
 			clear(band[zeros : (first-base)*size])
 			zeros = (last - base) * size
-			in.copyPixels(band[(first-base)*size:zeros], in.x[source*in.channels:])
+			in.copyPixels(band[(first-base)*size:zeros], source)
 		}
 		y++
 		if y == in.extent[1] {
@@ -128,9 +153,15 @@ func (in *paddedInput) band(pixels span, buffer *floatBuffer) (band []float32, b
 	return band, base
 }
 
-func (in *paddedInput) copyPixels(dst, src []float32) {
+// copyPixels fills dst with the pixels of x from the given one on.
+func (in *paddedInput) copyPixels(dst []float32, first int) {
+	if in.planeSize > 0 {
+		Transpose(dst, in.channels, in.x[first:], in.planeSize, in.channels, len(dst)/in.channels)
+		return
+	}
+	src := in.x[first*in.channels:]
 	if in.only.len() > 0 {
-		copyRows(dst, in.pixelSize, src[in.only.first:], in.channels, len(dst)/in.pixelSize, in.only.len())
+		CopyRows(dst, in.pixelSize, src[in.only.first:], in.channels, len(dst)/in.pixelSize, in.only.len())
 		return
 	}
 	if in.repeat == 1 {

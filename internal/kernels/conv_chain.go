@@ -11,6 +11,7 @@ const MaxChain = 4
 type ConvChain struct {
 	Stages [MaxChain]Conv
 	Len    int
+	Planar bool // the first stage, which has one group, takes images whose channels come first
 
 	stopFlag
 	stripLines int // of the last stage's output
@@ -120,7 +121,12 @@ func (c *ConvChain) compute(stage *Conv, strips []strip, image int, lines span, 
 	needed := stage.inputLines(lines)
 	if len(strips) == 1 {
 		first := min(max(needed.first, 0), height.Input)
-		stage.X = stage.X[(image*height.Input+first)*width.Input*stage.In:]
+		pixels := height.Input * width.Input
+		if c.Planar {
+			stage.X, stage.planeSize = stage.X[image*pixels*stage.In+first*width.Input:], pixels
+		} else {
+			stage.X = stage.X[(image*pixels+first*width.Input)*stage.In:]
+		}
 		height.Input, height.Pad = height.Input-first, first-needed.first
 	} else {
 		c.refill(strips, image, needed, w)

@@ -34,6 +34,13 @@ func TestConvChainGivesTheBitsOfItsStages(t *testing.T) {
 				}
 				x, channels = y, s.Out
 			}
+			if first := &chain.Stages[0]; d.flip() {
+				planes, size := d.operand(len(first.X)), len(first.X)/batch
+				for i, v := range first.X {
+					planes[i/size*size+i%first.In*(size/first.In)+i%size/first.In] = v
+				}
+				chain.Planar, first.X = true, planes
+			}
 			got := d.operand(len(x))
 			chain.Stages[chain.Len-1].Y = got
 			runEveryWay(t, &chain, got)

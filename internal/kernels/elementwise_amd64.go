@@ -464,6 +464,61 @@ func selectVector(steps int, dst []float32, holds []bool, a, b []float32, rows, 
 	return true
 }
 
+func rowGate(dst, x, gate []float32) {
+	switch active {
+	case avx2:
+		rowGateAVX2(dst, x, gate)
+	case avx512:
+		rowGateAVX512(dst, x, gate)
+	default:
+		rowGateGo(dst, x, gate)
+	}
+}
+
+func rowAddGated(dst, x, gate []float32) {
+	switch active {
+	case avx2:
+		rowAddGatedAVX2(dst, x, gate)
+	case avx512:
+		rowAddGatedAVX512(dst, x, gate)
+	default:
+		rowAddGatedGo(dst, x, gate)
+	}
+}
+
+func rowGateTanh(dst, x, gate []float32) {
+	switch active {
+	case avx2:
+		rowGateTanhAVX2(dst, x, gate)
+	case avx512:
+		rowGateTanhAVX512(dst, x, gate)
+	default:
+		rowGateTanhGo(dst, x, gate)
+	}
+}
+
+func rowUpdateGRU(dst, x, gate []float32) {
+	switch active {
+	case avx2:
+		rowUpdateGRUAVX2(dst, x, gate)
+	case avx512:
+		rowUpdateGRUAVX512(dst, x, gate)
+	default:
+		rowUpdateGRUGo(dst, x, gate)
+	}
+}
+
+func rowUpdateLSTM(dst, x, input, forget []float32) {
+	switch active {
+	case avx2:
+		rowUpdateLSTMAVX2(dst, x, input, forget)
+	case avx512:
+		rowUpdateLSTMAVX512(dst, x, input, forget)
+	default:
+		rowUpdateLSTMGo(dst, x, input, forget)
+	}
+}
+
 func rowSum(x []float32) float32 {
 	switch active {
 	case avx2:
@@ -698,6 +753,21 @@ func mapSoftplusAVX2(dst, x []float32, alpha, beta float32)
 
 //go:noescape
 func mapMishAVX2(dst, x []float32, alpha, beta float32)
+
+//go:noescape
+func rowGateAVX2(dst, x, gate []float32)
+
+//go:noescape
+func rowAddGatedAVX2(dst, x, gate []float32)
+
+//go:noescape
+func rowGateTanhAVX2(dst, x, gate []float32)
+
+//go:noescape
+func rowUpdateGRUAVX2(dst, x, gate []float32)
+
+//go:noescape
+func rowUpdateLSTMAVX2(dst, x, input, forget []float32)
 
 //go:noescape
 func rowSumAVX2(x []float32) float32
@@ -977,6 +1047,21 @@ func mapSoftplusAVX512(dst, x []float32, alpha, beta float32)
 
 //go:noescape
 func mapMishAVX512(dst, x []float32, alpha, beta float32)
+
+//go:noescape
+func rowGateAVX512(dst, x, gate []float32)
+
+//go:noescape
+func rowAddGatedAVX512(dst, x, gate []float32)
+
+//go:noescape
+func rowGateTanhAVX512(dst, x, gate []float32)
+
+//go:noescape
+func rowUpdateGRUAVX512(dst, x, gate []float32)
+
+//go:noescape
+func rowUpdateLSTMAVX512(dst, x, input, forget []float32)
 
 //go:noescape
 func rowSumAVX512(x []float32) float32

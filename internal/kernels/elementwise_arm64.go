@@ -266,6 +266,51 @@ func selectVector(steps int, dst []float32, holds []bool, a, b []float32, rows, 
 	return true
 }
 
+func rowGate(dst, x, gate []float32) {
+	switch active {
+	case neon:
+		rowGateNEON(dst, x, gate)
+	default:
+		rowGateGo(dst, x, gate)
+	}
+}
+
+func rowAddGated(dst, x, gate []float32) {
+	switch active {
+	case neon:
+		rowAddGatedNEON(dst, x, gate)
+	default:
+		rowAddGatedGo(dst, x, gate)
+	}
+}
+
+func rowGateTanh(dst, x, gate []float32) {
+	switch active {
+	case neon:
+		rowGateTanhNEON(dst, x, gate)
+	default:
+		rowGateTanhGo(dst, x, gate)
+	}
+}
+
+func rowUpdateGRU(dst, x, gate []float32) {
+	switch active {
+	case neon:
+		rowUpdateGRUNEON(dst, x, gate)
+	default:
+		rowUpdateGRUGo(dst, x, gate)
+	}
+}
+
+func rowUpdateLSTM(dst, x, input, forget []float32) {
+	switch active {
+	case neon:
+		rowUpdateLSTMNEON(dst, x, input, forget)
+	default:
+		rowUpdateLSTMGo(dst, x, input, forget)
+	}
+}
+
 func rowSum(x []float32) float32 {
 	switch active {
 	case neon:
@@ -472,6 +517,21 @@ func mapSoftplusNEON(dst, x []float32, alpha, beta float32)
 
 //go:noescape
 func mapMishNEON(dst, x []float32, alpha, beta float32)
+
+//go:noescape
+func rowGateNEON(dst, x, gate []float32)
+
+//go:noescape
+func rowAddGatedNEON(dst, x, gate []float32)
+
+//go:noescape
+func rowGateTanhNEON(dst, x, gate []float32)
+
+//go:noescape
+func rowUpdateGRUNEON(dst, x, gate []float32)
+
+//go:noescape
+func rowUpdateLSTMNEON(dst, x, input, forget []float32)
 
 //go:noescape
 func rowSumNEON(x []float32) float32

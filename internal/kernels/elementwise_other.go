@@ -39,3 +39,13 @@ func rowNormalize(dst, src, scale, bias []float32, mean, factor float32) {
 func scaleRows(dst, src, scale, bias []float32, rows, columns, srcSkip, scaleSkip, biasSkip int) {
 	scaleRowsGo(dst, src, scale, bias, rows, columns, srcSkip, scaleSkip, biasSkip)
 }
+
+func rowGate(dst, x, gate []float32) { rowGateGo(dst, x, gate) }
+
+func rowAddGated(dst, x, gate []float32) { rowAddGatedGo(dst, x, gate) }
+
+func rowGateTanh(dst, x, gate []float32) { rowGateTanhGo(dst, x, gate) }
+
+func rowUpdateGRU(dst, x, gate []float32) { rowUpdateGRUGo(dst, x, gate) }
+
+func rowUpdateLSTM(dst, x, input, forget []float32) { rowUpdateLSTMGo(dst, x, input, forget) }

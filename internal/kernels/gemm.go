@@ -91,13 +91,15 @@ const rowOfPanels = 64
 
 func (m *Product) computeRow(p *panel, column int) {
 	p.a, p.taps, p.run = m.A.Data, oneTap, m.Depth
-	if p.columns == rowOfPanels {
+	end := column + p.columns
+	if whole := p.columns &^ (rowOfPanels/4 - 1); whole > 0 {
+		p.columns = whole
 		p.b, _, p.bStride = m.PackedB.panelAt(column)
-		_ = p.b[rowOfPanels*m.Depth-1]
+		_ = p.b[whole*m.Depth-1]
 		p.compute()
-		return
+		column += whole
 	}
-	for ; column < m.Columns; column += m.PackedB.width {
+	if column < end {
 		p.setOutput(m.C, column, column, &m.Epilogue)
 		p.b, p.columns, p.bStride = m.PackedB.panelAt(column)
 		p.compute()

@@ -42,8 +42,12 @@ func (p *panel) computeAVX2() {
 		depthwisePanel2AVX2(p)
 	case p.depthwise:
 		depthwisePanel1AVX2(p)
-	case p.columns > 16:
+	case p.columns > 48:
 		rowOfPanels8AVX2(p)
+	case p.columns > 32:
+		rowOfPanels6AVX2(p)
+	case p.columns > 16:
+		rowOfPanels4AVX2(p)
 	case p.columns > 8:
 		densePanel2AVX2(p)
 	default:
@@ -83,6 +87,12 @@ func depthwisePanel1AVX2(p *panel)
 
 //go:noescape
 func rowOfPanels8AVX2(p *panel)
+
+//go:noescape
+func rowOfPanels6AVX2(p *panel)
+
+//go:noescape
+func rowOfPanels4AVX2(p *panel)
 
 //go:noescape
 func densePanel2AVX2(p *panel)

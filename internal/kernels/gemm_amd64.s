@@ -891,13 +891,53 @@ other40:
 
 other41:
 store:
+	CMPQ    panel_columns+0(DI), $0x04
+	JNE     other42
+	MOVQ    panel_cStride+0(DI), CX
+	SHLQ    $0x02, CX
+	MOVQ    (SP), BX
+	IMULQ   CX, BX
+	ADDQ    panel_c+0(DI), BX
+	VMOVUPS X0, (BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x01
+	JEQ     stored
+	VMOVUPS X1, (BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x02
+	JEQ     stored
+	VMOVUPS X2, (BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x03
+	JEQ     stored
+	VMOVUPS X3, (BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x04
+	JEQ     stored
+	VMOVUPS X4, (BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x05
+	JEQ     stored
+	VMOVUPS X5, (BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x06
+	JEQ     stored
+	VMOVUPS X6, (BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x07
+	JEQ     stored
+	VMOVUPS X7, (BX)
+	ADDQ    CX, BX
+	JMP     stored
+
+other42:
 	MOVQ    panel_cStride+0(DI), CX
 	SHLQ    $0x02, CX
 	MOVQ    (SP), BX
 	IMULQ   CX, BX
 	ADDQ    panel_c+0(DI), BX
 	TESTQ   $0x00000007, panel_columns+0(DI)
-	JNE     partial42
+	JNE     partial43
 	VMOVUPS Y0, (BX)
 	ADDQ    CX, BX
 	CMPQ    AX, $0x01
@@ -930,7 +970,7 @@ store:
 	ADDQ    CX, BX
 	JMP     stored
 
-partial42:
+partial43:
 	VPMOVSXBD  panel_lastMask+0(DI), Y11
 	VMASKMOVPS Y0, Y11, (BX)
 	ADDQ       CX, BX
@@ -2428,13 +2468,53 @@ other72:
 
 other73:
 store:
+	CMPQ    panel_columns+0(DI), $0x04
+	JNE     other74
+	MOVQ    panel_cStride+0(DI), CX
+	SHLQ    $0x02, CX
+	MOVQ    (SP), BX
+	IMULQ   CX, BX
+	ADDQ    panel_c+0(DI), BX
+	VMOVUPS X0, (BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x01
+	JEQ     stored
+	VMOVUPS X1, (BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x02
+	JEQ     stored
+	VMOVUPS X2, (BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x03
+	JEQ     stored
+	VMOVUPS X3, (BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x04
+	JEQ     stored
+	VMOVUPS X4, (BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x05
+	JEQ     stored
+	VMOVUPS X5, (BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x06
+	JEQ     stored
+	VMOVUPS X6, (BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x07
+	JEQ     stored
+	VMOVUPS X7, (BX)
+	ADDQ    CX, BX
+	JMP     stored
+
+other74:
 	MOVQ    panel_cStride+0(DI), CX
 	SHLQ    $0x02, CX
 	MOVQ    (SP), BX
 	IMULQ   CX, BX
 	ADDQ    panel_c+0(DI), BX
 	TESTQ   $0x00000007, panel_columns+0(DI)
-	JNE     partial74
+	JNE     partial75
 	VMOVUPS Y0, (BX)
 	ADDQ    CX, BX
 	CMPQ    AX, $0x01
@@ -2467,7 +2547,7 @@ store:
 	ADDQ    CX, BX
 	JMP     stored
 
-partial74:
+partial75:
 	VPMOVSXBD  panel_lastMask+0(DI), Y11
 	VMASKMOVPS Y0, Y11, (BX)
 	ADDQ       CX, BX
@@ -3397,13 +3477,51 @@ other32:
 
 other33:
 store:
+	CMPQ    panel_columns+0(DI), $0x0c
+	JNE     other34
+	MOVQ    panel_cStride+0(DI), CX
+	SHLQ    $0x02, CX
+	MOVQ    (SP), BX
+	IMULQ   CX, BX
+	ADDQ    panel_c+0(DI), BX
+	VMOVUPS Y0, (BX)
+	VMOVUPS X1, 32(BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x01
+	JEQ     stored
+	VMOVUPS Y2, (BX)
+	VMOVUPS X3, 32(BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x02
+	JEQ     stored
+	VMOVUPS Y4, (BX)
+	VMOVUPS X5, 32(BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x03
+	JEQ     stored
+	VMOVUPS Y6, (BX)
+	VMOVUPS X7, 32(BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x04
+	JEQ     stored
+	VMOVUPS Y8, (BX)
+	VMOVUPS X9, 32(BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x05
+	JEQ     stored
+	VMOVUPS Y10, (BX)
+	VMOVUPS X11, 32(BX)
+	ADDQ    CX, BX
+	JMP     stored
+
+other34:
 	MOVQ    panel_cStride+0(DI), CX
 	SHLQ    $0x02, CX
 	MOVQ    (SP), BX
 	IMULQ   CX, BX
 	ADDQ    panel_c+0(DI), BX
 	TESTQ   $0x00000007, panel_columns+0(DI)
-	JNE     partial34
+	JNE     partial35
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	ADDQ    CX, BX
@@ -3434,7 +3552,7 @@ store:
 	ADDQ    CX, BX
 	JMP     stored
 
-partial34:
+partial35:
 	VPMOVSXBD  panel_lastMask+0(DI), Y15
 	VMOVUPS    Y0, (BX)
 	VMASKMOVPS Y1, Y15, 32(BX)
@@ -4824,13 +4942,51 @@ other56:
 
 other57:
 store:
+	CMPQ    panel_columns+0(DI), $0x0c
+	JNE     other58
+	MOVQ    panel_cStride+0(DI), CX
+	SHLQ    $0x02, CX
+	MOVQ    (SP), BX
+	IMULQ   CX, BX
+	ADDQ    panel_c+0(DI), BX
+	VMOVUPS Y0, (BX)
+	VMOVUPS X1, 32(BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x01
+	JEQ     stored
+	VMOVUPS Y2, (BX)
+	VMOVUPS X3, 32(BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x02
+	JEQ     stored
+	VMOVUPS Y4, (BX)
+	VMOVUPS X5, 32(BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x03
+	JEQ     stored
+	VMOVUPS Y6, (BX)
+	VMOVUPS X7, 32(BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x04
+	JEQ     stored
+	VMOVUPS Y8, (BX)
+	VMOVUPS X9, 32(BX)
+	ADDQ    CX, BX
+	CMPQ    AX, $0x05
+	JEQ     stored
+	VMOVUPS Y10, (BX)
+	VMOVUPS X11, 32(BX)
+	ADDQ    CX, BX
+	JMP     stored
+
+other58:
 	MOVQ    panel_cStride+0(DI), CX
 	SHLQ    $0x02, CX
 	MOVQ    (SP), BX
 	IMULQ   CX, BX
 	ADDQ    panel_c+0(DI), BX
 	TESTQ   $0x00000007, panel_columns+0(DI)
-	JNE     partial58
+	JNE     partial59
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	ADDQ    CX, BX
@@ -4861,7 +5017,7 @@ store:
 	ADDQ    CX, BX
 	JMP     stored
 
-partial58:
+partial59:
 	VPMOVSXBD  panel_lastMask+0(DI), Y15
 	VMOVUPS    Y0, (BX)
 	VMASKMOVPS Y1, Y15, 32(BX)
@@ -4890,6 +5046,682 @@ partial58:
 	JEQ        stored
 	VMOVUPS    Y10, (BX)
 	VMASKMOVPS Y11, Y15, 32(BX)
+	ADDQ       CX, BX
+
+stored:
+	ADDQ (SP), AX
+	MOVQ AX, (SP)
+	CMPQ AX, panel_rows+0(DI)
+	JLT  tile
+	VZEROUPPER
+	RET
+
+// func rowOfPanels4AVX2(p uintptr)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·rowOfPanels4AVX2(SB), NOSPLIT, $32-8
+	MOVQ p+0(FP), DI
+	MOVQ $0x00000000, (SP)
+	MOVQ panel_bStride+0(DI), R14
+	SHLQ $0x02, R14
+	MOVQ panel_ahead+0(DI), R15
+	MOVQ panel_taps+8(DI), DX
+	SHLQ $0x03, DX
+	ADDQ panel_taps+0(DI), DX
+	MOVQ DX, 16(SP)
+
+tile:
+	// The last two tiles share their rows evenly, since a short tile is slow.
+	MOVQ    panel_rows+0(DI), AX
+	SUBQ    (SP), AX
+	CMPQ    AX, $0x01
+	JLE     chosen
+	INCQ    AX
+	SHRQ    $0x01, AX
+	MOVQ    $0x00000001, DX
+	CMPQ    AX, DX
+	CMOVQGT DX, AX
+
+chosen:
+	MOVQ    AX, 8(SP)
+	CMPQ    panel_start+8(DI), $0x00
+	JEQ     zero
+	MOVQ    panel_startStride+0(DI), CX
+	SHLQ    $0x02, CX
+	MOVQ    (SP), BX
+	IMULQ   CX, BX
+	ADDQ    panel_start+0(DI), BX
+	TESTQ   $0x00000007, panel_columns+0(DI)
+	JNE     partial1
+	VMOVUPS (BX), Y0
+	VMOVUPS 32(BX), Y1
+	VMOVUPS 64(BX), Y2
+	VMOVUPS 96(BX), Y3
+	ADDQ    CX, BX
+	JMP     started
+
+partial1:
+	VPMOVSXBD  panel_lastMask+0(DI), Y7
+	VMOVUPS    (BX), Y0
+	VMOVUPS    32(BX), Y1
+	VMOVUPS    64(BX), Y2
+	VMASKMOVPS 96(BX), Y7, Y3
+	ADDQ       CX, BX
+	JMP        started
+
+zero:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+
+started:
+	MOVQ panel_b+0(DI), R12
+	MOVQ panel_taps+0(DI), R13
+	CMPQ R13, 16(SP)
+	JEQ  finish
+
+	// The sums of 1 rows.
+	MOVQ (SP), AX
+	CMPQ panel_rowOffsets+8(DI), $0x00
+	JEQ  strided3
+	SHLQ $0x03, AX
+	ADDQ panel_rowOffsets+0(DI), AX
+	MOVQ panel_a+0(DI), SI
+	MOVQ (AX), AX
+	LEAQ (SI)(AX*4), AX
+	JMP  found4
+
+strided3:
+	MOVQ  panel_aStride+0(DI), SI
+	SHLQ  $0x02, SI
+	IMULQ SI, AX
+	ADDQ  panel_a+0(DI), AX
+
+found4:
+tap5:
+	MOVQ  (R13), SI
+	MOVQ  panel_run+0(DI), R15
+	IMULQ R14, R15
+	MOVQ  R12, BX
+	LEAQ  (BX)(R15*1), CX
+
+product:
+	VBROADCASTSS (AX)(SI*4), Y4
+	VFMADD231PS  (BX), Y4, Y0
+	VFMADD231PS  32(BX), Y4, Y1
+	ADDQ         R14, BX
+	VFMADD231PS  (CX), Y4, Y2
+	VFMADD231PS  32(CX), Y4, Y3
+	ADDQ         R14, CX
+	INCQ         SI
+	CMPQ         SI, panel_run+0(DI)
+	JNE          product
+	ADDQ         $0x08, R13
+	CMPQ         R13, 16(SP)
+	JNE          tap5
+	JMP          finish
+
+finish:
+	MOVQ    8(SP), AX
+	CMPQ    panel_residual+8(DI), $0x00
+	JEQ     activate
+	MOVQ    panel_cStride+0(DI), CX
+	SHLQ    $0x02, CX
+	MOVQ    (SP), BX
+	IMULQ   CX, BX
+	ADDQ    panel_residual+0(DI), BX
+	TESTQ   $0x00000007, panel_columns+0(DI)
+	JNE     partial6
+	VMOVUPS (BX), Y4
+	VADDPS  Y4, Y0, Y0
+	VMOVUPS 32(BX), Y4
+	VADDPS  Y4, Y1, Y1
+	VMOVUPS 64(BX), Y4
+	VADDPS  Y4, Y2, Y2
+	VMOVUPS 96(BX), Y4
+	VADDPS  Y4, Y3, Y3
+	ADDQ    CX, BX
+	JMP     activate
+
+partial6:
+	VPMOVSXBD  panel_lastMask+0(DI), Y7
+	VMOVUPS    (BX), Y4
+	VADDPS     Y4, Y0, Y0
+	VMOVUPS    32(BX), Y4
+	VADDPS     Y4, Y1, Y1
+	VMOVUPS    64(BX), Y4
+	VADDPS     Y4, Y2, Y2
+	VMASKMOVPS 96(BX), Y7, Y4
+	VADDPS     Y4, Y3, Y3
+	ADDQ       CX, BX
+
+activate:
+	MOVBQZX panel_kind+0(DI), DX
+	CMPQ    DX, $0x00
+	JNE     other7
+	JMP     store
+
+other7:
+	VXORPS Y6, Y6, Y6
+	CMPQ   DX, $0x01
+	JNE    other8
+	VMAXPS Y0, Y6, Y0
+	VMAXPS Y1, Y6, Y1
+	VMAXPS Y2, Y6, Y2
+	VMAXPS Y3, Y6, Y3
+	JMP    store
+
+other8:
+	VBROADCASTSS panel_alpha+0(DI), Y4
+	VBROADCASTSS panel_beta+0(DI), Y5
+	CMPQ         DX, $0x02
+	JNE          other9
+	VMAXPS       Y0, Y4, Y0
+	VMINPS       Y0, Y5, Y0
+	VMAXPS       Y1, Y4, Y1
+	VMINPS       Y1, Y5, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMINPS       Y2, Y5, Y2
+	VMAXPS       Y3, Y4, Y3
+	VMINPS       Y3, Y5, Y3
+	JMP          store
+
+other9:
+	CMPQ        DX, $0x03
+	JNE         other10
+	VMINPS      Y0, Y6, Y5
+	VMAXPS      Y0, Y6, Y0
+	VFMADD231PS Y5, Y4, Y0
+	VMINPS      Y1, Y6, Y5
+	VMAXPS      Y1, Y6, Y1
+	VFMADD231PS Y5, Y4, Y1
+	VMINPS      Y2, Y6, Y5
+	VMAXPS      Y2, Y6, Y2
+	VFMADD231PS Y5, Y4, Y2
+	VMINPS      Y3, Y6, Y5
+	VMAXPS      Y3, Y6, Y3
+	VFMADD231PS Y5, Y4, Y3
+	JMP         store
+
+other10:
+	CMPQ        DX, $0x04
+	JNE         other11
+	MOVQ        panel_slopes+0(DI), BX
+	VPMOVSXBD   panel_lastMask+0(DI), Y7
+	VMOVUPS     (BX), Y4
+	VMINPS      Y0, Y6, Y5
+	VMAXPS      Y0, Y6, Y0
+	VFMADD231PS Y5, Y4, Y0
+	VMOVUPS     32(BX), Y4
+	VMINPS      Y1, Y6, Y5
+	VMAXPS      Y1, Y6, Y1
+	VFMADD231PS Y5, Y4, Y1
+	VMOVUPS     64(BX), Y4
+	VMINPS      Y2, Y6, Y5
+	VMAXPS      Y2, Y6, Y2
+	VFMADD231PS Y5, Y4, Y2
+	VMASKMOVPS  96(BX), Y7, Y4
+	VMINPS      Y3, Y6, Y5
+	VMAXPS      Y3, Y6, Y3
+	VFMADD231PS Y5, Y4, Y3
+	JMP         store
+
+other11:
+	CMPQ         DX, $0x05
+	JNE          other12
+	VMOVAPS      Y0, Y7
+	VFMADD213PS  Y5, Y4, Y7
+	VXORPS       Y6, Y6, Y6
+	VMAXPS       Y7, Y6, Y7
+	VBROADCASTSS panel_one+0(DI), Y6
+	VMINPS       Y7, Y6, Y0
+	VMOVAPS      Y1, Y7
+	VFMADD213PS  Y5, Y4, Y7
+	VXORPS       Y6, Y6, Y6
+	VMAXPS       Y7, Y6, Y7
+	VBROADCASTSS panel_one+0(DI), Y6
+	VMINPS       Y7, Y6, Y1
+	VMOVAPS      Y2, Y7
+	VFMADD213PS  Y5, Y4, Y7
+	VXORPS       Y6, Y6, Y6
+	VMAXPS       Y7, Y6, Y7
+	VBROADCASTSS panel_one+0(DI), Y6
+	VMINPS       Y7, Y6, Y2
+	VMOVAPS      Y3, Y7
+	VFMADD213PS  Y5, Y4, Y7
+	VXORPS       Y6, Y6, Y6
+	VMAXPS       Y7, Y6, Y7
+	VBROADCASTSS panel_one+0(DI), Y6
+	VMINPS       Y7, Y6, Y3
+	JMP          store
+
+other12:
+	CMPQ         DX, $0x06
+	JNE          other13
+	VMOVAPS      Y0, Y7
+	VFMADD213PS  Y5, Y4, Y7
+	VXORPS       Y6, Y6, Y6
+	VMAXPS       Y7, Y6, Y7
+	VBROADCASTSS panel_one+0(DI), Y6
+	VMINPS       Y7, Y6, Y7
+	VMULPS       Y7, Y0, Y0
+	VMOVAPS      Y1, Y7
+	VFMADD213PS  Y5, Y4, Y7
+	VXORPS       Y6, Y6, Y6
+	VMAXPS       Y7, Y6, Y7
+	VBROADCASTSS panel_one+0(DI), Y6
+	VMINPS       Y7, Y6, Y7
+	VMULPS       Y7, Y1, Y1
+	VMOVAPS      Y2, Y7
+	VFMADD213PS  Y5, Y4, Y7
+	VXORPS       Y6, Y6, Y6
+	VMAXPS       Y7, Y6, Y7
+	VBROADCASTSS panel_one+0(DI), Y6
+	VMINPS       Y7, Y6, Y7
+	VMULPS       Y7, Y2, Y2
+	VMOVAPS      Y3, Y7
+	VFMADD213PS  Y5, Y4, Y7
+	VXORPS       Y6, Y6, Y6
+	VMAXPS       Y7, Y6, Y7
+	VBROADCASTSS panel_one+0(DI), Y6
+	VMINPS       Y7, Y6, Y7
+	VMULPS       Y7, Y3, Y3
+	JMP          store
+
+other13:
+store:
+	MOVQ    panel_cStride+0(DI), CX
+	SHLQ    $0x02, CX
+	MOVQ    (SP), BX
+	IMULQ   CX, BX
+	ADDQ    panel_c+0(DI), BX
+	TESTQ   $0x00000007, panel_columns+0(DI)
+	JNE     partial14
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+	ADDQ    CX, BX
+	JMP     stored
+
+partial14:
+	VPMOVSXBD  panel_lastMask+0(DI), Y7
+	VMOVUPS    Y0, (BX)
+	VMOVUPS    Y1, 32(BX)
+	VMOVUPS    Y2, 64(BX)
+	VMASKMOVPS Y3, Y7, 96(BX)
+	ADDQ       CX, BX
+
+stored:
+	ADDQ (SP), AX
+	MOVQ AX, (SP)
+	CMPQ AX, panel_rows+0(DI)
+	JLT  tile
+	VZEROUPPER
+	RET
+
+// func rowOfPanels6AVX2(p uintptr)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·rowOfPanels6AVX2(SB), NOSPLIT, $32-8
+	MOVQ p+0(FP), DI
+	MOVQ $0x00000000, (SP)
+	MOVQ panel_bStride+0(DI), R14
+	SHLQ $0x02, R14
+	MOVQ panel_ahead+0(DI), R15
+	MOVQ panel_taps+8(DI), DX
+	SHLQ $0x03, DX
+	ADDQ panel_taps+0(DI), DX
+	MOVQ DX, 16(SP)
+
+tile:
+	// The last two tiles share their rows evenly, since a short tile is slow.
+	MOVQ    panel_rows+0(DI), AX
+	SUBQ    (SP), AX
+	CMPQ    AX, $0x01
+	JLE     chosen
+	INCQ    AX
+	SHRQ    $0x01, AX
+	MOVQ    $0x00000001, DX
+	CMPQ    AX, DX
+	CMOVQGT DX, AX
+
+chosen:
+	MOVQ    AX, 8(SP)
+	CMPQ    panel_start+8(DI), $0x00
+	JEQ     zero
+	MOVQ    panel_startStride+0(DI), CX
+	SHLQ    $0x02, CX
+	MOVQ    (SP), BX
+	IMULQ   CX, BX
+	ADDQ    panel_start+0(DI), BX
+	TESTQ   $0x00000007, panel_columns+0(DI)
+	JNE     partial1
+	VMOVUPS (BX), Y0
+	VMOVUPS 32(BX), Y1
+	VMOVUPS 64(BX), Y2
+	VMOVUPS 96(BX), Y3
+	VMOVUPS 128(BX), Y4
+	VMOVUPS 160(BX), Y5
+	ADDQ    CX, BX
+	JMP     started
+
+partial1:
+	VPMOVSXBD  panel_lastMask+0(DI), Y9
+	VMOVUPS    (BX), Y0
+	VMOVUPS    32(BX), Y1
+	VMOVUPS    64(BX), Y2
+	VMOVUPS    96(BX), Y3
+	VMOVUPS    128(BX), Y4
+	VMASKMOVPS 160(BX), Y9, Y5
+	ADDQ       CX, BX
+	JMP        started
+
+zero:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+
+started:
+	MOVQ panel_b+0(DI), R12
+	MOVQ panel_taps+0(DI), R13
+	CMPQ R13, 16(SP)
+	JEQ  finish
+
+	// The sums of 1 rows.
+	MOVQ (SP), AX
+	CMPQ panel_rowOffsets+8(DI), $0x00
+	JEQ  strided3
+	SHLQ $0x03, AX
+	ADDQ panel_rowOffsets+0(DI), AX
+	MOVQ panel_a+0(DI), SI
+	MOVQ (AX), AX
+	LEAQ (SI)(AX*4), AX
+	JMP  found4
+
+strided3:
+	MOVQ  panel_aStride+0(DI), SI
+	SHLQ  $0x02, SI
+	IMULQ SI, AX
+	ADDQ  panel_a+0(DI), AX
+
+found4:
+tap5:
+	MOVQ  (R13), SI
+	MOVQ  panel_run+0(DI), R15
+	IMULQ R14, R15
+	MOVQ  R12, BX
+	LEAQ  (BX)(R15*1), CX
+	LEAQ  (CX)(R15*1), DX
+
+product:
+	VBROADCASTSS (AX)(SI*4), Y6
+	VFMADD231PS  (BX), Y6, Y0
+	VFMADD231PS  32(BX), Y6, Y1
+	ADDQ         R14, BX
+	VFMADD231PS  (CX), Y6, Y2
+	VFMADD231PS  32(CX), Y6, Y3
+	ADDQ         R14, CX
+	VFMADD231PS  (DX), Y6, Y4
+	VFMADD231PS  32(DX), Y6, Y5
+	ADDQ         R14, DX
+	INCQ         SI
+	CMPQ         SI, panel_run+0(DI)
+	JNE          product
+	ADDQ         $0x08, R13
+	CMPQ         R13, 16(SP)
+	JNE          tap5
+	JMP          finish
+
+finish:
+	MOVQ    8(SP), AX
+	CMPQ    panel_residual+8(DI), $0x00
+	JEQ     activate
+	MOVQ    panel_cStride+0(DI), CX
+	SHLQ    $0x02, CX
+	MOVQ    (SP), BX
+	IMULQ   CX, BX
+	ADDQ    panel_residual+0(DI), BX
+	TESTQ   $0x00000007, panel_columns+0(DI)
+	JNE     partial6
+	VMOVUPS (BX), Y6
+	VADDPS  Y6, Y0, Y0
+	VMOVUPS 32(BX), Y6
+	VADDPS  Y6, Y1, Y1
+	VMOVUPS 64(BX), Y6
+	VADDPS  Y6, Y2, Y2
+	VMOVUPS 96(BX), Y6
+	VADDPS  Y6, Y3, Y3
+	VMOVUPS 128(BX), Y6
+	VADDPS  Y6, Y4, Y4
+	VMOVUPS 160(BX), Y6
+	VADDPS  Y6, Y5, Y5
+	ADDQ    CX, BX
+	JMP     activate
+
+partial6:
+	VPMOVSXBD  panel_lastMask+0(DI), Y9
+	VMOVUPS    (BX), Y6
+	VADDPS     Y6, Y0, Y0
+	VMOVUPS    32(BX), Y6
+	VADDPS     Y6, Y1, Y1
+	VMOVUPS    64(BX), Y6
+	VADDPS     Y6, Y2, Y2
+	VMOVUPS    96(BX), Y6
+	VADDPS     Y6, Y3, Y3
+	VMOVUPS    128(BX), Y6
+	VADDPS     Y6, Y4, Y4
+	VMASKMOVPS 160(BX), Y9, Y6
+	VADDPS     Y6, Y5, Y5
+	ADDQ       CX, BX
+
+activate:
+	MOVBQZX panel_kind+0(DI), DX
+	CMPQ    DX, $0x00
+	JNE     other7
+	JMP     store
+
+other7:
+	VXORPS Y8, Y8, Y8
+	CMPQ   DX, $0x01
+	JNE    other8
+	VMAXPS Y0, Y8, Y0
+	VMAXPS Y1, Y8, Y1
+	VMAXPS Y2, Y8, Y2
+	VMAXPS Y3, Y8, Y3
+	VMAXPS Y4, Y8, Y4
+	VMAXPS Y5, Y8, Y5
+	JMP    store
+
+other8:
+	VBROADCASTSS panel_alpha+0(DI), Y6
+	VBROADCASTSS panel_beta+0(DI), Y7
+	CMPQ         DX, $0x02
+	JNE          other9
+	VMAXPS       Y0, Y6, Y0
+	VMINPS       Y0, Y7, Y0
+	VMAXPS       Y1, Y6, Y1
+	VMINPS       Y1, Y7, Y1
+	VMAXPS       Y2, Y6, Y2
+	VMINPS       Y2, Y7, Y2
+	VMAXPS       Y3, Y6, Y3
+	VMINPS       Y3, Y7, Y3
+	VMAXPS       Y4, Y6, Y4
+	VMINPS       Y4, Y7, Y4
+	VMAXPS       Y5, Y6, Y5
+	VMINPS       Y5, Y7, Y5
+	JMP          store
+
+other9:
+	CMPQ        DX, $0x03
+	JNE         other10
+	VMINPS      Y0, Y8, Y7
+	VMAXPS      Y0, Y8, Y0
+	VFMADD231PS Y7, Y6, Y0
+	VMINPS      Y1, Y8, Y7
+	VMAXPS      Y1, Y8, Y1
+	VFMADD231PS Y7, Y6, Y1
+	VMINPS      Y2, Y8, Y7
+	VMAXPS      Y2, Y8, Y2
+	VFMADD231PS Y7, Y6, Y2
+	VMINPS      Y3, Y8, Y7
+	VMAXPS      Y3, Y8, Y3
+	VFMADD231PS Y7, Y6, Y3
+	VMINPS      Y4, Y8, Y7
+	VMAXPS      Y4, Y8, Y4
+	VFMADD231PS Y7, Y6, Y4
+	VMINPS      Y5, Y8, Y7
+	VMAXPS      Y5, Y8, Y5
+	VFMADD231PS Y7, Y6, Y5
+	JMP         store
+
+other10:
+	CMPQ        DX, $0x04
+	JNE         other11
+	MOVQ        panel_slopes+0(DI), BX
+	VPMOVSXBD   panel_lastMask+0(DI), Y9
+	VMOVUPS     (BX), Y6
+	VMINPS      Y0, Y8, Y7
+	VMAXPS      Y0, Y8, Y0
+	VFMADD231PS Y7, Y6, Y0
+	VMOVUPS     32(BX), Y6
+	VMINPS      Y1, Y8, Y7
+	VMAXPS      Y1, Y8, Y1
+	VFMADD231PS Y7, Y6, Y1
+	VMOVUPS     64(BX), Y6
+	VMINPS      Y2, Y8, Y7
+	VMAXPS      Y2, Y8, Y2
+	VFMADD231PS Y7, Y6, Y2
+	VMOVUPS     96(BX), Y6
+	VMINPS      Y3, Y8, Y7
+	VMAXPS      Y3, Y8, Y3
+	VFMADD231PS Y7, Y6, Y3
+	VMOVUPS     128(BX), Y6
+	VMINPS      Y4, Y8, Y7
+	VMAXPS      Y4, Y8, Y4
+	VFMADD231PS Y7, Y6, Y4
+	VMASKMOVPS  160(BX), Y9, Y6
+	VMINPS      Y5, Y8, Y7
+	VMAXPS      Y5, Y8, Y5
+	VFMADD231PS Y7, Y6, Y5
+	JMP         store
+
+other11:
+	CMPQ         DX, $0x05
+	JNE          other12
+	VMOVAPS      Y0, Y9
+	VFMADD213PS  Y7, Y6, Y9
+	VXORPS       Y8, Y8, Y8
+	VMAXPS       Y9, Y8, Y9
+	VBROADCASTSS panel_one+0(DI), Y8
+	VMINPS       Y9, Y8, Y0
+	VMOVAPS      Y1, Y9
+	VFMADD213PS  Y7, Y6, Y9
+	VXORPS       Y8, Y8, Y8
+	VMAXPS       Y9, Y8, Y9
+	VBROADCASTSS panel_one+0(DI), Y8
+	VMINPS       Y9, Y8, Y1
+	VMOVAPS      Y2, Y9
+	VFMADD213PS  Y7, Y6, Y9
+	VXORPS       Y8, Y8, Y8
+	VMAXPS       Y9, Y8, Y9
+	VBROADCASTSS panel_one+0(DI), Y8
+	VMINPS       Y9, Y8, Y2
+	VMOVAPS      Y3, Y9
+	VFMADD213PS  Y7, Y6, Y9
+	VXORPS       Y8, Y8, Y8
+	VMAXPS       Y9, Y8, Y9
+	VBROADCASTSS panel_one+0(DI), Y8
+	VMINPS       Y9, Y8, Y3
+	VMOVAPS      Y4, Y9
+	VFMADD213PS  Y7, Y6, Y9
+	VXORPS       Y8, Y8, Y8
+	VMAXPS       Y9, Y8, Y9
+	VBROADCASTSS panel_one+0(DI), Y8
+	VMINPS       Y9, Y8, Y4
+	VMOVAPS      Y5, Y9
+	VFMADD213PS  Y7, Y6, Y9
+	VXORPS       Y8, Y8, Y8
+	VMAXPS       Y9, Y8, Y9
+	VBROADCASTSS panel_one+0(DI), Y8
+	VMINPS       Y9, Y8, Y5
+	JMP          store
+
+other12:
+	CMPQ         DX, $0x06
+	JNE          other13
+	VMOVAPS      Y0, Y9
+	VFMADD213PS  Y7, Y6, Y9
+	VXORPS       Y8, Y8, Y8
+	VMAXPS       Y9, Y8, Y9
+	VBROADCASTSS panel_one+0(DI), Y8
+	VMINPS       Y9, Y8, Y9
+	VMULPS       Y9, Y0, Y0
+	VMOVAPS      Y1, Y9
+	VFMADD213PS  Y7, Y6, Y9
+	VXORPS       Y8, Y8, Y8
+	VMAXPS       Y9, Y8, Y9
+	VBROADCASTSS panel_one+0(DI), Y8
+	VMINPS       Y9, Y8, Y9
+	VMULPS       Y9, Y1, Y1
+	VMOVAPS      Y2, Y9
+	VFMADD213PS  Y7, Y6, Y9
+	VXORPS       Y8, Y8, Y8
+	VMAXPS       Y9, Y8, Y9
+	VBROADCASTSS panel_one+0(DI), Y8
+	VMINPS       Y9, Y8, Y9
+	VMULPS       Y9, Y2, Y2
+	VMOVAPS      Y3, Y9
+	VFMADD213PS  Y7, Y6, Y9
+	VXORPS       Y8, Y8, Y8
+	VMAXPS       Y9, Y8, Y9
+	VBROADCASTSS panel_one+0(DI), Y8
+	VMINPS       Y9, Y8, Y9
+	VMULPS       Y9, Y3, Y3
+	VMOVAPS      Y4, Y9
+	VFMADD213PS  Y7, Y6, Y9
+	VXORPS       Y8, Y8, Y8
+	VMAXPS       Y9, Y8, Y9
+	VBROADCASTSS panel_one+0(DI), Y8
+	VMINPS       Y9, Y8, Y9
+	VMULPS       Y9, Y4, Y4
+	VMOVAPS      Y5, Y9
+	VFMADD213PS  Y7, Y6, Y9
+	VXORPS       Y8, Y8, Y8
+	VMAXPS       Y9, Y8, Y9
+	VBROADCASTSS panel_one+0(DI), Y8
+	VMINPS       Y9, Y8, Y9
+	VMULPS       Y9, Y5, Y5
+	JMP          store
+
+other13:
+store:
+	MOVQ    panel_cStride+0(DI), CX
+	SHLQ    $0x02, CX
+	MOVQ    (SP), BX
+	IMULQ   CX, BX
+	ADDQ    panel_c+0(DI), BX
+	TESTQ   $0x00000007, panel_columns+0(DI)
+	JNE     partial14
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+	VMOVUPS Y4, 128(BX)
+	VMOVUPS Y5, 160(BX)
+	ADDQ    CX, BX
+	JMP     stored
+
+partial14:
+	VPMOVSXBD  panel_lastMask+0(DI), Y9
+	VMOVUPS    Y0, (BX)
+	VMOVUPS    Y1, 32(BX)
+	VMOVUPS    Y2, 64(BX)
+	VMOVUPS    Y3, 96(BX)
+	VMOVUPS    Y4, 128(BX)
+	VMASKMOVPS Y5, Y9, 160(BX)
 	ADDQ       CX, BX
 
 stored:

@@ -118,6 +118,8 @@ func TestProductMatchesItsDefinition(t *testing.T) {
 				m.Rows = d.between(200, 900)
 			case 2, 3:
 				m.Rows, m.Depth, m.Columns = 1+d.IntN(3)/2*d.IntN(3), d.between(1, 700), d.between(200, 600)
+			case 4, 5, 6, 7, 8, 9:
+				m.Rows = 1
 			}
 			m.A, m.B = d.matrix(m.Rows, m.Depth), d.matrix(m.Depth, m.Columns)
 			m.CStride, m.Backward = m.Columns+d.IntN(3), d.flip()

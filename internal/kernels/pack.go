@@ -71,21 +71,8 @@ func packPanel(dst []float32, b Matrix, rows, columns int) {
 		clear(dst[:rows*stride])
 	}
 	if !b.Transposed {
-		copyRows(dst, stride, b.Data, b.Stride, rows, columns)
+		CopyRows(dst, stride, b.Data, b.Stride, rows, columns)
 		return
 	}
 	Transpose(dst, stride, b.Data, b.Stride, columns, rows)
-}
-
-// copyRows copies rows that are no wider than a panel. A panel without taps
-// does that with no call for each row.
-func copyRows(dst []float32, dstStride int, src []float32, srcStride, rows, columns int) {
-	if active == portable {
-		for i := range rows {
-			copy(dst[i*dstStride:][:columns], src[i*srcStride:])
-		}
-		return
-	}
-	p := panel{rows: rows, columns: columns, start: src, startStride: srcStride, c: dst, cStride: dstStride}
-	p.compute()
 }

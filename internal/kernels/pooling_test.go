@@ -38,7 +38,7 @@ func TestPoolingMatchesItsTwin(t *testing.T) {
 	forEachISA(t, func(t *testing.T) {
 		r := seed.Rand()
 		for channels := 1; channels < 140; channels++ {
-			p := Pooling{Pixels: 1 + r.IntN(9), PixelStep: r.IntN(3) * channels, Rows: 1 + r.IntN(3), Columns: 1 + r.IntN(3), Channels: channels}
+			p := Pooling{Pixels: 1 + r.IntN(20), PixelStep: r.IntN(3) * channels, Rows: 1 + r.IntN(3), Columns: 1 + r.IntN(3), Channels: channels}
 			p.ColumnStep, p.RowStep = channels+r.IntN(2), r.IntN(300)
 			src := pixelValues(t, r, (p.Pixels-1)*p.PixelStep+(p.Rows-1)*p.RowStep+(p.Columns-1)*p.ColumnStep+channels)
 			matchesTwin(t, fmt.Sprintf("sum of %+v", p), p.Pixels*channels, func(dst []float32) { p.Sum(dst, src, 0.25) })

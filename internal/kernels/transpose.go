@@ -14,6 +14,9 @@ func Transpose[T any](dst []T, dstStep int, src []T, srcStep, rows, cols int) {
 		return
 	}
 	dst, src = dst[:(cols-1)*dstStep+rows], src[:(rows-1)*srcStep+cols]
+	if rows == 3 && dstStep == 3 && cols >= transposeTile && isWord[T]() && interleaveThreeVector(asWords(dst), asWords(src), srcStep, cols) {
+		return
+	}
 	switch {
 	case rows < transposeTile:
 		interleaveRows(dst, dstStep, src, srcStep, rows, cols)
@@ -21,6 +24,24 @@ func Transpose[T any](dst []T, dstStep int, src []T, srcStep, rows, cols int) {
 		separateColumns(dst, dstStep, src, srcStep, rows, cols, 4*transposeBlock)
 	case !isWord[T]() || !transposeVector(asWords(dst), dstStep, asWords(src), srcStep, rows, cols):
 		separateColumns(dst, dstStep, src, srcStep, rows, cols, transposeBlock/2)
+	}
+}
+
+// ShortRun is the most elements that are better copied in line than by a call to copy.
+const ShortRun = 64
+
+// CopyRows sets dst[i*dstStep+j] to src[i*srcStep+j], for i below rows and j below cols.
+// The steps are not negative, and no element is both read and written.
+func CopyRows[T any](dst []T, dstStep int, src []T, srcStep, rows, cols int) {
+	if rows == 0 || cols == 0 {
+		return
+	}
+	_, _ = dst[(rows-1)*dstStep+cols-1], src[(rows-1)*srcStep+cols-1]
+	if cols >= 4 && cols <= ShortRun && isWord[T]() && copyRowsVector(asWords(dst), dstStep, asWords(src), srcStep, rows, cols) {
+		return
+	}
+	for i := range rows {
+		copy(dst[i*dstStep:][:cols], src[i*srcStep:])
 	}
 }
 

@@ -4,9 +4,9 @@
 
 #include "textflag.h"
 
-// func transposeTilesAVX2(dst *uint32, dstStep int, src *uint32, srcStep int, tiles int)
+// func transposeTiles(dst *uint32, dstStep int, src *uint32, srcStep int, tiles int)
 // Requires: AVX
-TEXT ·transposeTilesAVX2(SB), NOSPLIT, $0-40
+TEXT ·transposeTiles(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ dstStep+8(FP), DX
 	SHLQ $0x02, DX
@@ -66,5 +66,94 @@ tile:
 	ADDQ        $0x20, CX
 	DECQ        R10
 	JNZ         tile
+	VZEROUPPER
+	RET
+
+// func interleaveThree(dst *uint32, src *uint32, srcStep int, tiles int)
+// Requires: AVX, AVX2
+TEXT ·interleaveThree(SB), NOSPLIT, $0-32
+	MOVQ      dst+0(FP), AX
+	MOVQ      src+8(FP), CX
+	MOVQ      srcStep+16(FP), DX
+	MOVQ      $0x0502070401060300, BX
+	VMOVQ     BX, X0
+	VPMOVZXBD X0, Y0
+	MOVQ      $0x0207040106030005, BX
+	VMOVQ     BX, X2
+	VPMOVZXBD X2, Y2
+	MOVQ      $0x0704010603000502, BX
+	VMOVQ     BX, X4
+	VPMOVZXBD X4, Y4
+	MOVQ      tiles+24(FP), BX
+
+tile:
+	VPERMPS  (CX), Y0, Y1
+	VPERMPS  (CX)(DX*4), Y2, Y3
+	VPERMPS  (CX)(DX*8), Y4, Y5
+	VBLENDPS $0x92, Y3, Y1, Y6
+	VBLENDPS $0x24, Y5, Y6, Y6
+	VMOVUPS  Y6, (AX)
+	VBLENDPS $0x24, Y3, Y1, Y6
+	VBLENDPS $0x49, Y5, Y6, Y6
+	VMOVUPS  Y6, 32(AX)
+	VBLENDPS $0x49, Y3, Y1, Y1
+	VBLENDPS $0x92, Y5, Y1, Y1
+	VMOVUPS  Y1, 64(AX)
+	ADDQ     $0x20, CX
+	ADDQ     $0x60, AX
+	DECQ     BX
+	JGT      tile
+	VZEROUPPER
+	RET
+
+// func copyShortRows(dst *uint32, dstStep int, src *uint32, srcStep int, rows int, cols int)
+// Requires: AVX
+TEXT ·copyShortRows(SB), NOSPLIT, $0-48
+	MOVQ dst+0(FP), AX
+	MOVQ dstStep+8(FP), CX
+	MOVQ src+16(FP), DX
+	MOVQ srcStep+24(FP), BX
+	MOVQ rows+32(FP), SI
+	MOVQ cols+40(FP), DI
+	CMPQ DI, $0x08
+	JLT  narrow
+	SUBQ $0x08, DI
+
+wideRow:
+	XORQ R8, R8
+
+wideRowVector:
+	VMOVUPS (DX)(R8*4), Y0
+	VMOVUPS Y0, (AX)(R8*4)
+	ADDQ    $0x08, R8
+	CMPQ    R8, DI
+	JLT     wideRowVector
+	VMOVUPS (DX)(DI*4), Y0
+	VMOVUPS Y0, (AX)(DI*4)
+	LEAQ    (DX)(BX*4), DX
+	LEAQ    (AX)(CX*4), AX
+	DECQ    SI
+	JGT     wideRow
+	VZEROUPPER
+	RET
+
+narrow:
+	SUBQ $0x04, DI
+
+narrowRow:
+	XORQ R8, R8
+
+narrowRowVector:
+	VMOVUPS (DX)(R8*4), X0
+	VMOVUPS X0, (AX)(R8*4)
+	ADDQ    $0x04, R8
+	CMPQ    R8, DI
+	JLT     narrowRowVector
+	VMOVUPS (DX)(DI*4), X0
+	VMOVUPS X0, (AX)(DI*4)
+	LEAQ    (DX)(BX*4), DX
+	LEAQ    (AX)(CX*4), AX
+	DECQ    SI
+	JGT     narrowRow
 	VZEROUPPER
 	RET

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+
+	"github.com/gerun/gerun/internal/testing/seed"
 )
 
 func TestTransposeTouchesOnlyItsElements(t *testing.T) {
@@ -26,6 +28,26 @@ func TestTransposeTouchesOnlyItsElements(t *testing.T) {
 					t.Fatalf("%d by %d is wrong", rows, cols)
 				}
 			}
+		}
+	})
+}
+
+func TestTransposeMakesPixelsOfThreePlanes(t *testing.T) {
+	forEachISA(t, func(t *testing.T) {
+		for _, cols := range []int{7, 8, 9, 16, 31, LongestCall + 3, LongestCall + 8} {
+			src := pixelValues(t, seed.Rand(), 3*cols+2)
+			matchesTwin(t, fmt.Sprint(cols, " pixels"), 3*cols, func(dst []float32) { Transpose(dst, 3, src, cols+1, 3, cols) })
+		}
+	})
+}
+
+func TestCopyRowsMatchesItsTwin(t *testing.T) {
+	forEachISA(t, func(t *testing.T) {
+		r := seed.Rand()
+		for cols := 1; cols < ShortRun+3; cols++ {
+			rows, dstStep, srcStep := []int{1, 2, 1100}[cols%3], cols+r.IntN(3), r.IntN(3)*cols
+			src := pixelValues(t, r, (rows-1)*srcStep+cols)
+			matchesTwin(t, fmt.Sprint(cols, " columns"), (rows-1)*dstStep+cols, func(dst []float32) { CopyRows(dst, dstStep, src, srcStep, rows, cols) })
 		}
 	})
 }

@@ -24,8 +24,8 @@ func gemm(s simd) {
 		t.narrow = s == avx512 && t.width == 1
 		t.routine("densePanel", t.denseSums)
 	}
-	if s == avx2 {
-		t := tiler{simd: s, width: 8, height: 1}
+	for width := 4; width <= 8 && s == avx2; width += 2 {
+		t := tiler{simd: s, width: width, height: 1}
 		t.routine("rowOfPanels", t.rowSums)
 	}
 }

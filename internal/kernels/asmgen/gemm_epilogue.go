@@ -38,14 +38,19 @@ func (t *tiler) eachSum(next string, body func(sum reg.Physical, v int)) {
 	})
 }
 
-// eachInMatrix pairs every sum with its place in a matrix of the panel. Masked
-// moves are slow on some CPUs, so a panel of whole vectors has code of its own.
-func (t *tiler) eachInMatrix(matrix, stride, next string, body func(sum reg.Physical, at operand.Mem, masked bool)) {
+// findInMatrix points rowAt at the tile's first row in a matrix of the panel, and sets rowStep.
+func (t *tiler) findInMatrix(matrix, stride string) {
 	build.MOVQ(panelField(stride), rowStep)
 	build.SHLQ(operand.Imm(2), rowStep)
 	build.MOVQ(t.done, rowAt)
 	build.IMULQ(rowStep, rowAt)
 	build.ADDQ(panelField(matrix), rowAt)
+}
+
+// eachInMatrix pairs every sum with its place in a matrix of the panel. Masked
+// moves are slow on some CPUs, so a panel of whole vectors has code of its own.
+func (t *tiler) eachInMatrix(matrix, stride, next string, body func(sum reg.Physical, at operand.Mem, masked bool)) {
+	t.findInMatrix(matrix, stride)
 	partial := t.label("partial")
 	build.TESTQ(operand.U32(t.lanes-1), panelField("columns")) //nolint:gosec // At most 15.
 	build.JNE(operand.LabelRef(partial))
@@ -117,8 +122,31 @@ func (t *tiler) addResidual() {
 
 func (t *tiler) storeSums() {
 	build.Label("store")
+	if t.simd == avx2 && t.height > 1 {
+		t.storeEndingInHalf("stored")
+	}
 	t.eachInMatrix("c", "cStride", "stored", t.store)
 	build.Label("stored")
+}
+
+// storeEndingInHalf stores the sums and jumps to next, if the last vector has four columns.
+// Narrow layers often end so, and on AMD's cores a masked store costs as much as their sums.
+func (t *tiler) storeEndingInHalf(next string) {
+	other := t.label("other")
+	build.CMPQ(panelField("columns"), immediate(t.width*t.lanes-4))
+	build.JNE(operand.LabelRef(other))
+	t.findInMatrix("c", "cStride")
+	t.eachRow(next, func(row int) {
+		for v := range t.width {
+			sum := t.sum(row, v)
+			if v == t.width-1 {
+				sum = reg.Vector.Lookup(sum.PhysicalIndex(), reg.S128)
+			}
+			build.VMOVUPS(sum, operand.Mem{Base: rowAt, Disp: v * t.bytes()})
+		}
+		build.ADDQ(rowStep, rowAt)
+	})
+	build.Label(other)
 }
 
 // activate applies the panel's activation. The sum is always the first operand

@@ -39,10 +39,10 @@ func unindexed(at operand.Mem) operand.Mem {
 	return operand.Mem{Base: prefetchAt}
 }
 
-// rowSums multiplies one row by four neighbouring panels of packed weights. One
+// rowSums multiplies one row by a few neighbouring panels of packed weights. One
 // panel's two sums would leave the multipliers waiting for their own results.
 func (t *tiler) rowSums(int) {
-	panels := rowBases[1:5]
+	panels := rowBases[1:][:t.width/2]
 	build.MOVQ(panelField("run"), prefetchAt)
 	build.IMULQ(weightStep, prefetchAt)
 	build.MOVQ(weightsAt, panels[0])

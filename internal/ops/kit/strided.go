@@ -165,8 +165,13 @@ func copyDims[T any](dst []T, to int, src []T, from int, walk []StridedDim) {
 }
 
 func copyPlane[T any](dst []T, to int, src []T, from int, rows, line StridedDim) {
-	const shortestFill = 8
+	const shortestFill, fewestRows = 8, 4
 	switch {
+	case line.To == 1 && line.From == 1 && line.Count >= 4 && rows.Count >= fewestRows && min(rows.From, rows.To) >= 0:
+		kernels.CopyRows(dst[to:], rows.To, src[from:], rows.From, rows.Count, line.Count)
+	case line.To == 1 && line.From == 0 && line.Count >= 4 && line.Count <= kernels.ShortRun && rows.Count >= fewestRows && rows.From == 0 && rows.To > 0:
+		FillRun(dst[to:][:line.Count], src[from])
+		kernels.CopyRows(dst[to+rows.To:], rows.To, dst[to:], 0, rows.Count-1, line.Count)
 	case line.To == 1 && line.From == 1:
 		copyRuns(dst, to, src, from, rows, line.Count)
 	case line.To == 1 && line.From == 0 && line.Count >= shortestFill:

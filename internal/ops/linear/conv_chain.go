@@ -3,6 +3,7 @@ package linear
 import (
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/kernels"
+	"github.com/gerun/gerun/internal/ops/array"
 	"github.com/gerun/gerun/internal/ops/kit"
 	"github.com/gerun/gerun/op"
 	"github.com/gerun/gerun/tensor"
@@ -13,7 +14,20 @@ import (
 //
 // Inputs: x, the last Conv's filter, bias and residual, and then the filter and bias of each earlier one.
 // Those that are left out are op.Absent.
-type ConvChain struct{ Convs []Conv }
+type ConvChain struct {
+	Convs  []Conv
+	Planar bool // x is [batch, channels, height, width], and the first Conv has one group
+}
+
+var planesToPixels = array.MoveAxis{From: 1, To: -1}
+
+// pixels returns x with its channels last.
+func (o *ConvChain) pixels(c *op.Call) *tensor.Tensor {
+	if o.Planar {
+		return c.Apply(planesToPixels, c.In(0))
+	}
+	return c.In(0)
+}
 
 func (o ConvChain) Spec() graph.Spec {
 	return graph.Spec{Name: "ConvChain", Inputs: 2 + 2*len(o.Convs), Outputs: 1}
@@ -57,6 +71,9 @@ func stageInputs[T any](o *ConvChain, i int, x T, in []T) []T {
 // describe visits each Conv with the descriptions of its inputs and outputs, and returns the last's outputs.
 func (o *ConvChain) describe(in []graph.Desc, visit func(conv Conv, in, out []graph.Desc)) []graph.Desc {
 	out := in[:1]
+	if o.Planar {
+		out = planesToPixels.Infer(out)
+	}
 	for i, conv := range o.Convs {
 		inputs := stageInputs(o, i, out[0], in)
 		out = conv.Infer(inputs)
@@ -75,7 +92,7 @@ func (o ConvChain) Cost(in, _ []graph.Desc) (cost float64) {
 }
 
 func (o ConvChain) Run(c *op.Call) error {
-	x := c.In(0)
+	x := o.pixels(c)
 	for i, conv := range o.Convs {
 		x = c.Apply(conv, stageInputs(&o, i, x, c.Inputs())...)
 	}
@@ -109,7 +126,10 @@ var chainLauncher kit.Launcher[kernels.ConvChain, *kernels.ConvChain]
 func (k *packedChain) Run(c *op.Call) error {
 	var room kit.Dims
 	var e epilogue
-	chain, shape := kernels.ConvChain{Len: len(k.Convs)}, c.In(0).Shape()
+	chain, shape := kernels.ConvChain{Len: len(k.Convs), Planar: k.Planar}, c.In(0).Shape()
+	if k.Planar && len(shape) > 1 {
+		shape = append(append(append(room[:0], shape[0]), shape[2:]...), shape[1])
+	}
 	for i := range k.Convs {
 		s, err := k.Convs[i].Geometry(shape, c.In(k.filterInput(i)).Shape())
 		if err != nil {
@@ -127,6 +147,7 @@ func (k *packedChain) Run(c *op.Call) error {
 	if chain.Pays() {
 		chainLauncher.Run(c, &chain)
 	} else {
+		first.X = op.Values[float32](k.pixels(c))
 		for i := range chain.Len {
 			if stage := &chain.Stages[i]; stage != last {
 				stage.Y = op.Values[float32](c.Alloc(tensor.Float32, ConvOutputShape(room[:0], &stage.ConvShape, 4)...))

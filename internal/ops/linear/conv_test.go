@@ -98,7 +98,10 @@ func TestConvChain(t *testing.T) {
 	inputs := func(x, residual *tensor.Tensor) Tensors {
 		return Tensors{x, Eighths(1, 1, 48, 4), Eighths(4), residual, Eighths(1, 1, 4, 48), Eighths(48), Eighths(3, 3, 48, 1), op.Absent}
 	}
+	planar := linear.ConvChain{Convs: block.Convs, Planar: true}
 	Run(t, []Case{
+		AgainstFloat64(t, "planes in strips", planar, inputs(Eighths(2, 4, 70, 50), op.Absent)...),
+		AgainstFloat64(t, "small planes", planar, inputs(Eighths(2, 4, 5, 6), op.Absent)...),
 		AgainstFloat64(t, "in strips", block, inputs(Eighths(2, 70, 50, 4), Eighths(2, 70, 50, 4))...),
 		AgainstFloat64(t, "residual that broadcasts", block, inputs(Eighths(1, 40, 50, 4), Eighths(50, 1))...),
 		AgainstFloat64(t, "small", block, inputs(Eighths(2, 5, 5, 4), op.Absent)...),

@@ -3,7 +3,6 @@ package recurrent
 import (
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/kernels"
-	"github.com/gerun/gerun/internal/ops/linear"
 	"github.com/gerun/gerun/op"
 )
 
@@ -32,7 +31,7 @@ func (o RNN) kernel() *recurrentKernel {
 
 func (s *cell) stepRNN(c *op.Call) {
 	h, gates := s.state(0), s.gates()
-	s.addToGates(c, h, s.kernel.weights[s.direction].state, 0, 1)
+	s.multiply(c, &s.early, gates, h, gates.data)
 	for b := range s.batch {
 		if gate := s.units(gates, b, 0, 1); s.active(b) {
 			s.activate(gate, 0)
@@ -63,35 +62,48 @@ func (o GRU) kernel() *recurrentKernel {
 }
 
 func (s *cell) stepGRU(c *op.Call) {
-	weights, linearBeforeReset := &s.kernel.weights[s.direction], s.kernel.kind.linearBeforeReset
-	h, gates, spare := s.state(0), s.gates(), kernels.Matrix{Data: s.spare, Stride: s.hidden}
-	s.addToGates(c, h, weights.state, 0, 2)
+	linearBeforeReset := s.kernel.kind.linearBeforeReset
+	h, gates, spare := s.state(0), s.gates(), batchRows{data: s.spare, stride: s.hidden}
+	s.multiply(c, &s.early, gates, h, gates.data)
 	if linearBeforeReset {
-		m := s.stateProduct(h, weights.lastGate, 2, 1)
-		m.C, m.CStride = spare.Data, spare.Stride
-		linear.RunProduct(c, &m)
+		s.multiply(c, &s.last, spare, h, nil)
 	}
 	for b := range s.batch {
-		s.activate(s.units(gates, b, 0, 2), 0)
-		if reset := s.units(gates, b, 1, 1); linearBeforeReset {
-			addProducts(s.units(gates, b, 2, 1), reset, s.units(spare, b, 0, 1))
-		} else {
-			kernels.OpMul.Each(s.units(spare, b, 0, 1), reset, s.units(h, b, 0, 1))
+		reset, scaled := s.units(gates, b, 1, 1), s.units(spare, b, 0, 1)
+		if !s.usual {
+			s.activate(s.units(gates, b, 0, 2), 0)
+		}
+		switch {
+		case linearBeforeReset && s.usual:
+			kernels.AddGated(s.units(gates, b, 2, 1), scaled, reset)
+		case linearBeforeReset:
+			addProducts(s.units(gates, b, 2, 1), reset, scaled)
+		case s.usual:
+			kernels.Gate(scaled, s.units(h, b, 0, 1), reset)
+		default:
+			kernels.OpMul.Each(scaled, reset, s.units(h, b, 0, 1))
 		}
 	}
 	if !linearBeforeReset {
-		s.addToGates(c, spare, weights.lastGate, 2, 1)
+		candidates := batchRows{data: gates.data[2*s.hidden:], stride: gates.stride}
+		s.multiply(c, &s.last, candidates, spare, candidates.data)
 	}
 	for b := range s.batch {
-		if !s.active(b) {
-			continue
+		if s.active(b) {
+			s.updateGRU(s.units(h, b, 0, 1), s.units(gates, b, 2, 1), s.units(gates, b, 0, 1))
 		}
-		update, candidate, state := s.units(gates, b, 0, 1), s.units(gates, b, 2, 1), s.units(h, b, 0, 1)
-		s.activate(candidate, 1)
-		kernels.OpSub.Each(state, state, candidate)
-		kernels.OpMul.Each(state, state, update)
-		kernels.OpAdd.Each(state, state, candidate)
 	}
+}
+
+func (s *cell) updateGRU(state, candidate, update []float32) {
+	if s.usual {
+		kernels.UpdateGRU(state, candidate, update)
+		return
+	}
+	s.activate(candidate, 1)
+	kernels.OpSub.Each(state, state, candidate)
+	kernels.OpMul.Each(state, state, update)
+	kernels.OpAdd.Each(state, state, candidate)
 }
 
 // LSTM is a long short-term memory layer, with gates in the order input, output, forget, candidate; see Recurrence.
@@ -117,10 +129,11 @@ func (o LSTM) kernel() *recurrentKernel {
 }
 
 func (s *cell) stepLSTM(c *op.Call) {
-	s.addToGates(c, s.state(0), s.kernel.weights[s.direction].state, 0, 4)
+	h, memory, gates := s.state(0), s.state(1), s.gates()
+	s.multiply(c, &s.early, gates, h, gates.data)
 	for b := range s.batch {
 		if s.active(b) {
-			s.updateLSTM(s.units(s.gates(), b, 0, 4), s.units(s.state(0), b, 0, 1), s.units(s.state(1), b, 0, 1))
+			s.updateLSTM(s.units(gates, b, 0, 4), s.units(h, b, 0, 1), s.units(memory, b, 0, 1))
 		}
 	}
 }
@@ -128,6 +141,11 @@ func (s *cell) stepLSTM(c *op.Call) {
 func (s *cell) updateLSTM(gates, h, memory []float32) {
 	n := s.hidden
 	input, output, forget, candidate := gates[:n], gates[n:2*n], gates[2*n:3*n], gates[3*n:]
+	if s.usual {
+		kernels.UpdateLSTM(memory, candidate, input, forget)
+		kernels.GateTanh(h, memory, output)
+		return
+	}
 	if s.peepholes == nil {
 		s.activate(gates[:3*n], 0)
 	} else {

@@ -1,6 +1,7 @@
 package recurrent
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/gerun/gerun/internal/kernels"
@@ -22,10 +23,11 @@ type cell struct {
 	// These belong to the direction being run.
 	direction   int
 	activations []GateActivation
-	stateBias   []float32 // optional
-	peepholes   []float32 // optional
-	projected   []float32 // the inputs' share of every gate at every step
-	spare       []float32 // [batch, hidden]
+	usual       bool         // the activations are the usual ones, with no clip or peepholes, and so have kernels of their own
+	peepholes   []float32    // optional
+	projected   []float32    // the inputs' share of every gate at every step
+	spare       []float32    // [batch, hidden]
+	early, last stateProduct // for the gates that need only the state, and for one that is apart
 
 	step int
 }
@@ -40,28 +42,34 @@ func (s *cell) release() {
 // active reports whether a sequence of the batch has the current step.
 func (s *cell) active(b int) bool { return len(s.lengths) == 0 || s.step < s.lengths[b] }
 
+// batchRows has a row for each sequence of the batch. Unlike a kernels.Matrix, it is small enough to stay in registers.
+type batchRows struct {
+	data   []float32
+	stride int
+}
+
 // rowsOf returns a matrix with a row for each sequence of the batch, out of a
 // tensor that is [count, batch, width] unless the batch comes first.
-func (s *cell) rowsOf(values []float32, index, count, width int) kernels.Matrix {
+func (s *cell) rowsOf(values []float32, index, count, width int) batchRows {
 	if s.kernel.BatchFirst {
-		return kernels.Matrix{Data: values[index*width:], Stride: count * width}
+		return batchRows{data: values[index*width:], stride: count * width}
 	}
-	return kernels.Matrix{Data: values[index*s.batch*width:], Stride: width}
+	return batchRows{data: values[index*s.batch*width:], stride: width}
 }
 
 // state returns the hidden state, or for 1 the cell state.
-func (s *cell) state(i int) kernels.Matrix {
+func (s *cell) state(i int) batchRows {
 	return s.rowsOf(s.states[i], s.direction, s.kernel.directions(), s.hidden)
 }
 
 // gates returns the current step's gates, which start as the input's share.
-func (s *cell) gates() kernels.Matrix {
+func (s *cell) gates() batchRows {
 	return s.rowsOf(s.projected, s.step, s.steps, s.kernel.kind.gates*s.hidden)
 }
 
 // units returns the count*hidden values of row b that start at the given multiple of hidden.
-func (s *cell) units(m kernels.Matrix, b, first, count int) []float32 {
-	return m.Data[b*m.Stride+first*s.hidden:][:count*s.hidden]
+func (s *cell) units(m batchRows, b, first, count int) []float32 {
+	return m.data[b*m.stride+first*s.hidden:][:count*s.hidden]
 }
 
 func (s *cell) runDirection(c *op.Call, direction int) {
@@ -77,17 +85,27 @@ func (s *cell) runDirection(c *op.Call, direction int) {
 		Rows: s.steps * s.batch, Depth: inputs, Columns: columns, C: s.projected, CStride: columns,
 		A: kernels.Matrix{Data: op.Values[float32](c.In(0)), Stride: inputs}, PackedB: k.weights[direction].input,
 	}
+	var stateBias []float32
 	if bias := optionalFloats[float32](c, recurrentBias, "the bias", k.directions(), 2*columns); bias != nil {
-		projection.Bias, s.stateBias = bias[2*direction*columns:], bias[(2*direction+1)*columns:]
+		projection.Bias, stateBias = bias[2*direction*columns:], bias[(2*direction+1)*columns:]
 	}
 	linear.RunProduct(c, &projection)
+
+	s.usual = k.Clip <= 0 && s.peepholes == nil && !k.kind.inputForget && slices.EqualFunc(s.activations[:len(k.kind.activations)], k.kind.activations,
+		func(a, b GateActivation) bool { return a.Name == b.Name })
+	early := columns
+	if k.kind.lastApart {
+		early -= s.hidden
+		s.last.plan(c, s, k.weights[direction].lastGate, s.hidden, stateBias[min(early, len(stateBias)):])
+	}
+	s.early.plan(c, s, k.weights[direction].state, early, stateBias)
 
 	for i := range s.steps {
 		s.step = i
 		if k.backward(direction) {
 			s.step = s.steps - 1 - i
 		}
-		s.poller.Spend(s.batch * s.hidden * columns / 16)
+		s.poller.Spend(s.batch * columns * (1 + s.hidden/16))
 		k.kind.step(s, c)
 		s.record()
 	}
@@ -112,22 +130,28 @@ func (s *cell) record() {
 	}
 }
 
-// stateProduct describes from·weights plus the recurrent bias, for count gates from the first given.
-func (s *cell) stateProduct(from kernels.Matrix, weights *kernels.Packed, first, count int) kernels.Product {
-	// Weights that don't quite fit in the cache are best read back and forth.
-	m := kernels.Product{Rows: s.batch, Depth: s.hidden, Columns: count * s.hidden, A: from, PackedB: weights, Backward: s.step%2 == 1}
-	if s.stateBias != nil {
-		m.Bias = s.stateBias[first*s.hidden:]
-	}
-	return m
+// A stateProduct is the state times some gates' weights, plus their recurrent bias. It is
+// planned once for all steps, since planning a small one takes as long as computing it.
+type stateProduct struct {
+	kernels.Product
+	alone bool // it is one chunk, and too short to need cancelling
 }
 
-// addToGates adds a stateProduct to its gates.
-func (s *cell) addToGates(c *op.Call, from kernels.Matrix, weights *kernels.Packed, first, count int) {
-	m, gates := s.stateProduct(from, weights, first, count), s.gates()
-	m.C, m.CStride = gates.Data[first*s.hidden:], gates.Stride
-	m.Residual = m.C
-	linear.RunProduct(c, &m)
+func (m *stateProduct) plan(c *op.Call, s *cell, weights *kernels.Packed, columns int, bias []float32) {
+	m.Product = kernels.Product{Rows: s.batch, Depth: s.hidden, Columns: columns, PackedB: weights}
+	m.Bias = bias
+	m.alone = m.Rows*m.Depth*m.Columns <= kit.MostUnpolled && m.Split(c.Cores()) == 1
+}
+
+// multiply sets to to the product of from, plus the residual if there is one.
+func (s *cell) multiply(c *op.Call, m *stateProduct, to, from batchRows, residual []float32) {
+	m.A.Data, m.A.Stride, m.C, m.CStride, m.Residual = from.data, from.stride, to.data, to.stride, residual
+	m.Backward = s.step%2 == 1 // weights that don't quite fit in the cache are best read back and forth
+	if m.alone {
+		m.Run(0)
+	} else {
+		linear.RunProduct(c, &m.Product)
+	}
 }
 
 // activate clips what goes into some gates, and applies one of the direction's activations.

@@ -1,6 +1,8 @@
 package fuse
 
 import (
+	"slices"
+
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/kernels"
 	"github.com/gerun/gerun/internal/ops/linear"
@@ -64,6 +66,24 @@ func feedsOnlyAnImage(n *graph.Node) bool {
 	return user.In(0) == n.Out(0) && user.Stream == n.Stream
 }
 
+// planesUnder recognises a large picture of few channels that is transposed from NCHW only for n.
+// A chain can do that as it pads each strip, which spares writing the picture out and reading it back.
+func planesUnder(n *graph.Node, conv linear.Conv) (graph.Port, bool) {
+	const mostChannels, fewestPixels = 4, 128 * 128
+	pixels := n.In(0)
+	planes, perm, ok := transposeAt(pixels)
+	if !ok || !slices.Equal(perm, permutation{0, 2, 3, 1}) || conv.Groups != 1 || conv.Depthwise {
+		return pixels, false
+	}
+	x, move := planes.Desc(), pixels.Node
+	small := x.Dim(2) >= 0 && x.Dim(3) >= 0 && x.Dim(2)*x.Dim(3) < fewestPixels
+	channels := n.In(1).Desc().Dim(2)
+	if small || channels < 2 || channels > mostChannels || !feedsOnlyAnImage(move) || len(move.Controls()) > 0 || len(move.After()) > 0 {
+		return pixels, false
+	}
+	return planes, true
+}
+
 func joinChain(g *graph.Graph, links []*graph.Node, convs []linear.Conv) {
 	last := links[len(links)-1]
 	input := func(n *graph.Node, i int) graph.Port {
@@ -72,12 +92,16 @@ func joinChain(g *graph.Graph, links []*graph.Node, convs []linear.Conv) {
 		}
 		return rewrite.Derive(g, n, "absent", graph.Const{Value: op.Absent}).Out(0)
 	}
-	inputs := []graph.Port{links[0].In(0), last.In(1), input(last, linear.BiasInput), input(last, linear.ResidualInput)}
+	x, planar := planesUnder(links[0], convs[0])
+	inputs := []graph.Port{x, last.In(1), input(last, linear.BiasInput), input(last, linear.ResidualInput)}
 	for _, n := range links[:len(links)-1] {
 		inputs = append(inputs, n.In(1), input(n, linear.BiasInput))
 	}
+	if planar {
+		links = slices.Insert(slices.Clone(links), 1, links[0].In(0).Node)
+	}
 	// The first link comes first among the origins, since it is the one that a wrong input fails.
-	chain := g.Add(last.Name(), linear.ConvChain{Convs: convs}, inputs...).From(links...)
+	chain := g.Add(last.Name(), linear.ConvChain{Convs: convs, Planar: planar}, inputs...).From(links...)
 	chain.SetDescs(last.Out(0).Desc())
 	chain.Stream, chain.Format = last.Stream, last.Format
 	g.Replace(last, chain)

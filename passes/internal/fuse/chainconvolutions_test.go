@@ -5,6 +5,7 @@ import (
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/base/limit"
+	"github.com/gerun/gerun/internal/ops/array"
 	"github.com/gerun/gerun/internal/ops/linear"
 	gt "github.com/gerun/gerun/internal/testing/graphtest"
 	"github.com/gerun/gerun/op"
@@ -54,6 +55,33 @@ func TestChainConvolutions(t *testing.T) {
 				t.Fatal(err)
 			}
 			gt.Expect(t, g, c.want...)
+		})
+	}
+}
+
+func TestAChainReadsALargePicturesPlanes(t *testing.T) {
+	for name, c := range map[string]struct {
+		side    int
+		outputs []string
+		want    string
+	}{
+		"large":             {200, []string{"y"}, "x"},
+		"of any size":       {-1, []string{"y"}, "x"},
+		"small":             {20, []string{"y"}, "pixels"},
+		"wanted transposed": {200, []string{"y", "pixels"}, "pixels"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := gt.Build(t,
+				gt.N("x", graph.Input{Name: "x", Desc: graph.Describe(tensor.Float32, 1, 3, c.side, c.side)}), gt.N("none", graph.Const{Value: op.Absent}),
+				gt.N("w", graph.Const{Value: op.Must(tensor.New(tensor.Float32, 3, 3, 3, 3))}),
+				gt.N("pixels", array.MoveAxis{From: 1, To: -1}, "x"),
+				gt.N("first", linear.Conv{}, "pixels", "w", "none"),
+				gt.N("y", linear.Conv{}, "first", "w", "none", "none"),
+			)
+			if err := passtest.Apply(t, g, passtest.Outputs(c.outputs...), limit.Limits{}, lower.Prune, rewrite.InferShapes, fuse.ChainConvolutions); err != nil {
+				t.Fatal(err)
+			}
+			gt.Expect(t, g, "y = ConvChain("+c.want+", w, none, none, w, none)")
 		})
 	}
 }

@@ -177,7 +177,14 @@ func rowKernels() []kernel {
 	decayed := func(x *value) *value {
 		return flushed(mulAdd(load("dst"), parameter("keep"), mul(x, parameter("gain"))))
 	}
+	gated := func(x *value, gate string) *value { return overOnePlusExp(x, neg(load(gate))) }
+	state, candidate := load("dst"), tanh(x)
 	return []kernel{
+		{name: "rowGate", slices: names("dst x gate"), result: gated(x, "gate")},
+		{name: "rowAddGated", slices: names("dst x gate"), result: add(gated(x, "gate"), state)},
+		{name: "rowGateTanh", slices: names("dst x gate"), result: gated(candidate, "gate")},
+		{name: "rowUpdateGRU", slices: names("dst x gate"), result: add(candidate, gated(sub(state, candidate), "gate"))},
+		{name: "rowUpdateLSTM", slices: names("dst x input forget"), result: add(gated(candidate, "input"), gated(state, "forget"))},
 		{name: "rowSum", slices: names("x"), total: sumOf(x)},
 		{name: "rowDot", slices: names("x y"), total: sumOf(mul(x, load("y")))},
 		{name: "rowSpread", slices: names("x"), floats: names("mean"), total: sumOf(square(centred))},

@@ -2,6 +2,15 @@ package main
 
 import "fmt"
 
+// gemm emits the routines that compute a panel, as gemm_panel.go defines it.
+func gemm(out *assembly) {
+	for i, height := range []int{8, 8, 6, 6} {
+		t := tiler{assembly: out, width: i + 1, height: height}
+		t.routine("densePanel", t.denseSums)
+		t.routine("depthwisePanel", t.depthwiseSums)
+	}
+}
+
 // The general registers. R1 to R8 hold the bases of a tile's rows and R10 to R17
 // move along them; outside the sums they are free.
 const (
@@ -31,8 +40,7 @@ func (t *tiler) sum(row, v int) int  { return row*t.width + v }
 func (t *tiler) element(row int) int { return t.height*t.width + row }
 
 func (t *tiler) routine(name string, sums func(rows int)) {
-	fmt.Fprintf(t, "\nTEXT ·%s%dNEON(SB), NOSPLIT, $0-8\n", name, t.width)
-	t.emit("MOVD p+0(FP), R0")
+	t.begin(fmt.Sprint(name, t.width, "NEON"), "p")
 	t.emit("MOVD $0, %s", rowsDone)
 	t.emit("MOVD panel_bStride(R0), %s", weightStep)
 	t.emit("LSL $2, %s", weightStep)
