@@ -107,7 +107,8 @@ func (s *Session) feedCarried(feeds Feeds) (err error) {
 	for _, c := range s.program.carries {
 		t := cmp.Or(feeds[c.input], s.carried[c.input])
 		if t == nil {
-			if t, err = c.start(batch, s.program.limits); err != nil {
+			t, err = c.start(batch, s.program.limits)
+			if err != nil {
 				return err
 			}
 		}

@@ -124,10 +124,12 @@ func (p *Program) build(ctx context.Context, m *Model, s *settings) (err error) 
 	if len(p.variables) > 0 {
 		p.savedKeys = tensorflow.SavedKeys(m.imported.Graph, m.limits)
 	}
-	if p.start, err = m.startState(ctx, s); err != nil {
+	p.start, err = m.startState(ctx, s)
+	if err != nil {
 		return err
 	}
-	if p.meter, err = s.newMeter(); err != nil {
+	p.meter, err = s.newMeter()
+	if err != nil {
 		return err
 	}
 	for _, node := range s.init {

@@ -66,7 +66,7 @@ func (s *Session) run(ctx context.Context, given Feeds, options []RunOption) (Re
 		err = errors.Join(err, finish())
 	}
 	if err != nil {
-		return Results{}, s.program.blameFeeds(err, given)
+		return Results{}, s.program.attributeToFeeds(err, given)
 	}
 	return s.keepCarried(outputs), nil
 }

@@ -25,7 +25,7 @@ func (e *NodeError) Error() string {
 // Unwrap returns the cause.
 func (e *NodeError) Unwrap() error { return e.Err }
 
-// Wrap returns a *NodeError that blames n.
+// Wrap returns a *NodeError that names n.
 func (n *Node) Wrap(err error) error {
 	origin := n.Origin()
 	return &NodeError{Node: origin.Name, Op: origin.Op, Err: err}

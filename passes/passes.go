@@ -153,7 +153,8 @@ func Run(ctx context.Context, g *graph.Graph, config Config) error {
 	if err != nil {
 		return err
 	}
-	if config.cuts, err = place.FindCuts(g, config.Cuts); err != nil {
+	config.cuts, err = place.FindCuts(g, config.Cuts)
+	if err != nil {
 		return err
 	}
 	for _, body := range g.WithFunctions() {
@@ -191,7 +192,8 @@ func (c *Config) selected() ([]Pass, error) {
 				return nil, fmt.Errorf("pass %s must come after %s", pass.Name, needed)
 			}
 		}
-		if earlier = append(earlier, pass.Name); pass.Optional {
+		earlier = append(earlier, pass.Name)
+		if pass.Optional {
 			optional = append(optional, pass.Name)
 		}
 	}

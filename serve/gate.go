@@ -94,7 +94,8 @@ func (g *gate) admit(w http.ResponseWriter, r *http.Request) (leave func(), err 
 	allow(uploadTime)
 	// Once the body has come, the server reads on only to notice a client that leaves, and a deadline would pass for that.
 	body.atEnd = func() { _ = connection.SetReadDeadline(time.Time{}) }
-	if body.ReadCloser, err = decompressed(r); err != nil {
+	body.ReadCloser, err = decompressed(r)
+	if err != nil {
 		leave()
 		return nil, err
 	}

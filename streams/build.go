@@ -46,7 +46,8 @@ func Build(ctx context.Context, g *graph.Graph, on *Device) (*Plan, error) {
 		p.plan.Inputs = append(p.plan.Inputs, plan.Input{Name: input.Name, Desc: input.Desc, Optional: len(n.Inputs()) > 0})
 	}
 	p.findTokens(structure.Root)
-	if p.schedule, err = assign(structure, (*device.Device)(on).Spec()); err != nil {
+	p.schedule, err = assign(structure, (*device.Device)(on).Spec())
+	if err != nil {
 		return nil, err
 	}
 	p.lane(streamID{kind: plan.ComputeStream})

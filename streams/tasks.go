@@ -22,7 +22,8 @@ func (l *lane) taskFor(n *graph.Node) (plan.Task, error) {
 	switch o := n.Op.(type) {
 	case graph.Identity, graph.NoOp, graph.Enter, graph.Exit, graph.NextIteration:
 	case graph.Const:
-		if task.Inputs = []plan.Slot{l.constant(o.Value)}; o.Fresh {
+		task.Inputs = []plan.Slot{l.constant(o.Value)}
+		if o.Fresh {
 			task.Kind = plan.Fresh
 		}
 	case graph.Input:

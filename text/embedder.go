@@ -123,7 +123,8 @@ func (e *Embedder) Embed(ctx context.Context, texts ...string) ([]Embedding, err
 			text = strings.ToLower(text)
 		}
 		var err error
-		if rows[i], err = e.encoder.row(ctx, text); err != nil {
+		rows[i], err = e.encoder.row(ctx, text)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -47,7 +47,8 @@ func (f *folder) loadEncoder(ctx context.Context, maxTokens int, wanted ...strin
 	if at := slices.IndexFunc(wanted, func(name string) bool { return slices.Contains(outputs, name) }); at >= 0 {
 		e.output = wanted[at]
 	}
-	if e.network, err = network.NewEncoder(ctx, model, e.output, config.network(), t.tokenizer.Padding.ID, f.compile); err != nil {
+	e.network, err = network.NewEncoder(ctx, model, e.output, config.network(), t.tokenizer.Padding.ID, f.compile)
+	if err != nil {
 		return nil, err
 	}
 	stated := cmp.Or(maxTokens, tightest(t.config.longest(), config.longest()), t.tokenizer.Truncation.MaxLength, usualMaxTokens)

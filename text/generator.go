@@ -74,7 +74,8 @@ func LoadGenerator(ctx context.Context, dir string, options ...Option) (*Generat
 	if id, ok := t.ID(string(t.config.EOS)); ok && len(g.ends) == 0 {
 		g.ends = []int{id}
 	}
-	if g.decoder, err = network.NewDecoder(ctx, model, config.network(), f.compile); err != nil {
+	g.decoder, err = network.NewDecoder(ctx, model, config.network(), f.compile)
+	if err != nil {
 		return nil, err
 	}
 	return g, nil

@@ -32,7 +32,8 @@ func (r *Ranker) Rank(ctx context.Context, query string, passages ...string) ([]
 	rows := make([]network.Row, len(passages))
 	for i, passage := range passages {
 		var err error
-		if rows[i], err = r.encoder.row(ctx, query, Pair(passage)); err != nil {
+		rows[i], err = r.encoder.row(ctx, query, Pair(passage))
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -39,7 +39,8 @@ func (f *folder) loadTokenizer(name string) (*Tokenizer, error) {
 		return nil, err
 	}
 	t := new(Tokenizer)
-	if t.tokenizer, err = tokenizer.Read(content); err != nil {
+	t.tokenizer, err = tokenizer.Read(content)
+	if err != nil {
 		return nil, f.errorIn(name, err)
 	}
 	for _, name := range []string{"special_tokens_map.json", "tokenizer_config.json"} {

@@ -87,7 +87,7 @@ func textBatches(rows iter.Seq2[textRow, error]) iter.Seq2[[]string, error] {
 		size := 0
 		for row, err := range rows {
 			if err == nil && row.Text == nil {
-				err = row.blame(errors.New(`a row needs "text"`))
+				err = row.locate(errors.New(`a row needs "text"`))
 			}
 			if err != nil {
 				failure = err

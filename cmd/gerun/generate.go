@@ -91,14 +91,14 @@ func (f *generateFlags) run(ctx context.Context, in invocation) error {
 		}
 		request, err := f.requestFor(row, in.given("seed"))
 		if err != nil {
-			return row.blame(err)
+			return row.locate(err)
 		}
 		if f.rows == "" {
 			return printAsItComes(ctx, in.stdout, generator, request)
 		}
 		whole, err := generator.Generate(ctx, request)
 		if err != nil {
-			return row.blame(err)
+			return row.locate(err)
 		}
 		if err := out.Encode(generatedLine{whole.Text, whole.Finish, whole.PromptTokens, whole.Tokens}); err != nil {
 			return err

@@ -34,7 +34,8 @@ func (f *shapeFlag) Set(flag string) error {
 	}
 	shape := tensor.Shape{}
 	// Python prints a shape of one dimension with a comma after it.
-	if sizes = strings.TrimSuffix(strings.Trim(sizes, "[]() "), ","); sizes != "" {
+	sizes = strings.TrimSuffix(strings.Trim(sizes, "[]() "), ",")
+	if sizes != "" {
 		for field := range strings.SplitSeq(strings.ReplaceAll(sizes, "x", ","), ",") {
 			size, err := strconv.Atoi(strings.TrimSpace(field))
 			if err != nil || size < 0 {

@@ -57,7 +57,7 @@ type textRow struct {
 	place string
 }
 
-func (r textRow) blame(err error) error {
+func (r textRow) locate(err error) error {
 	if err == nil || r.place == "" {
 		return err
 	}
@@ -107,9 +107,9 @@ func scanTextRows(name string, r io.Reader, yield func(textRow, error) bool) {
 		row := textRow{place: fmt.Sprintf("%s, line %d", name, number)}
 		if !lines.Scan() {
 			if errors.Is(lines.Err(), bufio.ErrTooLong) {
-				yield(row, row.blame(fmt.Errorf("it is longer than %d bytes", mostRowBytes)))
+				yield(row, row.locate(fmt.Errorf("it is longer than %d bytes", mostRowBytes)))
 			} else if lines.Err() != nil {
-				yield(row, row.blame(lines.Err()))
+				yield(row, row.locate(lines.Err()))
 			}
 			return
 		}
@@ -117,7 +117,7 @@ func scanTextRows(name string, r io.Reader, yield func(textRow, error) bool) {
 		if len(line) == 0 {
 			continue
 		}
-		err := row.blame(cmp.Or(textfile.Check(line), row.parse(line)))
+		err := row.locate(cmp.Or(textfile.Check(line), row.parse(line)))
 		if !yield(row, err) || err != nil {
 			return
 		}

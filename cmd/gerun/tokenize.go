@@ -42,7 +42,7 @@ func (f *tokenizeFlags) run(ctx context.Context, in invocation) error {
 		}
 		line, err := tokenizeRow(tokenizer, row)
 		if err != nil {
-			return row.blame(err)
+			return row.locate(err)
 		}
 		if err := out.Encode(line); err != nil {
 			return err

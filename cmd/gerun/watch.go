@@ -41,7 +41,8 @@ func (f *watchFlags) register(flags *pflag.FlagSet) {
 func (f *watchFlags) start(model *modelFlags, tolerance compare.Tolerance) (err error) {
 	f.comparison.Tolerance = tolerance
 	if f.compareNodes != "" {
-		if f.comparison.Want, err = readArchive(f.compareNodes, model.limits.TensorBytes); err != nil {
+		f.comparison.Want, err = readArchive(f.compareNodes, model.limits.TensorBytes)
+		if err != nil {
 			return err
 		}
 	}

@@ -21,7 +21,8 @@ func (o noiseGate) Run(c *op.Call) error {
 	y := op.Values[float32](c.OutputOver(0, tensor.Float32, c.In(0).Shape(), 0))
 	c.Parallel(len(x), 1, func(lo, hi int) {
 		for i := lo; i < hi; i++ {
-			if y[i] = x[i]; -o.Level < y[i] && y[i] < o.Level {
+			y[i] = x[i]
+			if -o.Level < y[i] && y[i] < o.Level {
 				y[i] = 0
 			}
 		}

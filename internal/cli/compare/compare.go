@@ -45,7 +45,8 @@ func (t *Tally) Add(got, want *tensor.Tensor, axis, first int) error {
 	worst := -1
 	for i := range want.Len() {
 		if d := distance(i); d > 0 {
-			if t.differing++; d > t.distance {
+			t.differing++
+			if d > t.distance {
 				t.distance, worst = d, i
 			}
 		}
@@ -118,7 +119,8 @@ func (tol Tolerance) distance(got, want complex128) float64 {
 func place(i int, shape tensor.Shape, axis, first int) tensor.Shape {
 	indexes := make(tensor.Shape, len(shape))
 	for at, dim := range slices.Backward(shape) {
-		if indexes[at], i = i%dim, i/dim; at == axis {
+		indexes[at], i = i%dim, i/dim
+		if at == axis {
 			indexes[at] += first
 		}
 	}

@@ -40,7 +40,8 @@ func MakeUp(p *streams.Plan, given gerun.Feeds, shapes map[string]tensor.Shape, 
 				warnings = append(warnings, fmt.Sprintf("input %q is %s, and its free dimensions are taken as 1; choose them with --shape", input.Name, input.Desc))
 			}
 		}
-		if feeds[input.Name], err = patterned(input.Desc, shape, limits.OrDefault()); err != nil {
+		feeds[input.Name], err = patterned(input.Desc, shape, limits.OrDefault())
+		if err != nil {
 			return nil, nil, fmt.Errorf("input %q: %w", input.Name, err)
 		}
 		if node := branchDecidedBy(plan.Of(p.Executable), i); node != nil {

@@ -13,7 +13,7 @@ import (
 	"github.com/gerun/gerun/tensor"
 )
 
-func blame(v gerun.Value, err error) error {
+func nodeError(v gerun.Value, err error) error {
 	return &gerun.NodeError{Node: v.Node.Name, Op: v.Node.Op, Err: fmt.Errorf("value %q %w", v.Name, err)}
 }
 
@@ -42,7 +42,7 @@ func (c *Comparison) Watch(v gerun.Value) {
 	}
 	if err := c.Tolerance.Check(got, want); err != nil {
 		if c.differing++; c.first == nil {
-			c.first = blame(v, fmt.Errorf("is the first that differs: %w", err))
+			c.first = nodeError(v, fmt.Errorf("is the first that differs: %w", err))
 		}
 	}
 }
@@ -70,7 +70,7 @@ func (f *Finite) Watch(v gerun.Value) {
 	}
 	parts, perElement := realParts(v.Tensor)
 	found := func(what string, at int) error {
-		return blame(v, fmt.Errorf("is the first with %s, at element %d of %s", what, at/perElement, v.Tensor))
+		return nodeError(v, fmt.Errorf("is the first with %s, at element %d of %s", what, at/perElement, v.Tensor))
 	}
 	if at := slices.IndexFunc(parts, math.IsNaN); at >= 0 {
 		f.nan = found("a NaN", at)

@@ -26,7 +26,8 @@ func Find(root string) ([]string, error) {
 		}
 		folder := filepath.Join(root, name)
 		if Described(folder) || len(matching(folder, "*.onnx")) > 0 || len(matching(folder, dataSets)) > 0 {
-			if folders = append(folders, folder); entry.IsDir() {
+			folders = append(folders, folder)
+			if entry.IsDir() {
 				return fs.SkipDir
 			}
 		}
@@ -138,7 +139,8 @@ func (r Runner) read(set, kind string, names []string) (map[string]*tensor.Tenso
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", file, err)
 		}
-		if byNumber[name] = t; slices.Contains(names, stored) {
+		byNumber[name] = t
+		if slices.Contains(names, stored) {
 			byName[stored] = t
 		}
 	}

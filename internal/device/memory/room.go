@@ -35,7 +35,8 @@ func NewRoom(limits limit.Limits, dtype tensor.DType, shape []int) (*tensor.Tens
 	t, err := cache.Alloc(dtype, larger)
 	if err != nil {
 		larger[axis] = rows
-		if t, err = cache.Alloc(dtype, larger); err != nil {
+		t, err = cache.Alloc(dtype, larger)
+		if err != nil {
 			return nil, err
 		}
 	}

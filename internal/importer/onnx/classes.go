@@ -44,7 +44,7 @@ func classLabels(n *onnxpb.NodeProto) []string {
 		switch a.GetName() {
 		case "classlabels_strings":
 			for _, label := range a.GetStrings() {
-				labels = append(labels, string(label))
+				labels = append(labels, label)
 			}
 		case "classlabels_ints", "classlabels_int64s":
 			for _, label := range a.GetInts() {

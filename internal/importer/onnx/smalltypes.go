@@ -90,7 +90,8 @@ func (s *scope) widenSmallInputs(opType string, inputs []graph.Port) (err error)
 			continue
 		}
 		if weights.widened == nil {
-			if weights.widened, err = s.decodeSmall(weights.def); err != nil {
+			weights.widened, err = s.decodeSmall(weights.def)
+			if err != nil {
 				return fmt.Errorf("initializer %q: %w", weights.def.GetName(), err)
 			}
 		}

@@ -61,7 +61,8 @@ func (c *Conv) Split(threads int) int {
 	if each := work / (down * groups); each > across*maxChunkWork {
 		across = roundUp(ceilDiv(each, maxChunkWork), threads)
 	}
-	if c.chunkRows = ceilDiv(rows, down); c.chunkRows > 8*blockRows {
+	c.chunkRows = ceilDiv(rows, down)
+	if c.chunkRows > 8*blockRows {
 		c.chunkRows = roundUp(c.chunkRows, tileRows)
 	}
 	c.chunkPanels = ceilDiv(panels, across)

@@ -97,7 +97,8 @@ func (f *Filter) centre(w Weights, columns int) []byte {
 	for i := range centres {
 		zero := broadcast(w.Zeros, i) + int32(mask)
 		centre := min(max(zero, int32(most[i])-math.MaxInt8), int32(least[i])-math.MinInt8)
-		if centres[i] = byte(centre); centre != zero {
+		centres[i] = byte(centre)
+		if centre != zero {
 			if f.shifts == nil {
 				f.shifts = make([]int32, columns+blockColumns) // routines read whole registers
 			}

@@ -64,7 +64,8 @@ type block struct {
 // begin readies w.block for a product by f.
 func (o *Output) begin(w *workspace, f *Filter) *block {
 	b := &w.block
-	if b.stride = len(f.totals); o.Bytes != nil {
+	b.stride = len(f.totals)
+	if o.Bytes != nil {
 		b.rounding = o.Levels.rounding()
 	}
 	return b

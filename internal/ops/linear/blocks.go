@@ -45,13 +45,15 @@ func (o Blocking) blocks(rows, length int, levels, scales, zeros *tensor.Tensor)
 	}
 	b := &lowbit.Blocks{Depth: length, Columns: rows, BlockSize: o.BlockSize, Levels: lowbit.Numbers{Format: levelFormats[o.Bits], Data: levels.Bytes()}}
 	var err error
-	if b.Scales, err = floatsOf(scales, rows*b.PerColumn()); err != nil {
+	b.Scales, err = floatsOf(scales, rows*b.PerColumn())
+	if err != nil {
 		return nil, fmt.Errorf("scales: %w", err)
 	}
 	switch {
 	case zeros == nil:
 	case zeros.DType() != tensor.Uint8:
-		if b.Zeros, err = floatsOf(zeros, rows*b.PerColumn()); err != nil {
+		b.Zeros, err = floatsOf(zeros, rows*b.PerColumn())
+		if err != nil {
 			return nil, fmt.Errorf("zero points: %w", err)
 		}
 	default:

@@ -136,7 +136,8 @@ func (o *Product) output(c *op.Call, k *integer.Output, shape tensor.Shape, colu
 		return y
 	}
 	if shift := c.In(ShiftInput); shift != nil {
-		if k.Shifts = op.Values[float32](shift); len(k.Shifts) != columns {
+		k.Shifts = op.Values[float32](shift)
+		if len(k.Shifts) != columns {
 			op.Check(fmt.Errorf("want a shift for each of %d columns", columns))
 		}
 	}

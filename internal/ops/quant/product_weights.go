@@ -32,7 +32,8 @@ var packedMatrices kit.Packings[weak.Pointer[tensor.Tensor], integer.Filter]
 func (o Product) Prepare(in []graph.Desc) (op.Kernel, []int) {
 	w, zero := in[1].Value, (*tensor.Tensor)(nil)
 	if kit.IsGiven(in, WZeroInput) {
-		if zero = in[WZeroInput].Value; zero == nil {
+		zero = in[WZeroInput].Value
+		if zero == nil {
 			return nil, nil
 		}
 	}

@@ -217,7 +217,8 @@ func marshalAs[T tensor.Element](t *tensor.Tensor) ([]byte, error) {
 
 func valuesAs[T tensor.Element](t *tensor.Tensor) (values []T, err error) {
 	if t.DType() != tensor.DTypeOf[T]() {
-		if t, err = t.Convert(tensor.DTypeOf[T]()); err != nil {
+		t, err = t.Convert(tensor.DTypeOf[T]())
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -34,7 +34,8 @@ func NewEncoder(ctx context.Context, model *gerun.Model, output string, config C
 		return nil, err
 	}
 	e := &Encoder{Program: program, padID: padID}
-	if e.inputs, err = readInputs(program.Plan().Inputs, config); err != nil {
+	e.inputs, err = readInputs(program.Plan().Inputs, config)
+	if err != nil {
 		program.Close()
 		return nil, err
 	}

@@ -81,7 +81,8 @@ func (s *step) strip(token string, _, _ bool) string {
 func (s *step) joinWordPiece(token string, first, _ bool) string {
 	if !first {
 		rest, continues := strings.CutPrefix(token, s.Prefix)
-		if token = rest; !continues {
+		token = rest
+		if !continues {
 			token = " " + rest
 		}
 	}
@@ -159,7 +160,8 @@ func (t *Tokenizer) Decode(ids []int, keepSpecial bool) (string, error) {
 	}
 	for _, decode := range t.decoders {
 		var err error
-		if tokens, err = decode(tokens); err != nil {
+		tokens, err = decode(tokens)
+		if err != nil {
 			return "", err
 		}
 	}

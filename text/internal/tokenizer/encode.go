@@ -21,7 +21,8 @@ func (t *Tokenizer) Encode(texts []string, addSpecial bool, most int) ([]Token, 
 	var parts [2][]Token
 	for i, text := range texts {
 		var err error
-		if parts[i], err = t.tokenize(text); err != nil {
+		parts[i], err = t.tokenize(text)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -113,7 +114,8 @@ func (t *Tokenizer) tokenize(text string) ([]Token, error) {
 func (t *Tokenizer) normalize(p piece) (piece, error) {
 	for _, normalize := range t.normalizers {
 		var err error
-		if p, err = normalize(p); err != nil {
+		p, err = normalize(p)
+		if err != nil {
 			return piece{}, err
 		}
 		if len(p.text) > mostWorkingBytes {
@@ -142,7 +144,8 @@ func (e *encoder) addWords(p piece, stage int) error {
 		}
 		return err
 	}
-	if e.words[stage], err = e.preTokenizers[stage](e.words[stage][:0], p); err != nil {
+	e.words[stage], err = e.preTokenizers[stage](e.words[stage][:0], p)
+	if err != nil {
 		return err
 	}
 	for _, word := range e.words[stage] {

@@ -135,7 +135,8 @@ func metaspace(s *step) ([]preTokenizer, error) {
 	steps := []preTokenizer{func(words []piece, p piece) ([]piece, error) {
 		if strings.Contains(p.text, " ") {
 			var err error
-			if p, err = p.replace(spaces, s.Replacement); err != nil {
+			p, err = p.replace(spaces, s.Replacement)
+			if err != nil {
 				return nil, err
 			}
 		}

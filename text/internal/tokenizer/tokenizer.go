@@ -65,7 +65,8 @@ func Read(content []byte) (*Tokenizer, error) {
 		t.Padding = *f.Padding
 	}
 	var err error
-	if t.model, t.vocab, err = newModel(f.Model); err != nil {
+	t.model, t.vocab, err = newModel(f.Model)
+	if err != nil {
 		return nil, fmt.Errorf("model %q: %w", f.Model.kind(), err)
 	}
 	if err := t.readSteps(&f); err != nil {
@@ -101,7 +102,8 @@ func (t *Tokenizer) addTokens(tokens []addedToken) error {
 			continue
 		}
 		seen[token.Content] = true
-		if token.ID = t.vocab.id(&token.Content); token.ID == noValue {
+		token.ID = t.vocab.id(&token.Content)
+		if token.ID == noValue {
 			token.ID = next
 		}
 		next = max(next, token.ID+1)

@@ -23,7 +23,8 @@ type loop struct {
 
 func newLoop(k kernel, t target) *loop {
 	l := &loop{kernel: k, target: t, slots: map[*value]int{}, constants: map[uint32]place{}, shared: map[*value]place{}}
-	if l.order = inOrder(k.result); k.total != nil {
+	l.order = inOrder(k.result)
+	if k.total != nil {
 		l.identity = number(k.total.identity)
 		l.order = inOrder(l.identity, k.result, k.total.term)
 	}
@@ -82,7 +83,8 @@ func (l *loop) assignRegisters() {
 			constants = append(constants, v.bits)
 		}
 	}
-	if l.copies = min(mostCopies, (left-len(constants))/l.width); readsMemory {
+	l.copies = min(mostCopies, (left-len(constants))/l.width)
+	if readsMemory {
 		l.copies = min(mostCopies, left/l.width)
 	}
 	if l.copies < 1 {

@@ -50,7 +50,8 @@ func (n neon) skip(at cursor, argument string) {
 }
 
 func neonElement(at cursor, vector int, partial bool) (move, address string) {
-	if move = "FMOVQ"; partial || at.size == 1 {
+	move = "FMOVQ"
+	if partial || at.size == 1 {
 		move = "FMOVS"
 	}
 	return move, fmt.Sprintf("%d(%s)", 4*at.size*vector, general(at.general))

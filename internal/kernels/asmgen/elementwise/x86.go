@@ -159,7 +159,8 @@ func (x *x86) move(opcode, whenMasked, from, to string, partial bool) {
 
 // beginTail makes a mask from a bit for each lane, or with AVX2 from a byte.
 func (x *x86) beginTail(streams []cursor) {
-	if x.singly = !x.wide && slices.ContainsFunc(streams, func(at cursor) bool { return at.size == 1 }); x.singly {
+	x.singly = !x.wide && slices.ContainsFunc(streams, func(at cursor) bool { return at.size == 1 })
+	if x.singly {
 		return
 	}
 	x.instruction("MOVQ", "$-1", "AX")

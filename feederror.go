@@ -25,9 +25,9 @@ func (e *feedError) Error() string {
 
 func (e *feedError) Unwrap() []error { return []error{e.cause, ErrInput} }
 
-// blameFeeds makes a run's error match ErrInput if a node refused an index or a length that came from the given feeds.
+// attributeToFeeds makes a run's error match ErrInput if a node refused an index or a length that came from the given feeds.
 // The suspects are the feeds behind the node's integer inputs or, if there are none, those of a free shape behind any input.
-func (p *Program) blameFeeds(err error, given Feeds) error {
+func (p *Program) attributeToFeeds(err error, given Feeds) error {
 	failure, isNode := errors.AsType[*NodeError](err)
 	if _, misfit := errors.AsType[*runenv.MisfitError](err); !misfit || !isNode {
 		return err
