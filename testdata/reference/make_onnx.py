@@ -97,7 +97,9 @@ def add_small_types() -> None:
 
 def add_experts() -> None:
     x, scores = normal(3, 16) / 4, normal(3, 3)
-    gated = {"activation_type": "swiglu", "swiglu_fusion": 1, "activation_alpha": 1.7, "activation_beta": 1.0, "swiglu_limit": 1.0, "k": 2}
+    gated: dict[str, Any] = {
+        "activation_type": "swiglu", "swiglu_fusion": 1, "activation_alpha": 1.7, "activation_beta": 1.0, "swiglu_limit": 1.0, "k": 2,
+    }
     plain = [name_of(w) for w in (normal(3, 4, 16), normal(3, 4), normal(3, 16, 4), normal(3, 16))]
     case("moe", *(node(".MoE", x, scores, *plain, k=2, activation_type=a) for a in ("relu", "gelu", "silu", "identity")))
     case("moe_gated", node(".MoE", x, scores, normal(3, 8, 16), None, normal(3, 16, 4), normalize_routing_weights=1, **gated))
@@ -121,7 +123,7 @@ def add_experts() -> None:
 
 def add_others() -> None:
     a, b, image = normal(2, 3), normal(4, 3), normal(1, 2, 2, 5)
-    window = {"kernel_shape": [3, 2], "strides": [3, 2]}
+    window: dict[str, Any] = {"kernel_shape": [3, 2], "strides": [3, 2]}
     case("wide_pools", *(node(op, image, **window) for op in ("MaxPool", "AveragePool", "LpPool")))
     for opset in (11, 19):
         case(f"wide_pool_{opset}", node("AveragePool", image, count_include_pad=1, **window), opset=opset)

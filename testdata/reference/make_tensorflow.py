@@ -169,7 +169,9 @@ def add_sequence_examples() -> None:
 
     records, context = [record([1, 2], [3]), record(), record([4])], {"id": tf.io.FixedLenFeature([], tf.float32)}
     lists = {"any": tf.io.VarLenFeature(tf.int64), "pair": tf.io.FixedLenSequenceFeature([2], tf.string, allow_missing=True)}
-    old = {"feature_list_dense_missing_assumed_empty": ["pair"], "feature_list_dense_keys": ["pair"], "context_dense_defaults": []}
+    old: dict[str, list] = {
+        "feature_list_dense_missing_assumed_empty": ["pair"], "feature_list_dense_keys": ["pair"], "context_dense_defaults": [],
+    }
     old |= {
         "context_sparse_keys": [],
         "context_dense_keys": [],
