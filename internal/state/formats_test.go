@@ -54,6 +54,8 @@ func TestFormats(t *testing.T) {
 		"not gzip":        {TFRecord, "GZIP", fromTensorFlow, `<file "data": gzip: invalid header>`},
 		"lines":           {TextLine, "", "\ufeffa\r\n\n" + long + "\nlast", `"a" "" ` + shown + ` "last"`},
 		"final newline":   {TextLine, "", "a\n", `"a"`},
+		"carriage return": {TextLine, "", "a\rb\n", `"ab"`},
+		"empty zlib":      {TFRecord, "ZLIB", "", ""},
 		"fixed":           {fixed, "", "HHabcdefF", `"abc" "def"`},
 		"fixed and short": {fixed, "", "HHabcdeF", `"abc" <file "data": record 2 is truncated>`},
 	} {

@@ -127,6 +127,7 @@ def add_others() -> None:
     case("wide_pools", *(node(op, image, **window) for op in ("MaxPool", "AveragePool", "LpPool")))
     for opset in (11, 19):
         case(f"wide_pool_{opset}", node("AveragePool", image, count_include_pad=1, **window), opset=opset)
+    case("empty_cache", node("Concat", node("Reshape", normal(0), node("Abs", [1, 0]), allowzero=1), a, axis=1))
     case("distances", *(node(".CDist", a, b, metric=metric) for metric in ("euclidean", "sqeuclidean")))
     case("hashes", node(".MurmurHash3", np.array(["", "gerun"], object), positive=0), node(".MurmurHash3", [5, -1], seed=7, positive=1))
     case("codes", *(node(".MatMulBnb4", normal(2, 16), octets(32), normal(2), K=16, N=4, block_size=32, quant_type=t) for t in (0, 1)))

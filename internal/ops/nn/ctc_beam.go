@@ -34,16 +34,17 @@ func (o CTCBeamSearch) Run(c *op.Call) error {
 	if o.Paths < 1 || o.Paths > o.Width {
 		return fmt.Errorf("a beam of width %d cannot give %d paths", o.Width, o.Paths)
 	}
-	s, budget := ctcScoresOf(c, c.Apply(Softmax{Axis: -1, Log: true}, kit.AsType(c, c.In(0), tensor.Float64)), c.In(1)), kit.NewBudget(c)
+	s := ctcScoresOf(c, c.Apply(Softmax{Axis: -1, Log: true}, kit.AsType(c, c.In(0), tensor.Float64)), c.In(1))
 	logarithms := c.Alloc(tensor.Float64, len(s.lengths), o.Paths)
 	labels, splits := make([][]int, o.Paths), make([][]int, o.Paths)
 	for path := range splits {
 		splits[path] = []int{0}
 	}
 	for sequence, length := range s.lengths {
+		budget := kit.NewBudget(c)
 		beam := []*prefix{{label: -1, now: endings{blank: 0, label: logZero}, inBeam: true}}
 		for time := range length {
-			beam = o.advance(*budget, beam, s.row(time, sequence))
+			beam = o.advance(budget, beam, s.row(time, sequence))
 		}
 		if len(beam) < o.Paths {
 			return fmt.Errorf("sequence %d has only %d paths", sequence, len(beam))
@@ -95,7 +96,7 @@ func (p *prefix) labels(mergeRepeated bool) (labels []int) {
 }
 
 // advance takes a beam, likeliest first, through one frame.
-func (o CTCBeamSearch) advance(budget kit.Budget, beam []*prefix, frame []float64) []*prefix {
+func (o CTCBeamSearch) advance(budget *kit.Budget, beam []*prefix, frame []float64) []*prefix {
 	const prefixBytes = 128
 	blank := len(frame) - 1
 	for _, p := range beam {
@@ -113,7 +114,6 @@ func (o CTCBeamSearch) advance(budget kit.Budget, beam []*prefix, frame []float6
 	}
 	byLikelihood := func(p *prefix, total float64) int { return cmp.Compare(total, p.total) }
 	next := slices.SortedStableFunc(slices.Values(beam), func(a, b *prefix) int { return byLikelihood(a, b.total) })
-	budget.Poller.Poll()
 	for _, p := range beam {
 		budget.Poller.Spend(kit.SearchCost * blank)
 		for label := range blank {
@@ -129,7 +129,8 @@ func (o CTCBeamSearch) advance(budget kit.Budget, beam []*prefix, frame []float6
 			}
 			if len(next) == o.Width {
 				next[o.Width-1].inBeam, next = false, next[:o.Width-1]
-			} else {
+			}
+			if child == nil {
 				budget.Spend(1, prefixBytes)
 			}
 			child = p.child(label)
