@@ -19,6 +19,7 @@ func init() {
 
 // restoreTensors leaves a type that gerun lacks unknown, since a SavedModel's other tensors must still be restored.
 func restoreTensors(n *node) []graph.Port {
+	n.Require("dtypes")
 	var restore checkpoint.Restore
 	for _, code := range n.typeCodes("dtypes") {
 		dtype, _ := code.DType()
