@@ -1,6 +1,7 @@
 package gerun
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
@@ -15,6 +16,7 @@ import (
 )
 
 // Carry makes a session feed one of the program's outputs to an input at its next run, unless that run feeds it.
+// A feed that equals the one of the run before is the start value given again, and does not count: use [Session.Reset] to go back to it.
 // The first run takes the input from its feeds, or as zeros if its shape is fixed.
 func Carry(output, input string) Option { return func(s *settings) { s.carried[input] = output } }
 
@@ -105,6 +107,9 @@ func (p *Program) planCarries(s *settings) error {
 func (s *Session) feedCarried(feeds Feeds) (err error) {
 	batch := s.program.batchSize(feeds)
 	for _, c := range s.program.carries {
+		if c.returned && sameValue(feeds[c.input], s.lastFed[c.input]) {
+			delete(feeds, c.input)
+		}
 		t := cmp.Or(feeds[c.input], s.carried[c.input])
 		if t == nil {
 			t, err = c.start(batch, s.program.limits)
@@ -118,6 +123,34 @@ func (s *Session) feedCarried(feeds Feeds) (err error) {
 		}
 	}
 	return nil
+}
+
+// noteFed remembers what a step was fed for the inputs of Carry. A caller may give the start value with every run.
+func (s *Session) noteFed(given Feeds) {
+	if !slices.ContainsFunc(s.program.carries, func(c carry) bool { return c.returned }) {
+		return
+	}
+	fed := Feeds{}
+	for name, t := range given {
+		input := s.program.inputNames[name]
+		if t == nil || !slices.ContainsFunc(s.program.carries, func(c carry) bool { return c.returned && c.input == input }) {
+			continue
+		}
+		fed[input] = s.lastFed[input]
+		if !sameValue(t, fed[input]) {
+			fed[input] = t.Clone()
+		}
+	}
+	s.lastFed = fed
+}
+
+func sameValue(a, b *tensor.Tensor) bool {
+	if a == nil || b == nil || a.DType() != b.DType() || !a.Shape().Equal(b.Shape()) {
+		return false
+	}
+	textsOfA, _ := tensor.Data[string](a) // nil for numbers, as Bytes is for strings
+	textsOfB, _ := tensor.Data[string](b)
+	return a.DType() != tensor.Opaque && slices.Equal(textsOfA, textsOfB) && bytes.Equal(a.Bytes(), b.Bytes())
 }
 
 // batchSize is the first dimension of the first input that is fed and has one.

@@ -22,6 +22,21 @@ func TestAFeedReplacesWhatIsCarried(t *testing.T) {
 	}
 }
 
+func TestAStartValueMayComeWithEveryRun(t *testing.T) {
+	session := compile(t, sum, gerun.Carry("y", "total")).NewSession()
+	var got []int64
+	for _, total := range []*tensor.Tensor{number(100), number(100), number(100), number(7), nil, number(7)} {
+		feeds := gerun.Feeds{"x": number(1)}
+		if total != nil {
+			feeds["total"] = total
+		}
+		got = append(got, first(t)(session.Run(t.Context(), feeds)))
+	}
+	if want := []int64{101, 102, 103, 8, 9, 8}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
 func TestASeriesOfStepsFeedsACarriedInputOnce(t *testing.T) {
 	program, start := compile(t, sum, gerun.Carry("y", "total")), gerun.Feeds{"total": number(100)}
 	var got []int64

@@ -20,6 +20,7 @@ type Session struct {
 	initialised int // init nodes that have run
 	loaded      Feeds
 	carried     Feeds
+	lastFed     Feeds // see noteFed
 }
 
 // NewSession returns a session that has not yet run the program's init nodes.
@@ -68,6 +69,7 @@ func (s *Session) run(ctx context.Context, given Feeds, options []RunOption) (Re
 	if err != nil {
 		return Results{}, s.program.attributeToFeeds(err, given)
 	}
+	s.noteFed(given)
 	return s.keepCarried(outputs), nil
 }
 

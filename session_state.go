@@ -101,7 +101,7 @@ func (s *Session) Reset() {
 	s.turn <- struct{}{}
 	defer s.endTurn()
 	state.CloseIterators(s.store())
-	s.state, s.initialised, s.loaded, s.carried = actors.State{}, 0, nil, nil
+	s.state, s.initialised, s.loaded, s.carried, s.lastFed = actors.State{}, 0, nil, nil, nil
 	s.program.start.Seed(s.store())
 }
 
@@ -114,7 +114,7 @@ func (s *Session) Clone() (*Session, error) {
 	// No step writes to the loaded and carried tensors, so both sessions can hold them.
 	clone := &Session{
 		program: s.program, turn: make(chan struct{}, 1),
-		initialised: s.initialised, loaded: maps.Clone(s.loaded), carried: maps.Clone(s.carried),
+		initialised: s.initialised, loaded: maps.Clone(s.loaded), carried: maps.Clone(s.carried), lastFed: s.lastFed,
 	}
 	if err := state.Copy(clone.store(), s.store()); err != nil {
 		return nil, fmt.Errorf("cannot clone the session: %w", err)

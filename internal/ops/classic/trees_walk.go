@@ -87,7 +87,7 @@ func (k *forestKernel) score(p *kit.Poller, scores []float64, keys []uint64, row
 			}
 		}
 		for k.nodes.descend(walks[:count], keys) < k.firstLeaf {
-			p.Spend(4 * count)
+			p.Spend(8 * count)
 		}
 		p.Spend(count + k.vote(scores, walks[:count], adds))
 	}
@@ -100,20 +100,27 @@ func (k *forestKernel) score(p *kit.Poller, scores []float64, keys []uint64, row
 	}
 }
 
-// descend takes each walk one level down, and returns the least node that they have reached.
-// It computes each turn, since the processor could not predict a jump.
+// descend takes each walk two levels down, and returns the least node that they have reached.
+// Inlined in its caller, it would run out of registers.
+//
+//go:noinline
 func (r rangeNodes) descend(walks []walk, keys []uint64) TreeLink {
 	least := TreeLink(math.MaxInt32)
 	for i := range walks {
 		w := &walks[i]
-		n, side := &r[w.at], 0
-		if keys[w.keys+int(n.feature)]-n.first <= n.span {
-			side = 1
-		}
-		w.at = n.next[side]
+		w.at = r[r[w.at].follow(keys, w.keys)].follow(keys, w.keys)
 		least = min(least, w.at)
 	}
 	return least
+}
+
+// follow computes its turn, since the processor could not predict a jump.
+func (n *rangeNode) follow(keys []uint64, row int) TreeLink {
+	side := 0
+	if keys[row+int(n.feature)]-n.first <= n.span {
+		side = 1
+	}
+	return n.next[side]
 }
 
 // vote counts the votes of the leaves that some walks have reached, and returns how many there were.
