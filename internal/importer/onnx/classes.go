@@ -43,9 +43,7 @@ func classLabels(n *onnxpb.NodeProto) []string {
 	for _, a := range n.GetAttribute() {
 		switch a.GetName() {
 		case "classlabels_strings":
-			for _, label := range a.GetStrings() {
-				labels = append(labels, label)
-			}
+			labels = append(labels, a.GetStrings()...)
 		case "classlabels_ints", "classlabels_int64s":
 			for _, label := range a.GetInts() {
 				labels = append(labels, strconv.FormatInt(label, 10))
