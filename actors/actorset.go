@@ -28,6 +28,7 @@ type actorSet struct {
 	cancel    context.CancelCauseFunc // of env
 	observer  Observer
 	transfers transfers
+	exchange  plan.Exchange // for a plan that is one part of another
 }
 
 func (s *actorSet) copierLane() int { return len(s.plan.Streams) }
@@ -47,18 +48,20 @@ func (e *Executor) newActorSet() *actorSet {
 	s.host = newHost(s)
 	// The light actors run on the goroutine of whoever sends to them, which saves a trip through the cores' queue.
 	onCores, inline := actor.WithDispatcher(dispatcher{s.jobs}), actor.WithDispatcher(dispatcher{})
+	direct := actor.WithMailbox(newDirectMailbox)
 	for i, stream := range e.plan.Streams {
-		switch l := s.newLane(i); stream.Kind {
-		case plan.CopyStream:
-			s.spawn(&memcpyAsync{lane: l}, inline)
-		case plan.EndStream:
-			s.spawn(&endOfSequence{lane: l}, inline)
+		switch {
+		case stream.Far:
+			s.spawn(&farStream{member: s.newMember(i)}, direct)
+		case stream.Kind == plan.CopyStream:
+			s.spawn(&memcpyAsync{lane: s.newLane(i)}, inline)
+		case stream.Kind == plan.EndStream:
+			s.spawn(&endOfSequence{lane: s.newLane(i)}, inline)
 		default:
-			s.spawn(newStream(l), onCores)
+			s.spawn(newStream(s.newLane(i)), onCores)
 		}
 	}
 	// These answer a stream that is still in its own Receive, so the answer is queued and cannot come back to them.
-	direct := actor.WithMailbox(newDirectMailbox)
 	s.spawn(&branchCopier{member: s.newMember(s.copierLane())}, direct)
 	s.spawn(&streamMerge{member: s.newMember(s.mergerLane()), open: make([]openJoin, len(e.plan.Joins))}, direct)
 	s.pids = append(s.pids, e.system.Root.Spawn(actor.PropsFromFunc(s.host.collect, direct)))

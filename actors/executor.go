@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync"
 
 	"github.com/asynkron/protoactor-go/actor"
@@ -37,6 +38,8 @@ type Executor struct {
 	link      *device.Link // may be nil
 	settings  plan.Setup
 	open      runenv.OpenFiles
+	read      []bool // by input: whether a task reads it
+	partial   bool   // some streams run in other processes
 	// transport, if set, carries all messages between lanes, as a network would.
 	transport func(from, to int, message any, deliver func(any))
 
@@ -63,12 +66,13 @@ func New(p *streams.Plan, on *streams.Device, options ...Option) (*Executor, err
 	}
 	e := &Executor{
 		plan: executable, outline: p, laneNames: laneNames(executable), device: (*device.Device)(on), link: (*device.Device)(on).Link(),
+		read: executable.ReadInputs(), partial: slices.ContainsFunc(executable.Streams, func(s *plan.Stream) bool { return s.Far }),
 		closed: make(chan struct{}),
 	}
 	for _, option := range options {
 		option(&e.settings)
 	}
-	e.settings.Limits = e.settings.Limits.OrDefault()
+	e.settings.Limits, e.link = e.settings.Limits.OrDefault(), cmp.Or(e.settings.Link, e.link)
 	cores, system, err := e.device.Attach()
 	if err != nil {
 		return nil, err
@@ -106,7 +110,7 @@ func (e *Executor) Run(ctx context.Context, request Request) ([]*tensor.Tensor, 
 	// where memory is said to be short.
 	claim := device.Claim{Alone: e.plan.Changes && e.device.Memory().Capacity > 0, Closed: e.closed}
 	results, shared, err := e.takeTurn(ctx, claim, feeds, &request)
-	if shared && err != nil && !e.plan.Changes && memory.Exhausted(err) {
+	if shared && err != nil && !e.plan.Changes && !e.partial && memory.Exhausted(err) {
 		claim.Alone, claim.Again = true, true
 		results, _, err = e.takeTurn(ctx, claim, feeds, &request)
 	}
@@ -134,6 +138,9 @@ func (e *Executor) execute(ctx context.Context, feeds []*tensor.Tensor, request 
 		env.Store = new(runenv.Store)
 	}
 	set.env, set.observer = env, request.Observer.guarded(cancel)
+	if e.partial {
+		set.exchange = plan.ExchangeOf(ctx)
+	}
 	if e.link == nil {
 		outputs, err = set.host.perform(feeds)
 	} else {
@@ -187,7 +194,7 @@ func (e *Executor) acquire(cancel context.CancelCauseFunc) (set *actorSet) {
 func (e *Executor) putBack(set *actorSet) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	set.env, set.cancel, set.observer = nil, nil, Observer{}
+	set.env, set.cancel, set.observer, set.exchange = nil, nil, Observer{}, plan.Exchange{}
 	e.idle = append(e.idle, set)
 }
 

@@ -70,7 +70,13 @@ func (s *actorSet) cross(ctx context.Context, task *plan.Task, lane int, bytes i
 // performOverLink is perform between the transfer of the feeds and that of the results.
 func (h *host) performOverLink(feeds []*tensor.Tensor) ([]*tensor.Tensor, error) {
 	s := h.set
-	if err := s.cross(s.env, feedsIn, s.copierLane(), sizeOf(feeds...)); err != nil {
+	var bytes int64
+	for i, t := range feeds {
+		if s.read[i] { // a batch crosses as an iterator's element instead
+			bytes += sizeOf(t)
+		}
+	}
+	if err := s.cross(s.env, feedsIn, s.copierLane(), bytes); err != nil {
 		return nil, err
 	}
 	s.transfers.ctx, s.transfers.cancel = context.WithCancel(s.env.Context)

@@ -35,9 +35,8 @@ func (h *host) collect(ctx actor.Context) {
 func (h *host) perform(feeds []*tensor.Tensor) (outputs []*tensor.Tensor, err error) {
 	s := h.set
 	h.run++
-	h.begin(feeds)
-	fetching, cancelled := s.fetchStreams(), s.env.Done()
-	for pending := len(s.plan.Streams); pending > 0; {
+	fetching, cancelled, arrived := s.fetchStreams(), s.env.Done(), 0
+	for pending := h.begin(feeds); pending > 0; {
 		select {
 		case message := <-h.mail:
 			switch m := message.(type) {
@@ -55,13 +54,16 @@ func (h *host) perform(feeds []*tensor.Tensor) (outputs []*tensor.Tensor, err er
 					}
 				}
 			}
+		case c := <-s.exchange.Arrivals:
+			arrived++
+			h.send(s.plan.Events[c.Event].To, &event{Run: h.run, Index: c.Event, Tensor: c.Tensor})
 		case <-cancelled:
 			err, cancelled = h.endEarly(err, s.env.Err()), nil
 		}
 	}
 	if err != nil {
 		s.transfers.abandon()
-		h.drain()
+		h.drain(arrived)
 		s.jobs.Rejoin()
 	}
 	return outputs, err
@@ -69,7 +71,7 @@ func (h *host) perform(feeds []*tensor.Tensor) (outputs []*tensor.Tensor, err er
 
 func (s *actorSet) fetchStreams() (count int) {
 	for _, stream := range s.plan.Streams {
-		if stream.Kind == plan.FetchStream {
+		if stream.Kind == plan.FetchStream && !stream.Far {
 			count++
 		}
 	}
@@ -77,14 +79,17 @@ func (s *actorSet) fetchStreams() (count int) {
 }
 
 // begin starts the light actors first. They then only wait, and do their work on a core, not on the host's goroutine.
-func (h *host) begin(feeds []*tensor.Tensor) {
+// It returns how many streams it has started.
+func (h *host) begin(feeds []*tensor.Tensor) (started int) {
 	for _, light := range []bool{true, false} {
 		for i, stream := range h.set.plan.Streams {
-			if light == (stream.Kind == plan.CopyStream || stream.Kind == plan.EndStream) {
+			if !stream.Far && light == (stream.Kind == plan.CopyStream || stream.Kind == plan.EndStream) {
 				h.send(i, &start{Run: h.run, Feeds: feeds})
+				started++
 			}
 		}
 	}
+	return started
 }
 
 func (h *host) send(to int, message any) { h.set.send(h.set.hostLane(), to, message) }
@@ -109,10 +114,11 @@ func (h *host) endEarly(earlier, cause error) error {
 }
 
 // drain returns once every message of a run that ended early has arrived, and its tensors have been released.
-// A drained actor sends no more, so that is when the actors have received as many as they sent.
-func (h *host) drain() {
+// A drained actor sends no more, so that is when the actors have received as many as they sent,
+// and the events that arrived from other processes.
+func (h *host) drain(arrived int) {
 	for {
-		actors, underWay := h.set.hostLane(), 0
+		actors, underWay := h.set.hostLane(), arrived
 		for i := range actors {
 			h.send(i, &drain{Run: h.run})
 		}

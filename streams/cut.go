@@ -5,6 +5,7 @@ import (
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/analysis"
+	"github.com/gerun/gerun/tensor"
 )
 
 // cut gives each unit of the root frame its device: the one that its nodes name, or if none names any, one of
@@ -56,6 +57,9 @@ func (s *scheduler) cutEvenly(devices int) {
 	}
 }
 
+// handleBytes keeps a cut from parting the users of a handle, which cannot go from one machine to another.
+const handleBytes = 1e14
+
 // crossingBytes returns, for each step, the bytes that those before it have made and that it or a later one reads.
 func (s *scheduler) crossingBytes(steps []step) []float64 {
 	madeAt, lastRead := map[*analysis.Unit]int{}, map[value]int{}
@@ -78,6 +82,9 @@ func (s *scheduler) crossingBytes(steps []step) []float64 {
 	for _, v := range values {
 		if at, made := madeAt[s.Unit(v.node).In(s.Root)]; made && at < lastRead[v] {
 			bytes := analysis.Bytes(expected([]graph.Port{v.node.Out(v.index)})...)
+			if v.node.Out(v.index).Desc().DType == tensor.Opaque && !everywhere(v.node) {
+				bytes = handleBytes
+			}
 			crossing[at+1] += bytes
 			crossing[lastRead[v]+1] -= bytes
 		}

@@ -140,7 +140,7 @@ func (p *planner) receive(v value, user *analysis.Unit, l *lane) {
 		return
 	}
 	p.receiveGuard(guard, user, l)
-	signal, wait := p.addEvent(from.track.lane, l, v.name(), from.track.lane.slot(v), l.slot(v))
+	signal, wait := p.addTransfer(from.track.lane, l, v, from.track.lane.slot(v), l.slot(v))
 	from.signals, to.waits = append(from.signals, guardedTask{signal, guard}), append(to.waits, guardedTask{wait, guard})
 	if guard.Depth == 0 {
 		to.track.clock = to.track.clock.after(from)
@@ -174,7 +174,7 @@ func (p *planner) orderAfter(from, to *place, name string) {
 	if to.track.clock[from.track.lane] > from.position {
 		return
 	}
-	signal, wait := p.addEvent(from.track.lane, to.track.lane, name, plan.NoSlot, plan.NoSlot)
+	signal, wait := p.addEvent(plan.Event{From: from.track.lane.index, To: to.track.lane.index, Name: name, Slot: plan.NoSlot})
 	from.signals, to.waits = append(from.signals, guardedTask{Task: signal}), append(to.waits, guardedTask{Task: wait})
 	to.track.clock = to.track.clock.after(from)
 }
@@ -193,26 +193,34 @@ func (p *planner) sendToPeer(v value, from, to *place) {
 	if _, crossed := p.copies[key]; !crossed {
 		arrived := link.newSlot(p.Root)
 		p.copies[key] = link.newSlot(p.Root)
-		signal, wait := p.addEvent(source, link, v.name(), source.slot(v), arrived)
+		signal, wait := p.addTransfer(source, link, v, source.slot(v), arrived)
 		from.signals = append(from.signals, guardedTask{Task: signal})
 		link.add(p.Root, wait, plan.Task{
 			Kind: plan.Copy, Token: plan.NoSlot, Node: plan.NodeFor(v.name()+"/MemcpyAsync", graph.MemcpyAsync{}.Spec().Name),
 			Inputs: []plan.Slot{arrived}, Outputs: []plan.Slot{p.copies[key]},
 		})
 	}
-	signal, wait := p.addEvent(link, destination, v.name(), p.copies[key], destination.slot(v))
+	signal, wait := p.addTransfer(link, destination, v, p.copies[key], destination.slot(v))
 	link.add(p.Root, signal)
 	to.waits = append(to.waits, guardedTask{Task: wait})
 }
 
-// addEvent returns the two tasks of a new event. It carries a value unless the slots are NoSlot.
-func (p *planner) addEvent(from, to *lane, name string, source, destination plan.Slot) (signal, wait plan.Task) {
+// addEvent returns the two tasks of a new event.
+func (p *planner) addEvent(e plan.Event) (signal, wait plan.Task) {
 	signal = plan.Task{Kind: plan.Signal, Index: len(p.plan.Events), Token: plan.NoSlot}
 	wait = plan.Task{Kind: plan.Wait, Index: len(p.plan.Events), Token: plan.NoSlot}
-	if source != plan.NoSlot {
-		signal.Inputs, wait.Outputs = []plan.Slot{source}, []plan.Slot{destination}
+	p.plan.Events = append(p.plan.Events, e)
+	return signal, wait
+}
+
+// addTransfer is addEvent for an event that takes a value from one slot to another.
+func (p *planner) addTransfer(from, to *lane, v value, source, destination plan.Slot) (signal, wait plan.Task) {
+	e := plan.Event{From: from.index, To: to.index, Name: v.name(), Slot: destination}
+	if v.index != tokenIndex {
+		e.Desc = v.node.Out(v.index).Desc().Like()
 	}
-	p.plan.Events = append(p.plan.Events, plan.Event{From: from.index, To: to.index, Name: name, Slot: destination})
+	signal, wait = p.addEvent(e)
+	signal.Inputs, wait.Outputs = []plan.Slot{source}, []plan.Slot{destination}
 	return signal, wait
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/analysis"
 	"github.com/gerun/gerun/internal/device/memory"
+	"github.com/gerun/gerun/internal/plan"
 	"github.com/gerun/gerun/op"
 )
 
@@ -44,7 +45,7 @@ func (o preparedOp) Infer(inputs []graph.Desc) []graph.Desc {
 func prepare(ctx context.Context, g *graph.Graph, cores int) error {
 	p := &packer{graph: g, budget: analysis.NewGrowthBudget(g, packedCopies), shared: map[graph.Port][]*packing{}, hollow: map[*graph.Node]*graph.Node{}}
 	for _, n := range g.Nodes() {
-		p.add(n)
+		p.add(n, plan.Packs(ctx, n.Name()))
 		if p.bytes < batchBytes {
 			continue
 		}
@@ -89,10 +90,14 @@ type packingInput struct {
 }
 
 // add puts n in the batch. Nodes that use the same weights in the same way share a kernel, as the steps of an unrolled network do.
-func (p *packer) add(n *graph.Node) {
+func (p *packer) add(n *graph.Node, packs bool) {
 	const mostCompared = 16
 	o, computes := n.Op.(op.Op)
 	if _, prepares := n.Op.(op.Preparer); !computes || !prepares {
+		return
+	}
+	if !packs {
+		n.Op = preparedOp{o, o}
 		return
 	}
 	var weights graph.Port

@@ -36,6 +36,8 @@ type Event struct {
 	Name string
 	// Slot receives what it carries. NoSlot means that it only orders the streams.
 	Slot Slot
+	// Desc describes the tensor that it carries, so that one from another process can be checked.
+	Desc graph.Desc
 }
 
 // Join is a group of merges that the StreamMerge actor settles together.
@@ -67,7 +69,9 @@ type Stream struct {
 	// Device counts from zero, in a plan that is cut over several.
 	Device int
 	// Peer marks the CopyStream that takes tensors from its device to the others.
-	Peer  bool
+	Peer bool
+	// Far marks a stream that runs in another process.
+	Far   bool
 	Tasks []Task
 	Slots int
 	// Constants are in their slots from the start, and stay there.

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"github.com/gerun/gerun/internal/base/limit"
+	"github.com/gerun/gerun/internal/device"
 	"github.com/gerun/gerun/internal/device/metrics"
 	"github.com/gerun/gerun/internal/runner/runenv"
 )
@@ -12,4 +13,6 @@ type Setup struct {
 	// Files is what the plan may read. By default that is nothing.
 	Files runenv.Files
 	Meter *metrics.Meter // may be nil
+	// Link, if set, takes the place of the device's own.
+	Link *device.Link
 }
