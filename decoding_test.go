@@ -60,9 +60,10 @@ func (l *llama) layer(x graph.Port, index int) (y graph.Port, caches []string) {
 		caches = append(caches, "present"+name)
 		return l.Add("present"+name, nn.AppendCache{}, past.Out(0), fresh).Out(0)
 	}
-	inOrder := []int{0, 1, 2, 3}
-	mixed := l.do(nn.Attention{Scale: 0.125, Orders: [3][]int{inOrder, {0, 1, 3, 2}, inOrder}, Result: inOrder, Heads: llamaHeads},
-		l.do(nn.Rotary{}, heads(llamaHeads), angles, angles), cached("key", l.do(nn.Rotary{}, heads(llamaCacheHeads), angles, angles)), cached("value", heads(llamaCacheHeads)))
+	inOrder, allHeads := []int{0, 1, 2, 3}, l.constant(tensor.Scalar[int64](llamaHeads))
+	mixed := l.do(nn.Attention{Scale: 0.125, Orders: [3][]int{inOrder, {0, 1, 3, 2}, inOrder}, Result: inOrder},
+		l.do(nn.Rotary{}, heads(llamaHeads), angles, angles), cached("key", l.do(nn.Rotary{}, heads(llamaCacheHeads), angles, angles)), cached("value", heads(llamaCacheHeads)),
+		l.constant(op.Absent), allHeads, allHeads)
 	x = l.do(add, x, l.project(l.do(array.Reshape{}, mixed, l.constant(tensor.Vector[int64](1, llamaWidth))), llamaWidth, llamaWidth))
 	normed = l.do(norm, x)
 	gate := l.do(elementwise.Unary{Fn: elementwise.Swish}, l.project(normed, llamaWidth, llamaInner))

@@ -16,23 +16,37 @@ import (
 	"github.com/gerun/gerun/tensor"
 )
 
-// Attention gives softmax(q·k * Scale + mask)·v, for float32 tensors of one rank. Inputs: q, k, v, and optionally the mask.
+// Attention gives softmax(q·k * Scale + mask)·v, for float32 tensors of one rank. Inputs: q, k, v, and those below.
 // A pass makes it, and vouches for the permutations. K and v may have room (see memory.WithRoom).
 type Attention struct {
 	Scale float32
 	// Orders are the transposes that make q, k and v ready to multiply. Result is the transpose of the product, and keeps its last axis.
 	Orders [3][]int
 	Result []int
-	// Heads, if set, is how many heads k and v stand for on axis 1. If they have fewer, each serves several in a row.
-	Heads int
+}
+
+// The optional inputs of Attention. The last two say how many heads k and v stand for on axis 1. If they have fewer,
+// each serves several in a row.
+const (
+	MaskInput = 3 + iota
+	KeyHeadsInput
+	ValueHeadsInput
+)
+
+// headsAt returns the number in one of those inputs, or zero.
+func headsAt(c *op.Call, input int) int {
+	if c.In(input) == nil {
+		return 0
+	}
+	return kit.IntOf(c.In(input))
 }
 
 func (Attention) Spec() graph.Spec {
-	return graph.Spec{Name: "Attention", Inputs: 3, Optional: 1, Outputs: 1}
+	return graph.Spec{Name: "Attention", Inputs: 3, Optional: 3, Outputs: 1}
 }
 
 func (o Attention) Infer(in []graph.Desc) []graph.Desc {
-	return kit.One(kit.DescribeRank(in[0].DType, max(len(o.Result), in[len(in)-1].Rank())))
+	return kit.One(kit.DescribeRank(in[0].DType, max(len(o.Result), in[min(len(in)-1, MaskInput)].Rank())))
 }
 
 func (o Attention) Cost(in, out []graph.Desc) float64 {
@@ -147,10 +161,10 @@ func (o Attention) view(c *op.Call, a *attentionKernel) bool {
 		}
 	}
 	a.q, a.k, a.v = viewOf(c.In(0), o.Orders[0]), viewOf(c.In(1), o.Orders[1]), viewOf(c.In(2), o.Orders[2])
-	a.k.repeatTo(o.Heads)
-	a.v.repeatTo(o.Heads)
+	a.k.repeatTo(headsAt(c, KeyHeadsInput))
+	a.v.repeatTo(headsAt(c, ValueHeadsInput))
 	fits := a.q.columns() == a.k.rows() && a.k.columns() == a.v.rows() && a.q.isMatrices() && a.k.isMatrices() && a.v.isMatrices()
-	if mask := c.In(3); mask != nil {
+	if mask := c.In(MaskInput); mask != nil {
 		inOrder := kit.Dims{0, 1, 2, 3, 4, 5, 6, 7}
 		a.mask = viewOf(mask, inOrder[:rank])
 		fits = fits && a.mask.columns() == a.k.columns() && (a.mask.rows() == 1 || a.mask.rows() == a.q.rows())
@@ -170,23 +184,24 @@ func (o Attention) runApart(c *op.Call) {
 	ready := func(t *tensor.Tensor, order []int) *tensor.Tensor {
 		return c.Apply(array.Transpose{}, t, kit.TensorOfInts(c, tensor.Int64, order, len(order)))
 	}
-	scores := c.Apply(linear.MatMul{}, ready(c.In(0), o.Orders[0]), ready(o.repeated(c, c.In(1)), o.Orders[1]))
+	scores := c.Apply(linear.MatMul{}, ready(c.In(0), o.Orders[0]), ready(repeated(c, c.In(1), headsAt(c, KeyHeadsInput)), o.Orders[1]))
 	scores = c.Apply(elementwise.Binary{Fn: elementwise.Mul}, scores, tensor.Scalar(o.Scale))
-	if mask := c.In(3); mask != nil {
+	if mask := c.In(MaskInput); mask != nil {
 		scores = c.Apply(elementwise.Binary{Fn: elementwise.Add}, scores, mask)
 	}
-	c.Set(0, ready(c.Apply(linear.MatMul{}, c.Apply(Softmax{Axis: -1}, scores), ready(o.repeated(c, c.In(2)), o.Orders[2])), o.Result))
+	values := ready(repeated(c, c.In(2), headsAt(c, ValueHeadsInput)), o.Orders[2])
+	c.Set(0, ready(c.Apply(linear.MatMul{}, c.Apply(Softmax{Axis: -1}, scores), values), o.Result))
 }
 
 // repeated returns keys or values as the dense tensor that they stand for.
-func (o Attention) repeated(c *op.Call, t *tensor.Tensor) *tensor.Tensor {
+func repeated(c *op.Call, t *tensor.Tensor, heads int) *tensor.Tensor {
 	t = memory.Dense(t)
-	if o.Heads == 0 || t.Rank() != headRank || t.Shape()[1] == 0 || o.Heads%t.Shape()[1] != 0 {
+	if heads == 0 || t.Rank() != headRank || t.Shape()[1] == 0 || heads%t.Shape()[1] != 0 {
 		return t
 	}
 	s := t.Shape()
-	spread := kit.BroadcastTensor(c, c.View(t, 0, s[0], s[1], 1, s[2], s[3]), []int{s[0], s[1], o.Heads / s[1], s[2], s[3]})
-	return c.View(spread, 0, s[0], o.Heads, s[2], s[3])
+	spread := kit.BroadcastTensor(c, c.View(t, 0, s[0], s[1], 1, s[2], s[3]), []int{s[0], s[1], heads / s[1], s[2], s[3]})
+	return c.View(spread, 0, s[0], heads, s[2], s[3])
 }
 
 func (a *attentionKernel) heads() tensor.Shape { return a.batch[:a.q.rank-2] }

@@ -120,14 +120,15 @@ func (a appendJob) Run(lo, hi int) {
 
 // GroupHeads stands for the way that models repeat each head of keys or values for the queries that share it:
 // Reshape(BroadcastTo(x with a new axis 2, spread), shape). Inputs: x, spread, shape.
-// Output 1 is that result's shape. Output 0 is x itself if only its heads are repeated, which Attention can do, and else the result.
+// Output 0 is x itself if only its heads are repeated, which Attention can do, and else that result. The other two are
+// the result's shape and its number of heads.
 type GroupHeads struct{ Reshape array.Reshape }
 
-func (GroupHeads) Spec() graph.Spec { return graph.Spec{Name: "GroupHeads", Inputs: 3, Outputs: 2} }
+func (GroupHeads) Spec() graph.Spec { return graph.Spec{Name: "GroupHeads", Inputs: 3, Outputs: 3} }
 
 func (GroupHeads) Infer(in []graph.Desc) []graph.Desc {
 	rank := kit.KnownCount(in[2])
-	return []graph.Desc{kit.DescribeRank(in[0].DType, rank), graph.Describe(tensor.Int64, rank)}
+	return []graph.Desc{kit.DescribeRank(in[0].DType, rank), graph.Describe(tensor.Int64, rank), graph.Describe(tensor.Int64)}
 }
 
 func (o GroupHeads) Run(c *op.Call) error {
@@ -140,6 +141,7 @@ func (o GroupHeads) Run(c *op.Call) error {
 	}
 	c.Set(0, x)
 	kit.SetIndices(c, 1, tensor.Int64, shape, len(shape))
+	kit.SetIndices(c, 2, tensor.Int64, shape[1:2])
 	return nil
 }
 

@@ -8,28 +8,29 @@ import (
 	"github.com/gerun/gerun/internal/ops/indexing"
 	"github.com/gerun/gerun/internal/ops/nn"
 	"github.com/gerun/gerun/passes/internal/rewrite"
+	"github.com/gerun/gerun/tensor"
 )
 
 // absorbRepeats lets attention read each head of keys and values for all the queries that share it, instead of copies.
 func absorbRepeats(r *rewrite.Rewriter, n *graph.Node) []graph.Port {
 	attention, ok := n.Op.(nn.Attention)
-	if !ok || attention.Heads != 0 || len(attention.Result) != headRank {
+	if !ok || given(n, nn.KeyHeadsInput) || len(attention.Result) != headRank {
 		return nil
 	}
-	inputs, heads := slices.Clone(n.Inputs()), n.In(1).Desc().Dim(1)
-	for i := 1; i <= 2; i++ {
-		if order := attention.Orders[i]; order[0] != 0 || order[1] != 1 || heads <= 0 || inputs[i].Desc().Dim(1) != heads {
+	inputs := r.Padded(n, nn.ValueHeadsInput+1)
+	for i, heads := range []int{nn.KeyHeadsInput, nn.ValueHeadsInput} {
+		repeated := inputs[1+i]
+		if order := attention.Orders[1+i]; order[0] != 0 || order[1] != 1 {
 			return nil
 		}
-		if x, ok := gatheredHeadsAt(inputs[i]); ok {
-			inputs[i] = x
-		} else if grouped := groupHeads(r, inputs[i]); grouped != nil {
-			inputs[i] = grouped.Out(0)
+		if x, ok := gatheredHeadsAt(repeated); ok {
+			inputs[1+i], inputs[heads] = x, r.Constant(tensor.Scalar(int64(repeated.Node.In(1).Desc().Dim(0))))
+		} else if grouped := groupHeads(r, repeated); grouped != nil {
+			inputs[1+i], inputs[heads] = grouped.Out(0), grouped.Out(2)
 		} else {
 			return nil
 		}
 	}
-	attention.Heads = heads
 	return r.Emit(attention, inputs...)
 }
 

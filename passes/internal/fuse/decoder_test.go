@@ -45,6 +45,12 @@ func TestAttentionSharesRepeatedHeads(t *testing.T) {
 			return s.do(array.Reshape{}, s.do(array.BroadcastTo{Mutual: true}, x, s.ints(2, 1, 3, 7, 4)), s.ints(-1, 6, 7, 4))
 		}
 	}
+	uncounted := func(s *sketch) port {
+		x := s.do(array.ExpandDims{}, s.input(2, 2, 7, 4), s.ints(2))
+		shape := s.graph.Add("shape", graph.Input{Name: fmt.Sprint("shape", len(s.feeds)), Desc: graph.Describe(tensor.Int64, 4)})
+		s.feeds[shape.Op.(graph.Input).Name] = tensor.Vector[int64](2, 6, 7, 4)
+		return s.do(array.Reshape{}, s.do(array.BroadcastTo{Mutual: true}, x, s.ints(2, 1, 3, 7, 4)), shape.Out(0))
+	}
 	gathered := func(heads ...int64) func(*sketch) port {
 		return func(s *sketch) port { return s.do(indexing.Gather{}, s.input(2, 2, 7, 4), s.ints(heads...), s.ints(1)) }
 	}
@@ -53,6 +59,7 @@ func TestAttentionSharesRepeatedHeads(t *testing.T) {
 		"some queries":        {"GroupHeads GroupHeads Attention", attention(9, spread(2))},
 		"many queries":        {"GroupHeads GroupHeads Attention", attention(30, spread(2))},
 		"a repeated sequence": {"GroupHeads GroupHeads Attention", attention(2, spread(1))},
+		"counted in the run":  {"GroupHeads GroupHeads Attention", attention(1, uncounted)},
 		"gathered":            {"Attention", attention(3, gathered(0, 0, 0, 1, 1, 1))},
 		"gathered in turn":    {"Gather Gather Attention", attention(3, gathered(0, 1, 0, 1, 0, 1))},
 	})
