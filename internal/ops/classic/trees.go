@@ -120,7 +120,9 @@ func (o Forest) Cost(in, _ []graph.Desc) float64 {
 	return treeWalkCost * float64(len(o.Roots)) * float64(max(in[0].Dim(0), 1))
 }
 
-// Prepare turns every test into the one form that the walk needs.
-func (o Forest) Prepare([]graph.Desc) (op.Kernel, []int) { return newForestKernel(o), nil }
+// Prepare turns every test into the one form that walks and sieves need.
+func (o Forest) Prepare(in []graph.Desc) (op.Kernel, []int) {
+	return newForestKernel(o, in[0].DType), nil
+}
 
-func (o Forest) Run(c *op.Call) error { return newForestKernel(o).Run(c) }
+func (o Forest) Run(c *op.Call) error { return newForestKernel(o, c.In(0).DType()).Run(c) }

@@ -1,99 +1,78 @@
 package classic
 
-import "math"
+import (
+	"math"
 
-// keyOf maps numbers to integers in the same order, with NaN last. Seen as a circle, the keys that are less than,
-// equal to and greater than a value, and that of NaN, are four arcs in a row. So nearly every test is one range.
-func keyOf(x float64) uint64 {
-	if math.IsNaN(x) {
-		return missingKey
-	}
-	bits := math.Float64bits(x + 0) // which makes -0 a 0
-	return bits ^ (uint64(int64(bits)>>63) | 1<<63)
-}
+	"github.com/gerun/gerun/internal/kernels"
+)
 
-const missingKey = math.MaxUint64
-
-// rangeNode is a branch that is true for the keys from first to first+span, which may wrap around.
-type rangeNode struct {
-	first, span uint64
-	feature     int32
-	next        [2]TreeLink
-}
-
-// rangeNodes has one for each of a forest's nodes, then more for the tests that take several ranges, and last one for each leaf.
-type rangeNodes []rangeNode
-
-// rangesOf converts a forest. Its links to leaves become links to nodes that lead to themselves, on which a finished walk can idle.
-func rangesOf(f Forest) (nodes rangeNodes, roots []TreeLink, firstLeaf TreeLink) {
-	nodes = make(rangeNodes, len(f.Nodes), len(f.Nodes)+len(f.Leaves))
+// rangesOf returns a branch for each of a forest's nodes, and then more for the tests that take several. A branch is true for one range
+// of keys, which may wrap around. Seen as a circle, the keys that are less than, equal to and greater than a value, and that of NaN,
+// are four arcs in a row. So nearly every test is one range.
+func rangesOf(f Forest, keys *keying) []kernels.TreeBranch {
+	r := ranger{keys: keys, nodes: make([]kernels.TreeBranch, len(f.Nodes))}
 	for i, n := range f.Nodes {
-		var converted rangeNode
+		var converted kernels.TreeBranch
 		if n.Test&TreeInSet != 0 {
-			converted = nodes.search(n, f.Sets[int(n.Value)])
+			converted = r.search(n, f.Sets[int(n.Value)])
 		} else {
-			converted = nodes.compare(n)
+			converted = r.compare(n)
 		}
-		nodes[i] = converted
+		r.nodes[i] = converted
 	}
-	firstLeaf = TreeLink(len(nodes))
-	relink := func(link TreeLink) TreeLink {
-		if link < 0 {
-			return firstLeaf + ^link
-		}
-		return link
-	}
-	for i, n := range nodes {
-		nodes[i].next = [2]TreeLink{relink(n.next[0]), relink(n.next[1])}
-	}
-	for range f.Leaves {
-		self := TreeLink(len(nodes))
-		nodes.add(rangeNode{next: [2]TreeLink{self, self}})
-	}
-	for _, root := range f.Roots {
-		roots = append(roots, relink(root))
-	}
-	return nodes, roots, firstLeaf
+	return r.nodes
 }
 
-func (r *rangeNodes) add(n rangeNode) TreeLink {
-	*r = append(*r, n)
-	return TreeLink(len(*r) - 1)
+// ranger converts a forest's nodes.
+type ranger struct {
+	keys  *keying
+	nodes []kernels.TreeBranch
 }
 
-func (r *rangeNodes) compare(n TreeNode) rangeNode {
+func (r *ranger) add(n kernels.TreeBranch) TreeLink {
+	r.nodes = append(r.nodes, n)
+	return TreeLink(len(r.nodes) - 1)
+}
+
+// between is true for the keys from first up to end.
+func (r *ranger) between(feature, first, end int32, next [2]TreeLink) kernels.TreeBranch {
+	shift := first - kernels.LeastKey
+	return kernels.TreeBranch{Column: r.keys.columnOf(feature), Shift: shift, Limit: end - shift, Next: [2]int32{int32(next[0]), int32(next[1])}}
+}
+
+func (r *ranger) compare(n TreeNode) kernels.TreeBranch {
 	const outcomes = 4
-	key, test := keyOf(n.Value), n.Test&^TreeInSet
-	isTrue := func(outcome int) bool { return test>>(outcome%outcomes)&1 != 0 }
+	key, ofKey := r.keys.split(n)
+	test, missing := n.Test&^(TreeInSet|TreeEqual), n.Next[min(n.Test&TreeMissing, 1)]
+	if n.Test&ofKey != 0 {
+		test |= TreeEqual
+	}
 	if math.IsNaN(n.Value) || test == 0 || test == 1<<outcomes-1 { // it always goes one way
-		link := n.Next[min(test&TreeMissing, 1)]
-		return rangeNode{feature: n.Feature, next: [2]TreeLink{link, link}}
+		return r.between(n.Feature, kernels.LeastKey, kernels.LeastKey, [2]TreeLink{missing, missing})
 	}
 	if test == TreeLess|TreeGreater || test == TreeEqual|TreeMissing {
-		missing := n.Next[min(test&TreeMissing, 1)]
-		n.Test = test ^ TreeMissing
-		return rangeNode{first: missingKey, feature: n.Feature, next: [2]TreeLink{r.add(r.compare(n)), missing}}
+		n.Test ^= TreeMissing
+		return r.between(n.Feature, kernels.MissingKey, kernels.LeastKey, [2]TreeLink{r.add(r.compare(n)), missing})
 	}
-	starts, node := [outcomes]uint64{0, key, key + 1, missingKey}, rangeNode{feature: n.Feature, next: n.Next}
-	var end uint64
-	for outcome := range outcomes {
+	isTrue := func(outcome int) bool { return test>>(outcome%outcomes)&1 != 0 }
+	var first, end int32
+	for outcome, start := range [outcomes]int32{kernels.LeastKey, key, key + 1, kernels.MissingKey} {
 		if before := isTrue(outcome + outcomes - 1); isTrue(outcome) && !before {
-			node.first = starts[outcome]
+			first = start
 		} else if !isTrue(outcome) && before {
-			end = starts[outcome]
+			end = start
 		}
 	}
-	node.span = end - node.first - 1
-	return node
+	return r.between(n.Feature, first, end, n.Next)
 }
 
 // search looks for the feature in a sorted set by halves.
-func (r *rangeNodes) search(n TreeNode, set []float64) rangeNode {
+func (r *ranger) search(n TreeNode, set []float64) kernels.TreeBranch {
 	if len(set) == 1 {
 		n.Value = set[0]
 		return r.compare(n)
 	}
 	middle := len(set) / 2
 	lower, upper := r.add(r.search(n, set[:middle])), r.add(r.search(n, set[middle:]))
-	return rangeNode{span: keyOf(set[middle-1]), feature: n.Feature, next: [2]TreeLink{upper, lower}}
+	return r.compare(TreeNode{Value: set[middle-1], Feature: n.Feature, Test: TreeLess | TreeEqual, Next: [2]TreeLink{upper, lower}})
 }

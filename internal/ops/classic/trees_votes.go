@@ -1,0 +1,76 @@
+package classic
+
+import (
+	"math"
+
+	"github.com/gerun/gerun/internal/ops/kit"
+	"github.com/gerun/gerun/internal/ops/reduce"
+)
+
+// leafVotes turns the leaves that rows reach into their scores. Trees vote in order, so a row's scores do not depend on its batch.
+type leafVotes struct {
+	// The votes of leaf i are all[first[i]:first[i+1]].
+	all   []TreeVote
+	first []int32
+
+	combine        reduce.ReduceKind
+	trees, targets int
+}
+
+func newLeafVotes(f Forest) leafVotes {
+	v := leafVotes{first: []int32{0}, combine: f.Combine, trees: len(f.Roots), targets: f.Targets}
+	for _, votes := range f.Leaves {
+		for _, vote := range votes {
+			if vote.Weight != 0 || !v.adds() { // a classifier lists every class in every leaf
+				v.all = append(v.all, vote)
+			}
+		}
+		v.first = append(v.first, int32(len(v.all)))
+	}
+	return v
+}
+
+func (v *leafVotes) adds() bool {
+	return v.combine == reduce.ReduceSum || v.combine == reduce.ReduceMean
+}
+
+func (v *leafVotes) of(leaf int32) []TreeVote { return v.all[v.first[leaf]:v.first[leaf+1]] }
+
+func (v *leafVotes) begin(scores []float64) {
+	if v.adds() {
+		clear(scores)
+	} else {
+		kit.FillRun(scores, math.NaN()) // no vote yet
+	}
+}
+
+// count takes the votes of some leaves, which are [trees][rows], and returns roughly the nanoseconds that it took.
+func (v *leafVotes) count(scores []float64, leaves []int32) (cost int) {
+	row, adds := 0, v.adds()
+	for _, leaf := range leaves {
+		votes := v.of(leaf)
+		for _, vote := range votes {
+			switch score := &scores[row+vote.Target]; {
+			case adds:
+				*score += vote.Weight
+			case math.IsNaN(*score) || vote.Weight > *score == (v.combine == reduce.ReduceMax):
+				*score = vote.Weight
+			}
+		}
+		cost += 1 + len(votes)
+		if row += v.targets; row == len(scores) {
+			row = 0
+		}
+	}
+	return cost
+}
+
+func (v *leafVotes) end(scores []float64) {
+	for i, score := range scores {
+		if v.combine == reduce.ReduceMean {
+			scores[i] /= float64(v.trees)
+		} else if !v.adds() && math.IsNaN(score) {
+			scores[i] = 0
+		}
+	}
+}
