@@ -9,3 +9,7 @@ var accelerated = true
 
 // hasDotProducts says that rounded inputs have routines. Without them, the routines for floats are the fastest.
 var hasDotProducts = cpu.ARM64.HasASIMDDP
+
+var useVNNI = false
+
+func multiplyTileVNNI(*tile) { panic("only x86 has VNNI") }

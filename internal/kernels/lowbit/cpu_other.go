@@ -9,3 +9,7 @@ const hasDotProducts = false
 func multiplyTile(*tile) { panic("there is no assembly for this CPU") }
 
 func roundRow(*rounding) { panic("there is no assembly for this CPU") }
+
+var useVNNI = false
+
+func multiplyTileVNNI(*tile) { panic("only x86 has VNNI") }

@@ -136,7 +136,7 @@ func (m *Product) Run(chunk int) {
 			t.aim(w, panel)
 			for row := range bottom - top {
 				t.inputs, t.outputs = &inputs[row*t.inputStride], &outputs[row*w.columns+panel*panelWidth]
-				multiplyTile(&t)
+				t.multiply()
 			}
 		}
 		panel = first + apart*tallTile
@@ -164,8 +164,9 @@ func (w *Weights) multiplyPanel(common *tile, outputs []float32, inputs []byte, 
 			sums, stride = spare[:], panelWidth
 		}
 		t.inputs, t.outputs, t.outputStride = &inputs[row*t.inputStride], &sums[0], 4*stride
+		t.lookAhead(w, row/tallTile)
 		if accelerated {
-			multiplyTile(&t)
+			t.multiply()
 		} else {
 			w.multiplyGo(sums, inputs[row*t.inputStride:], panel, t.step)
 		}

@@ -13,11 +13,13 @@ import (
 	"github.com/gerun/gerun/internal/kernels"
 )
 
-// withEachKernel runs test on the Go twins, and on the assembly if this CPU has it.
+// withEachKernel runs test on the Go twins, and on each assembly that this CPU has.
 func withEachKernel(t *testing.T, test func(*testing.T)) {
-	defer func(previous bool) { accelerated = previous }(accelerated)
-	for _, accelerated = range slices.Compact([]bool{false, accelerated}) {
-		t.Run(fmt.Sprint("assembly=", accelerated), test)
+	hasAssembly, hasVNNI := accelerated, useVNNI
+	defer func() { accelerated, useVNNI = hasAssembly, hasVNNI }()
+	for _, kernel := range slices.Compact([][2]bool{{false, false}, {hasAssembly, false}, {hasAssembly, hasVNNI}}) {
+		accelerated, useVNNI = kernel[0], kernel[1]
+		t.Run(fmt.Sprintf("assembly=%t,VNNI=%t", accelerated, useVNNI), test)
 	}
 }
 

@@ -28,6 +28,23 @@ type tile struct {
 
 	// Forth leads from the end of a block to its start in the next panel, and back from its end in the last to its end in the first.
 	forth, back hop
+
+	// With VNNI, each step of a tall tile fetches a line into the cache, from this many bytes after values on.
+	ahead int
+}
+
+// multiply runs the assembly.
+func (t *tile) multiply() {
+	if useVNNI && t.step > 0 {
+		multiplyTileVNNI(t)
+	} else {
+		multiplyTile(t)
+	}
+}
+
+// lookAhead shares the next panel's weights among the first tall tiles of this one, so that they arrive unnoticed.
+func (t *tile) lookAhead(w *Weights, index int) {
+	t.ahead = w.panelBytes() + min(index*t.blocks*t.steps*lineBytes, w.panelBytes())
 }
 
 // hop is a distance in bytes for each of a tile's arrays.

@@ -16,9 +16,13 @@ const (
 
 func (a x86) enter() {
 	fmt.Fprint(a, "\n// func multiplyTile(t *tile)\nTEXT ·multiplyTile(SB), NOSPLIT, $448-8\n")
-	a.emit("MOVQ t+0(FP), DI")
 	a.emit("LEAQ 63(SP), BX")
 	a.emit("ANDQ $-64, BX")
+	a.loadPointers()
+}
+
+func (a x86) loadPointers() {
+	a.emit("MOVQ t+0(FP), DI")
 	a.emit("MOVQ tile_values(DI), SI")
 	a.emit("MOVQ tile_scales(DI), R8")
 	a.emit("MOVQ tile_zeros(DI), R9")
@@ -223,6 +227,10 @@ func (a x86) advance(v variant) {
 	for line := range v.lines() {
 		a.emit("PREFETCHT0 %d(SI)", readAhead+line*lineBytes)
 	}
+	a.movePointers(v)
+}
+
+func (a x86) movePointers(v variant) {
 	a.emit("ADDQ $%d, SI", v.lines()*lineBytes)
 	for row := range v.rows {
 		a.emit("ADDQ $%d, R%d", v.inputBytes(), 10+row)
