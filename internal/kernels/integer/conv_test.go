@@ -47,7 +47,7 @@ func randomShape(r *rand.Rand) kernels.ConvShape {
 	case 0:
 		return ProductShape(pick(r, 1, 1+r.IntN(14), 1+r.IntN(130)), 1+r.IntN(150), 1+r.IntN(150))
 	case 1:
-		s.Groups = 1 + r.IntN(70)
+		s.Groups = 1 + r.IntN(pick(r, 70, 150))
 		s.In, s.Out = s.Groups, s.Groups
 	case 2:
 		s.Groups = 2 + r.IntN(7)
@@ -158,7 +158,7 @@ func TestConv(t *testing.T) {
 	forEachISA(t, func(t *testing.T, r *rand.Rand) {
 		for range 40 { // 3x3 has a routine of its own
 			axis := kernels.ConvAxis{Input: 7, Output: 4, Kernel: 3, Stride: 1 + r.IntN(2), Dilation: 1, Pad: 1}
-			channels := 16 + r.IntN(40)
+			channels := 16 + r.IntN(pick(r, 40, 200))
 			checkConv(t, r, kernels.ConvShape{Batch: 1, In: channels, Out: channels, Groups: channels, Axes: [3]kernels.ConvAxis{kernels.UnitAxis, axis, axis}})
 		}
 		for range 300 {
@@ -182,7 +182,7 @@ func checkEveryTile(t *testing.T, r *rand.Rand) {
 	}
 	for vectors := 1; vectors <= active.vectors; vectors++ {
 		for _, rows := range []int{1, 2, 3, 4, 5, 6, 8, 12, 17} {
-			checkConv(t, r, ProductShape(rows, 20+r.IntN(30), vectors*active.lanes))
+			checkConv(t, r, ProductShape(rows, 20+r.IntN(30), vectors*active.lanes-pick(r, 0, r.IntN(active.lanes))))
 		}
 	}
 }

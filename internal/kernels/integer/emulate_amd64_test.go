@@ -22,7 +22,7 @@ func TestEmulatedSums(t *testing.T) {
 	for _, set := range []*isa{avx2, avx512, vnni} {
 		emulated := *set
 		sums, rowSums := readRoutine(t, "sums"+set.name), readRoutine(t, "rowSums"+set.name)
-		emulated.routines = portable.routines
+		emulated.routines, emulated.direct = portable.routines, nil
 		emulated.sums = func(t *tile) {
 			sums.run(bytesOf(unsafe.Slice(t, 1)), t.x, t.weights, bytesOf(t.places), bytesOf(t.runs), bytesOf(t.sums), bytesOf(t.start))
 		}

@@ -14,6 +14,7 @@ type Filter struct {
 	totals []int32 // of each column's weights, less their zero point
 
 	depthwise []int16 // see window.weights
+	quads     []byte  // see window.quads; nil if there is no routine for them
 
 	groups [][]panel // perhaps fewer than the convolution has: see joinedGroups
 	// A column whose weights, less their zero point, do not fit a signed byte is stored with a shift.
@@ -74,7 +75,7 @@ func joinedGroups(s *kernels.ConvShape) int {
 // PackedSize bounds the bytes that Pack takes. It is the same on every machine, so that all refuse the same models.
 func PackedSize(s *kernels.ConvShape) int {
 	if isDepthwise(s) {
-		return 2 * roundUp(s.Taps(), 2) * roundUp(s.Out, windowChannels)
+		return (2*roundUp(s.Taps(), 2) + roundUp(s.Taps(), stepDepth)) * roundUp(s.Out, windowChannels)
 	}
 	const halves = 2
 	groups := s.Groups / joinedGroups(s)

@@ -11,6 +11,14 @@ type isa struct {
 	sums    func(*tile)
 	rowSums func(*row)
 	routines
+	direct *direct // or nil
+}
+
+// direct are routines that finish their sums in registers, and write the result that a block describes. Each does the
+// work of two others, which are its twin. Their panels must be blockColumns wide.
+type direct struct {
+	toBytes, toFloats func(*tile)
+	depthwise         func(*window)
 }
 
 // routines are those that do not depend on how weights are packed.

@@ -11,7 +11,10 @@ var (
 	}
 	avx2   = &isa{name: "AVX2", lanes: 8, vectors: 2, narrow: true, streams: 4, sums: sumsAVX2, rowSums: rowSumsAVX2, routines: x86Routines}
 	avx512 = &isa{name: "AVX512", lanes: 16, vectors: 2, narrow: true, streams: 4, sums: sumsAVX512, rowSums: rowSumsAVX512, routines: x86Routines}
-	vnni   = &isa{name: "VNNI", lanes: 16, vectors: 4, streams: 2, sums: sumsVNNI, rowSums: rowSumsVNNI, routines: x86Routines}
+	vnni   = &isa{
+		name: "VNNI", lanes: 16, vectors: 4, streams: 2, sums: sumsVNNI, rowSums: rowSumsVNNI, routines: x86Routines,
+		direct: &direct{toBytes: tileToBytesVNNI, toFloats: tileToFloatsVNNI, depthwise: depthwiseToBytesVNNI},
+	}
 )
 
 // supportedISAs honours GODEBUG=cpu.avx512vnni=off and the like, as x/sys/cpu does.
@@ -22,7 +25,7 @@ func supportedISAs() []*isa {
 		return []*isa{portable}
 	case !x86.HasAVX512F || !x86.HasAVX512BW:
 		return []*isa{portable, avx2}
-	case !x86.HasAVX512VNNI:
+	case !x86.HasAVX512VNNI || !x86.HasAVX512VL:
 		return []*isa{portable, avx2, avx512}
 	default:
 		return []*isa{portable, avx2, avx512, vnni}
@@ -37,6 +40,15 @@ func sumsAVX512(*tile)
 
 //go:noescape
 func sumsVNNI(*tile)
+
+//go:noescape
+func tileToBytesVNNI(*tile)
+
+//go:noescape
+func tileToFloatsVNNI(*tile)
+
+//go:noescape
+func depthwiseToBytesVNNI(*window)
 
 //go:noescape
 func toBytesAVX2(*block)

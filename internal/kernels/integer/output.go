@@ -33,13 +33,14 @@ type Levels struct {
 type rounding struct {
 	low, high  float32 // whole numbers
 	zero, flip int32
+	least      int32 // low plus zero
 }
 
 func (l Levels) rounding() rounding {
 	zero := l.Zero + flip(l.Signed)
 	level := func(x float32) float32 { return float32(kernels.Saturate(x/l.Scale, -zero, math.MaxUint8-zero)) }
 	low, high := level(l.Low), level(l.High)
-	return rounding{min(low, high), max(low, high), zero, flip(l.Signed)}
+	return rounding{min(low, high), max(low, high), zero, flip(l.Signed), int32(min(low, high)) + zero}
 }
 
 func (r *rounding) of(x float32) byte {
@@ -132,6 +133,22 @@ func (o *Output) finish(set *isa, b *block, at int) {
 	default:
 		for row := range b.rows {
 			copy(o.Sums[at+row*b.stride:][:b.columns], b.sums[row*b.sumStride:])
+		}
+	}
+}
+
+// multiplyDirectly writes rows of x times a panel, plus start, to the result from an element on.
+func (o *Output) multiplyDirectly(w *workspace, set *isa, start []int32, x []byte, stride, rows int, p *panel, at int) {
+	t, b := &w.tile, &w.block
+	t.block, t.start = b, start
+	end := at + (rows-1)*b.stride + b.columns
+	for top := range t.heights(set, x, stride, rows, p) {
+		if o.Bytes != nil {
+			b.bytes = o.Bytes[at+top*b.stride : end]
+			set.direct.toBytes(t)
+		} else {
+			b.floats = o.Floats[at+top*b.stride : end]
+			set.direct.toFloats(t)
 		}
 	}
 }

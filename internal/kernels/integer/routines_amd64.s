@@ -39,10 +39,7 @@ TEXT ·toBytesAVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSS block_rounding+rounding_high(AX), Y13
 	VPBROADCASTW block_rounding+rounding_zero(AX), Y14
 	VPBROADCASTB block_rounding+rounding_flip(AX), Y15
-	VBROADCASTSS block_rounding+rounding_low(AX), Y11
-	VCVTPS2DQ Y11, Y11
-	VPADDW Y14, Y11, Y11
-	VPBROADCASTB X11, Y11
+	VPBROADCASTB block_rounding+rounding_least(AX), Y11
 	VMOVDQU byteOrder<>(SB), Y12
 	MOVQ block_scales(AX), R10
 	MOVQ block_bytes(AX), DI
@@ -196,10 +193,7 @@ TEXT ·addAVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSS addition_rounding+rounding_high(AX), Y13
 	VPBROADCASTW addition_rounding+rounding_zero(AX), Y14
 	VPBROADCASTB addition_rounding+rounding_flip(AX), Y15
-	VBROADCASTSS addition_rounding+rounding_low(AX), Y11
-	VCVTPS2DQ Y11, Y11
-	VPADDW Y14, Y11, Y11
-	VPBROADCASTB X11, Y11
+	VPBROADCASTB addition_rounding+rounding_least(AX), Y11
 	VMOVDQU byteOrder<>(SB), Y12
 	VBROADCASTSS addition_aScale(AX), Y6
 	VBROADCASTSS addition_bScale(AX), Y7

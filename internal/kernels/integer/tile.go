@@ -1,5 +1,7 @@
 package integer
 
+import "iter"
+
 // The generator has these three too.
 const (
 	stepDepth    = 4  // terms of each sum in one step
@@ -30,29 +32,42 @@ type tile struct {
 	// Each step or run fetches one line into the cache, from this many bytes after the panel's start, and then moves on.
 	ahead, aheadStep int
 	run              int // for the routine's own use
+
+	block *block // takes the place of sums for a direct routine, which reads only one row of start
 }
 
 // noSums is the start of sums that have no offsets.
 var noSums = make([]int32, tileRows*blockColumns)
 
-// multiply sets sums to rows of x times the panel, plus start. Meanwhile it fetches what follows the panel in memory.
+// multiply sets sums to rows of x times the panel, plus start.
 func (t *tile) multiply(set *isa, sums, start []int32, x []byte, stride, rows int, p *panel) {
-	t.panel, t.stride, t.start = *p, stride, start
-	tiles, turns := ceilDiv(rows, tileRows), p.steps
-	if set.narrow {
-		turns = len(p.runs) - 1
-	}
-	t.ahead, t.aheadStep = len(p.weights), min(len(p.weights)/(tiles*turns)+1, cacheLine)
-	// Tiles of nearly equal height, since a low one wastes most of what it loads.
-	low, taller := rows/tiles, rows%tiles
-	if taller > 0 {
-		t.x, t.sums, t.height, t.count = x, sums, low+1, taller
+	t.start = start
+	for top := range t.heights(set, x, stride, rows, p) {
+		t.sums = sums[top*blockColumns:]
 		set.sums(t)
-		x, sums = x[taller*(low+1)*stride:], sums[taller*(low+1)*blockColumns:]
-		t.ahead += taller * turns * t.aheadStep
 	}
-	t.x, t.sums, t.height, t.count = x, sums, low, tiles-taller
-	set.sums(t)
+}
+
+// heights covers rows with tiles of nearly equal height, since a low one wastes most of what it loads. It readies t for
+// those of each height in turn, and yields their first row. Together they fetch what follows the panel in memory.
+func (t *tile) heights(set *isa, x []byte, stride, rows int, p *panel) iter.Seq[int] {
+	return func(yield func(top int) bool) {
+		tiles, turns := ceilDiv(rows, tileRows), p.steps
+		if set.narrow {
+			turns = len(p.runs) - 1
+		}
+		t.panel, t.stride = *p, stride
+		t.ahead, t.aheadStep = len(p.weights), min(len(p.weights)/(tiles*turns)+1, cacheLine)
+		low, taller := rows/tiles, rows%tiles
+		t.x, t.height, t.count = x, low+1, taller
+		if taller > 0 && !yield(0) {
+			return
+		}
+		top := taller * (low + 1)
+		t.x, t.height, t.count = x[top*stride:], low, tiles-taller
+		t.ahead += taller * turns * t.aheadStep
+		yield(top)
+	}
 }
 
 func sumsGo(t *tile) {

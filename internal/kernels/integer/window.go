@@ -22,6 +22,11 @@ type window struct {
 	sums    []int32
 	bytes   []byte
 
+	// The direct routine has these instead of weights, start and sums.
+	quads     []byte  // for each band, for each four taps, for each channel, those four
+	bandTerms []int32 // for each band, what its sums start from and then the bits of their scales
+	block     *block  // for its rounding
+
 	sumBytes int // of one pixel
 	channel  int // a routine's own counter, which starts at zero
 }
@@ -38,9 +43,10 @@ func windowChunk(s *kernels.ConvShape, threads int) int {
 }
 
 // eachWindow readies w.window for each stretch of some output pixels in turn, and calls do with its first pixel.
-func (w *workspace) eachWindow(s *kernels.ConvShape, x Bytes, pad byte, first, end int, do func(pixel int)) {
+// A stretch has at most so many results, or else one pixel.
+func (w *workspace) eachWindow(s *kernels.ConvShape, x Bytes, pad byte, first, end, most int, do func(pixel int)) {
 	across, v := &s.Axes[2], &w.window
-	longest := min(max(windowSums/s.In, 1), ceilDiv(across.Input, across.Stride))
+	longest := min(max(most/s.In, 1), ceilDiv(across.Input, across.Stride))
 	v.stride, v.channels, v.flip, v.odd = across.Stride*s.In, s.In, flip(x.Signed), s.Taps()%2 != 0
 	padding := w.padding.sized(max(longest-1, 0)*v.stride + s.In)
 	fill(padding, pad)
@@ -68,7 +74,7 @@ func (w *workspace) eachWindow(s *kernels.ConvShape, x Bytes, pad byte, first, e
 
 func (f *Filter) packDepthwise(w Weights, taps, channels int) {
 	weight := func(tap, channel int) int32 {
-		if tap == taps {
+		if tap >= taps {
 			return 0
 		}
 		return w.at(tap*channels+channel) - broadcast(w.Zeros, channel)
@@ -81,6 +87,9 @@ func (f *Filter) packDepthwise(w Weights, taps, channels int) {
 			}
 		}
 	}
+	if f.isa.direct != nil {
+		f.quads = packQuads(weight, taps, channels)
+	}
 	for i := range taps * channels {
 		f.totals[i%channels] += weight(i/channels, i%channels)
 	}
@@ -89,9 +98,17 @@ func (f *Filter) packDepthwise(w Weights, taps, channels int) {
 func (c *Conv) runDepthwise(w *workspace, first, end int) {
 	f, b, v := c.Filter, c.begin(w, c.Filter), &w.window
 	v.start = c.aim(w, f, c.Zero+flip(c.X.Signed), 0, c.Out)
+	if f.quads != nil && c.Bytes != nil {
+		v.quads, v.bandTerms, v.block = f.quads, w.arrangeBandTerms(v.start, b.scales), b
+		w.eachWindow(&c.ConvShape, c.X, byte(c.Zero), first, end, 4*windowSums, func(pixel int) {
+			v.bytes = c.Bytes[pixel*c.Out:][:v.pixels*c.Out]
+			f.isa.direct.depthwise(v)
+		})
+		return
+	}
 	b.sums, b.sumStride = w.sums.sized(max(windowSums, c.Out)), c.Out
 	v.weights, v.sums, v.sumBytes = f.depthwise, b.sums, 4*c.Out
-	w.eachWindow(&c.ConvShape, c.X, byte(c.Zero), first, end, func(pixel int) {
+	w.eachWindow(&c.ConvShape, c.X, byte(c.Zero), first, end, windowSums, func(pixel int) {
 		f.isa.depthwise(v)
 		b.rows = v.pixels
 		c.finish(f.isa, b, pixel*c.Out)
@@ -141,7 +158,7 @@ func (p *MaxPool) Run(chunk int) {
 	if p.In < windowChannels {
 		maximum = maximumGo
 	}
-	w.eachWindow(&p.ConvShape, p.X, least, chunk*p.chunkRows, min((chunk+1)*p.chunkRows, p.OutputPixels()), func(pixel int) {
+	w.eachWindow(&p.ConvShape, p.X, least, chunk*p.chunkRows, min((chunk+1)*p.chunkRows, p.OutputPixels()), windowSums, func(pixel int) {
 		w.window.bytes = p.Y[pixel*p.In:][:w.window.pixels*p.In]
 		maximum(&w.window)
 	})

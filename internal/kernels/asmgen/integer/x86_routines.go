@@ -77,8 +77,7 @@ func (a avx2) terms() {
 // loadRounding fills Y11 to Y15: the least byte, the order after packing, the greatest float, the zero point and the flip.
 func (a avx2) loadRounding(member string) {
 	a.emit("VBROADCASTSS %s+rounding_high(AX), Y13; VPBROADCASTW %[1]s+rounding_zero(AX), Y14; VPBROADCASTB %[1]s+rounding_flip(AX), Y15", member)
-	a.emit("VBROADCASTSS %s+rounding_low(AX), Y11; VCVTPS2DQ Y11, Y11; VPADDW Y14, Y11, Y11; VPBROADCASTB X11, Y11", member)
-	a.emit("VMOVDQU byteOrder<>(SB), Y12")
+	a.emit("VPBROADCASTB %s+rounding_least(AX), Y11; VMOVDQU byteOrder<>(SB), Y12", member)
 }
 
 // storeBytes rounds the first one, two or four registers, and stores them at column BX.

@@ -12,12 +12,17 @@ type x86 struct {
 	vnni     bool
 }
 
+var vnni = x86{"VNNI", "Z", 64, 4, 2, true}
+
+func (a *assembly) jumpIfX86(member string, value int, label string) {
+	a.emit("CMPQ %s(AX), $%d; JEQ %s", member, value, label)
+}
+
 func x86Sums(a *assembly) {
-	for _, set := range []x86{{"AVX2", "Y", 32, 2, 4, false}, {"AVX512", "Z", 64, 2, 4, false}, {"VNNI", "Z", 64, 4, 2, true}} {
+	for _, set := range []x86{{"AVX2", "Y", 32, 2, 4, false}, {"AVX512", "Z", 64, 2, 4, false}, vnni} {
 		a.text("sums" + set.name)
 		a.emit("MOVQ arg+0(FP), AX; MOVQ tile_x(AX), R8; MOVQ tile_sums(AX), DI; MOVQ tile_ahead(AX), R14; ADDQ tile_panel+panel_weights(AX), R14")
-		jumpIf := func(member string, value int, label string) { a.emit("CMPQ %s(AX), $%d; JEQ %s", member, value, label) }
-		a.eachTile(set.vectors, jumpIf, func(width, height int) { x86Tile{a, set, width, height}.write() })
+		a.eachTile(set.vectors, a.jumpIfX86, func(width, height int) { x86Tile{a, set, width, height}.write() })
 		x86Tile{a, set, set.vectors, set.streams}.writeRow()
 	}
 	a.WriteString("\nDATA ones<>(SB)/4, $0x00010001\nGLOBL ones<>(SB), RODATA|NOPTR, $4\n")
@@ -46,11 +51,15 @@ func (t x86Tile) eachSum(do func(sum string, offset int)) {
 	}
 }
 
-func (t x86Tile) write() {
-	next := t.here("tile")
+func (t x86Tile) findRows() {
 	for row := 1; row < t.height; row++ {
 		t.emit("MOVQ R%d, R%d; ADDQ tile_stride(AX), R%[2]d", 7+row, 8+row)
 	}
+}
+
+func (t x86Tile) write() {
+	next := t.here("tile")
+	t.findRows()
 	t.emit("MOVQ tile_panel+panel_weights(AX), SI; MOVQ tile_start(AX), R15")
 	if t.vnni {
 		t.wideSums()
@@ -83,12 +92,16 @@ func (t x86Tile) fetchAhead() {
 
 func (t x86Tile) wideSums() {
 	t.eachSum(func(sum string, offset int) { t.emit("VMOVUPS %d(R15), %s", offset, sum) })
+	t.wideSteps()
+	t.eachSum(func(sum string, offset int) { t.emit("VMOVUPS %s, %d(DI)", sum, offset) })
+}
+
+func (t x86Tile) wideSteps() {
 	t.emit("MOVQ $0, BX; MOVQ tile_panel+panel_steps(AX), CX")
 	next := t.here("step")
 	t.step(func(weights, x, sum string) { t.emit("VPDPBUSD %s, %s, %s", weights, x, sum) })
 	t.fetchAhead()
 	t.emit("ADDQ $1, BX; DECQ CX; JNE %s", next)
-	t.eachSum(func(sum string, offset int) { t.emit("VMOVUPS %s, %d(DI)", sum, offset) })
 }
 
 // narrowSums keeps a run's 16-bit sums in registers, and the 32-bit ones in memory.

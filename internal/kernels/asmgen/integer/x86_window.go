@@ -52,12 +52,14 @@ func (a avx2) depthwise() {
 	}
 }
 
+// tapRegisters hold the taps of a 3×3 kernel.
+var tapRegisters = []string{"R8", "R9", "R10", "R11", "R12", "R13", "R14", "R15", "DX"}
+
 // nineTaps keeps the taps and the weights of sixteen channels in registers while it goes through the pixels.
 // BX indexes the taps, SI has what the sums start from, and DI the sums.
 func (a avx2) nineTaps(signed bool) {
-	taps := []string{"R8", "R9", "R10", "R11", "R12", "R13", "R14", "R15", "DX"}
 	a.emit("MOVQ window_taps(AX), SI")
-	for i, tap := range taps {
+	for i, tap := range tapRegisters {
 		a.emit("MOVQ %d(SI), %s", 24*i, tap)
 	}
 	channels := a.here("channels")
@@ -68,7 +70,7 @@ func (a avx2) nineTaps(signed bool) {
 	a.emit("MOVQ window_channels(AX), CX; SUBQ $16, CX; CMPQ BX, CX; CMOVQGT CX, BX; MOVQ window_pixels(AX), CX")
 	a.emit("MOVQ window_start(AX), SI; LEAQ (SI)(BX*4), SI; MOVQ window_sums(AX), DI; LEAQ (DI)(BX*4), DI")
 	pixel := a.here("pixel")
-	at := func(tap int) string { return fmt.Sprintf("(%s)(BX*1)", taps[tap]) }
+	at := func(tap int) string { return fmt.Sprintf("(%s)(BX*1)", tapRegisters[tap]) }
 	for i := range 2 {
 		a.emit("VPMOVZXBD %d%s, Y%d", 8*i, at(8), i)
 		if signed {
