@@ -101,7 +101,13 @@ type runSettings struct {
 	finish []func() error
 }
 
+// noRunSettings is shared, and never written.
+var noRunSettings runSettings
+
 func newRunSettings(options []RunOption) *runSettings {
+	if len(options) == 0 {
+		return &noRunSettings
+	}
 	s := new(runSettings)
 	for _, option := range options {
 		option(s)

@@ -75,6 +75,16 @@ func (p *Program) Close() {
 	}
 }
 
+// isResolved reports whether the feeds have the names that the plans use.
+func (p *Program) isResolved(feeds Feeds) bool {
+	for name := range feeds {
+		if input, known := p.inputNames[name]; !known || input != name {
+			return false
+		}
+	}
+	return true
+}
+
 // resolve returns the feeds under the names that the plans use, in a map of its own.
 func (p *Program) resolve(feeds Feeds) (Feeds, error) {
 	resolved := make(Feeds, len(feeds))

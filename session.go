@@ -125,6 +125,9 @@ func (s *Session) endTurn() { <-s.turn }
 
 // gather adds the carried tensors to a run's feeds.
 func (s *Session) gather(given Feeds) (Feeds, error) {
+	if len(s.program.carries) == 0 && s.program.isResolved(given) {
+		return given, nil
+	}
 	feeds, err := s.program.resolve(given)
 	if err != nil {
 		return nil, err

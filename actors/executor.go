@@ -129,14 +129,11 @@ func (e *Executor) takeTurn(ctx context.Context, claim device.Claim, feeds []*te
 }
 
 func (e *Executor) execute(ctx context.Context, feeds []*tensor.Tensor, request *Request) (outputs []*tensor.Tensor, err error) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
+	run := e.newRunContext(ctx, request.State)
+	defer run.close()
+	env, cancel := &run.env, run.cancel
 	set := e.acquire(cancel)
 	defer e.putBack(set)
-	env := &runenv.Env{Context: ctx, Cores: e.cores, Store: (*runenv.Store)(request.State), Limits: e.settings.Limits, Files: e.settings.Files, Open: &e.open}
-	if env.Store == nil {
-		env.Store = new(runenv.Store)
-	}
 	set.env, set.observer = env, request.Observer.guarded(cancel)
 	if e.partial {
 		set.exchange = plan.ExchangeOf(ctx)
@@ -150,7 +147,7 @@ func (e *Executor) execute(ctx context.Context, feeds []*tensor.Tensor, request 
 		state.Settle(env.Store, errors.Is(err, op.ErrEndOfSequence))
 	}
 	defer set.host.release(outputs)
-	if cause := context.Cause(ctx); errors.Is(cause, errObserver) || errors.Is(cause, device.ErrClosed) && errors.Is(err, context.Canceled) {
+	if cause := run.reason(); errors.Is(cause, errObserver) || errors.Is(cause, device.ErrClosed) && errors.Is(err, context.Canceled) {
 		return nil, cause
 	}
 	if err != nil {

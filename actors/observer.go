@@ -87,7 +87,7 @@ var errObserver = errors.New("the observer panicked")
 
 // guarded returns an observer that calls fail when one of o's functions does not return, and then calls them no more.
 func (o Observer) guarded(fail func(error)) Observer {
-	if o.Task == nil && o.Sent == nil && o.Received == nil && o.Waited == nil {
+	if !o.watches() {
 		return o
 	}
 	broken := new(atomic.Bool)
@@ -95,6 +95,10 @@ func (o Observer) guarded(fail func(error)) Observer {
 		Task: guard(o.Task, broken, fail), Sent: guard(o.Sent, broken, fail),
 		Received: guard(o.Received, broken, fail), Waited: guard(o.Waited, broken, fail),
 	}
+}
+
+func (o Observer) watches() bool {
+	return o.Task != nil || o.Sent != nil || o.Received != nil || o.Waited != nil
 }
 
 func guard[Record any](observe func(Record), broken *atomic.Bool, fail func(error)) func(Record) {

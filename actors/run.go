@@ -18,10 +18,12 @@ type host struct {
 	// mail has room for all that the actors can say before the host listens again: each fails, finishes and is drained.
 	mail   chan any
 	memory *memory.Cache
+	// borrows says that the plan may run on the caller's goroutine.
+	borrows bool
 }
 
 func newHost(s *actorSet) *host {
-	return &host{set: s, mail: make(chan any, 3*s.hostLane()), memory: s.newCache()}
+	return &host{set: s, mail: make(chan any, 3*s.hostLane()), memory: s.newCache(), borrows: suitsCaller(s.plan)}
 }
 
 // collect is the host's actor, which hands the messages to the caller's goroutine.
@@ -35,8 +37,18 @@ func (h *host) collect(ctx actor.Context) {
 func (h *host) perform(feeds []*tensor.Tensor) (outputs []*tensor.Tensor, err error) {
 	s := h.set
 	h.run++
-	fetching, cancelled, arrived := s.fetchStreams(), s.env.Done(), 0
-	for pending := h.begin(feeds); pending > 0; {
+	var pending int
+	if h.borrows && !s.observer.watches() {
+		s.jobs.Borrow(func() { pending = h.begin(feeds) })
+	} else {
+		pending = h.begin(feeds)
+	}
+	fetching, arrived := s.fetchStreams(), 0
+	var cancelled <-chan struct{}
+	if !h.borrows || len(h.mail) == 0 { // or else the one stream is ending, and there is nothing to stop
+		cancelled = s.env.Done()
+	}
+	for pending > 0 {
 		select {
 		case message := <-h.mail:
 			switch m := message.(type) {
@@ -60,6 +72,9 @@ func (h *host) perform(feeds []*tensor.Tensor) (outputs []*tensor.Tensor, err er
 		case <-cancelled:
 			err, cancelled = h.endEarly(err, s.env.Err()), nil
 		}
+	}
+	if s.env.Stop.Load() { // the streams may have given up before the host heard of it
+		err = h.endEarly(err, s.env.Err())
 	}
 	if err != nil {
 		s.transfers.abandon()
@@ -103,7 +118,6 @@ func (h *host) endEarly(earlier, cause error) error {
 	// At the end of the data kernels run on, since another iterator may be in the middle of an element, which it must not lose.
 	// Otherwise they end, and the streams need no core to give up on.
 	if !errors.Is(cause, op.ErrEndOfSequence) {
-		s.env.Stop.Store(true)
 		s.cancel(nil)
 		s.jobs.Withdraw()
 	}

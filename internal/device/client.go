@@ -1,11 +1,15 @@
 package device
 
-import "slices"
+import (
+	"slices"
+	"sync/atomic"
+)
 
 // Client gives the cores the jobs of one run at a time.
 type Client struct {
 	cores     *Cores
 	withdrawn bool // guarded by the cores' lock
+	borrows   atomic.Bool
 }
 
 type job struct {
@@ -16,9 +20,22 @@ type job struct {
 // NewClient returns a client, which needs no closing.
 func (c *Cores) NewClient() *Client { return &Client{cores: c} }
 
+// Borrow calls submit. If a core is idle and no job is waiting, the first job that it submits runs at once,
+// on its goroutine, which takes that core's place. That saves handing the job to a worker, and its result back.
+func (c *Client) Borrow(submit func()) {
+	c.borrows.Store(true)
+	defer c.borrows.Store(false)
+	submit()
+}
+
 // Submit queues a job for the next free core, or after Withdraw runs it at once.
 func (c *Client) Submit(run func()) {
 	cores := c.cores
+	if c.borrows.CompareAndSwap(true, false) && !cores.Contended() && cores.occupy() {
+		defer cores.giveBack()
+		run()
+		return
+	}
 	cores.mu.Lock()
 	if c.withdrawn {
 		cores.mu.Unlock()

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/panjf2000/ants/v2"
+	"golang.org/x/sys/cpu"
 )
 
 // Waking a parked thread takes longer than many kernels do, so a core that runs out of work first spins.
@@ -19,6 +20,7 @@ const (
 )
 
 // Cores is a fixed number of workers. They drain one queue, which never blocks a sender, and help with split kernels.
+// A client may borrow an idle core for a job, and then one worker fewer may work.
 type Cores struct {
 	count int
 	spin  bool
@@ -31,11 +33,16 @@ type Cores struct {
 	head   int
 	closed bool
 
-	queued   atomic.Int32
-	parked   atomic.Int32
+	queued atomic.Int32
+	parked atomic.Int32
+	splits []split // a core has at most one open
+
+	// These change with every run or split, so they are kept away from what a spinning worker reads.
+	_        cpu.CacheLinePad
+	idle     atomic.Int32 // cores that are neither at work nor borrowed
 	spinning atomic.Int32
 	runs     atomic.Int32
-	splits   []split // a core has at most one open
+	_        cpu.CacheLinePad
 }
 
 func newCores(count int, spin bool) (*Cores, error) {
@@ -45,6 +52,7 @@ func newCores(count int, spin bool) (*Cores, error) {
 	}
 	c := &Cores{count: count, spin: spin, pool: pool, splits: make([]split, count)}
 	c.wake = sync.NewCond(&c.mu)
+	c.idle.Store(int32(count))
 	for range count {
 		c.done.Add(1)
 		if err := pool.Submit(c.work); err != nil {
@@ -73,12 +81,55 @@ func (c *Cores) work() {
 		}
 	}()
 	for !closed {
+		if c.hasWork() && c.occupy() {
+			c.workWhileThereIsAny()
+		} else if !c.spinForWork() {
+			closed = !c.park()
+		}
+	}
+}
+
+// occupy takes an idle core, if there is one.
+func (c *Cores) occupy() bool {
+	for idle := c.idle.Load(); idle > 0; idle = c.idle.Load() {
+		if c.idle.CompareAndSwap(idle, idle-1) {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *Cores) workWhileThereIsAny() {
+	defer c.idle.Add(1)
+	for {
 		if run := c.nextJob(); run != nil {
 			run()
 		} else if s := c.openSplit(); s != nil {
 			s.work()
-		} else if !c.spinForWork() {
-			closed = !c.park()
+		} else {
+			return
+		}
+	}
+}
+
+// giveBack ends the loan of a core, for which work may have been waiting.
+func (c *Cores) giveBack() {
+	c.idle.Add(1)
+	if c.hasWork() {
+		c.rouse(1)
+	}
+}
+
+// rouse wakes up to that many parked workers, but none for a core that is taken or has a worker spinning.
+func (c *Cores) rouse(most int) {
+	if c.parked.Load() == 0 {
+		return
+	}
+	if wanted := min(most, int(c.idle.Load()-c.spinning.Load())); wanted > 0 {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		for range wanted {
+			c.wake.Signal()
 		}
 	}
 }
@@ -104,7 +155,10 @@ func (c *Cores) nextJob() func() {
 	return run
 }
 
-func (c *Cores) hasWork() bool { return c.queued.Load() > 0 || c.openSplit() != nil }
+// hasWork reports whether there is work, and a core for it.
+func (c *Cores) hasWork() bool {
+	return (c.queued.Load() > 0 || c.openSplit() != nil) && c.idle.Load() > 0
+}
 
 func (c *Cores) spinForWork() bool {
 	if !c.spin {
@@ -122,6 +176,9 @@ func (c *Cores) spinForWork() bool {
 		}
 		if rounds%roundsPerYield == 0 {
 			yieldProcessor()
+		}
+		if c.spinning.Load() > c.idle.Load() { // its core has been borrowed
+			return false
 		}
 		if spun := time.Since(start); spun > spinInRun || spun > spinAfterRun && c.runs.Load() == 0 {
 			return false

@@ -1,6 +1,7 @@
 package device
 
 import (
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -74,4 +75,47 @@ func TestAPanicInAChunkReachesTheCaller(t *testing.T) {
 			panic("broken")
 		}
 	})
+}
+
+func TestABorrowedCoreIsNotAlsoAWorkers(t *testing.T) {
+	for _, spec := range []Spec{{Cores: 1, NoSpin: true}, {Cores: 3, NoSpin: true}, {Cores: 2}} {
+		cores := attached(t, spec)
+		var busy atomic.Int32
+		var callers sync.WaitGroup
+		for range 5 {
+			callers.Go(func() {
+				client, done := cores.NewClient(), make(chan struct{}, 1)
+				job := func() {
+					cores.Split(8, 1, new(atomic.Bool), func(int, int) {
+						if int(busy.Add(1)) > spec.Cores {
+							t.Errorf("more than %d chunks run at once", spec.Cores)
+						}
+						runtime.Gosched()
+						busy.Add(-1)
+					})
+					done <- struct{}{}
+				}
+				for range 200 {
+					client.Borrow(func() { client.Submit(job) })
+					<-done
+				}
+			})
+		}
+		callers.Wait()
+	}
+}
+
+func TestOnlyTheFirstJobBorrowsACore(t *testing.T) {
+	client := attached(t, Spec{Cores: 1, NoSpin: true}).NewClient()
+	first, second := false, make(chan struct{})
+	client.Borrow(func() {
+		client.Submit(func() {
+			client.Submit(func() { second <- struct{}{} }) // which would never return on this goroutine
+			first = true
+		})
+	})
+	if !first {
+		t.Error("a job waited for a worker although the core was idle")
+	}
+	<-second
 }

@@ -28,13 +28,7 @@ func (c *Cores) Split(n, grain int, stop *atomic.Bool, body func(lo, hi int)) {
 	s.unfinished.Store(int64(s.chunks))
 	// The caller keeps the first chunk. A kernel that runs again and again then finds its part in its own cache.
 	s.left.Store(int64(s.chunks - 1))
-	if c.parked.Load() > 0 {
-		c.mu.Lock()
-		for range min(s.chunks-1, int(c.parked.Load())) {
-			c.wake.Signal()
-		}
-		c.mu.Unlock()
-	}
+	c.rouse(s.chunks - 1)
 	defer s.finish()
 	s.run(0)
 	s.work()
