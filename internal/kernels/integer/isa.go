@@ -28,11 +28,12 @@ type routines struct {
 	depthwise, maximum          func(*window)
 	add                         func(*addition)
 	lookUp                      func(*lookup)
+	copyRuns                    func(*runCopy)
 }
 
 var portable = &isa{name: "go", lanes: 8, vectors: 2, streams: 2, sums: sumsGo, rowSums: rowSumsGo, routines: routines{
 	toBytes: toBytesGo, toFloats: toFloatsGo, addOuter: addOuterGo, depthwise: depthwiseGo, maximum: maximumGo, add: addGo,
-	lookUp: lookUpGo, terms: termsGo,
+	lookUp: lookUpGo, terms: termsGo, copyRuns: copyRunsGo,
 }}
 
 // supported has the best last.

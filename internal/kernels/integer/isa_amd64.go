@@ -7,7 +7,7 @@ import "golang.org/x/sys/cpu"
 var (
 	x86Routines = routines{
 		toBytes: toBytesAVX2, toFloats: toFloatsAVX2, addOuter: addOuterAVX2, depthwise: depthwiseAVX2, maximum: maximumAVX2, add: addAVX2,
-		lookUp: lookUpAVX2, terms: termsAVX2,
+		lookUp: lookUpAVX2, terms: termsAVX2, copyRuns: copyRunsAVX2,
 	}
 	avx2   = &isa{name: "AVX2", lanes: 8, vectors: 2, narrow: true, streams: 4, sums: sumsAVX2, rowSums: rowSumsAVX2, routines: x86Routines}
 	avx512 = &isa{name: "AVX512", lanes: 16, vectors: 2, narrow: true, streams: 4, sums: sumsAVX512, rowSums: rowSumsAVX512, routines: x86Routines}
@@ -70,6 +70,9 @@ func addAVX2(*addition)
 
 //go:noescape
 func lookUpAVX2(*lookup)
+
+//go:noescape
+func copyRunsAVX2(*runCopy)
 
 //go:noescape
 func rowSumsAVX2(*row)

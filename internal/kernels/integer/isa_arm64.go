@@ -7,7 +7,7 @@ import "golang.org/x/sys/cpu"
 var (
 	neonRoutines = routines{
 		toBytes: toBytesNEON, toFloats: toFloatsNEON, addOuter: addOuterNEON, depthwise: depthwiseNEON, maximum: maximumNEON, add: addNEON,
-		lookUp: lookUpNEON, terms: termsNEON,
+		lookUp: lookUpNEON, terms: termsNEON, copyRuns: copyRunsGo,
 	}
 	neon = &isa{name: "NEON", lanes: 4, vectors: 2, signed: true, sums: sumsNEON, routines: neonRoutines}
 	dot  = &isa{name: "Dot", lanes: 4, vectors: 4, signed: true, sums: sumsDot, routines: neonRoutines}

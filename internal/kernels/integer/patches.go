@@ -70,12 +70,12 @@ func (c *Conv) patches(w *workspace, first, rows, group int) (x []byte, stride i
 	case pointwise && stride == c.In && channels == c.In:
 		copied = c.X.Data[first*c.In:][:len(x)] // which only needs flipping
 	case pointwise:
-		copyRuns(x, stride, c.X.Data[first*c.In+group*channels:], c.In, channels, rows)
+		w.copyRuns(c.Filter.isa, x, stride, c.X.Data[first*c.In+group*channels:], c.In, channels, rows)
 	default:
 		padding := w.padding.sized(c.Axes[2].Kernel * channels)
 		fill(padding, byte(c.Zero))
 		for t := range stretches(&c.ConvShape, first, first+rows, rows) {
-			c.gather(x[(t.pixel-first)*stride:], stride, &t, group*channels, channels, padding)
+			c.gather(w, x[(t.pixel-first)*stride:], stride, &t, group*channels, channels, padding)
 		}
 	}
 	for at := 0; flips && at < len(x); {
@@ -87,31 +87,45 @@ func (c *Conv) patches(w *workspace, first, rows, group int) (x []byte, stride i
 var signBits = bytes.Repeat([]byte{signBit}, 2048)
 
 // gather copies some channels of a stretch's windows.
-func (c *Conv) gather(dst []byte, stride int, t *stretch, channel, channels int, padding []byte) {
-	w := &c.Axes[2]
+func (c *Conv) gather(w *workspace, dst []byte, stride int, t *stretch, channel, channels int, padding []byte) {
+	across := &c.Axes[2]
 	for z := range c.Axes[0].Kernel {
 		for y := range c.Axes[1].Kernel {
 			line := t.line(&c.ConvShape, c.X.Data, z, y)
-			for tap := 0; tap < w.Kernel; {
-				x, taps, src, srcStride := t.x+tap*w.Dilation, 1, padding, 0
+			for tap := 0; tap < across.Kernel; {
+				x, taps, src, srcStride := t.x+tap*across.Dilation, 1, padding, 0
 				switch {
 				case line == nil:
-					taps = w.Kernel
-				case x >= 0 && x < w.Input:
-					src, srcStride = line[x*c.In+channel:], w.Stride*c.In
-					if w.Dilation == 1 && channels == c.In {
-						taps = min(w.Kernel-tap, w.Input-x)
+					taps = across.Kernel
+				case x >= 0 && x < across.Input:
+					src, srcStride = line[x*c.In+channel:], across.Stride*c.In
+					if across.Dilation == 1 && channels == c.In {
+						taps = min(across.Kernel-tap, across.Input-x)
 					}
 				}
-				copyRuns(dst, stride, src, srcStride, taps*channels, t.count)
+				w.copyRuns(c.Filter.isa, dst, stride, src, srcStride, taps*channels, t.count)
 				dst, tap = dst[taps*channels:], tap+taps
 			}
 		}
 	}
 }
 
-// copyRuns copies count runs of bytes. A short one goes as two pieces that overlap, which saves a call.
-func copyRuns(dst []byte, dstStride int, src []byte, srcStride, length, count int) {
+// runCopy asks for count runs of bytes to be copied, at least one.
+type runCopy struct {
+	dst, src                            []byte
+	dstStride, srcStride, length, count int
+}
+
+func (w *workspace) copyRuns(set *isa, dst []byte, dstStride int, src []byte, srcStride, length, count int) {
+	r := &w.runCopy
+	r.dst, r.src = dst[:(count-1)*dstStride+length], src[:(count-1)*srcStride+length]
+	r.dstStride, r.srcStride, r.length, r.count = dstStride, srcStride, length, count
+	set.copyRuns(r)
+}
+
+// copyRunsGo moves a short run as two pieces that overlap, which saves a call.
+func copyRunsGo(r *runCopy) {
+	dst, src, dstStride, srcStride, length, count := r.dst, r.src, r.dstStride, r.srcStride, r.length, r.count
 	switch {
 	case length > 32 || length < 4:
 		for i := range count {

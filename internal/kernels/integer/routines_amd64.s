@@ -306,15 +306,120 @@ test17:
 	VZEROUPPER
 	RET
 
+TEXT ·copyRunsAVX2(SB), NOSPLIT, $0-8
+	MOVQ arg+0(FP), AX
+	MOVQ runCopy_dst(AX), DI
+	MOVQ runCopy_src(AX), SI
+	MOVQ runCopy_length(AX), CX
+	MOVQ runCopy_dstStride(AX), R8
+	MOVQ runCopy_srcStride(AX), R9
+	MOVQ runCopy_count(AX), R10
+	CMPQ CX, $32
+	JLT narrower20
+	SUBQ $32, CX
+run21:
+	XORQ BX, BX
+piece22:
+	VMOVDQU (SI)(BX*1), Y0
+	VMOVDQU Y0, (DI)(BX*1)
+	ADDQ $32, BX
+	CMPQ BX, CX
+	JLT piece22
+	VMOVDQU (SI)(CX*1), Y0
+	VMOVDQU Y0, (DI)(CX*1)
+	ADDQ R8, DI
+	ADDQ R9, SI
+	DECQ R10
+	JNE run21
+	VZEROUPPER
+	RET
+narrower20:
+	CMPQ CX, $16
+	JLT narrower23
+	SUBQ $16, CX
+run24:
+	VMOVDQU (SI), X0
+	VMOVDQU X0, (DI)
+	VMOVDQU (SI)(CX*1), X0
+	VMOVDQU X0, (DI)(CX*1)
+	ADDQ R8, DI
+	ADDQ R9, SI
+	DECQ R10
+	JNE run24
+	VZEROUPPER
+	RET
+narrower23:
+	CMPQ CX, $8
+	JLT narrower25
+	SUBQ $8, CX
+run26:
+	MOVQ (SI), R11
+	MOVQ R11, (DI)
+	MOVQ (SI)(CX*1), R11
+	MOVQ R11, (DI)(CX*1)
+	ADDQ R8, DI
+	ADDQ R9, SI
+	DECQ R10
+	JNE run26
+	VZEROUPPER
+	RET
+narrower25:
+	CMPQ CX, $4
+	JLT narrower27
+	SUBQ $4, CX
+run28:
+	MOVL (SI), R11
+	MOVL R11, (DI)
+	MOVL (SI)(CX*1), R11
+	MOVL R11, (DI)(CX*1)
+	ADDQ R8, DI
+	ADDQ R9, SI
+	DECQ R10
+	JNE run28
+	VZEROUPPER
+	RET
+narrower27:
+	CMPQ CX, $2
+	JLT narrower29
+	SUBQ $2, CX
+run30:
+	MOVW (SI), R11
+	MOVW R11, (DI)
+	MOVW (SI)(CX*1), R11
+	MOVW R11, (DI)(CX*1)
+	ADDQ R8, DI
+	ADDQ R9, SI
+	DECQ R10
+	JNE run30
+	VZEROUPPER
+	RET
+narrower29:
+	CMPQ CX, $1
+	JLT narrower31
+	SUBQ $1, CX
+run32:
+	MOVB (SI), R11
+	MOVB R11, (DI)
+	MOVB (SI)(CX*1), R11
+	MOVB R11, (DI)(CX*1)
+	ADDQ R8, DI
+	ADDQ R9, SI
+	DECQ R10
+	JNE run32
+	VZEROUPPER
+	RET
+narrower31:
+	RET
+
 TEXT ·depthwiseAVX2(SB), NOSPLIT, $0-8
 	MOVQ arg+0(FP), AX
 	VMOVDQU widenPairs<>(SB), Y15
 	CMPL window_flip(AX), $0
 	JNE signed
 	CMPQ window_taps+8(AX), $10
-	JNE other20
+	JNE other33
 	CMPB window_odd(AX), $0
-	JEQ other20
+	JEQ other33
 	MOVQ window_taps(AX), SI
 	MOVQ 0(SI), R8
 	MOVQ 24(SI), R9
@@ -325,7 +430,7 @@ TEXT ·depthwiseAVX2(SB), NOSPLIT, $0-8
 	MOVQ 144(SI), R14
 	MOVQ 168(SI), R15
 	MOVQ 192(SI), DX
-channels21:
+channels34:
 	MOVQ window_channel(AX), BX
 	IMUL3Q $20, BX, SI
 	ADDQ window_weights(AX), SI
@@ -348,7 +453,7 @@ channels21:
 	LEAQ (SI)(BX*4), SI
 	MOVQ window_sums(AX), DI
 	LEAQ (DI)(BX*4), DI
-pixel22:
+pixel35:
 	VPMOVZXBD 0(DX)(BX*1), Y0
 	VPMADDWD Y13, Y0, Y0
 	VPADDD 0(SI), Y0, Y0
@@ -400,14 +505,14 @@ pixel22:
 	ADDQ window_sumBytes(AX), DI
 	ADDQ window_stride(AX), BX
 	DECQ CX
-	JNE pixel22
+	JNE pixel35
 	ADDQ $16, window_channel(AX)
 	MOVQ window_channel(AX), BX
 	CMPQ BX, window_channels(AX)
-	JLT channels21
+	JLT channels34
 	VZEROUPPER
 	RET
-other20:
+other33:
 	MOVQ window_sums(AX), DI
 	MOVQ window_start(AX), DX
 	MOVQ window_pixels(AX), R8
@@ -417,17 +522,17 @@ other20:
 	MOVQ window_taps+8(AX), R15
 	IMULQ $24, R15
 	ADDQ window_taps(AX), R15
-pixel23:
+pixel36:
 	XORQ BX, BX
 	MOVQ window_weights(AX), SI
-channels24:
+channels37:
 	CMPQ BX, R14
 	CMOVQGT R14, BX
 	LEAQ (R13)(BX*1), R12
 	MOVQ window_taps(AX), R9
 	VMOVDQU (DX)(BX*4), Y0
 	VMOVDQU 32(DX)(BX*4), Y1
-taps25:
+taps38:
 	MOVQ (R9), R10
 	MOVQ 24(R9), R11
 	VBROADCASTI128 (R10)(R12*1), Y2
@@ -443,23 +548,23 @@ taps25:
 	ADDQ $64, SI
 	ADDQ $48, R9
 	CMPQ R9, R15
-	JNE taps25
+	JNE taps38
 	VMOVDQU Y0, (DI)(BX*4)
 	VMOVDQU Y1, 32(DI)(BX*4)
 	ADDQ $16, BX
 	CMPQ BX, CX
-	JLT channels24
+	JLT channels37
 	ADDQ window_stride(AX), R13
 	LEAQ (DI)(CX*4), DI
 	DECQ R8
-	JNE pixel23
+	JNE pixel36
 	VZEROUPPER
 	RET
 signed:
 	CMPQ window_taps+8(AX), $10
-	JNE other26
+	JNE other39
 	CMPB window_odd(AX), $0
-	JEQ other26
+	JEQ other39
 	MOVQ window_taps(AX), SI
 	MOVQ 0(SI), R8
 	MOVQ 24(SI), R9
@@ -470,7 +575,7 @@ signed:
 	MOVQ 144(SI), R14
 	MOVQ 168(SI), R15
 	MOVQ 192(SI), DX
-channels27:
+channels40:
 	MOVQ window_channel(AX), BX
 	IMUL3Q $20, BX, SI
 	ADDQ window_weights(AX), SI
@@ -493,7 +598,7 @@ channels27:
 	LEAQ (SI)(BX*4), SI
 	MOVQ window_sums(AX), DI
 	LEAQ (DI)(BX*4), DI
-pixel28:
+pixel41:
 	VPMOVZXBD 0(DX)(BX*1), Y0
 	VPXOR wideSignBits<>(SB), Y0, Y0
 	VPMADDWD Y13, Y0, Y0
@@ -555,14 +660,14 @@ pixel28:
 	ADDQ window_sumBytes(AX), DI
 	ADDQ window_stride(AX), BX
 	DECQ CX
-	JNE pixel28
+	JNE pixel41
 	ADDQ $16, window_channel(AX)
 	MOVQ window_channel(AX), BX
 	CMPQ BX, window_channels(AX)
-	JLT channels27
+	JLT channels40
 	VZEROUPPER
 	RET
-other26:
+other39:
 	MOVQ window_sums(AX), DI
 	MOVQ window_start(AX), DX
 	MOVQ window_pixels(AX), R8
@@ -572,17 +677,17 @@ other26:
 	MOVQ window_taps+8(AX), R15
 	IMULQ $24, R15
 	ADDQ window_taps(AX), R15
-pixel29:
+pixel42:
 	XORQ BX, BX
 	MOVQ window_weights(AX), SI
-channels30:
+channels43:
 	CMPQ BX, R14
 	CMOVQGT R14, BX
 	LEAQ (R13)(BX*1), R12
 	MOVQ window_taps(AX), R9
 	VMOVDQU (DX)(BX*4), Y0
 	VMOVDQU 32(DX)(BX*4), Y1
-taps31:
+taps44:
 	MOVQ (R9), R10
 	MOVQ 24(R9), R11
 	VBROADCASTI128 (R10)(R12*1), Y2
@@ -600,16 +705,16 @@ taps31:
 	ADDQ $64, SI
 	ADDQ $48, R9
 	CMPQ R9, R15
-	JNE taps31
+	JNE taps44
 	VMOVDQU Y0, (DI)(BX*4)
 	VMOVDQU Y1, 32(DI)(BX*4)
 	ADDQ $16, BX
 	CMPQ BX, CX
-	JLT channels30
+	JLT channels43
 	ADDQ window_stride(AX), R13
 	LEAQ (DI)(CX*4), DI
 	DECQ R8
-	JNE pixel29
+	JNE pixel42
 	VZEROUPPER
 	RET
 
@@ -624,16 +729,16 @@ TEXT ·maximumAVX2(SB), NOSPLIT, $0-8
 	MOVQ window_taps+8(AX), R15
 	IMULQ $24, R15
 	ADDQ window_taps(AX), R15
-pixel32:
+pixel45:
 	XORQ BX, BX
 	MOVQ window_weights(AX), SI
-channels33:
+channels46:
 	CMPQ BX, R14
 	CMOVQGT R14, BX
 	LEAQ (R13)(BX*1), R12
 	MOVQ window_taps(AX), R9
 	VPXOR X0, X0, X0
-taps34:
+taps47:
 	MOVQ (R9), R10
 	MOVQ 24(R9), R11
 	VPXOR (R10)(R12*1), X15, X1
@@ -642,16 +747,16 @@ taps34:
 	VPMAXUB X1, X0, X0
 	ADDQ $48, R9
 	CMPQ R9, R15
-	JNE taps34
+	JNE taps47
 	VPXOR X15, X0, X0
 	VMOVDQU X0, (DI)(BX*1)
 	ADDQ $16, BX
 	CMPQ BX, CX
-	JLT channels33
+	JLT channels46
 	ADDQ window_stride(AX), R13
 	LEAQ (DI)(CX*1), DI
 	DECQ R8
-	JNE pixel32
+	JNE pixel45
 	VZEROUPPER
 	RET
 

@@ -23,6 +23,7 @@ type arguments struct {
 	window   window
 	addition addition
 	lookup   lookup
+	runCopy  runCopy
 }
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}

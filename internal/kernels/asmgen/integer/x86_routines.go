@@ -11,6 +11,7 @@ func x86Routines(a *assembly) {
 	x.addOuter()
 	x.add()
 	x.lookUp()
+	x.copyRuns()
 	x.depthwise()
 	x.maximum()
 	x.table("byteOrder", 0x400000000, 0x500000001, 0x600000002, 0x700000003)
@@ -167,4 +168,34 @@ func (a avx2) lookUp() {
 			a.emit("ADDB $16, R8; JNE %s; VMOVDQU Y2, (DI)(BX*1); VMOVDQU Y3, 32(DI)(BX*1)", part)
 		})
 	})
+}
+
+// copyRuns moves each run in the widest pieces that fit. The last piece may overlap the one before.
+func (a avx2) copyRuns() {
+	a.text("copyRunsAVX2")
+	a.emit("MOVQ arg+0(FP), AX; MOVQ runCopy_dst(AX), DI; MOVQ runCopy_src(AX), SI; MOVQ runCopy_length(AX), CX")
+	a.emit("MOVQ runCopy_dstStride(AX), R8; MOVQ runCopy_srcStride(AX), R9; MOVQ runCopy_count(AX), R10")
+	for _, piece := range []struct {
+		size           int
+		move, register string
+	}{{32, "VMOVDQU", "Y0"}, {16, "VMOVDQU", "X0"}, {8, "MOVQ", "R11"}, {4, "MOVL", "R11"}, {2, "MOVW", "R11"}, {1, "MOVB", "R11"}} {
+		move := func(place string) {
+			a.emit("%s %s, %s; %[1]s %[3]s, %[4]s", piece.move, fmt.Sprintf(place, "SI"), piece.register, fmt.Sprintf(place, "DI"))
+		}
+		narrower := a.newLabel("narrower")
+		a.emit("CMPQ CX, $%d; JLT %s; SUBQ $%[1]d, CX", piece.size, narrower)
+		next := a.here("run")
+		if piece.size == 32 {
+			a.emit("XORQ BX, BX")
+			more := a.here("piece")
+			move("(%s)(BX*1)")
+			a.emit("ADDQ $32, BX; CMPQ BX, CX; JLT %s", more)
+		} else {
+			move("(%s)")
+		}
+		move("(%s)(CX*1)")
+		a.emit("ADDQ R8, DI; ADDQ R9, SI; DECQ R10; JNE %s; VZEROUPPER; RET", next)
+		a.label(narrower)
+	}
+	a.emit("RET")
 }
