@@ -5652,7 +5652,7 @@ step96:
 	VZEROUPPER
 	RET
 
-TEXT ·depthwiseToBytesVNNI(SB), NOSPLIT, $16-8
+TEXT ·depthwiseToBytesVNNI(SB), NOSPLIT, $24-8
 	MOVQ arg+0(FP), AX
 	MOVQ window_block(AX), BX
 	VPBROADCASTB window_flip(AX), Z26
@@ -5688,7 +5688,11 @@ band98:
 	JGT narrower99
 	MOVQ window_bytes(AX), DI
 	ADDQ BX, DI
-	MOVQ window_pixels(AX), CX
+	MOVQ window_bytes+8(AX), CX
+	ADDQ DI, CX
+	MOVQ CX, end-24(SP)
+	MOVQ window_lineStride(AX), CX
+	ADDQ BX, CX
 	MOVQ weights-8(SP), SI
 	ADDQ $768, weights-8(SP)
 	VMOVUPS 0(SI), Z10
@@ -5713,6 +5717,10 @@ pixel100:
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 128(SI), Z2
 	VMOVUPS 192(SI), Z3
+	PREFETCHT1 (R12)(CX*1)
+	PREFETCHT1 (R13)(CX*1)
+	PREFETCHT1 (R15)(CX*1)
+	PREFETCHT1 (DX)(CX*1)
 	VMOVUPS (R8)(BX*1), Z4
 	VMOVUPS (R9)(BX*1), Z5
 	VMOVUPS (R10)(BX*1), Z6
@@ -5782,7 +5790,8 @@ pixel100:
 	VMOVUPS Z0, (DI)
 	ADDQ window_channels(AX), DI
 	ADDQ window_stride(AX), BX
-	DECQ CX
+	ADDQ window_stride(AX), CX
+	CMPQ DI, end-24(SP)
 	JNE pixel100
 	ADDQ $64, window_channel(AX)
 	ADDQ $512, terms-16(SP)
@@ -5796,7 +5805,11 @@ band101:
 	JGT narrower102
 	MOVQ window_bytes(AX), DI
 	ADDQ BX, DI
-	MOVQ window_pixels(AX), CX
+	MOVQ window_bytes+8(AX), CX
+	ADDQ DI, CX
+	MOVQ CX, end-24(SP)
+	MOVQ window_lineStride(AX), CX
+	ADDQ BX, CX
 	MOVQ weights-8(SP), SI
 	ADDQ $384, weights-8(SP)
 	VMOVUPS 0(SI), Y10
@@ -5821,6 +5834,10 @@ pixel103:
 	VMOVUPS 32(SI), Y1
 	VMOVUPS 64(SI), Y2
 	VMOVUPS 96(SI), Y3
+	PREFETCHT1 (R12)(CX*1)
+	PREFETCHT1 (R13)(CX*1)
+	PREFETCHT1 (R15)(CX*1)
+	PREFETCHT1 (DX)(CX*1)
 	VMOVUPS (R8)(BX*1), Y4
 	VMOVUPS (R9)(BX*1), Y5
 	VMOVUPS (R10)(BX*1), Y6
@@ -5890,7 +5907,8 @@ pixel103:
 	VMOVUPS Y0, (DI)
 	ADDQ window_channels(AX), DI
 	ADDQ window_stride(AX), BX
-	DECQ CX
+	ADDQ window_stride(AX), CX
+	CMPQ DI, end-24(SP)
 	JNE pixel103
 	ADDQ $32, window_channel(AX)
 	ADDQ $256, terms-16(SP)
@@ -5906,7 +5924,11 @@ band104:
 	CMOVQGT CX, BX
 	MOVQ window_bytes(AX), DI
 	ADDQ BX, DI
-	MOVQ window_pixels(AX), CX
+	MOVQ window_bytes+8(AX), CX
+	ADDQ DI, CX
+	MOVQ CX, end-24(SP)
+	MOVQ window_lineStride(AX), CX
+	ADDQ BX, CX
 	MOVQ weights-8(SP), SI
 	ADDQ $192, weights-8(SP)
 	VMOVUPS 0(SI), X10
@@ -5931,6 +5953,10 @@ pixel106:
 	VMOVUPS 16(SI), X1
 	VMOVUPS 32(SI), X2
 	VMOVUPS 48(SI), X3
+	PREFETCHT1 (R12)(CX*1)
+	PREFETCHT1 (R13)(CX*1)
+	PREFETCHT1 (R15)(CX*1)
+	PREFETCHT1 (DX)(CX*1)
 	VMOVUPS (R8)(BX*1), X4
 	VMOVUPS (R9)(BX*1), X5
 	VMOVUPS (R10)(BX*1), X6
@@ -6000,7 +6026,8 @@ pixel106:
 	VMOVUPS X0, (DI)
 	ADDQ window_channels(AX), DI
 	ADDQ window_stride(AX), BX
-	DECQ CX
+	ADDQ window_stride(AX), CX
+	CMPQ DI, end-24(SP)
 	JNE pixel106
 	ADDQ $16, window_channel(AX)
 	ADDQ $128, terms-16(SP)
@@ -6017,7 +6044,11 @@ band107:
 	JGT narrower108
 	MOVQ window_bytes(AX), DI
 	ADDQ BX, DI
-	MOVQ window_pixels(AX), CX
+	MOVQ window_bytes+8(AX), CX
+	ADDQ DI, CX
+	MOVQ CX, end-24(SP)
+	MOVQ window_lineStride(AX), CX
+	ADDQ BX, CX
 	MOVQ terms-16(SP), SI
 	VMOVUPS 256(SI), Z22
 	VMOVUPS 320(SI), Z23
@@ -6037,6 +6068,7 @@ taps112:
 	MOVQ 24(R12), R9
 	MOVQ 48(R12), R10
 	MOVQ 72(R12), R11
+	PREFETCHT1 (R11)(CX*1)
 	VMOVUPS (R8)(BX*1), Z4
 	VMOVUPS (R9)(BX*1), Z5
 	VMOVUPS (R10)(BX*1), Z6
@@ -6102,7 +6134,8 @@ done111:
 	VMOVUPS Z0, (DI)
 	ADDQ window_channels(AX), DI
 	ADDQ window_stride(AX), BX
-	DECQ CX
+	ADDQ window_stride(AX), CX
+	CMPQ DI, end-24(SP)
 	JNE pixel109
 	MOVQ R14, weights-8(SP)
 	ADDQ $64, window_channel(AX)
@@ -6117,7 +6150,11 @@ band113:
 	JGT narrower114
 	MOVQ window_bytes(AX), DI
 	ADDQ BX, DI
-	MOVQ window_pixels(AX), CX
+	MOVQ window_bytes+8(AX), CX
+	ADDQ DI, CX
+	MOVQ CX, end-24(SP)
+	MOVQ window_lineStride(AX), CX
+	ADDQ BX, CX
 	MOVQ terms-16(SP), SI
 	VMOVUPS 128(SI), Y22
 	VMOVUPS 160(SI), Y23
@@ -6137,6 +6174,7 @@ taps118:
 	MOVQ 24(R12), R9
 	MOVQ 48(R12), R10
 	MOVQ 72(R12), R11
+	PREFETCHT1 (R11)(CX*1)
 	VMOVUPS (R8)(BX*1), Y4
 	VMOVUPS (R9)(BX*1), Y5
 	VMOVUPS (R10)(BX*1), Y6
@@ -6202,7 +6240,8 @@ done117:
 	VMOVUPS Y0, (DI)
 	ADDQ window_channels(AX), DI
 	ADDQ window_stride(AX), BX
-	DECQ CX
+	ADDQ window_stride(AX), CX
+	CMPQ DI, end-24(SP)
 	JNE pixel115
 	MOVQ R14, weights-8(SP)
 	ADDQ $32, window_channel(AX)
@@ -6219,7 +6258,11 @@ band119:
 	CMOVQGT CX, BX
 	MOVQ window_bytes(AX), DI
 	ADDQ BX, DI
-	MOVQ window_pixels(AX), CX
+	MOVQ window_bytes+8(AX), CX
+	ADDQ DI, CX
+	MOVQ CX, end-24(SP)
+	MOVQ window_lineStride(AX), CX
+	ADDQ BX, CX
 	MOVQ terms-16(SP), SI
 	VMOVUPS 64(SI), X22
 	VMOVUPS 80(SI), X23
@@ -6239,6 +6282,7 @@ taps124:
 	MOVQ 24(R12), R9
 	MOVQ 48(R12), R10
 	MOVQ 72(R12), R11
+	PREFETCHT1 (R11)(CX*1)
 	VMOVUPS (R8)(BX*1), X4
 	VMOVUPS (R9)(BX*1), X5
 	VMOVUPS (R10)(BX*1), X6
@@ -6304,7 +6348,8 @@ done123:
 	VMOVUPS X0, (DI)
 	ADDQ window_channels(AX), DI
 	ADDQ window_stride(AX), BX
-	DECQ CX
+	ADDQ window_stride(AX), CX
+	CMPQ DI, end-24(SP)
 	JNE pixel121
 	MOVQ R14, weights-8(SP)
 	ADDQ $16, window_channel(AX)
@@ -6336,7 +6381,11 @@ band126:
 	JGT narrower127
 	MOVQ window_bytes(AX), DI
 	ADDQ BX, DI
-	MOVQ window_pixels(AX), CX
+	MOVQ window_bytes+8(AX), CX
+	ADDQ DI, CX
+	MOVQ CX, end-24(SP)
+	MOVQ window_lineStride(AX), CX
+	ADDQ BX, CX
 	MOVQ weights-8(SP), SI
 	ADDQ $768, weights-8(SP)
 	VMOVUPS 0(SI), Z10
@@ -6361,6 +6410,10 @@ pixel128:
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 128(SI), Z2
 	VMOVUPS 192(SI), Z3
+	PREFETCHT1 (R12)(CX*1)
+	PREFETCHT1 (R13)(CX*1)
+	PREFETCHT1 (R15)(CX*1)
+	PREFETCHT1 (DX)(CX*1)
 	VPXORD (R8)(BX*1), Z26, Z4
 	VPXORD (R9)(BX*1), Z26, Z5
 	VPXORD (R10)(BX*1), Z26, Z6
@@ -6430,7 +6483,8 @@ pixel128:
 	VMOVUPS Z0, (DI)
 	ADDQ window_channels(AX), DI
 	ADDQ window_stride(AX), BX
-	DECQ CX
+	ADDQ window_stride(AX), CX
+	CMPQ DI, end-24(SP)
 	JNE pixel128
 	ADDQ $64, window_channel(AX)
 	ADDQ $512, terms-16(SP)
@@ -6444,7 +6498,11 @@ band129:
 	JGT narrower130
 	MOVQ window_bytes(AX), DI
 	ADDQ BX, DI
-	MOVQ window_pixels(AX), CX
+	MOVQ window_bytes+8(AX), CX
+	ADDQ DI, CX
+	MOVQ CX, end-24(SP)
+	MOVQ window_lineStride(AX), CX
+	ADDQ BX, CX
 	MOVQ weights-8(SP), SI
 	ADDQ $384, weights-8(SP)
 	VMOVUPS 0(SI), Y10
@@ -6469,6 +6527,10 @@ pixel131:
 	VMOVUPS 32(SI), Y1
 	VMOVUPS 64(SI), Y2
 	VMOVUPS 96(SI), Y3
+	PREFETCHT1 (R12)(CX*1)
+	PREFETCHT1 (R13)(CX*1)
+	PREFETCHT1 (R15)(CX*1)
+	PREFETCHT1 (DX)(CX*1)
 	VPXORD (R8)(BX*1), Y26, Y4
 	VPXORD (R9)(BX*1), Y26, Y5
 	VPXORD (R10)(BX*1), Y26, Y6
@@ -6538,7 +6600,8 @@ pixel131:
 	VMOVUPS Y0, (DI)
 	ADDQ window_channels(AX), DI
 	ADDQ window_stride(AX), BX
-	DECQ CX
+	ADDQ window_stride(AX), CX
+	CMPQ DI, end-24(SP)
 	JNE pixel131
 	ADDQ $32, window_channel(AX)
 	ADDQ $256, terms-16(SP)
@@ -6554,7 +6617,11 @@ band132:
 	CMOVQGT CX, BX
 	MOVQ window_bytes(AX), DI
 	ADDQ BX, DI
-	MOVQ window_pixels(AX), CX
+	MOVQ window_bytes+8(AX), CX
+	ADDQ DI, CX
+	MOVQ CX, end-24(SP)
+	MOVQ window_lineStride(AX), CX
+	ADDQ BX, CX
 	MOVQ weights-8(SP), SI
 	ADDQ $192, weights-8(SP)
 	VMOVUPS 0(SI), X10
@@ -6579,6 +6646,10 @@ pixel134:
 	VMOVUPS 16(SI), X1
 	VMOVUPS 32(SI), X2
 	VMOVUPS 48(SI), X3
+	PREFETCHT1 (R12)(CX*1)
+	PREFETCHT1 (R13)(CX*1)
+	PREFETCHT1 (R15)(CX*1)
+	PREFETCHT1 (DX)(CX*1)
 	VPXORD (R8)(BX*1), X26, X4
 	VPXORD (R9)(BX*1), X26, X5
 	VPXORD (R10)(BX*1), X26, X6
@@ -6648,7 +6719,8 @@ pixel134:
 	VMOVUPS X0, (DI)
 	ADDQ window_channels(AX), DI
 	ADDQ window_stride(AX), BX
-	DECQ CX
+	ADDQ window_stride(AX), CX
+	CMPQ DI, end-24(SP)
 	JNE pixel134
 	ADDQ $16, window_channel(AX)
 	ADDQ $128, terms-16(SP)
@@ -6665,7 +6737,11 @@ band135:
 	JGT narrower136
 	MOVQ window_bytes(AX), DI
 	ADDQ BX, DI
-	MOVQ window_pixels(AX), CX
+	MOVQ window_bytes+8(AX), CX
+	ADDQ DI, CX
+	MOVQ CX, end-24(SP)
+	MOVQ window_lineStride(AX), CX
+	ADDQ BX, CX
 	MOVQ terms-16(SP), SI
 	VMOVUPS 256(SI), Z22
 	VMOVUPS 320(SI), Z23
@@ -6685,6 +6761,7 @@ taps140:
 	MOVQ 24(R12), R9
 	MOVQ 48(R12), R10
 	MOVQ 72(R12), R11
+	PREFETCHT1 (R11)(CX*1)
 	VPXORD (R8)(BX*1), Z26, Z4
 	VPXORD (R9)(BX*1), Z26, Z5
 	VPXORD (R10)(BX*1), Z26, Z6
@@ -6750,7 +6827,8 @@ done139:
 	VMOVUPS Z0, (DI)
 	ADDQ window_channels(AX), DI
 	ADDQ window_stride(AX), BX
-	DECQ CX
+	ADDQ window_stride(AX), CX
+	CMPQ DI, end-24(SP)
 	JNE pixel137
 	MOVQ R14, weights-8(SP)
 	ADDQ $64, window_channel(AX)
@@ -6765,7 +6843,11 @@ band141:
 	JGT narrower142
 	MOVQ window_bytes(AX), DI
 	ADDQ BX, DI
-	MOVQ window_pixels(AX), CX
+	MOVQ window_bytes+8(AX), CX
+	ADDQ DI, CX
+	MOVQ CX, end-24(SP)
+	MOVQ window_lineStride(AX), CX
+	ADDQ BX, CX
 	MOVQ terms-16(SP), SI
 	VMOVUPS 128(SI), Y22
 	VMOVUPS 160(SI), Y23
@@ -6785,6 +6867,7 @@ taps146:
 	MOVQ 24(R12), R9
 	MOVQ 48(R12), R10
 	MOVQ 72(R12), R11
+	PREFETCHT1 (R11)(CX*1)
 	VPXORD (R8)(BX*1), Y26, Y4
 	VPXORD (R9)(BX*1), Y26, Y5
 	VPXORD (R10)(BX*1), Y26, Y6
@@ -6850,7 +6933,8 @@ done145:
 	VMOVUPS Y0, (DI)
 	ADDQ window_channels(AX), DI
 	ADDQ window_stride(AX), BX
-	DECQ CX
+	ADDQ window_stride(AX), CX
+	CMPQ DI, end-24(SP)
 	JNE pixel143
 	MOVQ R14, weights-8(SP)
 	ADDQ $32, window_channel(AX)
@@ -6867,7 +6951,11 @@ band147:
 	CMOVQGT CX, BX
 	MOVQ window_bytes(AX), DI
 	ADDQ BX, DI
-	MOVQ window_pixels(AX), CX
+	MOVQ window_bytes+8(AX), CX
+	ADDQ DI, CX
+	MOVQ CX, end-24(SP)
+	MOVQ window_lineStride(AX), CX
+	ADDQ BX, CX
 	MOVQ terms-16(SP), SI
 	VMOVUPS 64(SI), X22
 	VMOVUPS 80(SI), X23
@@ -6887,6 +6975,7 @@ taps152:
 	MOVQ 24(R12), R9
 	MOVQ 48(R12), R10
 	MOVQ 72(R12), R11
+	PREFETCHT1 (R11)(CX*1)
 	VPXORD (R8)(BX*1), X26, X4
 	VPXORD (R9)(BX*1), X26, X5
 	VPXORD (R10)(BX*1), X26, X6
@@ -6952,7 +7041,8 @@ done151:
 	VMOVUPS X0, (DI)
 	ADDQ window_channels(AX), DI
 	ADDQ window_stride(AX), BX
-	DECQ CX
+	ADDQ window_stride(AX), CX
+	CMPQ DI, end-24(SP)
 	JNE pixel149
 	MOVQ R14, weights-8(SP)
 	ADDQ $16, window_channel(AX)

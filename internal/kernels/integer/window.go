@@ -23,9 +23,10 @@ type window struct {
 	bytes   []byte
 
 	// The direct routine has these instead of weights, start and sums.
-	quads     []byte  // for each band, for each four taps, for each channel, those four
-	bandTerms []int32 // for each band, what its sums start from and then the bits of their scales
-	block     *block  // for its rounding
+	quads      []byte  // for each band, for each four taps, for each channel, those four
+	bandTerms  []int32 // for each band, what its sums start from and then the bits of their scales
+	block      *block  // for its rounding
+	lineStride int     // in x, from one line of results to the next
 
 	sumBytes int // of one pixel
 	channel  int // a routine's own counter, which starts at zero
@@ -100,6 +101,7 @@ func (c *Conv) runDepthwise(w *workspace, first, end int) {
 	v.start = c.aim(w, f, c.Zero+flip(c.X.Signed), 0, c.Out)
 	if f.quads != nil && c.Bytes != nil {
 		v.quads, v.bandTerms, v.block = f.quads, w.arrangeBandTerms(v.start, b.scales), b
+		v.lineStride = c.Axes[1].Stride * c.Axes[2].Input * c.In
 		w.eachWindow(&c.ConvShape, c.X, byte(c.Zero), first, end, 4*windowSums, func(pixel int) {
 			v.bytes = c.Bytes[pixel*c.Out:][:v.pixels*c.Out]
 			f.isa.direct.depthwise(v)

@@ -4,10 +4,10 @@ import "fmt"
 
 // depthwiseVNNI takes a window's channels in bands of 64, 32 and 16, and each band through all the pixels.
 //
-// BX indexes the taps, CX counts pixels, SI has the band's weights, and DI the result. Nine taps stay in registers, as do
+// BX indexes the taps, CX what is fetched for the next line, SI has the band's weights, and DI the result. Nine taps stay in registers, as do
 // their weights. Vectors 0 to 3 are sums, 4 to 9 bytes, 10 to 21 weights, 22 to 25 scales, 26 the flip of x, and 27 on a rounding.
 func depthwiseVNNI(a *assembly) {
-	a.WriteString("\nTEXT ·depthwiseToBytesVNNI(SB), NOSPLIT, $16-8\n")
+	a.WriteString("\nTEXT ·depthwiseToBytesVNNI(SB), NOSPLIT, $24-8\n")
 	a.emit("MOVQ arg+0(FP), AX; MOVQ window_block(AX), BX; VPBROADCASTB window_flip(AX), Z26")
 	a.emit("VBROADCASTSS block_rounding+rounding_high(BX), Z27; VPBROADCASTW block_rounding+rounding_zero(BX), Z28")
 	a.emit("VPBROADCASTB block_rounding+rounding_least(BX), Z29; VPBROADCASTB block_rounding+rounding_flip(BX), Z30")
@@ -55,7 +55,8 @@ func eachBand(a *assembly, signed, nine bool) {
 func (b band) vector(i int) string { return fmt.Sprint(b.letter, i) }
 
 func (b band) write() {
-	b.emit("MOVQ window_bytes(AX), DI; ADDQ BX, DI; MOVQ window_pixels(AX), CX")
+	b.emit("MOVQ window_bytes(AX), DI; ADDQ BX, DI; MOVQ window_bytes+8(AX), CX; ADDQ DI, CX; MOVQ CX, end-24(SP)")
+	b.emit("MOVQ window_lineStride(AX), CX; ADDQ BX, CX")
 	if b.nine {
 		b.emit("MOVQ weights-8(SP), SI; ADDQ $%d, weights-8(SP)", 12*b.size)
 		for i := range 12 {
@@ -72,6 +73,9 @@ func (b band) write() {
 		b.emit("VMOVUPS %d(SI), %s", i*b.size, sums[i])
 	}
 	if b.nine {
+		for _, tap := range []int{4, 5, 7, 8} { // all that are new with a stride of two
+			b.emit("PREFETCHT1 (%s)(CX*1)", tapRegisters[tap])
+		}
 		for first := 0; first < len(tapRegisters); first += 4 {
 			b.multiply(tapRegisters[first:min(first+4, len(tapRegisters))], func(i int) string { return b.vector(10 + first + i) })
 		}
@@ -82,7 +86,8 @@ func (b band) write() {
 		b.emit("VCVTDQ2PS %s, %[1]s; VMULPS %s, %[1]s, %[1]s", sum, b.vector(22+i))
 	}
 	byteRounding{b.vector(27), b.vector(28), b.vector(29), b.vector(30)}.pack(b.assembly, sums)
-	b.emit("VMOVUPS %s, (DI); ADDQ window_channels(AX), DI; ADDQ window_stride(AX), BX; DECQ CX; JNE %s", sums[0], pixel)
+	b.emit("VMOVUPS %s, (DI); ADDQ window_channels(AX), DI; ADDQ window_stride(AX), BX; ADDQ window_stride(AX), CX", sums[0])
+	b.emit("CMPQ DI, end-24(SP); JNE %s", pixel)
 	if !b.nine {
 		b.emit("MOVQ R14, weights-8(SP)")
 	}
@@ -95,6 +100,7 @@ func (b band) anyTaps() {
 	b.emit("MOVQ window_taps(AX), R12; MOVQ window_taps+8(AX), R13; MOVQ weights-8(SP), R14; JMP %s", test)
 	four := b.here("taps")
 	b.emit("MOVQ (R12), R8; MOVQ 24(R12), R9; MOVQ 48(R12), R10; MOVQ 72(R12), R11")
+	b.emit("PREFETCHT1 (R11)(CX*1)")
 	b.multiply([]string{"R8", "R9", "R10", "R11"}, weights)
 	b.emit("ADDQ $96, R12; ADDQ $%d, R14", 4*b.size)
 	b.label(test)
