@@ -28,7 +28,7 @@ linters:
             - "!$test"
             - ${config-path}/*.go
             - ${config-path}/{actors,streams,passes,op,graph,tensor}/**
-            - ${config-path}/internal/{simulate,timeline,importer,plan,interp,ops,analysis,state,runner,device,kernels,base}/**
+            - ${config-path}/internal/{backend,simulate,timeline,importer,plan,interp,ops,analysis,state,runner,device,kernels,base}/**
           deny:
             - { pkg: github.com/gerun/gerun/bench, desc: it is in a higher layer }
             - { pkg: github.com/gerun/gerun/picture, desc: it is in a higher layer }
@@ -39,7 +39,7 @@ linters:
           files:
             - "!$test"
             - ${config-path}/{actors,streams,passes,op,graph,tensor}/**
-            - ${config-path}/internal/{simulate,timeline,importer,plan,interp,ops,analysis,state,runner,device,kernels,base}/**
+            - ${config-path}/internal/{backend,simulate,timeline,importer,plan,interp,ops,analysis,state,runner,device,kernels,base}/**
           deny:
             - { pkg: github.com/gerun/gerun$, desc: it is in a higher layer }
         actors:
@@ -49,6 +49,7 @@ linters:
             - ${config-path}/internal/{importer,plan,interp,ops,analysis,state,runner,device,kernels,base}/**
           deny:
             - { pkg: github.com/gerun/gerun/actors, desc: it is in a higher layer }
+            - { pkg: github.com/gerun/gerun/internal/backend, desc: it is in a higher layer }
             - { pkg: github.com/gerun/gerun/internal/simulate, desc: it is in a higher layer }
             - { pkg: github.com/gerun/gerun/internal/timeline, desc: it is in a higher layer }
         streams:

@@ -10,7 +10,7 @@ import (
 	"github.com/gerun/gerun/actors"
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/analysis"
-	"github.com/gerun/gerun/internal/device/metrics"
+	"github.com/gerun/gerun/internal/backend"
 	"github.com/gerun/gerun/internal/importer/startup"
 	"github.com/gerun/gerun/internal/importer/tensorflow"
 	"github.com/gerun/gerun/internal/ops/dataset"
@@ -137,18 +137,31 @@ func (p *Program) build(ctx context.Context, m *Model, s *settings) (err error) 
 			Targets: []string{node}, Inputs: s.passes.Inputs, Bound: s.passes.Bound,
 			Limits: s.passes.Limits, Disabled: s.passes.Disabled, Custom: s.passes.Custom,
 		}
-		stage, _, err := m.compilePlan(ctx, config, s.device, p.start, nil)
+		stage, err := m.compileHere(ctx, config, s.device, p.start)
 		if err != nil {
 			return fmt.Errorf("init: %w", err)
 		}
 		p.init = append(p.init, stage)
 	}
+	if backend.Of(s.device) != nil {
+		p.source = m.source(s)
+	}
+	setup := plan.Setup{Limits: m.limits, Files: m.files, Meter: p.meter}
 	// This is the last use of m. If the caller has no other, each weight is freed as soon as it is packed.
-	main, g, err := m.compilePlan(ctx, s.passes, s.device, p.start, p.meter)
+	g, err := m.lower(ctx, s.passes, p.start)
 	if err != nil {
 		return err
 	}
-	p.main = main
+	caches := growingCaches(g)
+	p.main, err = p.planStep(ctx, g, nil, setup)
+	if err != nil {
+		return err
+	}
+	if p.source != nil {
+		p.stateless = backend.Stateless(p.main.plan, g)
+	} else {
+		p.main.caches = caches
+	}
 	p.keepGraph(g)
 	for _, output := range p.main.plan.Outputs {
 		p.outputNames = append(p.outputNames, output.Name)
@@ -159,30 +172,48 @@ func (p *Program) build(ctx context.Context, m *Model, s *settings) (err error) 
 // stage is one plan, ready to run.
 type stage struct {
 	plan     *streams.Plan
-	executor *actors.Executor
+	executor backend.Runner
 	setup    plan.Setup
 	caches   map[string]int // see growingCaches
 }
 
-// compilePlan returns a stage, and the graph that it was planned from.
-func (m *Model) compilePlan(ctx context.Context, config passes.Config, device *streams.Device, start *startup.State, meter *metrics.Meter) (*stage, *graph.Graph, error) {
-	g, setup := m.imported.Graph.Clone(), plan.Setup{Limits: m.limits, Files: m.files, Meter: meter}
+// lower returns a copy of the model's graph that has been through the passes.
+func (m *Model) lower(ctx context.Context, config passes.Config, start *startup.State) (*graph.Graph, error) {
+	g := m.imported.Graph.Clone()
 	start.Freeze(g)
 	if config.Observe != nil {
 		if err := config.Observe(importPass, g, 0); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 	}
-	if err := passes.Run(ctx, g, config); err != nil {
-		return nil, nil, err
-	}
-	caches := growingCaches(g)
-	planned, err := newStage(ctx, g, device, setup)
+	return g, passes.Run(ctx, g, config)
+}
+
+// compileHere returns the stage of an init node, which runs in this process whatever the device.
+func (m *Model) compileHere(ctx context.Context, config passes.Config, device *streams.Device, start *startup.State) (*stage, error) {
+	g, err := m.lower(ctx, config, start)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	planned.caches = caches
-	return planned, g, nil
+	return newStage(ctx, g, device, plan.Setup{Limits: m.limits, Files: m.files})
+}
+
+// planStep returns a stage for the program's step. With a usage, it plans a copy of g that is fitted to that.
+func (p *Program) planStep(ctx context.Context, g *graph.Graph, usage *passes.Usage, setup plan.Setup) (*stage, error) {
+	if p.source != nil {
+		built, runner, err := backend.Of(p.device).Stage(ctx, backend.Job{Graph: g, Usage: usage, Setup: setup, Source: p.source})
+		if err != nil {
+			return nil, err
+		}
+		return &stage{plan: built, executor: runner, setup: setup}, nil
+	}
+	if usage != nil {
+		g = g.Clone()
+		if err := passes.Adapt(g, *usage); err != nil {
+			return nil, err
+		}
+	}
+	return newStage(ctx, g, p.device, setup)
 }
 
 func newStage(ctx context.Context, g *graph.Graph, device *streams.Device, setup plan.Setup) (*stage, error) {

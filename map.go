@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/gerun/gerun/internal/base/ahead"
 	"github.com/gerun/gerun/internal/state"
 )
 
@@ -24,15 +25,32 @@ func (p *Program) Map(ctx context.Context, batches iter.Seq2[Feeds, error], opti
 //
 // The source runs on the caller's goroutine, and is asked for a batch only once the results of the one before are
 // yielded. So it may wait for as long as it likes or reuse its tensors, and a break loses nothing. [ReadAhead] changes that.
+// So does a device from package remote, where Map reads ahead, and runs batches side by side if they share no state.
 // An error from the source or from a step is yielded in that batch's place. The caller may go on after it,
 // unless the context has ended or the program is closed.
 func (s *Session) Map(ctx context.Context, whole Feeds, batches iter.Seq2[Feeds, error], options ...RunOption) iter.Seq2[Results, error] {
 	return func(yield func(Results, error) bool) {
-		batches := batches
-		if depth := newRunSettings(options).readAhead; depth > 0 {
-			batches = readAhead(ctx, batches, depth)
+		var steps iter.Seq2[Results, error]
+		settings := newRunSettings(options)
+		switch width := s.program.width(settings); {
+		case width > 1:
+			steps = s.mapSideBySide(ctx, whole, batches, width, options)
+		case settings.readAhead > 0:
+			steps = s.mapInTurn(ctx, whole, ahead.Read(ctx, copied(batches), settings.readAhead), options)
+		default:
+			steps = s.mapInTurn(ctx, whole, batches, options)
 		}
-		whole, later := whole, s.program.withoutCarried(whole)
+		for results, err := range steps {
+			if !yield(results, err) || err != nil && (ctx.Err() != nil || errors.Is(err, ErrClosed)) {
+				return
+			}
+		}
+	}
+}
+
+func (s *Session) mapInTurn(ctx context.Context, whole Feeds, batches iter.Seq2[Feeds, error], options []RunOption) iter.Seq2[Results, error] {
+	return func(yield func(Results, error) bool) {
+		later := s.program.withoutCarried(whole)
 		for batch, err := range batches {
 			var results Results
 			if err == nil {
@@ -41,7 +59,7 @@ func (s *Session) Map(ctx context.Context, whole Feeds, batches iter.Seq2[Feeds,
 			if err == nil {
 				whole = later
 			}
-			if !yield(results, err) || err != nil && (ctx.Err() != nil || errors.Is(err, ErrClosed)) {
+			if !yield(results, err) {
 				return
 			}
 		}

@@ -25,6 +25,7 @@ type Model struct {
 	imported *importer.Model
 	limits   limit.Limits
 	files    runenv.Files
+	origin   origin
 }
 
 // Limits bound what a model may ask for. A zero field stands for its default.
@@ -93,7 +94,7 @@ func LoadFS(fsys fs.FS, file string, options ...LoadOption) (*Model, error) {
 	if err != nil {
 		return nil, inFile(file, err)
 	}
-	model, err := load(folder, name, runenv.Files{Model: folder}, options)
+	model, err := load(folder, name, runenv.Files{Model: folder, Opened: new(runenv.Opened)}, options)
 	return model, inFile(file, err)
 }
 
@@ -145,7 +146,7 @@ func load(folder fs.FS, name string, files runenv.Files, options []LoadOption) (
 	if err != nil {
 		return nil, err
 	}
-	return &Model{imported: imported, limits: s.limits, files: files}, nil
+	return &Model{imported: imported, limits: s.limits, files: files, origin: origin{folder, name, s}}, nil
 }
 
 // importFile reads one file of the folder, or with the name "." the folder itself.

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/backend"
 	"github.com/gerun/gerun/internal/base/limit"
 	"github.com/gerun/gerun/internal/device/metrics"
 	"github.com/gerun/gerun/internal/importer"
@@ -37,6 +38,10 @@ type Program struct {
 	files       runenv.Files
 	classes     map[string][]string // by output
 	meter       *metrics.Meter      // may be nil
+
+	// These are set only for a program that runs on workers.
+	source    *backend.Source
+	stateless bool
 }
 
 // Feeds gives a run's inputs by name. They are never written, and never read once the run has returned.

@@ -37,7 +37,7 @@ func (m *Model) startState(ctx context.Context, s *settings) (*startup.State, er
 		Model:    m.imported,
 		Settable: func(name string) bool { return slices.Contains(s.settable, name) },
 		Run: func(targets []string) error {
-			once, _, err := m.compilePlan(ctx, passes.Config{Targets: targets, Limits: Limits(m.limits)}, s.device, &startup.State{}, nil)
+			once, err := m.compileHere(ctx, passes.Config{Targets: targets, Limits: Limits(m.limits)}, s.device, &startup.State{})
 			if err == nil {
 				defer once.executor.Close()
 				_, err = once.executor.Run(ctx, actors.Request{State: (*actors.State)(env.Store)})

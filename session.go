@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gerun/gerun/actors"
+	"github.com/gerun/gerun/internal/backend"
 	"github.com/gerun/gerun/internal/runner/runenv"
 )
 
@@ -62,7 +63,11 @@ func (s *Session) run(ctx context.Context, given Feeds, options []RunOption) (Re
 	if err != nil {
 		return Results{}, err
 	}
-	outputs, err := main.executor.Run(ctx, actors.Request{Feeds: feeds, State: &s.state, Into: settings.into, Observer: settings.observer})
+	request := actors.Request{Feeds: feeds, State: &s.state, Into: settings.into, Observer: settings.observer}
+	outputs, err := main.executor.Run(ctx, request)
+	if errors.Is(err, backend.ErrLost) {
+		outputs, err = s.runAgain(ctx, request, settings.batch, err)
+	}
 	for _, finish := range settings.finish {
 		err = errors.Join(err, finish())
 	}

@@ -73,11 +73,7 @@ func (p *Program) stageFor(ctx context.Context, feeds Feeds, batched []string) (
 
 func (p *Program) planVariant(ctx context.Context, usage passes.Usage) (_ *stage, err error) {
 	defer contain("planning", &err)
-	g := p.variants.graph.Clone()
-	if err := passes.Adapt(g, usage); err != nil {
-		return nil, err
-	}
-	return newStage(ctx, g, p.device, p.main.setup)
+	return p.planStep(ctx, p.variants.graph, &usage, p.main.setup)
 }
 
 func (v *variants) close() {

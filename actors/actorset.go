@@ -35,14 +35,6 @@ func (s *actorSet) copierLane() int { return len(s.plan.Streams) }
 func (s *actorSet) mergerLane() int { return len(s.plan.Streams) + 1 }
 func (s *actorSet) hostLane() int   { return len(s.plan.Streams) + 2 }
 
-func laneNames(p *plan.Plan) []string {
-	var names []string
-	for _, s := range p.Streams {
-		names = append(names, s.Name)
-	}
-	return append(names, "MemcpyAsync", "StreamMerge")
-}
-
 func (e *Executor) newActorSet() *actorSet {
 	s := &actorSet{Executor: e, jobs: e.cores.NewClient()}
 	s.host = newHost(s)

@@ -65,7 +65,7 @@ func New(p *streams.Plan, on *streams.Device, options ...Option) (*Executor, err
 		return nil, errors.New("only a plan from streams.Build can run")
 	}
 	e := &Executor{
-		plan: executable, outline: p, laneNames: laneNames(executable), device: (*device.Device)(on), link: (*device.Device)(on).Link(),
+		plan: executable, outline: p, laneNames: executable.LaneNames(), device: (*device.Device)(on), link: (*device.Device)(on).Link(),
 		read: executable.ReadInputs(), partial: slices.ContainsFunc(executable.Streams, func(s *plan.Stream) bool { return s.Far }),
 		closed: make(chan struct{}),
 	}
@@ -99,7 +99,7 @@ func (e *Executor) Run(ctx context.Context, request Request) ([]*tensor.Tensor, 
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(e.checkBuffers(request.Into), ctx.Err()); err != nil {
+	if err := cmp.Or(e.plan.CheckBuffers(request.Into), ctx.Err()); err != nil {
 		return nil, err
 	}
 	if err := e.enter(); err != nil {

@@ -45,6 +45,7 @@ func benchCommand(c console) *cobra.Command {
 	flags.IntVar(&f.options.Rounds, "rounds", 5, "cut the timed runs into `N` rounds, whose medians --baseline compares")
 	flags.BoolVar(&f.options.Profile, "profile", false, "after the timed runs, time each op and each node")
 	f.gate.register(flags)
+	f.device.workers.register(flags)
 	flags.BoolVar(&f.json, "json", false, "print one JSON object")
 	return define(command, c, f.run)
 }

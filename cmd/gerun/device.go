@@ -13,6 +13,8 @@ type deviceFlags struct {
 	file  string
 	spec  streams.DeviceSpec
 	given func(flag string) bool
+	// workers is for the commands that can use them, and register it.
+	workers workersFlags
 }
 
 func (f *deviceFlags) register(flags *pflag.FlagSet) {
@@ -22,6 +24,11 @@ func (f *deviceFlags) register(flags *pflag.FlagSet) {
 	flags.IntVar(&f.spec.Streams, "streams", 0, "at most `N` compute streams (default: one for each core)")
 	flags.BoolVar(&f.spec.NoSpin, "no-spin", false, "park idle cores at once, for a shared host")
 	flags.Var((*bytesFlag)(&f.spec.MemoryBytes), "max-memory", "refuse to use more `BYTES` of device memory, such as 4GiB (default: half of the machine's)")
+}
+
+// registerCutting adds the flag for a command that can cut a model over devices.
+func (f *deviceFlags) registerCutting(flags *pflag.FlagSet) {
+	flags.IntVar(&f.spec.Devices, "devices", 0, "cut the model over `N` such devices, which with --workers are a worker each (default 1)")
 }
 
 func (f *deviceFlags) open() (*streams.Device, error) {
@@ -41,7 +48,10 @@ func (f *deviceFlags) open() (*streams.Device, error) {
 	if f.given("max-memory") {
 		spec.MemoryBytes = f.spec.MemoryBytes
 	}
-	device, err := streams.NewDevice(spec)
+	if f.given("devices") {
+		spec.Devices = f.spec.Devices
+	}
+	device, err := f.workers.newDevice(spec)
 	if err != nil {
 		return nil, usageError{err}
 	}

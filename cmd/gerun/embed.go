@@ -7,6 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gerun/gerun/internal/backend"
+	"github.com/gerun/gerun/internal/base/ahead"
+	"github.com/gerun/gerun/streams"
 	"github.com/gerun/gerun/text"
 )
 
@@ -25,6 +28,8 @@ func embedCommand(c console) *cobra.Command {
 	}
 	f.rows.register(command, `"text"`)
 	f.register(command.Flags())
+	f.device.registerCutting(command.Flags())
+	f.device.workers.register(command.Flags())
 	return define(command, c, f.run)
 }
 
@@ -34,8 +39,24 @@ type embeddedLine struct {
 }
 
 func (f *embedFlags) run(ctx context.Context, in invocation) error {
+	if err := f.device.workers.connect(ctx, in); err != nil {
+		return err
+	}
+	device, options, err := f.deviceAndOptions()
+	if err != nil {
+		return err
+	}
+	embedder, err := text.LoadEmbedder(ctx, in.args[0], options...)
+	if err != nil {
+		return err
+	}
+	defer embedder.Close()
+	limitGarbage()
+	embed := func(ctx context.Context, texts []string) ([]text.Embedding, error) {
+		return embedder.Embed(ctx, texts...)
+	}
 	out := jsonLines(in.stdout)
-	for embeddings, err := range f.embedHere(ctx, in.args[0], textBatches(f.rows.read(in))) {
+	for embeddings, err := range ahead.Map(ctx, textBatches(f.rows.read(in)), widthOf(device), embed) {
 		if err != nil {
 			return err
 		}
@@ -48,34 +69,12 @@ func (f *embedFlags) run(ctx context.Context, in invocation) error {
 	return nil
 }
 
-// embedHere yields each batch's embeddings in order, from a model in this process.
-func (f *embedFlags) embedHere(ctx context.Context, folder string, batches iter.Seq2[[]string, error]) iter.Seq2[[]text.Embedding, error] {
-	return func(yield func([]text.Embedding, error) bool) {
-		embedder, err := f.load(ctx, folder)
-		if err != nil {
-			yield(nil, err)
-			return
-		}
-		defer embedder.Close()
-		for texts, err := range batches {
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-			if !yield(embedder.Embed(ctx, texts...)) {
-				return
-			}
-		}
+// widthOf is how many batches to have in flight besides the one whose results are due.
+func widthOf(device *streams.Device) int {
+	if workers := backend.Of(device); workers != nil {
+		return workers.Width()
 	}
-}
-
-func (f *embedFlags) load(ctx context.Context, folder string) (*text.Embedder, error) {
-	options, err := f.options()
-	if err != nil {
-		return nil, err
-	}
-	defer limitGarbage()
-	return text.LoadEmbedder(ctx, folder, options...)
+	return 1
 }
 
 // textBatches gathers enough texts for the embedder to find some of like length. The rows before a bad one are still yielded.

@@ -74,7 +74,7 @@ func (f *generateFlags) run(ctx context.Context, in invocation) error {
 	if err := f.check(in); err != nil {
 		return err
 	}
-	options, err := f.options()
+	_, options, err := f.deviceAndOptions()
 	if err != nil {
 		return err
 	}

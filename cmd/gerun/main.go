@@ -43,7 +43,7 @@ func execute(ctx context.Context, args []string, c console) int {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(runCommand(c), benchCommand(c), simulateCommand(c), calibrateCommand(c), inspectCommand(c), compileCommand(c), testCommand(c))
-	root.AddCommand(tokenizeCommand(c), embedCommand(c), generateCommand(c), serveCommand(c))
+	root.AddCommand(tokenizeCommand(c), embedCommand(c), generateCommand(c), serveCommand(c), workerCommand(c), certificatesCommand(c))
 	completeFlags(root)
 	root.SetArgs(args)
 	// Cobra ignores a failure to print its help.

@@ -38,6 +38,7 @@ func (f *modelFlags) register(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.outputFormats, "output-format", nil, "lay out one output or all images: `[NAME=]FORMAT` of NCHW, NHWC or NC1HWC0")
 	flags.StringSliceVar(&f.disabled, "disable-pass", nil, "leave out an optional pass, by `NAME`, to find one at fault; repeat for more")
 	f.placement.register(flags)
+	f.device.registerCutting(flags)
 	f.registerDevice(flags)
 }
 

@@ -49,6 +49,7 @@ func runCommand(c console) *cobra.Command {
 	f.batch.register(flags)
 	f.watch.register(flags)
 	f.carry.register(flags)
+	f.device.workers.register(flags)
 	flags.StringVar(&f.steps, "steps", "", "run `N` steps, or \"all\": until the model's iterator ends")
 	flags.BoolVar(&f.last, "last", false, "keep only the last step's outputs")
 	flags.BoolVar(&f.restartData, "restart-data", false, "with --load-variables, read the model's data from the start instead of going on")
@@ -62,6 +63,11 @@ func (f *runFlags) check(given func(flag string) bool) error {
 	for _, pair := range [][2]string{{"last", "steps"}, {"restart-data", "load-variables"}, {"id", "rows"}, {"on-error", "rows"}, {"rows-format", "rows"}, {"resume", "save"}} {
 		if set(pair[0]) && !set(pair[1]) {
 			return usagef("--%s needs --%s", pair[0], pair[1])
+		}
+	}
+	for _, flag := range []string{"save-nodes", "compare-nodes", "check-finite"} {
+		if set(flag) && set("workers") {
+			return usagef("--%s does not go with --workers, which do not send back the values of single nodes", flag)
 		}
 	}
 	f.inBatches, f.batch.needsID = set("batch") || set("rows"), set("id")

@@ -16,7 +16,8 @@ import (
 // mayDifferOnResume are the flags that leave the outputs' values alone.
 var mayDifferOnResume = []string{
 	"resume", "save", "on-error", "timeout", "json", "csv", "tsv", "top", "labels", "expect", "rtol", "atol",
-	"threads", "streams", "no-spin", "device", "workers", "metrics-addr", "trace", "check-finite",
+	"threads", "streams", "no-spin", "device", "devices", "metrics-addr", "trace", "check-finite",
+	"workers", "tls-dir", "worker-timeout", "driver-listen",
 	"max-memory", "max-tensor-bytes", "max-nodes", "max-nesting",
 }
 

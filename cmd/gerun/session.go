@@ -48,6 +48,9 @@ type opened struct {
 // open loads and compiles the model. The caller closes the program.
 func (f *sessionFlags) open(ctx context.Context, in invocation) (*opened, error) {
 	file, c := in.args[0], in.console
+	if err := f.device.workers.connect(ctx, in); err != nil {
+		return nil, err
+	}
 	options, err := f.options()
 	if err != nil {
 		return nil, err

@@ -17,6 +17,7 @@ import (
 	"github.com/gerun/gerun"
 	"github.com/gerun/gerun/internal/base/limit"
 	"github.com/gerun/gerun/internal/base/textfile"
+	"github.com/gerun/gerun/streams"
 	"github.com/gerun/gerun/text"
 )
 
@@ -35,15 +36,15 @@ func (f *textModelFlags) register(flags *pflag.FlagSet) {
 	registerLimits(flags, &f.limits)
 }
 
-func (f *textModelFlags) options() ([]text.Option, error) {
+func (f *textModelFlags) deviceAndOptions() (*streams.Device, []text.Option, error) {
 	if err := checkLimits(f.limits); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	device, err := f.device.open()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return []text.Option{
+	return device, []text.Option{
 		text.ModelFile(f.modelFile), text.CompileOptions(gerun.On(device)),
 		text.LoadOptions(gerun.WithLimits(gerun.Limits(f.limits)), gerun.AllowRead(f.allowRead...)),
 	}, nil

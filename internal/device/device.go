@@ -17,6 +17,9 @@ var ErrClosed = errors.New("the program is closed")
 
 // Device has workers only while a program is attached to it, so it needs no closing of its own.
 type Device struct {
+	// Backend is set if steps run in other processes. Its type is in package backend, which is in a higher layer.
+	Backend any
+
 	spec   Spec
 	memory *memory.Pool
 	link   *Link

@@ -26,6 +26,19 @@ func (p *Plan) EndsOf(event int) (from, to int) {
 	return p.Streams[p.Events[event].From].Part(), p.Streams[p.Events[event].To].Part()
 }
 
+// Leads reports whether a chain of events goes from one part to another.
+func (p *Plan) Leads(from, to int) bool {
+	reached := []int{from}
+	for i := 0; i < len(reached); i++ {
+		for event := range p.Events {
+			if sender, receiver := p.EndsOf(event); sender == reached[i] && !slices.Contains(reached, receiver) {
+				reached = append(reached, receiver)
+			}
+		}
+	}
+	return slices.Contains(reached, to)
+}
+
 // Only returns one part of the plan. The other streams are Far: they keep their indexes, but no tasks and no weights.
 // The host's part still checks every feed. The others need only those that they read.
 func (p *Plan) Only(part int) *Plan {

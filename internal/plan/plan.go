@@ -172,6 +172,15 @@ func (p *Plan) TaskOf(join int) *Task {
 	return &p.Streams[p.Joins[join].Stream].Tasks[p.Joins[join].Task]
 }
 
+// LaneNames names the plan's actors: those of its streams, and the two that serve its merges.
+func (p *Plan) LaneNames() []string {
+	var names []string
+	for _, s := range p.Streams {
+		names = append(names, s.Name)
+	}
+	return append(names, "MemcpyAsync", "StreamMerge")
+}
+
 // Label converts to a streams.Node.
 type Label struct {
 	Name, Op string

@@ -3,6 +3,8 @@ package state
 import (
 	"math/rand/v2"
 	"sync"
+
+	"github.com/gerun/gerun/internal/runner/runenv"
 )
 
 // Seed decides a sequence of random numbers. The zero value asks for a different one every time.
@@ -35,4 +37,27 @@ func (g *Generator) Draw() Seed {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return Seed{g.source.Uint64(), g.source.Uint64()}
+}
+
+// GeneratorState returns where the store's generator of that name has got to, or nil if it has not drawn yet.
+func GeneratorState(store *runenv.Store, name string) []byte {
+	g := runenv.Find[Generator](store, name)
+	if g == nil {
+		return nil
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	encoded, _ := g.source.MarshalBinary() // which never fails
+	return encoded
+}
+
+// SetGeneratorState has a generator go on from what GeneratorState returned.
+func SetGeneratorState(store *runenv.Store, name string, encoded []byte) error {
+	g, err := runenv.Shared(store, name, func() *Generator { return NewGenerator(Seed{}) })
+	if err != nil {
+		return err
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.source.UnmarshalBinary(encoded)
 }

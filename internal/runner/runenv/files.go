@@ -19,7 +19,11 @@ var ErrNotAllowed = errors.New("it is outside the model's folder")
 var (
 	errNoFile     = fmt.Errorf("%w in the model's folder or in a directory allowed with --allow-read", fs.ErrNotExist)
 	errNotRegular = errors.New("it is not a regular file")
+	errSealed     = errors.New("a worker reads and writes no file for a model")
 )
+
+// Sealed is the folder of a model that came from another machine. That model may not even learn whether a file on disk exists.
+type Sealed struct{ fs.FS }
 
 // Files is all that a model may read and write. The zero value allows nothing.
 //
@@ -34,12 +38,20 @@ type Files struct {
 	Allowed []string
 	// Writable lists the directories that it may write in, and read too.
 	Writable []string
-	// Opened is told of each file that is opened on disk.
+	// Opened is told of each file that is opened.
 	Opened *Opened
 }
 
 // Open opens a regular file for reading. Its error does not repeat the name.
 func (f Files) Open(name string) (fs.File, error) {
+	file, err := f.open(name)
+	if err == nil {
+		f.Opened.addName(path.Clean(name))
+	}
+	return file, err
+}
+
+func (f Files) open(name string) (fs.File, error) {
 	if inner := path.Clean(name); f.Model != nil && fs.ValidPath(inner) {
 		if _, err := fs.Stat(f.Model, inner); err == nil {
 			return openRegular(f.Model, inner)
@@ -103,6 +115,9 @@ func (f Files) places(name string) []string {
 
 // locate returns a readable directory that holds the path, and the way from one to the other.
 func (f Files) locate(name string) (dir, inner string, err error) {
+	if f.sealed() {
+		return "", "", errSealed
+	}
 	name, err = resolve(name)
 	if err != nil {
 		return "", "", err
@@ -115,6 +130,11 @@ func (f Files) locate(name string) (dir, inner string, err error) {
 		name = filepath.Dir(name)
 	}
 	return "", "", fmt.Errorf("%w: allow it with --allow-read %s", ErrNotAllowed, quote.Command(name))
+}
+
+func (f Files) sealed() bool {
+	_, sealed := f.Model.(Sealed)
+	return sealed
 }
 
 // within finds the directory that holds a resolved path.

@@ -1,35 +1,57 @@
 package runenv
 
 import (
+	"io/fs"
 	"maps"
 	"slices"
 	"sync"
 )
 
-// Opened remembers which files on disk a model has opened. A nil one remembers nothing.
+// Opened remembers which files a model has opened. A nil one remembers nothing.
 type Opened struct {
-	mu    sync.Mutex
-	paths map[string]bool
+	mu           sync.Mutex
+	paths, names map[string]bool
 }
 
 func (o *Opened) add(path string) {
-	if o == nil {
-		return
+	if o != nil {
+		o.note(&o.paths, path)
 	}
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if o.paths == nil {
-		o.paths = map[string]bool{}
-	}
-	o.paths[path] = true
 }
 
-// Paths returns them in order.
+func (o *Opened) addName(name string) {
+	if o != nil && fs.ValidPath(name) {
+		o.note(&o.names, name)
+	}
+}
+
+func (o *Opened) note(set *map[string]bool, key string) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if *set == nil {
+		*set = map[string]bool{}
+	}
+	(*set)[key] = true
+}
+
+// Paths returns where those on disk are, in order.
 func (o *Opened) Paths() []string {
 	if o == nil {
 		return nil
 	}
+	return o.sorted(&o.paths)
+}
+
+// Names returns the relative names that the model opened them by, in order.
+func (o *Opened) Names() []string {
+	if o == nil {
+		return nil
+	}
+	return o.sorted(&o.names)
+}
+
+func (o *Opened) sorted(set *map[string]bool) []string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return slices.Sorted(maps.Keys(o.paths))
+	return slices.Sorted(maps.Keys(*set))
 }

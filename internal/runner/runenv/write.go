@@ -39,6 +39,9 @@ func (f Files) Remove(name string) error { return f.change(name, (*os.Root).Remo
 
 // change acts on a name through the writable directory that really holds it. A relative name starts at the working directory.
 func (f Files) change(name string, act func(root *os.Root, inner string) error) error {
+	if f.sealed() {
+		return errSealed
+	}
 	place, err := resolvePlanned(name)
 	if err != nil {
 		return err
