@@ -51,7 +51,7 @@ func (f *ConvFilter) packDirect(w []float32, s *ConvShape) {
 	memory := f.memory.sized(groups * size)
 	f.groups = f.groups[:0]
 	for group := range groups {
-		f.groups = append(f.groups, Packed{depth, out, panelWidth(out), memory[group*size:]})
+		f.groups = append(f.groups, Packed{depth: depth, columns: out, width: panelWidth(out), data: memory[group*size:]})
 		f.groups[group].setRows(0, Matrix{Data: w[group*out:], Stride: s.Out}, depth)
 	}
 }

@@ -19,3 +19,9 @@ func supportedISAs() []isa {
 		return []isa{portable, avx2, avx512}
 	}
 }
+
+// hasSpareAdders reports whether the CPU adds vectors in units that do not multiply, as AMD's do at full speed from Zen 3 on.
+func hasSpareAdders() bool {
+	const zen3 = 0x19
+	return active == avx512 && cpuid.CPU.VendorID == cpuid.AMD && cpuid.CPU.Family >= zen3
+}

@@ -3,3 +3,5 @@
 package kernels
 
 func supportedISAs() []isa { return []isa{portable} }
+
+func hasSpareAdders() bool { return false }

@@ -541,6 +541,28 @@ func rowDot(x, y []float32) float32 {
 	}
 }
 
+func rowAddSquares(dst, x []float32) float32 {
+	switch active {
+	case avx2:
+		return rowAddSquaresAVX2(dst, x)
+	case avx512:
+		return rowAddSquaresAVX512(dst, x)
+	default:
+		return rowAddSquaresGo(dst, x)
+	}
+}
+
+func rowCountSmall(x []float32, limit float32) float32 {
+	switch active {
+	case avx2:
+		return rowCountSmallAVX2(x, limit)
+	case avx512:
+		return rowCountSmallAVX512(x, limit)
+	default:
+		return rowCountSmallGo(x, limit)
+	}
+}
+
 func rowSpread(x []float32, mean float32) float32 {
 	switch active {
 	case avx2:
@@ -560,17 +582,6 @@ func rowMax(x []float32) float32 {
 		return rowMaxAVX512(x)
 	default:
 		return rowMaxGo(x)
-	}
-}
-
-func rowPeak(x []float32) float32 {
-	switch active {
-	case avx2:
-		return rowPeakAVX2(x)
-	case avx512:
-		return rowPeakAVX512(x)
-	default:
-		return rowPeakGo(x)
 	}
 }
 
@@ -659,6 +670,50 @@ func rowNormalize(dst, x, scale, bias []float32, mean, factor float32) {
 		rowNormalizeAVX512(dst, x, scale, bias, mean, factor)
 	default:
 		rowNormalizeGo(dst, x, scale, bias, mean, factor)
+	}
+}
+
+func rowsSum(totals, x []float32, rows, columns, xSkip int) {
+	switch active {
+	case avx2:
+		rowsSumAVX2(totals, x, rows, columns, xSkip)
+	case avx512:
+		rowsSumAVX512(totals, x, rows, columns, xSkip)
+	default:
+		rowsSumGo(totals, x, rows, columns, xSkip)
+	}
+}
+
+func rowsSpread(totals, x, mean []float32, rows, columns, xSkip, meanSkip int) {
+	switch active {
+	case avx2:
+		rowsSpreadAVX2(totals, x, mean, rows, columns, xSkip, meanSkip)
+	case avx512:
+		rowsSpreadAVX512(totals, x, mean, rows, columns, xSkip, meanSkip)
+	default:
+		rowsSpreadGo(totals, x, mean, rows, columns, xSkip, meanSkip)
+	}
+}
+
+func rowsPeak(totals, x []float32, rows, columns, xSkip int) {
+	switch active {
+	case avx2:
+		rowsPeakAVX2(totals, x, rows, columns, xSkip)
+	case avx512:
+		rowsPeakAVX512(totals, x, rows, columns, xSkip)
+	default:
+		rowsPeakGo(totals, x, rows, columns, xSkip)
+	}
+}
+
+func rowsExpSum(dst, totals, x, shift []float32, rows, columns, xSkip, shiftSkip int, factor float32) {
+	switch active {
+	case avx2:
+		rowsExpSumAVX2(dst, totals, x, shift, rows, columns, xSkip, shiftSkip, factor)
+	case avx512:
+		rowsExpSumAVX512(dst, totals, x, shift, rows, columns, xSkip, shiftSkip, factor)
+	default:
+		rowsExpSumGo(dst, totals, x, shift, rows, columns, xSkip, shiftSkip, factor)
 	}
 }
 
@@ -776,13 +831,16 @@ func rowSumAVX2(x []float32) float32
 func rowDotAVX2(x, y []float32) float32
 
 //go:noescape
+func rowAddSquaresAVX2(dst, x []float32) float32
+
+//go:noescape
+func rowCountSmallAVX2(x []float32, limit float32) float32
+
+//go:noescape
 func rowSpreadAVX2(x []float32, mean float32) float32
 
 //go:noescape
 func rowMaxAVX2(x []float32) float32
-
-//go:noescape
-func rowPeakAVX2(x []float32) float32
 
 //go:noescape
 func rowMinAVX2(x []float32) float32
@@ -807,6 +865,18 @@ func rowRescaleAVX2(dst, x []float32, mean, factor float32)
 
 //go:noescape
 func rowNormalizeAVX2(dst, x, scale, bias []float32, mean, factor float32)
+
+//go:noescape
+func rowsSumAVX2(totals, x []float32, rows, columns, xSkip int)
+
+//go:noescape
+func rowsSpreadAVX2(totals, x, mean []float32, rows, columns, xSkip, meanSkip int)
+
+//go:noescape
+func rowsPeakAVX2(totals, x []float32, rows, columns, xSkip int)
+
+//go:noescape
+func rowsExpSumAVX2(dst, totals, x, shift []float32, rows, columns, xSkip, shiftSkip int, factor float32)
 
 //go:noescape
 func scaleRowsAVX2(dst, x, scale, bias []float32, rows, columns, xSkip, scaleSkip, biasSkip int)
@@ -1070,13 +1140,16 @@ func rowSumAVX512(x []float32) float32
 func rowDotAVX512(x, y []float32) float32
 
 //go:noescape
+func rowAddSquaresAVX512(dst, x []float32) float32
+
+//go:noescape
+func rowCountSmallAVX512(x []float32, limit float32) float32
+
+//go:noescape
 func rowSpreadAVX512(x []float32, mean float32) float32
 
 //go:noescape
 func rowMaxAVX512(x []float32) float32
-
-//go:noescape
-func rowPeakAVX512(x []float32) float32
 
 //go:noescape
 func rowMinAVX512(x []float32) float32
@@ -1101,6 +1174,18 @@ func rowRescaleAVX512(dst, x []float32, mean, factor float32)
 
 //go:noescape
 func rowNormalizeAVX512(dst, x, scale, bias []float32, mean, factor float32)
+
+//go:noescape
+func rowsSumAVX512(totals, x []float32, rows, columns, xSkip int)
+
+//go:noescape
+func rowsSpreadAVX512(totals, x, mean []float32, rows, columns, xSkip, meanSkip int)
+
+//go:noescape
+func rowsPeakAVX512(totals, x []float32, rows, columns, xSkip int)
+
+//go:noescape
+func rowsExpSumAVX512(dst, totals, x, shift []float32, rows, columns, xSkip, shiftSkip int, factor float32)
 
 //go:noescape
 func scaleRowsAVX512(dst, x, scale, bias []float32, rows, columns, xSkip, scaleSkip, biasSkip int)

@@ -329,6 +329,24 @@ func rowDot(x, y []float32) float32 {
 	}
 }
 
+func rowAddSquares(dst, x []float32) float32 {
+	switch active {
+	case neon:
+		return rowAddSquaresNEON(dst, x)
+	default:
+		return rowAddSquaresGo(dst, x)
+	}
+}
+
+func rowCountSmall(x []float32, limit float32) float32 {
+	switch active {
+	case neon:
+		return rowCountSmallNEON(x, limit)
+	default:
+		return rowCountSmallGo(x, limit)
+	}
+}
+
 func rowSpread(x []float32, mean float32) float32 {
 	switch active {
 	case neon:
@@ -344,15 +362,6 @@ func rowMax(x []float32) float32 {
 		return rowMaxNEON(x)
 	default:
 		return rowMaxGo(x)
-	}
-}
-
-func rowPeak(x []float32) float32 {
-	switch active {
-	case neon:
-		return rowPeakNEON(x)
-	default:
-		return rowPeakGo(x)
 	}
 }
 
@@ -425,6 +434,42 @@ func rowNormalize(dst, x, scale, bias []float32, mean, factor float32) {
 		rowNormalizeNEON(dst, x, scale, bias, mean, factor)
 	default:
 		rowNormalizeGo(dst, x, scale, bias, mean, factor)
+	}
+}
+
+func rowsSum(totals, x []float32, rows, columns, xSkip int) {
+	switch active {
+	case neon:
+		rowsSumNEON(totals, x, rows, columns, xSkip)
+	default:
+		rowsSumGo(totals, x, rows, columns, xSkip)
+	}
+}
+
+func rowsSpread(totals, x, mean []float32, rows, columns, xSkip, meanSkip int) {
+	switch active {
+	case neon:
+		rowsSpreadNEON(totals, x, mean, rows, columns, xSkip, meanSkip)
+	default:
+		rowsSpreadGo(totals, x, mean, rows, columns, xSkip, meanSkip)
+	}
+}
+
+func rowsPeak(totals, x []float32, rows, columns, xSkip int) {
+	switch active {
+	case neon:
+		rowsPeakNEON(totals, x, rows, columns, xSkip)
+	default:
+		rowsPeakGo(totals, x, rows, columns, xSkip)
+	}
+}
+
+func rowsExpSum(dst, totals, x, shift []float32, rows, columns, xSkip, shiftSkip int, factor float32) {
+	switch active {
+	case neon:
+		rowsExpSumNEON(dst, totals, x, shift, rows, columns, xSkip, shiftSkip, factor)
+	default:
+		rowsExpSumGo(dst, totals, x, shift, rows, columns, xSkip, shiftSkip, factor)
 	}
 }
 
@@ -540,13 +585,16 @@ func rowSumNEON(x []float32) float32
 func rowDotNEON(x, y []float32) float32
 
 //go:noescape
+func rowAddSquaresNEON(dst, x []float32) float32
+
+//go:noescape
+func rowCountSmallNEON(x []float32, limit float32) float32
+
+//go:noescape
 func rowSpreadNEON(x []float32, mean float32) float32
 
 //go:noescape
 func rowMaxNEON(x []float32) float32
-
-//go:noescape
-func rowPeakNEON(x []float32) float32
 
 //go:noescape
 func rowMinNEON(x []float32) float32
@@ -571,6 +619,18 @@ func rowRescaleNEON(dst, x []float32, mean, factor float32)
 
 //go:noescape
 func rowNormalizeNEON(dst, x, scale, bias []float32, mean, factor float32)
+
+//go:noescape
+func rowsSumNEON(totals, x []float32, rows, columns, xSkip int)
+
+//go:noescape
+func rowsSpreadNEON(totals, x, mean []float32, rows, columns, xSkip, meanSkip int)
+
+//go:noescape
+func rowsPeakNEON(totals, x []float32, rows, columns, xSkip int)
+
+//go:noescape
+func rowsExpSumNEON(dst, totals, x, shift []float32, rows, columns, xSkip, shiftSkip int, factor float32)
 
 //go:noescape
 func scaleRowsNEON(dst, x, scale, bias []float32, rows, columns, xSkip, scaleSkip, biasSkip int)

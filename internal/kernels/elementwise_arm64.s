@@ -4893,6 +4893,7 @@ TEXT ·rowSumNEON(SB), NOSPLIT, $0-28
 	MOVD x_base+0(FP), R0
 	MOVD $0x00000000, R9
 	VDUP R9, V30.S4
+	MOVD x_len+8(FP), R4
 	MOVD $0x00000000, R9
 	VDUP R9, V0.S4
 	MOVD $0x00000000, R9
@@ -4901,7 +4902,6 @@ TEXT ·rowSumNEON(SB), NOSPLIT, $0-28
 	VDUP R9, V4.S4
 	MOVD $0x00000000, R9
 	VDUP R9, V6.S4
-	MOVD x_len+8(FP), R4
 
 unrolled:
 	CMP $16, R4
@@ -4956,6 +4956,7 @@ TEXT ·rowDotNEON(SB), NOSPLIT, $0-52
 	MOVD y_base+24(FP), R1
 	MOVD $0x00000000, R9
 	VDUP R9, V30.S4
+	MOVD x_len+8(FP), R4
 	MOVD $0x00000000, R9
 	VDUP R9, V0.S4
 	MOVD $0x00000000, R9
@@ -4964,7 +4965,6 @@ TEXT ·rowDotNEON(SB), NOSPLIT, $0-52
 	VDUP R9, V6.S4
 	MOVD $0x00000000, R9
 	VDUP R9, V9.S4
-	MOVD x_len+8(FP), R4
 
 unrolled:
 	CMP $16, R4
@@ -5028,13 +5028,106 @@ done:
 	FMOVS F0, ret+48(FP)
 	RET
 
-// func rowSpreadNEON(x []float32, mean float32) float32
-TEXT ·rowSpreadNEON(SB), NOSPLIT, $0-36
+// func rowAddSquaresNEON(dst, x []float32) float32
+TEXT ·rowAddSquaresNEON(SB), NOSPLIT, $0-52
+	MOVD dst_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD $0x00000000, R9
+	VDUP R9, V30.S4
+	MOVD x_len+32(FP), R4
+	MOVD $0x00000000, R9
+	VDUP R9, V0.S4
+	MOVD $0x00000000, R9
+	VDUP R9, V3.S4
+	MOVD $0x00000000, R9
+	VDUP R9, V6.S4
+	MOVD $0x00000000, R9
+	VDUP R9, V9.S4
+
+unrolled:
+	CMP $16, R4
+	BLT single
+	FMOVQ 0(R1), F1
+	FMOVQ 16(R1), F4
+	FMOVQ 32(R1), F7
+	FMOVQ 48(R1), F10
+	FMOVQ 0(R0), F2
+	FMOVQ 16(R0), F5
+	FMOVQ 32(R0), F8
+	FMOVQ 48(R0), F11
+	VFMLA V1.S4, V1.S4, V2.S4
+	VFMLA V4.S4, V4.S4, V5.S4
+	VFMLA V7.S4, V7.S4, V8.S4
+	VFMLA V10.S4, V10.S4, V11.S4
+	WORD $0x6e21dc21 // FMUL v1, v1, v1
+	WORD $0x6e24dc84 // FMUL v4, v4, v4
+	WORD $0x6e27dce7 // FMUL v7, v7, v7
+	WORD $0x6e2add4a // FMUL v10, v10, v10
+	FMOVQ F2, 0(R0)
+	WORD $0x4e21d400 // FADD v0, v0, v1
+	FMOVQ F5, 16(R0)
+	WORD $0x4e24d463 // FADD v3, v3, v4
+	FMOVQ F8, 32(R0)
+	WORD $0x4e27d4c6 // FADD v6, v6, v7
+	FMOVQ F11, 48(R0)
+	WORD $0x4e2ad529 // FADD v9, v9, v10
+	ADD $64, R0
+	ADD $64, R1
+	ADD $-16, R4
+	B unrolled
+
+single:
+	CMP $4, R4
+	BLT tail
+	FMOVQ 0(R1), F1
+	FMOVQ 0(R0), F2
+	VFMLA V1.S4, V1.S4, V2.S4
+	WORD $0x6e21dc21 // FMUL v1, v1, v1
+	FMOVQ F2, 0(R0)
+	WORD $0x4e21d400 // FADD v0, v0, v1
+	ADD $16, R0
+	ADD $16, R1
+	ADD $-4, R4
+	B single
+
+tail:
+	CMP $1, R4
+	BLT done
+	FMOVS 0(R1), F1
+	FMOVS 0(R0), F2
+	VFMLA V1.S4, V1.S4, V2.S4
+	WORD $0x6e21dc21 // FMUL v1, v1, v1
+	FMOVS F2, 0(R0)
+	VMOV V30.B16, V31.B16
+	VMOV V1.S[0], V31.S[0]
+	VMOV V31.B16, V1.B16
+	WORD $0x4e21d400 // FADD v0, v0, v1
+	ADD $4, R0
+	ADD $4, R1
+	ADD $-1, R4
+	B tail
+
+done:
+	WORD $0x4e23d400 // FADD v0, v0, v3
+	WORD $0x4e29d4c6 // FADD v6, v6, v9
+	WORD $0x4e26d400 // FADD v0, v0, v6
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21d400 // FADD v0, v0, v1
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21d400 // FADD v0, v0, v1
+	FMOVS F0, ret+48(FP)
+	RET
+
+// func rowCountSmallNEON(x []float32, limit float32) float32
+TEXT ·rowCountSmallNEON(SB), NOSPLIT, $0-36
 	MOVD x_base+0(FP), R0
 	MOVD $0x00000000, R9
 	VDUP R9, V29.S4
-	FMOVS mean+24(FP), F30
+	FMOVS limit+24(FP), F30
 	VDUP V30.S[0], V30.S4
+	MOVD $0x3f800000, R9
+	VDUP R9, V28.S4
+	MOVD x_len+8(FP), R4
 	MOVD $0x00000000, R9
 	VDUP R9, V0.S4
 	MOVD $0x00000000, R9
@@ -5043,7 +5136,94 @@ TEXT ·rowSpreadNEON(SB), NOSPLIT, $0-36
 	VDUP R9, V4.S4
 	MOVD $0x00000000, R9
 	VDUP R9, V6.S4
+
+unrolled:
+	CMP $16, R4
+	BLT single
+	FMOVQ 0(R0), F1
+	FMOVQ 16(R0), F3
+	FMOVQ 32(R0), F5
+	FMOVQ 48(R0), F7
+	WORD $0x6e21dc21 // FMUL v1, v1, v1
+	WORD $0x6e23dc63 // FMUL v3, v3, v3
+	WORD $0x6e25dca5 // FMUL v5, v5, v5
+	WORD $0x6e27dce7 // FMUL v7, v7, v7
+	WORD $0x6ea1e7df // FCMGT v31, v30, v1
+	VBSL V29.B16, V28.B16, V31.B16
+	VMOV V31.B16, V1.B16
+	WORD $0x6ea3e7df // FCMGT v31, v30, v3
+	VBSL V29.B16, V28.B16, V31.B16
+	VMOV V31.B16, V3.B16
+	WORD $0x6ea5e7df // FCMGT v31, v30, v5
+	VBSL V29.B16, V28.B16, V31.B16
+	VMOV V31.B16, V5.B16
+	WORD $0x6ea7e7df // FCMGT v31, v30, v7
+	VBSL V29.B16, V28.B16, V31.B16
+	VMOV V31.B16, V7.B16
+	WORD $0x4e21d400 // FADD v0, v0, v1
+	WORD $0x4e23d442 // FADD v2, v2, v3
+	WORD $0x4e25d484 // FADD v4, v4, v5
+	WORD $0x4e27d4c6 // FADD v6, v6, v7
+	ADD $64, R0
+	ADD $-16, R4
+	B unrolled
+
+single:
+	CMP $4, R4
+	BLT tail
+	FMOVQ 0(R0), F1
+	WORD $0x6e21dc21 // FMUL v1, v1, v1
+	WORD $0x6ea1e7df // FCMGT v31, v30, v1
+	VBSL V29.B16, V28.B16, V31.B16
+	VMOV V31.B16, V1.B16
+	WORD $0x4e21d400 // FADD v0, v0, v1
+	ADD $16, R0
+	ADD $-4, R4
+	B single
+
+tail:
+	CMP $1, R4
+	BLT done
+	FMOVS 0(R0), F1
+	WORD $0x6e21dc21 // FMUL v1, v1, v1
+	WORD $0x6ea1e7df // FCMGT v31, v30, v1
+	VBSL V29.B16, V28.B16, V31.B16
+	VMOV V31.B16, V1.B16
+	VMOV V29.B16, V31.B16
+	VMOV V1.S[0], V31.S[0]
+	VMOV V31.B16, V1.B16
+	WORD $0x4e21d400 // FADD v0, v0, v1
+	ADD $4, R0
+	ADD $-1, R4
+	B tail
+
+done:
+	WORD $0x4e22d400 // FADD v0, v0, v2
+	WORD $0x4e26d484 // FADD v4, v4, v6
+	WORD $0x4e24d400 // FADD v0, v0, v4
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21d400 // FADD v0, v0, v1
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21d400 // FADD v0, v0, v1
+	FMOVS F0, ret+32(FP)
+	RET
+
+// func rowSpreadNEON(x []float32, mean float32) float32
+TEXT ·rowSpreadNEON(SB), NOSPLIT, $0-36
+	MOVD x_base+0(FP), R0
+	MOVD $0x00000000, R9
+	VDUP R9, V29.S4
+	FMOVS mean+24(FP), F30
+	VDUP V30.S[0], V30.S4
 	MOVD x_len+8(FP), R4
+	MOVD $0x00000000, R9
+	VDUP R9, V0.S4
+	MOVD $0x00000000, R9
+	VDUP R9, V2.S4
+	MOVD $0x00000000, R9
+	VDUP R9, V4.S4
+	MOVD $0x00000000, R9
+	VDUP R9, V6.S4
 
 unrolled:
 	CMP $16, R4
@@ -5109,6 +5289,7 @@ TEXT ·rowMaxNEON(SB), NOSPLIT, $0-28
 	MOVD x_base+0(FP), R0
 	MOVD $0xff800000, R9
 	VDUP R9, V30.S4
+	MOVD x_len+8(FP), R4
 	MOVD $0xff800000, R9
 	VDUP R9, V0.S4
 	MOVD $0xff800000, R9
@@ -5117,69 +5298,6 @@ TEXT ·rowMaxNEON(SB), NOSPLIT, $0-28
 	VDUP R9, V4.S4
 	MOVD $0xff800000, R9
 	VDUP R9, V6.S4
-	MOVD x_len+8(FP), R4
-
-unrolled:
-	CMP $16, R4
-	BLT single
-	FMOVQ 0(R0), F1
-	FMOVQ 16(R0), F3
-	FMOVQ 32(R0), F5
-	FMOVQ 48(R0), F7
-	WORD $0x4e21f400 // FMAX v0, v0, v1
-	WORD $0x4e23f442 // FMAX v2, v2, v3
-	WORD $0x4e25f484 // FMAX v4, v4, v5
-	WORD $0x4e27f4c6 // FMAX v6, v6, v7
-	ADD $64, R0
-	ADD $-16, R4
-	B unrolled
-
-single:
-	CMP $4, R4
-	BLT tail
-	FMOVQ 0(R0), F1
-	WORD $0x4e21f400 // FMAX v0, v0, v1
-	ADD $16, R0
-	ADD $-4, R4
-	B single
-
-tail:
-	CMP $1, R4
-	BLT done
-	FMOVS 0(R0), F1
-	VMOV V30.B16, V31.B16
-	VMOV V1.S[0], V31.S[0]
-	VMOV V31.B16, V1.B16
-	WORD $0x4e21f400 // FMAX v0, v0, v1
-	ADD $4, R0
-	ADD $-1, R4
-	B tail
-
-done:
-	WORD $0x4e22f400 // FMAX v0, v0, v2
-	WORD $0x4e26f484 // FMAX v4, v4, v6
-	WORD $0x4e24f400 // FMAX v0, v0, v4
-	VEXT $8, V0.B16, V0.B16, V1.B16
-	WORD $0x4e21f400 // FMAX v0, v0, v1
-	VEXT $4, V0.B16, V0.B16, V1.B16
-	WORD $0x4e21f400 // FMAX v0, v0, v1
-	FMOVS F0, ret+24(FP)
-	RET
-
-// func rowPeakNEON(x []float32) float32
-TEXT ·rowPeakNEON(SB), NOSPLIT, $0-28
-	MOVD x_base+0(FP), R0
-	MOVD $0xff800000, R9
-	VDUP R9, V30.S4
-	MOVD $0xff800000, R9
-	VDUP R9, V0.S4
-	MOVD $0xff800000, R9
-	VDUP R9, V2.S4
-	MOVD $0xff800000, R9
-	VDUP R9, V4.S4
-	MOVD $0xff800000, R9
-	VDUP R9, V6.S4
-	MOVD x_len+8(FP), R4
 
 unrolled:
 	CMP $16, R4
@@ -5233,6 +5351,7 @@ TEXT ·rowMinNEON(SB), NOSPLIT, $0-28
 	MOVD x_base+0(FP), R0
 	MOVD $0x7f800000, R9
 	VDUP R9, V30.S4
+	MOVD x_len+8(FP), R4
 	MOVD $0x7f800000, R9
 	VDUP R9, V0.S4
 	MOVD $0x7f800000, R9
@@ -5241,7 +5360,6 @@ TEXT ·rowMinNEON(SB), NOSPLIT, $0-28
 	VDUP R9, V4.S4
 	MOVD $0x7f800000, R9
 	VDUP R9, V6.S4
-	MOVD x_len+8(FP), R4
 
 unrolled:
 	CMP $16, R4
@@ -5670,13 +5788,13 @@ TEXT ·rowExpSumNEON(SB), NOSPLIT, $0-60
 	VDUP R9, V21.S4
 	MOVD $0x3f800000, R9
 	VDUP R9, V20.S4
+	MOVD x_len+32(FP), R4
 	MOVD $0x00000000, R9
 	VDUP R9, V0.S4
 	MOVD $0x00000000, R9
 	VDUP R9, V6.S4
 	MOVD $0x00000000, R9
 	VDUP R9, V12.S4
-	MOVD x_len+32(FP), R4
 
 unrolled:
 	CMP $12, R4
@@ -5981,6 +6099,462 @@ tail:
 	B tail
 
 done:
+	RET
+
+// func rowsSumNEON(totals, x []float32, rows, columns, xSkip int)
+TEXT ·rowsSumNEON(SB), NOSPLIT, $0-72
+	MOVD totals_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD $0x00000000, R9
+	VDUP R9, V30.S4
+	MOVD rows+48(FP), R5
+
+row:
+	CMP $1, R5
+	BLT finish
+	MOVD columns+56(FP), R4
+	MOVD $0x00000000, R9
+	VDUP R9, V0.S4
+	MOVD $0x00000000, R9
+	VDUP R9, V2.S4
+	MOVD $0x00000000, R9
+	VDUP R9, V4.S4
+	MOVD $0x00000000, R9
+	VDUP R9, V6.S4
+
+unrolled:
+	CMP $16, R4
+	BLT single
+	FMOVQ 0(R1), F1
+	FMOVQ 16(R1), F3
+	FMOVQ 32(R1), F5
+	FMOVQ 48(R1), F7
+	WORD $0x4e21d400 // FADD v0, v0, v1
+	WORD $0x4e23d442 // FADD v2, v2, v3
+	WORD $0x4e25d484 // FADD v4, v4, v5
+	WORD $0x4e27d4c6 // FADD v6, v6, v7
+	ADD $64, R1
+	ADD $-16, R4
+	B unrolled
+
+single:
+	CMP $4, R4
+	BLT tail
+	FMOVQ 0(R1), F1
+	WORD $0x4e21d400 // FADD v0, v0, v1
+	ADD $16, R1
+	ADD $-4, R4
+	B single
+
+tail:
+	CMP $1, R4
+	BLT done
+	FMOVS 0(R1), F1
+	VMOV V30.B16, V31.B16
+	VMOV V1.S[0], V31.S[0]
+	VMOV V31.B16, V1.B16
+	WORD $0x4e21d400 // FADD v0, v0, v1
+	ADD $4, R1
+	ADD $-1, R4
+	B tail
+
+done:
+	WORD $0x4e22d400 // FADD v0, v0, v2
+	WORD $0x4e26d484 // FADD v4, v4, v6
+	WORD $0x4e24d400 // FADD v0, v0, v4
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21d400 // FADD v0, v0, v1
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21d400 // FADD v0, v0, v1
+	FMOVS F0, 0(R0)
+	ADD $4, R0
+	MOVD xSkip+64(FP), R9
+	ADD R9<<2, R1
+	ADD $-1, R5
+	B row
+
+finish:
+	RET
+
+// func rowsSpreadNEON(totals, x, mean []float32, rows, columns, xSkip, meanSkip int)
+TEXT ·rowsSpreadNEON(SB), NOSPLIT, $0-104
+	MOVD totals_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD mean_base+48(FP), R2
+	MOVD $0x00000000, R9
+	VDUP R9, V29.S4
+	MOVD rows+72(FP), R5
+
+row:
+	CMP $1, R5
+	BLT finish
+	MOVD columns+80(FP), R4
+	FMOVS (R2), F30
+	VDUP V30.S[0], V30.S4
+	MOVD $0x00000000, R9
+	VDUP R9, V0.S4
+	MOVD $0x00000000, R9
+	VDUP R9, V2.S4
+	MOVD $0x00000000, R9
+	VDUP R9, V4.S4
+	MOVD $0x00000000, R9
+	VDUP R9, V6.S4
+
+unrolled:
+	CMP $16, R4
+	BLT single
+	FMOVQ 0(R1), F1
+	FMOVQ 16(R1), F3
+	FMOVQ 32(R1), F5
+	FMOVQ 48(R1), F7
+	WORD $0x4ebed421 // FSUB v1, v1, v30
+	WORD $0x4ebed463 // FSUB v3, v3, v30
+	WORD $0x4ebed4a5 // FSUB v5, v5, v30
+	WORD $0x4ebed4e7 // FSUB v7, v7, v30
+	WORD $0x6e21dc21 // FMUL v1, v1, v1
+	WORD $0x6e23dc63 // FMUL v3, v3, v3
+	WORD $0x6e25dca5 // FMUL v5, v5, v5
+	WORD $0x6e27dce7 // FMUL v7, v7, v7
+	WORD $0x4e21d400 // FADD v0, v0, v1
+	WORD $0x4e23d442 // FADD v2, v2, v3
+	WORD $0x4e25d484 // FADD v4, v4, v5
+	WORD $0x4e27d4c6 // FADD v6, v6, v7
+	ADD $64, R1
+	ADD $-16, R4
+	B unrolled
+
+single:
+	CMP $4, R4
+	BLT tail
+	FMOVQ 0(R1), F1
+	WORD $0x4ebed421 // FSUB v1, v1, v30
+	WORD $0x6e21dc21 // FMUL v1, v1, v1
+	WORD $0x4e21d400 // FADD v0, v0, v1
+	ADD $16, R1
+	ADD $-4, R4
+	B single
+
+tail:
+	CMP $1, R4
+	BLT done
+	FMOVS 0(R1), F1
+	WORD $0x4ebed421 // FSUB v1, v1, v30
+	WORD $0x6e21dc21 // FMUL v1, v1, v1
+	VMOV V29.B16, V31.B16
+	VMOV V1.S[0], V31.S[0]
+	VMOV V31.B16, V1.B16
+	WORD $0x4e21d400 // FADD v0, v0, v1
+	ADD $4, R1
+	ADD $-1, R4
+	B tail
+
+done:
+	WORD $0x4e22d400 // FADD v0, v0, v2
+	WORD $0x4e26d484 // FADD v4, v4, v6
+	WORD $0x4e24d400 // FADD v0, v0, v4
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21d400 // FADD v0, v0, v1
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21d400 // FADD v0, v0, v1
+	FMOVS F0, 0(R0)
+	ADD $4, R0
+	MOVD xSkip+88(FP), R9
+	ADD R9<<2, R1
+	MOVD meanSkip+96(FP), R9
+	ADD R9<<2, R2
+	ADD $-1, R5
+	B row
+
+finish:
+	RET
+
+// func rowsPeakNEON(totals, x []float32, rows, columns, xSkip int)
+TEXT ·rowsPeakNEON(SB), NOSPLIT, $0-72
+	MOVD totals_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD $0xff800000, R9
+	VDUP R9, V30.S4
+	MOVD rows+48(FP), R5
+
+row:
+	CMP $1, R5
+	BLT finish
+	MOVD columns+56(FP), R4
+	MOVD $0xff800000, R9
+	VDUP R9, V0.S4
+	MOVD $0xff800000, R9
+	VDUP R9, V2.S4
+	MOVD $0xff800000, R9
+	VDUP R9, V4.S4
+	MOVD $0xff800000, R9
+	VDUP R9, V6.S4
+
+unrolled:
+	CMP $16, R4
+	BLT single
+	FMOVQ 0(R1), F1
+	FMOVQ 16(R1), F3
+	FMOVQ 32(R1), F5
+	FMOVQ 48(R1), F7
+	WORD $0x4e21f400 // FMAX v0, v0, v1
+	WORD $0x4e23f442 // FMAX v2, v2, v3
+	WORD $0x4e25f484 // FMAX v4, v4, v5
+	WORD $0x4e27f4c6 // FMAX v6, v6, v7
+	ADD $64, R1
+	ADD $-16, R4
+	B unrolled
+
+single:
+	CMP $4, R4
+	BLT tail
+	FMOVQ 0(R1), F1
+	WORD $0x4e21f400 // FMAX v0, v0, v1
+	ADD $16, R1
+	ADD $-4, R4
+	B single
+
+tail:
+	CMP $1, R4
+	BLT done
+	FMOVS 0(R1), F1
+	VMOV V30.B16, V31.B16
+	VMOV V1.S[0], V31.S[0]
+	VMOV V31.B16, V1.B16
+	WORD $0x4e21f400 // FMAX v0, v0, v1
+	ADD $4, R1
+	ADD $-1, R4
+	B tail
+
+done:
+	WORD $0x4e22f400 // FMAX v0, v0, v2
+	WORD $0x4e26f484 // FMAX v4, v4, v6
+	WORD $0x4e24f400 // FMAX v0, v0, v4
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21f400 // FMAX v0, v0, v1
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21f400 // FMAX v0, v0, v1
+	FMOVS F0, 0(R0)
+	ADD $4, R0
+	MOVD xSkip+64(FP), R9
+	ADD R9<<2, R1
+	ADD $-1, R5
+	B row
+
+finish:
+	RET
+
+// func rowsExpSumNEON(dst, totals, x, shift []float32, rows, columns, xSkip, shiftSkip int, factor float32)
+TEXT ·rowsExpSumNEON(SB), NOSPLIT, $0-132
+	MOVD dst_base+0(FP), R0
+	MOVD totals_base+24(FP), R1
+	MOVD x_base+48(FP), R2
+	MOVD shift_base+72(FP), R3
+	MOVD $0x00000000, R9
+	VDUP R9, V28.S4
+	FMOVS factor+128(FP), F29
+	VDUP V29.S[0], V29.S4
+	MOVD $0xc2adcccd, R9
+	VDUP R9, V27.S4
+	MOVD $0x3fb8aa3b, R9
+	VDUP R9, V26.S4
+	MOVD $0x4b40007f, R9
+	VDUP R9, V25.S4
+	MOVD $0x3c0905b1, R9
+	VDUP R9, V24.S4
+	MOVD $0xbf317218, R9
+	VDUP R9, V23.S4
+	MOVD $0x3d2b85cc, R9
+	VDUP R9, V22.S4
+	MOVD $0x3e2aaa6f, R9
+	VDUP R9, V21.S4
+	MOVD $0x3effff2d, R9
+	VDUP R9, V20.S4
+	MOVD $0x3f800000, R9
+	VDUP R9, V19.S4
+	MOVD rows+96(FP), R5
+
+row:
+	CMP $1, R5
+	BLT finish
+	MOVD columns+104(FP), R4
+	FMOVS (R3), F30
+	VDUP V30.S[0], V30.S4
+	MOVD $0x00000000, R9
+	VDUP R9, V0.S4
+	MOVD $0x00000000, R9
+	VDUP R9, V6.S4
+	MOVD $0x00000000, R9
+	VDUP R9, V12.S4
+
+unrolled:
+	CMP $12, R4
+	BLT single
+	FMOVQ 0(R2), F1
+	FMOVQ 16(R2), F7
+	FMOVQ 32(R2), F13
+	WORD $0x4ebed421 // FSUB v1, v1, v30
+	WORD $0x4ebed4e7 // FSUB v7, v7, v30
+	WORD $0x4ebed5ad // FSUB v13, v13, v30
+	WORD $0x6e3ddc21 // FMUL v1, v1, v29
+	WORD $0x6e3ddce7 // FMUL v7, v7, v29
+	WORD $0x6e3dddad // FMUL v13, v13, v29
+	VMOV V25.B16, V2.B16
+	VFMLA V26.S4, V1.S4, V2.S4
+	VMOV V25.B16, V8.B16
+	VFMLA V26.S4, V7.S4, V8.S4
+	VMOV V25.B16, V14.B16
+	VFMLA V26.S4, V13.S4, V14.S4
+	VSHL $23, V2.S4, V3.S4
+	VSHL $23, V8.S4, V9.S4
+	VSHL $23, V14.S4, V15.S4
+	WORD $0x4eb9d442 // FSUB v2, v2, v25
+	WORD $0x4eb9d508 // FSUB v8, v8, v25
+	WORD $0x4eb9d5ce // FSUB v14, v14, v25
+	VMOV V1.B16, V4.B16
+	VFMLA V23.S4, V2.S4, V4.S4
+	VMOV V7.B16, V10.B16
+	VFMLA V23.S4, V8.S4, V10.S4
+	VMOV V13.B16, V16.B16
+	VFMLA V23.S4, V14.S4, V16.S4
+	VMOV V22.B16, V2.B16
+	VFMLA V4.S4, V24.S4, V2.S4
+	VMOV V22.B16, V8.B16
+	VFMLA V10.S4, V24.S4, V8.S4
+	VMOV V22.B16, V14.B16
+	VFMLA V16.S4, V24.S4, V14.S4
+	VMOV V21.B16, V5.B16
+	VFMLA V4.S4, V2.S4, V5.S4
+	VMOV V21.B16, V11.B16
+	VFMLA V10.S4, V8.S4, V11.S4
+	VMOV V21.B16, V17.B16
+	VFMLA V16.S4, V14.S4, V17.S4
+	VMOV V20.B16, V2.B16
+	VFMLA V4.S4, V5.S4, V2.S4
+	VMOV V20.B16, V8.B16
+	VFMLA V10.S4, V11.S4, V8.S4
+	VMOV V20.B16, V14.B16
+	VFMLA V16.S4, V17.S4, V14.S4
+	VMOV V19.B16, V5.B16
+	VFMLA V4.S4, V2.S4, V5.S4
+	VMOV V19.B16, V11.B16
+	VFMLA V10.S4, V8.S4, V11.S4
+	VMOV V19.B16, V17.B16
+	VFMLA V16.S4, V14.S4, V17.S4
+	VMOV V19.B16, V2.B16
+	VFMLA V4.S4, V5.S4, V2.S4
+	VMOV V19.B16, V8.B16
+	VFMLA V10.S4, V11.S4, V8.S4
+	VMOV V19.B16, V14.B16
+	VFMLA V16.S4, V17.S4, V14.S4
+	WORD $0x6e22dc63 // FMUL v3, v3, v2
+	WORD $0x6e28dd29 // FMUL v9, v9, v8
+	WORD $0x6e2eddef // FMUL v15, v15, v14
+	WORD $0x6ea1e77f // FCMGT v31, v27, v1
+	VBSL V3.B16, V28.B16, V31.B16
+	VMOV V31.B16, V1.B16
+	WORD $0x6ea7e77f // FCMGT v31, v27, v7
+	VBSL V9.B16, V28.B16, V31.B16
+	VMOV V31.B16, V7.B16
+	WORD $0x6eade77f // FCMGT v31, v27, v13
+	VBSL V15.B16, V28.B16, V31.B16
+	VMOV V31.B16, V13.B16
+	FMOVQ F1, 0(R0)
+	WORD $0x4e21d400 // FADD v0, v0, v1
+	FMOVQ F7, 16(R0)
+	WORD $0x4e27d4c6 // FADD v6, v6, v7
+	FMOVQ F13, 32(R0)
+	WORD $0x4e2dd58c // FADD v12, v12, v13
+	ADD $48, R0
+	ADD $48, R2
+	ADD $-12, R4
+	B unrolled
+
+single:
+	CMP $4, R4
+	BLT tail
+	FMOVQ 0(R2), F1
+	WORD $0x4ebed421 // FSUB v1, v1, v30
+	WORD $0x6e3ddc21 // FMUL v1, v1, v29
+	VMOV V25.B16, V2.B16
+	VFMLA V26.S4, V1.S4, V2.S4
+	VSHL $23, V2.S4, V3.S4
+	WORD $0x4eb9d442 // FSUB v2, v2, v25
+	VMOV V1.B16, V4.B16
+	VFMLA V23.S4, V2.S4, V4.S4
+	VMOV V22.B16, V2.B16
+	VFMLA V4.S4, V24.S4, V2.S4
+	VMOV V21.B16, V5.B16
+	VFMLA V4.S4, V2.S4, V5.S4
+	VMOV V20.B16, V2.B16
+	VFMLA V4.S4, V5.S4, V2.S4
+	VMOV V19.B16, V5.B16
+	VFMLA V4.S4, V2.S4, V5.S4
+	VMOV V19.B16, V2.B16
+	VFMLA V4.S4, V5.S4, V2.S4
+	WORD $0x6e22dc63 // FMUL v3, v3, v2
+	WORD $0x6ea1e77f // FCMGT v31, v27, v1
+	VBSL V3.B16, V28.B16, V31.B16
+	VMOV V31.B16, V1.B16
+	FMOVQ F1, 0(R0)
+	WORD $0x4e21d400 // FADD v0, v0, v1
+	ADD $16, R0
+	ADD $16, R2
+	ADD $-4, R4
+	B single
+
+tail:
+	CMP $1, R4
+	BLT done
+	FMOVS 0(R2), F1
+	WORD $0x4ebed421 // FSUB v1, v1, v30
+	WORD $0x6e3ddc21 // FMUL v1, v1, v29
+	VMOV V25.B16, V2.B16
+	VFMLA V26.S4, V1.S4, V2.S4
+	VSHL $23, V2.S4, V3.S4
+	WORD $0x4eb9d442 // FSUB v2, v2, v25
+	VMOV V1.B16, V4.B16
+	VFMLA V23.S4, V2.S4, V4.S4
+	VMOV V22.B16, V2.B16
+	VFMLA V4.S4, V24.S4, V2.S4
+	VMOV V21.B16, V5.B16
+	VFMLA V4.S4, V2.S4, V5.S4
+	VMOV V20.B16, V2.B16
+	VFMLA V4.S4, V5.S4, V2.S4
+	VMOV V19.B16, V5.B16
+	VFMLA V4.S4, V2.S4, V5.S4
+	VMOV V19.B16, V2.B16
+	VFMLA V4.S4, V5.S4, V2.S4
+	WORD $0x6e22dc63 // FMUL v3, v3, v2
+	WORD $0x6ea1e77f // FCMGT v31, v27, v1
+	VBSL V3.B16, V28.B16, V31.B16
+	VMOV V31.B16, V1.B16
+	FMOVS F1, 0(R0)
+	VMOV V28.B16, V31.B16
+	VMOV V1.S[0], V31.S[0]
+	VMOV V31.B16, V1.B16
+	WORD $0x4e21d400 // FADD v0, v0, v1
+	ADD $4, R0
+	ADD $4, R2
+	ADD $-1, R4
+	B tail
+
+done:
+	WORD $0x4e26d400 // FADD v0, v0, v6
+	WORD $0x4e2cd400 // FADD v0, v0, v12
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21d400 // FADD v0, v0, v1
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21d400 // FADD v0, v0, v1
+	FMOVS F0, 0(R1)
+	ADD $4, R1
+	MOVD xSkip+112(FP), R9
+	ADD R9<<2, R2
+	MOVD shiftSkip+120(FP), R9
+	ADD R9<<2, R3
+	ADD $-1, R5
+	B row
+
+finish:
 	RET
 
 // func scaleRowsNEON(dst, x, scale, bias []float32, rows, columns, xSkip, scaleSkip, biasSkip int)

@@ -18,7 +18,6 @@ func rowSum(x []float32) float32                  { return rowSumGo(x) }
 func rowDot(x, y []float32) float32               { return rowDotGo(x, y) }
 func rowSpread(x []float32, mean float32) float32 { return rowSpreadGo(x, mean) }
 func rowMax(x []float32) float32                  { return rowMaxGo(x) }
-func rowPeak(x []float32) float32                 { return rowPeakGo(x) }
 func rowMin(x []float32) float32                  { return rowMinGo(x) }
 func rowAxpy(dst, x []float32, alpha float32)     { rowAxpyGo(dst, x, alpha) }
 
@@ -49,3 +48,21 @@ func rowGateTanh(dst, x, gate []float32) { rowGateTanhGo(dst, x, gate) }
 func rowUpdateGRU(dst, x, gate []float32) { rowUpdateGRUGo(dst, x, gate) }
 
 func rowUpdateLSTM(dst, x, input, forget []float32) { rowUpdateLSTMGo(dst, x, input, forget) }
+
+func rowAddSquares(dst, x []float32) float32           { return rowAddSquaresGo(dst, x) }
+func rowCountSmall(x []float32, limit float32) float32 { return rowCountSmallGo(x, limit) }
+
+func rowsSum(totals, x []float32, rows, columns, xSkip int) {
+	rowsSumGo(totals, x, rows, columns, xSkip)
+}
+func rowsPeak(totals, x []float32, rows, columns, xSkip int) {
+	rowsPeakGo(totals, x, rows, columns, xSkip)
+}
+
+func rowsSpread(totals, x, mean []float32, rows, columns, xSkip, meanSkip int) {
+	rowsSpreadGo(totals, x, mean, rows, columns, xSkip, meanSkip)
+}
+
+func rowsExpSum(dst, totals, x, shift []float32, rows, columns, xSkip, shiftSkip int, factor float32) {
+	rowsExpSumGo(dst, totals, x, shift, rows, columns, xSkip, shiftSkip, factor)
+}

@@ -181,10 +181,20 @@ func TestRowKernelsMatchTheirTwins(t *testing.T) {
 			FnAbs.Map(y, y, 0, 0)
 			DescendScaled(dst, 0.3, x, y, 0.5)
 		},
-		"softmax":   func(dst, x, _, _ []float32) { SoftmaxRow(dst, x) },
-		"layerNorm": func(dst, x, y, z []float32) { layerNormRow(dst, x, y, z, 0.01) },
-		"noBias":    func(dst, x, y, _ []float32) { layerNormRow(dst, x, y, nil, 0.01) },
-		"noScale":   func(dst, x, _, z []float32) { layerNormRow(dst, x, nil, z, 0.01) },
+		"softmax": func(dst, x, _, _ []float32) {
+			rows := min(len(x), 1+len(x)%90)
+			SoftmaxRows(dst, x[len(x)%rows:], len(x)/rows, 1.5)
+		},
+		"moments": func(dst, x, _, _ []float32) {
+			if rows := min(len(x)/2, 1+len(x)%9); rows > 0 {
+				MomentsOfRows(dst[:rows], dst[rows:], x[len(x)%rows:], len(x)/rows)
+			}
+		},
+		"addSquares": func(dst, x, _, _ []float32) { dst[0] += rowAddSquares(dst[1:], x[1:]) / 2 },
+		"countSmall": func(dst, x, _, _ []float32) { dst[0] = rowCountSmall(x, 0.1) },
+		"layerNorm":  func(dst, x, y, z []float32) { layerNormRow(dst, x, y, z, 0.01) },
+		"noBias":     func(dst, x, y, _ []float32) { layerNormRow(dst, x, y, nil, 0.01) },
+		"noScale":    func(dst, x, _, z []float32) { layerNormRow(dst, x, nil, z, 0.01) },
 		"scaleShift": func(dst, x, y, z []float32) {
 			channels := min(len(x), 1+len(x)%40)
 			ScaleShift(dst, x[len(x)%channels:], y[len(y)-channels:], z[len(z)-channels:])
@@ -216,7 +226,7 @@ func TestRowKernelsOnWorkedExamples(t *testing.T) {
 		infinity, got := float32(math.Inf(1)), make([]float32, 4)
 		tenths := slices.Repeat([]float32{0.1}, 1_000_000)
 		checkElements(t, "totals", []float32{Sum(nil), Max(nil), Min(nil), Sum(tenths), Dot(tenths, tenths)}, []float32{0, -infinity, infinity, 1e5, 1e4}, 2e-6, 0)
-		SoftmaxRow(got, []float32{1000, -infinity, 1000, -1e4})
+		SoftmaxRows(got, []float32{1000, -infinity, 1000, -1e4}, 4, 1)
 		checkElements(t, "softmax", got, []float32{0.5, 0, 0.5, 0}, 0, 0)
 		layerNormRow(got, []float32{9998, 10002, 9998, 10002}, []float32{1, 2, 3, 4}, []float32{0, 0, 0, 1}, 0)
 		checkElements(t, "layer norm", got, []float32{-1, 2, -3, 5}, 0, 0)
@@ -253,7 +263,7 @@ func BenchmarkElementwise(b *testing.B) {
 		})
 	}
 	benchmarkElements(b, "dot", func(dst, x, y []float32) { dst[0] = Dot(x, y) })
-	benchmarkElements(b, "softmax", func(dst, x, _ []float32) { SoftmaxRow(dst, x) })
+	benchmarkElements(b, "softmax", func(dst, x, _ []float32) { SoftmaxRows(dst, x, 768, 1) })
 	benchmarkElements(b, "layerNorm", func(dst, x, y []float32) { layerNormRow(dst, x, y, y, 1e-5) })
 }
 

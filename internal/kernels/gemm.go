@@ -28,6 +28,9 @@ type Product struct {
 // The plan depends on the sizes alone, so it serves every product of a batch.
 func (m *Product) Split(threads int) int {
 	m.width = panelWidth(m.Columns)
+	if m.PackedB != nil {
+		m.width = m.PackedB.width
+	}
 	if active == avx2 && m.Rows == 1 && m.PackedB != nil && !m.A.Transposed && m.Depth > 0 && m.width == rowOfPanels/4 {
 		m.width = rowOfPanels
 	}
@@ -38,6 +41,9 @@ func (m *Product) Split(threads int) int {
 	maxRows := blockRows(m.Depth, m.Columns)
 	if m.PackedB == nil {
 		maxRows = max(maxRows, 192) // each chunk packs B for itself
+	}
+	if m.paired() {
+		maxRows = pairedBlockRows(m.Depth, m.Columns)
 	}
 	// With few rows, the time goes in reading B.
 	work := max(m.Rows, 4) * m.Depth * m.Columns
@@ -62,6 +68,10 @@ func (m *Product) Run(chunk int) {
 		next.warmWeights = rows.first > 0
 		next.rowsAfter(rows, m.C, m.Residual, m.CStride)
 		next.ranges[2] = within(m.A.Data, rows.end*m.A.Stride, rows.len()*m.A.Stride)
+	}
+	if m.paired() {
+		m.runPaired(rows, columns, &next)
+		return
 	}
 	for i := range panels.len() {
 		column := (panels.first + i) * m.width

@@ -4,10 +4,10 @@ package kernels
 
 func (p *panel) dispatch() {
 	switch {
-	case active == avx512 && p.columns > 8: // half a vector is quicker as a whole one of AVX2's
+	case active == avx512 && (p.columns > 8 || p.paired()): // half a vector is quicker as a whole one of AVX2's
 		p.lastMask = 0xffff >> (-p.columns & 15) // a bit for each lane
 		p.computeAVX512()
-	case active >= avx2:
+	case active >= avx2 && !p.paired():
 		p.lastMask = ^uint64(0) >> (8 * (-p.columns & 7)) // a byte for each lane
 		p.computeAVX2()
 	default:
@@ -17,6 +17,14 @@ func (p *panel) dispatch() {
 
 func (p *panel) computeAVX512() {
 	switch {
+	case p.paired() && p.columns > 48:
+		pairedPanel4AVX512(p)
+	case p.paired() && p.columns > 32:
+		pairedPanel3AVX512(p)
+	case p.paired() && p.columns > 16:
+		pairedPanel2AVX512(p)
+	case p.paired():
+		pairedPanel1AVX512(p)
 	case p.depthwise && p.columns > 48:
 		depthwisePanel4AVX512(p)
 	case p.depthwise && p.columns > 32:
@@ -99,3 +107,26 @@ func densePanel2AVX2(p *panel)
 
 //go:noescape
 func densePanel1AVX2(p *panel)
+
+//go:noescape
+func pairedPanel4AVX512(p *panel)
+
+//go:noescape
+func pairedPanel3AVX512(p *panel)
+
+//go:noescape
+func pairedPanel2AVX512(p *panel)
+
+//go:noescape
+func pairedPanel1AVX512(p *panel)
+
+func (s *rowScaling) dispatch() {
+	if active == avx512 {
+		readyRowsAVX512(s)
+	} else {
+		s.runGo()
+	}
+}
+
+//go:noescape
+func readyRowsAVX512(s *rowScaling)

@@ -4,7 +4,7 @@ package kernels
 
 func (p *panel) dispatch() {
 	switch {
-	case active != neon:
+	case active != neon || p.paired():
 		p.computeGo()
 	case p.depthwise && p.columns > 12:
 		depthwisePanel4NEON(p)
@@ -24,6 +24,8 @@ func (p *panel) dispatch() {
 		densePanel1NEON(p)
 	}
 }
+
+func (s *rowScaling) dispatch() { s.runGo() }
 
 //go:noescape
 func depthwisePanel4NEON(p *panel)

@@ -3,3 +3,5 @@
 package kernels
 
 func (p *panel) dispatch() { p.computeGo() }
+
+func (s *rowScaling) dispatch() { s.runGo() }

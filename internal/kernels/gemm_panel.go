@@ -27,6 +27,10 @@ type panel struct {
 	b       []float32 // whole vectors are read, even past the last column
 	bStride int
 
+	// A paired panel has these too, one tap, and rows of b with no gap between. See gemm_paired.go.
+	pairedRows   []pairedRow
+	columnExcess []float32 // whole vectors are read
+
 	start       []float32 // optional: a bias, with stride 0, or earlier sums
 	startStride int
 	residual    []float32 // optional, with c's stride
@@ -38,9 +42,13 @@ type panel struct {
 	slopes           []float32
 
 	// While it computes, a dense routine prefetches ahead, moving on so many bytes for
-	// every four rows of b, so that what is needed next arrives from memory unnoticed.
+	// every turn of its loop over b, so that what is needed next arrives from memory unnoticed.
 	ahead     []float32
 	aheadStep int
+
+	// Each tile of a paired routine also prefetches one run of upcoming. They are so many bytes apart.
+	upcoming     []float32
+	upcomingStep int
 
 	lastMask uint64 // the columns of the last vector, in the instruction set's form
 
@@ -116,13 +124,21 @@ func (p *panel) compute() {
 	if p.kind == ActPRelu {
 		_ = p.slopes[lastColumn]
 	}
+	if p.paired() {
+		_, _ = p.pairedRows[lastRow], p.columnExcess[lastLane]
+	}
 	if len(p.ahead) == 0 {
 		p.ahead, p.aheadStep = p.c, 0 // a prefetch from nowhere walks the page tables every time
 	}
+	if len(p.upcoming) == 0 {
+		p.upcoming, p.upcomingStep = p.a, 0
+	}
 	p.one = 1
 	p.dispatch()
-	p.ahead = nil
+	p.ahead, p.upcoming = nil, nil
 }
+
+func (p *panel) paired() bool { return len(p.pairedRows) > 0 }
 
 func (p *panel) rowOffset(row int) int {
 	if len(p.rowOffsets) > 0 {
@@ -143,10 +159,14 @@ func (p *panel) computeGo() {
 				copy(sums[0][:width], p.start[rows[0]*p.startStride+left:])
 				copy(sums[1][:width], p.start[rows[1]*p.startStride+left:])
 			}
-			if p.depthwise {
+			switch {
+			case p.depthwise:
 				p.depthwiseSumsGo(&sums[0], p.rowOffset(rows[0]), left)
 				p.depthwiseSumsGo(&sums[1], p.rowOffset(rows[1]), left)
-			} else {
+			case p.paired():
+				p.pairedSumsGo(sums[0][:width], rows[0], left)
+				p.pairedSumsGo(sums[1][:width], rows[1], left)
+			default:
 				p.denseSumsGo(&sums, p.rowOffset(rows[0]), p.rowOffset(rows[1]), left)
 			}
 			for row := top; row <= rows[1]; row++ {
@@ -182,6 +202,23 @@ func (p *panel) depthwiseSumsGo(sums *[4]float32, row, left int) {
 		s0, s1, s2, s3 = s0+x[0]*w[0], s1+x[1]*w[1], s2+x[2]*w[2], s3+x[3]*w[3]
 	}
 	*sums = [4]float32{s0, s1, s2, s3}
+}
+
+func (p *panel) pairedSumsGo(sums []float32, row, left int) {
+	a := p.a[p.rowOffset(row)+p.taps[0]:][:p.run]
+	for j := range sums {
+		b := func(k int) float32 { return p.b[k*p.bStride+left+j] }
+		sum := -p.columnExcess[left+j] - p.pairedRows[row].excess
+		for k := 0; k < len(a); k++ {
+			if sign := pairSigns[k]; sign != 0 && k < wholeTurns(len(a)) {
+				sum += sign * (a[k] + sign*b(k+1)) * (a[k+1] + sign*b(k))
+				k++
+			} else {
+				sum += a[k] * b(k)
+			}
+		}
+		sums[j] += sum * p.pairedRows[row].unscaler
+	}
 }
 
 func (p *panel) storeGo(sums []float32, row, left int, activation *Activation) {

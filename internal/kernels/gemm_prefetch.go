@@ -18,20 +18,28 @@ func within(floats []float32, offset, n int) []float32 {
 
 // assign gives a panel of packed weights the next weights to prefetch, or else some of the ranges.
 func (f *prefetcher) assign(p *panel) {
+	f.assignBefore(p, p.b[min(len(p.taps)*p.run*p.bStride, len(p.b)):])
+}
+
+// assignBefore is assign for a panel whose next weights do not follow its own.
+func (f *prefetcher) assignBefore(p *panel, nextWeights []float32) {
 	lanes, _ := tileShape()
-	lines, height := (p.bStride+cacheLine-1)/cacheLine, 8
+	lines, height, turn := (p.bStride+cacheLine-1)/cacheLine, 8, 4
 	if p.depthwise || p.rows <= 8 || p.bStride == cacheLine && active == avx512 {
 		return
 	}
 	if p.bStride > 3*lanes || active != avx512 {
 		height = 6
 	}
-	prefetches := (p.rows + height - 1) / height * len(p.taps) * (p.run / 4) * lines
+	if p.paired() {
+		height, turn = pairedHeight(p.columns), pairedTurn
+	}
+	prefetches := (p.rows + height - 1) / height * len(p.taps) * (p.run / turn) * lines
 	if prefetches == 0 {
 		return
 	}
-	if used := len(p.taps) * p.run * p.bStride; !f.warmWeights && used < len(p.b) {
-		p.ahead = within(p.b, used, min(used, prefetches*cacheLine))
+	if !f.warmWeights && len(nextWeights) > 0 {
+		p.ahead = within(nextWeights, 0, min(len(p.taps)*p.run*p.bStride, prefetches*cacheLine))
 	} else {
 		longest := &f.ranges[0]
 		for i := range f.ranges {

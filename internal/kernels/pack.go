@@ -23,27 +23,32 @@ type Packed struct {
 	depth, columns int
 	width          int // of every panel but the last
 	data           []float32
+	pairing        pairing
 }
 
 // Pack copies the depth×columns matrix b.
 func Pack(b Matrix, depth, columns int) *Packed {
-	packed := newPacked(depth, columns)
-	packed.setRows(0, b, depth)
+	packed := new(Packed)
+	packed.Repack(b, depth, columns)
 	return packed
 }
 
 // Repack is Pack into the memory that p already has, where that is enough. The zero Packed has none.
 func (p *Packed) Repack(b Matrix, depth, columns int) {
+	p.resize(depth, columns, panelWidth(columns))
+	p.setRows(0, b, depth)
+}
+
+func (p *Packed) resize(depth, columns, width int) {
 	size := depth * wholeVectors(columns)
 	if cap(p.data) < size {
 		p.data = alignedFloats(size)
 	}
-	p.depth, p.columns, p.width, p.data = depth, columns, panelWidth(columns), p.data[:size]
-	p.setRows(0, b, depth)
+	p.depth, p.columns, p.width, p.data, p.pairing.allowed = depth, columns, width, p.data[:size], false
 }
 
 func newPacked(depth, columns int) *Packed {
-	return &Packed{depth, columns, panelWidth(columns), alignedFloats(depth * wholeVectors(columns))}
+	return &Packed{depth: depth, columns: columns, width: panelWidth(columns), data: alignedFloats(depth * wholeVectors(columns))}
 }
 
 // panelAt returns the weights from the panel that starts at a column onwards,

@@ -41,12 +41,6 @@ func ExpSum(dst, src []float32, shift float32) float32 {
 	return float32(total + float64(rowExpSum(dst, src, shift)))
 }
 
-// SoftmaxRow sets dst to the softmax of src, which may be the same slice.
-func SoftmaxRow(dst, src []float32) {
-	dst = dst[:len(src)]
-	rowRescale(dst, dst, 0, 1/ExpSum(dst, src, rowPeak(src)))
-}
-
 // Moments returns the mean of x, and the mean square of the differences from it.
 func Moments(x []float32) (mean, variance float32) {
 	n, total := float64(len(x)), 0.0
@@ -107,6 +101,24 @@ func rowDotGo(x, y []float32) float32 {
 	return float32(total)
 }
 
+// rowAddSquaresGo adds the squares of x to dst, and returns their sum.
+func rowAddSquaresGo(dst, x []float32) float32 {
+	for i, v := range x {
+		dst[i] += v * v
+	}
+	return rowDotGo(x, x)
+}
+
+// rowCountSmallGo counts the elements whose squares are below the limit.
+func rowCountSmallGo(x []float32, limit float32) (count float32) {
+	for _, v := range x {
+		if v*v < limit {
+			count++
+		}
+	}
+	return count
+}
+
 func rowSpreadGo(x []float32, mean float32) float32 {
 	total := 0.0
 	for _, v := range x {
@@ -122,9 +134,6 @@ func rowMaxGo(x []float32) float32 {
 	}
 	return most
 }
-
-// rowPeakGo is rowMaxGo, but its vector forms save time by letting a NaN go unnoticed.
-func rowPeakGo(x []float32) float32 { return rowMaxGo(x) }
 
 func rowMinGo(x []float32) float32 {
 	least := float32(math.Inf(1))

@@ -23,6 +23,7 @@ type workspace struct {
 	band, operand, sums, strip floatBuffer
 	chained                    [MaxChain]floatBuffer
 	lineTiles                  []lineTile
+	pairedRows                 []pairedRow
 	rowOffsets, taps           []int
 }
 

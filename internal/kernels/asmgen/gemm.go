@@ -12,7 +12,7 @@ import (
 func init() { families["gemm"] = gemm }
 
 // gemm emits the routines that compute a panel, as gemm_panel.go defines it:
-// one for each width in vectors, dense and depthwise.
+// one for each width in vectors, dense, paired and depthwise.
 func gemm(s simd) {
 	heights := []int{8, 6} // the most rows whose sums fit in registers, by width
 	if s == avx512 {
@@ -23,6 +23,13 @@ func gemm(s simd) {
 		t.routine("depthwisePanel", t.depthwiseSums)
 		t.narrow = s == avx512 && t.width == 1
 		t.routine("densePanel", t.denseSums)
+	}
+	if s == avx512 {
+		for i, height := range []int{7, 7, 6, 5} {
+			t := tiler{simd: s, width: i + 1, height: height, paired: true}
+			t.routine("pairedPanel", t.denseSums)
+		}
+		readyRows()
 	}
 	for width := 4; width <= 8 && s == avx2; width += 2 {
 		t := tiler{simd: s, width: width, height: 1}
@@ -39,6 +46,7 @@ var (
 	tapAt      = reg.R13
 	weightStep = reg.R14
 	prefetchAt = reg.R15
+	upcomingAt = reg.R11 // in a paired tile, which has no eighth row
 
 	// Before and after the sums, the rows' registers serve these purposes.
 	tileRows, rowAt, rowStep, spare = reg.RAX, reg.RBX, reg.RCX, reg.RDX
@@ -50,6 +58,7 @@ type tiler struct {
 	simd
 	width, height int  // of a full tile, in vectors and in rows
 	narrow        bool // see narrowProducts
+	paired        bool // see pairedProducts
 
 	done, rows, tapsEnd, runEnd operand.Mem // locals
 	labels                      int
@@ -97,9 +106,18 @@ func (t *tiler) routine(name string, sums func(rows int)) {
 		build.KMOVW(panelField("lastMask"), reg.K1)
 	}
 
+	if t.paired {
+		build.MOVQ(panelField("upcoming"), upcomingAt)
+		build.SUBQ(panelField("upcomingStep"), upcomingAt)
+	}
+
 	build.Label("tile")
 	t.chooseRows()
-	t.startSums()
+	if t.paired {
+		t.startPairedSums()
+	} else {
+		t.startSums()
+	}
 	build.MOVQ(panelField("b"), weightsAt)
 	build.MOVQ(panelField("taps"), tapAt)
 	build.CMPQ(tapAt, t.tapsEnd)
@@ -125,7 +143,11 @@ func (t *tiler) routine(name string, sums func(rows int)) {
 
 	build.Label("finish")
 	build.MOVQ(t.rows, tileRows)
-	t.addResidual()
+	if t.paired {
+		t.unscaleSums()
+		t.addMatrix("start", "startStride")
+	}
+	t.addMatrix("residual", "cStride")
 	t.activate()
 	t.storeSums()
 	build.ADDQ(t.done, tileRows)

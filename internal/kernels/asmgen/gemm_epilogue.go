@@ -110,14 +110,16 @@ func (t *tiler) startSums() {
 	build.Label("started")
 }
 
-func (t *tiler) addResidual() {
-	build.CMPQ(panelLen("residual"), operand.Imm(0))
-	build.JEQ(operand.LabelRef("activate"))
-	t.eachInMatrix("residual", "cStride", "activate", func(sum reg.Physical, at operand.Mem, masked bool) {
+// addMatrix adds a matrix of the panel to the sums, if it has that one.
+func (t *tiler) addMatrix(matrix, stride string) {
+	added := t.label("added")
+	build.CMPQ(panelLen(matrix), operand.Imm(0))
+	build.JEQ(operand.LabelRef(added))
+	t.eachInMatrix(matrix, stride, added, func(sum reg.Physical, at operand.Mem, masked bool) {
 		t.load(at, t.temp(0), masked)
 		build.VADDPS(t.temp(0), sum, sum)
 	})
-	build.Label("activate")
+	build.Label(added)
 }
 
 func (t *tiler) storeSums() {

@@ -12,6 +12,9 @@ func (t *tiler) loadWeights(at operand.Mem) {
 	}
 }
 
+// broadcast loads a float into every lane. On AMD's cores, VBROADCASTSS would take a turn of an arithmetic unit too.
+func broadcast(from operand.Mem, to reg.Physical) { build.VPBROADCASTD(from, to) }
+
 func inRow(row, offset int) operand.Mem {
 	return operand.Mem{Base: rowBases[row], Index: depthIndex, Scale: 4, Disp: offset}
 }
@@ -67,27 +70,30 @@ const unroll = 4
 
 // denseSums adds the outer products of one tap's run.
 func (t *tiler) denseSums(rows int) {
+	unroll, products := unroll, t.wideProducts
+	switch {
+	case t.paired:
+		unroll, products = pairedTurn, t.pairedProducts
+	case t.narrow:
+		products = t.narrowProducts
+	}
 	many, few, one, end := t.label("many"), t.label("few"), t.label("one"), t.label("end")
 	build.ADDQ(panelField("run"), depthIndex)
 	build.MOVQ(depthIndex, t.runEnd)
 	build.MOVQ(operand.Mem{Base: tapAt}, depthIndex)
 
 	// The index runs ahead of the products, so that one comparison ends the loop.
-	build.ADDQ(operand.Imm(unroll), depthIndex)
+	build.ADDQ(immediate(unroll), depthIndex)
 	build.CMPQ(depthIndex, t.runEnd)
 	build.JGT(operand.LabelRef(few))
 	build.Label(many)
-	if t.narrow {
-		t.narrowProducts(rows)
-	} else {
-		t.wideProducts(rows)
-	}
-	build.ADDQ(operand.Imm(unroll), depthIndex)
+	products(rows)
+	build.ADDQ(immediate(unroll), depthIndex)
 	build.CMPQ(depthIndex, t.runEnd)
 	build.JLE(operand.LabelRef(many))
 
 	build.Label(few)
-	build.SUBQ(operand.Imm(unroll), depthIndex)
+	build.SUBQ(immediate(unroll), depthIndex)
 	build.CMPQ(depthIndex, t.runEnd)
 	build.JEQ(operand.LabelRef(end))
 	build.Label(one)
@@ -103,8 +109,8 @@ func (t *tiler) denseSums(rows int) {
 func (t *tiler) wideProducts(rows int) {
 	cacheLines := (t.width*t.bytes() + 63) / 64
 	for step := range unroll {
-		t.outerProduct(rows, 4*(step-unroll), pairedWeights(step))
-		advanceWeightPairs(step)
+		t.outerProduct(rows, 4*(step-unroll), stepWeights(step))
+		advanceWeights(step)
 		if step < cacheLines {
 			build.PREFETCHT1(operand.Mem{Base: prefetchAt, Disp: 64 * step})
 		}
@@ -117,8 +123,8 @@ func (t *tiler) wideProducts(rows int) {
 // leave the multipliers waiting for their own results, so odd steps have another.
 func (t *tiler) narrowProducts(rows int) {
 	for step := range unroll {
-		build.VMOVUPS(pairedWeights(step), t.temp(step))
-		advanceWeightPairs(step)
+		build.VMOVUPS(stepWeights(step), t.temp(step))
+		advanceWeights(step)
 	}
 	for row := range rows {
 		at := unindexed(inRow(row, -4*unroll))
@@ -128,15 +134,15 @@ func (t *tiler) narrowProducts(rows int) {
 	}
 }
 
-// pairedWeights addresses a step's weights in a loop that moves on two rows at a time.
-func pairedWeights(step int) operand.Mem {
+// stepWeights addresses a step's weights in a loop that moves on two rows at a time.
+func stepWeights(step int) operand.Mem {
 	if step%2 == 0 {
 		return operand.Mem{Base: weightsAt}
 	}
 	return operand.Mem{Base: weightsAt, Index: weightStep, Scale: 1}
 }
 
-func advanceWeightPairs(step int) {
+func advanceWeights(step int) {
 	if step%2 == 1 {
 		build.LEAQ(operand.Mem{Base: weightsAt, Index: weightStep, Scale: 2}, weightsAt)
 	}
@@ -146,7 +152,7 @@ func (t *tiler) outerProduct(rows, offset int, weights operand.Mem) {
 	t.loadWeights(weights)
 	for row := range rows {
 		x := t.temp(t.width + row%2)
-		build.VBROADCASTSS(inRow(row, offset), x)
+		broadcast(inRow(row, offset), x)
 		for v := range t.width {
 			build.VFMADD231PS(t.temp(v), x, t.sum(row, v))
 		}

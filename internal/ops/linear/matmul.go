@@ -117,7 +117,9 @@ func (o MatMul) Prepare(in []graph.Desc) (op.Kernel, []int) {
 		return nil, nil
 	}
 	packed := packedMatrices.Get(in[1].Value, o.TransposeB, func() *kernels.Packed {
-		return kernels.Pack(rightOperand(weights, b, o.TransposeB), b.inner, b.free)
+		packed := new(kernels.Packed)
+		packed.RepackForPairs(rightOperand(weights, b, o.TransposeB), b.inner, b.free)
+		return packed
 	})
 	return &packedMatMul{o, packed}, []int{1}
 }

@@ -118,16 +118,13 @@ func (v *axesView) matrix(batch tensor.Shape, index, row int) kernels.Matrix {
 
 // attentionKernel is the work of one Attention, in chunks of some rows of one head.
 type attentionKernel struct {
-	q, k, v, mask, y axesView
-	batch            kit.Dims
-	scale            float32
-	block, blocks    int
-	together         int // heads in a chunk, if there are few queries
-	stop             *atomic.Bool
+	q, k, v, mask, y    axesView
+	batch               kit.Dims
+	scale               float32
+	step, block, blocks int // rows at a time, rows in a chunk, and chunks in a head
+	together            int // heads in a chunk, if there are few queries
+	stop                *atomic.Bool
 }
-
-// mostScores keeps a chunk's scores in the second-level cache.
-const mostScores = 32 << 10
 
 var (
 	attentionLauncher kit.Launcher[attentionKernel, *attentionKernel]
@@ -214,21 +211,30 @@ func (a *attentionKernel) Split(threads int) int {
 		return a.heads().Len() / a.together
 	}
 	// Each chunk packs k and v for itself, so it takes many rows, as long as every thread gets a few chunks.
-	const leastRows, mostRows, chunksPerThread = 48, 768, 4
+	// It takes whole steps, since a product of few rows is rounded in another way.
+	const mostRows, chunksPerThread = 768, 3
 	heads, rows := a.heads().Len(), a.q.rows()
-	a.blocks = (rows + mostRows - 1) / mostRows
+	a.step = a.rowsAtOnce()
+	steps, blocks := ceilDiv(rows, a.step), ceilDiv(rows, mostRows)
 	if threads > 1 {
-		a.blocks = max(a.blocks, min((chunksPerThread*threads+heads-1)/heads, rows/leastRows))
+		blocks = max(blocks, ceilDiv(chunksPerThread*threads, heads))
 	}
-	a.block = (rows + a.blocks - 1) / a.blocks
+	a.block = ceilDiv(steps, blocks) * a.step
+	a.blocks = ceilDiv(rows, a.block)
 	return heads * a.blocks
 }
 
-// rowsAtOnce is how many queries have their scores at one time: whole tiles, even if their scores then leave the cache.
+func ceilDiv(a, b int) int { return (a + b - 1) / b }
+
+// rowsAtOnce is how many queries have their scores at one time: a few tiles, even if their scores then leave the cache.
 func (a *attentionKernel) rowsAtOnce() int {
-	const tile, mostSpilledScores = 24, 1 << 22
-	return max(mostScores/a.k.columns()/tile*tile, min(tile, mostSpilledScores/a.k.columns()), 1)
+	const mostScores = 1 << 22
+	most := min(max(mostScores/a.k.columns(), 1), 60)
+	return ceilDiv(a.q.rows(), ceilDiv(a.q.rows(), most))
 }
+
+// leastPairedQueries repay the time that it takes to pack keys and values for pairs.
+const leastPairedQueries = 128
 
 // packedHead is the keys and values of one head, for a chunk that goes through them more than once.
 type packedHead struct{ k, v kernels.Packed }
@@ -241,30 +247,27 @@ func (a *attentionKernel) Run(chunk int) {
 		return
 	}
 	heads, head, first := a.heads(), chunk/a.blocks, chunk%a.blocks*a.block
-	end, keys, step := min(first+a.block, a.q.rows()), a.k.columns(), a.rowsAtOnce()
-	if end <= first {
-		return
-	}
+	end, keys, step := min(first+a.block, a.q.rows()), a.k.columns(), a.step
 	buffer := borrowScores(min(step, end-first) * keys)
 	defer scoreBuffers.Put(buffer)
 	scores := kernels.Product{Depth: a.k.rows(), Columns: keys, B: a.k.matrix(heads, head, 0), C: *buffer, CStride: keys}
 	result := kernels.Product{Depth: keys, Columns: a.v.columns(), A: kernels.Matrix{Data: *buffer, Stride: keys}, B: a.v.matrix(heads, head, 0)}
-	if end-first > step {
+	if a.q.rows() > step {
 		packed := packedHeads.Get().(*packedHead)
 		defer packedHeads.Put(packed)
-		packed.k.Repack(scores.B, scores.Depth, scores.Columns)
-		packed.v.Repack(result.B, result.Depth, result.Columns)
+		repack := (*kernels.Packed).Repack
+		if a.q.rows() >= leastPairedQueries {
+			repack = (*kernels.Packed).RepackForPairs
+		}
+		repack(&packed.k, scores.B, scores.Depth, scores.Columns)
+		repack(&packed.v, result.B, result.Depth, result.Columns)
 		scores.PackedB, result.PackedB = &packed.k, &packed.v
 	}
 	for ; first < end && !a.stop.Load(); first += step {
 		rows, y := min(step, end-first), a.y.matrix(heads, head, first)
 		scores.Rows, scores.A = rows, a.q.matrix(heads, head, first)
 		a.multiply(&scores)
-		for i := range rows {
-			row := scores.C[i*keys:][:keys]
-			kernels.OpMul.EachWith(row, row, a.scale)
-			a.weigh(row, head, first+i)
-		}
+		a.weigh(scores.C[:rows*keys], head, first)
 		result.Rows, result.C, result.CStride = rows, y.Data, y.Stride
 		a.multiply(&result)
 	}
@@ -282,10 +285,16 @@ func (a *attentionKernel) multiply(product *kernels.Product) {
 	product.RunAll()
 }
 
-// weigh turns one query's scores into weights.
-func (a *attentionKernel) weigh(scores []float32, head, query int) {
-	if a.mask.data != nil {
-		kernels.Axpy(scores, 1, a.mask.from(a.heads(), head, query)[:len(scores)])
+// weigh turns the scores of some queries of one head into weights.
+func (a *attentionKernel) weigh(scores []float32, head, firstQuery int) {
+	keys, scale := a.k.columns(), a.scale
+	if a.mask.data != nil || scale <= 0 {
+		kernels.OpMul.EachWith(scores, scores, scale)
+		scale = 1
 	}
-	kernels.SoftmaxRow(scores, scores)
+	if a.mask.data != nil {
+		mask := kernels.Operand{Data: a.mask.from(a.heads(), head, firstQuery), RowStep: a.mask.strides[a.mask.rank-2], Step: 1}
+		kernels.OpAdd.Combine(scores, keys, kernels.Operand{Data: scores, RowStep: keys, Step: 1}, mask)
+	}
+	kernels.SoftmaxRows(scores, scores, keys, scale)
 }

@@ -40,9 +40,8 @@ func (a *attentionKernel) runFew(firstHead int) {
 		A: kernels.Matrix{Data: a.k.from(heads, firstHead, 0), Stride: max(a.k.strides[a.k.rank-1], size)}, B: kernels.Matrix{Data: queries, Stride: fewQueries},
 	})
 	kernels.Transpose(scores, keys, byKey, rows, keys, rows)
-	kernels.OpMul.EachWith(scores, scores, a.scale)
-	for row := range rows {
-		a.weigh(scores[row*keys:][:keys], firstHead+row/perHead, row%perHead)
+	for head := range a.together {
+		a.weigh(scores[head*perHead*keys:][:perHead*keys], firstHead+head, 0)
 	}
 	a.multiply(&kernels.Product{
 		Rows: rows, Depth: keys, Columns: width, A: kernels.Matrix{Data: scores, Stride: keys}, B: a.v.matrix(heads, firstHead, 0), C: mixed, CStride: width,

@@ -69,6 +69,9 @@ func (o LayerNorm) Run(c *op.Call) error {
 		shape := appendKeptShape(room[:0], x.Shape(), axis)
 		job.means, job.inverses = c.Output(1, x.DType(), shape...), c.Output(2, x.DType(), shape...)
 	}
+	if x.DType() == tensor.Float32 && !o.RMS && !o.Statistics && x.Len() > 0 && kernels.RowsInGroup(job.length) > 1 {
+		job.kernel = normalizeShortRows
+	}
 	if x.Len() > 0 || o.Statistics {
 		kit.RunJob(c, x.Shape()[:axis].Len(), 30+job.length/2, job)
 	}
@@ -182,6 +185,20 @@ func normalizeRows[T kit.Float](j normJob, lo, hi int) {
 				normalizeRow(y[at+from:], x[at+from:at+to], nil, nil, T(mean), inverse*scale[i])
 				shiftRow(y[at+from:at+to], bias[i])
 			}
+		}
+	}
+}
+
+// normalizeShortRows is normalizeRows for the usual layer norm, whose moments are found for a group of rows at a time.
+func normalizeShortRows(j normJob, lo, hi int) {
+	y, x, scale, bias := kit.Raw[float32](j.y), kit.Raw[float32](j.x), kit.RawOrNil[float32](j.scale), kit.RawOrNil[float32](j.bias)
+	var means, variances [kernels.MostGroupedRows]float32
+	for group := kernels.RowsInGroup(j.length); lo < hi; lo += group {
+		rows := min(group, hi-lo)
+		kernels.MomentsOfRows(means[:rows], variances[:], x[lo*j.length:], j.length)
+		for i := range rows {
+			at, inverse := (lo+i)*j.length, 1/float32(math.Sqrt(float64(variances[i]+j.epsilon)))
+			kernels.NormalizeRow(y[at:], x[at:at+j.length], scale, bias, means[i], inverse)
 		}
 	}
 }

@@ -58,9 +58,7 @@ func (j softmaxJob) Run(lo, hi int) {
 	case j.log:
 		logSoftmaxRows(dst, src, j.Length)
 	default:
-		for at := 0; at < len(src); at += j.Length {
-			kernels.SoftmaxRow(dst[at:], src[at:at+j.Length])
-		}
+		kernels.SoftmaxRows(dst, src, j.Length, 1)
 	}
 }
 

@@ -19,8 +19,10 @@ type kernel struct {
 	floats   []string
 
 	result *value // stored in dst
-	total  *total // returned
+	total  *total // returned, or if there are rows, stored for each in the slice totals, which has no skip
 }
+
+func (k kernel) returnsTotal() bool { return k.total != nil && k.integers == nil }
 
 // A total merges one term for each element.
 type total struct {
@@ -47,7 +49,7 @@ func (k kernel) signature() string {
 	if k.floats != nil {
 		groups = append(groups, strings.Join(k.floats, ", ")+" float32")
 	}
-	if k.total != nil {
+	if k.returnsTotal() {
 		return "(" + strings.Join(groups, ", ") + ") float32"
 	}
 	return "(" + strings.Join(groups, ", ") + ")"
@@ -174,6 +176,7 @@ func rowKernels() []kernel {
 	x, scale, bias := load("x"), load("scale"), load("bias")
 	centred := sub(x, parameter("mean"))
 	rescaled, power := mul(centred, parameter("factor")), expOfNegative(sub(x, parameter("shift")))
+	scaledPower := expOfNegative(mul(sub(x, parameter("shift")), parameter("factor")))
 	decayed := func(x *value) *value {
 		return flushed(mulAdd(load("dst"), parameter("keep"), mul(x, parameter("gain"))))
 	}
@@ -187,9 +190,10 @@ func rowKernels() []kernel {
 		{name: "rowUpdateLSTM", slices: names("dst x input forget"), result: add(gated(candidate, "input"), gated(state, "forget"))},
 		{name: "rowSum", slices: names("x"), total: sumOf(x)},
 		{name: "rowDot", slices: names("x y"), total: sumOf(mul(x, load("y")))},
+		{name: "rowAddSquares", slices: names("dst x"), result: mulAdd(x, x, load("dst")), total: sumOf(square(x))},
+		{name: "rowCountSmall", slices: names("x"), floats: names("limit"), total: sumOf(whereLess(square(x), parameter("limit"), one, zero))},
 		{name: "rowSpread", slices: names("x"), floats: names("mean"), total: sumOf(square(centred))},
 		{name: "rowMax", slices: names("x"), total: &total{x, opGreatest, math.Inf(-1)}},
-		{name: "rowPeak", slices: names("x"), total: &total{x, opAtLeast, math.Inf(-1)}},
 		{name: "rowMin", slices: names("x"), total: &total{x, opLeast, math.Inf(1)}},
 		{name: "rowAxpy", slices: names("dst x"), floats: names("alpha"), result: mulAdd(x, parameter("alpha"), load("dst"))},
 		{name: "rowDecay", slices: names("dst x"), floats: names("keep gain"), result: decayed(x)},
@@ -201,6 +205,13 @@ func rowKernels() []kernel {
 		{name: "rowExpSum", slices: names("dst x"), floats: names("shift"), result: power, total: sumOf(power)},
 		{name: "rowRescale", slices: names("dst x"), floats: names("mean factor"), result: rescaled},
 		{name: "rowNormalize", slices: names("dst x scale bias"), floats: names("mean factor"), result: mulAdd(rescaled, scale, bias)},
+		{name: "rowsSum", slices: names("totals x"), integers: names("rows columns xSkip"), total: sumOf(x)},
+		{name: "rowsSpread", slices: names("totals x mean"), integers: names("rows columns xSkip meanSkip"), total: sumOf(square(centred))},
+		{name: "rowsPeak", slices: names("totals x"), integers: names("rows columns xSkip"), total: &total{x, opAtLeast, math.Inf(-1)}},
+		{
+			name: "rowsExpSum", slices: names("dst totals x shift"), integers: names("rows columns xSkip shiftSkip"), floats: names("factor"),
+			result: scaledPower, total: sumOf(scaledPower),
+		},
 		{
 			name: "scaleRows", slices: names("dst x scale bias"), integers: names("rows columns xSkip scaleSkip biasSkip"),
 			result: mulAdd(x, scale, bias),

@@ -126,7 +126,7 @@ func (l *loop) argument(name string) string {
 
 func (l *loop) frameSize() int {
 	size := sliceSize*len(l.slices) + wordSize*len(l.integers) + floatSize*len(l.floats)
-	if l.total != nil {
+	if l.returnsTotal() {
 		return (size+wordSize-1)/wordSize*wordSize + floatSize
 	}
 	return size
@@ -142,7 +142,7 @@ func (l *loop) cursor(name string) cursor {
 // streams lists the cursors that move along a row.
 func (l *loop) streams() (cursors []cursor) {
 	for _, name := range l.slices {
-		if !slices.ContainsFunc(l.order, func(v *value) bool { return v.op == opParameter && v.name == name }) {
+		if name != "totals" && !slices.ContainsFunc(l.order, func(v *value) bool { return v.op == opParameter && v.name == name }) {
 			cursors = append(cursors, l.cursor(name))
 		}
 	}
@@ -159,8 +159,8 @@ func (l *loop) write() {
 	} else {
 		l.rows()
 	}
-	if l.total != nil {
-		l.returnTotal()
+	if l.returnsTotal() {
+		t.returnValue(l.mergeTotals(), l.argument("ret"))
 	}
 	t.ret()
 }
@@ -178,9 +178,6 @@ func (l *loop) setUp() {
 			l.target.spreadArgument(l.argument(v.name), at)
 		}
 	}
-	for nth := 0; l.total != nil && nth < l.copies; nth++ {
-		l.target.setConstant(l.identity.bits, l.runningTotal(nth))
-	}
 }
 
 func (l *loop) rows() {
@@ -195,8 +192,14 @@ func (l *loop) rows() {
 		}
 	}
 	l.row()
-	for _, name := range l.slices[1:] {
-		t.skip(l.cursor(name), l.argument(name+"Skip"))
+	if l.total != nil {
+		t.storeElement(l.mergeTotals(), l.cursor("totals"))
+		t.addTo(l.cursor("totals").general, floatSize)
+	}
+	for _, name := range l.slices {
+		if slices.Contains(l.integers, name+"Skip") {
+			t.skip(l.cursor(name), l.argument(name+"Skip"))
+		}
 	}
 	t.addTo(rowsLeft, -1)
 	t.jump("row")
@@ -204,6 +207,9 @@ func (l *loop) rows() {
 }
 
 func (l *loop) row() {
+	for nth := 0; l.total != nil && nth < l.copies; nth++ {
+		l.target.setConstant(l.identity.bits, l.runningTotal(nth))
+	}
 	if l.copies > 1 {
 		l.wholeVectors("unrolled", l.copies, "single")
 	}
@@ -262,7 +268,8 @@ func (l *loop) evaluate(v *value, nth int, partial bool) {
 	}
 }
 
-func (l *loop) returnTotal() {
+// mergeTotals returns the place whose first lane then has the row's total.
+func (l *loop) mergeTotals() place {
 	total, spare := l.runningTotal(0), l.place(l.total.term, 0)
 	for distance := 1; distance < l.copies; distance *= 2 {
 		for nth := 0; nth+distance < l.copies; nth += 2 * distance {
@@ -273,5 +280,5 @@ func (l *loop) returnTotal() {
 		l.target.swapLanes(total, spare, distance)
 		l.target.compute(l.total.merge, total, total, spare)
 	}
-	l.target.returnValue(total, l.argument("ret"))
+	return total
 }

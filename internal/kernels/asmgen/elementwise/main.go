@@ -65,7 +65,7 @@ func writeDispatch(code *text, targets []target) {
 	writeChoice(code, targets, declaration, "steps", selectKernels())
 	for _, k := range rowKernels() {
 		result := ""
-		if k.total != nil {
+		if k.returnsTotal() {
 			result = "return "
 		}
 		code.line("\nfunc %s%s {\nswitch active {", k.name, k.signature())

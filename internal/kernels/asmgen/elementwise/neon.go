@@ -150,6 +150,8 @@ func (n neon) swapLanes(from, to place, distance int) {
 	n.instruction("VEXT", immediate(floatSize*distance), from.bytes(), from.bytes(), to.bytes())
 }
 
+func (n neon) storeElement(from place, at cursor) { n.store(from, at, 0, true) }
+
 func (n neon) returnValue(from place, argument string) {
 	n.instruction("FMOVS", from.scalar(), argument)
 }

@@ -49,6 +49,7 @@ type target interface {
 	endTail(streams []cursor, again string)
 	// swapLanes exchanges lanes that are distance apart.
 	swapLanes(from, to place, distance int)
+	storeElement(from place, at cursor)
 	returnValue(from place, argument string)
 	ret()
 }

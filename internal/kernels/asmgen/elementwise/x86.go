@@ -278,6 +278,8 @@ func (x *x86) swapLanes(from, to place, distance int) {
 	}
 }
 
+func (x *x86) storeElement(from place, at cursor) { x.returnValue(from, x.element(at, 0)) }
+
 func (x *x86) returnValue(from place, argument string) {
 	x.instruction("VMOVSS", lowLanes(from), argument)
 }
