@@ -70,6 +70,7 @@ var table = []Pass{
 	{Name: "FuseLinear", Run: withEnv(fuse.Linear), Optional: true, After: []string{"FuseActivations", "FuseLayerNorms", "FuseAttention"}},
 	{Name: "HoistStrides", Run: withEnv(fuse.HoistStrides), Optional: true, After: []string{"FuseLinear"}},
 	{Name: "ChainConvolutions", Run: withEnv(fuse.ChainConvolutions), Optional: true, After: []string{"HoistStrides"}},
+	{Name: "FuseDims", Run: withEnv(fuse.Dims), Optional: true, After: []string{"FuseAttention"}},
 	{Name: "OrderState", Run: withEnv(effects.OrderState), After: []string{"ReadReferences"}},
 	{Name: "IteratorOp", Run: iteratorOp, After: []string{"OrderState"}},
 	{Name: "EndOfSequenceAddControl", Run: endOfSequenceAddControl, After: []string{"IteratorOp"}},

@@ -247,7 +247,7 @@ func TestAttentionReadsItsHeadsInPlace(t *testing.T) {
 }
 
 func TestKnownDimensionsOfAComputedShapeFold(t *testing.T) {
-	expectRewrite(t, "Shape Gather Concat Reshape Mul", func(s *sketch) port {
+	expectRewrite(t, "Shape ListDims Reshape Mul", func(s *sketch) port {
 		x := s.input(2, 6)
 		batch := s.do(indexing.Gather{}, s.do(array.Shape{}, x), s.ints(0))
 		heads := s.do(array.Reshape{}, x, s.do(array.Concat{}, batch, s.ints(2, 3), s.ints(0)))
