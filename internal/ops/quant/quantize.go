@@ -149,9 +149,27 @@ func (QuantizeRange) Infer([]graph.Desc) []graph.Desc {
 	return []graph.Desc{graph.Describe(tensor.Float32), graph.Describe(tensor.Uint8)}
 }
 
+// rangeJob finds the least and the greatest of each block of x, which stays in the first-level cache between the two.
+type rangeJob struct{ x, lows, highs []float32 }
+
+const rangeBlock = 4 << 10
+
+func (r rangeJob) Run(lo, hi int) {
+	for i := lo; i < hi; i++ {
+		block := r.x[i*rangeBlock : min((i+1)*rangeBlock, len(r.x))]
+		r.lows[i], r.highs[i] = kernels.Min(block), kernels.Max(block)
+	}
+}
+
 func (QuantizeRange) Run(c *op.Call) error {
 	x := op.Values[float32](c.In(0))
-	low, high := min(kernels.Min(x), 0), max(kernels.Max(x), 0)
+	lows, highs := x, x
+	if blocks := (len(x) + rangeBlock - 1) / rangeBlock; blocks > 1 {
+		both := op.Values[float32](c.Alloc(tensor.Float32, 2*blocks))
+		lows, highs = both[:blocks], both[blocks:]
+		kit.RunJob(c, blocks, rangeBlock/6, rangeJob{x, lows, highs})
+	}
+	low, high := min(kernels.Min(lows), 0), max(kernels.Max(highs), 0)
 	scale := cmp.Or((high-low)/math.MaxUint8, 1)
 	op.Values[float32](c.Output(0, tensor.Float32))[0] = scale
 	op.Values[uint8](c.Output(1, tensor.Uint8))[0] = uint8(kernels.Saturate(-low/scale, 0, math.MaxUint8))

@@ -28,6 +28,10 @@ func TestQuantize(t *testing.T) {
 		},
 		{Name: "wrong scales", Op: quant.Quantize{To: tensor.Int8}, In: Tensors{x, F32(Shape{3}, 1, 1, 1)}, Err: "scales of shape [2]"},
 		{Name: "range", Op: quant.QuantizeRange{}, In: Tensors{F32(Shape{2}, -10, 500)}, Want: Tensors{Scalar[float32](2), Scalar[uint8](5)}},
+		{
+			Name: "long range", Op: quant.QuantizeRange{}, In: Tensors{tensor.Vector(slices.Concat(make([]float32, 5000), []float32{-10}, make([]float32, 9000), []float32{500})...)},
+			Want: Tensors{Scalar[float32](2), Scalar[uint8](5)},
+		},
 		{Name: "no range", Op: quant.QuantizeRange{}, In: Tensors{F32(Shape{1}, 0)}, Want: Tensors{Scalar[float32](1), Scalar[uint8](0)}},
 	})
 }
