@@ -19,27 +19,22 @@ func (a *attentionKernel) sharers() int {
 	return sharers
 }
 
-// runFew attends with all the queries of some heads that share their keys and values. The keys are the left operand of the
-// first product, so that they are read once, where they lie, and it is the few queries that are packed.
+// runFew attends with all the queries of some heads that share their keys and values, which are read once, where they lie.
 func (a *attentionKernel) runFew(firstHead int) {
 	heads, perHead, size, keys, width := a.heads(), a.q.rows(), a.k.rows(), a.k.columns(), a.v.columns()
 	rows := a.together * perHead
-	buffer := borrowScores(size*fewQueries + 2*rows*keys + rows*width)
+	buffer := borrowScores(rows*(size+keys+width) + size*fewQueries + rows*keys)
 	defer scoreBuffers.Put(buffer)
-	queries, rest := (*buffer)[:size*fewQueries], (*buffer)[size*fewQueries:]
-	byKey, scores, mixed := rest[:rows*keys], rest[rows*keys:][:rows*keys], rest[2*rows*keys:]
+	queries, rest := (*buffer)[:rows*size], (*buffer)[rows*size:]
+	scores, mixed, spare := rest[:rows*keys], rest[rows*keys:][:rows*width], rest[rows*(keys+width):]
 
-	clear(queries)
 	for row := range rows {
-		for i, x := range a.q.from(heads, firstHead+row/perHead, row%perHead)[:size] {
-			queries[i*fewQueries+row] = x
-		}
+		copy(queries[row*size:][:size], a.q.from(heads, firstHead+row/perHead, row%perHead))
 	}
-	a.multiply(&kernels.Product{
-		Rows: keys, Depth: size, Columns: rows, C: byKey, CStride: rows,
-		A: kernels.Matrix{Data: a.k.from(heads, firstHead, 0), Stride: max(a.k.strides[a.k.rank-1], size)}, B: kernels.Matrix{Data: queries, Stride: fewQueries},
-	})
-	kernels.Transpose(scores, keys, byKey, rows, keys, rows)
+	a.score(&kernels.Dots{
+		Count: rows, Rows: keys, Depth: size, Vectors: queries, Results: scores,
+		Matrix: a.k.from(heads, firstHead, 0), Stride: max(a.k.strides[a.k.rank-1], size),
+	}, spare)
 	for head := range a.together {
 		a.weigh(scores[head*perHead*keys:][:perHead*keys], firstHead+head, 0)
 	}
@@ -49,4 +44,20 @@ func (a *attentionKernel) runFew(firstHead int) {
 	for row := range rows {
 		copy(a.y.from(heads, firstHead+row/perHead, row%perHead)[:width], mixed[row*width:])
 	}
+}
+
+// score multiplies the queries by the keys. In a product the keys are the left operand, so that it is the few queries that are packed.
+func (a *attentionKernel) score(d *kernels.Dots, spare []float32) {
+	if d.BeatsProduct() {
+		d.Run()
+		return
+	}
+	queries, byKey := spare[:d.Depth*fewQueries], spare[d.Depth*fewQueries:]
+	clear(queries)
+	kernels.Transpose(queries, fewQueries, d.Vectors, d.Depth, d.Count, d.Depth)
+	a.multiply(&kernels.Product{
+		Rows: d.Rows, Depth: d.Depth, Columns: d.Count, C: byKey, CStride: d.Count,
+		A: kernels.Matrix{Data: d.Matrix, Stride: d.Stride}, B: kernels.Matrix{Data: queries, Stride: fewQueries},
+	})
+	kernels.Transpose(d.Results, d.Rows, byKey, d.Count, d.Rows, d.Count)
 }

@@ -89,23 +89,39 @@ func rotate[T kit.Float](c *op.Call, o Rotary, pairs int, tensors [4]*tensor.Ten
 }
 
 func (r rotaryJob[T]) Run(lo, hi int) {
-	step, apart, anglesApart := 1, r.pairs, 0
-	if r.Interleaved {
-		step, apart = 2, 1
-	}
-	angleStep := 1
-	if r.PerElement {
-		angleStep, anglesApart = step, apart
-	}
-	for row := lo; row < hi; row++ {
-		batch, head, place := row/r.length/r.heads, row/r.length%r.heads, row%r.length
+	batch, head, place := lo/r.length/r.heads, lo/r.length%r.heads, lo%r.length
+	for range hi - lo {
 		x, y := r.x.at(batch, head, place), r.y.at(batch, head, place)
 		cos, sin := r.cos.at(batch, head, place), r.sin.at(batch, head, place)
-		for i, angle := 0, 0; i < r.pairs*step; i, angle = i+step, angle+angleStep {
-			first, second := x[i], x[i+apart]
-			y[i] = first*cos[angle] - second*sin[angle]
-			y[i+apart] = second*cos[angle+anglesApart] + first*sin[angle+anglesApart]
+		if r.Interleaved {
+			r.turnNeighbours(y, x, cos, sin)
+		} else {
+			turnHalves(y[:2*r.pairs], x, cos, sin)
 		}
 		copy(y[2*r.pairs:], x[2*r.pairs:])
+		if place++; place == r.length {
+			batch, head, place = batch+(head+1)/r.heads, (head+1)%r.heads, 0
+		}
+	}
+}
+
+func (r *rotaryJob[T]) turnNeighbours(y, x, cos, sin []T) {
+	for pair := range r.pairs {
+		angle, other := pair, pair
+		if r.PerElement {
+			angle, other = 2*pair, 2*pair+1
+		}
+		first, second := x[2*pair], x[2*pair+1]
+		y[2*pair], y[2*pair+1] = first*cos[angle]-second*sin[angle], second*cos[other]+first*sin[other]
+	}
+}
+
+// turnHalves takes the angles of the second half from the end of their rows, which may be as long as one half or as both.
+func turnHalves[T kit.Float](y, x, cos, sin []T) {
+	n := len(y) / 2
+	y2, x2, cos2, sin2 := y[n:][:n], x[n:][:n], cos[len(cos)-n:][:n], sin[len(sin)-n:][:n]
+	y, cos, sin = y[:n], cos[:n], sin[:n]
+	for i, first := range x[:n] {
+		y[i], y2[i] = first*cos[i]-x2[i]*sin[i], x2[i]*cos2[i]+first*sin2[i]
 	}
 }
