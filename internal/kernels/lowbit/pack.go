@@ -48,7 +48,7 @@ func (b *Blocks) Pack() *Weights {
 	}
 	w.values.Data = alignedBytes(w.panels() * w.panelBytes())
 	if w.order == nil {
-		b.copyWords(w)
+		transposeWords(w.values.Data, b.Levels.Data, b.Columns, b.ColumnBytes()/wordBytes)
 	} else {
 		b.copyLevels(w)
 	}
@@ -78,15 +78,14 @@ func (b *Blocks) regroup(blockSize int) (order []int32, sources []int) {
 	return order, sources
 }
 
-// copyWords needs to look inside no word, so it is a transpose.
-func (b *Blocks) copyWords(w *Weights) {
-	levels, words := b.Levels.Data, b.ColumnBytes()/wordBytes
-	if uintptr(unsafe.Pointer(&levels[0]))%wordBytes != 0 {
-		levels = append(alignedBytes(len(levels))[:0], levels...)
+// transposeWords makes panels of columns that are so many words long, without looking inside the words.
+func transposeWords(to, from []byte, columns, words int) {
+	if uintptr(unsafe.Pointer(&from[0]))%wordBytes != 0 {
+		from = append(alignedBytes(len(from))[:0], from...)
 	}
-	dst, src := as[float32](w.values.Data), as[float32](levels)
-	for column := 0; column < b.Columns; column += panelWidth {
-		kernels.Transpose(dst[column*words:], panelWidth, src[column*words:], words, min(panelWidth, b.Columns-column), words)
+	dst, src := as[float32](to), as[float32](from)
+	for column := 0; column < columns; column += panelWidth {
+		kernels.Transpose(dst[column*words:], panelWidth, src[column*words:], words, min(panelWidth, columns-column), words)
 	}
 }
 
@@ -110,6 +109,10 @@ func (w *Weights) packByBlock(from Numbers, perColumn int, sources []int) Number
 		to.Format = Float32
 	}
 	to.Data = alignedBytes(w.panels() * w.blocks * panelWidth * to.Format.Bits() / 8)
+	if from.Format == Float32 && w.order == nil {
+		transposeWords(to.Data, from.Data, w.columns, w.blocks)
+		return to
+	}
 	for column := range w.columns {
 		at := column/panelWidth*w.blocks*panelWidth + column%panelWidth
 		for _, source := range sources {
