@@ -26,12 +26,26 @@ func keysOfVector(keys []int32, x []float32, step int) bool {
 	return active != portable
 }
 
-func (s *Sieve) siftVector(leaves *[SieveRows]int32, keys []int32) bool {
+func ranksOfVector(keys []int32, x []float64, step int, values []float64) bool {
 	switch active {
 	case avx512:
-		siftAVX512(&leaves[0], &keys[0], &s.tests[0].Column, &s.words[0].plain, len(s.words))
+		ranksOfAVX512(&keys[0], &x[0], step, &rowNumbers[0], &values[0], len(values))
 	case avx2:
-		siftAVX2(&leaves[0], &keys[0], &s.tests[0].Column, &s.words[0].plain, len(s.words))
+		ranksOfAVX2(&keys[0], &x[0], step, &rowNumbers[0], &values[0], len(values))
+	}
+	return active != portable
+}
+
+func (s *Sieve) siftVector(leaves *[SieveRows]int32, keys []int32, rows int) bool {
+	switch tests, words := &s.tests[0].Column, &s.words[0].plain; {
+	case active == avx512 && rows <= sieveFewRows:
+		siftFewAVX512(&leaves[0], &keys[0], tests, words, len(s.words))
+	case active == avx512:
+		siftAVX512(&leaves[0], &keys[0], tests, words, len(s.words))
+	case active == avx2 && rows <= sieveFewRows:
+		siftFewAVX2(&leaves[0], &keys[0], tests, words, len(s.words))
+	case active == avx2:
+		siftAVX2(&leaves[0], &keys[0], tests, words, len(s.words))
 	}
 	return active != portable
 }
@@ -56,10 +70,22 @@ func keysOfAVX512(keys *int32, x *float32, step int, rows *int32)
 func keysOfAVX2(keys *int32, x *float32, step int, rows *int32)
 
 //go:noescape
+func ranksOfAVX512(keys *int32, x *float64, step int, rows *int32, values *float64, count int)
+
+//go:noescape
+func ranksOfAVX2(keys *int32, x *float64, step int, rows *int32, values *float64, count int)
+
+//go:noescape
 func siftAVX512(leaves, keys, tests, words *int32, count int)
 
 //go:noescape
 func siftAVX2(leaves, keys, tests, words *int32, count int)
+
+//go:noescape
+func siftFewAVX512(leaves, keys, tests, words *int32, count int)
+
+//go:noescape
+func siftFewAVX2(leaves, keys, tests, words *int32, count int)
 
 //go:noescape
 func addPickedAVX512(sums, weights *float64, picks *int32, last uint32)

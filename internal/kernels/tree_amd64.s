@@ -223,6 +223,160 @@ TEXT ·keysOfAVX2(SB), NOSPLIT, $0-32
 	VZEROUPPER
 	RET
 
+// func ranksOfAVX2(keys *int32, x *float64, step int, rows *int32, values *float64, count int)
+// Requires: AVX, AVX2
+TEXT ·ranksOfAVX2(SB), NOSPLIT, $0-48
+	MOVQ keys+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ rows+24(FP), DX
+	MOVQ values+32(FP), BX
+	MOVQ $0x00000004, SI
+
+group:
+	MOVQ         step+16(FP), DI
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, X0
+	VPMULLD      (DX), X0, X1
+	VXORPS       Y2, Y2, Y2
+	VPCMPEQD     Y2, Y2, Y3
+	VGATHERDPD   Y3, (CX)(X1*8), Y2
+	VXORPS       Y1, Y1, Y1
+	VPMULLD      16(DX), X0, X3
+	VXORPS       Y4, Y4, Y4
+	VPCMPEQD     Y4, Y4, Y5
+	VGATHERDPD   Y5, (CX)(X3*8), Y4
+	VXORPS       Y3, Y3, Y3
+	VPMULLD      32(DX), X0, X5
+	VXORPS       Y6, Y6, Y6
+	VPCMPEQD     Y6, Y6, Y7
+	VGATHERDPD   Y7, (CX)(X5*8), Y6
+	VXORPS       Y5, Y5, Y5
+	VPMULLD      48(DX), X0, X0
+	VXORPS       Y7, Y7, Y7
+	VPCMPEQD     Y7, Y7, Y8
+	VGATHERDPD   Y8, (CX)(X0*8), Y7
+	VXORPS       Y0, Y0, Y0
+	MOVQ         count+40(FP), DI
+
+level:
+	MOVQ         DI, R8
+	SHRQ         $0x01, R8
+	JEQ          found
+	LEAQ         (BX)(R8*8), R9
+	VXORPS       Y8, Y8, Y8
+	VCVTSI2SDQ   R8, X8, X8
+	VBROADCASTSD X8, Y8
+	VCVTTPD2DQY  Y1, X9
+	VXORPS       Y10, Y10, Y10
+	VPCMPEQD     Y10, Y10, Y11
+	VGATHERDPD   Y11, (R9)(X9*8), Y10
+	VCMPPD       $0x02, Y2, Y10, Y9
+	VANDPD       Y8, Y9, Y9
+	VADDPD       Y9, Y1, Y1
+	VCVTTPD2DQY  Y3, X9
+	VXORPS       Y10, Y10, Y10
+	VPCMPEQD     Y10, Y10, Y11
+	VGATHERDPD   Y11, (R9)(X9*8), Y10
+	VCMPPD       $0x02, Y4, Y10, Y9
+	VANDPD       Y8, Y9, Y9
+	VADDPD       Y9, Y3, Y3
+	VCVTTPD2DQY  Y5, X9
+	VXORPS       Y10, Y10, Y10
+	VPCMPEQD     Y10, Y10, Y11
+	VGATHERDPD   Y11, (R9)(X9*8), Y10
+	VCMPPD       $0x02, Y6, Y10, Y9
+	VANDPD       Y8, Y9, Y9
+	VADDPD       Y9, Y5, Y5
+	VCVTTPD2DQY  Y0, X9
+	VXORPS       Y10, Y10, Y10
+	VPCMPEQD     Y10, Y10, Y11
+	VGATHERDPD   Y11, (R9)(X9*8), Y10
+	VCMPPD       $0x02, Y7, Y10, Y9
+	VANDPD       Y8, Y9, Y9
+	VADDPD       Y9, Y0, Y0
+	SUBQ         R8, DI
+	JMP          level
+
+found:
+	MOVQ         $0x00000001, R8
+	MOVQ         $0x7fffffff, DI
+	VXORPS       Y8, Y8, Y8
+	VCVTSI2SDQ   R8, X8, X8
+	VBROADCASTSD X8, Y8
+	VXORPS       Y9, Y9, Y9
+	VCVTSI2SDQ   DI, X9, X9
+	VBROADCASTSD X9, Y9
+	VCVTTPD2DQY  Y1, X10
+	VXORPS       Y11, Y11, Y11
+	VPCMPEQD     Y11, Y11, Y12
+	VGATHERDPD   Y12, (BX)(X10*8), Y11
+	VADDPD       Y1, Y1, Y1
+	VCMPPD       $0x02, Y2, Y11, Y10
+	VANDPD       Y8, Y10, Y10
+	VADDPD       Y10, Y1, Y1
+	VCMPPD       $0x01, Y2, Y11, Y10
+	VANDPD       Y8, Y10, Y10
+	VADDPD       Y10, Y1, Y1
+	VCMPPD       $0x03, Y2, Y11, Y2
+	VANDPD       Y9, Y2, Y2
+	VADDPD       Y2, Y1, Y1
+	VCVTTPD2DQY  Y1, X1
+	VMOVUPS      X1, (AX)
+	VCVTTPD2DQY  Y3, X1
+	VXORPS       Y2, Y2, Y2
+	VPCMPEQD     Y2, Y2, Y10
+	VGATHERDPD   Y10, (BX)(X1*8), Y2
+	VADDPD       Y3, Y3, Y3
+	VCMPPD       $0x02, Y4, Y2, Y1
+	VANDPD       Y8, Y1, Y1
+	VADDPD       Y1, Y3, Y3
+	VCMPPD       $0x01, Y4, Y2, Y1
+	VANDPD       Y8, Y1, Y1
+	VADDPD       Y1, Y3, Y3
+	VCMPPD       $0x03, Y4, Y2, Y1
+	VANDPD       Y9, Y1, Y1
+	VADDPD       Y1, Y3, Y3
+	VCVTTPD2DQY  Y3, X1
+	VMOVUPS      X1, 16(AX)
+	VCVTTPD2DQY  Y5, X1
+	VXORPS       Y2, Y2, Y2
+	VPCMPEQD     Y2, Y2, Y3
+	VGATHERDPD   Y3, (BX)(X1*8), Y2
+	VADDPD       Y5, Y5, Y5
+	VCMPPD       $0x02, Y6, Y2, Y1
+	VANDPD       Y8, Y1, Y1
+	VADDPD       Y1, Y5, Y5
+	VCMPPD       $0x01, Y6, Y2, Y1
+	VANDPD       Y8, Y1, Y1
+	VADDPD       Y1, Y5, Y5
+	VCMPPD       $0x03, Y6, Y2, Y1
+	VANDPD       Y9, Y1, Y1
+	VADDPD       Y1, Y5, Y5
+	VCVTTPD2DQY  Y5, X1
+	VMOVUPS      X1, 32(AX)
+	VCVTTPD2DQY  Y0, X1
+	VXORPS       Y2, Y2, Y2
+	VPCMPEQD     Y2, Y2, Y3
+	VGATHERDPD   Y3, (BX)(X1*8), Y2
+	VADDPD       Y0, Y0, Y0
+	VCMPPD       $0x02, Y7, Y2, Y1
+	VANDPD       Y8, Y1, Y1
+	VADDPD       Y1, Y0, Y0
+	VCMPPD       $0x01, Y7, Y2, Y1
+	VANDPD       Y8, Y1, Y1
+	VADDPD       Y1, Y0, Y0
+	VCMPPD       $0x03, Y7, Y2, Y1
+	VANDPD       Y9, Y1, Y1
+	VADDPD       Y1, Y0, Y0
+	VCVTTPD2DQY  Y0, X0
+	VMOVUPS      X0, 48(AX)
+	ADDQ         $0x00000040, AX
+	ADDQ         $0x00000040, DX
+	DECQ         SI
+	JGT          group
+	VZEROUPPER
+	RET
+
 // func siftAVX2(leaves *int32, keys *int32, tests *int32, words *int32, count int)
 // Requires: AVX, AVX2
 TEXT ·siftAVX2(SB), NOSPLIT, $0-40
@@ -422,6 +576,97 @@ shiftedDone:
 	VZEROUPPER
 	RET
 
+// func siftFewAVX2(leaves *int32, keys *int32, tests *int32, words *int32, count int)
+// Requires: AVX, AVX2
+TEXT ·siftFewAVX2(SB), NOSPLIT, $0-40
+	MOVQ leaves+0(FP), AX
+	MOVQ keys+8(FP), CX
+	MOVQ tests+16(FP), DX
+	MOVQ words+24(FP), BX
+	MOVQ count+32(FP), SI
+
+word:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	MOVLQSX (BX), DI
+	TESTQ   DI, DI
+	JEQ     plainDone
+
+plain:
+	MOVLQZX      (DX), R8
+	SHLQ         $0x08, R8
+	ADDQ         CX, R8
+	VPBROADCASTD 8(DX), Y2
+	VPBROADCASTD 12(DX), Y3
+	VPCMPGTD     (R8), Y2, Y4
+	VPAND        Y3, Y4, Y4
+	VPOR         Y4, Y0, Y0
+	VPCMPGTD     32(R8), Y2, Y2
+	VPAND        Y3, Y2, Y2
+	VPOR         Y2, Y1, Y1
+	ADDQ         $0x10, DX
+	DECQ         DI
+	JGT          plain
+
+plainDone:
+	MOVLQSX 4(BX), DI
+	TESTQ   DI, DI
+	JEQ     shiftedDone
+
+shifted:
+	MOVLQZX      (DX), R8
+	SHLQ         $0x08, R8
+	ADDQ         CX, R8
+	VPBROADCASTD 4(DX), Y2
+	VPBROADCASTD 8(DX), Y3
+	VPBROADCASTD 12(DX), Y4
+	VMOVUPS      (R8), Y5
+	VPSUBD       Y2, Y5, Y5
+	VPCMPGTD     Y5, Y3, Y5
+	VPAND        Y4, Y5, Y5
+	VPOR         Y5, Y0, Y0
+	VMOVUPS      32(R8), Y5
+	VPSUBD       Y2, Y5, Y5
+	VPCMPGTD     Y5, Y3, Y2
+	VPAND        Y4, Y2, Y2
+	VPOR         Y2, Y1, Y1
+	ADDQ         $0x10, DX
+	DECQ         DI
+	JGT          shifted
+
+shiftedDone:
+	ADDQ         $0x08, BX
+	MOVQ         SI, DI
+	SHLQ         $0x05, DI
+	SUBQ         $0x0000009f, DI
+	VMOVQ        DI, X2
+	VPBROADCASTD X2, Y2
+	MOVQ         $-1, DI
+	VMOVQ        DI, X3
+	VPBROADCASTD X3, Y3
+	VPSUBD       Y3, Y0, Y4
+	VANDNPS      Y4, Y0, Y4
+	VCVTDQ2PS    Y4, Y4
+	VPADDD       Y4, Y4, Y4
+	VPSRLD       $0x18, Y4, Y4
+	VPADDD       Y2, Y4, Y4
+	VPCMPEQD     Y3, Y0, Y0
+	VBLENDVPS    Y0, (AX), Y4, Y4
+	VMOVUPS      Y4, (AX)
+	VPSUBD       Y3, Y1, Y0
+	VANDNPS      Y0, Y1, Y0
+	VCVTDQ2PS    Y0, Y0
+	VPADDD       Y0, Y0, Y0
+	VPSRLD       $0x18, Y0, Y0
+	VPADDD       Y2, Y0, Y0
+	VPCMPEQD     Y3, Y1, Y1
+	VBLENDVPS    Y1, 32(AX), Y0, Y0
+	VMOVUPS      Y0, 32(AX)
+	DECQ         SI
+	JGT          word
+	VZEROUPPER
+	RET
+
 // func addPickedAVX2(sums *float64, weights *float64, picks *int32, last uint32)
 // Requires: AVX, AVX2
 TEXT ·addPickedAVX2(SB), NOSPLIT, $0-28
@@ -589,6 +834,144 @@ TEXT ·keysOfAVX512(SB), NOSPLIT, $0-32
 	VZEROUPPER
 	RET
 
+// func ranksOfAVX512(keys *int32, x *float64, step int, rows *int32, values *float64, count int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F
+TEXT ·ranksOfAVX512(SB), NOSPLIT, $0-48
+	MOVQ keys+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ rows+24(FP), DX
+	MOVQ values+32(FP), BX
+	MOVQ $0x00000002, SI
+
+group:
+	MOVQ         step+16(FP), DI
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VPMULLD      (DX), Y0, Y1
+	VXORPS       Z2, Z2, Z2
+	KXNORW       K0, K0, K1
+	VGATHERDPD   (CX)(Y1*8), K1, Z2
+	VXORPS       Z1, Z1, Z1
+	VPMULLD      32(DX), Y0, Y3
+	VXORPS       Z4, Z4, Z4
+	KXNORW       K0, K0, K1
+	VGATHERDPD   (CX)(Y3*8), K1, Z4
+	VXORPS       Z3, Z3, Z3
+	VPMULLD      64(DX), Y0, Y5
+	VXORPS       Z6, Z6, Z6
+	KXNORW       K0, K0, K1
+	VGATHERDPD   (CX)(Y5*8), K1, Z6
+	VXORPS       Z5, Z5, Z5
+	VPMULLD      96(DX), Y0, Y0
+	VXORPS       Z7, Z7, Z7
+	KXNORW       K0, K0, K1
+	VGATHERDPD   (CX)(Y0*8), K1, Z7
+	VXORPS       Z0, Z0, Z0
+	MOVQ         count+40(FP), DI
+
+level:
+	MOVQ         DI, R8
+	SHRQ         $0x01, R8
+	JEQ          found
+	LEAQ         (BX)(R8*8), R9
+	VXORPS       Z8, Z8, Z8
+	VCVTSI2SDQ   R8, X8, X8
+	VBROADCASTSD X8, Z8
+	VCVTTPD2DQ   Z1, Y9
+	VXORPS       Z10, Z10, Z10
+	KXNORW       K0, K0, K1
+	VGATHERDPD   (R9)(Y9*8), K1, Z10
+	VCMPPD       $0x02, Z2, Z10, K1
+	VADDPD       Z8, Z1, K1, Z1
+	VCVTTPD2DQ   Z3, Y9
+	VXORPS       Z10, Z10, Z10
+	KXNORW       K0, K0, K1
+	VGATHERDPD   (R9)(Y9*8), K1, Z10
+	VCMPPD       $0x02, Z4, Z10, K1
+	VADDPD       Z8, Z3, K1, Z3
+	VCVTTPD2DQ   Z5, Y9
+	VXORPS       Z10, Z10, Z10
+	KXNORW       K0, K0, K1
+	VGATHERDPD   (R9)(Y9*8), K1, Z10
+	VCMPPD       $0x02, Z6, Z10, K1
+	VADDPD       Z8, Z5, K1, Z5
+	VCVTTPD2DQ   Z0, Y9
+	VXORPS       Z10, Z10, Z10
+	KXNORW       K0, K0, K1
+	VGATHERDPD   (R9)(Y9*8), K1, Z10
+	VCMPPD       $0x02, Z7, Z10, K1
+	VADDPD       Z8, Z0, K1, Z0
+	SUBQ         R8, DI
+	JMP          level
+
+found:
+	MOVQ         $0x00000001, R8
+	MOVQ         $0x7fffffff, DI
+	VXORPS       Z8, Z8, Z8
+	VCVTSI2SDQ   R8, X8, X8
+	VBROADCASTSD X8, Z8
+	VXORPS       Z9, Z9, Z9
+	VCVTSI2SDQ   DI, X9, X9
+	VBROADCASTSD X9, Z9
+	VCVTTPD2DQ   Z1, Y10
+	VXORPS       Z11, Z11, Z11
+	KXNORW       K0, K0, K1
+	VGATHERDPD   (BX)(Y10*8), K1, Z11
+	VADDPD       Z1, Z1, Z1
+	VCMPPD       $0x02, Z2, Z11, K1
+	VADDPD       Z8, Z1, K1, Z1
+	VCMPPD       $0x01, Z2, Z11, K1
+	VADDPD       Z8, Z1, K1, Z1
+	VCMPPD       $0x03, Z2, Z11, K1
+	VADDPD       Z9, Z1, K1, Z1
+	VCVTTPD2DQ   Z1, Y1
+	VMOVUPS      Y1, (AX)
+	VCVTTPD2DQ   Z3, Y1
+	VXORPS       Z2, Z2, Z2
+	KXNORW       K0, K0, K1
+	VGATHERDPD   (BX)(Y1*8), K1, Z2
+	VADDPD       Z3, Z3, Z3
+	VCMPPD       $0x02, Z4, Z2, K1
+	VADDPD       Z8, Z3, K1, Z3
+	VCMPPD       $0x01, Z4, Z2, K1
+	VADDPD       Z8, Z3, K1, Z3
+	VCMPPD       $0x03, Z4, Z2, K1
+	VADDPD       Z9, Z3, K1, Z3
+	VCVTTPD2DQ   Z3, Y1
+	VMOVUPS      Y1, 32(AX)
+	VCVTTPD2DQ   Z5, Y1
+	VXORPS       Z2, Z2, Z2
+	KXNORW       K0, K0, K1
+	VGATHERDPD   (BX)(Y1*8), K1, Z2
+	VADDPD       Z5, Z5, Z5
+	VCMPPD       $0x02, Z6, Z2, K1
+	VADDPD       Z8, Z5, K1, Z5
+	VCMPPD       $0x01, Z6, Z2, K1
+	VADDPD       Z8, Z5, K1, Z5
+	VCMPPD       $0x03, Z6, Z2, K1
+	VADDPD       Z9, Z5, K1, Z5
+	VCVTTPD2DQ   Z5, Y1
+	VMOVUPS      Y1, 64(AX)
+	VCVTTPD2DQ   Z0, Y1
+	VXORPS       Z2, Z2, Z2
+	KXNORW       K0, K0, K1
+	VGATHERDPD   (BX)(Y1*8), K1, Z2
+	VADDPD       Z0, Z0, Z0
+	VCMPPD       $0x02, Z7, Z2, K1
+	VADDPD       Z8, Z0, K1, Z0
+	VCMPPD       $0x01, Z7, Z2, K1
+	VADDPD       Z8, Z0, K1, Z0
+	VCMPPD       $0x03, Z7, Z2, K1
+	VADDPD       Z9, Z0, K1, Z0
+	VCVTTPD2DQ   Z0, Y0
+	VMOVUPS      Y0, 96(AX)
+	ADDQ         $0x00000080, AX
+	ADDQ         $0x00000080, DX
+	DECQ         SI
+	JGT          group
+	VZEROUPPER
+	RET
+
 // func siftAVX512(leaves *int32, keys *int32, tests *int32, words *int32, count int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·siftAVX512(SB), NOSPLIT, $0-40
@@ -703,6 +1086,77 @@ shiftedDone:
 	VPCMPEQD     Z5, Z3, K1
 	VMOVDQU32    192(AX), K1, Z0
 	VMOVUPS      Z0, 192(AX)
+	DECQ         SI
+	JGT          word
+	VZEROUPPER
+	RET
+
+// func siftFewAVX512(leaves *int32, keys *int32, tests *int32, words *int32, count int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·siftFewAVX512(SB), NOSPLIT, $0-40
+	MOVQ leaves+0(FP), AX
+	MOVQ keys+8(FP), CX
+	MOVQ tests+16(FP), DX
+	MOVQ words+24(FP), BX
+	MOVQ count+32(FP), SI
+
+word:
+	VXORPS  Z0, Z0, Z0
+	MOVLQSX (BX), DI
+	TESTQ   DI, DI
+	JEQ     plainDone
+
+plain:
+	MOVLQZX      (DX), R8
+	SHLQ         $0x08, R8
+	ADDQ         CX, R8
+	VPBROADCASTD 8(DX), Z1
+	VPBROADCASTD 12(DX), Z2
+	VPCMPGTD     (R8), Z1, K1
+	VPORD        Z2, Z0, K1, Z0
+	ADDQ         $0x10, DX
+	DECQ         DI
+	JGT          plain
+
+plainDone:
+	MOVLQSX 4(BX), DI
+	TESTQ   DI, DI
+	JEQ     shiftedDone
+
+shifted:
+	MOVLQZX      (DX), R8
+	SHLQ         $0x08, R8
+	ADDQ         CX, R8
+	VPBROADCASTD 4(DX), Z1
+	VPBROADCASTD 8(DX), Z2
+	VPBROADCASTD 12(DX), Z3
+	VMOVUPS      (R8), Z4
+	VPSUBD       Z1, Z4, Z4
+	VPCMPGTD     Z4, Z2, K1
+	VPORD        Z3, Z0, K1, Z0
+	ADDQ         $0x10, DX
+	DECQ         DI
+	JGT          shifted
+
+shiftedDone:
+	ADDQ         $0x08, BX
+	MOVQ         SI, DI
+	SHLQ         $0x05, DI
+	SUBQ         $0x0000009f, DI
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Z1
+	MOVQ         $-1, DI
+	VMOVQ        DI, X2
+	VPBROADCASTD X2, Z2
+	VPSUBD       Z2, Z0, Z3
+	VANDNPS      Z3, Z0, Z3
+	VCVTDQ2PS    Z3, Z3
+	VPADDD       Z3, Z3, Z3
+	VPSRLD       $0x18, Z3, Z3
+	VPADDD       Z1, Z3, Z3
+	VPCMPEQD     Z2, Z0, K1
+	VMOVDQU32    (AX), K1, Z3
+	VMOVUPS      Z3, (AX)
 	DECQ         SI
 	JGT          word
 	VZEROUPPER

@@ -5,6 +5,8 @@ import "math/bits"
 const (
 	// SieveRows is how many rows of keys are sifted at once.
 	SieveRows = 64
+	// sieveFewRows is how many a quicker routine sifts.
+	sieveFewRows = 16
 	// SieveWordLeaves is how many leaves a word has a bit for.
 	SieveWordLeaves = 32
 )
@@ -45,30 +47,42 @@ func NewSieve(words [][]SieveTest) Sieve {
 	return s
 }
 
-// Cost is roughly the nanoseconds that Sift takes.
-func (s *Sieve) Cost() int {
-	return (len(s.tests) + 4*len(s.words)) * [...]int{portable: 64, neon: 64, avx2: 3, avx512: 2}[active]
+// Steps measures the work of Sift, in tests.
+func (s *Sieve) Steps() int { return len(s.tests) + 4*len(s.words) }
+
+// SieveStepCost is roughly the nanoseconds that a step of Sift takes for that many rows.
+func SieveStepCost(rows int) int {
+	switch {
+	case active < avx2:
+		return 2 * rows
+	case rows <= sieveFewRows:
+		return 1
+	case active == avx512:
+		return 2
+	default:
+		return 3
+	}
 }
 
-// Sift finds each row's leaf. The keys are [columns][SieveRows].
-func (s *Sieve) Sift(leaves *[SieveRows]int32, keys []int32) {
+// Sift finds the leaves of the first rows. The keys are [columns][SieveRows].
+func (s *Sieve) Sift(leaves *[SieveRows]int32, keys []int32, rows int) {
 	if len(keys) < s.columns*SieveRows {
 		panic("kernels: a sieve has too few keys")
 	}
-	if len(s.tests) > 0 && s.siftVector(leaves, keys) {
+	if len(s.tests) > 0 && s.siftVector(leaves, keys, rows) {
 		return
 	}
 	tests := s.tests
 	for i, word := range s.words {
 		var dropped [SieveRows]uint32
 		for _, test := range tests[:word.plain+word.shifted] {
-			for row, key := range keys[int(test.Column)*SieveRows:][:SieveRows] {
+			for row, key := range keys[int(test.Column)*SieveRows:][:rows] {
 				if key-test.Shift < test.Limit {
 					dropped[row] |= test.Drops
 				}
 			}
 		}
-		for row, drops := range dropped {
+		for row, drops := range dropped[:rows] {
 			if ^drops != 0 {
 				leaves[row] = int32((len(s.words)-1-i)*SieveWordLeaves + bits.TrailingZeros32(^drops))
 			}

@@ -42,6 +42,29 @@ func TestKeysKeepTheOrderOfFloats(t *testing.T) {
 	})
 }
 
+func TestRanksCountTheValuesBelowTwice(t *testing.T) {
+	forEachISA(t, func(t *testing.T) {
+		r := seed.Rand()
+		for count := 1; count < 40; count++ {
+			step, values := 1+count%3, guarded(t, make([]float64, count))
+			for i := range values {
+				values[i] = float64(2*i + 1)
+			}
+			x, keys := guarded(t, make([]float64, (SieveRows-1)*step+1)), guarded(t, make([]int32, SieveRows))
+			want := make([]int32, SieveRows)
+			for i := range want {
+				want[i] = r.Int32N(int32(2*count + 1))
+				if x[i*step] = float64(want[i]); r.IntN(9) == 0 {
+					x[i*step], want[i] = math.NaN(), MissingKey
+				}
+			}
+			if RanksOf(keys, x, step, values); !slices.Equal(keys, want) {
+				t.Fatalf("among %d values the ranks are %v, want %v", count, keys, want)
+			}
+		}
+	})
+}
+
 func TestASieveFindsTheFirstLeafLeft(t *testing.T) {
 	forEachISA(t, func(t *testing.T) {
 		const columns = 3
@@ -58,9 +81,9 @@ func TestASieveFindsTheFirstLeafLeft(t *testing.T) {
 				}
 			}
 			var leaves [SieveRows]int32
-			sieve := NewSieve(words)
-			sieve.Sift(&leaves, keys)
-			for row, got := range leaves {
+			sieve, rows := NewSieve(words), 1+r.IntN(SieveRows)
+			sieve.Sift(&leaves, keys, rows)
+			for row, got := range leaves[:rows] {
 				var want int32
 				dropsIt := func(test SieveTest) bool {
 					return test.Drops>>(want%SieveWordLeaves)&1 != 0 && keys[int(test.Column)*SieveRows+row]-test.Shift < test.Limit

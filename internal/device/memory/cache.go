@@ -2,6 +2,7 @@ package memory
 
 import (
 	"fmt"
+	"math/bits"
 	"unsafe"
 
 	"github.com/gerun/gerun/internal/base/header"
@@ -10,7 +11,7 @@ import (
 )
 
 const (
-	cachedClasses  = 2 + 8*stepsPerPower // buffers of up to 16 KiB
+	cachedClasses  = 2 + 8*stepsPerPower // buffers of up to 16 KiB; Cache.used has room for 64 classes
 	cachedPerClass = 32
 )
 
@@ -20,6 +21,7 @@ type Cache struct {
 	pool   *Pool
 	limits limit.Limits
 	free   [cachedClasses][]*header.Header
+	used   uint64 // a bit for each class that has had a free buffer since the last flush
 }
 
 // NewCache returns a cache in front of pool, which may be nil.
@@ -118,7 +120,7 @@ func (c *Cache) release(h *header.Header) {
 	switch class := int(h.Class); {
 	case h.Owner == header.Counted || c.pool == nil:
 	case class < cachedClasses && len(c.free[class]) < cachedPerClass:
-		c.free[class] = append(c.free[class], h)
+		c.free[class], c.used = append(c.free[class], h), c.used|1<<class
 	default:
 		c.pool.mu.Lock()
 		c.pool.give(h)
@@ -128,12 +130,13 @@ func (c *Cache) release(h *header.Header) {
 
 // Flush returns the cached buffers to the pool.
 func (c *Cache) Flush() {
-	if c.pool == nil {
+	if c.used == 0 {
 		return
 	}
 	c.pool.mu.Lock()
 	defer c.pool.mu.Unlock()
-	for class := range c.free {
+	for ; c.used != 0; c.used &= c.used - 1 {
+		class := bits.TrailingZeros64(c.used)
 		for h := pop(&c.free[class]); h != nil; h = pop(&c.free[class]) {
 			c.pool.give(h)
 		}

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"math"
-
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -15,7 +13,9 @@ func init() {
 			descend()
 		}
 		keysOf(s)
-		sieve(s)
+		ranksOf(s)
+		sieve(s, "sift", sieveRows)
+		sieve(s, "siftFew", sieveFewRows)
 		addPicked(s)
 	}
 }
@@ -62,34 +62,6 @@ func descend() {
 	build.RET()
 }
 
-// keysOf emits kernels.KeysOf for a block of rows.
-func keysOf(s simd) {
-	const unordered = 3
-	build.TEXT("keysOf"+s.name, build.NOSPLIT, "func(keys *int32, x *float32, step int, rows *int32)")
-	keys, x, rows := wordParam("keys"), wordParam("x"), wordParam("rows")
-	step, most := s.inEachLane(wordParam("step")), s.integerInEachLane(math.MaxInt32)
-	for row := 0; row < sieveRows; row += s.lanes {
-		index, sign, key := s.vec(), s.vec(), s.vec()
-		build.VPMULLD(operand.Mem{Base: rows, Disp: 4 * row}, step, index)
-		value := s.gatherAll(build.VGATHERDPS, operand.Mem{Base: x, Index: index, Scale: 4})
-		build.VPSRAD(operand.U8(31), value, sign)
-		build.VANDPS(most, value, key)
-		build.VXORPS(sign, key, key)
-		build.VPSUBD(sign, key, key)
-		if s == avx512 {
-			missing := build.K()
-			build.VCMPPS(operand.U8(unordered), value, value, missing)
-			build.VMOVDQA32(most, missing, key)
-		} else {
-			build.VCMPPS(operand.U8(unordered), value, value, value)
-			build.VBLENDVPS(value, most, key, key)
-		}
-		build.VMOVUPS(key, operand.Mem{Base: keys, Disp: 4 * row})
-	}
-	build.VZEROUPPER()
-	build.RET()
-}
-
 func wordParam(name string) reg.Register { return build.Load(build.Param(name), build.GP64()) }
 
 // inEachLane spreads the low 32 bits of a register.
@@ -120,4 +92,12 @@ func (s simd) gatherAll(gather func(_, _, _ operand.Op), from operand.Mem) reg.V
 		gather(all, from, values)
 	}
 	return values
+}
+
+// halfVec allocates a register with a 32-bit lane for each float64 of a whole one.
+func (s simd) halfVec() reg.VecVirtual {
+	if s == avx512 {
+		return build.YMM()
+	}
+	return build.XMM()
 }

@@ -7,15 +7,16 @@ import (
 )
 
 const (
-	sieveRows, sieveColumnShift = 64, 8 // a column has 1<<8 bytes
-	sieveWordShift              = 5     // a word has 1<<5 leaves
+	sieveRows, sieveFewRows = 64, 16
+	sieveColumnShift        = 8 // a column has 1<<8 bytes
+	sieveWordShift          = 5 // a word has 1<<5 leaves
 )
 
-// sieve emits kernels.Sieve.Sift.
-func sieve(s simd) {
-	build.TEXT("sift"+s.name, build.NOSPLIT, "func(leaves, keys, tests, words *int32, count int)")
+// sieve emits kernels.Sieve.Sift for the first rows of a block.
+func sieve(s simd, name string, rows int) {
+	build.TEXT(name+s.name, build.NOSPLIT, "func(leaves, keys, tests, words *int32, count int)")
 	leaves, keys, tests, words, count := wordParam("leaves"), wordParam("keys"), wordParam("tests"), wordParam("words"), wordParam("count")
-	dropped := make([]reg.VecVirtual, sieveRows/s.lanes)
+	dropped := make([]reg.VecVirtual, rows/s.lanes)
 	countDown("word", count, func() {
 		for i := range dropped {
 			dropped[i] = s.vec()
@@ -102,17 +103,11 @@ func (s simd) storeFirstLeaves(leaves reg.Register, dropped []reg.VecVirtual, co
 func addPicked(s simd) {
 	build.TEXT("addPicked"+s.name, build.NOSPLIT, "func(sums, weights *float64, picks *int32, last uint32)")
 	sums, weights, picks := wordParam("sums"), wordParam("weights"), wordParam("picks")
-	half := func() reg.VecVirtual {
-		if s == avx512 {
-			return build.YMM()
-		}
-		return build.XMM()
-	}
-	last := half()
+	last := s.halfVec()
 	build.VMOVD(build.Load(build.Param("last"), build.GP32()), last.AsX())
 	build.VPBROADCASTD(last.AsX(), last)
 	for row := 0; row < sieveRows; row += s.lanes / 2 {
-		index, sum := half(), operand.Mem{Base: sums, Disp: 8 * row}
+		index, sum := s.halfVec(), operand.Mem{Base: sums, Disp: 8 * row}
 		build.VPMINUD(operand.Mem{Base: picks, Disp: 4 * row}, last, index)
 		picked := s.gatherAll(build.VGATHERDPD, operand.Mem{Base: weights, Index: index, Scale: 8})
 		build.VADDPD(sum, picked, picked)

@@ -19,9 +19,9 @@ type forestKernel struct {
 	trees kernels.Trees
 	votes leafVotes
 
-	sifted   []siftedTree // may be nil
-	siftCost int          // for a block of rows
-	walkCost int          // for one row
+	sifted    []siftedTree // may be nil
+	siftSteps int          // of all sieves
+	walkCost  int          // for one row
 }
 
 func newForestKernel(f Forest, features tensor.DType) *forestKernel {
@@ -34,7 +34,7 @@ func newForestKernel(f Forest, features tensor.DType) *forestKernel {
 	var depth int
 	k.sifted, depth = siftedTrees(roots, branches, &k.votes)
 	for i := range k.sifted {
-		k.siftCost += k.sifted[i].sieve.Cost()
+		k.siftSteps += k.sifted[i].sieve.Steps()
 	}
 	k.walkCost = stepCost * (depth + len(roots))
 	if k.sifted == nil {
@@ -43,8 +43,12 @@ func newForestKernel(f Forest, features tensor.DType) *forestKernel {
 	return k
 }
 
+// siftCost is for up to a block of rows.
+func (k *forestKernel) siftCost(rows int) int { return k.siftSteps * kernels.SieveStepCost(rows) }
+
 func (k *forestKernel) sifts(rows int) bool {
-	return k.sifted != nil && k.siftCost < min(rows, kernels.SieveRows)*k.walkCost
+	rows = min(rows, kernels.SieveRows)
+	return k.sifted != nil && k.siftCost(rows) < rows*k.walkCost
 }
 
 func (k *forestKernel) Run(c *op.Call) error {

@@ -46,7 +46,7 @@ func (k *keying) columnOf(feature int32) int32 {
 func (k *keying) split(n TreeNode) (key int32, outcome TreeTest) {
 	switch rounded := float32(n.Value); {
 	case k.ranked:
-		return rankOf(n.Value, k.values[k.columnOf(n.Feature)]), TreeEqual
+		return kernels.RankOf(n.Value, k.values[k.columnOf(n.Feature)]), TreeEqual
 	case float64(rounded) < n.Value:
 		return kernels.KeyOf(rounded), TreeLess
 	case float64(rounded) > n.Value:
@@ -54,25 +54,6 @@ func (k *keying) split(n TreeNode) (key int32, outcome TreeTest) {
 	default:
 		return kernels.KeyOf(rounded), TreeEqual
 	}
-}
-
-// rankOf gives some sorted values odd keys, and what lies between them even ones. The search has no jump to mispredict.
-func rankOf(x float64, values []float64) int32 {
-	if math.IsNaN(x) || len(values) == 0 {
-		return kernels.MissingKey
-	}
-	at := 0 // the last value that is not above x, if there is one
-	for left := len(values); left > 1; left -= left >> 1 {
-		at += left >> 1 & -oneIf(values[at+left>>1] <= x)
-	}
-	return int32(2*at + oneIf(values[at] <= x) + oneIf(values[at] < x))
-}
-
-func oneIf(condition bool) int {
-	if condition {
-		return 1
-	}
-	return 0
 }
 
 // featureRows is a forest's input, as float64 if it is ranked and otherwise as float32.
@@ -86,7 +67,7 @@ type featureRows struct {
 func (k *keying) fillRow(keys []int32, x featureRows, row int) {
 	for column, feature := range k.features {
 		if at := row*x.width + feature; k.ranked {
-			keys[column] = rankOf(x.wide[at], k.values[column])
+			keys[column] = kernels.RankOf(x.wide[at], k.values[column])
 		} else {
 			keys[column] = kernels.KeyOf(x.narrow[at])
 		}
@@ -96,11 +77,9 @@ func (k *keying) fillRow(keys []int32, x featureRows, row int) {
 // fillColumn makes one column's keys for the rows from first on.
 func (k *keying) fillColumn(keys []int32, x featureRows, first, column int) {
 	at := first*x.width + k.features[column]
-	if !k.ranked {
+	if k.ranked {
+		kernels.RanksOf(keys, x.wide[at:], x.width, k.values[column])
+	} else {
 		kernels.KeysOf(keys, x.narrow[at:], x.width)
-		return
-	}
-	for row := range keys {
-		keys[row] = rankOf(x.wide[at+row*x.width], k.values[column])
 	}
 }

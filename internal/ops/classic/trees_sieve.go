@@ -86,7 +86,7 @@ func (k *forestKernel) sift(c *op.Call, scores []float64, x featureRows, rows in
 	const block = kernels.SieveRows
 	blocks, size, targets, run := (rows+block-1)/block, len(k.keys.features)*block, k.votes.targets, kit.NewPoller(c)
 	room := op.Values[int32](c.Alloc(tensor.Int32, blocks, size))
-	c.Parallel(blocks, k.siftCost+size, func(lo, hi int) {
+	c.Parallel(blocks, k.siftCost(block)+size, func(lo, hi int) {
 		p, keys := run, room[lo*size:][:size]
 		for first := lo * block; first < min(hi*block, rows); first += block {
 			count := min(block, rows-first)
@@ -104,8 +104,8 @@ func (k *forestKernel) siftRows(p *kit.Poller, scores []float64, keys []int32, r
 	k.votes.begin(scores)
 	for i := range k.sifted {
 		tree := &k.sifted[i]
-		tree.sieve.Sift(&leaves, keys)
-		p.Spend(tree.sieve.Cost())
+		tree.sieve.Sift(&leaves, keys, rows)
+		p.Spend(tree.sieve.Steps() * stepCost)
 		if tree.weights != nil {
 			kernels.AddPicked(scores[tree.target:], k.votes.targets, tree.weights, leaves[:rows])
 			continue

@@ -45,7 +45,7 @@ func plainScores(f Forest, row []float64) []float64 {
 			x := row[n.Feature]
 			result := outcome(x, n.Value)
 			if n.Test&TreeInSet != 0 && !math.IsNaN(x) {
-				result = outcome(float64(oneIf(slices.Contains(f.Sets[int(n.Value)], x))), 1)
+				result = map[bool]TreeTest{true: TreeEqual, false: TreeLess}[slices.Contains(f.Sets[int(n.Value)], x)]
 			}
 			at = n.Next[min(n.Test&result, 1)]
 		}
@@ -82,9 +82,9 @@ func expectPlainScores(t *testing.T, f Forest, features []float64, width int) {
 			want = append(want, plainScores(f, row)...)
 		}
 		want = widened(as(dtype, want, f.Targets))
-		for _, siftCost := range []int{0, math.MaxInt} {
+		for _, siftSteps := range []int{0, 1 << 20} {
 			k := newForestKernel(f, dtype)
-			k.siftCost = siftCost
+			k.siftSteps = siftSteps
 			if got := widened(op.Must(op.Eval(t.Context(), prepared{f, k}, x))[0]); !slices.Equal(got, want) {
 				t.Fatalf("%s scores %v, want %v; sifted: %v; first node: %+v", x, got, want, k.sifts(x.Shape()[0]), f.Nodes[:min(len(f.Nodes), 1)])
 			}

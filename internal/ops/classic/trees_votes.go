@@ -12,6 +12,8 @@ type leafVotes struct {
 	// The votes of leaf i are all[first[i]:first[i+1]].
 	all   []TreeVote
 	first []int32
+	// single says that each leaf has one vote, which is added.
+	single bool
 
 	combine        reduce.ReduceKind
 	trees, targets int
@@ -19,12 +21,14 @@ type leafVotes struct {
 
 func newLeafVotes(f Forest) leafVotes {
 	v := leafVotes{first: []int32{0}, combine: f.Combine, trees: len(f.Roots), targets: f.Targets}
+	v.single = v.adds()
 	for _, votes := range f.Leaves {
 		for _, vote := range votes {
-			if vote.Weight != 0 || !v.adds() { // a classifier lists every class in every leaf
+			if vote.Weight != 0 || len(votes) == 1 || !v.adds() { // a classifier lists every class in every leaf
 				v.all = append(v.all, vote)
 			}
 		}
+		v.single = v.single && len(v.all) == len(v.first)
 		v.first = append(v.first, int32(len(v.all)))
 	}
 	return v
@@ -46,6 +50,10 @@ func (v *leafVotes) begin(scores []float64) {
 
 // count takes the votes of some leaves, which are [trees][rows], and returns roughly the nanoseconds that it took.
 func (v *leafVotes) count(scores []float64, leaves []int32) (cost int) {
+	if v.single {
+		addVotes(scores, v.targets, v.all, leaves)
+		return len(leaves)
+	}
 	row, adds := 0, v.adds()
 	for _, leaf := range leaves {
 		votes := v.of(leaf)
@@ -63,6 +71,16 @@ func (v *leafVotes) count(scores []float64, leaves []int32) (cost int) {
 		}
 	}
 	return cost
+}
+
+func addVotes(scores []float64, targets int, votes []TreeVote, leaves []int32) {
+	row := 0
+	for _, leaf := range leaves {
+		scores[row+votes[leaf].Target] += votes[leaf].Weight
+		if row += targets; row == len(scores) {
+			row = 0
+		}
+	}
 }
 
 func (v *leafVotes) end(scores []float64) {
