@@ -20,6 +20,7 @@ type Conv struct {
 
 // Split plans the work for a number of threads, and returns the number of chunks.
 func (c *Conv) Split(threads int) int {
+	c.goAbreast()
 	weights := &c.Filter.groups[0]
 	c.groupPanels = ceilDiv(weights.columns, weights.width)
 	switch {
@@ -42,7 +43,9 @@ func (c *Conv) splitDense(threads int) {
 		c.input.readPlanes(c.planeSize)
 	}
 	c.blockRows = blockRows(depth, c.Out)
-	if c.Taps() > 1 {
+	if c.Filter.groups[0].pairing.allowed {
+		c.blockRows = pairedBlockRows(depth, c.Out)
+	} else if c.Taps() > 1 {
 		// Neighbouring rows share most of their input.
 		c.blockRows = max(c.blockRows, min((64<<10)/(c.In+c.Out), 240))
 	}
@@ -120,7 +123,15 @@ func (c *Conv) runDirect(band []float32, base int, pixels, panels span, w *works
 			next.ranges[2] = within(c.X, (last+1+c.input.halo())*c.In, (last+1-first)*c.In)
 		}
 	}
-	channels, at := span{first: c.Out}, pixels.first*c.Out+pixels.first/c.Axes[2].Output*c.lineGap
+	channels, at := span{}, pixels.first*c.Out+pixels.first/c.Axes[2].Output*c.lineGap
+	if weights := &c.Filter.groups[0]; weights.pairing.allowed {
+		p.a = band
+		m := Product{Depth: weights.depth, PackedB: weights, C: c.Y[at:], CStride: c.Out, Epilogue: c.Epilogue, stopFlag: c.stopFlag}
+		m.Residual = within(c.Residual, at, len(c.Residual))
+		m.runPaired(&p, 0, span{panels.first * weights.width, min(panels.end*weights.width, c.Out)}, &next)
+		return
+	}
+	epilogue := c.repeatedEpilogue(w)
 	for i := panels.first; i < panels.end; i++ {
 		group := i / c.groupPanels
 		weights := &c.Filter.groups[group]
@@ -131,9 +142,9 @@ func (c *Conv) runDirect(band []float32, base int, pixels, panels span, w *works
 		if p.depthwise {
 			p.a = band[channel:]
 		}
-		p.setOutput(c.Y, at+channel, channel, &c.Epilogue)
+		p.setOutput(c.Y, at+channel, channel, &epilogue)
 		p.computePacked(&next)
-		channels = span{min(channels.first, channel), channel + p.columns}
+		channels = channels.with(span{channel, channel + p.columns})
 	}
 	c.activateLate(c.Y[at+channels.first:], p.rows, channels.len(), c.Out)
 }

@@ -127,6 +127,9 @@ func (in *paddedInput) band(pixels span, buffer *floatBuffer) (band []float32, b
 	}
 	d, h, w := &in.axes[0], &in.axes[1], &in.axes[2]
 	base, end := in.origin(pixels.first), in.origin(pixels.end-1)+in.halo()+1
+	if inside := in.unpadded(base, end); inside != nil {
+		return inside, base
+	}
 	size := in.pixelSize
 	band = buffer.sized((end-base)*size + cacheLine) // room for the last vector
 	line := base / in.extent[2]
@@ -151,6 +154,19 @@ func (in *paddedInput) band(pixels span, buffer *floatBuffer) (band []float32, b
 	}
 	clear(band[zeros:])
 	return band, base
+}
+
+// unpadded returns some padded pixels where they lie in x, if they are part of one line of a sequence. Otherwise it returns nil.
+func (in *paddedInput) unpadded(base, end int) []float32 {
+	if in.axes[0] != UnitAxis || in.axes[1] != UnitAxis || in.pixelSize != in.channels || in.planeSize > 0 || in.only.len() > 0 {
+		return nil
+	}
+	w := &in.axes[2]
+	image, first := base/in.extent[2], base%in.extent[2]-w.Pad
+	if last := first + end - base; first < 0 || (w.Input-last)*in.channels < cacheLine || last+w.Pad > in.extent[2] { // with room for the last vector
+		return nil
+	}
+	return in.x[(image*w.Input+first)*in.channels:]
 }
 
 // copyPixels fills dst with the pixels of x from the given one on.

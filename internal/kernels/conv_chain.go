@@ -31,7 +31,7 @@ func (c *ConvChain) Pays() bool {
 	largest := 0
 	for i := range c.Stages[:c.Len] {
 		s := &c.Stages[i]
-		if s.Filter.winograd != nil || s.Filter.line != nil || s.Axes[0] != UnitAxis || s.OutputPixels() == 0 || s.Axes[2].Pad < 0 {
+		if s.Filter.winograd != nil || s.Filter.line != nil || s.Filter.abreast != nil || s.Axes[0] != UnitAxis || s.OutputPixels() == 0 || s.Axes[2].Pad < 0 {
 			return false
 		}
 		if i > 0 {

@@ -8,6 +8,9 @@ type ConvFilter struct {
 	winograd *winograd
 	line     *lineWinograd
 	memory   floatBuffer
+
+	abreast *ConvFilter // used instead, when the output's width allows
+	pixels  int         // of that one
 }
 
 // PackConvFilter packs w for any convolution with the channels, groups, kernel,
@@ -20,7 +23,22 @@ func PackConvFilter(w []float32, s *ConvShape) *ConvFilter {
 	if method := chooseLineWinograd(s); method != nil {
 		return &ConvFilter{groups: []Packed{*packMixedTaps(w, method.filter, s.Taps(), s.In, s.Out)}, line: method}
 	}
-	return packDirectFilter(w, s)
+	if worthPairing(s) {
+		filter := &ConvFilter{groups: make([]Packed, 1)}
+		filter.groups[0].RepackForPairs(Matrix{Data: w, Stride: s.Out}, s.Taps()*s.In, s.Out)
+		return filter
+	}
+	filter := packDirectFilter(w, s)
+	if pixels := pixelsAbreast(s); pixels > 1 {
+		filter.abreast = packAbreast(w, s, pixels)
+	}
+	return filter
+}
+
+// worthPairing asks more of a convolution than of a product, since its rows must be gathered too.
+func worthPairing(s *ConvShape) bool {
+	pixels := s.Axes[0].Output * s.Axes[1].Output * s.Axes[2].Output
+	return s.Groups == 1 && (pixels == 0 || pixels >= leastPairedRows) && s.Taps()*s.In >= 2*leastPairedDepth && s.Out >= 2*leastPairedColumns
 }
 
 func packDirectFilter(w []float32, s *ConvShape) *ConvFilter {

@@ -85,6 +85,57 @@ func TestConvMatchesThePlainLoops(t *testing.T) {
 	})
 }
 
+func TestConvAbreastMatchesThePlainLoops(t *testing.T) {
+	forEachISA(t, func(t *testing.T) {
+		d := newDice(t)
+		for trial := range 40 {
+			s := squareConv(d.between(1, 4), d.between(3, 7), 1, d.between(1, 12), d.between(1, 8), 1)
+			s.Batch, s.Axes[2].Input, s.Axes[2].Output = d.between(1, 2), d.between(30, 50), 0
+			if d.flip() {
+				s.Axes[1] = UnitAxis
+			}
+			unsized := s
+			s.Axes[2].Output = 8*d.between(1, 6) + trial%4/3
+			checkConv(t, d, s, func(w []float32) *ConvFilter {
+				filter := PackConvFilter(w, &unsized)
+				if filter.abreast == nil {
+					t.Fatalf("%+v is packed for another method", s)
+				}
+				return filter
+			}, 1)
+		}
+	})
+}
+
+func TestConvOfLongSequences(t *testing.T) {
+	forEachISA(t, func(t *testing.T) {
+		d := newDice(t)
+		for trial := range 8 {
+			axis := ConvAxis{Output: d.between(2000, 3000), Kernel: 3, Stride: d.between(1, 2), Dilation: d.between(1, 5), Pad: d.between(-1, 6)}
+			axis.Input = axis.inputExtent() + d.between(-20, 20)
+			s := ConvShape{Batch: 2, In: 10, Out: 10, Groups: []int{1, 10}[trial%2], Axes: [3]ConvAxis{UnitAxis, UnitAxis, axis}}
+			checkConv(t, d, s, func(w []float32) *ConvFilter { return PackConvFilter(w, &s) }, 1)
+		}
+	})
+}
+
+func TestPairedConvMatchesThePlainLoops(t *testing.T) {
+	forEachPairingISA(t, func(t *testing.T) {
+		d := newDice(t)
+		for _, s := range []ConvShape{
+			squareConv(12, 1, 1, 100, 100, 1), squareConv(9, 1, 2, 400, 96, 1), squareConv(9, 3, 2, 50, 130, 1), squareConv(6, 7, 1, 3, 97, 1),
+		} {
+			checkConv(t, d, s, func(w []float32) *ConvFilter {
+				filter := PackConvFilter(w, &s)
+				if !filter.groups[0].pairing.allowed {
+					t.Fatalf("%+v is packed for another method", s)
+				}
+				return filter
+			}, 1)
+		}
+	})
+}
+
 func TestWinogradMatchesThePlainLoops(t *testing.T) {
 	forEachISA(t, func(t *testing.T) {
 		d := newDice(t)

@@ -70,9 +70,11 @@ func (m *Product) Run(chunk int) {
 		next.ranges[2] = within(m.A.Data, rows.end*m.A.Stride, rows.len()*m.A.Stride)
 	}
 	if m.paired() {
-		m.runPaired(rows, columns, &next)
+		left := panel{rows: rows.len(), a: m.A.Data[rows.first*m.A.Stride:], aStride: m.A.Stride, taps: oneTap, run: m.Depth}
+		m.runPaired(&left, rows.first, columns, &next)
 		return
 	}
+	var late span // columns that are yet to be activated
 	for i := range panels.len() {
 		column := (panels.first + i) * m.width
 		if m.Backward {
@@ -80,6 +82,7 @@ func (m *Product) Run(chunk int) {
 		}
 		p.setOutput(m.C, rows.first*m.CStride+column, column, &m.Epilogue)
 		p.columns = min(m.width, m.Columns-column)
+		late = late.with(span{column, column + p.columns})
 		switch {
 		case m.width == rowOfPanels && active == avx2:
 			m.computeRow(&p, column)
@@ -92,8 +95,11 @@ func (m *Product) Run(chunk int) {
 		default:
 			m.computeUnpacked(&p, rows.first, column)
 		}
+		if i == panels.len()-1 || late.len() >= lateColumns && rows.len() > 1 {
+			m.activateLate(m.C[rows.first*m.CStride+late.first:], rows.len(), late.len(), m.CStride)
+			late = span{}
+		}
 	}
-	m.activateLate(m.C[rows.first*m.CStride+columns.first:], rows.len(), columns.len(), m.CStride)
 }
 
 // rowOfPanels is the columns of four of AVX2's panels, which a product of one row takes together.

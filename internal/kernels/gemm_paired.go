@@ -1,7 +1,5 @@
 package kernels
 
-import "slices"
-
 // A paired product trades multiplications for additions, by Winograd's identity of 1968:
 //
 //	a₀b₀ + a₁b₁ = (a₀ + b₁)(a₁ + b₀) - a₀a₁ - b₀b₁
@@ -40,25 +38,32 @@ func (m *Product) paired() bool {
 	return m.Rows >= leastPairedRows && m.PackedB != nil && m.PackedB.pairing.allowed && !m.A.Transposed
 }
 
-// runPaired computes a block of the product.
-func (m *Product) runPaired(rows, columns span, next *prefetcher) {
+// runPaired computes some columns of the product, from a row on. The panel left says where those rows of A lie.
+func (m *Product) runPaired(left *panel, row int, columns span, next *prefetcher) {
 	w := borrowWorkspace()
 	defer w.release()
 	step := pairedStep(m.Depth)
-	stride := ceilDiv(step, cacheLine) * cacheLine
-	scaled := w.operand.sized(rows.len() * stride)
-	w.pairedRows = slices.Grow(w.pairedRows[:0], rows.len())[:rows.len()]
 	for k := 0; k < m.Depth && !m.stopped(); k += step {
 		terms := span{k, min(k+step, m.Depth)}
-		scaling := rowScaling{dst: scaled, dstStride: stride, src: m.A.from(rows.first, k).Data, srcStride: m.A.Stride, rows: w.pairedRows, terms: terms.len()}
-		scaling.inverseSquares = 1 / (m.PackedB.pairing.meanSquare * float32(terms.len()))
-		scaling.run(w)
-		for first := 0; first < rows.len(); {
-			p := panel{a: scaled[first*stride:], aStride: stride, taps: oneTap, run: terms.len(), cStride: m.CStride, stop: m.stopFlag}
-			p.takeLikeRows(w.pairedRows[first:])
-			m.addTerms(&p, rows.first+first, terms, columns, next)
+		scaled := scaleTerms(left, terms, m.PackedB.pairing.meanSquare, w)
+		for first := 0; first < left.rows; {
+			p := panel{a: scaled.dst[first*scaled.dstStride:], aStride: scaled.dstStride, taps: oneTap, run: terms.len(), cStride: m.CStride, stop: m.stopFlag}
+			p.takeLikeRows(scaled.rows[first:])
+			m.addTerms(&p, row+first, terms, columns, next, left.after(terms))
 			first += p.rows
 		}
+	}
+}
+
+// after returns the elements that will be scaled after some terms of the panel's rows, if they make a matrix.
+func (p *panel) after(terms span) Matrix {
+	switch {
+	case !p.isMatrix():
+		return Matrix{}
+	case terms.end < p.run:
+		return Matrix{Data: p.a[terms.end:], Stride: p.aStride}
+	default:
+		return Matrix{Data: within(p.a, p.rows*p.aStride, len(p.a)), Stride: p.aStride}
 	}
 }
 
@@ -73,8 +78,8 @@ func (p *panel) takeLikeRows(rows []pairedRow) {
 	}
 }
 
-// addTerms adds some terms to the sums of the panel's rows, in some columns.
-func (m *Product) addTerms(p *panel, row int, terms, columns span, next *prefetcher) {
+// addTerms adds some terms to the sums of the panel's rows, in some columns. Its last panels prefetch the upcoming rows.
+func (m *Product) addTerms(p *panel, row int, terms, columns span, next *prefetcher, upcoming Matrix) {
 	b := m.PackedB
 	weightsAt := func(k, column int) []float32 {
 		if column >= columns.end {
@@ -82,10 +87,6 @@ func (m *Product) addTerms(p *panel, row int, terms, columns span, next *prefetc
 		}
 		data, _, stride := b.panelAt(column)
 		return data[k*stride : b.depth*stride]
-	}
-	upcoming := within(m.A.Data, row*m.A.Stride+terms.end, len(m.A.Data))
-	if terms.end == m.Depth {
-		upcoming = within(m.A.Data, (row+p.rows)*m.A.Stride, len(m.A.Data))
 	}
 	tiles := ceilDiv(p.rows, pairedHeight(b.width))
 	activated := columns.first
@@ -100,11 +101,11 @@ func (m *Product) addTerms(p *panel, row int, terms, columns span, next *prefetc
 			p.kind = ActNone
 		}
 		next.assignBefore(p, weightsAt(terms.first, column+b.width))
-		if ahead := ceilDiv(columns.end-column, b.width) - 1; ahead*tiles < p.rows {
-			p.upcoming, p.upcomingStep = within(upcoming, ahead*tiles*m.A.Stride, len(upcoming)), 4*m.A.Stride
+		if left := ceilDiv(columns.end-column, b.width) - 1; left*tiles < p.rows {
+			p.upcoming, p.upcomingStep = within(upcoming.Data, left*tiles*upcoming.Stride, len(upcoming.Data)), 4*upcoming.Stride
 		}
 		p.compute()
-		if end := column + p.columns; terms.end == m.Depth && (end == columns.end || (end-activated)*p.rows >= 48<<10) {
+		if end := column + p.columns; terms.end == m.Depth && (end == columns.end || end-activated >= lateColumns) {
 			m.activateLate(m.C[row*m.CStride+activated:], p.rows, end-activated, m.CStride)
 			activated = end
 		}

@@ -1,6 +1,9 @@
 package kernels
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // pairedRow describes a scaled row of A. The assembly knows its layout.
 type pairedRow struct {
@@ -10,7 +13,7 @@ type pairedRow struct {
 
 // rowScaling copies some rows of A, each scaled by a power of two, and describes them. The assembly reads these fields by name.
 type rowScaling struct {
-	dst, src             []float32 // whole vectors are written
+	dst, src             []float32 // may be the same; whole vectors are written
 	dstStride, srcStride int
 	rows                 []pairedRow
 	terms                int
@@ -31,6 +34,33 @@ var pairSigns = func() (signs [maxPairedDepth]float32) {
 
 // wholeTurns is how many of some terms are taken in turns. The rest are multiplied plainly.
 func wholeTurns(terms int) int { return terms - terms%pairedTurn }
+
+// scaleTerms scales some terms of a panel's rows to about the given mean square, in the workspace.
+func scaleTerms(p *panel, terms span, meanSquare float32, w *workspace) rowScaling {
+	w.pairedRows = slices.Grow(w.pairedRows[:0], p.rows)[:p.rows]
+	s := rowScaling{rows: w.pairedRows, terms: terms.len(), inverseSquares: 1 / (meanSquare * float32(terms.len()))}
+	s.dstStride = ceilDiv(terms.len(), cacheLine) * cacheLine
+	s.dst = w.operand.sized(p.rows * s.dstStride)
+	if p.isMatrix() {
+		s.src, s.srcStride = p.a[terms.first:], p.aStride
+	} else {
+		p.gather(s.dst, s.dstStride, terms)
+		s.src, s.srcStride = s.dst, s.dstStride
+	}
+	s.run(w)
+	return s
+}
+
+// gather copies some terms of each row of the left operand.
+func (p *panel) gather(dst []float32, stride int, terms span) {
+	for k := terms.first; k < terms.end; {
+		offset, count := p.taps[k/p.run]+k%p.run, min(p.run-k%p.run, terms.end-k)
+		for row := range p.rows {
+			copy(dst[row*stride+k-terms.first:][:count], p.a[p.rowOffset(row)+offset:])
+		}
+		k += count
+	}
+}
 
 func (s *rowScaling) run(w *workspace) {
 	const lanes = 16
@@ -53,10 +83,10 @@ func (s *rowScaling) runGo() {
 			unscaler = math.Float32frombits(exponent << fractionBits)
 			scaler = 1 / unscaler
 		}
-		rowRescaleGo(dst, src, 0, scaler)
 		for k, next := range src[1:] {
 			excess += src[k] * next * s.signs[k]
 		}
+		rowRescaleGo(dst, src, 0, scaler)
 		s.rows[i] = pairedRow{excess * scaler * scaler, unscaler}
 	}
 }

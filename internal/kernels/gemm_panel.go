@@ -140,6 +140,9 @@ func (p *panel) compute() {
 
 func (p *panel) paired() bool { return len(p.pairedRows) > 0 }
 
+// isMatrix reports whether each row of the left operand is one run, aStride after the last.
+func (p *panel) isMatrix() bool { return len(p.rowOffsets) == 0 && len(p.taps) == 1 && p.taps[0] == 0 }
+
 func (p *panel) rowOffset(row int) int {
 	if len(p.rowOffsets) > 0 {
 		return p.rowOffsets[row]
