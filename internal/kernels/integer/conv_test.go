@@ -138,7 +138,7 @@ func checkConv(t *testing.T, r *rand.Rand, s kernels.ConvShape) {
 	w := Weights{weights, pick(r, nil, []int32{zero}, []int32{zero}, randomValues(s.Out, func() int32 { return r.Int32N(256) - flip(weights.Signed) }))}
 	c.Filter, c.Bias = Pack(w, &s, r.IntN(2) == 0), pick(r, nil, randomValues(s.Out, func() int32 { return r.Int32N(2000) - 1000 }))
 	c.XScale, c.WScales, c.Levels = 0.5, randomValues(pick(r, 1, s.Out), r.Float32), randomLevels(r, pick[float32](r, 1e-9, 1, 50, 1000))
-	c.Shifts = pick(r, nil, randomValues(s.Out, r.Float32))
+	c.Shifts = pick(r, nil, guard.Copy(t, randomValues(s.Out, r.Float32)))
 	want := plainSums(&c, w)
 	sums, floats, bytes := c, c, c
 	sums.Sums, floats.Floats, bytes.Bytes = make([]int32, len(want)), guard.Copy(t, make([]float32, len(want))), guard.Copy(t, make([]byte, len(want)))

@@ -1,9 +1,10 @@
 // Package integer holds the kernels of 8-bit networks: convolutions and matrix products with exact 32-bit sums,
 // depthwise convolution, pooling and addition.
 //
-// A kernel adds up a block of sums that fits the first-level cache, and then finishes it into the result. So only the
-// sums have a routine for each instruction set; AVX-512 shares AVX2's for the rest. Every routine has a Go twin that
-// takes the same arguments and gives the same bits. The assembly is written by the program in ../asmgen/integer.
+// A kernel adds up a block of sums that fits the first-level cache, and then finishes it into the result. So mostly the
+// sums have a routine for each instruction set, and AVX-512 shares AVX2's for the rest. VNNI makes sums so fast that it
+// also has routines which do both at once. Every routine has a Go twin, or a pair of them, that gives the same bits.
+// The assembly is written by the program in ../asmgen/integer.
 package integer
 
 // Bytes are the elements of an int8 or a uint8 tensor.

@@ -16,7 +16,7 @@ import (
 	"unsafe"
 )
 
-// TestEmulatedSums interprets the text of the x86 routines, so that AVX-512 and VNNI are tested on CPUs without them.
+// TestEmulatedSums interprets the x86 routines for sums, so that AVX-512 and VNNI are tested on CPUs without them.
 // AVX2, which the other tests run for real, shows that the interpreter means by an instruction what the CPU does.
 func TestEmulatedSums(t *testing.T) {
 	for _, set := range []*isa{avx2, avx512, vnni} {

@@ -264,6 +264,133 @@ test15:
 	VZEROUPPER
 	RET
 
+TEXT ·addAVX512(SB), NOSPLIT, $0-8
+	MOVQ arg+0(FP), AX
+	MOVQ addition_a(AX), R9
+	MOVQ addition_b(AX), R10
+	MOVQ addition_bytes(AX), DI
+	MOVQ addition_bytes+8(AX), CX
+	XORQ BX, BX
+	VBROADCASTI32X4 widenQuad<>(SB), Z8
+	MOVL $4, DX
+	VPBROADCASTD DX, Z4
+	VPADDD Z4, Z8, Z9
+	VPADDD Z4, Z9, Z10
+	VPADDD Z4, Z10, Z11
+	VBROADCASTSS addition_aScale(AX), Z12
+	VBROADCASTSS addition_bScale(AX), Z13
+	VBROADCASTSS addition_shift(AX), Z14
+	VPBROADCASTB addition_aFlip(AX), Z15
+	VPBROADCASTB addition_bFlip(AX), Z16
+	VBROADCASTSS addition_rounding+rounding_high(AX), Z17
+	VPBROADCASTW addition_rounding+rounding_zero(AX), Z18
+	VPBROADCASTB addition_rounding+rounding_least(AX), Z19
+	VPBROADCASTB addition_rounding+rounding_flip(AX), Z20
+	LEAQ -64(CX), DX
+	JMP test17
+next18:
+	VPXORD (R9)(BX*1), Z15, Z4
+	VPXORD (R10)(BX*1), Z16, Z5
+	VPSHUFB Z8, Z5, Z0
+	VCVTDQ2PS Z0, Z0
+	VPSHUFB Z8, Z4, Z6
+	VCVTDQ2PS Z6, Z6
+	VFMADD213PS Z14, Z13, Z0
+	VFMADD231PS Z12, Z6, Z0
+	VPSHUFB Z9, Z5, Z1
+	VCVTDQ2PS Z1, Z1
+	VPSHUFB Z9, Z4, Z6
+	VCVTDQ2PS Z6, Z6
+	VFMADD213PS Z14, Z13, Z1
+	VFMADD231PS Z12, Z6, Z1
+	VPSHUFB Z10, Z5, Z2
+	VCVTDQ2PS Z2, Z2
+	VPSHUFB Z10, Z4, Z6
+	VCVTDQ2PS Z6, Z6
+	VFMADD213PS Z14, Z13, Z2
+	VFMADD231PS Z12, Z6, Z2
+	VPSHUFB Z11, Z5, Z3
+	VCVTDQ2PS Z3, Z3
+	VPSHUFB Z11, Z4, Z6
+	VCVTDQ2PS Z6, Z6
+	VFMADD213PS Z14, Z13, Z3
+	VFMADD231PS Z12, Z6, Z3
+	VMINPS Z0, Z17, Z0
+	VCVTPS2DQ Z0, Z0
+	VMINPS Z1, Z17, Z1
+	VCVTPS2DQ Z1, Z1
+	VMINPS Z2, Z17, Z2
+	VCVTPS2DQ Z2, Z2
+	VMINPS Z3, Z17, Z3
+	VCVTPS2DQ Z3, Z3
+	VPACKSSDW Z1, Z0, Z0
+	VPADDSW Z18, Z0, Z0
+	VPACKSSDW Z3, Z2, Z2
+	VPADDSW Z18, Z2, Z2
+	VPACKUSWB Z2, Z0, Z0
+	VPMAXUB Z19, Z0, Z0
+	VPXORD Z20, Z0, Z0
+	VMOVUPS Z0, (DI)(BX*1)
+	ADDQ $64, BX
+test17:
+	CMPQ BX, DX
+	JLE next18
+	LEAQ -32(CX), DX
+	JMP test19
+next20:
+	VPXORD (R9)(BX*1), Y15, Y4
+	VPXORD (R10)(BX*1), Y16, Y5
+	VPSHUFB Y8, Y5, Y0
+	VCVTDQ2PS Y0, Y0
+	VPSHUFB Y8, Y4, Y6
+	VCVTDQ2PS Y6, Y6
+	VFMADD213PS Y14, Y13, Y0
+	VFMADD231PS Y12, Y6, Y0
+	VPSHUFB Y9, Y5, Y1
+	VCVTDQ2PS Y1, Y1
+	VPSHUFB Y9, Y4, Y6
+	VCVTDQ2PS Y6, Y6
+	VFMADD213PS Y14, Y13, Y1
+	VFMADD231PS Y12, Y6, Y1
+	VPSHUFB Y10, Y5, Y2
+	VCVTDQ2PS Y2, Y2
+	VPSHUFB Y10, Y4, Y6
+	VCVTDQ2PS Y6, Y6
+	VFMADD213PS Y14, Y13, Y2
+	VFMADD231PS Y12, Y6, Y2
+	VPSHUFB Y11, Y5, Y3
+	VCVTDQ2PS Y3, Y3
+	VPSHUFB Y11, Y4, Y6
+	VCVTDQ2PS Y6, Y6
+	VFMADD213PS Y14, Y13, Y3
+	VFMADD231PS Y12, Y6, Y3
+	VMINPS Y0, Y17, Y0
+	VCVTPS2DQ Y0, Y0
+	VMINPS Y1, Y17, Y1
+	VCVTPS2DQ Y1, Y1
+	VMINPS Y2, Y17, Y2
+	VCVTPS2DQ Y2, Y2
+	VMINPS Y3, Y17, Y3
+	VCVTPS2DQ Y3, Y3
+	VPACKSSDW Y1, Y0, Y0
+	VPADDSW Y18, Y0, Y0
+	VPACKSSDW Y3, Y2, Y2
+	VPADDSW Y18, Y2, Y2
+	VPACKUSWB Y2, Y0, Y0
+	VPMAXUB Y19, Y0, Y0
+	VPXORD Y20, Y0, Y0
+	VMOVUPS Y0, (DI)(BX*1)
+	ADDQ $32, BX
+test19:
+	CMPQ BX, DX
+	JLE next20
+	VZEROUPPER
+	RET
+
+DATA widenQuad<>+0(SB)/8, $0x8080800180808000
+DATA widenQuad<>+8(SB)/8, $0x8080800380808002
+GLOBL widenQuad<>(SB), RODATA|NOPTR, $16
+
 TEXT ·lookUpAVX2(SB), NOSPLIT, $0-8
 	MOVQ arg+0(FP), AX
 	MOVQ lookup_table(AX), R9
@@ -278,14 +405,14 @@ TEXT ·lookUpAVX2(SB), NOSPLIT, $0-8
 	VPBROADCASTB X15, Y15
 	XORQ BX, BX
 	LEAQ -64(CX), DX
-	JMP test17
-next18:
+	JMP test21
+next22:
 	VMOVDQU (SI)(BX*1), Y0
 	VMOVDQU 32(SI)(BX*1), Y1
 	VPXOR Y2, Y2, Y2
 	VPXOR Y3, Y3, Y3
 	XORQ R8, R8
-part19:
+part23:
 	VBROADCASTI128 (R9)(R8*1), Y4
 	VPADDUSB Y14, Y0, Y5
 	VPSHUFB Y5, Y4, Y5
@@ -296,13 +423,13 @@ part19:
 	VPOR Y5, Y3, Y3
 	VPSUBB Y15, Y1, Y1
 	ADDB $16, R8
-	JNE part19
+	JNE part23
 	VMOVDQU Y2, (DI)(BX*1)
 	VMOVDQU Y3, 32(DI)(BX*1)
 	ADDQ $64, BX
-test17:
+test21:
 	CMPQ BX, DX
-	JLE next18
+	JLE next22
 	VZEROUPPER
 	RET
 
@@ -315,29 +442,29 @@ TEXT ·copyRunsAVX2(SB), NOSPLIT, $0-8
 	MOVQ runCopy_srcStride(AX), R9
 	MOVQ runCopy_count(AX), R10
 	CMPQ CX, $32
-	JLT narrower20
+	JLT narrower24
 	SUBQ $32, CX
-run21:
+run25:
 	XORQ BX, BX
-piece22:
+piece26:
 	VMOVDQU (SI)(BX*1), Y0
 	VMOVDQU Y0, (DI)(BX*1)
 	ADDQ $32, BX
 	CMPQ BX, CX
-	JLT piece22
+	JLT piece26
 	VMOVDQU (SI)(CX*1), Y0
 	VMOVDQU Y0, (DI)(CX*1)
 	ADDQ R8, DI
 	ADDQ R9, SI
 	DECQ R10
-	JNE run21
+	JNE run25
 	VZEROUPPER
 	RET
-narrower20:
+narrower24:
 	CMPQ CX, $16
-	JLT narrower23
+	JLT narrower27
 	SUBQ $16, CX
-run24:
+run28:
 	VMOVDQU (SI), X0
 	VMOVDQU X0, (DI)
 	VMOVDQU (SI)(CX*1), X0
@@ -345,14 +472,14 @@ run24:
 	ADDQ R8, DI
 	ADDQ R9, SI
 	DECQ R10
-	JNE run24
+	JNE run28
 	VZEROUPPER
 	RET
-narrower23:
+narrower27:
 	CMPQ CX, $8
-	JLT narrower25
+	JLT narrower29
 	SUBQ $8, CX
-run26:
+run30:
 	MOVQ (SI), R11
 	MOVQ R11, (DI)
 	MOVQ (SI)(CX*1), R11
@@ -360,14 +487,14 @@ run26:
 	ADDQ R8, DI
 	ADDQ R9, SI
 	DECQ R10
-	JNE run26
+	JNE run30
 	VZEROUPPER
 	RET
-narrower25:
+narrower29:
 	CMPQ CX, $4
-	JLT narrower27
+	JLT narrower31
 	SUBQ $4, CX
-run28:
+run32:
 	MOVL (SI), R11
 	MOVL R11, (DI)
 	MOVL (SI)(CX*1), R11
@@ -375,14 +502,14 @@ run28:
 	ADDQ R8, DI
 	ADDQ R9, SI
 	DECQ R10
-	JNE run28
+	JNE run32
 	VZEROUPPER
 	RET
-narrower27:
+narrower31:
 	CMPQ CX, $2
-	JLT narrower29
+	JLT narrower33
 	SUBQ $2, CX
-run30:
+run34:
 	MOVW (SI), R11
 	MOVW R11, (DI)
 	MOVW (SI)(CX*1), R11
@@ -390,14 +517,14 @@ run30:
 	ADDQ R8, DI
 	ADDQ R9, SI
 	DECQ R10
-	JNE run30
+	JNE run34
 	VZEROUPPER
 	RET
-narrower29:
+narrower33:
 	CMPQ CX, $1
-	JLT narrower31
+	JLT narrower35
 	SUBQ $1, CX
-run32:
+run36:
 	MOVB (SI), R11
 	MOVB R11, (DI)
 	MOVB (SI)(CX*1), R11
@@ -405,10 +532,10 @@ run32:
 	ADDQ R8, DI
 	ADDQ R9, SI
 	DECQ R10
-	JNE run32
+	JNE run36
 	VZEROUPPER
 	RET
-narrower31:
+narrower35:
 	RET
 
 TEXT ·depthwiseAVX2(SB), NOSPLIT, $0-8
@@ -417,9 +544,9 @@ TEXT ·depthwiseAVX2(SB), NOSPLIT, $0-8
 	CMPL window_flip(AX), $0
 	JNE signed
 	CMPQ window_taps+8(AX), $10
-	JNE other33
+	JNE other37
 	CMPB window_odd(AX), $0
-	JEQ other33
+	JEQ other37
 	MOVQ window_taps(AX), SI
 	MOVQ 0(SI), R8
 	MOVQ 24(SI), R9
@@ -430,7 +557,7 @@ TEXT ·depthwiseAVX2(SB), NOSPLIT, $0-8
 	MOVQ 144(SI), R14
 	MOVQ 168(SI), R15
 	MOVQ 192(SI), DX
-channels34:
+channels38:
 	MOVQ window_channel(AX), BX
 	IMUL3Q $20, BX, SI
 	ADDQ window_weights(AX), SI
@@ -453,7 +580,7 @@ channels34:
 	LEAQ (SI)(BX*4), SI
 	MOVQ window_sums(AX), DI
 	LEAQ (DI)(BX*4), DI
-pixel35:
+pixel39:
 	VPMOVZXBD 0(DX)(BX*1), Y0
 	VPMADDWD Y13, Y0, Y0
 	VPADDD 0(SI), Y0, Y0
@@ -505,14 +632,14 @@ pixel35:
 	ADDQ window_sumBytes(AX), DI
 	ADDQ window_stride(AX), BX
 	DECQ CX
-	JNE pixel35
+	JNE pixel39
 	ADDQ $16, window_channel(AX)
 	MOVQ window_channel(AX), BX
 	CMPQ BX, window_channels(AX)
-	JLT channels34
+	JLT channels38
 	VZEROUPPER
 	RET
-other33:
+other37:
 	MOVQ window_sums(AX), DI
 	MOVQ window_start(AX), DX
 	MOVQ window_pixels(AX), R8
@@ -522,17 +649,17 @@ other33:
 	MOVQ window_taps+8(AX), R15
 	IMULQ $24, R15
 	ADDQ window_taps(AX), R15
-pixel36:
+pixel40:
 	XORQ BX, BX
 	MOVQ window_weights(AX), SI
-channels37:
+channels41:
 	CMPQ BX, R14
 	CMOVQGT R14, BX
 	LEAQ (R13)(BX*1), R12
 	MOVQ window_taps(AX), R9
 	VMOVDQU (DX)(BX*4), Y0
 	VMOVDQU 32(DX)(BX*4), Y1
-taps38:
+taps42:
 	MOVQ (R9), R10
 	MOVQ 24(R9), R11
 	VBROADCASTI128 (R10)(R12*1), Y2
@@ -548,23 +675,23 @@ taps38:
 	ADDQ $64, SI
 	ADDQ $48, R9
 	CMPQ R9, R15
-	JNE taps38
+	JNE taps42
 	VMOVDQU Y0, (DI)(BX*4)
 	VMOVDQU Y1, 32(DI)(BX*4)
 	ADDQ $16, BX
 	CMPQ BX, CX
-	JLT channels37
+	JLT channels41
 	ADDQ window_stride(AX), R13
 	LEAQ (DI)(CX*4), DI
 	DECQ R8
-	JNE pixel36
+	JNE pixel40
 	VZEROUPPER
 	RET
 signed:
 	CMPQ window_taps+8(AX), $10
-	JNE other39
+	JNE other43
 	CMPB window_odd(AX), $0
-	JEQ other39
+	JEQ other43
 	MOVQ window_taps(AX), SI
 	MOVQ 0(SI), R8
 	MOVQ 24(SI), R9
@@ -575,7 +702,7 @@ signed:
 	MOVQ 144(SI), R14
 	MOVQ 168(SI), R15
 	MOVQ 192(SI), DX
-channels40:
+channels44:
 	MOVQ window_channel(AX), BX
 	IMUL3Q $20, BX, SI
 	ADDQ window_weights(AX), SI
@@ -598,7 +725,7 @@ channels40:
 	LEAQ (SI)(BX*4), SI
 	MOVQ window_sums(AX), DI
 	LEAQ (DI)(BX*4), DI
-pixel41:
+pixel45:
 	VPMOVZXBD 0(DX)(BX*1), Y0
 	VPXOR wideSignBits<>(SB), Y0, Y0
 	VPMADDWD Y13, Y0, Y0
@@ -660,14 +787,14 @@ pixel41:
 	ADDQ window_sumBytes(AX), DI
 	ADDQ window_stride(AX), BX
 	DECQ CX
-	JNE pixel41
+	JNE pixel45
 	ADDQ $16, window_channel(AX)
 	MOVQ window_channel(AX), BX
 	CMPQ BX, window_channels(AX)
-	JLT channels40
+	JLT channels44
 	VZEROUPPER
 	RET
-other39:
+other43:
 	MOVQ window_sums(AX), DI
 	MOVQ window_start(AX), DX
 	MOVQ window_pixels(AX), R8
@@ -677,17 +804,17 @@ other39:
 	MOVQ window_taps+8(AX), R15
 	IMULQ $24, R15
 	ADDQ window_taps(AX), R15
-pixel42:
+pixel46:
 	XORQ BX, BX
 	MOVQ window_weights(AX), SI
-channels43:
+channels47:
 	CMPQ BX, R14
 	CMOVQGT R14, BX
 	LEAQ (R13)(BX*1), R12
 	MOVQ window_taps(AX), R9
 	VMOVDQU (DX)(BX*4), Y0
 	VMOVDQU 32(DX)(BX*4), Y1
-taps44:
+taps48:
 	MOVQ (R9), R10
 	MOVQ 24(R9), R11
 	VBROADCASTI128 (R10)(R12*1), Y2
@@ -705,16 +832,16 @@ taps44:
 	ADDQ $64, SI
 	ADDQ $48, R9
 	CMPQ R9, R15
-	JNE taps44
+	JNE taps48
 	VMOVDQU Y0, (DI)(BX*4)
 	VMOVDQU Y1, 32(DI)(BX*4)
 	ADDQ $16, BX
 	CMPQ BX, CX
-	JLT channels43
+	JLT channels47
 	ADDQ window_stride(AX), R13
 	LEAQ (DI)(CX*4), DI
 	DECQ R8
-	JNE pixel42
+	JNE pixel46
 	VZEROUPPER
 	RET
 
@@ -729,16 +856,16 @@ TEXT ·maximumAVX2(SB), NOSPLIT, $0-8
 	MOVQ window_taps+8(AX), R15
 	IMULQ $24, R15
 	ADDQ window_taps(AX), R15
-pixel45:
+pixel49:
 	XORQ BX, BX
 	MOVQ window_weights(AX), SI
-channels46:
+channels50:
 	CMPQ BX, R14
 	CMOVQGT R14, BX
 	LEAQ (R13)(BX*1), R12
 	MOVQ window_taps(AX), R9
 	VPXOR X0, X0, X0
-taps47:
+taps51:
 	MOVQ (R9), R10
 	MOVQ 24(R9), R11
 	VPXOR (R10)(R12*1), X15, X1
@@ -747,16 +874,16 @@ taps47:
 	VPMAXUB X1, X0, X0
 	ADDQ $48, R9
 	CMPQ R9, R15
-	JNE taps47
+	JNE taps51
 	VPXOR X15, X0, X0
 	VMOVDQU X0, (DI)(BX*1)
 	ADDQ $16, BX
 	CMPQ BX, CX
-	JLT channels46
+	JLT channels50
 	ADDQ window_stride(AX), R13
 	LEAQ (DI)(CX*1), DI
 	DECQ R8
-	JNE pixel45
+	JNE pixel49
 	VZEROUPPER
 	RET
 

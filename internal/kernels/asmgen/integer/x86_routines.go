@@ -2,7 +2,7 @@ package main
 
 import "fmt"
 
-// x86Routines writes AVX2. In all of them AX has the arguments.
+// x86Routines writes AVX2, and an addition for AVX-512. In all of them AX has the arguments.
 func x86Routines(a *assembly) {
 	x := avx2{a}
 	x.terms()
@@ -10,6 +10,7 @@ func x86Routines(a *assembly) {
 	x.toFloats()
 	x.addOuter()
 	x.add()
+	addAVX512(a)
 	x.lookUp()
 	x.copyRuns()
 	x.depthwise()
