@@ -27,4 +27,4 @@ func (d *Dots) runVector() int {
 }
 
 //go:noescape
-func dotsAVX2(*dotArgs)
+func dotsAVX2(args *dotArgs)
