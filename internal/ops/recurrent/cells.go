@@ -32,7 +32,7 @@ func (o RNN) kernel() *recurrentKernel {
 func (s *cell) stepRNN(c *op.Call) {
 	h, gates := s.state(0), s.gates()
 	s.multiply(c, &s.early, gates, h, gates.data)
-	for b := range s.batch {
+	for b := range s.rows {
 		if gate := s.units(gates, b, 0, 1); s.active(b) {
 			s.activate(gate, 0)
 			copy(s.units(h, b, 0, 1), gate)
@@ -68,7 +68,7 @@ func (s *cell) stepGRU(c *op.Call) {
 	if linearBeforeReset {
 		s.multiply(c, &s.last, spare, h, nil)
 	}
-	for b := range s.batch {
+	for b := range s.rows {
 		reset, scaled := s.units(gates, b, 1, 1), s.units(spare, b, 0, 1)
 		if !s.usual {
 			s.activate(s.units(gates, b, 0, 2), 0)
@@ -88,7 +88,7 @@ func (s *cell) stepGRU(c *op.Call) {
 		candidates := batchRows{data: gates.data[2*s.hidden:], stride: gates.stride}
 		s.multiply(c, &s.last, candidates, spare, candidates.data)
 	}
-	for b := range s.batch {
+	for b := range s.rows {
 		if s.active(b) {
 			s.updateGRU(s.units(h, b, 0, 1), s.units(gates, b, 2, 1), s.units(gates, b, 0, 1))
 		}
@@ -131,7 +131,7 @@ func (o LSTM) kernel() *recurrentKernel {
 func (s *cell) stepLSTM(c *op.Call) {
 	h, memory, gates := s.state(0), s.state(1), s.gates()
 	s.multiply(c, &s.early, gates, h, gates.data)
-	for b := range s.batch {
+	for b := range s.rows {
 		if s.active(b) {
 			s.updateLSTM(s.units(gates, b, 0, 4), s.units(h, b, 0, 1), s.units(memory, b, 0, 1))
 		}

@@ -214,8 +214,14 @@ func (k *recurrentKernel) Run(c *op.Call) error {
 			clear(s.states[i])
 		}
 	}
+	s.rows = s.batch
+	if groups := s.strandsPerDirection(c); groups > 0 {
+		s.runStrands(c, groups)
+		return nil
+	}
 	for d := 0; d < k.directions() && s.batch > 0; d++ {
-		s.runDirection(c, d)
+		s.beginDirection(c, d)
+		s.runSteps(c)
 	}
 	return nil
 }

@@ -29,6 +29,9 @@ type cell struct {
 	spare       []float32    // [batch, hidden]
 	early, last stateProduct // for the gates that need only the state, and for one that is apart
 
+	// A strand runs only some sequences of the batch. Rows are counted from its first.
+	first, rows int
+
 	step int
 }
 
@@ -40,7 +43,7 @@ func (s *cell) release() {
 }
 
 // active reports whether a sequence of the batch has the current step.
-func (s *cell) active(b int) bool { return len(s.lengths) == 0 || s.step < s.lengths[b] }
+func (s *cell) active(b int) bool { return len(s.lengths) == 0 || s.step < s.lengths[s.first+b] }
 
 // batchRows has a row for each sequence of the batch. Unlike a kernels.Matrix, it is small enough to stay in registers.
 type batchRows struct {
@@ -52,9 +55,9 @@ type batchRows struct {
 // tensor that is [count, batch, width] unless the batch comes first.
 func (s *cell) rowsOf(values []float32, index, count, width int) batchRows {
 	if s.kernel.BatchFirst {
-		return batchRows{data: values[index*width:], stride: count * width}
+		return batchRows{data: values[(s.first*count+index)*width:], stride: count * width}
 	}
-	return batchRows{data: values[index*s.batch*width:], stride: width}
+	return batchRows{data: values[(index*s.batch+s.first)*width:], stride: width}
 }
 
 // state returns the hidden state, or for 1 the cell state.
@@ -72,7 +75,8 @@ func (s *cell) units(m batchRows, b, first, count int) []float32 {
 	return m.data[b*m.stride+first*s.hidden:][:count*s.hidden]
 }
 
-func (s *cell) runDirection(c *op.Call, direction int) {
+// beginDirection does all that does not depend on the state.
+func (s *cell) beginDirection(c *op.Call, direction int) {
 	k, columns := s.kernel, s.kernel.kind.gates*s.hidden
 	s.direction, s.activations = direction, k.activationsOf(direction)
 	if peepholes := optionalFloats[float32](c, recurrentPeepholes, "the peepholes' tensor", k.directions(), 3*s.hidden); peepholes != nil {
@@ -99,18 +103,22 @@ func (s *cell) runDirection(c *op.Call, direction int) {
 		s.last.plan(c, s, k.weights[direction].lastGate, s.hidden, stateBias[min(early, len(stateBias)):])
 	}
 	s.early.plan(c, s, k.weights[direction].state, early, stateBias)
+}
 
+// runSteps goes along the sequences. It does not use c if its products are alone.
+func (s *cell) runSteps(c *op.Call) {
+	k, columns := s.kernel, s.kernel.kind.gates*s.hidden
 	for i := range s.steps {
 		s.step = i
-		if k.backward(direction) {
+		if k.backward(s.direction) {
 			s.step = s.steps - 1 - i
 		}
-		s.poller.Spend(s.batch * columns * (1 + s.hidden/16))
+		s.poller.Spend(s.rows * columns * (1 + s.hidden/16))
 		k.kind.step(s, c)
 		s.record()
 	}
-	for b, length := range s.lengths {
-		for i := 0; i < k.kind.states && length == 0; i++ {
+	for b := range min(s.rows, len(s.lengths)) {
+		for i := 0; i < k.kind.states && s.lengths[s.first+b] == 0; i++ {
 			clear(s.units(s.state(i), b, 0, 1))
 		}
 	}
@@ -120,7 +128,7 @@ func (s *cell) runDirection(c *op.Call, direction int) {
 func (s *cell) record() {
 	directions := s.kernel.directions()
 	out, h := s.rowsOf(s.sequence, s.step*directions+s.direction, s.steps*directions, s.hidden), s.state(0)
-	for b := range s.batch {
+	for b := range s.rows {
 		s.poller.Spend(kit.ScatteredCost)
 		if s.active(b) {
 			copy(s.units(out, b, 0, 1), s.units(h, b, 0, 1))
