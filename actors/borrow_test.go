@@ -7,10 +7,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gerun/gerun/actors"
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/device"
+	"github.com/gerun/gerun/internal/ops/classic"
 	gt "github.com/gerun/gerun/internal/testing/graphtest"
 	"github.com/gerun/gerun/op"
+	"github.com/gerun/gerun/tensor"
 )
 
 // A loop of gerun's own ops runs on its caller's goroutine.
@@ -42,6 +45,23 @@ func TestARunOnABorrowedCoreSharesItAndCanBeEnded(t *testing.T) {
 	ended = endless(context.Background())
 	r.Close()
 	expectEnding(t, ended, device.ErrClosed)
+}
+
+func TestAKernelThatNoticesADeadlineIsNotBlamed(t *testing.T) {
+	const branches = 1 << 12
+	chain := classic.Forest{Roots: make([]classic.TreeLink, 1<<20), Leaves: make([][]classic.TreeVote, 1), Targets: 1}
+	for next := range classic.TreeLink(branches) {
+		chain.Nodes = append(chain.Nodes, classic.TreeNode{Next: [2]classic.TreeLink{next + 1, next + 1}})
+	}
+	chain.Nodes[branches-1].Next = [2]classic.TreeLink{^0, ^0}
+	row := op.Must(tensor.New(tensor.Float32, 1, 1))
+	r := newRig(t, 1, only("y"), gt.N("x", graph.Input{Name: "x", Desc: graph.Describe(tensor.Float32, 1, 1)}), gt.N("y", chain, "x"))
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
+	defer cancel()
+	_, err := r.Run(ctx, actors.Request{Feeds: map[string]*tensor.Tensor{"x": row}})
+	if _, blamed := errors.AsType[*graph.NodeError](err); blamed || !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("got %v, want only the deadline", err)
+	}
 }
 
 // quitter is a user's op that claims to be pure.

@@ -53,7 +53,7 @@ func (h *host) perform(feeds []*tensor.Tensor) (outputs []*tensor.Tensor, err er
 		case message := <-h.mail:
 			switch m := message.(type) {
 			case *failed:
-				err = h.endEarly(err, m.err())
+				err = h.endEarly(err, h.reasonFor(m))
 			case *finished:
 				pending--
 				if m.Outputs != nil {
@@ -82,6 +82,15 @@ func (h *host) perform(feeds []*tensor.Tensor) (outputs []*tensor.Tensor, err er
 		s.jobs.Rejoin()
 	}
 	return outputs, err
+}
+
+// reasonFor does not blame a kernel that only noticed the end of the run's context before the host did.
+func (h *host) reasonFor(failure *failed) error {
+	err := failure.err()
+	if ended := h.set.env.Err(); ended != nil && errors.Is(err, ended) {
+		return ended
+	}
+	return err
 }
 
 func (s *actorSet) fetchStreams() (count int) {

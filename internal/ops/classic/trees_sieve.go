@@ -105,7 +105,7 @@ func (k *forestKernel) siftRows(p *kit.Poller, scores []float64, keys []int32, r
 	for i := range k.sifted {
 		tree := &k.sifted[i]
 		tree.sieve.Sift(&leaves, keys, rows)
-		p.Spend(tree.sieve.Steps() * stepCost)
+		p.Spend(tree.sieve.Steps() * kernels.SieveStepCost(rows))
 		if tree.weights != nil {
 			kernels.AddPicked(scores[tree.target:], k.votes.targets, tree.weights, leaves[:rows])
 			continue

@@ -24,7 +24,8 @@ func newLeafVotes(f Forest) leafVotes {
 	v.single = v.adds()
 	for _, votes := range f.Leaves {
 		for _, vote := range votes {
-			if vote.Weight != 0 || len(votes) == 1 || !v.adds() { // a classifier lists every class in every leaf
+			// A classifier lists every class in every leaf, mostly with nothing to add.
+			if vote.Weight != 0 || len(votes) == 1 || !v.adds() {
 				v.all = append(v.all, vote)
 			}
 		}
