@@ -135,7 +135,7 @@ func (k *recurrentKernel) activationsOf(direction int) []GateActivation {
 	return k.Activations[direction*len(k.kind.activations):]
 }
 
-func (k *recurrentKernel) pack(w, r []float32, inputs, hidden int) {
+func (k *recurrentKernel) pack(w, r []float32, inputs, hidden int, packInput func(*kernels.Packed, kernels.Matrix, int, int)) {
 	columns := k.kind.gates * hidden
 	rows := func(matrix []float32, first, count, depth int) *kernels.Packed {
 		return kernels.Pack(kernels.Matrix{Data: matrix[first*depth:], Stride: depth, Transposed: true}, depth, count)
@@ -146,7 +146,8 @@ func (k *recurrentKernel) pack(w, r []float32, inputs, hidden int) {
 			together -= hidden
 			weights.lastGate = rows(r, d*columns+together, hidden, hidden)
 		}
-		weights.input, weights.state = rows(w, d*columns, columns, inputs), rows(r, d*columns, together, hidden)
+		weights.input, weights.state = new(kernels.Packed), rows(r, d*columns, together, hidden)
+		packInput(weights.input, kernels.Matrix{Data: w[d*columns*inputs:], Stride: inputs, Transposed: true}, inputs, columns)
 	}
 }
 
@@ -155,7 +156,7 @@ func (k *recurrentKernel) prepare(in []graph.Desc) (op.Kernel, []int) {
 	if w == nil || r == nil || k.checkWeights(in[recurrentW].Shape, in[recurrentR].Shape) != nil || !linear.WorthKeepingPacked(len(w)+len(r), in[recurrentR].Dim(1)) {
 		return nil, nil
 	}
-	k.pack(w, r, in[recurrentW].Dim(2), in[recurrentR].Dim(2))
+	k.pack(w, r, in[recurrentW].Dim(2), in[recurrentR].Dim(2), (*kernels.Packed).RepackForPairs)
 	return k, []int{recurrentW, recurrentR}
 }
 
@@ -198,7 +199,7 @@ func (k *recurrentKernel) Run(c *op.Call) error {
 	}
 	if k.weights[0].input == nil {
 		linear.CheckPacking(c, w.Len()+r.Len(), r.Shape()[1])
-		k.pack(op.Values[float32](w), op.Values[float32](r), w.Shape()[2], hidden)
+		k.pack(op.Values[float32](w), op.Values[float32](r), w.Shape()[2], hidden, (*kernels.Packed).Repack)
 	}
 	s, _ := cells.Get().(*cell)
 	defer s.release()
