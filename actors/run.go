@@ -20,6 +20,8 @@ type host struct {
 	memory *memory.Cache
 	// borrows says that the plan may run on the caller's goroutine.
 	borrows bool
+	// arrived counts the events from other processes, which no actor of the set has sent. See drained.
+	arrived int
 }
 
 func newHost(s *actorSet) *host {
@@ -43,7 +45,7 @@ func (h *host) perform(feeds []*tensor.Tensor) (outputs []*tensor.Tensor, err er
 	} else {
 		pending = h.begin(feeds)
 	}
-	fetching, arrived := s.fetchStreams(), 0
+	fetching := s.fetchStreams()
 	var cancelled <-chan struct{}
 	if !h.borrows || len(h.mail) == 0 { // or else the one stream is ending, and there is nothing to stop
 		cancelled = s.env.Done()
@@ -67,7 +69,7 @@ func (h *host) perform(feeds []*tensor.Tensor) (outputs []*tensor.Tensor, err er
 				}
 			}
 		case c := <-s.exchange.Arrivals:
-			arrived++
+			h.arrived++
 			h.send(s.plan.Events[c.Event].To, &event{Run: h.run, Index: c.Event, Tensor: c.Tensor})
 		case <-cancelled:
 			err, cancelled = h.endEarly(err, s.env.Err()), nil
@@ -78,7 +80,7 @@ func (h *host) perform(feeds []*tensor.Tensor) (outputs []*tensor.Tensor, err er
 	}
 	if err != nil {
 		s.transfers.abandon()
-		h.drain(arrived)
+		h.drain()
 		s.jobs.Rejoin()
 	}
 	return outputs, err
@@ -139,9 +141,9 @@ func (h *host) endEarly(earlier, cause error) error {
 // drain returns once every message of a run that ended early has arrived, and its tensors have been released.
 // A drained actor sends no more, so that is when the actors have received as many as they sent,
 // and the events that arrived from other processes.
-func (h *host) drain(arrived int) {
+func (h *host) drain() {
 	for {
-		actors, underWay := h.set.hostLane(), arrived
+		actors, underWay := h.set.hostLane(), h.arrived
 		for i := range actors {
 			h.send(i, &drain{Run: h.run})
 		}
