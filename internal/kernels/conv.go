@@ -123,7 +123,7 @@ func (c *Conv) runDirect(band []float32, base int, pixels, panels span, w *works
 			next.ranges[2] = within(c.X, (last+1+c.input.halo())*c.In, (last+1-first)*c.In)
 		}
 	}
-	channels, at := span{}, pixels.first*c.Out+pixels.first/c.Axes[2].Output*c.lineGap
+	channels, at := span{first: c.Out}, pixels.first*c.Out+pixels.first/c.Axes[2].Output*c.lineGap
 	if weights := &c.Filter.groups[0]; weights.pairing.allowed {
 		p.a = band
 		m := Product{Depth: weights.depth, PackedB: weights, C: c.Y[at:], CStride: c.Out, Epilogue: c.Epilogue, stopFlag: c.stopFlag}
@@ -144,7 +144,7 @@ func (c *Conv) runDirect(band []float32, base int, pixels, panels span, w *works
 		}
 		p.setOutput(c.Y, at+channel, channel, &epilogue)
 		p.computePacked(&next)
-		channels = channels.with(span{channel, channel + p.columns})
+		channels = span{min(channels.first, channel), channel + p.columns}
 	}
 	c.activateLate(c.Y[at+channels.first:], p.rows, channels.len(), c.Out)
 }

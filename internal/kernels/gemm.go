@@ -74,7 +74,6 @@ func (m *Product) Run(chunk int) {
 		m.runPaired(&left, rows.first, columns, &next)
 		return
 	}
-	var late span // columns that are yet to be activated
 	for i := range panels.len() {
 		column := (panels.first + i) * m.width
 		if m.Backward {
@@ -82,7 +81,6 @@ func (m *Product) Run(chunk int) {
 		}
 		p.setOutput(m.C, rows.first*m.CStride+column, column, &m.Epilogue)
 		p.columns = min(m.width, m.Columns-column)
-		late = late.with(span{column, column + p.columns})
 		switch {
 		case m.width == rowOfPanels && active == avx2:
 			m.computeRow(&p, column)
@@ -95,11 +93,8 @@ func (m *Product) Run(chunk int) {
 		default:
 			m.computeUnpacked(&p, rows.first, column)
 		}
-		if i == panels.len()-1 || late.len() >= lateColumns && rows.len() > 1 {
-			m.activateLate(m.C[rows.first*m.CStride+late.first:], rows.len(), late.len(), m.CStride)
-			late = span{}
-		}
 	}
+	m.activateLate(m.C[rows.first*m.CStride+columns.first:], rows.len(), columns.len(), m.CStride)
 }
 
 // rowOfPanels is the columns of four of AVX2's panels, which a product of one row takes together.

@@ -27,9 +27,6 @@ func (p *panel) setOutput(out []float32, at, channel int, e *Epilogue) {
 // resume makes the panel add to the sums that it has just stored.
 func (p *panel) resume() { p.start, p.startStride, p.residual = p.c, p.cStride, nil }
 
-// lateColumns of a product are enough to keep activateLate busy, and few enough to be still in the cache.
-const lateColumns = 192
-
 // activateLate applies an activation that needs more registers than a tile can
 // spare to a block of the output, while that is still in the cache.
 func (e *Epilogue) activateLate(block []float32, rows, columns, stride int) {

@@ -53,6 +53,7 @@ func (m *Product) runPaired(left *panel, row int, columns span, next *prefetcher
 			first += p.rows
 		}
 	}
+	m.activateLate(m.C[row*m.CStride+columns.first:], left.rows, columns.len(), m.CStride)
 }
 
 // after returns the elements that will be scaled after some terms of the panel's rows, if they make a matrix.
@@ -89,7 +90,6 @@ func (m *Product) addTerms(p *panel, row int, terms, columns span, next *prefetc
 		return data[k*stride : b.depth*stride]
 	}
 	tiles := ceilDiv(p.rows, pairedHeight(b.width))
-	activated := columns.first
 	for column := columns.first; column < columns.end; column += b.width {
 		_, p.columns, p.bStride = b.panelAt(column)
 		p.b, p.columnExcess = weightsAt(terms.first, column), b.columnExcess(terms.first, column)
@@ -105,9 +105,5 @@ func (m *Product) addTerms(p *panel, row int, terms, columns span, next *prefetc
 			p.upcoming, p.upcomingStep = within(upcoming.Data, left*tiles*upcoming.Stride, len(upcoming.Data)), 4*upcoming.Stride
 		}
 		p.compute()
-		if end := column + p.columns; terms.end == m.Depth && (end == columns.end || end-activated >= lateColumns) {
-			m.activateLate(m.C[row*m.CStride+activated:], p.rows, end-activated, m.CStride)
-			activated = end
-		}
 	}
 }

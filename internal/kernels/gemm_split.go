@@ -62,14 +62,6 @@ type span struct{ first, end int }
 
 func (s span) len() int { return s.end - s.first }
 
-// with returns the least span that covers both.
-func (s span) with(other span) span {
-	if s.len() == 0 {
-		return other
-	}
-	return span{min(s.first, other.first), max(s.end, other.end)}
-}
-
 func (g *grid) chunk(i int) (rows, panels span) {
 	if g.chunkPanels < g.panels {
 		across := ceilDiv(g.panels, g.chunkPanels)

@@ -210,16 +210,15 @@ func (a *attentionKernel) Split(threads int) int {
 	if a.together > 0 {
 		return a.heads().Len() / a.together
 	}
-	// Each chunk packs k and v for itself, so it takes many rows, as long as every thread gets a few chunks.
-	// It takes whole steps, since a product of few rows is rounded in another way.
-	const mostRows, chunksPerThread = 768, 3
-	heads, rows := a.heads().Len(), a.q.rows()
-	a.step = a.rowsAtOnce()
-	steps, blocks := ceilDiv(rows, a.step), ceilDiv(rows, mostRows)
-	if threads > 1 {
-		blocks = max(blocks, ceilDiv(chunksPerThread*threads, heads))
+	// Each chunk packs k and v for itself, so it takes a whole head if the threads then get even shares.
+	// Else it takes whole steps, since a product of few rows is rounded in another way.
+	const chunksPerThread = 4
+	heads, rows, blocks := a.heads().Len(), a.q.rows(), 1
+	if heads%threads != 0 {
+		blocks = ceilDiv(chunksPerThread*threads, heads)
 	}
-	a.block = ceilDiv(steps, blocks) * a.step
+	a.step = a.rowsAtOnce()
+	a.block = ceilDiv(ceilDiv(rows, a.step), blocks) * a.step
 	a.blocks = ceilDiv(rows, a.block)
 	return heads * a.blocks
 }
@@ -228,8 +227,8 @@ func ceilDiv(a, b int) int { return (a + b - 1) / b }
 
 // rowsAtOnce is how many queries have their scores at one time: a few tiles, even if their scores then leave the cache.
 func (a *attentionKernel) rowsAtOnce() int {
-	const mostScores = 1 << 22
-	most := min(max(mostScores/a.k.columns(), 1), 60)
+	const mostRows, mostScores = 60, 1 << 22
+	most := min(max(mostScores/a.k.columns(), 1), mostRows)
 	return ceilDiv(a.q.rows(), ceilDiv(a.q.rows(), most))
 }
 
