@@ -38,7 +38,7 @@ func PackConvFilter(w []float32, s *ConvShape) *ConvFilter {
 // worthPairing asks more of a convolution than of a product, since its rows must be gathered too.
 func worthPairing(s *ConvShape) bool {
 	pixels := s.Axes[0].Output * s.Axes[1].Output * s.Axes[2].Output
-	return s.Groups == 1 && (pixels == 0 || pixels >= leastPairedRows) && s.Taps()*s.In >= 2*leastPairedDepth && s.Out >= 2*leastPairedColumns
+	return s.Groups == 1 && (pixels == 0 || pixels >= leastPairedRows) && min(s.Taps()*s.In, s.Out) >= leastPairedSide*3/2
 }
 
 func packDirectFilter(w []float32, s *ConvShape) *ConvFilter {

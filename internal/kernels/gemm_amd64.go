@@ -122,11 +122,11 @@ func pairedPanel1AVX512(p *panel)
 
 func (s *rowScaling) dispatch() {
 	if active == avx512 {
-		readyRowsAVX512(s)
+		scalePairedRowsAVX512(s)
 	} else {
 		s.runGo()
 	}
 }
 
 //go:noescape
-func readyRowsAVX512(s *rowScaling)
+func scalePairedRowsAVX512(s *rowScaling)

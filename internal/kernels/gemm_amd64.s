@@ -27110,9 +27110,9 @@ stored:
 	VZEROUPPER
 	RET
 
-// func readyRowsAVX512(s uintptr)
+// func scalePairedRowsAVX512(s uintptr)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
-TEXT ·readyRowsAVX512(SB), NOSPLIT, $0-8
+TEXT ·scalePairedRowsAVX512(SB), NOSPLIT, $0-8
 	MOVQ     s+0(FP), AX
 	MOVQ     rowScaling_src+0(AX), CX
 	MOVQ     rowScaling_dst+0(AX), DX

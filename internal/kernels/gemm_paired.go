@@ -17,7 +17,9 @@ const (
 	maxPairedDepth = 384 // terms that are scaled and summed at a time
 
 	// Below these sizes, scaling the rows costs more than pairs save.
-	leastPairedRows, leastPairedDepth, leastPairedColumns = 16, 48, 48
+	leastPairedRows = 16
+	leastPairedSide = 64 // of B
+	leastPairedSize = 8 << 10
 )
 
 // pairsPay says whether products are paired where they can be. Only tests change it.
@@ -29,7 +31,7 @@ func pairedHeight(columns int) int { return min(9-ceilDiv(columns, 16), 7) }
 // pairedBlockRows is blockRows for a paired product.
 func pairedBlockRows(depth, columns int) int {
 	if depth*columns > cachedWeights {
-		return 120
+		return 120 // the scaled rows, and the next ones, stay in the second-level cache
 	}
 	return blockRows(depth, columns)
 }
@@ -83,9 +85,6 @@ func (p *panel) takeLikeRows(rows []pairedRow) {
 func (m *Product) addTerms(p *panel, row int, terms, columns span, next *prefetcher, upcoming Matrix) {
 	b := m.PackedB
 	weightsAt := func(k, column int) []float32 {
-		if column >= columns.end {
-			k, column = terms.end, columns.first
-		}
 		data, _, stride := b.panelAt(column)
 		return data[k*stride : b.depth*stride]
 	}
@@ -100,9 +99,13 @@ func (m *Product) addTerms(p *panel, row int, terms, columns span, next *prefetc
 		if terms.end < m.Depth {
 			p.kind = ActNone
 		}
-		next.assignBefore(p, weightsAt(terms.first, column+b.width))
-		if left := ceilDiv(columns.end-column, b.width) - 1; left*tiles < p.rows {
-			p.upcoming, p.upcomingStep = within(upcoming.Data, left*tiles*upcoming.Stride, len(upcoming.Data)), 4*upcoming.Stride
+		if column+b.width < columns.end {
+			next.assignBefore(p, weightsAt(terms.first, column+b.width))
+		} else {
+			next.assignBefore(p, weightsAt(terms.end, columns.first))
+		}
+		if later := ceilDiv(columns.end-column, b.width) - 1; later*tiles < p.rows {
+			p.upcoming, p.upcomingStep = within(upcoming.Data, later*tiles*upcoming.Stride, len(upcoming.Data)), 4*upcoming.Stride
 		}
 		p.compute()
 	}

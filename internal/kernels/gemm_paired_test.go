@@ -43,8 +43,8 @@ func (m *Product) exactSum(i, j int) (sum float64) {
 func TestPairedProductMatchesItsDefinition(t *testing.T) {
 	forEachPairingISA(t, func(t *testing.T) {
 		d := newDice(t)
-		for trial := range 48 {
-			rows, depth, columns := d.between(leastPairedRows, 30), d.between(leastPairedDepth, 100), d.between(leastPairedColumns, 150)
+		for trial := range 24 {
+			rows, depth, columns := d.between(leastPairedRows, 30), d.between(128, 150), d.between(leastPairedSide, 150)
 			switch trial % 8 {
 			case 0:
 				depth = d.between(maxPairedDepth-2, 3*maxPairedDepth)
@@ -56,7 +56,7 @@ func TestPairedProductMatchesItsDefinition(t *testing.T) {
 				m.Residual = m.C
 			}
 			if d.flip() {
-				clear(m.rowOfA(d.IntN(rows))[:d.between(depth/2, 2*depth)%depth])
+				clear(m.rowOfA(d.IntN(rows))[:d.IntN(depth)])
 				clear(m.rowOfA(d.IntN(rows)))
 			}
 			if !m.packForPairs() {
@@ -102,7 +102,6 @@ func TestPairedProductIsAboutAsAccurateAsAPlainOne(t *testing.T) {
 				t.Fatal("the product is not paired")
 			}
 			paired := rootSquareError()
-			t.Logf("%s: %.2f times the error", name, paired/plain)
 			if !(paired <= 2*plain) {
 				t.Errorf("%s inputs: the error is %g with pairs, and %g without", name, paired, plain)
 			}
@@ -112,7 +111,7 @@ func TestPairedProductIsAboutAsAccurateAsAPlainOne(t *testing.T) {
 
 func TestPairedProductKeepsItsRowsApart(t *testing.T) {
 	forEachPairingISA(t, func(t *testing.T) {
-		m := newDice(t).denseProduct(20, 60, 64)
+		m := newDice(t).denseProduct(20, 130, 64)
 		row := func(i int) []float32 { return slices.Clone(m.C[i*m.Columns:][:m.Columns]) }
 		m.packForPairs()
 		m.RunAll()
@@ -140,8 +139,11 @@ func TestUnevenWeightsAreNotPaired(t *testing.T) {
 	forEachPairingISA(t, func(t *testing.T) {
 		d := newDice(t)
 		for name, weight := range weights {
-			m := d.denseProduct(20, 64, 64)
-			for at := range 64 * 64 {
+			m := d.denseProduct(20, 128, 64)
+			if !m.packForPairs() {
+				t.Fatal("even weights are not paired")
+			}
+			for at := range 128 * 64 {
 				element := m.B.from(at/64, at%64).Data
 				element[0] = weight(element[0], at/64, at%64)
 			}

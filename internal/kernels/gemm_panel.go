@@ -27,7 +27,7 @@ type panel struct {
 	b       []float32 // whole vectors are read, even past the last column
 	bStride int
 
-	// A paired panel has these too, one tap, and rows of b with no gap between. See gemm_paired.go.
+	// A paired panel has these too, and one tap. See gemm_paired.go.
 	pairedRows   []pairedRow
 	columnExcess []float32 // whole vectors are read
 

@@ -19,7 +19,7 @@ func (p *Packed) columnExcess(k, column int) []float32 {
 
 // RepackForPairs is Repack, but lets products of many rows be paired if that is faster and as accurate. It takes two or three times as long.
 func (p *Packed) RepackForPairs(b Matrix, depth, columns int) {
-	meanSquare, suits := float32(0), pairsPay && depth >= leastPairedDepth && columns >= leastPairedColumns
+	meanSquare, suits := float32(0), pairsPay && min(depth, columns) >= leastPairedSide && depth*columns >= leastPairedSize
 	if suits {
 		meanSquare, suits = evenMeanSquare(b, depth, columns)
 	}

@@ -29,7 +29,7 @@ func gemm(s simd) {
 			t := tiler{simd: s, width: i + 1, height: height, paired: true}
 			t.routine("pairedPanel", t.denseSums)
 		}
-		readyRows()
+		scalePairedRows()
 	}
 	for width := 4; width <= 8 && s == avx2; width += 2 {
 		t := tiler{simd: s, width: width, height: 1}

@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
 )
 
 // These repeat kernels.pairedTurn, and the layout of a kernels.pairedRow.
@@ -15,33 +16,30 @@ const (
 
 // pairedProducts is a turn of the main loop of a paired panel, as gemm_paired.go defines it.
 func (t *tiler) pairedProducts(rows int) {
-	x, y, left, right := t.temp(0), t.temp(1), t.temp(2), t.temp(3)
-	weight := func(step, v int) operand.Op {
-		if i := 4 + step*t.width + v; t.height*t.width+i < t.registers {
-			return t.temp(i)
-		}
-		return operand.Mem{Base: weightsAt, Index: weightStep, Scale: 2, Disp: v * t.bytes()}
+	t.pairAndSingle(rows, -4*pairedTurn, build.VADDPS, build.VFMADD231PS)
+	t.pairAndSingle(rows, -4*pairedTurn/2, build.VSUBPS, build.VFNMADD231PS)
+	for line := 0; line < t.width*t.bytes(); line += 64 {
+		build.PREFETCHT1(operand.Mem{Base: prefetchAt, Disp: line})
 	}
-	for step := 0; step < pairedTurn; step += pairedTurn / 2 {
-		join, accumulate := build.VADDPS, build.VFMADD231PS
-		if step > 0 {
-			join, accumulate = build.VSUBPS, build.VFNMADD231PS
+	build.PREFETCHT1(operand.Mem{Base: upcomingAt, Index: depthIndex, Scale: 4, Disp: -4 * pairedTurn})
+	build.ADDQ(panelField("aheadStep"), prefetchAt)
+}
+
+// pairAndSingle adds three terms to each sum. Where the registers hold the weights of all three, each row's
+// single follows the next row's pair, so that the multipliers have work while the adders do theirs.
+func (t *tiler) pairAndSingle(rows, offset int, join, accumulate func(...operand.Op)) {
+	const spares = 4
+	x, y, left, right := t.temp(0), t.temp(1), t.temp(2), t.temp(3)
+	weight := func(term, v int) reg.Physical { return t.temp(spares + term*t.width + v) }
+	terms := []operand.Mem{{Base: weightsAt}, {Base: weightsAt, Index: weightStep, Scale: 1}, {Base: weightsAt, Index: weightStep, Scale: 2}}
+	held := min((t.registers-spares)/t.width-t.height, len(terms))
+	for term, at := range terms[:held] {
+		for v := range t.width {
+			build.VMOVUPS(at.Offset(v*t.bytes()), weight(term, v))
 		}
-		offset := 4 * (step - pairedTurn)
-		for i, at := range []operand.Mem{{Base: weightsAt}, {Base: weightsAt, Index: weightStep, Scale: 1}, {Base: weightsAt, Index: weightStep, Scale: 2}} {
-			for v := range t.width {
-				if !operand.IsMem(weight(i, v)) {
-					build.VMOVUPS(at.Offset(v*t.bytes()), weight(i, v))
-				}
-			}
-		}
-		single := func(row int) {
-			broadcast(inRow(row, offset+8), x)
-			for v := range t.width {
-				build.VFMADD231PS(weight(2, v), x, t.sum(row, v))
-			}
-		}
-		for row := range rows {
+	}
+	for row := range rows + 1 {
+		if row < rows {
 			broadcast(inRow(row, offset), x)
 			broadcast(inRow(row, offset+4), y)
 			for v := range t.width {
@@ -49,23 +47,19 @@ func (t *tiler) pairedProducts(rows int) {
 				join(weight(0, v), y, right)
 				accumulate(left, right, t.sum(row, v))
 			}
-			if row > 0 && t.width < 4 {
-				single(row - 1) // whose pair is done by now
+		}
+		if row > 0 && held == len(terms) {
+			broadcast(inRow(row-1, offset+8), x)
+			for v := range t.width {
+				build.VFMADD231PS(weight(2, v), x, t.sum(row-1, v))
 			}
 		}
-		if t.width < 4 {
-			single(rows - 1)
-		} else {
-			t.outerProduct(rows, offset+8, operand.Mem{Base: weightsAt, Index: weightStep, Scale: 2})
-		}
-		build.LEAQ(operand.Mem{Base: weightsAt, Index: weightStep, Scale: 2}, weightsAt)
-		build.ADDQ(weightStep, weightsAt)
 	}
-	for line := 0; line < t.width*t.bytes(); line += 64 {
-		build.PREFETCHT1(operand.Mem{Base: prefetchAt, Disp: line})
+	if held < len(terms) {
+		t.outerProduct(rows, offset+8, terms[2])
 	}
-	build.PREFETCHT1(operand.Mem{Base: upcomingAt, Index: depthIndex, Scale: 4, Disp: -4 * pairedTurn})
-	build.ADDQ(panelField("aheadStep"), prefetchAt)
+	build.LEAQ(terms[2], weightsAt)
+	build.ADDQ(weightStep, weightsAt)
 }
 
 // eachPairedRow emits body for every row of the tile, with a member of its pairedRow in every lane of temp(0).

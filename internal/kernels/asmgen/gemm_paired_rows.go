@@ -6,9 +6,9 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// readyRows emits the routine that readies rows for a paired product, as gemm_paired_rows.go defines it.
-func readyRows() {
-	build.TEXT("readyRowsAVX512", build.NOSPLIT, "func(s uintptr)")
+// scalePairedRows emits the routine that scales rows for a paired product, as gemm_paired_rows.go defines it.
+func scalePairedRows() {
+	build.TEXT("scalePairedRowsAVX512", build.NOSPLIT, "func(s uintptr)")
 	args := build.Load(build.Param("s"), build.GP64())
 	member := func(name string) operand.Mem { return field(args, "rowScaling_"+name) }
 	word := func(at operand.Mem) reg.Register {
