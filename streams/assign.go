@@ -75,7 +75,7 @@ func checkPlacement(root *analysis.Frame, spec device.Spec) error {
 				return n.Errorf("is pinned to stream %d, but the device's streams are 0 to %d (raise that with --streams)", stream, spec.Streams-1)
 			}
 			if n.Device < 0 || n.Device >= spec.Devices {
-				return n.Errorf("is placed on device %d, but the description has \"devices\": %d", n.Device, spec.Devices)
+				return n.Errorf("is placed on device %d, but the description has \"devices\": %d (raise that with --devices)", n.Device, spec.Devices)
 			}
 		}
 	}

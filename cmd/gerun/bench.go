@@ -112,6 +112,7 @@ func (f *benchFlags) check() error {
 func (f *benchFlags) measure(ctx context.Context, o *opened, before *baseline.Record, c console) (*baseline.Record, error) {
 	const attempts = 3
 	setup := baseline.Describe(o.program.Device().Spec(), baseline.DescribeWork(o.program, o.feeds, f.targets), f.options.Concurrency)
+	setup.Workers = len(f.device.workers.addresses)
 	if before != nil {
 		if err := setup.CheckComparable(before.Setup); err != nil {
 			return nil, inFile(f.gate.baseline, err)

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -66,6 +67,12 @@ func (f *workerFlags) run(ctx context.Context, c console) error {
 	}
 	defer worker.Close()
 	log.Info("listening", "address", worker.Address(), "tls", f.tls != "")
-	<-ctx.Done()
-	return nil
+	for pace := time.Tick(time.Second); ; {
+		select {
+		case <-pace:
+			limitGarbage() // for the models that have come and gone
+		case <-ctx.Done():
+			return nil
+		}
+	}
 }

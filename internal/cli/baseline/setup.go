@@ -43,6 +43,8 @@ type Setup struct {
 	CPU         string `json:"cpu"`
 	Threads     int    `json:"threads"`
 	Concurrency int    `json:"concurrency"`
+	// Workers counts the addresses of those that ran the steps.
+	Workers int `json:"workers,omitzero"`
 	Work
 	Device streams.DeviceSpec `json:"device"`
 }
@@ -69,6 +71,7 @@ type facts map[string]string
 func (s Setup) facts() facts {
 	f := factsOf(s.Work, s.Device)
 	f["cpu"], f["threads"], f["concurrency"], f["no_spin"] = s.CPU, fmt.Sprint(s.Threads), fmt.Sprint(s.Concurrency), fmt.Sprint(s.Device.NoSpin)
+	f["workers"] = fmt.Sprint(s.Workers)
 	return f
 }
 

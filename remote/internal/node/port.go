@@ -71,7 +71,8 @@ func (n *Node) acceptPort() *Port {
 // Connect spawns a port on the node at an address, and returns a port here whose partner that is.
 // Receive is called with one message at a time.
 func (n *Node) Connect(ctx context.Context, address string, patience time.Duration, receive func(*wire.Message)) (*Port, error) {
-	p, name := n.newPort(2*patience), rand.Text()
+	wait := max(patience, firstPatience/2)
+	p, name := n.newPort(2*wait), rand.Text()
 	p.receive = receive
 	if _, err := n.system.Root.SpawnNamed(portProps(func() *Port { return p }), localPrefix+name); err != nil {
 		return nil, err
@@ -82,9 +83,9 @@ func (n *Node) Connect(ctx context.Context, address string, patience time.Durati
 	}
 	spawned := make(chan error, 1)
 	go func() {
-		response, err := n.remote.SpawnNamed(address, name, portKind, patience)
+		response, err := n.remote.SpawnNamed(address, name, portKind, wait)
 		if err != nil || response.StatusCode != remote.ResponseStatusCodeOK.ToInt32() {
-			err = fmt.Errorf("it did not answer within %s: it must be running, and able to reach this process at %s", patience, n.Address())
+			err = fmt.Errorf("it did not answer within %s: it must be running, and able to reach this process at %s", wait, n.Address())
 		}
 		spawned <- err
 	}()
