@@ -108,6 +108,20 @@ func TestADriverGivesUpWhenNoWorkerComesBack(t *testing.T) {
 	r.start(negateRows, "-", workersFlag(worker)).finish(1, "no worker can be reached")
 }
 
+func TestDriversCanFollowEachOtherOnOnePort(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	worker, placeholder := r.worker(), r.worker()
+	placeholder.signal(syscall.SIGTERM)
+	placeholder.finish(0, "")
+	for range 3 {
+		r.start("run small.pbtxt --output y --input [[1,2]] --worker-timeout 30s --driver-listen", placeholder.address, workersFlag(worker)).finish(0, "")
+	}
+	if joined := strings.Count(worker.said.String(), `joined","driver":"`+placeholder.address); joined < 3 {
+		t.Errorf("%d drivers were at that address", joined)
+	}
+}
+
 func TestAKilledDriverResumesOnOtherWorkers(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)

@@ -62,7 +62,10 @@ func Start(config Config) (_ *Node, err error) {
 	}
 	n := &Node{Config: config, ports: map[*Port]bool{}, hangUps: map[string]*context.CancelFunc{}}
 	n.ctx, n.cancel = context.WithCancel(context.Background())
-	n.system = actor.NewActorSystem(actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger { return slog.New(slog.DiscardHandler) }))
+	n.system = actor.NewActorSystem(
+		actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger { return slog.New(slog.DiscardHandler) }),
+		actor.WithDeadLetterThrottleInterval(time.Millisecond), // for which a dead letter keeps a goroutine
+	)
 	n.remote = remote.NewRemote(n.system, n.remoteConfig())
 	if config.Accept != nil {
 		n.remote.Register(portKind, portProps(n.acceptPort))

@@ -2,7 +2,6 @@ package node
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"sync"
@@ -10,9 +9,7 @@ import (
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
-	"github.com/asynkron/protoactor-go/remote"
 
-	"github.com/gerun/gerun/remote/internal/node/framepb"
 	"github.com/gerun/gerun/remote/internal/wire"
 )
 
@@ -42,12 +39,6 @@ type Port struct {
 	held     int64
 }
 
-// channel is what has come from one sender.
-type channel struct {
-	frames uint64
-	pieces wire.Encoded
-}
-
 // portProps has a port run on the goroutine that reads its connection, which then reads no faster than the port.
 func portProps(produce func() *Port) *actor.Props {
 	return actor.PropsFromProducer(func() actor.Actor { return portActor{produce()} }, actor.WithDispatcher(actor.NewSynchronizedDispatcher(1<<30)))
@@ -66,45 +57,6 @@ func (n *Node) acceptPort() *Port {
 	p := n.newPort(firstPatience)
 	p.receive = n.Accept(p)
 	return p
-}
-
-// Connect spawns a port on the node at an address, and returns a port here whose partner that is.
-// Receive is called with one message at a time.
-func (n *Node) Connect(ctx context.Context, address string, patience time.Duration, receive func(*wire.Message)) (*Port, error) {
-	wait := max(patience, firstPatience/2)
-	p, name := n.newPort(2*wait), rand.Text()
-	p.receive = receive
-	if _, err := n.system.Root.SpawnNamed(portProps(func() *Port { return p }), localPrefix+name); err != nil {
-		return nil, err
-	}
-	if err := p.watch(wire.Address{Node: address, Actor: activatorID}); err != nil {
-		p.Close(err)
-		return nil, err
-	}
-	spawned := make(chan error, 1)
-	go func() {
-		response, err := n.remote.SpawnNamed(address, name, portKind, wait)
-		if err != nil || response.StatusCode != remote.ResponseStatusCodeOK.ToInt32() {
-			err = fmt.Errorf("it did not answer within %s: it must be running, and able to reach this process at %s", wait, n.Address())
-		}
-		spawned <- err
-	}()
-	var err error
-	select {
-	case err = <-spawned:
-	case <-ctx.Done():
-		err = ctx.Err()
-	case <-p.ctx.Done():
-		err = p.Err()
-	}
-	if err == nil {
-		err = p.Pair(wire.Address{Node: address, Actor: spawnedPrefix + name}, patience)
-	}
-	if err != nil {
-		p.Close(err)
-		return nil, err
-	}
-	return p, nil
 }
 
 // Address is where others reach the port, if they reach its node at the node's own address.
@@ -169,85 +121,6 @@ func (p *Port) watch(other wire.Address) error {
 
 type watchRequest struct{ other *actor.PID }
 
-// portActor keeps Receive out of a port's methods.
-type portActor struct{ *Port }
-
-func (a portActor) Receive(ctx actor.Context) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			a.Close(fmt.Errorf("a message caused a panic: %v", cause))
-		}
-	}()
-	switch m := ctx.Message().(type) {
-	case *actor.Started:
-		a.self.Store(ctx.Self())
-		a.node.mu.Lock()
-		a.node.ports[a.Port] = true
-		a.node.mu.Unlock()
-		go a.live()
-	case watchRequest:
-		ctx.Watch(m.other)
-	case *actor.Terminated:
-		a.Close(fmt.Errorf("the connection to %s has ended", m.Who.Address))
-	case *framepb.Frame:
-		if a.Err() != nil {
-			return
-		}
-		a.note(m, true)
-		defer a.note(m, false)
-		if err := a.assemble(m); err != nil {
-			a.Close(err)
-		}
-	}
-}
-
-// note keeps the time that the port takes over a frame from counting as the partner's silence.
-func (p *Port) note(frame *framepb.Frame, busy bool) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.busy = busy; frame.Channel == "" && p.partner != nil {
-		p.heard = time.Now()
-	}
-}
-
-func (p *Port) assemble(frame *framepb.Frame) error {
-	const overhead = 64 // of a frame or a channel, so that empty ones count too
-	c := p.channels[frame.Channel]
-	if c == nil {
-		c = new(channel)
-		p.channels[frame.Channel], p.held = c, p.held+int64(len(frame.Channel))+overhead
-	}
-	if frame.Sequence != c.frames {
-		return errors.New("a message has been lost")
-	}
-	c.frames++
-	if len(frame.Data) > 0 {
-		c.pieces, p.held = append(c.pieces, frame.Data), p.held+int64(len(frame.Data))+overhead
-	}
-	if p.held > 2*p.node.MessageBytes { // which leaves room for those of several senders
-		return fmt.Errorf("a message has more than %d bytes", p.node.MessageBytes)
-	}
-	if frame.More || len(c.pieces) == 0 {
-		return nil
-	}
-	whole := c.pieces
-	c.pieces, p.held = nil, p.held-whole.Size()-overhead*int64(len(whole))
-	message, err := wire.Decode(whole)
-	if err != nil {
-		return err
-	}
-	if message.ID == 0 && message.Failure != nil {
-		return farewell{message.Failure.Text}
-	}
-	p.receive(message)
-	return nil
-}
-
-// farewell is why the partner has closed its port.
-type farewell struct{ text string }
-
-func (f farewell) Error() string { return "it has left: " + f.text }
-
 // live sends heartbeats and listens for them, and tidies up once the port has closed.
 func (p *Port) live() {
 	const beatsInPatience, longestPause = 5, 200 * time.Millisecond
@@ -268,10 +141,11 @@ func (p *Port) live() {
 	p.leave()
 }
 
+// leave says why to a partner that may still be listening.
 func (p *Port) leave() {
 	const farewellTime = time.Second
 	n := p.node
-	if partner := p.Partner(); partner != nil && n.ctx.Err() == nil && !errors.As(p.Err(), new(farewell)) {
+	if partner := p.Partner(); partner != nil && n.ctx.Err() == nil && !errors.As(p.Err(), new(gone)) {
 		_ = partner.Send(&wire.Message{Failure: &wire.Failure{Text: p.Err().Error()}}) // which has no tensor to fail at
 	}
 	n.system.Root.Stop(p.self.Load())
