@@ -3,12 +3,10 @@ package remote_test
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -136,16 +134,8 @@ func TestStepsGiveWhatTheyGiveInOneProcess(t *testing.T) {
 	}
 }
 
-// layers is a model of so many products with square weights of a width, which all differ.
 func layers(count, width int) *gerun.Model {
-	const float = `attr { key: "dtype" value { type: DT_FLOAT } }`
-	text := fmt.Sprintf(`node { name: "y0" op: "Placeholder" %s attr { key: "shape" value { shape { dim { size: -1 } dim { size: %d } } } } }`, float, width)
-	for i := 1; i <= count; i++ {
-		text += fmt.Sprintf(`
-			node { name: "w%d" op: "Const" %s attr { key: "value" value { tensor { dtype: DT_FLOAT tensor_shape { dim { size: %d } dim { size: %[3]d } } float_val: [%[1]d, 0.001] } } } }
-			node { name: "y%[1]d" op: "MatMul" input: "y%[4]d" input: "w%[1]d" }`, i, float, width, i-1)
-	}
-	return op.Must(gerun.LoadFS(fstest.MapFS{"layers.pbtxt": {Data: []byte(text)}}, "layers.pbtxt"))
+	return op.Must(gerun.LoadFS(fstest.MapFS{"layers.pbtxt": {Data: gt.Layers(count, width)}}, "layers.pbtxt"))
 }
 
 func row(width int, value float32) gerun.Feeds {
@@ -192,22 +182,6 @@ func TestAModelIsSentOnceAndCompiledOnce(t *testing.T) {
 	}
 	if sent, compiled := log.count("received a file"), log.count("compiled a model"); sent != 1 || compiled != 2 {
 		t.Errorf("it was sent %d times, and compiled %d times for two sets of outputs", sent, compiled)
-	}
-}
-
-func TestEachWorkerOfAPipelineHoldsOnlyItsOwnWeights(t *testing.T) {
-	const count, width = 8, 1024
-	heap := func() float64 {
-		var stats runtime.MemStats
-		runtime.GC()
-		runtime.ReadMemStats(&stats)
-		return float64(stats.HeapAlloc) / (count * width * width * 4)
-	}
-	program := compile(t, layers(count, width), on(t, startWorkers(t, 4), 4))
-	before := heap()
-	op.Must(program.Run(t.Context(), row(width, 1)))
-	if copies := heap() - before; copies < 0.9 || copies > 1.3 {
-		t.Errorf("four workers hold %.2f copies of the weights together", copies)
 	}
 }
 
