@@ -92,11 +92,14 @@ func (c *Conv) Run(chunk int) {
 	if rows == 1 {
 		across *= 4 // so that there are panels to read side by side
 	}
-	b, direct := c.begin(w, f), f.isa.direct != nil && rows > 1 && totals == nil && c.Sums == nil
+	b, direct := c.begin(w, f), f.isa.direct != nil && rows > 1 && c.Sums == nil
 	b.sums, b.sumStride = w.sums.sized(height*blockColumns), blockColumns
 	for ; first < end && (c.stop == nil || !c.stop.Load()); first += across {
 		some, column := panels[first:min(first+across, end)], group*columns+first*width
 		start := c.aim(w, f, zero, column, min(len(some)*width, columns-first*width))
+		if totals != nil {
+			b.rowTerms, b.columnTerms = totals, f.shifts[column:]
+		}
 		if direct {
 			c.multiplyDirectly(w, f.isa, start, x, stride, rows, &some[0], row*c.Out+column)
 			continue
@@ -114,7 +117,7 @@ func (c *Conv) Run(chunk int) {
 				}
 			}
 			if totals != nil {
-				b.rowTerms, b.columnTerms = totals[top:], f.shifts[column:]
+				b.rowTerms = totals[top:]
 				f.isa.addOuter(b)
 			}
 			c.finish(f.isa, b, (row+top)*c.Out+column)

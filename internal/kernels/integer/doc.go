@@ -3,7 +3,7 @@
 //
 // A kernel adds up a block of sums that fits the first-level cache, and then finishes it into the result. So mostly the
 // sums have a routine for each instruction set, and AVX-512 shares AVX2's for the rest. VNNI makes sums so fast that it
-// also has routines which do both at once. Every routine has a Go twin, or a pair of them, that gives the same bits.
+// also has routines which do both at once. Every routine has a Go twin, or a few in a row, with the same results.
 // The assembly is written by the program in ../asmgen/integer.
 package integer
 

@@ -15,7 +15,7 @@ type isa struct {
 }
 
 // direct are routines that finish their sums in registers, and write the result that a block describes. Each does the
-// work of two others, which are its twin. Their panels must be blockColumns wide.
+// work of the routines for sums and for blocks, which are its twin. Their panels must be blockColumns wide.
 type direct struct {
 	toBytes, toFloats func(*tile)
 	depthwise         func(*window)

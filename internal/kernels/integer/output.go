@@ -140,7 +140,7 @@ func (o *Output) finish(set *isa, b *block, at int) {
 // multiplyDirectly writes rows of x times a panel, plus start, to the result from an element on.
 func (o *Output) multiplyDirectly(w *workspace, set *isa, start []int32, x []byte, stride, rows int, p *panel, at int) {
 	t, b := &w.tile, &w.block
-	t.block, t.start = b, start
+	t.block, t.start, t.run = b, start, 0
 	end := at + (rows-1)*b.stride + b.columns
 	for top := range t.heights(set, x, stride, rows, p) {
 		if o.Bytes != nil {

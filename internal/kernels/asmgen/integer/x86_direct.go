@@ -42,6 +42,7 @@ func (t x86Tile) writeDirect(floats bool) {
 		t.emit("ADDQ DX, CX")
 	}
 	t.wideSteps()
+	t.addOuter()
 	t.loadColumns("scales", floats)
 	for row := range t.height {
 		for column := range t.width {
@@ -57,7 +58,21 @@ func (t x86Tile) writeDirect(floats bool) {
 	t.emit("DECQ tile_count(AX); JNE %s; VZEROUPPER; RET", next)
 }
 
-// loadColumns puts a member of the block where the weights were. Without a mask it reads whole cache lines.
+// addOuter adds the products of the block's terms, if it has any. The tile's run counts the rows that are done.
+func (t x86Tile) addOuter() {
+	done := t.newLabel("added")
+	t.emit("CMPQ block_rowTerms+8(R15), $0; JEQ %s", done)
+	t.loadColumns("columnTerms", false)
+	t.emit("MOVQ block_rowTerms(R15), BX; MOVQ tile_run(AX), CX; ADDQ $%d, tile_run(AX)", t.height)
+	for row := range t.height {
+		for column := range t.width {
+			t.emit("VPMULLD.BCST %d(BX)(CX*4), %s, %s; VPADDD %[3]s, %[4]s, %[4]s", 4*row, t.weights(column), t.spare(0), t.sum(row, column))
+		}
+	}
+	t.label(done)
+}
+
+// loadColumns puts a member of the block where the weights were. Without a mask it reads whole registers.
 func (t x86Tile) loadColumns(member string, masked bool) {
 	t.emit("MOVQ block_%s(R15), BX", member)
 	for column := range t.width {
