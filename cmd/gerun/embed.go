@@ -1,8 +1,10 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"io"
 	"iter"
 
 	"github.com/spf13/cobra"
@@ -15,7 +17,9 @@ import (
 
 type embedFlags struct {
 	textModelFlags
-	rows rowsFlag
+	rows   rowsFlag
+	save   outputFile
+	resume bool
 }
 
 func embedCommand(c console) *cobra.Command {
@@ -27,6 +31,8 @@ func embedCommand(c console) *cobra.Command {
   gerun embed all-MiniLM-L6-v2 --rows passages.jsonl > vectors.jsonl`,
 	}
 	f.rows.register(command, `"text"`)
+	command.Flags().StringVar(&f.save.path, "save", "", "write the lines to a .jsonl `FILE` instead of printing them")
+	command.Flags().BoolVar(&f.resume, "resume", false, "go on after the last batch of a run with --save that was stopped or killed")
 	f.register(command.Flags())
 	f.device.registerCutting(command.Flags())
 	f.device.workers.register(command.Flags())
@@ -38,7 +44,10 @@ type embeddedLine struct {
 	Tokens    int       `json:"tokens"`
 }
 
-func (f *embedFlags) run(ctx context.Context, in invocation) error {
+func (f *embedFlags) run(ctx context.Context, in invocation) (err error) {
+	if err := f.checkSaving(); err != nil {
+		return err
+	}
 	if err := f.device.workers.connect(ctx, in); err != nil {
 		return err
 	}
@@ -52,21 +61,30 @@ func (f *embedFlags) run(ctx context.Context, in invocation) error {
 	}
 	defer embedder.Close()
 	limitGarbage()
+	defer f.save.discard()
+	lines, err := f.openLines(in)
+	if err != nil {
+		return err
+	}
+	defer func() { closeJournal(in.console, lines.journal, f.save.path, lines.done, err == nil) }()
 	embed := func(ctx context.Context, texts []string) ([]text.Embedding, error) {
 		return embedder.Embed(ctx, texts...)
 	}
-	out := jsonLines(in.stdout)
-	for embeddings, err := range ahead.Map(ctx, textBatches(f.rows.read(in)), widthOf(device), embed) {
+	for embeddings, err := range ahead.Map(ctx, textBatches(f.rows.read(in), lines.done.Rows), widthOf(device), embed) {
 		if err != nil {
 			return err
 		}
+		var batch bytes.Buffer
 		for _, embedding := range embeddings {
-			if err := out.Encode(embeddedLine{embedding.Vector, embedding.Tokens}); err != nil {
+			if err := jsonLines(&batch).Encode(embeddedLine{embedding.Vector, embedding.Tokens}); err != nil {
 				return err
 			}
 		}
+		if err := lines.addBatch(batch.Bytes(), len(embeddings)); err != nil {
+			return err
+		}
 	}
-	return nil
+	return f.save.fill(func(io.Writer) error { return nil })
 }
 
 // widthOf is how many batches to have in flight besides the one whose results are due.
@@ -77,8 +95,9 @@ func widthOf(device *streams.Device) int {
 	return 1
 }
 
-// textBatches gathers enough texts for the embedder to find some of like length. The rows before a bad one are still yielded.
-func textBatches(rows iter.Seq2[textRow, error]) iter.Seq2[[]string, error] {
+// textBatches gathers enough texts for the embedder to find some of like length. It leaves out the first rows, which are done.
+// The rows before a bad one are still yielded.
+func textBatches(rows iter.Seq2[textRow, error], done int) iter.Seq2[[]string, error] {
 	const mostTexts, mostBytes = 256, 1 << 20
 	return func(yield func([]string, error) bool) {
 		var texts []string
@@ -91,6 +110,10 @@ func textBatches(rows iter.Seq2[textRow, error]) iter.Seq2[[]string, error] {
 			if err != nil {
 				failure = err
 				break
+			}
+			if done > 0 {
+				done--
+				continue
 			}
 			texts, size = append(texts, *row.Text), size+len(*row.Text)
 			if len(texts) == mostTexts || size >= mostBytes {

@@ -159,7 +159,7 @@ func (f *runFlags) runModel(ctx context.Context, j *job, count int) (err error) 
 	if err := f.openJournal(j); err != nil {
 		return err
 	}
-	defer f.closeJournal(j)
+	defer func() { closeJournal(j.console, j.journal, f.output.save, j.done, j.outputs.complete) }()
 
 	j.stop.saving.Store(f.watch.saves())
 	if f.inBatches {

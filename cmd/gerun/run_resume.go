@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gerun/gerun/internal/cli/journal"
+	"github.com/gerun/gerun/internal/cli/result"
 	"github.com/gerun/gerun/internal/plan"
 )
 
@@ -37,37 +38,42 @@ func (f *runFlags) openJournal(j *job) error {
 	if err != nil {
 		return err
 	}
-	opened, err := journal.Open(f.output.save)
+	j.journal, j.done, err = takeUpJournal(j.console, f.output.save, identity, f.batch.resume, j.outputs.kept)
+	return err
+}
+
+// takeUpJournal starts the journal for a file, or to resume hands the sink the batches that it has.
+func takeUpJournal(c console, saved string, identity journal.Identity, resume bool, sink result.Sink) (_ *journal.Journal, done journal.Progress, err error) {
+	opened, err := journal.Open(saved)
 	if err != nil {
-		return err
+		return nil, done, err
 	}
-	if f.batch.resume {
-		j.done, err = opened.Resume(identity, j.outputs.kept)
+	if resume {
+		done, err = opened.Resume(identity, sink)
 	} else {
 		err = opened.Begin(identity)
 	}
 	if err != nil {
 		opened.Close()
-		return inFile(journal.Path(f.output.save), err)
+		return nil, done, inFile(journal.Path(saved), err)
 	}
-	if j.done.Rows > 0 {
-		j.say("resuming after %d rows", j.done.Rows)
-	} else if opened.Found && !f.batch.resume {
-		j.say("starting again, although a run that stopped had left its progress; --resume goes on from there")
+	if done.Rows > 0 {
+		c.say("resuming after %d rows", done.Rows)
+	} else if opened.Found && !resume {
+		c.say("starting again, although a run that stopped had left its progress; --resume goes on from there")
 	}
-	j.journal = opened
-	return nil
+	return opened, done, nil
 }
 
-// closeJournal keeps the journal if a later run has something to go on from.
-func (f *runFlags) closeJournal(j *job) {
+// closeJournal keeps the journal, which may be nil, if a later run has something to go on from.
+func closeJournal(c console, opened *journal.Journal, saved string, done journal.Progress, complete bool) {
 	switch {
-	case j.journal == nil:
-	case j.outputs.complete || j.done.Rows == 0:
-		j.journal.Remove()
+	case opened == nil:
+	case complete || done.Rows == 0:
+		opened.Remove()
 	default:
-		j.journal.Close()
-		j.say("the first %d rows are kept in %s; add --resume to go on from there", j.done.Rows, journal.Path(f.output.save))
+		opened.Close()
+		c.say("the first %d rows are kept in %s; add --resume to go on from there", done.Rows, journal.Path(saved))
 	}
 }
 

@@ -123,18 +123,40 @@ func TestDriversCanFollowEachOtherOnOnePort(t *testing.T) {
 }
 
 func TestAKilledDriverResumesOnOtherWorkers(t *testing.T) {
-	t.Parallel()
-	r := newRig(t)
-	rows, want := numberedRows(1, 2000)
-	r.write("rows.jsonl", rows)
-	driver := r.start(negateRows, "rows.jsonl --save saved.jsonl", workersFlag(r.worker("--device slow.json")))
-	driver.await(&driver.printed, `\[-20,`)
-	driver.signal(syscall.SIGKILL)
-	_ = driver.Wait()
-	r.start(negateRows, "rows.jsonl --save saved.jsonl --resume", workersFlag(r.worker(), r.worker())).finish(0, "resuming after")
-	if r.read("saved.jsonl") != want {
-		t.Error("the resumed run's results are not those of a whole one")
+	numbers, _ := numberedRows(1, 2000)
+	for name, c := range map[string]struct{ line, rows string }{
+		"run":   {negateRows, numbers},
+		"embed": {"embed --worker-timeout 30s " + op.Must(filepath.Abs("../../text/testdata/embedder")) + " --rows", strings.Repeat(someTexts(), 20)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t)
+			r.write("rows.jsonl", c.rows)
+			r.write("slow.json", `{"link_latency_seconds": 0.05}`)
+			driver := r.start(c.line, "rows.jsonl --save saved.jsonl", workersFlag(r.worker("--device slow.json")))
+			driver.until("some batches in its journal", func() bool {
+				journal, _ := os.ReadFile(r.path("saved.jsonl.resume"))
+				return strings.Count(string(journal), `{"After"`) > 1
+			})
+			driver.signal(syscall.SIGKILL)
+			_ = driver.Wait()
+			others := workersFlag(r.worker(), r.worker())
+			r.start(c.line, "rows.jsonl --save saved.jsonl --resume", others).finish(0, "resuming after")
+			if r.read("saved.jsonl") != r.start(c.line, "rows.jsonl", others).finish(0, "") {
+				t.Error("the resumed run's results are not those of a whole one")
+			}
+			if _, err := os.Stat(r.path("saved.jsonl.resume")); err == nil {
+				t.Error("the journal is left")
+			}
+		})
 	}
+}
+
+func someTexts() (rows string) {
+	for i := range 600 {
+		rows += fmt.Sprintf(`{"text": "%s"}`+"\n", strings.Repeat("a cat ", 1+i%7))
+	}
+	return rows
 }
 
 func TestAStepWithStateIsNotRunAgain(t *testing.T) {
@@ -194,12 +216,11 @@ func TestATensorOf100MBGoesThroughAPipeline(t *testing.T) {
 func TestWorkersGiveTheEmbeddingsAndBadRowsOfALocalRun(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	var texts, numbers strings.Builder
+	var numbers strings.Builder
 	for i := range 600 {
-		fmt.Fprintf(&texts, `{"text": "%s"}`+"\n", strings.Repeat("a cat ", 1+i%7))
 		fmt.Fprintf(&numbers, "%d\n", i%50)
 	}
-	r.write("texts.jsonl", texts.String())
+	r.write("texts.jsonl", someTexts())
 	r.write("numbers.jsonl", numbers.String())
 	workers := workersFlag(r.worker(), r.worker()) + " --worker-timeout 30s"
 	for _, line := range []string{

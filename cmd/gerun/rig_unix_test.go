@@ -90,15 +90,20 @@ func (r *rig) worker(flags ...string) *child {
 	return c
 }
 
-func (c *child) await(in *transcript, pattern string) []string {
+func (c *child) until(what string, done func() bool) {
 	c.Helper()
-	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(5 * time.Millisecond) {
-		if match := regexp.MustCompile(pattern).FindStringSubmatch(in.String()); match != nil {
-			return match
+	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(5 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			c.Fatalf("%q never wrote %s", c.Args, what)
 		}
 	}
-	c.Fatalf("%q never wrote %s", c.Args, pattern)
-	return nil
+}
+
+func (c *child) await(in *transcript, pattern string) []string {
+	c.Helper()
+	wanted := regexp.MustCompile(pattern)
+	c.until(pattern, func() bool { return wanted.MatchString(in.String()) })
+	return wanted.FindStringSubmatch(in.String())
 }
 
 func (c *child) signal(signal syscall.Signal) { op.Check(c.Process.Signal(signal)) }
