@@ -35,10 +35,10 @@ func PackConvFilter(w []float32, s *ConvShape) *ConvFilter {
 	return filter
 }
 
-// worthPairing asks more of a convolution than of a product, since its rows must be gathered too.
+// worthPairing asks more of a convolution than of a product: its rows may have to be gathered, and a small one gains nothing on a busy core.
 func worthPairing(s *ConvShape) bool {
 	pixels := s.Axes[0].Output * s.Axes[1].Output * s.Axes[2].Output
-	return s.Groups == 1 && (pixels == 0 || pixels >= leastPairedRows) && min(s.Taps()*s.In, s.Out) >= leastPairedSide*3/2
+	return s.Groups == 1 && (pixels == 0 || pixels >= leastPairedRows) && min(s.Taps()*s.In, s.Out) >= 5*leastPairedSide
 }
 
 func packDirectFilter(w []float32, s *ConvShape) *ConvFilter {

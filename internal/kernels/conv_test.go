@@ -123,7 +123,7 @@ func TestPairedConvMatchesThePlainLoops(t *testing.T) {
 	forEachPairingISA(t, func(t *testing.T) {
 		d := newDice(t)
 		for _, s := range []ConvShape{
-			squareConv(12, 1, 1, 100, 100, 1), squareConv(9, 1, 2, 400, 96, 1), squareConv(9, 3, 2, 50, 130, 1), squareConv(6, 7, 1, 3, 97, 1),
+			squareConv(5, 1, 1, 320, 320, 1), squareConv(9, 1, 2, 400, 330, 1), squareConv(9, 3, 2, 50, 340, 1), squareConv(4, 7, 1, 7, 321, 1),
 		} {
 			checkConv(t, d, s, func(w []float32) *ConvFilter {
 				filter := PackConvFilter(w, &s)
