@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,11 +37,9 @@ func resolve(ctx context.Context, workers []string, trust node.Trust) ([]netip.A
 
 // returnAddress is where the driver listens for the workers' replies. Unless a host is given, that is on its way to them.
 func returnAddress(ctx context.Context, listen string, workers []netip.AddrPort) (netip.AddrPort, error) {
-	host, port, err := "", "0", error(nil)
-	if listen != "" {
-		if host, port, err = net.SplitHostPort(listen); err != nil {
-			return netip.AddrPort{}, err
-		}
+	host, port, err := net.SplitHostPort(cmp.Or(listen, ":0"))
+	if err != nil {
+		return netip.AddrPort{}, err
 	}
 	if host == "" || net.ParseIP(host).IsUnspecified() {
 		farthest := workers[max(slices.IndexFunc(workers, func(a netip.AddrPort) bool { return !a.Addr().IsLoopback() }), 0)]
