@@ -1,9 +1,7 @@
 package actors
 
 import (
-	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/plan"
@@ -15,16 +13,7 @@ func suitsCaller(p *plan.Plan) bool {
 	return len(p.Streams) == 1 && !p.Streams[0].Far && !slices.ContainsFunc(p.Streams[0].Tasks, mayReachUser)
 }
 
-var ownOps = strings.TrimSuffix(reflect.TypeFor[plan.Plan]().PkgPath(), "plan") + "ops/"
-
 // mayReachUser is true for a user's op, and for any that is not pure, which may call a dataset's functions or a file system.
 func mayReachUser(task plan.Task) bool {
-	if task.Kind != plan.Compute {
-		return false
-	}
-	kind := reflect.TypeOf(task.Node.Computes)
-	if kind.Kind() == reflect.Pointer {
-		kind = kind.Elem()
-	}
-	return !strings.HasPrefix(kind.PkgPath(), ownOps) || task.Node.Computes.Spec().Effect != graph.Pure
+	return task.Kind == plan.Compute && (!plan.BuiltIn(task.Node.Computes) || task.Node.Computes.Spec().Effect != graph.Pure)
 }

@@ -120,7 +120,11 @@ func (p *packer) add(n *graph.Node, packs bool) {
 	if p.budget.Left() == 0 {
 		return
 	}
-	p.packings = append(p.packings, job)
+	if plan.BuiltIn(o) {
+		p.packings = append(p.packings, job)
+	} else {
+		job.run() // a user's Prepare need not be safe for concurrent use
+	}
 	if weights.Node != nil {
 		p.budget.Spend(weights.Desc().Value)
 		p.bytes += memory.Size(weights.Desc().Value)

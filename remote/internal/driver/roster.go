@@ -125,7 +125,7 @@ func (s *stage) formTeams() {
 
 // relieved reports whether t is makeshift, and a proper team can take over.
 func (s *stage) relieved(t *team) bool {
-	return t.makeshift && slices.ContainsFunc(s.teams, func(other *team) bool { return other != nil && other.ready && !other.makeshift })
+	return t.makeshift && slices.ContainsFunc(s.teams, func(other *team) bool { return other.ready && !other.makeshift })
 }
 
 func (s *stage) addTeam(t *team) {
