@@ -26,30 +26,33 @@ func (r *rig) workers(count int, flags ...string) (started []*child) {
 	return started
 }
 
-// rowsASecond times a whole command, from its start to its end, after a run that fills the workers' caches.
-func (r *rig) rowsASecond(rows int, line ...string) float64 {
-	r.start(line...).finish(0, "")
+// rowsASecond times a whole command, from its start to its end. A short run fills the workers' caches first.
+func (r *rig) rowsASecond(shape []int, line ...string) float64 {
+	const fewRows = 8
+	r.writeZeros("few.npy", append([]int{fewRows}, shape[1:]...)...)
+	r.writeZeros("all.npy", shape...)
+	r.start(append(line, "--batch 1 --save y.npz --input few.npy")...).finish(0, "")
 	began := time.Now()
-	r.start(line...).finish(0, "")
-	return float64(rows) / time.Since(began).Seconds()
+	r.start(append(line, "--batch 1 --save y.npz --input all.npy")...).finish(0, "")
+	return float64(shape[0]) / time.Since(began).Seconds()
 }
 
+// BenchmarkReplicas reports the best round of each set-up.
 func BenchmarkReplicas(b *testing.B) {
 	if *imageModel == "" {
 		b.Skip("it needs -image-model")
 	}
-	const rows = 300
-	r := newRig(b)
-	r.writeZeros("x.npy", rows, 3, 224, 224)
-	line, workers := "run --input x.npy --batch 1 --save y.npz "+op.Must(filepath.Abs(*imageModel)), r.workers(2)
+	r, shape := newRig(b), []int{300, 3, 224, 224}
+	line, workers := "run "+op.Must(filepath.Abs(*imageModel)), r.workers(2)
+	var one, two, cut float64
 	for b.Loop() {
-		one := r.rowsASecond(rows, line, workersFlag(workers[0]))
-		two, cut := r.rowsASecond(rows, line, workersFlag(workers...)), r.rowsASecond(rows, line, "--devices 2", workersFlag(workers...))
-		b.ReportMetric(r.rowsASecond(rows, line, "--threads 1"), "rows/s-here")
-		b.ReportMetric(one, "rows/s-on-one")
-		b.ReportMetric(two/one, "x-two-replicas")
-		b.ReportMetric(cut/one, "x-two-stages")
+		one = max(one, r.rowsASecond(shape, line, workersFlag(workers[0])))
+		two = max(two, r.rowsASecond(shape, line, workersFlag(workers...)))
+		cut = max(cut, r.rowsASecond(shape, line, "--devices 2", workersFlag(workers...)))
 	}
+	b.ReportMetric(one, "rows/s-on-one")
+	b.ReportMetric(two/one, "x-two-replicas")
+	b.ReportMetric(cut/one, "x-two-stages")
 }
 
 func BenchmarkSlowLinks(b *testing.B) {
@@ -58,8 +61,7 @@ func BenchmarkSlowLinks(b *testing.B) {
 	r.write("link.json", `{"link_latency_seconds": 0.025}`)
 	workers := r.workers(16, "--device link.json")
 	rate := func(count int) float64 {
-		r.writeZeros("x.npy", count*rowsEach, 2)
-		return r.rowsASecond(count*rowsEach, "run small.pbtxt --output y --input x.npy --batch 1 --save y.npz", workersFlag(workers[:count]...))
+		return r.rowsASecond([]int{count * rowsEach, 2}, "run small.pbtxt --output y", workersFlag(workers[:count]...))
 	}
 	for b.Loop() {
 		one := rate(1)
