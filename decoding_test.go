@@ -2,6 +2,7 @@ package gerun_test
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"runtime"
 	"slices"
@@ -42,6 +43,9 @@ func (l *llama) constant(t *tensor.Tensor) graph.Port { return l.do(graph.Const{
 func (l *llama) project(x graph.Port, depth, columns int) graph.Port {
 	const blockSize = 32
 	levels, scales := bytes.Repeat([]byte{0x79}, depth*columns/2), slices.Repeat([]float32{0.01}, depth*columns/blockSize)
+	// Equal weights would be merged, and then read from the cache.
+	binary.LittleEndian.PutUint32(levels, uint32(l.weightBytes))
+	scales[0] += float32(l.weightBytes) * 1e-11
 	l.weightBytes += len(levels) + 4*len(scales)
 	o, absent := linear.BlockMatMul{Blocking: linear.Blocking{Bits: 4, BlockSize: blockSize}, Depth: depth, Columns: columns, Rounded: true}, l.constant(op.Absent)
 	return l.do(o, x, l.constant(tensor.Vector(levels...)), absent, absent, l.constant(tensor.Vector(scales...)))
