@@ -208,8 +208,8 @@ func (p *Program) planStep(ctx context.Context, g *graph.Graph, usage *passes.Us
 		return &stage{plan: built, executor: runner, setup: setup}, nil
 	}
 	if usage != nil {
-		g = g.Clone()
-		if err := passes.Adapt(g, *usage); err != nil {
+		var err error
+		if g, err = backend.Adapt(g, usage); err != nil {
 			return nil, err
 		}
 	}

@@ -89,7 +89,7 @@ func (p *Program) width(settings *runSettings) int {
 	if !p.stateless || len(p.carries) > 0 || settings.into != nil {
 		return 1
 	}
-	return backend.Of(p.device).Width()
+	return backend.WidthOf(p.device)
 }
 
 // mapSideBySide is Map for steps that do not depend on each other. Each runs in a clone of the session.

@@ -11,7 +11,6 @@ import (
 
 	"github.com/gerun/gerun/internal/backend"
 	"github.com/gerun/gerun/internal/base/ahead"
-	"github.com/gerun/gerun/streams"
 	"github.com/gerun/gerun/text"
 )
 
@@ -70,7 +69,7 @@ func (f *embedFlags) run(ctx context.Context, in invocation) (err error) {
 	embed := func(ctx context.Context, texts []string) ([]text.Embedding, error) {
 		return embedder.Embed(ctx, texts...)
 	}
-	for embeddings, err := range ahead.Map(ctx, textBatches(f.rows.read(in), lines.done.Rows), widthOf(device), embed) {
+	for embeddings, err := range ahead.Map(ctx, textBatches(f.rows.read(in), lines.done.Rows), backend.WidthOf(device), embed) {
 		if err != nil {
 			return err
 		}
@@ -85,14 +84,6 @@ func (f *embedFlags) run(ctx context.Context, in invocation) (err error) {
 		}
 	}
 	return f.save.fill(func(io.Writer) error { return nil })
-}
-
-// widthOf is how many batches to have in flight besides the one whose results are due.
-func widthOf(device *streams.Device) int {
-	if workers := backend.Of(device); workers != nil {
-		return workers.Width()
-	}
-	return 1
 }
 
 // textBatches gathers enough texts for the embedder to find some of like length. It leaves out the first rows, which are done.

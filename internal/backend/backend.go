@@ -41,6 +41,14 @@ func Of(d *streams.Device) Backend {
 	return b
 }
 
+// WidthOf is how many runs at once keep a device busy, which in this process is one.
+func WidthOf(d *streams.Device) int {
+	if b := Of(d); b != nil {
+		return b.Width()
+	}
+	return 1
+}
+
 // Job is a graph to be planned.
 type Job struct {
 	// Graph has been through the passes, and must not be changed. If Usage is set, it has yet to be adapted to that.
@@ -48,6 +56,15 @@ type Job struct {
 	Usage  *passes.Usage
 	Setup  plan.Setup
 	Source *Source
+}
+
+// Adapt returns a copy of a graph that is fitted to a usage, if there is one.
+func Adapt(g *graph.Graph, usage *passes.Usage) (*graph.Graph, error) {
+	g = g.Clone()
+	if usage == nil {
+		return g, nil
+	}
+	return g, passes.Adapt(g, *usage)
 }
 
 // Source is all that another process needs to make the same graph.

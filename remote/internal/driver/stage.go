@@ -49,7 +49,7 @@ func (p planner) Stage(ctx context.Context, job backend.Job) (*streams.Plan, bac
 	if job.Source.Obstacle != nil {
 		return nil, nil, job.Source.Obstacle
 	}
-	g, err := parts.Adapt(job.Graph, job.Usage)
+	g, err := backend.Adapt(job.Graph, job.Usage)
 	if err != nil {
 		return nil, nil, err
 	}

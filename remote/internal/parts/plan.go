@@ -9,18 +9,8 @@ import (
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/plan"
-	"github.com/gerun/gerun/passes"
 	"github.com/gerun/gerun/streams"
 )
-
-// Adapt returns a copy of a graph that is fitted to a usage, if there is one.
-func Adapt(g *graph.Graph, usage *passes.Usage) (*graph.Graph, error) {
-	g = g.Clone()
-	if usage == nil {
-		return g, nil
-	}
-	return g, passes.Adapt(g, *usage)
-}
 
 // Outline plans a graph without packing any weight.
 func Outline(ctx context.Context, g *graph.Graph, on *streams.Device) (*streams.Plan, error) {

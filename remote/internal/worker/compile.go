@@ -86,7 +86,7 @@ func (p *planner) Stage(ctx context.Context, job backend.Job) (*streams.Plan, ba
 	if err != nil {
 		return nil, nil, err
 	}
-	g, err := parts.Adapt(job.Graph, p.program.Usage)
+	g, err := backend.Adapt(job.Graph, p.program.Usage)
 	if err != nil {
 		return nil, nil, err
 	}
