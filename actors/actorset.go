@@ -61,7 +61,7 @@ func (e *Executor) newActorSet() *actorSet {
 }
 
 func (s *actorSet) spawn(b behaviour, option actor.PropsOption) {
-	a := supervised{behaviour: b}
+	a := &supervised{behaviour: b}
 	if s.settings.Meter != nil {
 		a.meter = s.settings.Meter.Lane(s.laneNames[len(s.pids)])
 		s.meters = append(s.meters, a.meter)

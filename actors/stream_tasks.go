@@ -2,7 +2,6 @@ package actors
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/gerun/gerun/internal/analysis"
 	"github.com/gerun/gerun/internal/plan"
@@ -79,7 +78,7 @@ func (s *stream) deliver(task *plan.Task) error {
 // activate sends the stream's inputs for a group of merges on their way. A Merge that stayed a Merge is settled here and now.
 func (s *stream) activate(task *plan.Task) {
 	to := s.set.mergerLane()
-	if slices.ContainsFunc(s.set.plan.TaskOf(task.Index).Merges, func(merge plan.Merge) bool { return merge.Copied }) {
+	if s.set.plan.Joins[task.Index].Copied {
 		to = s.set.copierLane()
 	}
 	if task.Kind != plan.Select {

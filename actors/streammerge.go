@@ -22,6 +22,19 @@ type openJoin struct {
 	parts       int
 }
 
+func (j *openJoin) add(part *activation) {
+	j.parts++
+	if j.activation == nil {
+		j.activation = part
+		return
+	}
+	for i, t := range part.Inputs {
+		if t != nil {
+			j.Inputs[i] = t
+		}
+	}
+}
+
 func (a *streamMerge) receive(message any) {
 	switch m := message.(type) {
 	case *activation:
@@ -45,15 +58,7 @@ func (a *streamMerge) receive(message any) {
 func (a *streamMerge) collect(part *activation) {
 	set, join := a.set, &a.open[part.Join]
 	a.run = part.Run
-	if join.activation == nil {
-		join.activation = part
-	}
-	for i, t := range part.Inputs {
-		if t != nil {
-			join.Inputs[i] = t
-		}
-	}
-	join.parts++
+	join.add(part)
 	set.observeLeg(set.observer.Received, part.Join, part.From, a.index)
 	planned := &set.plan.Joins[part.Join]
 	if join.parts < planned.Parts {

@@ -27,7 +27,7 @@ type supervised struct {
 
 var errGoexit = errors.New("runtime.Goexit was called")
 
-func (a supervised) Receive(ctx actor.Context) {
+func (a *supervised) Receive(ctx actor.Context) {
 	message, returned := ctx.Message(), false
 	defer func() {
 		if returned {

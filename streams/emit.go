@@ -161,10 +161,11 @@ func (l *lane) emitMerges(s step) {
 		l.add(s.Frame, task)
 		return
 	}
-	from := 0
+	planned, from := &l.planner.plan.Joins[join.index], 0
 	for _, u := range s.merges {
 		merge := l.mergeFor(u.Node, from)
 		task.Merges, from = append(task.Merges, merge), merge.To
+		planned.Copied = planned.Copied || merge.Copied
 		for _, slot := range []plan.Slot{merge.Value, merge.Index, merge.Token} {
 			if slot != plan.NoSlot {
 				task.Outputs = append(task.Outputs, slot)
@@ -174,7 +175,7 @@ func (l *lane) emitMerges(s step) {
 	if graph.Is[graph.Merge](s.Node) {
 		task.Kind = plan.Select
 	}
-	l.planner.plan.Joins[join.index].Task = l.add(s.Frame, task)
+	planned.Task = l.add(s.Frame, task)
 }
 
 func (l *lane) mergeFor(n *graph.Node, from int) plan.Merge {

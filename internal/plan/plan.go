@@ -46,6 +46,8 @@ type Join struct {
 	Stream, Task int
 	// Parts is how many streams send inputs: that one, and each that has a Contribute task for the join.
 	Parts int
+	// Copied says that the inputs go by way of the MemcpyAsync actor, since some merge needs it.
+	Copied bool
 }
 
 // StreamKind says which actor runs a stream.

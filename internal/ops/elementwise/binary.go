@@ -109,7 +109,7 @@ func (o Binary) Run(c *op.Call) error {
 func (f BinaryFn) combine(c *op.Call, a, b *tensor.Tensor, reusable ...int) *tensor.Tensor {
 	var room kit.Dims
 	dtype, shape := a.DType(), a.Shape()
-	if !shape.Equal(b.Shape()) {
+	if b.Rank() > 0 && !shape.Equal(b.Shape()) {
 		shape = kit.AppendBroadcast(room[:0], shape, b.Shape())
 	}
 	if f.givesBools() {
