@@ -3,6 +3,7 @@ package remote_test
 import (
 	"context"
 	"errors"
+	"log"
 	"log/slog"
 	"os"
 	"os/exec"
@@ -26,7 +27,19 @@ import (
 	"github.com/gerun/gerun/tensor"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m, goleak.IgnoreCurrent()) }
+func TestMain(m *testing.M) {
+	before := goleak.IgnoreCurrent()
+	status := m.Run()
+	// After a dial that failed, Proto.Actor sleeps for two seconds before it closes the connection. That is longer than goleak waits.
+	leaks := goleak.Find(before)
+	for deadline := time.Now().Add(20 * time.Second); leaks != nil && time.Now().Before(deadline); {
+		leaks = goleak.Find(before)
+	}
+	if leaks != nil {
+		log.Fatal(leaks)
+	}
+	os.Exit(status)
+}
 
 const small = "../cmd/gerun/testdata/small.pbtxt"
 
