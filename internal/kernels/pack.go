@@ -39,6 +39,19 @@ func (p *Packed) Repack(b Matrix, depth, columns int) {
 	p.setRows(0, b, depth)
 }
 
+// StripWidth divides the width of every panel of a matrix whose columns it divides.
+const StripWidth = 16
+
+// Refill is Repack for a matrix of whole strips that lies nowhere as floats. Fill writes each strip, with its rows a stride apart.
+func (p *Packed) Refill(depth, strips int, fill func(strip int, dst []float32, stride int)) {
+	p.resize(depth, strips*StripWidth, panelWidth(strips*StripWidth))
+	for strip := range strips {
+		within := strip * StripWidth % p.width
+		data, _, stride := p.panelAt(strip*StripWidth - within)
+		fill(strip, data[within:depth*stride], stride)
+	}
+}
+
 func (p *Packed) resize(depth, columns, width int) {
 	size := depth * wholeVectors(columns)
 	if cap(p.data) < size {

@@ -10,6 +10,6 @@ var accelerated = true
 // hasDotProducts says that rounded inputs have routines. Without them, the routines for floats are the fastest.
 var hasDotProducts = cpu.ARM64.HasASIMDDP
 
-var useVNNI = false
+var useAVX512 = false
 
-func multiplyTileVNNI(*tile) { panic("only x86 has VNNI") }
+func multiplyTileAVX512(*tile) { panic("only x86 has AVX-512") }

@@ -10,6 +10,6 @@ func multiplyTile(*tile) { panic("there is no assembly for this CPU") }
 
 func roundRow(*rounding) { panic("there is no assembly for this CPU") }
 
-var useVNNI = false
+var useAVX512 = false
 
-func multiplyTileVNNI(*tile) { panic("only x86 has VNNI") }
+func multiplyTileAVX512(*tile) { panic("only x86 has AVX-512") }

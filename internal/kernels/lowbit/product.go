@@ -111,6 +111,9 @@ func (m *Product) Split(threads int) int {
 	if m.Rows == 0 {
 		return 0
 	}
+	if m.widens() {
+		return m.splitWidened(threads)
+	}
 	down := ceilDiv(m.Rows, max(cachedInputs/m.rowBytes(), 4*tallTile))
 	m.chunkRows = ceilDiv(ceilDiv(m.Rows, down), tallTile) * tallTile
 	work := min(m.Rows, m.chunkRows) * m.B.depth * m.B.columns
@@ -124,27 +127,39 @@ func (m *Product) Run(chunk int) {
 	w, across := m.B, ceilDiv(m.B.panels(), m.chunkPanels)
 	top, first := chunk/across*m.chunkRows, chunk%across*m.chunkPanels
 	bottom, end := min(top+m.chunkRows, m.Rows), min(first+m.chunkPanels, w.panels())
-	t, inputs := w.newTile(m.step()), m.Staged
+	inputs := m.Staged
 	if m.Room() == 0 {
 		inputs = as[byte](m.A)
 	}
+	inputs, outputs := inputs[top*m.rowBytes():bottom*m.rowBytes()], m.C[top*w.columns:bottom*w.columns]
+	if m.widens() {
+		m.multiplyWidened(outputs, as[float32](inputs), first, end)
+	} else {
+		m.multiplyTiles(outputs, inputs, first, end)
+	}
+	m.finish(top, bottom, first*panelWidth, min(end*panelWidth, w.columns))
+}
+
+func (m *Product) stopped() bool { return m.stop != nil && m.stop.Load() }
+
+// multiplyTiles computes some panels' columns of some rows.
+func (m *Product) multiplyTiles(outputs []float32, inputs []byte, first, end int) {
+	w, rows, panel := m.B, len(outputs)/m.B.columns, first
+	t := w.newTile(m.step())
 	t.inputStride = m.rowBytes()
-	inputs = inputs[top*t.inputStride : bottom*t.inputStride]
-	outputs, panel := m.C[top*w.columns:bottom*w.columns], first
-	if apart := (min(end, w.columns/panelWidth) - first) / tallTile; accelerated && bottom-top < tallTile && apart > 0 {
+	if apart := (min(end, w.columns/panelWidth) - first) / tallTile; accelerated && rows < tallTile && apart > 0 {
 		for t.spread(w, apart); panel < first+apart; panel++ {
-			t.aim(w, panel)
-			for row := range bottom - top {
+			t.aim(w, panel, 0)
+			for row := range rows {
 				t.inputs, t.outputs = &inputs[row*t.inputStride], &outputs[row*w.columns+panel*panelWidth]
 				t.multiply()
 			}
 		}
 		panel = first + apart*tallTile
 	}
-	for ; panel < end && (m.stop == nil || !m.stop.Load()); panel++ {
+	for ; panel < end && !m.stopped(); panel++ {
 		w.multiplyPanel(&t, outputs, inputs, panel)
 	}
-	m.finish(top, bottom, first*panelWidth, min(end*panelWidth, w.columns))
 }
 
 // multiplyPanel computes a panel's columns of some rows.
@@ -152,7 +167,7 @@ func (w *Weights) multiplyPanel(common *tile, outputs []float32, inputs []byte, 
 	var spare [tallTile * panelWidth]float32 // for the last panel, which may be narrow
 	rows, width := len(outputs)/w.columns, min(panelWidth, w.columns-panel*panelWidth)
 	t := *common
-	t.aim(w, panel)
+	t.aim(w, panel, 0)
 	for row := 0; row < rows; row += t.rows {
 		t.rows, t.panels = 1, 1
 		if accelerated && rows-row >= tallTile {

@@ -15,11 +15,11 @@ import (
 
 // withEachKernel runs test on the Go twins, and on each assembly that this CPU has.
 func withEachKernel(t *testing.T, test func(*testing.T)) {
-	hasAssembly, hasVNNI := accelerated, useVNNI
-	defer func() { accelerated, useVNNI = hasAssembly, hasVNNI }()
-	for _, kernel := range slices.Compact([][2]bool{{false, false}, {hasAssembly, false}, {hasAssembly, hasVNNI}}) {
-		accelerated, useVNNI = kernel[0], kernel[1]
-		t.Run(fmt.Sprintf("assembly=%t,VNNI=%t", accelerated, useVNNI), test)
+	hasAssembly, hasAVX512 := accelerated, useAVX512
+	defer func() { accelerated, useAVX512 = hasAssembly, hasAVX512 }()
+	for _, kernel := range slices.Compact([][2]bool{{false, false}, {hasAssembly, false}, {hasAssembly, hasAVX512}}) {
+		accelerated, useAVX512 = kernel[0], kernel[1]
+		t.Run(fmt.Sprintf("assembly=%t,AVX512=%t", accelerated, useAVX512), test)
 	}
 }
 
@@ -30,6 +30,9 @@ func randomFloats(r *rand.Rand, n int) []float32 {
 	}
 	return values
 }
+
+// randomRows is now and then enough to have the weights widened.
+func randomRows(r *rand.Rand) int { return []int{1, 1, 1, leastWidenedRows}[r.IntN(4)] + r.IntN(9) }
 
 func randomNumbers(r *rand.Rand, format Format, n int) Numbers {
 	data := make([]byte, n*format.Bits()/8)
@@ -122,7 +125,7 @@ func TestProductsOfLevels(t *testing.T) {
 			for grouped := r.IntN(5) == 0; grouped && len(b.Groups) < b.Depth; {
 				b.Groups = append(b.Groups, int32(r.IntN(b.PerColumn())))
 			}
-			m := &Product{Rows: 1 + r.IntN(9), B: b.Pack(), Rounded: r.IntN(2) == 0 && b.Groups == nil}
+			m := &Product{Rows: randomRows(r), B: b.Pack(), Rounded: r.IntN(2) == 0 && b.Groups == nil}
 			m.A = randomFloats(r, m.Rows*b.Depth)
 			if m.step() > 0 {
 				expectProduct(t, m, roundedByBlock(m.A, b.Depth, blockSize), b.weight)
@@ -146,7 +149,7 @@ func TestProductsOfFloats(t *testing.T) {
 		for range 100 {
 			depth, columns, transposed := 1+r.IntN(70), 1+r.IntN(150), r.IntN(2) == 0
 			values := randomNumbers(r, Float16+Format(r.IntN(2)), depth*columns)
-			m := &Product{Rows: 1 + r.IntN(9), B: PackFloats(values.Format, as[uint16](values.Data), depth, columns, transposed)}
+			m := &Product{Rows: randomRows(r), B: PackFloats(values.Format, as[uint16](values.Data), depth, columns, transposed)}
 			m.A = randomFloats(r, m.Rows*depth)
 			expectProduct(t, m, m.A, func(row, column int) float32 {
 				if transposed {
@@ -154,6 +157,38 @@ func TestProductsOfFloats(t *testing.T) {
 				}
 				return values.At(row*columns + column)
 			})
+		}
+	})
+}
+
+func TestAProductOfManyPatches(t *testing.T) {
+	withEachKernel(t, func(t *testing.T) {
+		r := rand.New(rand.NewPCG(11, 12))
+		for _, blockSize := range []int{32, 2 * patchDepth} {
+			b := randomBlocks(r, Levels4, 2*patchDepth+40, patchPanels*panelWidth+21, blockSize)
+			m := &Product{Rows: leastWidenedRows + 1, B: b.Pack()}
+			m.A = randomFloats(r, m.Rows*b.Depth)
+			expectProduct(t, m, m.A, b.weight)
+		}
+	})
+}
+
+func TestThreadsDoNotChangeAProduct(t *testing.T) {
+	const depth, columns = 320, 600
+	withEachKernel(t, func(t *testing.T) {
+		r := rand.New(rand.NewPCG(13, 14))
+		halves := PackFloats(Float16, as[uint16](randomNumbers(r, Float16, depth*columns).Data), depth, columns, false)
+		for _, weights := range []*Weights{randomBlocks(r, Levels4, depth, columns, 32).Pack(), halves} {
+			for _, rows := range []int{1, tallTile + 1, leastWidenedRows} {
+				one := Product{Rows: rows, A: randomFloats(r, rows*depth), B: weights, C: make([]float32, rows*columns)}
+				three := one
+				three.C = make([]float32, rows*columns)
+				one.runAll(1)
+				three.runAll(3)
+				if !slices.Equal(one.C, three.C) {
+					t.Errorf("%d rows in format %d differ between one thread and three", rows, weights.values.Format)
+				}
+			}
 		}
 	})
 }
@@ -186,7 +221,7 @@ func TestRoundingKeepsZerosAndNaNs(t *testing.T) {
 }
 
 func TestChunksApplyTheEpilogueOnce(t *testing.T) {
-	const rows, depth, columns = 70, 1024, 90
+	const rows, depth, columns = mostWidenedRows + 14, 1024, 90
 	r := rand.New(rand.NewPCG(9, 10))
 	plain := Product{Rows: rows, A: randomFloats(r, rows*depth), B: randomBlocks(r, Levels4, depth, columns, 32).Pack(), C: make([]float32, rows*columns)}
 	plain.runAll(1)
@@ -206,10 +241,10 @@ func BenchmarkProduct(b *testing.B) {
 	const depth = 1024
 	r := rand.New(rand.NewPCG(1, 2))
 	for _, format := range []Format{Levels2, Levels4, Levels8, Float16} {
-		for _, rows := range []int{1, 64} {
+		for _, rows := range []int{1, leastWidenedRows - 4, leastWidenedRows, 64, 512} {
 			for _, rounded := range slices.Compact([]bool{false, format == Levels4 || format == Levels8}) {
 				b.Run(fmt.Sprintf("bits=%d/rows=%d/rounded=%t", format.Bits(), rows, rounded), func(b *testing.B) {
-					columns := (1 << 20) / format.Bits() / rows
+					columns := max((1<<20)/format.Bits()/rows, 2048)
 					m := &Product{Rows: rows, A: randomFloats(r, rows*depth), C: make([]float32, rows*columns), Rounded: rounded}
 					if format == Float16 {
 						m.B = PackFloats(format, make([]uint16, depth*columns), depth, columns, false)

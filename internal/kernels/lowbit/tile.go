@@ -9,7 +9,8 @@ import (
 const tallTile = 4
 
 // tile is the product of one row or tallTile rows with a panel, or of one row with tallTile panels. That last is
-// for the memory's sake: a core reads it half as fast again from several places at once. The assembly reads the members.
+// for the memory's sake: a core reads it half as fast again from several places at once. A tile of no rows stores
+// the panel's weights as floats instead. The assembly reads the members.
 type tile struct {
 	rows, panels int
 	format       Format
@@ -24,19 +25,19 @@ type tile struct {
 	inputs       *byte
 	inputStride  int // in bytes, as is the next
 	outputStride int
-	outputs      *float32 // with a row for each row, or for each panel
+	outputs      *float32 // with a row for each row, for each panel, or for each weight of a column
 
 	// Forth leads from the end of a block to its start in the next panel, and back from its end in the last to its end in the first.
 	forth, back hop
 
-	// With VNNI, each step of a tall tile fetches a line into the cache, from this many bytes after values on.
+	// With AVX-512, each step of a tall tile fetches a line into the cache, from this many bytes after values on.
 	ahead int
 }
 
 // multiply runs the assembly.
 func (t *tile) multiply() {
-	if useVNNI && t.step > 0 {
-		multiplyTileVNNI(t)
+	if useAVX512 {
+		multiplyTileAVX512(t)
 	} else {
 		multiplyTile(t)
 	}
@@ -74,9 +75,11 @@ func (w *Weights) newTile(step int) tile {
 	return t
 }
 
-func (t *tile) aim(w *Weights, panel int) {
-	t.values = &w.values.Data[panel*w.panelBytes()]
-	if first := panel * w.blocks * panelWidth; w.hasLevels() {
+// aim starts the tile at a block of a panel.
+func (t *tile) aim(w *Weights, panel, block int) {
+	first := (panel*w.blocks + block) * panelWidth
+	t.values = &w.values.Data[first/8*w.blockSize*t.format.Bits()]
+	if w.hasLevels() {
 		t.scales = &w.scales.Data[first*t.scaleFormat.Bits()/8]
 		if w.zeros.Data != nil {
 			t.zeros = &w.zeros.Data[first*t.zeroFormat.Bits()/8]

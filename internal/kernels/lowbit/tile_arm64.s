@@ -5749,10 +5749,10 @@ next201:
 	WORD $0x4ebbd673 // fsub v19, v19, v27
 	WORD $0x6e37de73 // fmul v19, v19, v23
 	FMOVS 4(R4), F30
-	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
-	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
-	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
-	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
 	FLDPQ 0(R1), (F16, F17)
 	FLDPQ 32(R1), (F18, F19)
 	VUSHR $4, V16.S4, V16.S4
@@ -5776,10 +5776,10 @@ next201:
 	WORD $0x4ebbd673 // fsub v19, v19, v27
 	WORD $0x6e37de73 // fmul v19, v19, v23
 	FMOVS 8(R4), F30
-	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
-	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
-	WORD $0x4f9e124a // fmla v10, v18, v30[0]
-	WORD $0x4f9e126b // fmla v11, v19, v30[0]
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
 	FLDPQ 0(R1), (F16, F17)
 	FLDPQ 32(R1), (F18, F19)
 	VUSHR $6, V16.S4, V16.S4
@@ -5803,10 +5803,10 @@ next201:
 	WORD $0x4ebbd673 // fsub v19, v19, v27
 	WORD $0x6e37de73 // fmul v19, v19, v23
 	FMOVS 12(R4), F30
-	WORD $0x4f9e120c // fmla v12, v16, v30[0]
-	WORD $0x4f9e122d // fmla v13, v17, v30[0]
-	WORD $0x4f9e124e // fmla v14, v18, v30[0]
-	WORD $0x4f9e126f // fmla v15, v19, v30[0]
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
 	FLDPQ 0(R1), (F16, F17)
 	FLDPQ 32(R1), (F18, F19)
 	VUSHR $8, V16.S4, V16.S4
@@ -5857,10 +5857,10 @@ next201:
 	WORD $0x4ebbd673 // fsub v19, v19, v27
 	WORD $0x6e37de73 // fmul v19, v19, v23
 	FMOVS 20(R4), F30
-	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
-	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
-	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
-	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
 	FLDPQ 0(R1), (F16, F17)
 	FLDPQ 32(R1), (F18, F19)
 	VUSHR $12, V16.S4, V16.S4
@@ -5884,10 +5884,10 @@ next201:
 	WORD $0x4ebbd673 // fsub v19, v19, v27
 	WORD $0x6e37de73 // fmul v19, v19, v23
 	FMOVS 24(R4), F30
-	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
-	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
-	WORD $0x4f9e124a // fmla v10, v18, v30[0]
-	WORD $0x4f9e126b // fmla v11, v19, v30[0]
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
 	FLDPQ 0(R1), (F16, F17)
 	FLDPQ 32(R1), (F18, F19)
 	VUSHR $14, V16.S4, V16.S4
@@ -5911,10 +5911,10 @@ next201:
 	WORD $0x4ebbd673 // fsub v19, v19, v27
 	WORD $0x6e37de73 // fmul v19, v19, v23
 	FMOVS 28(R4), F30
-	WORD $0x4f9e120c // fmla v12, v16, v30[0]
-	WORD $0x4f9e122d // fmla v13, v17, v30[0]
-	WORD $0x4f9e124e // fmla v14, v18, v30[0]
-	WORD $0x4f9e126f // fmla v15, v19, v30[0]
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
 	FLDPQ 0(R1), (F16, F17)
 	FLDPQ 32(R1), (F18, F19)
 	VUSHR $16, V16.S4, V16.S4
@@ -5965,10 +5965,10 @@ next201:
 	WORD $0x4ebbd673 // fsub v19, v19, v27
 	WORD $0x6e37de73 // fmul v19, v19, v23
 	FMOVS 36(R4), F30
-	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
-	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
-	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
-	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
 	FLDPQ 0(R1), (F16, F17)
 	FLDPQ 32(R1), (F18, F19)
 	VUSHR $20, V16.S4, V16.S4
@@ -5992,10 +5992,10 @@ next201:
 	WORD $0x4ebbd673 // fsub v19, v19, v27
 	WORD $0x6e37de73 // fmul v19, v19, v23
 	FMOVS 40(R4), F30
-	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
-	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
-	WORD $0x4f9e124a // fmla v10, v18, v30[0]
-	WORD $0x4f9e126b // fmla v11, v19, v30[0]
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
 	FLDPQ 0(R1), (F16, F17)
 	FLDPQ 32(R1), (F18, F19)
 	VUSHR $22, V16.S4, V16.S4
@@ -6019,10 +6019,10 @@ next201:
 	WORD $0x4ebbd673 // fsub v19, v19, v27
 	WORD $0x6e37de73 // fmul v19, v19, v23
 	FMOVS 44(R4), F30
-	WORD $0x4f9e120c // fmla v12, v16, v30[0]
-	WORD $0x4f9e122d // fmla v13, v17, v30[0]
-	WORD $0x4f9e124e // fmla v14, v18, v30[0]
-	WORD $0x4f9e126f // fmla v15, v19, v30[0]
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
 	FLDPQ 0(R1), (F16, F17)
 	FLDPQ 32(R1), (F18, F19)
 	VUSHR $24, V16.S4, V16.S4
@@ -6073,10 +6073,10 @@ next201:
 	WORD $0x4ebbd673 // fsub v19, v19, v27
 	WORD $0x6e37de73 // fmul v19, v19, v23
 	FMOVS 52(R4), F30
-	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
-	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
-	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
-	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
 	FLDPQ 0(R1), (F16, F17)
 	FLDPQ 32(R1), (F18, F19)
 	VUSHR $28, V16.S4, V16.S4
@@ -6100,10 +6100,10 @@ next201:
 	WORD $0x4ebbd673 // fsub v19, v19, v27
 	WORD $0x6e37de73 // fmul v19, v19, v23
 	FMOVS 56(R4), F30
-	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
-	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
-	WORD $0x4f9e124a // fmla v10, v18, v30[0]
-	WORD $0x4f9e126b // fmla v11, v19, v30[0]
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
 	FLDPQ 0(R1), (F16, F17)
 	FLDPQ 32(R1), (F18, F19)
 	VUSHR $30, V16.S4, V16.S4
@@ -6123,10 +6123,10 @@ next201:
 	WORD $0x4ebbd673 // fsub v19, v19, v27
 	WORD $0x6e37de73 // fmul v19, v19, v23
 	FMOVS 60(R4), F30
-	WORD $0x4f9e120c // fmla v12, v16, v30[0]
-	WORD $0x4f9e122d // fmla v13, v17, v30[0]
-	WORD $0x4f9e124e // fmla v14, v18, v30[0]
-	WORD $0x4f9e126f // fmla v15, v19, v30[0]
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
 	ADD $64, R1
 	ADD $64, R4
 	SUBS $1, R9
@@ -6135,21 +6135,9 @@ next201:
 	BNE next194
 	MOVD tile_outputs(R0), R11
 	MOVD tile_outputStride(R0), R12
-	WORD $0x4e24d400 // fadd v0, v0, v4
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	WORD $0x4e2cd400 // fadd v0, v0, v12
 	FMOVQ F0, 0(R11)
-	WORD $0x4e25d421 // fadd v1, v1, v5
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	WORD $0x4e2dd421 // fadd v1, v1, v13
 	FMOVQ F1, 16(R11)
-	WORD $0x4e26d442 // fadd v2, v2, v6
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	WORD $0x4e2ed442 // fadd v2, v2, v14
 	FMOVQ F2, 32(R11)
-	WORD $0x4e27d463 // fadd v3, v3, v7
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	WORD $0x4e2fd463 // fadd v3, v3, v15
 	FMOVQ F3, 48(R11)
 	ADD R12, R11
 	RET
@@ -8950,15 +8938,15 @@ next240:
 	RET
 other232:
 
-	// Levels4, step 0, rows 1, panels 1
+	// Levels2, step 0, rows 0, panels 1
 	MOVD tile_step(R0), R11
 	CMP $0, R11
 	BNE other241
 	MOVD tile_format(R0), R11
-	CMP $const_Levels4, R11
+	CMP $const_Levels2, R11
 	BNE other241
 	MOVD tile_rows(R0), R11
-	CMP $1, R11
+	CMP $0, R11
 	BNE other241
 	MOVD tile_panels(R0), R11
 	CMP $1, R11
@@ -8979,8 +8967,10 @@ other232:
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
-	MOVD $15, R11
+	MOVD $3, R11
 	VDUP R11, V31.S4
+	MOVD tile_outputs(R0), R4
+	MOVD tile_outputStride(R0), R5
 	MOVD tile_blocks(R0), R8
 next242:
 	MOVD tile_scaleFormat(R0), R11
@@ -9053,11 +9043,32 @@ next249:
 	WORD $0x4e21da73 // scvtf v19, v19, v0
 	WORD $0x4ebbd673 // fsub v19, v19, v27
 	WORD $0x6e37de73 // fmul v19, v19, v23
-	FMOVS 0(R4), F30
-	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
-	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
-	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
-	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
+	VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R4)
+	ADD R5, R4
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $2, V16.S4, V16.S4
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $2, V17.S4, V17.S4
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $2, V18.S4, V18.S4
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $2, V19.S4, V19.S4
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R4)
+	ADD R5, R4
 	FLDPQ 0(R1), (F16, F17)
 	FLDPQ 32(R1), (F18, F19)
 	VUSHR $4, V16.S4, V16.S4
@@ -9080,11 +9091,32 @@ next249:
 	WORD $0x4e21da73 // scvtf v19, v19, v0
 	WORD $0x4ebbd673 // fsub v19, v19, v27
 	WORD $0x6e37de73 // fmul v19, v19, v23
-	FMOVS 4(R4), F30
-	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
-	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
-	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
-	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
+	VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R4)
+	ADD R5, R4
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $6, V16.S4, V16.S4
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $6, V17.S4, V17.S4
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $6, V18.S4, V18.S4
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $6, V19.S4, V19.S4
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R4)
+	ADD R5, R4
 	FLDPQ 0(R1), (F16, F17)
 	FLDPQ 32(R1), (F18, F19)
 	VUSHR $8, V16.S4, V16.S4
@@ -9107,11 +9139,32 @@ next249:
 	WORD $0x4e21da73 // scvtf v19, v19, v0
 	WORD $0x4ebbd673 // fsub v19, v19, v27
 	WORD $0x6e37de73 // fmul v19, v19, v23
-	FMOVS 8(R4), F30
-	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
-	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
-	WORD $0x4f9e124a // fmla v10, v18, v30[0]
-	WORD $0x4f9e126b // fmla v11, v19, v30[0]
+	VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R4)
+	ADD R5, R4
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $10, V16.S4, V16.S4
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $10, V17.S4, V17.S4
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $10, V18.S4, V18.S4
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $10, V19.S4, V19.S4
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R4)
+	ADD R5, R4
 	FLDPQ 0(R1), (F16, F17)
 	FLDPQ 32(R1), (F18, F19)
 	VUSHR $12, V16.S4, V16.S4
@@ -9134,11 +9187,32 @@ next249:
 	WORD $0x4e21da73 // scvtf v19, v19, v0
 	WORD $0x4ebbd673 // fsub v19, v19, v27
 	WORD $0x6e37de73 // fmul v19, v19, v23
-	FMOVS 12(R4), F30
-	WORD $0x4f9e120c // fmla v12, v16, v30[0]
-	WORD $0x4f9e122d // fmla v13, v17, v30[0]
-	WORD $0x4f9e124e // fmla v14, v18, v30[0]
-	WORD $0x4f9e126f // fmla v15, v19, v30[0]
+	VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R4)
+	ADD R5, R4
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $14, V16.S4, V16.S4
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $14, V17.S4, V17.S4
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $14, V18.S4, V18.S4
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $14, V19.S4, V19.S4
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R4)
+	ADD R5, R4
 	FLDPQ 0(R1), (F16, F17)
 	FLDPQ 32(R1), (F18, F19)
 	VUSHR $16, V16.S4, V16.S4
@@ -9161,11 +9235,32 @@ next249:
 	WORD $0x4e21da73 // scvtf v19, v19, v0
 	WORD $0x4ebbd673 // fsub v19, v19, v27
 	WORD $0x6e37de73 // fmul v19, v19, v23
-	FMOVS 16(R4), F30
-	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
-	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
-	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
-	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
+	VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R4)
+	ADD R5, R4
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $18, V16.S4, V16.S4
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $18, V17.S4, V17.S4
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $18, V18.S4, V18.S4
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $18, V19.S4, V19.S4
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R4)
+	ADD R5, R4
 	FLDPQ 0(R1), (F16, F17)
 	FLDPQ 32(R1), (F18, F19)
 	VUSHR $20, V16.S4, V16.S4
@@ -9188,11 +9283,32 @@ next249:
 	WORD $0x4e21da73 // scvtf v19, v19, v0
 	WORD $0x4ebbd673 // fsub v19, v19, v27
 	WORD $0x6e37de73 // fmul v19, v19, v23
-	FMOVS 20(R4), F30
-	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
-	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
-	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
-	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
+	VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R4)
+	ADD R5, R4
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $22, V16.S4, V16.S4
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $22, V17.S4, V17.S4
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $22, V18.S4, V18.S4
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $22, V19.S4, V19.S4
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R4)
+	ADD R5, R4
 	FLDPQ 0(R1), (F16, F17)
 	FLDPQ 32(R1), (F18, F19)
 	VUSHR $24, V16.S4, V16.S4
@@ -9215,63 +9331,87 @@ next249:
 	WORD $0x4e21da73 // scvtf v19, v19, v0
 	WORD $0x4ebbd673 // fsub v19, v19, v27
 	WORD $0x6e37de73 // fmul v19, v19, v23
-	FMOVS 24(R4), F30
-	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
-	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
-	WORD $0x4f9e124a // fmla v10, v18, v30[0]
-	WORD $0x4f9e126b // fmla v11, v19, v30[0]
+	VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R4)
+	ADD R5, R4
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $26, V16.S4, V16.S4
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $26, V17.S4, V17.S4
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $26, V18.S4, V18.S4
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $26, V19.S4, V19.S4
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R4)
+	ADD R5, R4
 	FLDPQ 0(R1), (F16, F17)
 	FLDPQ 32(R1), (F18, F19)
 	VUSHR $28, V16.S4, V16.S4
+	VAND V31.B16, V16.B16, V16.B16
 	WORD $0x4e21da10 // scvtf v16, v16, v0
 	WORD $0x4eb8d610 // fsub v16, v16, v24
 	WORD $0x6e34de10 // fmul v16, v16, v20
 	VUSHR $28, V17.S4, V17.S4
+	VAND V31.B16, V17.B16, V17.B16
 	WORD $0x4e21da31 // scvtf v17, v17, v0
 	WORD $0x4eb9d631 // fsub v17, v17, v25
 	WORD $0x6e35de31 // fmul v17, v17, v21
 	VUSHR $28, V18.S4, V18.S4
+	VAND V31.B16, V18.B16, V18.B16
 	WORD $0x4e21da52 // scvtf v18, v18, v0
 	WORD $0x4ebad652 // fsub v18, v18, v26
 	WORD $0x6e36de52 // fmul v18, v18, v22
 	VUSHR $28, V19.S4, V19.S4
+	VAND V31.B16, V19.B16, V19.B16
 	WORD $0x4e21da73 // scvtf v19, v19, v0
 	WORD $0x4ebbd673 // fsub v19, v19, v27
 	WORD $0x6e37de73 // fmul v19, v19, v23
-	FMOVS 28(R4), F30
-	WORD $0x4f9e120c // fmla v12, v16, v30[0]
-	WORD $0x4f9e122d // fmla v13, v17, v30[0]
-	WORD $0x4f9e124e // fmla v14, v18, v30[0]
-	WORD $0x4f9e126f // fmla v15, v19, v30[0]
+	VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R4)
+	ADD R5, R4
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $30, V16.S4, V16.S4
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $30, V17.S4, V17.S4
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $30, V18.S4, V18.S4
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $30, V19.S4, V19.S4
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R4)
+	ADD R5, R4
 	ADD $64, R1
-	ADD $32, R4
 	SUBS $1, R9
 	BNE next249
 	SUBS $1, R8
 	BNE next242
 	MOVD tile_outputs(R0), R11
 	MOVD tile_outputStride(R0), R12
-	WORD $0x4e24d400 // fadd v0, v0, v4
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	WORD $0x4e2cd400 // fadd v0, v0, v12
-	FMOVQ F0, 0(R11)
-	WORD $0x4e25d421 // fadd v1, v1, v5
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	WORD $0x4e2dd421 // fadd v1, v1, v13
-	FMOVQ F1, 16(R11)
-	WORD $0x4e26d442 // fadd v2, v2, v6
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	WORD $0x4e2ed442 // fadd v2, v2, v14
-	FMOVQ F2, 32(R11)
-	WORD $0x4e27d463 // fadd v3, v3, v7
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	WORD $0x4e2fd463 // fadd v3, v3, v15
-	FMOVQ F3, 48(R11)
-	ADD R12, R11
 	RET
 other241:
 
-	// Levels4, step 0, rows 1, panels 4
+	// Levels4, step 0, rows 1, panels 1
 	MOVD tile_step(R0), R11
 	CMP $0, R11
 	BNE other250
@@ -9282,7 +9422,7 @@ other241:
 	CMP $1, R11
 	BNE other250
 	MOVD tile_panels(R0), R11
-	CMP $4, R11
+	CMP $1, R11
 	BNE other250
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
@@ -9568,830 +9708,6 @@ next258:
 	ADD $32, R4
 	SUBS $1, R9
 	BNE next258
-	MOVD (tile_forth+hop_values)(R0), R11
-	ADD R11, R1
-	MOVD (tile_forth+hop_scales)(R0), R11
-	ADD R11, R2
-	MOVD (tile_forth+hop_zeros)(R0), R11
-	ADD R11, R3
-	MOVD (tile_forth+hop_inputs)(R0), R11
-	ADD R11, R4
-	MOVD tile_scaleFormat(R0), R11
-	CMP $const_Float16, R11
-	BNE format260
-	VLD1.P 32(R2), [V28.B16, V29.B16]
-	WORD $0xe217b94 // fcvtl v20, v28, v0
-	WORD $0x4e217b95 // fcvtl2 v21, v28, v0
-	WORD $0xe217bb6 // fcvtl v22, v29, v0
-	WORD $0x4e217bb7 // fcvtl2 v23, v29, v0
-	B loaded259
-format260:
-	VLD1.P 64(R2), [V20.S4, V21.S4, V22.S4, V23.S4]
-loaded259:
-	MOVD tile_zeros(R0), R11
-	CMP $0, R11
-	BNE format262
-	MOVWU tile_middle(R0), R11
-	VDUP R11, V24.S4
-	VDUP R11, V25.S4
-	VDUP R11, V26.S4
-	VDUP R11, V27.S4
-	B loaded261
-format262:
-	MOVD tile_zeroFormat(R0), R11
-	CMP $const_Levels8, R11
-	BNE format263
-	VLD1.P 16(R3), [V30.B16]
-	VUXTL V30.B8, V28.H8
-	VUXTL2 V30.B16, V29.H8
-	VUXTL V28.H4, V24.S4
-	WORD $0x4e21db18 // scvtf v24, v24, v0
-	VUXTL2 V28.H8, V25.S4
-	WORD $0x4e21db39 // scvtf v25, v25, v0
-	VUXTL V29.H4, V26.S4
-	WORD $0x4e21db5a // scvtf v26, v26, v0
-	VUXTL2 V29.H8, V27.S4
-	WORD $0x4e21db7b // scvtf v27, v27, v0
-	B loaded261
-format263:
-	MOVD tile_zeroFormat(R0), R11
-	CMP $const_Float16, R11
-	BNE format264
-	VLD1.P 32(R3), [V28.B16, V29.B16]
-	WORD $0xe217b98 // fcvtl v24, v28, v0
-	WORD $0x4e217b99 // fcvtl2 v25, v28, v0
-	WORD $0xe217bba // fcvtl v26, v29, v0
-	WORD $0x4e217bbb // fcvtl2 v27, v29, v0
-	B loaded261
-format264:
-	VLD1.P 64(R3), [V24.S4, V25.S4, V26.S4, V27.S4]
-loaded261:
-	MOVD tile_steps(R0), R9
-next265:
-	FLDPQ 0(R1), (F16, F17)
-	FLDPQ 32(R1), (F18, F19)
-	VAND V31.B16, V16.B16, V16.B16
-	WORD $0x4e21da10 // scvtf v16, v16, v0
-	WORD $0x4eb8d610 // fsub v16, v16, v24
-	WORD $0x6e34de10 // fmul v16, v16, v20
-	VAND V31.B16, V17.B16, V17.B16
-	WORD $0x4e21da31 // scvtf v17, v17, v0
-	WORD $0x4eb9d631 // fsub v17, v17, v25
-	WORD $0x6e35de31 // fmul v17, v17, v21
-	VAND V31.B16, V18.B16, V18.B16
-	WORD $0x4e21da52 // scvtf v18, v18, v0
-	WORD $0x4ebad652 // fsub v18, v18, v26
-	WORD $0x6e36de52 // fmul v18, v18, v22
-	VAND V31.B16, V19.B16, V19.B16
-	WORD $0x4e21da73 // scvtf v19, v19, v0
-	WORD $0x4ebbd673 // fsub v19, v19, v27
-	WORD $0x6e37de73 // fmul v19, v19, v23
-	FMOVS 0(R4), F30
-	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
-	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
-	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
-	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
-	FLDPQ 0(R1), (F16, F17)
-	FLDPQ 32(R1), (F18, F19)
-	VUSHR $4, V16.S4, V16.S4
-	VAND V31.B16, V16.B16, V16.B16
-	WORD $0x4e21da10 // scvtf v16, v16, v0
-	WORD $0x4eb8d610 // fsub v16, v16, v24
-	WORD $0x6e34de10 // fmul v16, v16, v20
-	VUSHR $4, V17.S4, V17.S4
-	VAND V31.B16, V17.B16, V17.B16
-	WORD $0x4e21da31 // scvtf v17, v17, v0
-	WORD $0x4eb9d631 // fsub v17, v17, v25
-	WORD $0x6e35de31 // fmul v17, v17, v21
-	VUSHR $4, V18.S4, V18.S4
-	VAND V31.B16, V18.B16, V18.B16
-	WORD $0x4e21da52 // scvtf v18, v18, v0
-	WORD $0x4ebad652 // fsub v18, v18, v26
-	WORD $0x6e36de52 // fmul v18, v18, v22
-	VUSHR $4, V19.S4, V19.S4
-	VAND V31.B16, V19.B16, V19.B16
-	WORD $0x4e21da73 // scvtf v19, v19, v0
-	WORD $0x4ebbd673 // fsub v19, v19, v27
-	WORD $0x6e37de73 // fmul v19, v19, v23
-	FMOVS 4(R4), F30
-	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
-	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
-	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
-	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
-	FLDPQ 0(R1), (F16, F17)
-	FLDPQ 32(R1), (F18, F19)
-	VUSHR $8, V16.S4, V16.S4
-	VAND V31.B16, V16.B16, V16.B16
-	WORD $0x4e21da10 // scvtf v16, v16, v0
-	WORD $0x4eb8d610 // fsub v16, v16, v24
-	WORD $0x6e34de10 // fmul v16, v16, v20
-	VUSHR $8, V17.S4, V17.S4
-	VAND V31.B16, V17.B16, V17.B16
-	WORD $0x4e21da31 // scvtf v17, v17, v0
-	WORD $0x4eb9d631 // fsub v17, v17, v25
-	WORD $0x6e35de31 // fmul v17, v17, v21
-	VUSHR $8, V18.S4, V18.S4
-	VAND V31.B16, V18.B16, V18.B16
-	WORD $0x4e21da52 // scvtf v18, v18, v0
-	WORD $0x4ebad652 // fsub v18, v18, v26
-	WORD $0x6e36de52 // fmul v18, v18, v22
-	VUSHR $8, V19.S4, V19.S4
-	VAND V31.B16, V19.B16, V19.B16
-	WORD $0x4e21da73 // scvtf v19, v19, v0
-	WORD $0x4ebbd673 // fsub v19, v19, v27
-	WORD $0x6e37de73 // fmul v19, v19, v23
-	FMOVS 8(R4), F30
-	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
-	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
-	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
-	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
-	FLDPQ 0(R1), (F16, F17)
-	FLDPQ 32(R1), (F18, F19)
-	VUSHR $12, V16.S4, V16.S4
-	VAND V31.B16, V16.B16, V16.B16
-	WORD $0x4e21da10 // scvtf v16, v16, v0
-	WORD $0x4eb8d610 // fsub v16, v16, v24
-	WORD $0x6e34de10 // fmul v16, v16, v20
-	VUSHR $12, V17.S4, V17.S4
-	VAND V31.B16, V17.B16, V17.B16
-	WORD $0x4e21da31 // scvtf v17, v17, v0
-	WORD $0x4eb9d631 // fsub v17, v17, v25
-	WORD $0x6e35de31 // fmul v17, v17, v21
-	VUSHR $12, V18.S4, V18.S4
-	VAND V31.B16, V18.B16, V18.B16
-	WORD $0x4e21da52 // scvtf v18, v18, v0
-	WORD $0x4ebad652 // fsub v18, v18, v26
-	WORD $0x6e36de52 // fmul v18, v18, v22
-	VUSHR $12, V19.S4, V19.S4
-	VAND V31.B16, V19.B16, V19.B16
-	WORD $0x4e21da73 // scvtf v19, v19, v0
-	WORD $0x4ebbd673 // fsub v19, v19, v27
-	WORD $0x6e37de73 // fmul v19, v19, v23
-	FMOVS 12(R4), F30
-	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
-	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
-	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
-	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
-	FLDPQ 0(R1), (F16, F17)
-	FLDPQ 32(R1), (F18, F19)
-	VUSHR $16, V16.S4, V16.S4
-	VAND V31.B16, V16.B16, V16.B16
-	WORD $0x4e21da10 // scvtf v16, v16, v0
-	WORD $0x4eb8d610 // fsub v16, v16, v24
-	WORD $0x6e34de10 // fmul v16, v16, v20
-	VUSHR $16, V17.S4, V17.S4
-	VAND V31.B16, V17.B16, V17.B16
-	WORD $0x4e21da31 // scvtf v17, v17, v0
-	WORD $0x4eb9d631 // fsub v17, v17, v25
-	WORD $0x6e35de31 // fmul v17, v17, v21
-	VUSHR $16, V18.S4, V18.S4
-	VAND V31.B16, V18.B16, V18.B16
-	WORD $0x4e21da52 // scvtf v18, v18, v0
-	WORD $0x4ebad652 // fsub v18, v18, v26
-	WORD $0x6e36de52 // fmul v18, v18, v22
-	VUSHR $16, V19.S4, V19.S4
-	VAND V31.B16, V19.B16, V19.B16
-	WORD $0x4e21da73 // scvtf v19, v19, v0
-	WORD $0x4ebbd673 // fsub v19, v19, v27
-	WORD $0x6e37de73 // fmul v19, v19, v23
-	FMOVS 16(R4), F30
-	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
-	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
-	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
-	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
-	FLDPQ 0(R1), (F16, F17)
-	FLDPQ 32(R1), (F18, F19)
-	VUSHR $20, V16.S4, V16.S4
-	VAND V31.B16, V16.B16, V16.B16
-	WORD $0x4e21da10 // scvtf v16, v16, v0
-	WORD $0x4eb8d610 // fsub v16, v16, v24
-	WORD $0x6e34de10 // fmul v16, v16, v20
-	VUSHR $20, V17.S4, V17.S4
-	VAND V31.B16, V17.B16, V17.B16
-	WORD $0x4e21da31 // scvtf v17, v17, v0
-	WORD $0x4eb9d631 // fsub v17, v17, v25
-	WORD $0x6e35de31 // fmul v17, v17, v21
-	VUSHR $20, V18.S4, V18.S4
-	VAND V31.B16, V18.B16, V18.B16
-	WORD $0x4e21da52 // scvtf v18, v18, v0
-	WORD $0x4ebad652 // fsub v18, v18, v26
-	WORD $0x6e36de52 // fmul v18, v18, v22
-	VUSHR $20, V19.S4, V19.S4
-	VAND V31.B16, V19.B16, V19.B16
-	WORD $0x4e21da73 // scvtf v19, v19, v0
-	WORD $0x4ebbd673 // fsub v19, v19, v27
-	WORD $0x6e37de73 // fmul v19, v19, v23
-	FMOVS 20(R4), F30
-	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
-	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
-	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
-	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
-	FLDPQ 0(R1), (F16, F17)
-	FLDPQ 32(R1), (F18, F19)
-	VUSHR $24, V16.S4, V16.S4
-	VAND V31.B16, V16.B16, V16.B16
-	WORD $0x4e21da10 // scvtf v16, v16, v0
-	WORD $0x4eb8d610 // fsub v16, v16, v24
-	WORD $0x6e34de10 // fmul v16, v16, v20
-	VUSHR $24, V17.S4, V17.S4
-	VAND V31.B16, V17.B16, V17.B16
-	WORD $0x4e21da31 // scvtf v17, v17, v0
-	WORD $0x4eb9d631 // fsub v17, v17, v25
-	WORD $0x6e35de31 // fmul v17, v17, v21
-	VUSHR $24, V18.S4, V18.S4
-	VAND V31.B16, V18.B16, V18.B16
-	WORD $0x4e21da52 // scvtf v18, v18, v0
-	WORD $0x4ebad652 // fsub v18, v18, v26
-	WORD $0x6e36de52 // fmul v18, v18, v22
-	VUSHR $24, V19.S4, V19.S4
-	VAND V31.B16, V19.B16, V19.B16
-	WORD $0x4e21da73 // scvtf v19, v19, v0
-	WORD $0x4ebbd673 // fsub v19, v19, v27
-	WORD $0x6e37de73 // fmul v19, v19, v23
-	FMOVS 24(R4), F30
-	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
-	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
-	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
-	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
-	FLDPQ 0(R1), (F16, F17)
-	FLDPQ 32(R1), (F18, F19)
-	VUSHR $28, V16.S4, V16.S4
-	WORD $0x4e21da10 // scvtf v16, v16, v0
-	WORD $0x4eb8d610 // fsub v16, v16, v24
-	WORD $0x6e34de10 // fmul v16, v16, v20
-	VUSHR $28, V17.S4, V17.S4
-	WORD $0x4e21da31 // scvtf v17, v17, v0
-	WORD $0x4eb9d631 // fsub v17, v17, v25
-	WORD $0x6e35de31 // fmul v17, v17, v21
-	VUSHR $28, V18.S4, V18.S4
-	WORD $0x4e21da52 // scvtf v18, v18, v0
-	WORD $0x4ebad652 // fsub v18, v18, v26
-	WORD $0x6e36de52 // fmul v18, v18, v22
-	VUSHR $28, V19.S4, V19.S4
-	WORD $0x4e21da73 // scvtf v19, v19, v0
-	WORD $0x4ebbd673 // fsub v19, v19, v27
-	WORD $0x6e37de73 // fmul v19, v19, v23
-	FMOVS 28(R4), F30
-	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
-	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
-	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
-	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
-	ADD $64, R1
-	ADD $32, R4
-	SUBS $1, R9
-	BNE next265
-	MOVD (tile_forth+hop_values)(R0), R11
-	ADD R11, R1
-	MOVD (tile_forth+hop_scales)(R0), R11
-	ADD R11, R2
-	MOVD (tile_forth+hop_zeros)(R0), R11
-	ADD R11, R3
-	MOVD (tile_forth+hop_inputs)(R0), R11
-	ADD R11, R4
-	MOVD tile_scaleFormat(R0), R11
-	CMP $const_Float16, R11
-	BNE format267
-	VLD1.P 32(R2), [V28.B16, V29.B16]
-	WORD $0xe217b94 // fcvtl v20, v28, v0
-	WORD $0x4e217b95 // fcvtl2 v21, v28, v0
-	WORD $0xe217bb6 // fcvtl v22, v29, v0
-	WORD $0x4e217bb7 // fcvtl2 v23, v29, v0
-	B loaded266
-format267:
-	VLD1.P 64(R2), [V20.S4, V21.S4, V22.S4, V23.S4]
-loaded266:
-	MOVD tile_zeros(R0), R11
-	CMP $0, R11
-	BNE format269
-	MOVWU tile_middle(R0), R11
-	VDUP R11, V24.S4
-	VDUP R11, V25.S4
-	VDUP R11, V26.S4
-	VDUP R11, V27.S4
-	B loaded268
-format269:
-	MOVD tile_zeroFormat(R0), R11
-	CMP $const_Levels8, R11
-	BNE format270
-	VLD1.P 16(R3), [V30.B16]
-	VUXTL V30.B8, V28.H8
-	VUXTL2 V30.B16, V29.H8
-	VUXTL V28.H4, V24.S4
-	WORD $0x4e21db18 // scvtf v24, v24, v0
-	VUXTL2 V28.H8, V25.S4
-	WORD $0x4e21db39 // scvtf v25, v25, v0
-	VUXTL V29.H4, V26.S4
-	WORD $0x4e21db5a // scvtf v26, v26, v0
-	VUXTL2 V29.H8, V27.S4
-	WORD $0x4e21db7b // scvtf v27, v27, v0
-	B loaded268
-format270:
-	MOVD tile_zeroFormat(R0), R11
-	CMP $const_Float16, R11
-	BNE format271
-	VLD1.P 32(R3), [V28.B16, V29.B16]
-	WORD $0xe217b98 // fcvtl v24, v28, v0
-	WORD $0x4e217b99 // fcvtl2 v25, v28, v0
-	WORD $0xe217bba // fcvtl v26, v29, v0
-	WORD $0x4e217bbb // fcvtl2 v27, v29, v0
-	B loaded268
-format271:
-	VLD1.P 64(R3), [V24.S4, V25.S4, V26.S4, V27.S4]
-loaded268:
-	MOVD tile_steps(R0), R9
-next272:
-	FLDPQ 0(R1), (F16, F17)
-	FLDPQ 32(R1), (F18, F19)
-	VAND V31.B16, V16.B16, V16.B16
-	WORD $0x4e21da10 // scvtf v16, v16, v0
-	WORD $0x4eb8d610 // fsub v16, v16, v24
-	WORD $0x6e34de10 // fmul v16, v16, v20
-	VAND V31.B16, V17.B16, V17.B16
-	WORD $0x4e21da31 // scvtf v17, v17, v0
-	WORD $0x4eb9d631 // fsub v17, v17, v25
-	WORD $0x6e35de31 // fmul v17, v17, v21
-	VAND V31.B16, V18.B16, V18.B16
-	WORD $0x4e21da52 // scvtf v18, v18, v0
-	WORD $0x4ebad652 // fsub v18, v18, v26
-	WORD $0x6e36de52 // fmul v18, v18, v22
-	VAND V31.B16, V19.B16, V19.B16
-	WORD $0x4e21da73 // scvtf v19, v19, v0
-	WORD $0x4ebbd673 // fsub v19, v19, v27
-	WORD $0x6e37de73 // fmul v19, v19, v23
-	FMOVS 0(R4), F30
-	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
-	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
-	WORD $0x4f9e124a // fmla v10, v18, v30[0]
-	WORD $0x4f9e126b // fmla v11, v19, v30[0]
-	FLDPQ 0(R1), (F16, F17)
-	FLDPQ 32(R1), (F18, F19)
-	VUSHR $4, V16.S4, V16.S4
-	VAND V31.B16, V16.B16, V16.B16
-	WORD $0x4e21da10 // scvtf v16, v16, v0
-	WORD $0x4eb8d610 // fsub v16, v16, v24
-	WORD $0x6e34de10 // fmul v16, v16, v20
-	VUSHR $4, V17.S4, V17.S4
-	VAND V31.B16, V17.B16, V17.B16
-	WORD $0x4e21da31 // scvtf v17, v17, v0
-	WORD $0x4eb9d631 // fsub v17, v17, v25
-	WORD $0x6e35de31 // fmul v17, v17, v21
-	VUSHR $4, V18.S4, V18.S4
-	VAND V31.B16, V18.B16, V18.B16
-	WORD $0x4e21da52 // scvtf v18, v18, v0
-	WORD $0x4ebad652 // fsub v18, v18, v26
-	WORD $0x6e36de52 // fmul v18, v18, v22
-	VUSHR $4, V19.S4, V19.S4
-	VAND V31.B16, V19.B16, V19.B16
-	WORD $0x4e21da73 // scvtf v19, v19, v0
-	WORD $0x4ebbd673 // fsub v19, v19, v27
-	WORD $0x6e37de73 // fmul v19, v19, v23
-	FMOVS 4(R4), F30
-	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
-	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
-	WORD $0x4f9e124a // fmla v10, v18, v30[0]
-	WORD $0x4f9e126b // fmla v11, v19, v30[0]
-	FLDPQ 0(R1), (F16, F17)
-	FLDPQ 32(R1), (F18, F19)
-	VUSHR $8, V16.S4, V16.S4
-	VAND V31.B16, V16.B16, V16.B16
-	WORD $0x4e21da10 // scvtf v16, v16, v0
-	WORD $0x4eb8d610 // fsub v16, v16, v24
-	WORD $0x6e34de10 // fmul v16, v16, v20
-	VUSHR $8, V17.S4, V17.S4
-	VAND V31.B16, V17.B16, V17.B16
-	WORD $0x4e21da31 // scvtf v17, v17, v0
-	WORD $0x4eb9d631 // fsub v17, v17, v25
-	WORD $0x6e35de31 // fmul v17, v17, v21
-	VUSHR $8, V18.S4, V18.S4
-	VAND V31.B16, V18.B16, V18.B16
-	WORD $0x4e21da52 // scvtf v18, v18, v0
-	WORD $0x4ebad652 // fsub v18, v18, v26
-	WORD $0x6e36de52 // fmul v18, v18, v22
-	VUSHR $8, V19.S4, V19.S4
-	VAND V31.B16, V19.B16, V19.B16
-	WORD $0x4e21da73 // scvtf v19, v19, v0
-	WORD $0x4ebbd673 // fsub v19, v19, v27
-	WORD $0x6e37de73 // fmul v19, v19, v23
-	FMOVS 8(R4), F30
-	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
-	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
-	WORD $0x4f9e124a // fmla v10, v18, v30[0]
-	WORD $0x4f9e126b // fmla v11, v19, v30[0]
-	FLDPQ 0(R1), (F16, F17)
-	FLDPQ 32(R1), (F18, F19)
-	VUSHR $12, V16.S4, V16.S4
-	VAND V31.B16, V16.B16, V16.B16
-	WORD $0x4e21da10 // scvtf v16, v16, v0
-	WORD $0x4eb8d610 // fsub v16, v16, v24
-	WORD $0x6e34de10 // fmul v16, v16, v20
-	VUSHR $12, V17.S4, V17.S4
-	VAND V31.B16, V17.B16, V17.B16
-	WORD $0x4e21da31 // scvtf v17, v17, v0
-	WORD $0x4eb9d631 // fsub v17, v17, v25
-	WORD $0x6e35de31 // fmul v17, v17, v21
-	VUSHR $12, V18.S4, V18.S4
-	VAND V31.B16, V18.B16, V18.B16
-	WORD $0x4e21da52 // scvtf v18, v18, v0
-	WORD $0x4ebad652 // fsub v18, v18, v26
-	WORD $0x6e36de52 // fmul v18, v18, v22
-	VUSHR $12, V19.S4, V19.S4
-	VAND V31.B16, V19.B16, V19.B16
-	WORD $0x4e21da73 // scvtf v19, v19, v0
-	WORD $0x4ebbd673 // fsub v19, v19, v27
-	WORD $0x6e37de73 // fmul v19, v19, v23
-	FMOVS 12(R4), F30
-	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
-	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
-	WORD $0x4f9e124a // fmla v10, v18, v30[0]
-	WORD $0x4f9e126b // fmla v11, v19, v30[0]
-	FLDPQ 0(R1), (F16, F17)
-	FLDPQ 32(R1), (F18, F19)
-	VUSHR $16, V16.S4, V16.S4
-	VAND V31.B16, V16.B16, V16.B16
-	WORD $0x4e21da10 // scvtf v16, v16, v0
-	WORD $0x4eb8d610 // fsub v16, v16, v24
-	WORD $0x6e34de10 // fmul v16, v16, v20
-	VUSHR $16, V17.S4, V17.S4
-	VAND V31.B16, V17.B16, V17.B16
-	WORD $0x4e21da31 // scvtf v17, v17, v0
-	WORD $0x4eb9d631 // fsub v17, v17, v25
-	WORD $0x6e35de31 // fmul v17, v17, v21
-	VUSHR $16, V18.S4, V18.S4
-	VAND V31.B16, V18.B16, V18.B16
-	WORD $0x4e21da52 // scvtf v18, v18, v0
-	WORD $0x4ebad652 // fsub v18, v18, v26
-	WORD $0x6e36de52 // fmul v18, v18, v22
-	VUSHR $16, V19.S4, V19.S4
-	VAND V31.B16, V19.B16, V19.B16
-	WORD $0x4e21da73 // scvtf v19, v19, v0
-	WORD $0x4ebbd673 // fsub v19, v19, v27
-	WORD $0x6e37de73 // fmul v19, v19, v23
-	FMOVS 16(R4), F30
-	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
-	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
-	WORD $0x4f9e124a // fmla v10, v18, v30[0]
-	WORD $0x4f9e126b // fmla v11, v19, v30[0]
-	FLDPQ 0(R1), (F16, F17)
-	FLDPQ 32(R1), (F18, F19)
-	VUSHR $20, V16.S4, V16.S4
-	VAND V31.B16, V16.B16, V16.B16
-	WORD $0x4e21da10 // scvtf v16, v16, v0
-	WORD $0x4eb8d610 // fsub v16, v16, v24
-	WORD $0x6e34de10 // fmul v16, v16, v20
-	VUSHR $20, V17.S4, V17.S4
-	VAND V31.B16, V17.B16, V17.B16
-	WORD $0x4e21da31 // scvtf v17, v17, v0
-	WORD $0x4eb9d631 // fsub v17, v17, v25
-	WORD $0x6e35de31 // fmul v17, v17, v21
-	VUSHR $20, V18.S4, V18.S4
-	VAND V31.B16, V18.B16, V18.B16
-	WORD $0x4e21da52 // scvtf v18, v18, v0
-	WORD $0x4ebad652 // fsub v18, v18, v26
-	WORD $0x6e36de52 // fmul v18, v18, v22
-	VUSHR $20, V19.S4, V19.S4
-	VAND V31.B16, V19.B16, V19.B16
-	WORD $0x4e21da73 // scvtf v19, v19, v0
-	WORD $0x4ebbd673 // fsub v19, v19, v27
-	WORD $0x6e37de73 // fmul v19, v19, v23
-	FMOVS 20(R4), F30
-	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
-	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
-	WORD $0x4f9e124a // fmla v10, v18, v30[0]
-	WORD $0x4f9e126b // fmla v11, v19, v30[0]
-	FLDPQ 0(R1), (F16, F17)
-	FLDPQ 32(R1), (F18, F19)
-	VUSHR $24, V16.S4, V16.S4
-	VAND V31.B16, V16.B16, V16.B16
-	WORD $0x4e21da10 // scvtf v16, v16, v0
-	WORD $0x4eb8d610 // fsub v16, v16, v24
-	WORD $0x6e34de10 // fmul v16, v16, v20
-	VUSHR $24, V17.S4, V17.S4
-	VAND V31.B16, V17.B16, V17.B16
-	WORD $0x4e21da31 // scvtf v17, v17, v0
-	WORD $0x4eb9d631 // fsub v17, v17, v25
-	WORD $0x6e35de31 // fmul v17, v17, v21
-	VUSHR $24, V18.S4, V18.S4
-	VAND V31.B16, V18.B16, V18.B16
-	WORD $0x4e21da52 // scvtf v18, v18, v0
-	WORD $0x4ebad652 // fsub v18, v18, v26
-	WORD $0x6e36de52 // fmul v18, v18, v22
-	VUSHR $24, V19.S4, V19.S4
-	VAND V31.B16, V19.B16, V19.B16
-	WORD $0x4e21da73 // scvtf v19, v19, v0
-	WORD $0x4ebbd673 // fsub v19, v19, v27
-	WORD $0x6e37de73 // fmul v19, v19, v23
-	FMOVS 24(R4), F30
-	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
-	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
-	WORD $0x4f9e124a // fmla v10, v18, v30[0]
-	WORD $0x4f9e126b // fmla v11, v19, v30[0]
-	FLDPQ 0(R1), (F16, F17)
-	FLDPQ 32(R1), (F18, F19)
-	VUSHR $28, V16.S4, V16.S4
-	WORD $0x4e21da10 // scvtf v16, v16, v0
-	WORD $0x4eb8d610 // fsub v16, v16, v24
-	WORD $0x6e34de10 // fmul v16, v16, v20
-	VUSHR $28, V17.S4, V17.S4
-	WORD $0x4e21da31 // scvtf v17, v17, v0
-	WORD $0x4eb9d631 // fsub v17, v17, v25
-	WORD $0x6e35de31 // fmul v17, v17, v21
-	VUSHR $28, V18.S4, V18.S4
-	WORD $0x4e21da52 // scvtf v18, v18, v0
-	WORD $0x4ebad652 // fsub v18, v18, v26
-	WORD $0x6e36de52 // fmul v18, v18, v22
-	VUSHR $28, V19.S4, V19.S4
-	WORD $0x4e21da73 // scvtf v19, v19, v0
-	WORD $0x4ebbd673 // fsub v19, v19, v27
-	WORD $0x6e37de73 // fmul v19, v19, v23
-	FMOVS 28(R4), F30
-	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
-	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
-	WORD $0x4f9e124a // fmla v10, v18, v30[0]
-	WORD $0x4f9e126b // fmla v11, v19, v30[0]
-	ADD $64, R1
-	ADD $32, R4
-	SUBS $1, R9
-	BNE next272
-	MOVD (tile_forth+hop_values)(R0), R11
-	ADD R11, R1
-	MOVD (tile_forth+hop_scales)(R0), R11
-	ADD R11, R2
-	MOVD (tile_forth+hop_zeros)(R0), R11
-	ADD R11, R3
-	MOVD (tile_forth+hop_inputs)(R0), R11
-	ADD R11, R4
-	MOVD tile_scaleFormat(R0), R11
-	CMP $const_Float16, R11
-	BNE format274
-	VLD1.P 32(R2), [V28.B16, V29.B16]
-	WORD $0xe217b94 // fcvtl v20, v28, v0
-	WORD $0x4e217b95 // fcvtl2 v21, v28, v0
-	WORD $0xe217bb6 // fcvtl v22, v29, v0
-	WORD $0x4e217bb7 // fcvtl2 v23, v29, v0
-	B loaded273
-format274:
-	VLD1.P 64(R2), [V20.S4, V21.S4, V22.S4, V23.S4]
-loaded273:
-	MOVD tile_zeros(R0), R11
-	CMP $0, R11
-	BNE format276
-	MOVWU tile_middle(R0), R11
-	VDUP R11, V24.S4
-	VDUP R11, V25.S4
-	VDUP R11, V26.S4
-	VDUP R11, V27.S4
-	B loaded275
-format276:
-	MOVD tile_zeroFormat(R0), R11
-	CMP $const_Levels8, R11
-	BNE format277
-	VLD1.P 16(R3), [V30.B16]
-	VUXTL V30.B8, V28.H8
-	VUXTL2 V30.B16, V29.H8
-	VUXTL V28.H4, V24.S4
-	WORD $0x4e21db18 // scvtf v24, v24, v0
-	VUXTL2 V28.H8, V25.S4
-	WORD $0x4e21db39 // scvtf v25, v25, v0
-	VUXTL V29.H4, V26.S4
-	WORD $0x4e21db5a // scvtf v26, v26, v0
-	VUXTL2 V29.H8, V27.S4
-	WORD $0x4e21db7b // scvtf v27, v27, v0
-	B loaded275
-format277:
-	MOVD tile_zeroFormat(R0), R11
-	CMP $const_Float16, R11
-	BNE format278
-	VLD1.P 32(R3), [V28.B16, V29.B16]
-	WORD $0xe217b98 // fcvtl v24, v28, v0
-	WORD $0x4e217b99 // fcvtl2 v25, v28, v0
-	WORD $0xe217bba // fcvtl v26, v29, v0
-	WORD $0x4e217bbb // fcvtl2 v27, v29, v0
-	B loaded275
-format278:
-	VLD1.P 64(R3), [V24.S4, V25.S4, V26.S4, V27.S4]
-loaded275:
-	MOVD tile_steps(R0), R9
-next279:
-	FLDPQ 0(R1), (F16, F17)
-	FLDPQ 32(R1), (F18, F19)
-	VAND V31.B16, V16.B16, V16.B16
-	WORD $0x4e21da10 // scvtf v16, v16, v0
-	WORD $0x4eb8d610 // fsub v16, v16, v24
-	WORD $0x6e34de10 // fmul v16, v16, v20
-	VAND V31.B16, V17.B16, V17.B16
-	WORD $0x4e21da31 // scvtf v17, v17, v0
-	WORD $0x4eb9d631 // fsub v17, v17, v25
-	WORD $0x6e35de31 // fmul v17, v17, v21
-	VAND V31.B16, V18.B16, V18.B16
-	WORD $0x4e21da52 // scvtf v18, v18, v0
-	WORD $0x4ebad652 // fsub v18, v18, v26
-	WORD $0x6e36de52 // fmul v18, v18, v22
-	VAND V31.B16, V19.B16, V19.B16
-	WORD $0x4e21da73 // scvtf v19, v19, v0
-	WORD $0x4ebbd673 // fsub v19, v19, v27
-	WORD $0x6e37de73 // fmul v19, v19, v23
-	FMOVS 0(R4), F30
-	WORD $0x4f9e120c // fmla v12, v16, v30[0]
-	WORD $0x4f9e122d // fmla v13, v17, v30[0]
-	WORD $0x4f9e124e // fmla v14, v18, v30[0]
-	WORD $0x4f9e126f // fmla v15, v19, v30[0]
-	FLDPQ 0(R1), (F16, F17)
-	FLDPQ 32(R1), (F18, F19)
-	VUSHR $4, V16.S4, V16.S4
-	VAND V31.B16, V16.B16, V16.B16
-	WORD $0x4e21da10 // scvtf v16, v16, v0
-	WORD $0x4eb8d610 // fsub v16, v16, v24
-	WORD $0x6e34de10 // fmul v16, v16, v20
-	VUSHR $4, V17.S4, V17.S4
-	VAND V31.B16, V17.B16, V17.B16
-	WORD $0x4e21da31 // scvtf v17, v17, v0
-	WORD $0x4eb9d631 // fsub v17, v17, v25
-	WORD $0x6e35de31 // fmul v17, v17, v21
-	VUSHR $4, V18.S4, V18.S4
-	VAND V31.B16, V18.B16, V18.B16
-	WORD $0x4e21da52 // scvtf v18, v18, v0
-	WORD $0x4ebad652 // fsub v18, v18, v26
-	WORD $0x6e36de52 // fmul v18, v18, v22
-	VUSHR $4, V19.S4, V19.S4
-	VAND V31.B16, V19.B16, V19.B16
-	WORD $0x4e21da73 // scvtf v19, v19, v0
-	WORD $0x4ebbd673 // fsub v19, v19, v27
-	WORD $0x6e37de73 // fmul v19, v19, v23
-	FMOVS 4(R4), F30
-	WORD $0x4f9e120c // fmla v12, v16, v30[0]
-	WORD $0x4f9e122d // fmla v13, v17, v30[0]
-	WORD $0x4f9e124e // fmla v14, v18, v30[0]
-	WORD $0x4f9e126f // fmla v15, v19, v30[0]
-	FLDPQ 0(R1), (F16, F17)
-	FLDPQ 32(R1), (F18, F19)
-	VUSHR $8, V16.S4, V16.S4
-	VAND V31.B16, V16.B16, V16.B16
-	WORD $0x4e21da10 // scvtf v16, v16, v0
-	WORD $0x4eb8d610 // fsub v16, v16, v24
-	WORD $0x6e34de10 // fmul v16, v16, v20
-	VUSHR $8, V17.S4, V17.S4
-	VAND V31.B16, V17.B16, V17.B16
-	WORD $0x4e21da31 // scvtf v17, v17, v0
-	WORD $0x4eb9d631 // fsub v17, v17, v25
-	WORD $0x6e35de31 // fmul v17, v17, v21
-	VUSHR $8, V18.S4, V18.S4
-	VAND V31.B16, V18.B16, V18.B16
-	WORD $0x4e21da52 // scvtf v18, v18, v0
-	WORD $0x4ebad652 // fsub v18, v18, v26
-	WORD $0x6e36de52 // fmul v18, v18, v22
-	VUSHR $8, V19.S4, V19.S4
-	VAND V31.B16, V19.B16, V19.B16
-	WORD $0x4e21da73 // scvtf v19, v19, v0
-	WORD $0x4ebbd673 // fsub v19, v19, v27
-	WORD $0x6e37de73 // fmul v19, v19, v23
-	FMOVS 8(R4), F30
-	WORD $0x4f9e120c // fmla v12, v16, v30[0]
-	WORD $0x4f9e122d // fmla v13, v17, v30[0]
-	WORD $0x4f9e124e // fmla v14, v18, v30[0]
-	WORD $0x4f9e126f // fmla v15, v19, v30[0]
-	FLDPQ 0(R1), (F16, F17)
-	FLDPQ 32(R1), (F18, F19)
-	VUSHR $12, V16.S4, V16.S4
-	VAND V31.B16, V16.B16, V16.B16
-	WORD $0x4e21da10 // scvtf v16, v16, v0
-	WORD $0x4eb8d610 // fsub v16, v16, v24
-	WORD $0x6e34de10 // fmul v16, v16, v20
-	VUSHR $12, V17.S4, V17.S4
-	VAND V31.B16, V17.B16, V17.B16
-	WORD $0x4e21da31 // scvtf v17, v17, v0
-	WORD $0x4eb9d631 // fsub v17, v17, v25
-	WORD $0x6e35de31 // fmul v17, v17, v21
-	VUSHR $12, V18.S4, V18.S4
-	VAND V31.B16, V18.B16, V18.B16
-	WORD $0x4e21da52 // scvtf v18, v18, v0
-	WORD $0x4ebad652 // fsub v18, v18, v26
-	WORD $0x6e36de52 // fmul v18, v18, v22
-	VUSHR $12, V19.S4, V19.S4
-	VAND V31.B16, V19.B16, V19.B16
-	WORD $0x4e21da73 // scvtf v19, v19, v0
-	WORD $0x4ebbd673 // fsub v19, v19, v27
-	WORD $0x6e37de73 // fmul v19, v19, v23
-	FMOVS 12(R4), F30
-	WORD $0x4f9e120c // fmla v12, v16, v30[0]
-	WORD $0x4f9e122d // fmla v13, v17, v30[0]
-	WORD $0x4f9e124e // fmla v14, v18, v30[0]
-	WORD $0x4f9e126f // fmla v15, v19, v30[0]
-	FLDPQ 0(R1), (F16, F17)
-	FLDPQ 32(R1), (F18, F19)
-	VUSHR $16, V16.S4, V16.S4
-	VAND V31.B16, V16.B16, V16.B16
-	WORD $0x4e21da10 // scvtf v16, v16, v0
-	WORD $0x4eb8d610 // fsub v16, v16, v24
-	WORD $0x6e34de10 // fmul v16, v16, v20
-	VUSHR $16, V17.S4, V17.S4
-	VAND V31.B16, V17.B16, V17.B16
-	WORD $0x4e21da31 // scvtf v17, v17, v0
-	WORD $0x4eb9d631 // fsub v17, v17, v25
-	WORD $0x6e35de31 // fmul v17, v17, v21
-	VUSHR $16, V18.S4, V18.S4
-	VAND V31.B16, V18.B16, V18.B16
-	WORD $0x4e21da52 // scvtf v18, v18, v0
-	WORD $0x4ebad652 // fsub v18, v18, v26
-	WORD $0x6e36de52 // fmul v18, v18, v22
-	VUSHR $16, V19.S4, V19.S4
-	VAND V31.B16, V19.B16, V19.B16
-	WORD $0x4e21da73 // scvtf v19, v19, v0
-	WORD $0x4ebbd673 // fsub v19, v19, v27
-	WORD $0x6e37de73 // fmul v19, v19, v23
-	FMOVS 16(R4), F30
-	WORD $0x4f9e120c // fmla v12, v16, v30[0]
-	WORD $0x4f9e122d // fmla v13, v17, v30[0]
-	WORD $0x4f9e124e // fmla v14, v18, v30[0]
-	WORD $0x4f9e126f // fmla v15, v19, v30[0]
-	FLDPQ 0(R1), (F16, F17)
-	FLDPQ 32(R1), (F18, F19)
-	VUSHR $20, V16.S4, V16.S4
-	VAND V31.B16, V16.B16, V16.B16
-	WORD $0x4e21da10 // scvtf v16, v16, v0
-	WORD $0x4eb8d610 // fsub v16, v16, v24
-	WORD $0x6e34de10 // fmul v16, v16, v20
-	VUSHR $20, V17.S4, V17.S4
-	VAND V31.B16, V17.B16, V17.B16
-	WORD $0x4e21da31 // scvtf v17, v17, v0
-	WORD $0x4eb9d631 // fsub v17, v17, v25
-	WORD $0x6e35de31 // fmul v17, v17, v21
-	VUSHR $20, V18.S4, V18.S4
-	VAND V31.B16, V18.B16, V18.B16
-	WORD $0x4e21da52 // scvtf v18, v18, v0
-	WORD $0x4ebad652 // fsub v18, v18, v26
-	WORD $0x6e36de52 // fmul v18, v18, v22
-	VUSHR $20, V19.S4, V19.S4
-	VAND V31.B16, V19.B16, V19.B16
-	WORD $0x4e21da73 // scvtf v19, v19, v0
-	WORD $0x4ebbd673 // fsub v19, v19, v27
-	WORD $0x6e37de73 // fmul v19, v19, v23
-	FMOVS 20(R4), F30
-	WORD $0x4f9e120c // fmla v12, v16, v30[0]
-	WORD $0x4f9e122d // fmla v13, v17, v30[0]
-	WORD $0x4f9e124e // fmla v14, v18, v30[0]
-	WORD $0x4f9e126f // fmla v15, v19, v30[0]
-	FLDPQ 0(R1), (F16, F17)
-	FLDPQ 32(R1), (F18, F19)
-	VUSHR $24, V16.S4, V16.S4
-	VAND V31.B16, V16.B16, V16.B16
-	WORD $0x4e21da10 // scvtf v16, v16, v0
-	WORD $0x4eb8d610 // fsub v16, v16, v24
-	WORD $0x6e34de10 // fmul v16, v16, v20
-	VUSHR $24, V17.S4, V17.S4
-	VAND V31.B16, V17.B16, V17.B16
-	WORD $0x4e21da31 // scvtf v17, v17, v0
-	WORD $0x4eb9d631 // fsub v17, v17, v25
-	WORD $0x6e35de31 // fmul v17, v17, v21
-	VUSHR $24, V18.S4, V18.S4
-	VAND V31.B16, V18.B16, V18.B16
-	WORD $0x4e21da52 // scvtf v18, v18, v0
-	WORD $0x4ebad652 // fsub v18, v18, v26
-	WORD $0x6e36de52 // fmul v18, v18, v22
-	VUSHR $24, V19.S4, V19.S4
-	VAND V31.B16, V19.B16, V19.B16
-	WORD $0x4e21da73 // scvtf v19, v19, v0
-	WORD $0x4ebbd673 // fsub v19, v19, v27
-	WORD $0x6e37de73 // fmul v19, v19, v23
-	FMOVS 24(R4), F30
-	WORD $0x4f9e120c // fmla v12, v16, v30[0]
-	WORD $0x4f9e122d // fmla v13, v17, v30[0]
-	WORD $0x4f9e124e // fmla v14, v18, v30[0]
-	WORD $0x4f9e126f // fmla v15, v19, v30[0]
-	FLDPQ 0(R1), (F16, F17)
-	FLDPQ 32(R1), (F18, F19)
-	VUSHR $28, V16.S4, V16.S4
-	WORD $0x4e21da10 // scvtf v16, v16, v0
-	WORD $0x4eb8d610 // fsub v16, v16, v24
-	WORD $0x6e34de10 // fmul v16, v16, v20
-	VUSHR $28, V17.S4, V17.S4
-	WORD $0x4e21da31 // scvtf v17, v17, v0
-	WORD $0x4eb9d631 // fsub v17, v17, v25
-	WORD $0x6e35de31 // fmul v17, v17, v21
-	VUSHR $28, V18.S4, V18.S4
-	WORD $0x4e21da52 // scvtf v18, v18, v0
-	WORD $0x4ebad652 // fsub v18, v18, v26
-	WORD $0x6e36de52 // fmul v18, v18, v22
-	VUSHR $28, V19.S4, V19.S4
-	WORD $0x4e21da73 // scvtf v19, v19, v0
-	WORD $0x4ebbd673 // fsub v19, v19, v27
-	WORD $0x6e37de73 // fmul v19, v19, v23
-	FMOVS 28(R4), F30
-	WORD $0x4f9e120c // fmla v12, v16, v30[0]
-	WORD $0x4f9e122d // fmla v13, v17, v30[0]
-	WORD $0x4f9e124e // fmla v14, v18, v30[0]
-	WORD $0x4f9e126f // fmla v15, v19, v30[0]
-	ADD $64, R1
-	ADD $32, R4
-	SUBS $1, R9
-	BNE next279
-	MOVD (tile_back+hop_values)(R0), R11
-	ADD R11, R1
-	MOVD (tile_back+hop_scales)(R0), R11
-	ADD R11, R2
-	MOVD (tile_back+hop_zeros)(R0), R11
-	ADD R11, R3
-	MOVD (tile_back+hop_inputs)(R0), R11
-	ADD R11, R4
 	SUBS $1, R8
 	BNE next251
 	MOVD tile_outputs(R0), R11
@@ -10401,37 +9717,22 @@ next279:
 	FMOVQ F2, 32(R11)
 	FMOVQ F3, 48(R11)
 	ADD R12, R11
-	FMOVQ F4, 0(R11)
-	FMOVQ F5, 16(R11)
-	FMOVQ F6, 32(R11)
-	FMOVQ F7, 48(R11)
-	ADD R12, R11
-	FMOVQ F8, 0(R11)
-	FMOVQ F9, 16(R11)
-	FMOVQ F10, 32(R11)
-	FMOVQ F11, 48(R11)
-	ADD R12, R11
-	FMOVQ F12, 0(R11)
-	FMOVQ F13, 16(R11)
-	FMOVQ F14, 32(R11)
-	FMOVQ F15, 48(R11)
-	ADD R12, R11
 	RET
 other250:
 
-	// Levels4, step 0, rows 4, panels 1
+	// Levels4, step 0, rows 1, panels 4
 	MOVD tile_step(R0), R11
 	CMP $0, R11
-	BNE other280
+	BNE other259
 	MOVD tile_format(R0), R11
 	CMP $const_Levels4, R11
-	BNE other280
+	BNE other259
 	MOVD tile_rows(R0), R11
-	CMP $4, R11
-	BNE other280
-	MOVD tile_panels(R0), R11
 	CMP $1, R11
-	BNE other280
+	BNE other259
+	MOVD tile_panels(R0), R11
+	CMP $4, R11
+	BNE other259
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -10451,7 +9752,823 @@ other250:
 	MOVD $15, R11
 	VDUP R11, V31.S4
 	MOVD tile_blocks(R0), R8
+next260:
+	MOVD tile_scaleFormat(R0), R11
+	CMP $const_Float16, R11
+	BNE format262
+	VLD1.P 32(R2), [V28.B16, V29.B16]
+	WORD $0xe217b94 // fcvtl v20, v28, v0
+	WORD $0x4e217b95 // fcvtl2 v21, v28, v0
+	WORD $0xe217bb6 // fcvtl v22, v29, v0
+	WORD $0x4e217bb7 // fcvtl2 v23, v29, v0
+	B loaded261
+format262:
+	VLD1.P 64(R2), [V20.S4, V21.S4, V22.S4, V23.S4]
+loaded261:
+	MOVD tile_zeros(R0), R11
+	CMP $0, R11
+	BNE format264
+	MOVWU tile_middle(R0), R11
+	VDUP R11, V24.S4
+	VDUP R11, V25.S4
+	VDUP R11, V26.S4
+	VDUP R11, V27.S4
+	B loaded263
+format264:
+	MOVD tile_zeroFormat(R0), R11
+	CMP $const_Levels8, R11
+	BNE format265
+	VLD1.P 16(R3), [V30.B16]
+	VUXTL V30.B8, V28.H8
+	VUXTL2 V30.B16, V29.H8
+	VUXTL V28.H4, V24.S4
+	WORD $0x4e21db18 // scvtf v24, v24, v0
+	VUXTL2 V28.H8, V25.S4
+	WORD $0x4e21db39 // scvtf v25, v25, v0
+	VUXTL V29.H4, V26.S4
+	WORD $0x4e21db5a // scvtf v26, v26, v0
+	VUXTL2 V29.H8, V27.S4
+	WORD $0x4e21db7b // scvtf v27, v27, v0
+	B loaded263
+format265:
+	MOVD tile_zeroFormat(R0), R11
+	CMP $const_Float16, R11
+	BNE format266
+	VLD1.P 32(R3), [V28.B16, V29.B16]
+	WORD $0xe217b98 // fcvtl v24, v28, v0
+	WORD $0x4e217b99 // fcvtl2 v25, v28, v0
+	WORD $0xe217bba // fcvtl v26, v29, v0
+	WORD $0x4e217bbb // fcvtl2 v27, v29, v0
+	B loaded263
+format266:
+	VLD1.P 64(R3), [V24.S4, V25.S4, V26.S4, V27.S4]
+loaded263:
+	MOVD tile_steps(R0), R9
+next267:
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	FMOVS 0(R4), F30
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $4, V16.S4, V16.S4
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $4, V17.S4, V17.S4
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $4, V18.S4, V18.S4
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $4, V19.S4, V19.S4
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	FMOVS 4(R4), F30
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $8, V16.S4, V16.S4
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $8, V17.S4, V17.S4
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $8, V18.S4, V18.S4
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $8, V19.S4, V19.S4
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	FMOVS 8(R4), F30
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $12, V16.S4, V16.S4
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $12, V17.S4, V17.S4
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $12, V18.S4, V18.S4
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $12, V19.S4, V19.S4
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	FMOVS 12(R4), F30
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $16, V16.S4, V16.S4
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $16, V17.S4, V17.S4
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $16, V18.S4, V18.S4
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $16, V19.S4, V19.S4
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	FMOVS 16(R4), F30
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $20, V16.S4, V16.S4
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $20, V17.S4, V17.S4
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $20, V18.S4, V18.S4
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $20, V19.S4, V19.S4
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	FMOVS 20(R4), F30
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $24, V16.S4, V16.S4
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $24, V17.S4, V17.S4
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $24, V18.S4, V18.S4
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $24, V19.S4, V19.S4
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	FMOVS 24(R4), F30
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $28, V16.S4, V16.S4
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $28, V17.S4, V17.S4
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $28, V18.S4, V18.S4
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $28, V19.S4, V19.S4
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	FMOVS 28(R4), F30
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
+	ADD $64, R1
+	ADD $32, R4
+	SUBS $1, R9
+	BNE next267
+	MOVD (tile_forth+hop_values)(R0), R11
+	ADD R11, R1
+	MOVD (tile_forth+hop_scales)(R0), R11
+	ADD R11, R2
+	MOVD (tile_forth+hop_zeros)(R0), R11
+	ADD R11, R3
+	MOVD (tile_forth+hop_inputs)(R0), R11
+	ADD R11, R4
+	MOVD tile_scaleFormat(R0), R11
+	CMP $const_Float16, R11
+	BNE format269
+	VLD1.P 32(R2), [V28.B16, V29.B16]
+	WORD $0xe217b94 // fcvtl v20, v28, v0
+	WORD $0x4e217b95 // fcvtl2 v21, v28, v0
+	WORD $0xe217bb6 // fcvtl v22, v29, v0
+	WORD $0x4e217bb7 // fcvtl2 v23, v29, v0
+	B loaded268
+format269:
+	VLD1.P 64(R2), [V20.S4, V21.S4, V22.S4, V23.S4]
+loaded268:
+	MOVD tile_zeros(R0), R11
+	CMP $0, R11
+	BNE format271
+	MOVWU tile_middle(R0), R11
+	VDUP R11, V24.S4
+	VDUP R11, V25.S4
+	VDUP R11, V26.S4
+	VDUP R11, V27.S4
+	B loaded270
+format271:
+	MOVD tile_zeroFormat(R0), R11
+	CMP $const_Levels8, R11
+	BNE format272
+	VLD1.P 16(R3), [V30.B16]
+	VUXTL V30.B8, V28.H8
+	VUXTL2 V30.B16, V29.H8
+	VUXTL V28.H4, V24.S4
+	WORD $0x4e21db18 // scvtf v24, v24, v0
+	VUXTL2 V28.H8, V25.S4
+	WORD $0x4e21db39 // scvtf v25, v25, v0
+	VUXTL V29.H4, V26.S4
+	WORD $0x4e21db5a // scvtf v26, v26, v0
+	VUXTL2 V29.H8, V27.S4
+	WORD $0x4e21db7b // scvtf v27, v27, v0
+	B loaded270
+format272:
+	MOVD tile_zeroFormat(R0), R11
+	CMP $const_Float16, R11
+	BNE format273
+	VLD1.P 32(R3), [V28.B16, V29.B16]
+	WORD $0xe217b98 // fcvtl v24, v28, v0
+	WORD $0x4e217b99 // fcvtl2 v25, v28, v0
+	WORD $0xe217bba // fcvtl v26, v29, v0
+	WORD $0x4e217bbb // fcvtl2 v27, v29, v0
+	B loaded270
+format273:
+	VLD1.P 64(R3), [V24.S4, V25.S4, V26.S4, V27.S4]
+loaded270:
+	MOVD tile_steps(R0), R9
+next274:
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	FMOVS 0(R4), F30
+	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
+	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
+	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
+	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $4, V16.S4, V16.S4
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $4, V17.S4, V17.S4
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $4, V18.S4, V18.S4
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $4, V19.S4, V19.S4
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	FMOVS 4(R4), F30
+	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
+	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
+	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
+	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $8, V16.S4, V16.S4
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $8, V17.S4, V17.S4
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $8, V18.S4, V18.S4
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $8, V19.S4, V19.S4
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	FMOVS 8(R4), F30
+	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
+	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
+	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
+	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $12, V16.S4, V16.S4
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $12, V17.S4, V17.S4
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $12, V18.S4, V18.S4
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $12, V19.S4, V19.S4
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	FMOVS 12(R4), F30
+	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
+	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
+	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
+	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $16, V16.S4, V16.S4
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $16, V17.S4, V17.S4
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $16, V18.S4, V18.S4
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $16, V19.S4, V19.S4
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	FMOVS 16(R4), F30
+	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
+	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
+	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
+	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $20, V16.S4, V16.S4
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $20, V17.S4, V17.S4
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $20, V18.S4, V18.S4
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $20, V19.S4, V19.S4
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	FMOVS 20(R4), F30
+	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
+	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
+	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
+	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $24, V16.S4, V16.S4
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $24, V17.S4, V17.S4
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $24, V18.S4, V18.S4
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $24, V19.S4, V19.S4
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	FMOVS 24(R4), F30
+	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
+	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
+	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
+	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $28, V16.S4, V16.S4
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $28, V17.S4, V17.S4
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $28, V18.S4, V18.S4
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $28, V19.S4, V19.S4
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	FMOVS 28(R4), F30
+	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
+	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
+	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
+	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
+	ADD $64, R1
+	ADD $32, R4
+	SUBS $1, R9
+	BNE next274
+	MOVD (tile_forth+hop_values)(R0), R11
+	ADD R11, R1
+	MOVD (tile_forth+hop_scales)(R0), R11
+	ADD R11, R2
+	MOVD (tile_forth+hop_zeros)(R0), R11
+	ADD R11, R3
+	MOVD (tile_forth+hop_inputs)(R0), R11
+	ADD R11, R4
+	MOVD tile_scaleFormat(R0), R11
+	CMP $const_Float16, R11
+	BNE format276
+	VLD1.P 32(R2), [V28.B16, V29.B16]
+	WORD $0xe217b94 // fcvtl v20, v28, v0
+	WORD $0x4e217b95 // fcvtl2 v21, v28, v0
+	WORD $0xe217bb6 // fcvtl v22, v29, v0
+	WORD $0x4e217bb7 // fcvtl2 v23, v29, v0
+	B loaded275
+format276:
+	VLD1.P 64(R2), [V20.S4, V21.S4, V22.S4, V23.S4]
+loaded275:
+	MOVD tile_zeros(R0), R11
+	CMP $0, R11
+	BNE format278
+	MOVWU tile_middle(R0), R11
+	VDUP R11, V24.S4
+	VDUP R11, V25.S4
+	VDUP R11, V26.S4
+	VDUP R11, V27.S4
+	B loaded277
+format278:
+	MOVD tile_zeroFormat(R0), R11
+	CMP $const_Levels8, R11
+	BNE format279
+	VLD1.P 16(R3), [V30.B16]
+	VUXTL V30.B8, V28.H8
+	VUXTL2 V30.B16, V29.H8
+	VUXTL V28.H4, V24.S4
+	WORD $0x4e21db18 // scvtf v24, v24, v0
+	VUXTL2 V28.H8, V25.S4
+	WORD $0x4e21db39 // scvtf v25, v25, v0
+	VUXTL V29.H4, V26.S4
+	WORD $0x4e21db5a // scvtf v26, v26, v0
+	VUXTL2 V29.H8, V27.S4
+	WORD $0x4e21db7b // scvtf v27, v27, v0
+	B loaded277
+format279:
+	MOVD tile_zeroFormat(R0), R11
+	CMP $const_Float16, R11
+	BNE format280
+	VLD1.P 32(R3), [V28.B16, V29.B16]
+	WORD $0xe217b98 // fcvtl v24, v28, v0
+	WORD $0x4e217b99 // fcvtl2 v25, v28, v0
+	WORD $0xe217bba // fcvtl v26, v29, v0
+	WORD $0x4e217bbb // fcvtl2 v27, v29, v0
+	B loaded277
+format280:
+	VLD1.P 64(R3), [V24.S4, V25.S4, V26.S4, V27.S4]
+loaded277:
+	MOVD tile_steps(R0), R9
 next281:
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	FMOVS 0(R4), F30
+	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
+	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
+	WORD $0x4f9e124a // fmla v10, v18, v30[0]
+	WORD $0x4f9e126b // fmla v11, v19, v30[0]
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $4, V16.S4, V16.S4
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $4, V17.S4, V17.S4
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $4, V18.S4, V18.S4
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $4, V19.S4, V19.S4
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	FMOVS 4(R4), F30
+	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
+	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
+	WORD $0x4f9e124a // fmla v10, v18, v30[0]
+	WORD $0x4f9e126b // fmla v11, v19, v30[0]
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $8, V16.S4, V16.S4
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $8, V17.S4, V17.S4
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $8, V18.S4, V18.S4
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $8, V19.S4, V19.S4
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	FMOVS 8(R4), F30
+	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
+	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
+	WORD $0x4f9e124a // fmla v10, v18, v30[0]
+	WORD $0x4f9e126b // fmla v11, v19, v30[0]
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $12, V16.S4, V16.S4
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $12, V17.S4, V17.S4
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $12, V18.S4, V18.S4
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $12, V19.S4, V19.S4
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	FMOVS 12(R4), F30
+	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
+	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
+	WORD $0x4f9e124a // fmla v10, v18, v30[0]
+	WORD $0x4f9e126b // fmla v11, v19, v30[0]
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $16, V16.S4, V16.S4
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $16, V17.S4, V17.S4
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $16, V18.S4, V18.S4
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $16, V19.S4, V19.S4
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	FMOVS 16(R4), F30
+	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
+	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
+	WORD $0x4f9e124a // fmla v10, v18, v30[0]
+	WORD $0x4f9e126b // fmla v11, v19, v30[0]
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $20, V16.S4, V16.S4
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $20, V17.S4, V17.S4
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $20, V18.S4, V18.S4
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $20, V19.S4, V19.S4
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	FMOVS 20(R4), F30
+	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
+	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
+	WORD $0x4f9e124a // fmla v10, v18, v30[0]
+	WORD $0x4f9e126b // fmla v11, v19, v30[0]
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $24, V16.S4, V16.S4
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $24, V17.S4, V17.S4
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $24, V18.S4, V18.S4
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $24, V19.S4, V19.S4
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	FMOVS 24(R4), F30
+	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
+	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
+	WORD $0x4f9e124a // fmla v10, v18, v30[0]
+	WORD $0x4f9e126b // fmla v11, v19, v30[0]
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $28, V16.S4, V16.S4
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $28, V17.S4, V17.S4
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $28, V18.S4, V18.S4
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $28, V19.S4, V19.S4
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	FMOVS 28(R4), F30
+	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
+	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
+	WORD $0x4f9e124a // fmla v10, v18, v30[0]
+	WORD $0x4f9e126b // fmla v11, v19, v30[0]
+	ADD $64, R1
+	ADD $32, R4
+	SUBS $1, R9
+	BNE next281
+	MOVD (tile_forth+hop_values)(R0), R11
+	ADD R11, R1
+	MOVD (tile_forth+hop_scales)(R0), R11
+	ADD R11, R2
+	MOVD (tile_forth+hop_zeros)(R0), R11
+	ADD R11, R3
+	MOVD (tile_forth+hop_inputs)(R0), R11
+	ADD R11, R4
 	MOVD tile_scaleFormat(R0), R11
 	CMP $const_Float16, R11
 	BNE format283
@@ -10504,6 +10621,338 @@ format287:
 loaded284:
 	MOVD tile_steps(R0), R9
 next288:
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	FMOVS 0(R4), F30
+	WORD $0x4f9e120c // fmla v12, v16, v30[0]
+	WORD $0x4f9e122d // fmla v13, v17, v30[0]
+	WORD $0x4f9e124e // fmla v14, v18, v30[0]
+	WORD $0x4f9e126f // fmla v15, v19, v30[0]
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $4, V16.S4, V16.S4
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $4, V17.S4, V17.S4
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $4, V18.S4, V18.S4
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $4, V19.S4, V19.S4
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	FMOVS 4(R4), F30
+	WORD $0x4f9e120c // fmla v12, v16, v30[0]
+	WORD $0x4f9e122d // fmla v13, v17, v30[0]
+	WORD $0x4f9e124e // fmla v14, v18, v30[0]
+	WORD $0x4f9e126f // fmla v15, v19, v30[0]
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $8, V16.S4, V16.S4
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $8, V17.S4, V17.S4
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $8, V18.S4, V18.S4
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $8, V19.S4, V19.S4
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	FMOVS 8(R4), F30
+	WORD $0x4f9e120c // fmla v12, v16, v30[0]
+	WORD $0x4f9e122d // fmla v13, v17, v30[0]
+	WORD $0x4f9e124e // fmla v14, v18, v30[0]
+	WORD $0x4f9e126f // fmla v15, v19, v30[0]
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $12, V16.S4, V16.S4
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $12, V17.S4, V17.S4
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $12, V18.S4, V18.S4
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $12, V19.S4, V19.S4
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	FMOVS 12(R4), F30
+	WORD $0x4f9e120c // fmla v12, v16, v30[0]
+	WORD $0x4f9e122d // fmla v13, v17, v30[0]
+	WORD $0x4f9e124e // fmla v14, v18, v30[0]
+	WORD $0x4f9e126f // fmla v15, v19, v30[0]
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $16, V16.S4, V16.S4
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $16, V17.S4, V17.S4
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $16, V18.S4, V18.S4
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $16, V19.S4, V19.S4
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	FMOVS 16(R4), F30
+	WORD $0x4f9e120c // fmla v12, v16, v30[0]
+	WORD $0x4f9e122d // fmla v13, v17, v30[0]
+	WORD $0x4f9e124e // fmla v14, v18, v30[0]
+	WORD $0x4f9e126f // fmla v15, v19, v30[0]
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $20, V16.S4, V16.S4
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $20, V17.S4, V17.S4
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $20, V18.S4, V18.S4
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $20, V19.S4, V19.S4
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	FMOVS 20(R4), F30
+	WORD $0x4f9e120c // fmla v12, v16, v30[0]
+	WORD $0x4f9e122d // fmla v13, v17, v30[0]
+	WORD $0x4f9e124e // fmla v14, v18, v30[0]
+	WORD $0x4f9e126f // fmla v15, v19, v30[0]
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $24, V16.S4, V16.S4
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $24, V17.S4, V17.S4
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $24, V18.S4, V18.S4
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $24, V19.S4, V19.S4
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	FMOVS 24(R4), F30
+	WORD $0x4f9e120c // fmla v12, v16, v30[0]
+	WORD $0x4f9e122d // fmla v13, v17, v30[0]
+	WORD $0x4f9e124e // fmla v14, v18, v30[0]
+	WORD $0x4f9e126f // fmla v15, v19, v30[0]
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $28, V16.S4, V16.S4
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $28, V17.S4, V17.S4
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $28, V18.S4, V18.S4
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $28, V19.S4, V19.S4
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	FMOVS 28(R4), F30
+	WORD $0x4f9e120c // fmla v12, v16, v30[0]
+	WORD $0x4f9e122d // fmla v13, v17, v30[0]
+	WORD $0x4f9e124e // fmla v14, v18, v30[0]
+	WORD $0x4f9e126f // fmla v15, v19, v30[0]
+	ADD $64, R1
+	ADD $32, R4
+	SUBS $1, R9
+	BNE next288
+	MOVD (tile_back+hop_values)(R0), R11
+	ADD R11, R1
+	MOVD (tile_back+hop_scales)(R0), R11
+	ADD R11, R2
+	MOVD (tile_back+hop_zeros)(R0), R11
+	ADD R11, R3
+	MOVD (tile_back+hop_inputs)(R0), R11
+	ADD R11, R4
+	SUBS $1, R8
+	BNE next260
+	MOVD tile_outputs(R0), R11
+	MOVD tile_outputStride(R0), R12
+	FMOVQ F0, 0(R11)
+	FMOVQ F1, 16(R11)
+	FMOVQ F2, 32(R11)
+	FMOVQ F3, 48(R11)
+	ADD R12, R11
+	FMOVQ F4, 0(R11)
+	FMOVQ F5, 16(R11)
+	FMOVQ F6, 32(R11)
+	FMOVQ F7, 48(R11)
+	ADD R12, R11
+	FMOVQ F8, 0(R11)
+	FMOVQ F9, 16(R11)
+	FMOVQ F10, 32(R11)
+	FMOVQ F11, 48(R11)
+	ADD R12, R11
+	FMOVQ F12, 0(R11)
+	FMOVQ F13, 16(R11)
+	FMOVQ F14, 32(R11)
+	FMOVQ F15, 48(R11)
+	ADD R12, R11
+	RET
+other259:
+
+	// Levels4, step 0, rows 4, panels 1
+	MOVD tile_step(R0), R11
+	CMP $0, R11
+	BNE other289
+	MOVD tile_format(R0), R11
+	CMP $const_Levels4, R11
+	BNE other289
+	MOVD tile_rows(R0), R11
+	CMP $4, R11
+	BNE other289
+	MOVD tile_panels(R0), R11
+	CMP $1, R11
+	BNE other289
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	MOVD $15, R11
+	VDUP R11, V31.S4
+	MOVD tile_blocks(R0), R8
+next290:
+	MOVD tile_scaleFormat(R0), R11
+	CMP $const_Float16, R11
+	BNE format292
+	VLD1.P 32(R2), [V28.B16, V29.B16]
+	WORD $0xe217b94 // fcvtl v20, v28, v0
+	WORD $0x4e217b95 // fcvtl2 v21, v28, v0
+	WORD $0xe217bb6 // fcvtl v22, v29, v0
+	WORD $0x4e217bb7 // fcvtl2 v23, v29, v0
+	B loaded291
+format292:
+	VLD1.P 64(R2), [V20.S4, V21.S4, V22.S4, V23.S4]
+loaded291:
+	MOVD tile_zeros(R0), R11
+	CMP $0, R11
+	BNE format294
+	MOVWU tile_middle(R0), R11
+	VDUP R11, V24.S4
+	VDUP R11, V25.S4
+	VDUP R11, V26.S4
+	VDUP R11, V27.S4
+	B loaded293
+format294:
+	MOVD tile_zeroFormat(R0), R11
+	CMP $const_Levels8, R11
+	BNE format295
+	VLD1.P 16(R3), [V30.B16]
+	VUXTL V30.B8, V28.H8
+	VUXTL2 V30.B16, V29.H8
+	VUXTL V28.H4, V24.S4
+	WORD $0x4e21db18 // scvtf v24, v24, v0
+	VUXTL2 V28.H8, V25.S4
+	WORD $0x4e21db39 // scvtf v25, v25, v0
+	VUXTL V29.H4, V26.S4
+	WORD $0x4e21db5a // scvtf v26, v26, v0
+	VUXTL2 V29.H8, V27.S4
+	WORD $0x4e21db7b // scvtf v27, v27, v0
+	B loaded293
+format295:
+	MOVD tile_zeroFormat(R0), R11
+	CMP $const_Float16, R11
+	BNE format296
+	VLD1.P 32(R3), [V28.B16, V29.B16]
+	WORD $0xe217b98 // fcvtl v24, v28, v0
+	WORD $0x4e217b99 // fcvtl2 v25, v28, v0
+	WORD $0xe217bba // fcvtl v26, v29, v0
+	WORD $0x4e217bbb // fcvtl2 v27, v29, v0
+	B loaded293
+format296:
+	VLD1.P 64(R3), [V24.S4, V25.S4, V26.S4, V27.S4]
+loaded293:
+	MOVD tile_steps(R0), R9
+next297:
 	FLDPQ 0(R1), (F16, F17)
 	FLDPQ 32(R1), (F18, F19)
 	VAND V31.B16, V16.B16, V16.B16
@@ -10838,9 +11287,9 @@ next288:
 	ADD $32, R6
 	ADD $32, R7
 	SUBS $1, R9
-	BNE next288
+	BNE next297
 	SUBS $1, R8
-	BNE next281
+	BNE next290
 	MOVD tile_outputs(R0), R11
 	MOVD tile_outputStride(R0), R12
 	FMOVQ F0, 0(R11)
@@ -10864,233 +11313,20 @@ next288:
 	FMOVQ F15, 48(R11)
 	ADD R12, R11
 	RET
-other280:
-
-	// Levels8, step 0, rows 1, panels 1
-	MOVD tile_step(R0), R11
-	CMP $0, R11
-	BNE other289
-	MOVD tile_format(R0), R11
-	CMP $const_Levels8, R11
-	BNE other289
-	MOVD tile_rows(R0), R11
-	CMP $1, R11
-	BNE other289
-	MOVD tile_panels(R0), R11
-	CMP $1, R11
-	BNE other289
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	VEOR V6.B16, V6.B16, V6.B16
-	VEOR V7.B16, V7.B16, V7.B16
-	VEOR V8.B16, V8.B16, V8.B16
-	VEOR V9.B16, V9.B16, V9.B16
-	VEOR V10.B16, V10.B16, V10.B16
-	VEOR V11.B16, V11.B16, V11.B16
-	VEOR V12.B16, V12.B16, V12.B16
-	VEOR V13.B16, V13.B16, V13.B16
-	VEOR V14.B16, V14.B16, V14.B16
-	VEOR V15.B16, V15.B16, V15.B16
-	MOVD $255, R11
-	VDUP R11, V31.S4
-	MOVD tile_blocks(R0), R8
-next290:
-	MOVD tile_scaleFormat(R0), R11
-	CMP $const_Float16, R11
-	BNE format292
-	VLD1.P 32(R2), [V28.B16, V29.B16]
-	WORD $0xe217b94 // fcvtl v20, v28, v0
-	WORD $0x4e217b95 // fcvtl2 v21, v28, v0
-	WORD $0xe217bb6 // fcvtl v22, v29, v0
-	WORD $0x4e217bb7 // fcvtl2 v23, v29, v0
-	B loaded291
-format292:
-	VLD1.P 64(R2), [V20.S4, V21.S4, V22.S4, V23.S4]
-loaded291:
-	MOVD tile_zeros(R0), R11
-	CMP $0, R11
-	BNE format294
-	MOVWU tile_middle(R0), R11
-	VDUP R11, V24.S4
-	VDUP R11, V25.S4
-	VDUP R11, V26.S4
-	VDUP R11, V27.S4
-	B loaded293
-format294:
-	MOVD tile_zeroFormat(R0), R11
-	CMP $const_Levels8, R11
-	BNE format295
-	VLD1.P 16(R3), [V30.B16]
-	VUXTL V30.B8, V28.H8
-	VUXTL2 V30.B16, V29.H8
-	VUXTL V28.H4, V24.S4
-	WORD $0x4e21db18 // scvtf v24, v24, v0
-	VUXTL2 V28.H8, V25.S4
-	WORD $0x4e21db39 // scvtf v25, v25, v0
-	VUXTL V29.H4, V26.S4
-	WORD $0x4e21db5a // scvtf v26, v26, v0
-	VUXTL2 V29.H8, V27.S4
-	WORD $0x4e21db7b // scvtf v27, v27, v0
-	B loaded293
-format295:
-	MOVD tile_zeroFormat(R0), R11
-	CMP $const_Float16, R11
-	BNE format296
-	VLD1.P 32(R3), [V28.B16, V29.B16]
-	WORD $0xe217b98 // fcvtl v24, v28, v0
-	WORD $0x4e217b99 // fcvtl2 v25, v28, v0
-	WORD $0xe217bba // fcvtl v26, v29, v0
-	WORD $0x4e217bbb // fcvtl2 v27, v29, v0
-	B loaded293
-format296:
-	VLD1.P 64(R3), [V24.S4, V25.S4, V26.S4, V27.S4]
-loaded293:
-	MOVD tile_steps(R0), R9
-next297:
-	FLDPQ 0(R1), (F16, F17)
-	FLDPQ 32(R1), (F18, F19)
-	VAND V31.B16, V16.B16, V16.B16
-	WORD $0x4e21da10 // scvtf v16, v16, v0
-	WORD $0x4eb8d610 // fsub v16, v16, v24
-	WORD $0x6e34de10 // fmul v16, v16, v20
-	VAND V31.B16, V17.B16, V17.B16
-	WORD $0x4e21da31 // scvtf v17, v17, v0
-	WORD $0x4eb9d631 // fsub v17, v17, v25
-	WORD $0x6e35de31 // fmul v17, v17, v21
-	VAND V31.B16, V18.B16, V18.B16
-	WORD $0x4e21da52 // scvtf v18, v18, v0
-	WORD $0x4ebad652 // fsub v18, v18, v26
-	WORD $0x6e36de52 // fmul v18, v18, v22
-	VAND V31.B16, V19.B16, V19.B16
-	WORD $0x4e21da73 // scvtf v19, v19, v0
-	WORD $0x4ebbd673 // fsub v19, v19, v27
-	WORD $0x6e37de73 // fmul v19, v19, v23
-	FMOVS 0(R4), F30
-	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
-	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
-	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
-	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
-	FLDPQ 0(R1), (F16, F17)
-	FLDPQ 32(R1), (F18, F19)
-	VUSHR $8, V16.S4, V16.S4
-	VAND V31.B16, V16.B16, V16.B16
-	WORD $0x4e21da10 // scvtf v16, v16, v0
-	WORD $0x4eb8d610 // fsub v16, v16, v24
-	WORD $0x6e34de10 // fmul v16, v16, v20
-	VUSHR $8, V17.S4, V17.S4
-	VAND V31.B16, V17.B16, V17.B16
-	WORD $0x4e21da31 // scvtf v17, v17, v0
-	WORD $0x4eb9d631 // fsub v17, v17, v25
-	WORD $0x6e35de31 // fmul v17, v17, v21
-	VUSHR $8, V18.S4, V18.S4
-	VAND V31.B16, V18.B16, V18.B16
-	WORD $0x4e21da52 // scvtf v18, v18, v0
-	WORD $0x4ebad652 // fsub v18, v18, v26
-	WORD $0x6e36de52 // fmul v18, v18, v22
-	VUSHR $8, V19.S4, V19.S4
-	VAND V31.B16, V19.B16, V19.B16
-	WORD $0x4e21da73 // scvtf v19, v19, v0
-	WORD $0x4ebbd673 // fsub v19, v19, v27
-	WORD $0x6e37de73 // fmul v19, v19, v23
-	FMOVS 4(R4), F30
-	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
-	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
-	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
-	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
-	FLDPQ 0(R1), (F16, F17)
-	FLDPQ 32(R1), (F18, F19)
-	VUSHR $16, V16.S4, V16.S4
-	VAND V31.B16, V16.B16, V16.B16
-	WORD $0x4e21da10 // scvtf v16, v16, v0
-	WORD $0x4eb8d610 // fsub v16, v16, v24
-	WORD $0x6e34de10 // fmul v16, v16, v20
-	VUSHR $16, V17.S4, V17.S4
-	VAND V31.B16, V17.B16, V17.B16
-	WORD $0x4e21da31 // scvtf v17, v17, v0
-	WORD $0x4eb9d631 // fsub v17, v17, v25
-	WORD $0x6e35de31 // fmul v17, v17, v21
-	VUSHR $16, V18.S4, V18.S4
-	VAND V31.B16, V18.B16, V18.B16
-	WORD $0x4e21da52 // scvtf v18, v18, v0
-	WORD $0x4ebad652 // fsub v18, v18, v26
-	WORD $0x6e36de52 // fmul v18, v18, v22
-	VUSHR $16, V19.S4, V19.S4
-	VAND V31.B16, V19.B16, V19.B16
-	WORD $0x4e21da73 // scvtf v19, v19, v0
-	WORD $0x4ebbd673 // fsub v19, v19, v27
-	WORD $0x6e37de73 // fmul v19, v19, v23
-	FMOVS 8(R4), F30
-	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
-	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
-	WORD $0x4f9e124a // fmla v10, v18, v30[0]
-	WORD $0x4f9e126b // fmla v11, v19, v30[0]
-	FLDPQ 0(R1), (F16, F17)
-	FLDPQ 32(R1), (F18, F19)
-	VUSHR $24, V16.S4, V16.S4
-	WORD $0x4e21da10 // scvtf v16, v16, v0
-	WORD $0x4eb8d610 // fsub v16, v16, v24
-	WORD $0x6e34de10 // fmul v16, v16, v20
-	VUSHR $24, V17.S4, V17.S4
-	WORD $0x4e21da31 // scvtf v17, v17, v0
-	WORD $0x4eb9d631 // fsub v17, v17, v25
-	WORD $0x6e35de31 // fmul v17, v17, v21
-	VUSHR $24, V18.S4, V18.S4
-	WORD $0x4e21da52 // scvtf v18, v18, v0
-	WORD $0x4ebad652 // fsub v18, v18, v26
-	WORD $0x6e36de52 // fmul v18, v18, v22
-	VUSHR $24, V19.S4, V19.S4
-	WORD $0x4e21da73 // scvtf v19, v19, v0
-	WORD $0x4ebbd673 // fsub v19, v19, v27
-	WORD $0x6e37de73 // fmul v19, v19, v23
-	FMOVS 12(R4), F30
-	WORD $0x4f9e120c // fmla v12, v16, v30[0]
-	WORD $0x4f9e122d // fmla v13, v17, v30[0]
-	WORD $0x4f9e124e // fmla v14, v18, v30[0]
-	WORD $0x4f9e126f // fmla v15, v19, v30[0]
-	ADD $64, R1
-	ADD $16, R4
-	SUBS $1, R9
-	BNE next297
-	SUBS $1, R8
-	BNE next290
-	MOVD tile_outputs(R0), R11
-	MOVD tile_outputStride(R0), R12
-	WORD $0x4e24d400 // fadd v0, v0, v4
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	WORD $0x4e2cd400 // fadd v0, v0, v12
-	FMOVQ F0, 0(R11)
-	WORD $0x4e25d421 // fadd v1, v1, v5
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	WORD $0x4e2dd421 // fadd v1, v1, v13
-	FMOVQ F1, 16(R11)
-	WORD $0x4e26d442 // fadd v2, v2, v6
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	WORD $0x4e2ed442 // fadd v2, v2, v14
-	FMOVQ F2, 32(R11)
-	WORD $0x4e27d463 // fadd v3, v3, v7
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	WORD $0x4e2fd463 // fadd v3, v3, v15
-	FMOVQ F3, 48(R11)
-	ADD R12, R11
-	RET
 other289:
 
-	// Levels8, step 0, rows 1, panels 4
+	// Levels4, step 0, rows 0, panels 1
 	MOVD tile_step(R0), R11
 	CMP $0, R11
 	BNE other298
 	MOVD tile_format(R0), R11
-	CMP $const_Levels8, R11
+	CMP $const_Levels4, R11
 	BNE other298
 	MOVD tile_rows(R0), R11
-	CMP $1, R11
+	CMP $0, R11
 	BNE other298
 	MOVD tile_panels(R0), R11
-	CMP $4, R11
+	CMP $1, R11
 	BNE other298
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
@@ -11108,8 +11344,10 @@ other289:
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
-	MOVD $255, R11
+	MOVD $15, R11
 	VDUP R11, V31.S4
+	MOVD tile_outputs(R0), R4
+	MOVD tile_outputStride(R0), R5
 	MOVD tile_blocks(R0), R8
 next299:
 	MOVD tile_scaleFormat(R0), R11
@@ -11182,11 +11420,32 @@ next306:
 	WORD $0x4e21da73 // scvtf v19, v19, v0
 	WORD $0x4ebbd673 // fsub v19, v19, v27
 	WORD $0x6e37de73 // fmul v19, v19, v23
-	FMOVS 0(R4), F30
-	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
-	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
-	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
-	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
+	VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R4)
+	ADD R5, R4
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $4, V16.S4, V16.S4
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $4, V17.S4, V17.S4
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $4, V18.S4, V18.S4
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $4, V19.S4, V19.S4
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R4)
+	ADD R5, R4
 	FLDPQ 0(R1), (F16, F17)
 	FLDPQ 32(R1), (F18, F19)
 	VUSHR $8, V16.S4, V16.S4
@@ -11209,11 +11468,32 @@ next306:
 	WORD $0x4e21da73 // scvtf v19, v19, v0
 	WORD $0x4ebbd673 // fsub v19, v19, v27
 	WORD $0x6e37de73 // fmul v19, v19, v23
-	FMOVS 4(R4), F30
-	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
-	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
-	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
-	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
+	VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R4)
+	ADD R5, R4
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $12, V16.S4, V16.S4
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $12, V17.S4, V17.S4
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $12, V18.S4, V18.S4
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $12, V19.S4, V19.S4
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R4)
+	ADD R5, R4
 	FLDPQ 0(R1), (F16, F17)
 	FLDPQ 32(R1), (F18, F19)
 	VUSHR $16, V16.S4, V16.S4
@@ -11236,71 +11516,144 @@ next306:
 	WORD $0x4e21da73 // scvtf v19, v19, v0
 	WORD $0x4ebbd673 // fsub v19, v19, v27
 	WORD $0x6e37de73 // fmul v19, v19, v23
-	FMOVS 8(R4), F30
-	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
-	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
-	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
-	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
+	VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R4)
+	ADD R5, R4
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $20, V16.S4, V16.S4
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $20, V17.S4, V17.S4
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $20, V18.S4, V18.S4
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $20, V19.S4, V19.S4
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R4)
+	ADD R5, R4
 	FLDPQ 0(R1), (F16, F17)
 	FLDPQ 32(R1), (F18, F19)
 	VUSHR $24, V16.S4, V16.S4
+	VAND V31.B16, V16.B16, V16.B16
 	WORD $0x4e21da10 // scvtf v16, v16, v0
 	WORD $0x4eb8d610 // fsub v16, v16, v24
 	WORD $0x6e34de10 // fmul v16, v16, v20
 	VUSHR $24, V17.S4, V17.S4
+	VAND V31.B16, V17.B16, V17.B16
 	WORD $0x4e21da31 // scvtf v17, v17, v0
 	WORD $0x4eb9d631 // fsub v17, v17, v25
 	WORD $0x6e35de31 // fmul v17, v17, v21
 	VUSHR $24, V18.S4, V18.S4
+	VAND V31.B16, V18.B16, V18.B16
 	WORD $0x4e21da52 // scvtf v18, v18, v0
 	WORD $0x4ebad652 // fsub v18, v18, v26
 	WORD $0x6e36de52 // fmul v18, v18, v22
 	VUSHR $24, V19.S4, V19.S4
+	VAND V31.B16, V19.B16, V19.B16
 	WORD $0x4e21da73 // scvtf v19, v19, v0
 	WORD $0x4ebbd673 // fsub v19, v19, v27
 	WORD $0x6e37de73 // fmul v19, v19, v23
-	FMOVS 12(R4), F30
-	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
-	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
-	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
-	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
+	VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R4)
+	ADD R5, R4
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $28, V16.S4, V16.S4
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $28, V17.S4, V17.S4
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $28, V18.S4, V18.S4
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $28, V19.S4, V19.S4
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R4)
+	ADD R5, R4
 	ADD $64, R1
-	ADD $16, R4
 	SUBS $1, R9
 	BNE next306
-	MOVD (tile_forth+hop_values)(R0), R11
-	ADD R11, R1
-	MOVD (tile_forth+hop_scales)(R0), R11
-	ADD R11, R2
-	MOVD (tile_forth+hop_zeros)(R0), R11
-	ADD R11, R3
-	MOVD (tile_forth+hop_inputs)(R0), R11
-	ADD R11, R4
+	SUBS $1, R8
+	BNE next299
+	MOVD tile_outputs(R0), R11
+	MOVD tile_outputStride(R0), R12
+	RET
+other298:
+
+	// Levels8, step 0, rows 1, panels 1
+	MOVD tile_step(R0), R11
+	CMP $0, R11
+	BNE other307
+	MOVD tile_format(R0), R11
+	CMP $const_Levels8, R11
+	BNE other307
+	MOVD tile_rows(R0), R11
+	CMP $1, R11
+	BNE other307
+	MOVD tile_panels(R0), R11
+	CMP $1, R11
+	BNE other307
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	MOVD $255, R11
+	VDUP R11, V31.S4
+	MOVD tile_blocks(R0), R8
+next308:
 	MOVD tile_scaleFormat(R0), R11
 	CMP $const_Float16, R11
-	BNE format308
+	BNE format310
 	VLD1.P 32(R2), [V28.B16, V29.B16]
 	WORD $0xe217b94 // fcvtl v20, v28, v0
 	WORD $0x4e217b95 // fcvtl2 v21, v28, v0
 	WORD $0xe217bb6 // fcvtl v22, v29, v0
 	WORD $0x4e217bb7 // fcvtl2 v23, v29, v0
-	B loaded307
-format308:
-	VLD1.P 64(R2), [V20.S4, V21.S4, V22.S4, V23.S4]
-loaded307:
-	MOVD tile_zeros(R0), R11
-	CMP $0, R11
-	BNE format310
-	MOVWU tile_middle(R0), R11
-	VDUP R11, V24.S4
-	VDUP R11, V25.S4
-	VDUP R11, V26.S4
-	VDUP R11, V27.S4
 	B loaded309
 format310:
+	VLD1.P 64(R2), [V20.S4, V21.S4, V22.S4, V23.S4]
+loaded309:
+	MOVD tile_zeros(R0), R11
+	CMP $0, R11
+	BNE format312
+	MOVWU tile_middle(R0), R11
+	VDUP R11, V24.S4
+	VDUP R11, V25.S4
+	VDUP R11, V26.S4
+	VDUP R11, V27.S4
+	B loaded311
+format312:
 	MOVD tile_zeroFormat(R0), R11
 	CMP $const_Levels8, R11
-	BNE format311
+	BNE format313
 	VLD1.P 16(R3), [V30.B16]
 	VUXTL V30.B8, V28.H8
 	VUXTL2 V30.B16, V29.H8
@@ -11312,22 +11665,22 @@ format310:
 	WORD $0x4e21db5a // scvtf v26, v26, v0
 	VUXTL2 V29.H8, V27.S4
 	WORD $0x4e21db7b // scvtf v27, v27, v0
-	B loaded309
-format311:
+	B loaded311
+format313:
 	MOVD tile_zeroFormat(R0), R11
 	CMP $const_Float16, R11
-	BNE format312
+	BNE format314
 	VLD1.P 32(R3), [V28.B16, V29.B16]
 	WORD $0xe217b98 // fcvtl v24, v28, v0
 	WORD $0x4e217b99 // fcvtl2 v25, v28, v0
 	WORD $0xe217bba // fcvtl v26, v29, v0
 	WORD $0x4e217bbb // fcvtl2 v27, v29, v0
-	B loaded309
-format312:
+	B loaded311
+format314:
 	VLD1.P 64(R3), [V24.S4, V25.S4, V26.S4, V27.S4]
-loaded309:
+loaded311:
 	MOVD tile_steps(R0), R9
-next313:
+next315:
 	FLDPQ 0(R1), (F16, F17)
 	FLDPQ 32(R1), (F18, F19)
 	VAND V31.B16, V16.B16, V16.B16
@@ -11347,10 +11700,10 @@ next313:
 	WORD $0x4ebbd673 // fsub v19, v19, v27
 	WORD $0x6e37de73 // fmul v19, v19, v23
 	FMOVS 0(R4), F30
-	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
-	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
-	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
-	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
 	FLDPQ 0(R1), (F16, F17)
 	FLDPQ 32(R1), (F18, F19)
 	VUSHR $8, V16.S4, V16.S4
@@ -11374,10 +11727,10 @@ next313:
 	WORD $0x4ebbd673 // fsub v19, v19, v27
 	WORD $0x6e37de73 // fmul v19, v19, v23
 	FMOVS 4(R4), F30
-	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
-	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
-	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
-	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
 	FLDPQ 0(R1), (F16, F17)
 	FLDPQ 32(R1), (F18, F19)
 	VUSHR $16, V16.S4, V16.S4
@@ -11401,10 +11754,10 @@ next313:
 	WORD $0x4ebbd673 // fsub v19, v19, v27
 	WORD $0x6e37de73 // fmul v19, v19, v23
 	FMOVS 8(R4), F30
-	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
-	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
-	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
-	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
 	FLDPQ 0(R1), (F16, F17)
 	FLDPQ 32(R1), (F18, F19)
 	VUSHR $24, V16.S4, V16.S4
@@ -11424,211 +11777,84 @@ next313:
 	WORD $0x4ebbd673 // fsub v19, v19, v27
 	WORD $0x6e37de73 // fmul v19, v19, v23
 	FMOVS 12(R4), F30
-	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
-	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
-	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
-	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
 	ADD $64, R1
 	ADD $16, R4
 	SUBS $1, R9
-	BNE next313
-	MOVD (tile_forth+hop_values)(R0), R11
-	ADD R11, R1
-	MOVD (tile_forth+hop_scales)(R0), R11
-	ADD R11, R2
-	MOVD (tile_forth+hop_zeros)(R0), R11
-	ADD R11, R3
-	MOVD (tile_forth+hop_inputs)(R0), R11
-	ADD R11, R4
-	MOVD tile_scaleFormat(R0), R11
-	CMP $const_Float16, R11
-	BNE format315
-	VLD1.P 32(R2), [V28.B16, V29.B16]
-	WORD $0xe217b94 // fcvtl v20, v28, v0
-	WORD $0x4e217b95 // fcvtl2 v21, v28, v0
-	WORD $0xe217bb6 // fcvtl v22, v29, v0
-	WORD $0x4e217bb7 // fcvtl2 v23, v29, v0
-	B loaded314
-format315:
-	VLD1.P 64(R2), [V20.S4, V21.S4, V22.S4, V23.S4]
-loaded314:
-	MOVD tile_zeros(R0), R11
+	BNE next315
+	SUBS $1, R8
+	BNE next308
+	MOVD tile_outputs(R0), R11
+	MOVD tile_outputStride(R0), R12
+	FMOVQ F0, 0(R11)
+	FMOVQ F1, 16(R11)
+	FMOVQ F2, 32(R11)
+	FMOVQ F3, 48(R11)
+	ADD R12, R11
+	RET
+other307:
+
+	// Levels8, step 0, rows 1, panels 4
+	MOVD tile_step(R0), R11
 	CMP $0, R11
-	BNE format317
-	MOVWU tile_middle(R0), R11
-	VDUP R11, V24.S4
-	VDUP R11, V25.S4
-	VDUP R11, V26.S4
-	VDUP R11, V27.S4
-	B loaded316
-format317:
-	MOVD tile_zeroFormat(R0), R11
+	BNE other316
+	MOVD tile_format(R0), R11
 	CMP $const_Levels8, R11
-	BNE format318
-	VLD1.P 16(R3), [V30.B16]
-	VUXTL V30.B8, V28.H8
-	VUXTL2 V30.B16, V29.H8
-	VUXTL V28.H4, V24.S4
-	WORD $0x4e21db18 // scvtf v24, v24, v0
-	VUXTL2 V28.H8, V25.S4
-	WORD $0x4e21db39 // scvtf v25, v25, v0
-	VUXTL V29.H4, V26.S4
-	WORD $0x4e21db5a // scvtf v26, v26, v0
-	VUXTL2 V29.H8, V27.S4
-	WORD $0x4e21db7b // scvtf v27, v27, v0
-	B loaded316
-format318:
-	MOVD tile_zeroFormat(R0), R11
+	BNE other316
+	MOVD tile_rows(R0), R11
+	CMP $1, R11
+	BNE other316
+	MOVD tile_panels(R0), R11
+	CMP $4, R11
+	BNE other316
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	MOVD $255, R11
+	VDUP R11, V31.S4
+	MOVD tile_blocks(R0), R8
+next317:
+	MOVD tile_scaleFormat(R0), R11
 	CMP $const_Float16, R11
 	BNE format319
-	VLD1.P 32(R3), [V28.B16, V29.B16]
-	WORD $0xe217b98 // fcvtl v24, v28, v0
-	WORD $0x4e217b99 // fcvtl2 v25, v28, v0
-	WORD $0xe217bba // fcvtl v26, v29, v0
-	WORD $0x4e217bbb // fcvtl2 v27, v29, v0
-	B loaded316
-format319:
-	VLD1.P 64(R3), [V24.S4, V25.S4, V26.S4, V27.S4]
-loaded316:
-	MOVD tile_steps(R0), R9
-next320:
-	FLDPQ 0(R1), (F16, F17)
-	FLDPQ 32(R1), (F18, F19)
-	VAND V31.B16, V16.B16, V16.B16
-	WORD $0x4e21da10 // scvtf v16, v16, v0
-	WORD $0x4eb8d610 // fsub v16, v16, v24
-	WORD $0x6e34de10 // fmul v16, v16, v20
-	VAND V31.B16, V17.B16, V17.B16
-	WORD $0x4e21da31 // scvtf v17, v17, v0
-	WORD $0x4eb9d631 // fsub v17, v17, v25
-	WORD $0x6e35de31 // fmul v17, v17, v21
-	VAND V31.B16, V18.B16, V18.B16
-	WORD $0x4e21da52 // scvtf v18, v18, v0
-	WORD $0x4ebad652 // fsub v18, v18, v26
-	WORD $0x6e36de52 // fmul v18, v18, v22
-	VAND V31.B16, V19.B16, V19.B16
-	WORD $0x4e21da73 // scvtf v19, v19, v0
-	WORD $0x4ebbd673 // fsub v19, v19, v27
-	WORD $0x6e37de73 // fmul v19, v19, v23
-	FMOVS 0(R4), F30
-	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
-	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
-	WORD $0x4f9e124a // fmla v10, v18, v30[0]
-	WORD $0x4f9e126b // fmla v11, v19, v30[0]
-	FLDPQ 0(R1), (F16, F17)
-	FLDPQ 32(R1), (F18, F19)
-	VUSHR $8, V16.S4, V16.S4
-	VAND V31.B16, V16.B16, V16.B16
-	WORD $0x4e21da10 // scvtf v16, v16, v0
-	WORD $0x4eb8d610 // fsub v16, v16, v24
-	WORD $0x6e34de10 // fmul v16, v16, v20
-	VUSHR $8, V17.S4, V17.S4
-	VAND V31.B16, V17.B16, V17.B16
-	WORD $0x4e21da31 // scvtf v17, v17, v0
-	WORD $0x4eb9d631 // fsub v17, v17, v25
-	WORD $0x6e35de31 // fmul v17, v17, v21
-	VUSHR $8, V18.S4, V18.S4
-	VAND V31.B16, V18.B16, V18.B16
-	WORD $0x4e21da52 // scvtf v18, v18, v0
-	WORD $0x4ebad652 // fsub v18, v18, v26
-	WORD $0x6e36de52 // fmul v18, v18, v22
-	VUSHR $8, V19.S4, V19.S4
-	VAND V31.B16, V19.B16, V19.B16
-	WORD $0x4e21da73 // scvtf v19, v19, v0
-	WORD $0x4ebbd673 // fsub v19, v19, v27
-	WORD $0x6e37de73 // fmul v19, v19, v23
-	FMOVS 4(R4), F30
-	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
-	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
-	WORD $0x4f9e124a // fmla v10, v18, v30[0]
-	WORD $0x4f9e126b // fmla v11, v19, v30[0]
-	FLDPQ 0(R1), (F16, F17)
-	FLDPQ 32(R1), (F18, F19)
-	VUSHR $16, V16.S4, V16.S4
-	VAND V31.B16, V16.B16, V16.B16
-	WORD $0x4e21da10 // scvtf v16, v16, v0
-	WORD $0x4eb8d610 // fsub v16, v16, v24
-	WORD $0x6e34de10 // fmul v16, v16, v20
-	VUSHR $16, V17.S4, V17.S4
-	VAND V31.B16, V17.B16, V17.B16
-	WORD $0x4e21da31 // scvtf v17, v17, v0
-	WORD $0x4eb9d631 // fsub v17, v17, v25
-	WORD $0x6e35de31 // fmul v17, v17, v21
-	VUSHR $16, V18.S4, V18.S4
-	VAND V31.B16, V18.B16, V18.B16
-	WORD $0x4e21da52 // scvtf v18, v18, v0
-	WORD $0x4ebad652 // fsub v18, v18, v26
-	WORD $0x6e36de52 // fmul v18, v18, v22
-	VUSHR $16, V19.S4, V19.S4
-	VAND V31.B16, V19.B16, V19.B16
-	WORD $0x4e21da73 // scvtf v19, v19, v0
-	WORD $0x4ebbd673 // fsub v19, v19, v27
-	WORD $0x6e37de73 // fmul v19, v19, v23
-	FMOVS 8(R4), F30
-	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
-	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
-	WORD $0x4f9e124a // fmla v10, v18, v30[0]
-	WORD $0x4f9e126b // fmla v11, v19, v30[0]
-	FLDPQ 0(R1), (F16, F17)
-	FLDPQ 32(R1), (F18, F19)
-	VUSHR $24, V16.S4, V16.S4
-	WORD $0x4e21da10 // scvtf v16, v16, v0
-	WORD $0x4eb8d610 // fsub v16, v16, v24
-	WORD $0x6e34de10 // fmul v16, v16, v20
-	VUSHR $24, V17.S4, V17.S4
-	WORD $0x4e21da31 // scvtf v17, v17, v0
-	WORD $0x4eb9d631 // fsub v17, v17, v25
-	WORD $0x6e35de31 // fmul v17, v17, v21
-	VUSHR $24, V18.S4, V18.S4
-	WORD $0x4e21da52 // scvtf v18, v18, v0
-	WORD $0x4ebad652 // fsub v18, v18, v26
-	WORD $0x6e36de52 // fmul v18, v18, v22
-	VUSHR $24, V19.S4, V19.S4
-	WORD $0x4e21da73 // scvtf v19, v19, v0
-	WORD $0x4ebbd673 // fsub v19, v19, v27
-	WORD $0x6e37de73 // fmul v19, v19, v23
-	FMOVS 12(R4), F30
-	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
-	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
-	WORD $0x4f9e124a // fmla v10, v18, v30[0]
-	WORD $0x4f9e126b // fmla v11, v19, v30[0]
-	ADD $64, R1
-	ADD $16, R4
-	SUBS $1, R9
-	BNE next320
-	MOVD (tile_forth+hop_values)(R0), R11
-	ADD R11, R1
-	MOVD (tile_forth+hop_scales)(R0), R11
-	ADD R11, R2
-	MOVD (tile_forth+hop_zeros)(R0), R11
-	ADD R11, R3
-	MOVD (tile_forth+hop_inputs)(R0), R11
-	ADD R11, R4
-	MOVD tile_scaleFormat(R0), R11
-	CMP $const_Float16, R11
-	BNE format322
 	VLD1.P 32(R2), [V28.B16, V29.B16]
 	WORD $0xe217b94 // fcvtl v20, v28, v0
 	WORD $0x4e217b95 // fcvtl2 v21, v28, v0
 	WORD $0xe217bb6 // fcvtl v22, v29, v0
 	WORD $0x4e217bb7 // fcvtl2 v23, v29, v0
-	B loaded321
-format322:
+	B loaded318
+format319:
 	VLD1.P 64(R2), [V20.S4, V21.S4, V22.S4, V23.S4]
-loaded321:
+loaded318:
 	MOVD tile_zeros(R0), R11
 	CMP $0, R11
-	BNE format324
+	BNE format321
 	MOVWU tile_middle(R0), R11
 	VDUP R11, V24.S4
 	VDUP R11, V25.S4
 	VDUP R11, V26.S4
 	VDUP R11, V27.S4
-	B loaded323
-format324:
+	B loaded320
+format321:
 	MOVD tile_zeroFormat(R0), R11
 	CMP $const_Levels8, R11
-	BNE format325
+	BNE format322
 	VLD1.P 16(R3), [V30.B16]
 	VUXTL V30.B8, V28.H8
 	VUXTL2 V30.B16, V29.H8
@@ -11640,22 +11866,514 @@ format324:
 	WORD $0x4e21db5a // scvtf v26, v26, v0
 	VUXTL2 V29.H8, V27.S4
 	WORD $0x4e21db7b // scvtf v27, v27, v0
-	B loaded323
-format325:
+	B loaded320
+format322:
 	MOVD tile_zeroFormat(R0), R11
 	CMP $const_Float16, R11
-	BNE format326
+	BNE format323
 	VLD1.P 32(R3), [V28.B16, V29.B16]
 	WORD $0xe217b98 // fcvtl v24, v28, v0
 	WORD $0x4e217b99 // fcvtl2 v25, v28, v0
 	WORD $0xe217bba // fcvtl v26, v29, v0
 	WORD $0x4e217bbb // fcvtl2 v27, v29, v0
-	B loaded323
-format326:
+	B loaded320
+format323:
 	VLD1.P 64(R3), [V24.S4, V25.S4, V26.S4, V27.S4]
-loaded323:
+loaded320:
 	MOVD tile_steps(R0), R9
-next327:
+next324:
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	FMOVS 0(R4), F30
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $8, V16.S4, V16.S4
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $8, V17.S4, V17.S4
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $8, V18.S4, V18.S4
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $8, V19.S4, V19.S4
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	FMOVS 4(R4), F30
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $16, V16.S4, V16.S4
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $16, V17.S4, V17.S4
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $16, V18.S4, V18.S4
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $16, V19.S4, V19.S4
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	FMOVS 8(R4), F30
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $24, V16.S4, V16.S4
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $24, V17.S4, V17.S4
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $24, V18.S4, V18.S4
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $24, V19.S4, V19.S4
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	FMOVS 12(R4), F30
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
+	ADD $64, R1
+	ADD $16, R4
+	SUBS $1, R9
+	BNE next324
+	MOVD (tile_forth+hop_values)(R0), R11
+	ADD R11, R1
+	MOVD (tile_forth+hop_scales)(R0), R11
+	ADD R11, R2
+	MOVD (tile_forth+hop_zeros)(R0), R11
+	ADD R11, R3
+	MOVD (tile_forth+hop_inputs)(R0), R11
+	ADD R11, R4
+	MOVD tile_scaleFormat(R0), R11
+	CMP $const_Float16, R11
+	BNE format326
+	VLD1.P 32(R2), [V28.B16, V29.B16]
+	WORD $0xe217b94 // fcvtl v20, v28, v0
+	WORD $0x4e217b95 // fcvtl2 v21, v28, v0
+	WORD $0xe217bb6 // fcvtl v22, v29, v0
+	WORD $0x4e217bb7 // fcvtl2 v23, v29, v0
+	B loaded325
+format326:
+	VLD1.P 64(R2), [V20.S4, V21.S4, V22.S4, V23.S4]
+loaded325:
+	MOVD tile_zeros(R0), R11
+	CMP $0, R11
+	BNE format328
+	MOVWU tile_middle(R0), R11
+	VDUP R11, V24.S4
+	VDUP R11, V25.S4
+	VDUP R11, V26.S4
+	VDUP R11, V27.S4
+	B loaded327
+format328:
+	MOVD tile_zeroFormat(R0), R11
+	CMP $const_Levels8, R11
+	BNE format329
+	VLD1.P 16(R3), [V30.B16]
+	VUXTL V30.B8, V28.H8
+	VUXTL2 V30.B16, V29.H8
+	VUXTL V28.H4, V24.S4
+	WORD $0x4e21db18 // scvtf v24, v24, v0
+	VUXTL2 V28.H8, V25.S4
+	WORD $0x4e21db39 // scvtf v25, v25, v0
+	VUXTL V29.H4, V26.S4
+	WORD $0x4e21db5a // scvtf v26, v26, v0
+	VUXTL2 V29.H8, V27.S4
+	WORD $0x4e21db7b // scvtf v27, v27, v0
+	B loaded327
+format329:
+	MOVD tile_zeroFormat(R0), R11
+	CMP $const_Float16, R11
+	BNE format330
+	VLD1.P 32(R3), [V28.B16, V29.B16]
+	WORD $0xe217b98 // fcvtl v24, v28, v0
+	WORD $0x4e217b99 // fcvtl2 v25, v28, v0
+	WORD $0xe217bba // fcvtl v26, v29, v0
+	WORD $0x4e217bbb // fcvtl2 v27, v29, v0
+	B loaded327
+format330:
+	VLD1.P 64(R3), [V24.S4, V25.S4, V26.S4, V27.S4]
+loaded327:
+	MOVD tile_steps(R0), R9
+next331:
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	FMOVS 0(R4), F30
+	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
+	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
+	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
+	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $8, V16.S4, V16.S4
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $8, V17.S4, V17.S4
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $8, V18.S4, V18.S4
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $8, V19.S4, V19.S4
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	FMOVS 4(R4), F30
+	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
+	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
+	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
+	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $16, V16.S4, V16.S4
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $16, V17.S4, V17.S4
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $16, V18.S4, V18.S4
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $16, V19.S4, V19.S4
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	FMOVS 8(R4), F30
+	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
+	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
+	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
+	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $24, V16.S4, V16.S4
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $24, V17.S4, V17.S4
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $24, V18.S4, V18.S4
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $24, V19.S4, V19.S4
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	FMOVS 12(R4), F30
+	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
+	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
+	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
+	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
+	ADD $64, R1
+	ADD $16, R4
+	SUBS $1, R9
+	BNE next331
+	MOVD (tile_forth+hop_values)(R0), R11
+	ADD R11, R1
+	MOVD (tile_forth+hop_scales)(R0), R11
+	ADD R11, R2
+	MOVD (tile_forth+hop_zeros)(R0), R11
+	ADD R11, R3
+	MOVD (tile_forth+hop_inputs)(R0), R11
+	ADD R11, R4
+	MOVD tile_scaleFormat(R0), R11
+	CMP $const_Float16, R11
+	BNE format333
+	VLD1.P 32(R2), [V28.B16, V29.B16]
+	WORD $0xe217b94 // fcvtl v20, v28, v0
+	WORD $0x4e217b95 // fcvtl2 v21, v28, v0
+	WORD $0xe217bb6 // fcvtl v22, v29, v0
+	WORD $0x4e217bb7 // fcvtl2 v23, v29, v0
+	B loaded332
+format333:
+	VLD1.P 64(R2), [V20.S4, V21.S4, V22.S4, V23.S4]
+loaded332:
+	MOVD tile_zeros(R0), R11
+	CMP $0, R11
+	BNE format335
+	MOVWU tile_middle(R0), R11
+	VDUP R11, V24.S4
+	VDUP R11, V25.S4
+	VDUP R11, V26.S4
+	VDUP R11, V27.S4
+	B loaded334
+format335:
+	MOVD tile_zeroFormat(R0), R11
+	CMP $const_Levels8, R11
+	BNE format336
+	VLD1.P 16(R3), [V30.B16]
+	VUXTL V30.B8, V28.H8
+	VUXTL2 V30.B16, V29.H8
+	VUXTL V28.H4, V24.S4
+	WORD $0x4e21db18 // scvtf v24, v24, v0
+	VUXTL2 V28.H8, V25.S4
+	WORD $0x4e21db39 // scvtf v25, v25, v0
+	VUXTL V29.H4, V26.S4
+	WORD $0x4e21db5a // scvtf v26, v26, v0
+	VUXTL2 V29.H8, V27.S4
+	WORD $0x4e21db7b // scvtf v27, v27, v0
+	B loaded334
+format336:
+	MOVD tile_zeroFormat(R0), R11
+	CMP $const_Float16, R11
+	BNE format337
+	VLD1.P 32(R3), [V28.B16, V29.B16]
+	WORD $0xe217b98 // fcvtl v24, v28, v0
+	WORD $0x4e217b99 // fcvtl2 v25, v28, v0
+	WORD $0xe217bba // fcvtl v26, v29, v0
+	WORD $0x4e217bbb // fcvtl2 v27, v29, v0
+	B loaded334
+format337:
+	VLD1.P 64(R3), [V24.S4, V25.S4, V26.S4, V27.S4]
+loaded334:
+	MOVD tile_steps(R0), R9
+next338:
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	FMOVS 0(R4), F30
+	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
+	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
+	WORD $0x4f9e124a // fmla v10, v18, v30[0]
+	WORD $0x4f9e126b // fmla v11, v19, v30[0]
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $8, V16.S4, V16.S4
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $8, V17.S4, V17.S4
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $8, V18.S4, V18.S4
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $8, V19.S4, V19.S4
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	FMOVS 4(R4), F30
+	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
+	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
+	WORD $0x4f9e124a // fmla v10, v18, v30[0]
+	WORD $0x4f9e126b // fmla v11, v19, v30[0]
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $16, V16.S4, V16.S4
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $16, V17.S4, V17.S4
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $16, V18.S4, V18.S4
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $16, V19.S4, V19.S4
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	FMOVS 8(R4), F30
+	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
+	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
+	WORD $0x4f9e124a // fmla v10, v18, v30[0]
+	WORD $0x4f9e126b // fmla v11, v19, v30[0]
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $24, V16.S4, V16.S4
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $24, V17.S4, V17.S4
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $24, V18.S4, V18.S4
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $24, V19.S4, V19.S4
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	FMOVS 12(R4), F30
+	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
+	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
+	WORD $0x4f9e124a // fmla v10, v18, v30[0]
+	WORD $0x4f9e126b // fmla v11, v19, v30[0]
+	ADD $64, R1
+	ADD $16, R4
+	SUBS $1, R9
+	BNE next338
+	MOVD (tile_forth+hop_values)(R0), R11
+	ADD R11, R1
+	MOVD (tile_forth+hop_scales)(R0), R11
+	ADD R11, R2
+	MOVD (tile_forth+hop_zeros)(R0), R11
+	ADD R11, R3
+	MOVD (tile_forth+hop_inputs)(R0), R11
+	ADD R11, R4
+	MOVD tile_scaleFormat(R0), R11
+	CMP $const_Float16, R11
+	BNE format340
+	VLD1.P 32(R2), [V28.B16, V29.B16]
+	WORD $0xe217b94 // fcvtl v20, v28, v0
+	WORD $0x4e217b95 // fcvtl2 v21, v28, v0
+	WORD $0xe217bb6 // fcvtl v22, v29, v0
+	WORD $0x4e217bb7 // fcvtl2 v23, v29, v0
+	B loaded339
+format340:
+	VLD1.P 64(R2), [V20.S4, V21.S4, V22.S4, V23.S4]
+loaded339:
+	MOVD tile_zeros(R0), R11
+	CMP $0, R11
+	BNE format342
+	MOVWU tile_middle(R0), R11
+	VDUP R11, V24.S4
+	VDUP R11, V25.S4
+	VDUP R11, V26.S4
+	VDUP R11, V27.S4
+	B loaded341
+format342:
+	MOVD tile_zeroFormat(R0), R11
+	CMP $const_Levels8, R11
+	BNE format343
+	VLD1.P 16(R3), [V30.B16]
+	VUXTL V30.B8, V28.H8
+	VUXTL2 V30.B16, V29.H8
+	VUXTL V28.H4, V24.S4
+	WORD $0x4e21db18 // scvtf v24, v24, v0
+	VUXTL2 V28.H8, V25.S4
+	WORD $0x4e21db39 // scvtf v25, v25, v0
+	VUXTL V29.H4, V26.S4
+	WORD $0x4e21db5a // scvtf v26, v26, v0
+	VUXTL2 V29.H8, V27.S4
+	WORD $0x4e21db7b // scvtf v27, v27, v0
+	B loaded341
+format343:
+	MOVD tile_zeroFormat(R0), R11
+	CMP $const_Float16, R11
+	BNE format344
+	VLD1.P 32(R3), [V28.B16, V29.B16]
+	WORD $0xe217b98 // fcvtl v24, v28, v0
+	WORD $0x4e217b99 // fcvtl2 v25, v28, v0
+	WORD $0xe217bba // fcvtl v26, v29, v0
+	WORD $0x4e217bbb // fcvtl2 v27, v29, v0
+	B loaded341
+format344:
+	VLD1.P 64(R3), [V24.S4, V25.S4, V26.S4, V27.S4]
+loaded341:
+	MOVD tile_steps(R0), R9
+next345:
 	FLDPQ 0(R1), (F16, F17)
 	FLDPQ 32(R1), (F18, F19)
 	VAND V31.B16, V16.B16, V16.B16
@@ -11759,7 +12477,7 @@ next327:
 	ADD $64, R1
 	ADD $16, R4
 	SUBS $1, R9
-	BNE next327
+	BNE next345
 	MOVD (tile_back+hop_values)(R0), R11
 	ADD R11, R1
 	MOVD (tile_back+hop_scales)(R0), R11
@@ -11769,7 +12487,7 @@ next327:
 	MOVD (tile_back+hop_inputs)(R0), R11
 	ADD R11, R4
 	SUBS $1, R8
-	BNE next299
+	BNE next317
 	MOVD tile_outputs(R0), R11
 	MOVD tile_outputStride(R0), R12
 	FMOVQ F0, 0(R11)
@@ -11793,21 +12511,21 @@ next327:
 	FMOVQ F15, 48(R11)
 	ADD R12, R11
 	RET
-other298:
+other316:
 
 	// Levels8, step 0, rows 4, panels 1
 	MOVD tile_step(R0), R11
 	CMP $0, R11
-	BNE other328
+	BNE other346
 	MOVD tile_format(R0), R11
 	CMP $const_Levels8, R11
-	BNE other328
+	BNE other346
 	MOVD tile_rows(R0), R11
 	CMP $4, R11
-	BNE other328
+	BNE other346
 	MOVD tile_panels(R0), R11
 	CMP $1, R11
-	BNE other328
+	BNE other346
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -11827,32 +12545,32 @@ other298:
 	MOVD $255, R11
 	VDUP R11, V31.S4
 	MOVD tile_blocks(R0), R8
-next329:
+next347:
 	MOVD tile_scaleFormat(R0), R11
 	CMP $const_Float16, R11
-	BNE format331
+	BNE format349
 	VLD1.P 32(R2), [V28.B16, V29.B16]
 	WORD $0xe217b94 // fcvtl v20, v28, v0
 	WORD $0x4e217b95 // fcvtl2 v21, v28, v0
 	WORD $0xe217bb6 // fcvtl v22, v29, v0
 	WORD $0x4e217bb7 // fcvtl2 v23, v29, v0
-	B loaded330
-format331:
+	B loaded348
+format349:
 	VLD1.P 64(R2), [V20.S4, V21.S4, V22.S4, V23.S4]
-loaded330:
+loaded348:
 	MOVD tile_zeros(R0), R11
 	CMP $0, R11
-	BNE format333
+	BNE format351
 	MOVWU tile_middle(R0), R11
 	VDUP R11, V24.S4
 	VDUP R11, V25.S4
 	VDUP R11, V26.S4
 	VDUP R11, V27.S4
-	B loaded332
-format333:
+	B loaded350
+format351:
 	MOVD tile_zeroFormat(R0), R11
 	CMP $const_Levels8, R11
-	BNE format334
+	BNE format352
 	VLD1.P 16(R3), [V30.B16]
 	VUXTL V30.B8, V28.H8
 	VUXTL2 V30.B16, V29.H8
@@ -11864,22 +12582,22 @@ format333:
 	WORD $0x4e21db5a // scvtf v26, v26, v0
 	VUXTL2 V29.H8, V27.S4
 	WORD $0x4e21db7b // scvtf v27, v27, v0
-	B loaded332
-format334:
+	B loaded350
+format352:
 	MOVD tile_zeroFormat(R0), R11
 	CMP $const_Float16, R11
-	BNE format335
+	BNE format353
 	VLD1.P 32(R3), [V28.B16, V29.B16]
 	WORD $0xe217b98 // fcvtl v24, v28, v0
 	WORD $0x4e217b99 // fcvtl2 v25, v28, v0
 	WORD $0xe217bba // fcvtl v26, v29, v0
 	WORD $0x4e217bbb // fcvtl2 v27, v29, v0
-	B loaded332
-format335:
+	B loaded350
+format353:
 	VLD1.P 64(R3), [V24.S4, V25.S4, V26.S4, V27.S4]
-loaded332:
+loaded350:
 	MOVD tile_steps(R0), R9
-next336:
+next354:
 	FLDPQ 0(R1), (F16, F17)
 	FLDPQ 32(R1), (F18, F19)
 	VAND V31.B16, V16.B16, V16.B16
@@ -12046,849 +12764,7 @@ next336:
 	ADD $16, R6
 	ADD $16, R7
 	SUBS $1, R9
-	BNE next336
-	SUBS $1, R8
-	BNE next329
-	MOVD tile_outputs(R0), R11
-	MOVD tile_outputStride(R0), R12
-	FMOVQ F0, 0(R11)
-	FMOVQ F1, 16(R11)
-	FMOVQ F2, 32(R11)
-	FMOVQ F3, 48(R11)
-	ADD R12, R11
-	FMOVQ F4, 0(R11)
-	FMOVQ F5, 16(R11)
-	FMOVQ F6, 32(R11)
-	FMOVQ F7, 48(R11)
-	ADD R12, R11
-	FMOVQ F8, 0(R11)
-	FMOVQ F9, 16(R11)
-	FMOVQ F10, 32(R11)
-	FMOVQ F11, 48(R11)
-	ADD R12, R11
-	FMOVQ F12, 0(R11)
-	FMOVQ F13, 16(R11)
-	FMOVQ F14, 32(R11)
-	FMOVQ F15, 48(R11)
-	ADD R12, R11
-	RET
-other328:
-
-	// Float16, step 0, rows 1, panels 1
-	MOVD tile_step(R0), R11
-	CMP $0, R11
-	BNE other337
-	MOVD tile_format(R0), R11
-	CMP $const_Float16, R11
-	BNE other337
-	MOVD tile_rows(R0), R11
-	CMP $1, R11
-	BNE other337
-	MOVD tile_panels(R0), R11
-	CMP $1, R11
-	BNE other337
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	VEOR V6.B16, V6.B16, V6.B16
-	VEOR V7.B16, V7.B16, V7.B16
-	VEOR V8.B16, V8.B16, V8.B16
-	VEOR V9.B16, V9.B16, V9.B16
-	VEOR V10.B16, V10.B16, V10.B16
-	VEOR V11.B16, V11.B16, V11.B16
-	VEOR V12.B16, V12.B16, V12.B16
-	VEOR V13.B16, V13.B16, V13.B16
-	VEOR V14.B16, V14.B16, V14.B16
-	VEOR V15.B16, V15.B16, V15.B16
-	MOVD tile_blocks(R0), R8
-next338:
-	MOVD tile_steps(R0), R9
-next339:
-	FLDPQ 0(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 0(R4), F30
-	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
-	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
-	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
-	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
-	FLDPQ 32(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 4(R4), F30
-	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
-	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
-	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
-	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
-	FLDPQ 64(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 8(R4), F30
-	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
-	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
-	WORD $0x4f9e124a // fmla v10, v18, v30[0]
-	WORD $0x4f9e126b // fmla v11, v19, v30[0]
-	FLDPQ 96(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 12(R4), F30
-	WORD $0x4f9e120c // fmla v12, v16, v30[0]
-	WORD $0x4f9e122d // fmla v13, v17, v30[0]
-	WORD $0x4f9e124e // fmla v14, v18, v30[0]
-	WORD $0x4f9e126f // fmla v15, v19, v30[0]
-	FLDPQ 128(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 16(R4), F30
-	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
-	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
-	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
-	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
-	FLDPQ 160(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 20(R4), F30
-	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
-	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
-	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
-	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
-	FLDPQ 192(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 24(R4), F30
-	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
-	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
-	WORD $0x4f9e124a // fmla v10, v18, v30[0]
-	WORD $0x4f9e126b // fmla v11, v19, v30[0]
-	FLDPQ 224(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 28(R4), F30
-	WORD $0x4f9e120c // fmla v12, v16, v30[0]
-	WORD $0x4f9e122d // fmla v13, v17, v30[0]
-	WORD $0x4f9e124e // fmla v14, v18, v30[0]
-	WORD $0x4f9e126f // fmla v15, v19, v30[0]
-	ADD $256, R1
-	ADD $32, R4
-	SUBS $1, R9
-	BNE next339
-	SUBS $1, R8
-	BNE next338
-	MOVD tile_outputs(R0), R11
-	MOVD tile_outputStride(R0), R12
-	WORD $0x4e24d400 // fadd v0, v0, v4
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	WORD $0x4e2cd400 // fadd v0, v0, v12
-	FMOVQ F0, 0(R11)
-	WORD $0x4e25d421 // fadd v1, v1, v5
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	WORD $0x4e2dd421 // fadd v1, v1, v13
-	FMOVQ F1, 16(R11)
-	WORD $0x4e26d442 // fadd v2, v2, v6
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	WORD $0x4e2ed442 // fadd v2, v2, v14
-	FMOVQ F2, 32(R11)
-	WORD $0x4e27d463 // fadd v3, v3, v7
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	WORD $0x4e2fd463 // fadd v3, v3, v15
-	FMOVQ F3, 48(R11)
-	ADD R12, R11
-	RET
-other337:
-
-	// Float16, step 0, rows 1, panels 4
-	MOVD tile_step(R0), R11
-	CMP $0, R11
-	BNE other340
-	MOVD tile_format(R0), R11
-	CMP $const_Float16, R11
-	BNE other340
-	MOVD tile_rows(R0), R11
-	CMP $1, R11
-	BNE other340
-	MOVD tile_panels(R0), R11
-	CMP $4, R11
-	BNE other340
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	VEOR V6.B16, V6.B16, V6.B16
-	VEOR V7.B16, V7.B16, V7.B16
-	VEOR V8.B16, V8.B16, V8.B16
-	VEOR V9.B16, V9.B16, V9.B16
-	VEOR V10.B16, V10.B16, V10.B16
-	VEOR V11.B16, V11.B16, V11.B16
-	VEOR V12.B16, V12.B16, V12.B16
-	VEOR V13.B16, V13.B16, V13.B16
-	VEOR V14.B16, V14.B16, V14.B16
-	VEOR V15.B16, V15.B16, V15.B16
-	MOVD tile_blocks(R0), R8
-next341:
-	MOVD tile_steps(R0), R9
-next342:
-	FLDPQ 0(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 0(R4), F30
-	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
-	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
-	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
-	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
-	FLDPQ 32(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 4(R4), F30
-	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
-	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
-	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
-	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
-	FLDPQ 64(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 8(R4), F30
-	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
-	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
-	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
-	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
-	FLDPQ 96(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 12(R4), F30
-	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
-	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
-	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
-	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
-	FLDPQ 128(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 16(R4), F30
-	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
-	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
-	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
-	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
-	FLDPQ 160(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 20(R4), F30
-	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
-	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
-	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
-	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
-	FLDPQ 192(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 24(R4), F30
-	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
-	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
-	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
-	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
-	FLDPQ 224(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 28(R4), F30
-	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
-	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
-	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
-	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
-	ADD $256, R1
-	ADD $32, R4
-	SUBS $1, R9
-	BNE next342
-	MOVD (tile_forth+hop_values)(R0), R11
-	ADD R11, R1
-	MOVD (tile_forth+hop_scales)(R0), R11
-	ADD R11, R2
-	MOVD (tile_forth+hop_zeros)(R0), R11
-	ADD R11, R3
-	MOVD (tile_forth+hop_inputs)(R0), R11
-	ADD R11, R4
-	MOVD tile_steps(R0), R9
-next343:
-	FLDPQ 0(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 0(R4), F30
-	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
-	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
-	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
-	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
-	FLDPQ 32(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 4(R4), F30
-	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
-	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
-	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
-	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
-	FLDPQ 64(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 8(R4), F30
-	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
-	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
-	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
-	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
-	FLDPQ 96(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 12(R4), F30
-	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
-	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
-	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
-	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
-	FLDPQ 128(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 16(R4), F30
-	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
-	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
-	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
-	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
-	FLDPQ 160(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 20(R4), F30
-	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
-	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
-	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
-	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
-	FLDPQ 192(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 24(R4), F30
-	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
-	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
-	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
-	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
-	FLDPQ 224(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 28(R4), F30
-	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
-	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
-	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
-	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
-	ADD $256, R1
-	ADD $32, R4
-	SUBS $1, R9
-	BNE next343
-	MOVD (tile_forth+hop_values)(R0), R11
-	ADD R11, R1
-	MOVD (tile_forth+hop_scales)(R0), R11
-	ADD R11, R2
-	MOVD (tile_forth+hop_zeros)(R0), R11
-	ADD R11, R3
-	MOVD (tile_forth+hop_inputs)(R0), R11
-	ADD R11, R4
-	MOVD tile_steps(R0), R9
-next344:
-	FLDPQ 0(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 0(R4), F30
-	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
-	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
-	WORD $0x4f9e124a // fmla v10, v18, v30[0]
-	WORD $0x4f9e126b // fmla v11, v19, v30[0]
-	FLDPQ 32(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 4(R4), F30
-	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
-	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
-	WORD $0x4f9e124a // fmla v10, v18, v30[0]
-	WORD $0x4f9e126b // fmla v11, v19, v30[0]
-	FLDPQ 64(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 8(R4), F30
-	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
-	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
-	WORD $0x4f9e124a // fmla v10, v18, v30[0]
-	WORD $0x4f9e126b // fmla v11, v19, v30[0]
-	FLDPQ 96(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 12(R4), F30
-	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
-	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
-	WORD $0x4f9e124a // fmla v10, v18, v30[0]
-	WORD $0x4f9e126b // fmla v11, v19, v30[0]
-	FLDPQ 128(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 16(R4), F30
-	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
-	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
-	WORD $0x4f9e124a // fmla v10, v18, v30[0]
-	WORD $0x4f9e126b // fmla v11, v19, v30[0]
-	FLDPQ 160(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 20(R4), F30
-	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
-	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
-	WORD $0x4f9e124a // fmla v10, v18, v30[0]
-	WORD $0x4f9e126b // fmla v11, v19, v30[0]
-	FLDPQ 192(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 24(R4), F30
-	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
-	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
-	WORD $0x4f9e124a // fmla v10, v18, v30[0]
-	WORD $0x4f9e126b // fmla v11, v19, v30[0]
-	FLDPQ 224(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 28(R4), F30
-	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
-	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
-	WORD $0x4f9e124a // fmla v10, v18, v30[0]
-	WORD $0x4f9e126b // fmla v11, v19, v30[0]
-	ADD $256, R1
-	ADD $32, R4
-	SUBS $1, R9
-	BNE next344
-	MOVD (tile_forth+hop_values)(R0), R11
-	ADD R11, R1
-	MOVD (tile_forth+hop_scales)(R0), R11
-	ADD R11, R2
-	MOVD (tile_forth+hop_zeros)(R0), R11
-	ADD R11, R3
-	MOVD (tile_forth+hop_inputs)(R0), R11
-	ADD R11, R4
-	MOVD tile_steps(R0), R9
-next345:
-	FLDPQ 0(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 0(R4), F30
-	WORD $0x4f9e120c // fmla v12, v16, v30[0]
-	WORD $0x4f9e122d // fmla v13, v17, v30[0]
-	WORD $0x4f9e124e // fmla v14, v18, v30[0]
-	WORD $0x4f9e126f // fmla v15, v19, v30[0]
-	FLDPQ 32(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 4(R4), F30
-	WORD $0x4f9e120c // fmla v12, v16, v30[0]
-	WORD $0x4f9e122d // fmla v13, v17, v30[0]
-	WORD $0x4f9e124e // fmla v14, v18, v30[0]
-	WORD $0x4f9e126f // fmla v15, v19, v30[0]
-	FLDPQ 64(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 8(R4), F30
-	WORD $0x4f9e120c // fmla v12, v16, v30[0]
-	WORD $0x4f9e122d // fmla v13, v17, v30[0]
-	WORD $0x4f9e124e // fmla v14, v18, v30[0]
-	WORD $0x4f9e126f // fmla v15, v19, v30[0]
-	FLDPQ 96(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 12(R4), F30
-	WORD $0x4f9e120c // fmla v12, v16, v30[0]
-	WORD $0x4f9e122d // fmla v13, v17, v30[0]
-	WORD $0x4f9e124e // fmla v14, v18, v30[0]
-	WORD $0x4f9e126f // fmla v15, v19, v30[0]
-	FLDPQ 128(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 16(R4), F30
-	WORD $0x4f9e120c // fmla v12, v16, v30[0]
-	WORD $0x4f9e122d // fmla v13, v17, v30[0]
-	WORD $0x4f9e124e // fmla v14, v18, v30[0]
-	WORD $0x4f9e126f // fmla v15, v19, v30[0]
-	FLDPQ 160(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 20(R4), F30
-	WORD $0x4f9e120c // fmla v12, v16, v30[0]
-	WORD $0x4f9e122d // fmla v13, v17, v30[0]
-	WORD $0x4f9e124e // fmla v14, v18, v30[0]
-	WORD $0x4f9e126f // fmla v15, v19, v30[0]
-	FLDPQ 192(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 24(R4), F30
-	WORD $0x4f9e120c // fmla v12, v16, v30[0]
-	WORD $0x4f9e122d // fmla v13, v17, v30[0]
-	WORD $0x4f9e124e // fmla v14, v18, v30[0]
-	WORD $0x4f9e126f // fmla v15, v19, v30[0]
-	FLDPQ 224(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 28(R4), F30
-	WORD $0x4f9e120c // fmla v12, v16, v30[0]
-	WORD $0x4f9e122d // fmla v13, v17, v30[0]
-	WORD $0x4f9e124e // fmla v14, v18, v30[0]
-	WORD $0x4f9e126f // fmla v15, v19, v30[0]
-	ADD $256, R1
-	ADD $32, R4
-	SUBS $1, R9
-	BNE next345
-	MOVD (tile_back+hop_values)(R0), R11
-	ADD R11, R1
-	MOVD (tile_back+hop_scales)(R0), R11
-	ADD R11, R2
-	MOVD (tile_back+hop_zeros)(R0), R11
-	ADD R11, R3
-	MOVD (tile_back+hop_inputs)(R0), R11
-	ADD R11, R4
-	SUBS $1, R8
-	BNE next341
-	MOVD tile_outputs(R0), R11
-	MOVD tile_outputStride(R0), R12
-	FMOVQ F0, 0(R11)
-	FMOVQ F1, 16(R11)
-	FMOVQ F2, 32(R11)
-	FMOVQ F3, 48(R11)
-	ADD R12, R11
-	FMOVQ F4, 0(R11)
-	FMOVQ F5, 16(R11)
-	FMOVQ F6, 32(R11)
-	FMOVQ F7, 48(R11)
-	ADD R12, R11
-	FMOVQ F8, 0(R11)
-	FMOVQ F9, 16(R11)
-	FMOVQ F10, 32(R11)
-	FMOVQ F11, 48(R11)
-	ADD R12, R11
-	FMOVQ F12, 0(R11)
-	FMOVQ F13, 16(R11)
-	FMOVQ F14, 32(R11)
-	FMOVQ F15, 48(R11)
-	ADD R12, R11
-	RET
-other340:
-
-	// Float16, step 0, rows 4, panels 1
-	MOVD tile_step(R0), R11
-	CMP $0, R11
-	BNE other346
-	MOVD tile_format(R0), R11
-	CMP $const_Float16, R11
-	BNE other346
-	MOVD tile_rows(R0), R11
-	CMP $4, R11
-	BNE other346
-	MOVD tile_panels(R0), R11
-	CMP $1, R11
-	BNE other346
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	VEOR V6.B16, V6.B16, V6.B16
-	VEOR V7.B16, V7.B16, V7.B16
-	VEOR V8.B16, V8.B16, V8.B16
-	VEOR V9.B16, V9.B16, V9.B16
-	VEOR V10.B16, V10.B16, V10.B16
-	VEOR V11.B16, V11.B16, V11.B16
-	VEOR V12.B16, V12.B16, V12.B16
-	VEOR V13.B16, V13.B16, V13.B16
-	VEOR V14.B16, V14.B16, V14.B16
-	VEOR V15.B16, V15.B16, V15.B16
-	MOVD tile_blocks(R0), R8
-next347:
-	MOVD tile_steps(R0), R9
-next348:
-	FLDPQ 0(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 0(R4), F30
-	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
-	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
-	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
-	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
-	FMOVS 0(R5), F30
-	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
-	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
-	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
-	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
-	FMOVS 0(R6), F30
-	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
-	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
-	WORD $0x4f9e124a // fmla v10, v18, v30[0]
-	WORD $0x4f9e126b // fmla v11, v19, v30[0]
-	FMOVS 0(R7), F30
-	WORD $0x4f9e120c // fmla v12, v16, v30[0]
-	WORD $0x4f9e122d // fmla v13, v17, v30[0]
-	WORD $0x4f9e124e // fmla v14, v18, v30[0]
-	WORD $0x4f9e126f // fmla v15, v19, v30[0]
-	FLDPQ 32(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 4(R4), F30
-	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
-	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
-	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
-	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
-	FMOVS 4(R5), F30
-	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
-	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
-	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
-	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
-	FMOVS 4(R6), F30
-	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
-	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
-	WORD $0x4f9e124a // fmla v10, v18, v30[0]
-	WORD $0x4f9e126b // fmla v11, v19, v30[0]
-	FMOVS 4(R7), F30
-	WORD $0x4f9e120c // fmla v12, v16, v30[0]
-	WORD $0x4f9e122d // fmla v13, v17, v30[0]
-	WORD $0x4f9e124e // fmla v14, v18, v30[0]
-	WORD $0x4f9e126f // fmla v15, v19, v30[0]
-	FLDPQ 64(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 8(R4), F30
-	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
-	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
-	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
-	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
-	FMOVS 8(R5), F30
-	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
-	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
-	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
-	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
-	FMOVS 8(R6), F30
-	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
-	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
-	WORD $0x4f9e124a // fmla v10, v18, v30[0]
-	WORD $0x4f9e126b // fmla v11, v19, v30[0]
-	FMOVS 8(R7), F30
-	WORD $0x4f9e120c // fmla v12, v16, v30[0]
-	WORD $0x4f9e122d // fmla v13, v17, v30[0]
-	WORD $0x4f9e124e // fmla v14, v18, v30[0]
-	WORD $0x4f9e126f // fmla v15, v19, v30[0]
-	FLDPQ 96(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 12(R4), F30
-	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
-	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
-	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
-	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
-	FMOVS 12(R5), F30
-	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
-	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
-	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
-	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
-	FMOVS 12(R6), F30
-	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
-	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
-	WORD $0x4f9e124a // fmla v10, v18, v30[0]
-	WORD $0x4f9e126b // fmla v11, v19, v30[0]
-	FMOVS 12(R7), F30
-	WORD $0x4f9e120c // fmla v12, v16, v30[0]
-	WORD $0x4f9e122d // fmla v13, v17, v30[0]
-	WORD $0x4f9e124e // fmla v14, v18, v30[0]
-	WORD $0x4f9e126f // fmla v15, v19, v30[0]
-	FLDPQ 128(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 16(R4), F30
-	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
-	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
-	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
-	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
-	FMOVS 16(R5), F30
-	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
-	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
-	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
-	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
-	FMOVS 16(R6), F30
-	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
-	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
-	WORD $0x4f9e124a // fmla v10, v18, v30[0]
-	WORD $0x4f9e126b // fmla v11, v19, v30[0]
-	FMOVS 16(R7), F30
-	WORD $0x4f9e120c // fmla v12, v16, v30[0]
-	WORD $0x4f9e122d // fmla v13, v17, v30[0]
-	WORD $0x4f9e124e // fmla v14, v18, v30[0]
-	WORD $0x4f9e126f // fmla v15, v19, v30[0]
-	FLDPQ 160(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 20(R4), F30
-	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
-	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
-	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
-	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
-	FMOVS 20(R5), F30
-	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
-	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
-	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
-	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
-	FMOVS 20(R6), F30
-	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
-	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
-	WORD $0x4f9e124a // fmla v10, v18, v30[0]
-	WORD $0x4f9e126b // fmla v11, v19, v30[0]
-	FMOVS 20(R7), F30
-	WORD $0x4f9e120c // fmla v12, v16, v30[0]
-	WORD $0x4f9e122d // fmla v13, v17, v30[0]
-	WORD $0x4f9e124e // fmla v14, v18, v30[0]
-	WORD $0x4f9e126f // fmla v15, v19, v30[0]
-	FLDPQ 192(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 24(R4), F30
-	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
-	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
-	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
-	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
-	FMOVS 24(R5), F30
-	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
-	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
-	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
-	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
-	FMOVS 24(R6), F30
-	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
-	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
-	WORD $0x4f9e124a // fmla v10, v18, v30[0]
-	WORD $0x4f9e126b // fmla v11, v19, v30[0]
-	FMOVS 24(R7), F30
-	WORD $0x4f9e120c // fmla v12, v16, v30[0]
-	WORD $0x4f9e122d // fmla v13, v17, v30[0]
-	WORD $0x4f9e124e // fmla v14, v18, v30[0]
-	WORD $0x4f9e126f // fmla v15, v19, v30[0]
-	FLDPQ 224(R1), (F28, F29)
-	WORD $0xe217b90 // fcvtl v16, v28, v0
-	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
-	WORD $0xe217bb2 // fcvtl v18, v29, v0
-	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
-	FMOVS 28(R4), F30
-	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
-	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
-	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
-	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
-	FMOVS 28(R5), F30
-	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
-	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
-	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
-	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
-	FMOVS 28(R6), F30
-	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
-	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
-	WORD $0x4f9e124a // fmla v10, v18, v30[0]
-	WORD $0x4f9e126b // fmla v11, v19, v30[0]
-	FMOVS 28(R7), F30
-	WORD $0x4f9e120c // fmla v12, v16, v30[0]
-	WORD $0x4f9e122d // fmla v13, v17, v30[0]
-	WORD $0x4f9e124e // fmla v14, v18, v30[0]
-	WORD $0x4f9e126f // fmla v15, v19, v30[0]
-	ADD $256, R1
-	ADD $32, R4
-	ADD $32, R5
-	ADD $32, R6
-	ADD $32, R7
-	SUBS $1, R9
-	BNE next348
+	BNE next354
 	SUBS $1, R8
 	BNE next347
 	MOVD tile_outputs(R0), R11
@@ -12916,19 +12792,204 @@ next348:
 	RET
 other346:
 
-	// BFloat16, step 0, rows 1, panels 1
+	// Levels8, step 0, rows 0, panels 1
 	MOVD tile_step(R0), R11
 	CMP $0, R11
-	BNE other349
+	BNE other355
 	MOVD tile_format(R0), R11
-	CMP $const_BFloat16, R11
-	BNE other349
+	CMP $const_Levels8, R11
+	BNE other355
 	MOVD tile_rows(R0), R11
-	CMP $1, R11
-	BNE other349
+	CMP $0, R11
+	BNE other355
 	MOVD tile_panels(R0), R11
 	CMP $1, R11
-	BNE other349
+	BNE other355
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	MOVD $255, R11
+	VDUP R11, V31.S4
+	MOVD tile_outputs(R0), R4
+	MOVD tile_outputStride(R0), R5
+	MOVD tile_blocks(R0), R8
+next356:
+	MOVD tile_scaleFormat(R0), R11
+	CMP $const_Float16, R11
+	BNE format358
+	VLD1.P 32(R2), [V28.B16, V29.B16]
+	WORD $0xe217b94 // fcvtl v20, v28, v0
+	WORD $0x4e217b95 // fcvtl2 v21, v28, v0
+	WORD $0xe217bb6 // fcvtl v22, v29, v0
+	WORD $0x4e217bb7 // fcvtl2 v23, v29, v0
+	B loaded357
+format358:
+	VLD1.P 64(R2), [V20.S4, V21.S4, V22.S4, V23.S4]
+loaded357:
+	MOVD tile_zeros(R0), R11
+	CMP $0, R11
+	BNE format360
+	MOVWU tile_middle(R0), R11
+	VDUP R11, V24.S4
+	VDUP R11, V25.S4
+	VDUP R11, V26.S4
+	VDUP R11, V27.S4
+	B loaded359
+format360:
+	MOVD tile_zeroFormat(R0), R11
+	CMP $const_Levels8, R11
+	BNE format361
+	VLD1.P 16(R3), [V30.B16]
+	VUXTL V30.B8, V28.H8
+	VUXTL2 V30.B16, V29.H8
+	VUXTL V28.H4, V24.S4
+	WORD $0x4e21db18 // scvtf v24, v24, v0
+	VUXTL2 V28.H8, V25.S4
+	WORD $0x4e21db39 // scvtf v25, v25, v0
+	VUXTL V29.H4, V26.S4
+	WORD $0x4e21db5a // scvtf v26, v26, v0
+	VUXTL2 V29.H8, V27.S4
+	WORD $0x4e21db7b // scvtf v27, v27, v0
+	B loaded359
+format361:
+	MOVD tile_zeroFormat(R0), R11
+	CMP $const_Float16, R11
+	BNE format362
+	VLD1.P 32(R3), [V28.B16, V29.B16]
+	WORD $0xe217b98 // fcvtl v24, v28, v0
+	WORD $0x4e217b99 // fcvtl2 v25, v28, v0
+	WORD $0xe217bba // fcvtl v26, v29, v0
+	WORD $0x4e217bbb // fcvtl2 v27, v29, v0
+	B loaded359
+format362:
+	VLD1.P 64(R3), [V24.S4, V25.S4, V26.S4, V27.S4]
+loaded359:
+	MOVD tile_steps(R0), R9
+next363:
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R4)
+	ADD R5, R4
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $8, V16.S4, V16.S4
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $8, V17.S4, V17.S4
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $8, V18.S4, V18.S4
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $8, V19.S4, V19.S4
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R4)
+	ADD R5, R4
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $16, V16.S4, V16.S4
+	VAND V31.B16, V16.B16, V16.B16
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $16, V17.S4, V17.S4
+	VAND V31.B16, V17.B16, V17.B16
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $16, V18.S4, V18.S4
+	VAND V31.B16, V18.B16, V18.B16
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $16, V19.S4, V19.S4
+	VAND V31.B16, V19.B16, V19.B16
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R4)
+	ADD R5, R4
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	VUSHR $24, V16.S4, V16.S4
+	WORD $0x4e21da10 // scvtf v16, v16, v0
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	VUSHR $24, V17.S4, V17.S4
+	WORD $0x4e21da31 // scvtf v17, v17, v0
+	WORD $0x4eb9d631 // fsub v17, v17, v25
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	VUSHR $24, V18.S4, V18.S4
+	WORD $0x4e21da52 // scvtf v18, v18, v0
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	VUSHR $24, V19.S4, V19.S4
+	WORD $0x4e21da73 // scvtf v19, v19, v0
+	WORD $0x4ebbd673 // fsub v19, v19, v27
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R4)
+	ADD R5, R4
+	ADD $64, R1
+	SUBS $1, R9
+	BNE next363
+	SUBS $1, R8
+	BNE next356
+	MOVD tile_outputs(R0), R11
+	MOVD tile_outputStride(R0), R12
+	RET
+other355:
+
+	// Float16, step 0, rows 1, panels 1
+	MOVD tile_step(R0), R11
+	CMP $0, R11
+	BNE other364
+	MOVD tile_format(R0), R11
+	CMP $const_Float16, R11
+	BNE other364
+	MOVD tile_rows(R0), R11
+	CMP $1, R11
+	BNE other364
+	MOVD tile_panels(R0), R11
+	CMP $1, R11
+	BNE other364
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -12946,130 +13007,118 @@ other346:
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
 	MOVD tile_blocks(R0), R8
-next350:
+next365:
 	MOVD tile_steps(R0), R9
-next351:
+next366:
 	FLDPQ 0(R1), (F28, F29)
-	WORD $0x2e613b90 // shll v16, v28, v0
-	WORD $0x6e613b91 // shll2 v17, v28, v0
-	WORD $0x2e613bb2 // shll v18, v29, v0
-	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
 	FMOVS 0(R4), F30
 	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
 	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
 	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
 	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
 	FLDPQ 32(R1), (F28, F29)
-	WORD $0x2e613b90 // shll v16, v28, v0
-	WORD $0x6e613b91 // shll2 v17, v28, v0
-	WORD $0x2e613bb2 // shll v18, v29, v0
-	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
 	FMOVS 4(R4), F30
-	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
-	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
-	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
-	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
 	FLDPQ 64(R1), (F28, F29)
-	WORD $0x2e613b90 // shll v16, v28, v0
-	WORD $0x6e613b91 // shll2 v17, v28, v0
-	WORD $0x2e613bb2 // shll v18, v29, v0
-	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
 	FMOVS 8(R4), F30
-	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
-	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
-	WORD $0x4f9e124a // fmla v10, v18, v30[0]
-	WORD $0x4f9e126b // fmla v11, v19, v30[0]
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
 	FLDPQ 96(R1), (F28, F29)
-	WORD $0x2e613b90 // shll v16, v28, v0
-	WORD $0x6e613b91 // shll2 v17, v28, v0
-	WORD $0x2e613bb2 // shll v18, v29, v0
-	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
 	FMOVS 12(R4), F30
-	WORD $0x4f9e120c // fmla v12, v16, v30[0]
-	WORD $0x4f9e122d // fmla v13, v17, v30[0]
-	WORD $0x4f9e124e // fmla v14, v18, v30[0]
-	WORD $0x4f9e126f // fmla v15, v19, v30[0]
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
 	FLDPQ 128(R1), (F28, F29)
-	WORD $0x2e613b90 // shll v16, v28, v0
-	WORD $0x6e613b91 // shll2 v17, v28, v0
-	WORD $0x2e613bb2 // shll v18, v29, v0
-	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
 	FMOVS 16(R4), F30
 	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
 	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
 	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
 	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
 	FLDPQ 160(R1), (F28, F29)
-	WORD $0x2e613b90 // shll v16, v28, v0
-	WORD $0x6e613b91 // shll2 v17, v28, v0
-	WORD $0x2e613bb2 // shll v18, v29, v0
-	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
 	FMOVS 20(R4), F30
-	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
-	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
-	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
-	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
 	FLDPQ 192(R1), (F28, F29)
-	WORD $0x2e613b90 // shll v16, v28, v0
-	WORD $0x6e613b91 // shll2 v17, v28, v0
-	WORD $0x2e613bb2 // shll v18, v29, v0
-	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
 	FMOVS 24(R4), F30
-	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
-	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
-	WORD $0x4f9e124a // fmla v10, v18, v30[0]
-	WORD $0x4f9e126b // fmla v11, v19, v30[0]
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
 	FLDPQ 224(R1), (F28, F29)
-	WORD $0x2e613b90 // shll v16, v28, v0
-	WORD $0x6e613b91 // shll2 v17, v28, v0
-	WORD $0x2e613bb2 // shll v18, v29, v0
-	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
 	FMOVS 28(R4), F30
-	WORD $0x4f9e120c // fmla v12, v16, v30[0]
-	WORD $0x4f9e122d // fmla v13, v17, v30[0]
-	WORD $0x4f9e124e // fmla v14, v18, v30[0]
-	WORD $0x4f9e126f // fmla v15, v19, v30[0]
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
 	ADD $256, R1
 	ADD $32, R4
 	SUBS $1, R9
-	BNE next351
+	BNE next366
 	SUBS $1, R8
-	BNE next350
+	BNE next365
 	MOVD tile_outputs(R0), R11
 	MOVD tile_outputStride(R0), R12
-	WORD $0x4e24d400 // fadd v0, v0, v4
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	WORD $0x4e2cd400 // fadd v0, v0, v12
 	FMOVQ F0, 0(R11)
-	WORD $0x4e25d421 // fadd v1, v1, v5
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	WORD $0x4e2dd421 // fadd v1, v1, v13
 	FMOVQ F1, 16(R11)
-	WORD $0x4e26d442 // fadd v2, v2, v6
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	WORD $0x4e2ed442 // fadd v2, v2, v14
 	FMOVQ F2, 32(R11)
-	WORD $0x4e27d463 // fadd v3, v3, v7
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	WORD $0x4e2fd463 // fadd v3, v3, v15
 	FMOVQ F3, 48(R11)
 	ADD R12, R11
 	RET
-other349:
+other364:
 
-	// BFloat16, step 0, rows 1, panels 4
+	// Float16, step 0, rows 1, panels 4
 	MOVD tile_step(R0), R11
 	CMP $0, R11
-	BNE other352
+	BNE other367
 	MOVD tile_format(R0), R11
-	CMP $const_BFloat16, R11
-	BNE other352
+	CMP $const_Float16, R11
+	BNE other367
 	MOVD tile_rows(R0), R11
 	CMP $1, R11
-	BNE other352
+	BNE other367
 	MOVD tile_panels(R0), R11
 	CMP $4, R11
-	BNE other352
+	BNE other367
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -13087,84 +13136,84 @@ other349:
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
 	MOVD tile_blocks(R0), R8
-next353:
+next368:
 	MOVD tile_steps(R0), R9
-next354:
+next369:
 	FLDPQ 0(R1), (F28, F29)
-	WORD $0x2e613b90 // shll v16, v28, v0
-	WORD $0x6e613b91 // shll2 v17, v28, v0
-	WORD $0x2e613bb2 // shll v18, v29, v0
-	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
 	FMOVS 0(R4), F30
 	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
 	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
 	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
 	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
 	FLDPQ 32(R1), (F28, F29)
-	WORD $0x2e613b90 // shll v16, v28, v0
-	WORD $0x6e613b91 // shll2 v17, v28, v0
-	WORD $0x2e613bb2 // shll v18, v29, v0
-	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
 	FMOVS 4(R4), F30
 	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
 	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
 	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
 	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
 	FLDPQ 64(R1), (F28, F29)
-	WORD $0x2e613b90 // shll v16, v28, v0
-	WORD $0x6e613b91 // shll2 v17, v28, v0
-	WORD $0x2e613bb2 // shll v18, v29, v0
-	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
 	FMOVS 8(R4), F30
 	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
 	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
 	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
 	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
 	FLDPQ 96(R1), (F28, F29)
-	WORD $0x2e613b90 // shll v16, v28, v0
-	WORD $0x6e613b91 // shll2 v17, v28, v0
-	WORD $0x2e613bb2 // shll v18, v29, v0
-	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
 	FMOVS 12(R4), F30
 	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
 	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
 	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
 	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
 	FLDPQ 128(R1), (F28, F29)
-	WORD $0x2e613b90 // shll v16, v28, v0
-	WORD $0x6e613b91 // shll2 v17, v28, v0
-	WORD $0x2e613bb2 // shll v18, v29, v0
-	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
 	FMOVS 16(R4), F30
 	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
 	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
 	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
 	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
 	FLDPQ 160(R1), (F28, F29)
-	WORD $0x2e613b90 // shll v16, v28, v0
-	WORD $0x6e613b91 // shll2 v17, v28, v0
-	WORD $0x2e613bb2 // shll v18, v29, v0
-	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
 	FMOVS 20(R4), F30
 	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
 	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
 	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
 	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
 	FLDPQ 192(R1), (F28, F29)
-	WORD $0x2e613b90 // shll v16, v28, v0
-	WORD $0x6e613b91 // shll2 v17, v28, v0
-	WORD $0x2e613bb2 // shll v18, v29, v0
-	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
 	FMOVS 24(R4), F30
 	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
 	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
 	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
 	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
 	FLDPQ 224(R1), (F28, F29)
-	WORD $0x2e613b90 // shll v16, v28, v0
-	WORD $0x6e613b91 // shll2 v17, v28, v0
-	WORD $0x2e613bb2 // shll v18, v29, v0
-	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
 	FMOVS 28(R4), F30
 	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
 	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
@@ -13173,7 +13222,7 @@ next354:
 	ADD $256, R1
 	ADD $32, R4
 	SUBS $1, R9
-	BNE next354
+	BNE next369
 	MOVD (tile_forth+hop_values)(R0), R11
 	ADD R11, R1
 	MOVD (tile_forth+hop_scales)(R0), R11
@@ -13183,82 +13232,82 @@ next354:
 	MOVD (tile_forth+hop_inputs)(R0), R11
 	ADD R11, R4
 	MOVD tile_steps(R0), R9
-next355:
+next370:
 	FLDPQ 0(R1), (F28, F29)
-	WORD $0x2e613b90 // shll v16, v28, v0
-	WORD $0x6e613b91 // shll2 v17, v28, v0
-	WORD $0x2e613bb2 // shll v18, v29, v0
-	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
 	FMOVS 0(R4), F30
 	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
 	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
 	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
 	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
 	FLDPQ 32(R1), (F28, F29)
-	WORD $0x2e613b90 // shll v16, v28, v0
-	WORD $0x6e613b91 // shll2 v17, v28, v0
-	WORD $0x2e613bb2 // shll v18, v29, v0
-	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
 	FMOVS 4(R4), F30
 	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
 	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
 	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
 	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
 	FLDPQ 64(R1), (F28, F29)
-	WORD $0x2e613b90 // shll v16, v28, v0
-	WORD $0x6e613b91 // shll2 v17, v28, v0
-	WORD $0x2e613bb2 // shll v18, v29, v0
-	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
 	FMOVS 8(R4), F30
 	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
 	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
 	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
 	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
 	FLDPQ 96(R1), (F28, F29)
-	WORD $0x2e613b90 // shll v16, v28, v0
-	WORD $0x6e613b91 // shll2 v17, v28, v0
-	WORD $0x2e613bb2 // shll v18, v29, v0
-	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
 	FMOVS 12(R4), F30
 	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
 	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
 	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
 	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
 	FLDPQ 128(R1), (F28, F29)
-	WORD $0x2e613b90 // shll v16, v28, v0
-	WORD $0x6e613b91 // shll2 v17, v28, v0
-	WORD $0x2e613bb2 // shll v18, v29, v0
-	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
 	FMOVS 16(R4), F30
 	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
 	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
 	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
 	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
 	FLDPQ 160(R1), (F28, F29)
-	WORD $0x2e613b90 // shll v16, v28, v0
-	WORD $0x6e613b91 // shll2 v17, v28, v0
-	WORD $0x2e613bb2 // shll v18, v29, v0
-	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
 	FMOVS 20(R4), F30
 	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
 	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
 	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
 	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
 	FLDPQ 192(R1), (F28, F29)
-	WORD $0x2e613b90 // shll v16, v28, v0
-	WORD $0x6e613b91 // shll2 v17, v28, v0
-	WORD $0x2e613bb2 // shll v18, v29, v0
-	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
 	FMOVS 24(R4), F30
 	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
 	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
 	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
 	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
 	FLDPQ 224(R1), (F28, F29)
-	WORD $0x2e613b90 // shll v16, v28, v0
-	WORD $0x6e613b91 // shll2 v17, v28, v0
-	WORD $0x2e613bb2 // shll v18, v29, v0
-	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
 	FMOVS 28(R4), F30
 	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
 	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
@@ -13267,7 +13316,7 @@ next355:
 	ADD $256, R1
 	ADD $32, R4
 	SUBS $1, R9
-	BNE next355
+	BNE next370
 	MOVD (tile_forth+hop_values)(R0), R11
 	ADD R11, R1
 	MOVD (tile_forth+hop_scales)(R0), R11
@@ -13277,82 +13326,82 @@ next355:
 	MOVD (tile_forth+hop_inputs)(R0), R11
 	ADD R11, R4
 	MOVD tile_steps(R0), R9
-next356:
+next371:
 	FLDPQ 0(R1), (F28, F29)
-	WORD $0x2e613b90 // shll v16, v28, v0
-	WORD $0x6e613b91 // shll2 v17, v28, v0
-	WORD $0x2e613bb2 // shll v18, v29, v0
-	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
 	FMOVS 0(R4), F30
 	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
 	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
 	WORD $0x4f9e124a // fmla v10, v18, v30[0]
 	WORD $0x4f9e126b // fmla v11, v19, v30[0]
 	FLDPQ 32(R1), (F28, F29)
-	WORD $0x2e613b90 // shll v16, v28, v0
-	WORD $0x6e613b91 // shll2 v17, v28, v0
-	WORD $0x2e613bb2 // shll v18, v29, v0
-	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
 	FMOVS 4(R4), F30
 	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
 	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
 	WORD $0x4f9e124a // fmla v10, v18, v30[0]
 	WORD $0x4f9e126b // fmla v11, v19, v30[0]
 	FLDPQ 64(R1), (F28, F29)
-	WORD $0x2e613b90 // shll v16, v28, v0
-	WORD $0x6e613b91 // shll2 v17, v28, v0
-	WORD $0x2e613bb2 // shll v18, v29, v0
-	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
 	FMOVS 8(R4), F30
 	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
 	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
 	WORD $0x4f9e124a // fmla v10, v18, v30[0]
 	WORD $0x4f9e126b // fmla v11, v19, v30[0]
 	FLDPQ 96(R1), (F28, F29)
-	WORD $0x2e613b90 // shll v16, v28, v0
-	WORD $0x6e613b91 // shll2 v17, v28, v0
-	WORD $0x2e613bb2 // shll v18, v29, v0
-	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
 	FMOVS 12(R4), F30
 	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
 	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
 	WORD $0x4f9e124a // fmla v10, v18, v30[0]
 	WORD $0x4f9e126b // fmla v11, v19, v30[0]
 	FLDPQ 128(R1), (F28, F29)
-	WORD $0x2e613b90 // shll v16, v28, v0
-	WORD $0x6e613b91 // shll2 v17, v28, v0
-	WORD $0x2e613bb2 // shll v18, v29, v0
-	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
 	FMOVS 16(R4), F30
 	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
 	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
 	WORD $0x4f9e124a // fmla v10, v18, v30[0]
 	WORD $0x4f9e126b // fmla v11, v19, v30[0]
 	FLDPQ 160(R1), (F28, F29)
-	WORD $0x2e613b90 // shll v16, v28, v0
-	WORD $0x6e613b91 // shll2 v17, v28, v0
-	WORD $0x2e613bb2 // shll v18, v29, v0
-	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
 	FMOVS 20(R4), F30
 	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
 	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
 	WORD $0x4f9e124a // fmla v10, v18, v30[0]
 	WORD $0x4f9e126b // fmla v11, v19, v30[0]
 	FLDPQ 192(R1), (F28, F29)
-	WORD $0x2e613b90 // shll v16, v28, v0
-	WORD $0x6e613b91 // shll2 v17, v28, v0
-	WORD $0x2e613bb2 // shll v18, v29, v0
-	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
 	FMOVS 24(R4), F30
 	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
 	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
 	WORD $0x4f9e124a // fmla v10, v18, v30[0]
 	WORD $0x4f9e126b // fmla v11, v19, v30[0]
 	FLDPQ 224(R1), (F28, F29)
-	WORD $0x2e613b90 // shll v16, v28, v0
-	WORD $0x6e613b91 // shll2 v17, v28, v0
-	WORD $0x2e613bb2 // shll v18, v29, v0
-	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
 	FMOVS 28(R4), F30
 	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
 	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
@@ -13361,7 +13410,7 @@ next356:
 	ADD $256, R1
 	ADD $32, R4
 	SUBS $1, R9
-	BNE next356
+	BNE next371
 	MOVD (tile_forth+hop_values)(R0), R11
 	ADD R11, R1
 	MOVD (tile_forth+hop_scales)(R0), R11
@@ -13371,82 +13420,82 @@ next356:
 	MOVD (tile_forth+hop_inputs)(R0), R11
 	ADD R11, R4
 	MOVD tile_steps(R0), R9
-next357:
+next372:
 	FLDPQ 0(R1), (F28, F29)
-	WORD $0x2e613b90 // shll v16, v28, v0
-	WORD $0x6e613b91 // shll2 v17, v28, v0
-	WORD $0x2e613bb2 // shll v18, v29, v0
-	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
 	FMOVS 0(R4), F30
 	WORD $0x4f9e120c // fmla v12, v16, v30[0]
 	WORD $0x4f9e122d // fmla v13, v17, v30[0]
 	WORD $0x4f9e124e // fmla v14, v18, v30[0]
 	WORD $0x4f9e126f // fmla v15, v19, v30[0]
 	FLDPQ 32(R1), (F28, F29)
-	WORD $0x2e613b90 // shll v16, v28, v0
-	WORD $0x6e613b91 // shll2 v17, v28, v0
-	WORD $0x2e613bb2 // shll v18, v29, v0
-	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
 	FMOVS 4(R4), F30
 	WORD $0x4f9e120c // fmla v12, v16, v30[0]
 	WORD $0x4f9e122d // fmla v13, v17, v30[0]
 	WORD $0x4f9e124e // fmla v14, v18, v30[0]
 	WORD $0x4f9e126f // fmla v15, v19, v30[0]
 	FLDPQ 64(R1), (F28, F29)
-	WORD $0x2e613b90 // shll v16, v28, v0
-	WORD $0x6e613b91 // shll2 v17, v28, v0
-	WORD $0x2e613bb2 // shll v18, v29, v0
-	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
 	FMOVS 8(R4), F30
 	WORD $0x4f9e120c // fmla v12, v16, v30[0]
 	WORD $0x4f9e122d // fmla v13, v17, v30[0]
 	WORD $0x4f9e124e // fmla v14, v18, v30[0]
 	WORD $0x4f9e126f // fmla v15, v19, v30[0]
 	FLDPQ 96(R1), (F28, F29)
-	WORD $0x2e613b90 // shll v16, v28, v0
-	WORD $0x6e613b91 // shll2 v17, v28, v0
-	WORD $0x2e613bb2 // shll v18, v29, v0
-	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
 	FMOVS 12(R4), F30
 	WORD $0x4f9e120c // fmla v12, v16, v30[0]
 	WORD $0x4f9e122d // fmla v13, v17, v30[0]
 	WORD $0x4f9e124e // fmla v14, v18, v30[0]
 	WORD $0x4f9e126f // fmla v15, v19, v30[0]
 	FLDPQ 128(R1), (F28, F29)
-	WORD $0x2e613b90 // shll v16, v28, v0
-	WORD $0x6e613b91 // shll2 v17, v28, v0
-	WORD $0x2e613bb2 // shll v18, v29, v0
-	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
 	FMOVS 16(R4), F30
 	WORD $0x4f9e120c // fmla v12, v16, v30[0]
 	WORD $0x4f9e122d // fmla v13, v17, v30[0]
 	WORD $0x4f9e124e // fmla v14, v18, v30[0]
 	WORD $0x4f9e126f // fmla v15, v19, v30[0]
 	FLDPQ 160(R1), (F28, F29)
-	WORD $0x2e613b90 // shll v16, v28, v0
-	WORD $0x6e613b91 // shll2 v17, v28, v0
-	WORD $0x2e613bb2 // shll v18, v29, v0
-	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
 	FMOVS 20(R4), F30
 	WORD $0x4f9e120c // fmla v12, v16, v30[0]
 	WORD $0x4f9e122d // fmla v13, v17, v30[0]
 	WORD $0x4f9e124e // fmla v14, v18, v30[0]
 	WORD $0x4f9e126f // fmla v15, v19, v30[0]
 	FLDPQ 192(R1), (F28, F29)
-	WORD $0x2e613b90 // shll v16, v28, v0
-	WORD $0x6e613b91 // shll2 v17, v28, v0
-	WORD $0x2e613bb2 // shll v18, v29, v0
-	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
 	FMOVS 24(R4), F30
 	WORD $0x4f9e120c // fmla v12, v16, v30[0]
 	WORD $0x4f9e122d // fmla v13, v17, v30[0]
 	WORD $0x4f9e124e // fmla v14, v18, v30[0]
 	WORD $0x4f9e126f // fmla v15, v19, v30[0]
 	FLDPQ 224(R1), (F28, F29)
-	WORD $0x2e613b90 // shll v16, v28, v0
-	WORD $0x6e613b91 // shll2 v17, v28, v0
-	WORD $0x2e613bb2 // shll v18, v29, v0
-	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
 	FMOVS 28(R4), F30
 	WORD $0x4f9e120c // fmla v12, v16, v30[0]
 	WORD $0x4f9e122d // fmla v13, v17, v30[0]
@@ -13455,7 +13504,7 @@ next357:
 	ADD $256, R1
 	ADD $32, R4
 	SUBS $1, R9
-	BNE next357
+	BNE next372
 	MOVD (tile_back+hop_values)(R0), R11
 	ADD R11, R1
 	MOVD (tile_back+hop_scales)(R0), R11
@@ -13465,7 +13514,7 @@ next357:
 	MOVD (tile_back+hop_inputs)(R0), R11
 	ADD R11, R4
 	SUBS $1, R8
-	BNE next353
+	BNE next368
 	MOVD tile_outputs(R0), R11
 	MOVD tile_outputStride(R0), R12
 	FMOVQ F0, 0(R11)
@@ -13489,21 +13538,21 @@ next357:
 	FMOVQ F15, 48(R11)
 	ADD R12, R11
 	RET
-other352:
+other367:
 
-	// BFloat16, step 0, rows 4, panels 1
+	// Float16, step 0, rows 4, panels 1
 	MOVD tile_step(R0), R11
 	CMP $0, R11
-	BNE other358
+	BNE other373
 	MOVD tile_format(R0), R11
-	CMP $const_BFloat16, R11
-	BNE other358
+	CMP $const_Float16, R11
+	BNE other373
 	MOVD tile_rows(R0), R11
 	CMP $4, R11
-	BNE other358
+	BNE other373
 	MOVD tile_panels(R0), R11
 	CMP $1, R11
-	BNE other358
+	BNE other373
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -13521,9 +13570,940 @@ other352:
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
 	MOVD tile_blocks(R0), R8
-next359:
+next374:
 	MOVD tile_steps(R0), R9
-next360:
+next375:
+	FLDPQ 0(R1), (F28, F29)
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
+	FMOVS 0(R4), F30
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
+	FMOVS 0(R5), F30
+	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
+	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
+	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
+	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
+	FMOVS 0(R6), F30
+	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
+	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
+	WORD $0x4f9e124a // fmla v10, v18, v30[0]
+	WORD $0x4f9e126b // fmla v11, v19, v30[0]
+	FMOVS 0(R7), F30
+	WORD $0x4f9e120c // fmla v12, v16, v30[0]
+	WORD $0x4f9e122d // fmla v13, v17, v30[0]
+	WORD $0x4f9e124e // fmla v14, v18, v30[0]
+	WORD $0x4f9e126f // fmla v15, v19, v30[0]
+	FLDPQ 32(R1), (F28, F29)
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
+	FMOVS 4(R4), F30
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
+	FMOVS 4(R5), F30
+	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
+	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
+	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
+	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
+	FMOVS 4(R6), F30
+	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
+	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
+	WORD $0x4f9e124a // fmla v10, v18, v30[0]
+	WORD $0x4f9e126b // fmla v11, v19, v30[0]
+	FMOVS 4(R7), F30
+	WORD $0x4f9e120c // fmla v12, v16, v30[0]
+	WORD $0x4f9e122d // fmla v13, v17, v30[0]
+	WORD $0x4f9e124e // fmla v14, v18, v30[0]
+	WORD $0x4f9e126f // fmla v15, v19, v30[0]
+	FLDPQ 64(R1), (F28, F29)
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
+	FMOVS 8(R4), F30
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
+	FMOVS 8(R5), F30
+	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
+	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
+	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
+	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
+	FMOVS 8(R6), F30
+	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
+	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
+	WORD $0x4f9e124a // fmla v10, v18, v30[0]
+	WORD $0x4f9e126b // fmla v11, v19, v30[0]
+	FMOVS 8(R7), F30
+	WORD $0x4f9e120c // fmla v12, v16, v30[0]
+	WORD $0x4f9e122d // fmla v13, v17, v30[0]
+	WORD $0x4f9e124e // fmla v14, v18, v30[0]
+	WORD $0x4f9e126f // fmla v15, v19, v30[0]
+	FLDPQ 96(R1), (F28, F29)
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
+	FMOVS 12(R4), F30
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
+	FMOVS 12(R5), F30
+	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
+	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
+	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
+	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
+	FMOVS 12(R6), F30
+	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
+	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
+	WORD $0x4f9e124a // fmla v10, v18, v30[0]
+	WORD $0x4f9e126b // fmla v11, v19, v30[0]
+	FMOVS 12(R7), F30
+	WORD $0x4f9e120c // fmla v12, v16, v30[0]
+	WORD $0x4f9e122d // fmla v13, v17, v30[0]
+	WORD $0x4f9e124e // fmla v14, v18, v30[0]
+	WORD $0x4f9e126f // fmla v15, v19, v30[0]
+	FLDPQ 128(R1), (F28, F29)
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
+	FMOVS 16(R4), F30
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
+	FMOVS 16(R5), F30
+	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
+	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
+	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
+	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
+	FMOVS 16(R6), F30
+	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
+	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
+	WORD $0x4f9e124a // fmla v10, v18, v30[0]
+	WORD $0x4f9e126b // fmla v11, v19, v30[0]
+	FMOVS 16(R7), F30
+	WORD $0x4f9e120c // fmla v12, v16, v30[0]
+	WORD $0x4f9e122d // fmla v13, v17, v30[0]
+	WORD $0x4f9e124e // fmla v14, v18, v30[0]
+	WORD $0x4f9e126f // fmla v15, v19, v30[0]
+	FLDPQ 160(R1), (F28, F29)
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
+	FMOVS 20(R4), F30
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
+	FMOVS 20(R5), F30
+	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
+	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
+	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
+	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
+	FMOVS 20(R6), F30
+	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
+	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
+	WORD $0x4f9e124a // fmla v10, v18, v30[0]
+	WORD $0x4f9e126b // fmla v11, v19, v30[0]
+	FMOVS 20(R7), F30
+	WORD $0x4f9e120c // fmla v12, v16, v30[0]
+	WORD $0x4f9e122d // fmla v13, v17, v30[0]
+	WORD $0x4f9e124e // fmla v14, v18, v30[0]
+	WORD $0x4f9e126f // fmla v15, v19, v30[0]
+	FLDPQ 192(R1), (F28, F29)
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
+	FMOVS 24(R4), F30
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
+	FMOVS 24(R5), F30
+	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
+	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
+	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
+	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
+	FMOVS 24(R6), F30
+	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
+	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
+	WORD $0x4f9e124a // fmla v10, v18, v30[0]
+	WORD $0x4f9e126b // fmla v11, v19, v30[0]
+	FMOVS 24(R7), F30
+	WORD $0x4f9e120c // fmla v12, v16, v30[0]
+	WORD $0x4f9e122d // fmla v13, v17, v30[0]
+	WORD $0x4f9e124e // fmla v14, v18, v30[0]
+	WORD $0x4f9e126f // fmla v15, v19, v30[0]
+	FLDPQ 224(R1), (F28, F29)
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
+	FMOVS 28(R4), F30
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
+	FMOVS 28(R5), F30
+	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
+	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
+	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
+	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
+	FMOVS 28(R6), F30
+	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
+	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
+	WORD $0x4f9e124a // fmla v10, v18, v30[0]
+	WORD $0x4f9e126b // fmla v11, v19, v30[0]
+	FMOVS 28(R7), F30
+	WORD $0x4f9e120c // fmla v12, v16, v30[0]
+	WORD $0x4f9e122d // fmla v13, v17, v30[0]
+	WORD $0x4f9e124e // fmla v14, v18, v30[0]
+	WORD $0x4f9e126f // fmla v15, v19, v30[0]
+	ADD $256, R1
+	ADD $32, R4
+	ADD $32, R5
+	ADD $32, R6
+	ADD $32, R7
+	SUBS $1, R9
+	BNE next375
+	SUBS $1, R8
+	BNE next374
+	MOVD tile_outputs(R0), R11
+	MOVD tile_outputStride(R0), R12
+	FMOVQ F0, 0(R11)
+	FMOVQ F1, 16(R11)
+	FMOVQ F2, 32(R11)
+	FMOVQ F3, 48(R11)
+	ADD R12, R11
+	FMOVQ F4, 0(R11)
+	FMOVQ F5, 16(R11)
+	FMOVQ F6, 32(R11)
+	FMOVQ F7, 48(R11)
+	ADD R12, R11
+	FMOVQ F8, 0(R11)
+	FMOVQ F9, 16(R11)
+	FMOVQ F10, 32(R11)
+	FMOVQ F11, 48(R11)
+	ADD R12, R11
+	FMOVQ F12, 0(R11)
+	FMOVQ F13, 16(R11)
+	FMOVQ F14, 32(R11)
+	FMOVQ F15, 48(R11)
+	ADD R12, R11
+	RET
+other373:
+
+	// Float16, step 0, rows 0, panels 1
+	MOVD tile_step(R0), R11
+	CMP $0, R11
+	BNE other376
+	MOVD tile_format(R0), R11
+	CMP $const_Float16, R11
+	BNE other376
+	MOVD tile_rows(R0), R11
+	CMP $0, R11
+	BNE other376
+	MOVD tile_panels(R0), R11
+	CMP $1, R11
+	BNE other376
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	MOVD tile_outputs(R0), R4
+	MOVD tile_outputStride(R0), R5
+	MOVD tile_blocks(R0), R8
+next377:
+	MOVD tile_steps(R0), R9
+next378:
+	FLDPQ 0(R1), (F28, F29)
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
+	VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R4)
+	ADD R5, R4
+	FLDPQ 32(R1), (F28, F29)
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
+	VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R4)
+	ADD R5, R4
+	FLDPQ 64(R1), (F28, F29)
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
+	VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R4)
+	ADD R5, R4
+	FLDPQ 96(R1), (F28, F29)
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
+	VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R4)
+	ADD R5, R4
+	FLDPQ 128(R1), (F28, F29)
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
+	VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R4)
+	ADD R5, R4
+	FLDPQ 160(R1), (F28, F29)
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
+	VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R4)
+	ADD R5, R4
+	FLDPQ 192(R1), (F28, F29)
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
+	VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R4)
+	ADD R5, R4
+	FLDPQ 224(R1), (F28, F29)
+	WORD $0xe217b90 // fcvtl v16, v28, v0
+	WORD $0x4e217b91 // fcvtl2 v17, v28, v0
+	WORD $0xe217bb2 // fcvtl v18, v29, v0
+	WORD $0x4e217bb3 // fcvtl2 v19, v29, v0
+	VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R4)
+	ADD R5, R4
+	ADD $256, R1
+	SUBS $1, R9
+	BNE next378
+	SUBS $1, R8
+	BNE next377
+	MOVD tile_outputs(R0), R11
+	MOVD tile_outputStride(R0), R12
+	RET
+other376:
+
+	// BFloat16, step 0, rows 1, panels 1
+	MOVD tile_step(R0), R11
+	CMP $0, R11
+	BNE other379
+	MOVD tile_format(R0), R11
+	CMP $const_BFloat16, R11
+	BNE other379
+	MOVD tile_rows(R0), R11
+	CMP $1, R11
+	BNE other379
+	MOVD tile_panels(R0), R11
+	CMP $1, R11
+	BNE other379
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	MOVD tile_blocks(R0), R8
+next380:
+	MOVD tile_steps(R0), R9
+next381:
+	FLDPQ 0(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	FMOVS 0(R4), F30
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
+	FLDPQ 32(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	FMOVS 4(R4), F30
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
+	FLDPQ 64(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	FMOVS 8(R4), F30
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
+	FLDPQ 96(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	FMOVS 12(R4), F30
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
+	FLDPQ 128(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	FMOVS 16(R4), F30
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
+	FLDPQ 160(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	FMOVS 20(R4), F30
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
+	FLDPQ 192(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	FMOVS 24(R4), F30
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
+	FLDPQ 224(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	FMOVS 28(R4), F30
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
+	ADD $256, R1
+	ADD $32, R4
+	SUBS $1, R9
+	BNE next381
+	SUBS $1, R8
+	BNE next380
+	MOVD tile_outputs(R0), R11
+	MOVD tile_outputStride(R0), R12
+	FMOVQ F0, 0(R11)
+	FMOVQ F1, 16(R11)
+	FMOVQ F2, 32(R11)
+	FMOVQ F3, 48(R11)
+	ADD R12, R11
+	RET
+other379:
+
+	// BFloat16, step 0, rows 1, panels 4
+	MOVD tile_step(R0), R11
+	CMP $0, R11
+	BNE other382
+	MOVD tile_format(R0), R11
+	CMP $const_BFloat16, R11
+	BNE other382
+	MOVD tile_rows(R0), R11
+	CMP $1, R11
+	BNE other382
+	MOVD tile_panels(R0), R11
+	CMP $4, R11
+	BNE other382
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	MOVD tile_blocks(R0), R8
+next383:
+	MOVD tile_steps(R0), R9
+next384:
+	FLDPQ 0(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	FMOVS 0(R4), F30
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
+	FLDPQ 32(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	FMOVS 4(R4), F30
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
+	FLDPQ 64(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	FMOVS 8(R4), F30
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
+	FLDPQ 96(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	FMOVS 12(R4), F30
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
+	FLDPQ 128(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	FMOVS 16(R4), F30
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
+	FLDPQ 160(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	FMOVS 20(R4), F30
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
+	FLDPQ 192(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	FMOVS 24(R4), F30
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
+	FLDPQ 224(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	FMOVS 28(R4), F30
+	WORD $0x4f9e1200 // fmla v0, v16, v30[0]
+	WORD $0x4f9e1221 // fmla v1, v17, v30[0]
+	WORD $0x4f9e1242 // fmla v2, v18, v30[0]
+	WORD $0x4f9e1263 // fmla v3, v19, v30[0]
+	ADD $256, R1
+	ADD $32, R4
+	SUBS $1, R9
+	BNE next384
+	MOVD (tile_forth+hop_values)(R0), R11
+	ADD R11, R1
+	MOVD (tile_forth+hop_scales)(R0), R11
+	ADD R11, R2
+	MOVD (tile_forth+hop_zeros)(R0), R11
+	ADD R11, R3
+	MOVD (tile_forth+hop_inputs)(R0), R11
+	ADD R11, R4
+	MOVD tile_steps(R0), R9
+next385:
+	FLDPQ 0(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	FMOVS 0(R4), F30
+	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
+	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
+	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
+	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
+	FLDPQ 32(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	FMOVS 4(R4), F30
+	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
+	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
+	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
+	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
+	FLDPQ 64(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	FMOVS 8(R4), F30
+	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
+	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
+	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
+	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
+	FLDPQ 96(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	FMOVS 12(R4), F30
+	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
+	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
+	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
+	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
+	FLDPQ 128(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	FMOVS 16(R4), F30
+	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
+	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
+	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
+	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
+	FLDPQ 160(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	FMOVS 20(R4), F30
+	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
+	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
+	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
+	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
+	FLDPQ 192(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	FMOVS 24(R4), F30
+	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
+	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
+	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
+	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
+	FLDPQ 224(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	FMOVS 28(R4), F30
+	WORD $0x4f9e1204 // fmla v4, v16, v30[0]
+	WORD $0x4f9e1225 // fmla v5, v17, v30[0]
+	WORD $0x4f9e1246 // fmla v6, v18, v30[0]
+	WORD $0x4f9e1267 // fmla v7, v19, v30[0]
+	ADD $256, R1
+	ADD $32, R4
+	SUBS $1, R9
+	BNE next385
+	MOVD (tile_forth+hop_values)(R0), R11
+	ADD R11, R1
+	MOVD (tile_forth+hop_scales)(R0), R11
+	ADD R11, R2
+	MOVD (tile_forth+hop_zeros)(R0), R11
+	ADD R11, R3
+	MOVD (tile_forth+hop_inputs)(R0), R11
+	ADD R11, R4
+	MOVD tile_steps(R0), R9
+next386:
+	FLDPQ 0(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	FMOVS 0(R4), F30
+	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
+	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
+	WORD $0x4f9e124a // fmla v10, v18, v30[0]
+	WORD $0x4f9e126b // fmla v11, v19, v30[0]
+	FLDPQ 32(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	FMOVS 4(R4), F30
+	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
+	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
+	WORD $0x4f9e124a // fmla v10, v18, v30[0]
+	WORD $0x4f9e126b // fmla v11, v19, v30[0]
+	FLDPQ 64(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	FMOVS 8(R4), F30
+	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
+	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
+	WORD $0x4f9e124a // fmla v10, v18, v30[0]
+	WORD $0x4f9e126b // fmla v11, v19, v30[0]
+	FLDPQ 96(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	FMOVS 12(R4), F30
+	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
+	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
+	WORD $0x4f9e124a // fmla v10, v18, v30[0]
+	WORD $0x4f9e126b // fmla v11, v19, v30[0]
+	FLDPQ 128(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	FMOVS 16(R4), F30
+	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
+	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
+	WORD $0x4f9e124a // fmla v10, v18, v30[0]
+	WORD $0x4f9e126b // fmla v11, v19, v30[0]
+	FLDPQ 160(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	FMOVS 20(R4), F30
+	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
+	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
+	WORD $0x4f9e124a // fmla v10, v18, v30[0]
+	WORD $0x4f9e126b // fmla v11, v19, v30[0]
+	FLDPQ 192(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	FMOVS 24(R4), F30
+	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
+	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
+	WORD $0x4f9e124a // fmla v10, v18, v30[0]
+	WORD $0x4f9e126b // fmla v11, v19, v30[0]
+	FLDPQ 224(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	FMOVS 28(R4), F30
+	WORD $0x4f9e1208 // fmla v8, v16, v30[0]
+	WORD $0x4f9e1229 // fmla v9, v17, v30[0]
+	WORD $0x4f9e124a // fmla v10, v18, v30[0]
+	WORD $0x4f9e126b // fmla v11, v19, v30[0]
+	ADD $256, R1
+	ADD $32, R4
+	SUBS $1, R9
+	BNE next386
+	MOVD (tile_forth+hop_values)(R0), R11
+	ADD R11, R1
+	MOVD (tile_forth+hop_scales)(R0), R11
+	ADD R11, R2
+	MOVD (tile_forth+hop_zeros)(R0), R11
+	ADD R11, R3
+	MOVD (tile_forth+hop_inputs)(R0), R11
+	ADD R11, R4
+	MOVD tile_steps(R0), R9
+next387:
+	FLDPQ 0(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	FMOVS 0(R4), F30
+	WORD $0x4f9e120c // fmla v12, v16, v30[0]
+	WORD $0x4f9e122d // fmla v13, v17, v30[0]
+	WORD $0x4f9e124e // fmla v14, v18, v30[0]
+	WORD $0x4f9e126f // fmla v15, v19, v30[0]
+	FLDPQ 32(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	FMOVS 4(R4), F30
+	WORD $0x4f9e120c // fmla v12, v16, v30[0]
+	WORD $0x4f9e122d // fmla v13, v17, v30[0]
+	WORD $0x4f9e124e // fmla v14, v18, v30[0]
+	WORD $0x4f9e126f // fmla v15, v19, v30[0]
+	FLDPQ 64(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	FMOVS 8(R4), F30
+	WORD $0x4f9e120c // fmla v12, v16, v30[0]
+	WORD $0x4f9e122d // fmla v13, v17, v30[0]
+	WORD $0x4f9e124e // fmla v14, v18, v30[0]
+	WORD $0x4f9e126f // fmla v15, v19, v30[0]
+	FLDPQ 96(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	FMOVS 12(R4), F30
+	WORD $0x4f9e120c // fmla v12, v16, v30[0]
+	WORD $0x4f9e122d // fmla v13, v17, v30[0]
+	WORD $0x4f9e124e // fmla v14, v18, v30[0]
+	WORD $0x4f9e126f // fmla v15, v19, v30[0]
+	FLDPQ 128(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	FMOVS 16(R4), F30
+	WORD $0x4f9e120c // fmla v12, v16, v30[0]
+	WORD $0x4f9e122d // fmla v13, v17, v30[0]
+	WORD $0x4f9e124e // fmla v14, v18, v30[0]
+	WORD $0x4f9e126f // fmla v15, v19, v30[0]
+	FLDPQ 160(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	FMOVS 20(R4), F30
+	WORD $0x4f9e120c // fmla v12, v16, v30[0]
+	WORD $0x4f9e122d // fmla v13, v17, v30[0]
+	WORD $0x4f9e124e // fmla v14, v18, v30[0]
+	WORD $0x4f9e126f // fmla v15, v19, v30[0]
+	FLDPQ 192(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	FMOVS 24(R4), F30
+	WORD $0x4f9e120c // fmla v12, v16, v30[0]
+	WORD $0x4f9e122d // fmla v13, v17, v30[0]
+	WORD $0x4f9e124e // fmla v14, v18, v30[0]
+	WORD $0x4f9e126f // fmla v15, v19, v30[0]
+	FLDPQ 224(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	FMOVS 28(R4), F30
+	WORD $0x4f9e120c // fmla v12, v16, v30[0]
+	WORD $0x4f9e122d // fmla v13, v17, v30[0]
+	WORD $0x4f9e124e // fmla v14, v18, v30[0]
+	WORD $0x4f9e126f // fmla v15, v19, v30[0]
+	ADD $256, R1
+	ADD $32, R4
+	SUBS $1, R9
+	BNE next387
+	MOVD (tile_back+hop_values)(R0), R11
+	ADD R11, R1
+	MOVD (tile_back+hop_scales)(R0), R11
+	ADD R11, R2
+	MOVD (tile_back+hop_zeros)(R0), R11
+	ADD R11, R3
+	MOVD (tile_back+hop_inputs)(R0), R11
+	ADD R11, R4
+	SUBS $1, R8
+	BNE next383
+	MOVD tile_outputs(R0), R11
+	MOVD tile_outputStride(R0), R12
+	FMOVQ F0, 0(R11)
+	FMOVQ F1, 16(R11)
+	FMOVQ F2, 32(R11)
+	FMOVQ F3, 48(R11)
+	ADD R12, R11
+	FMOVQ F4, 0(R11)
+	FMOVQ F5, 16(R11)
+	FMOVQ F6, 32(R11)
+	FMOVQ F7, 48(R11)
+	ADD R12, R11
+	FMOVQ F8, 0(R11)
+	FMOVQ F9, 16(R11)
+	FMOVQ F10, 32(R11)
+	FMOVQ F11, 48(R11)
+	ADD R12, R11
+	FMOVQ F12, 0(R11)
+	FMOVQ F13, 16(R11)
+	FMOVQ F14, 32(R11)
+	FMOVQ F15, 48(R11)
+	ADD R12, R11
+	RET
+other382:
+
+	// BFloat16, step 0, rows 4, panels 1
+	MOVD tile_step(R0), R11
+	CMP $0, R11
+	BNE other388
+	MOVD tile_format(R0), R11
+	CMP $const_BFloat16, R11
+	BNE other388
+	MOVD tile_rows(R0), R11
+	CMP $4, R11
+	BNE other388
+	MOVD tile_panels(R0), R11
+	CMP $1, R11
+	BNE other388
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	MOVD tile_blocks(R0), R8
+next389:
+	MOVD tile_steps(R0), R9
+next390:
 	FLDPQ 0(R1), (F28, F29)
 	WORD $0x2e613b90 // shll v16, v28, v0
 	WORD $0x6e613b91 // shll2 v17, v28, v0
@@ -13730,9 +14710,9 @@ next360:
 	ADD $32, R6
 	ADD $32, R7
 	SUBS $1, R9
-	BNE next360
+	BNE next390
 	SUBS $1, R8
-	BNE next359
+	BNE next389
 	MOVD tile_outputs(R0), R11
 	MOVD tile_outputStride(R0), R12
 	FMOVQ F0, 0(R11)
@@ -13756,7 +14736,108 @@ next360:
 	FMOVQ F15, 48(R11)
 	ADD R12, R11
 	RET
-other358:
+other388:
+
+	// BFloat16, step 0, rows 0, panels 1
+	MOVD tile_step(R0), R11
+	CMP $0, R11
+	BNE other391
+	MOVD tile_format(R0), R11
+	CMP $const_BFloat16, R11
+	BNE other391
+	MOVD tile_rows(R0), R11
+	CMP $0, R11
+	BNE other391
+	MOVD tile_panels(R0), R11
+	CMP $1, R11
+	BNE other391
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	MOVD tile_outputs(R0), R4
+	MOVD tile_outputStride(R0), R5
+	MOVD tile_blocks(R0), R8
+next392:
+	MOVD tile_steps(R0), R9
+next393:
+	FLDPQ 0(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R4)
+	ADD R5, R4
+	FLDPQ 32(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R4)
+	ADD R5, R4
+	FLDPQ 64(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R4)
+	ADD R5, R4
+	FLDPQ 96(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R4)
+	ADD R5, R4
+	FLDPQ 128(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R4)
+	ADD R5, R4
+	FLDPQ 160(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R4)
+	ADD R5, R4
+	FLDPQ 192(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R4)
+	ADD R5, R4
+	FLDPQ 224(R1), (F28, F29)
+	WORD $0x2e613b90 // shll v16, v28, v0
+	WORD $0x6e613b91 // shll2 v17, v28, v0
+	WORD $0x2e613bb2 // shll v18, v29, v0
+	WORD $0x6e613bb3 // shll2 v19, v29, v0
+	VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R4)
+	ADD R5, R4
+	ADD $256, R1
+	SUBS $1, R9
+	BNE next393
+	SUBS $1, R8
+	BNE next392
+	MOVD tile_outputs(R0), R11
+	MOVD tile_outputStride(R0), R12
+	RET
+other391:
 	UNDEF
 
 // func roundRow(r *rounding)
@@ -13772,14 +14853,14 @@ TEXT ·roundRow(SB), NOSPLIT, $0-8
 	MOVD $0x42fe0000, R11
 	VDUP R11, V30.S4
 	MOVD rounding_blocks(R0), R7
-next361:
+next394:
 	MOVD R1, R3
 	MOVD $const_leastPeak, R11
 	VDUP R11, V0.S4
 	MOVD rounding_steps(R0), R8
-next362:
+next395:
 	MOVD rounding_groups(R0), R9
-next363:
+next396:
 	VLD1.P 64(R3), [V4.S4, V5.S4, V6.S4, V7.S4]
 	VAND V29.B16, V4.B16, V4.B16
 	WORD $0x6ea46400 // umax v0, v0, v4
@@ -13790,18 +14871,18 @@ next363:
 	VAND V29.B16, V7.B16, V7.B16
 	WORD $0x6ea76400 // umax v0, v0, v7
 	SUBS $1, R9
-	BNE next363
+	BNE next396
 	SUBS $1, R8
-	BNE next362
+	BNE next395
 	WORD $0x6eb0a800 // umaxv v0, v0, v0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e20ffc1 // fdiv v1, v30, v0
 	WORD $0x6e3efc00 // fdiv v0, v0, v30
 	MOVD rounding_steps(R0), R8
-next364:
+next397:
 	VEOR V2.B16, V2.B16, V2.B16
 	MOVD rounding_groups(R0), R9
-next365:
+next398:
 	VLD1.P 64(R1), [V4.S4, V5.S4, V6.S4, V7.S4]
 	WORD $0x6e21dc84 // fmul v4, v4, v1
 	WORD $0x4e21a884 // fcvtns v4, v4, v0
@@ -13818,12 +14899,12 @@ next365:
 	VTBL V28.B16, [V4.B16, V5.B16, V6.B16, V7.B16], V3.B16
 	VST1.P [V3.B16], 16(R2)
 	SUBS $1, R9
-	BNE next365
+	BNE next398
 	VADDV V2.S4, V2
 	WORD $0x4e21d842 // scvtf v2, v2, v0
 	FSTPS.P (F0, F2), 8(R2)
 	SUBS $1, R8
-	BNE next364
+	BNE next397
 	SUBS $1, R7
-	BNE next361
+	BNE next394
 	RET

@@ -1,5 +1,6 @@
 // Package lowbit multiplies float32 rows by weights that stay as small as a model's file has them: levels of 2, 4
-// or 8 bits in blocks with a scale and a zero each, or floats of 16 bits. A weight is widened only in a register.
+// or 8 bits in blocks with a scale and a zero each, or floats of 16 bits. A weight is widened only in a register or,
+// for many rows, in the cache.
 //
 // The assembly is written by the program in asmgen/lowbit. Each routine has a Go twin, which the tests compare it with.
 package lowbit
@@ -12,6 +13,7 @@ import (
 	"github.com/x448/float16"
 
 	"github.com/gerun/gerun/internal/base/hugepage"
+	"github.com/gerun/gerun/internal/kernels"
 )
 
 // Format is how one number is stored.
@@ -57,7 +59,7 @@ func (n Numbers) level(i int) byte {
 
 const (
 	// panelWidth is the number of columns that lie side by side. It is the same for every instruction set.
-	panelWidth = 16
+	panelWidth = kernels.StripWidth
 	// wordBytes is how much of one column of levels lies together.
 	wordBytes = 4
 	// lineBytes holds a word of each column of a panel.

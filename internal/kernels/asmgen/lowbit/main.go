@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"slices"
 	"strings"
 )
 
@@ -25,7 +24,7 @@ func main() {
 		out.multiplyTile(t, variants())
 		t.roundRow()
 		if base, ok := t.(x86); ok {
-			out.multiplyTile(vnni{base}, slices.DeleteFunc(variants(), func(v variant) bool { return v.step == 0 }))
+			out.multiplyTile(avx512{base}, variants())
 		}
 		if err := os.WriteFile(os.Args[1]+"/tile_"+arch+".s", []byte(out.String()), 0o600); err != nil { //nolint:gosec // The path is the developer's.
 			log.Fatal(err)
@@ -44,8 +43,8 @@ const (
 // A variant is one kind of tile, which has its own loop.
 type variant struct {
 	format     string // the name of its constant
-	bits, rows int
-	step       int // of a record, or zero for float32 inputs
+	bits, rows int    // without rows, it stores the weights themselves
+	step       int    // of a record, or zero for float32 inputs
 	// A wide tile has one row, and takes a block of each of its panels in turn. Panel is the current one.
 	panels, panel int
 }
@@ -77,19 +76,15 @@ func (v variant) inputBytes() int {
 // results is the number of sets of sums that are stored.
 func (v variant) results() int { return v.rows * v.panels }
 
-// sums returns the set of registers that a row's kth product is added to. A lone result takes all in turn, to hide their latency.
-func (v variant) sums(row, k int) int {
-	if v.results() == 1 {
-		return k % tallTile
-	}
-	return row + v.panel
-}
-
 func variants() (all []variant) {
 	bits := map[string]int{"Levels2": 2, "Levels4": 4, "Levels8": 8, "Float16": 16, "BFloat16": 16}
 	add := func(step int, formats ...string) {
+		sizes := [][2]int{{1, 1}, {1, tallTile}, {tallTile, 1}}
+		if step == 0 {
+			sizes = append(sizes, [2]int{0, 1})
+		}
 		for _, format := range formats {
-			for _, size := range [][2]int{{1, 1}, {1, tallTile}, {tallTile, 1}} {
+			for _, size := range sizes {
 				all = append(all, variant{format: format, bits: bits[format], step: step, rows: size[0], panels: size[1]})
 			}
 		}
@@ -115,10 +110,15 @@ type target interface {
 	clearSums(v variant)
 	// load widens a block's scales or zeros, and moves on. No format means the middle level.
 	load(member, format string)
-	// useBlock puts the scales and zeros where the steps want them.
-	useBlock(v variant)
+	// beginBlock puts the scales and zeros where the steps want them.
+	beginBlock(v variant)
+	// endBlock adds to the results what the steps have kept apart.
+	endBlock(v variant)
 	stepOfRecords(v variant)
 	stepOfFloats(v variant)
+	// aimAtOutputs readies a pointer for stepOfWeights, which widens and stores them.
+	aimAtOutputs()
+	stepOfWeights(v variant)
 	advance(v variant)
 	// hop moves the pointers by a member of the tile.
 	hop(member string)
@@ -137,6 +137,9 @@ func (a *assembly) multiplyTile(t target, all []variant) {
 		t.jumpUnless("rows", fmt.Sprint(v.rows), next)
 		t.jumpUnless("panels", fmt.Sprint(v.panels), next)
 		t.clearSums(v)
+		if v.rows == 0 {
+			t.aimAtOutputs()
+		}
 		t.repeat("blocks", 0, func() {
 			for v.panel = range v.panels {
 				a.multiplyBlock(t, v)
@@ -156,16 +159,20 @@ func (a *assembly) multiplyTile(t target, all []variant) {
 func (a *assembly) multiplyBlock(t target, v variant) {
 	if v.hasLevels() {
 		a.loadBlock(t)
-		t.useBlock(v)
 	}
+	t.beginBlock(v)
 	t.repeat("steps", 1, func() {
-		if v.step > 0 {
+		switch {
+		case v.rows == 0:
+			t.stepOfWeights(v)
+		case v.step > 0:
 			t.stepOfRecords(v)
-		} else {
+		default:
 			t.stepOfFloats(v)
 		}
 		t.advance(v)
 	})
+	t.endBlock(v)
 }
 
 // loadBlock chooses among the formats as it runs. That is once for each block, and always the same way.

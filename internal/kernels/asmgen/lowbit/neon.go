@@ -118,7 +118,12 @@ func (a neon) load(member, format string) {
 	}
 }
 
-func (a neon) useBlock(v variant) {
+func (neon) endBlock(variant) {}
+
+func (a neon) beginBlock(v variant) {
+	if !v.hasLevels() {
+		return
+	}
 	if v.step > 0 && v.bits == 8 { // its levels are made signed
 		a.fill(30, "0x43000000")
 		for quarter := range quarters {
@@ -181,9 +186,22 @@ func (a neon) stepOfFloats(v variant) {
 		for row := range v.rows {
 			a.emit("FMOVS %d(R%d), F30", 4*k, 4+row)
 			for quarter := range quarters {
-				a.byLane("fmla", 0x4f801000, quarters*v.sums(row, k)+quarter, 16+quarter, 30)
+				a.byLane("fmla", 0x4f801000, quarters*(row+v.panel)+quarter, 16+quarter, 30)
 			}
 		}
+	}
+}
+
+func (a neon) aimAtOutputs() {
+	a.emit("MOVD tile_outputs(R0), R4")
+	a.emit("MOVD tile_outputStride(R0), R5")
+}
+
+func (a neon) stepOfWeights(v variant) {
+	for k := range v.depth() {
+		a.widen(v, k)
+		a.emit("VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R4)")
+		a.emit("ADD R5, R4")
 	}
 }
 
@@ -231,9 +249,6 @@ func (a neon) leave(v variant) {
 			sum := quarters*row + quarter
 			if v.step > 0 {
 				a.emit("FMOVQ %d(R10), F%d", 16*sum, sum)
-			}
-			for set := 1; v.step == 0 && v.results() == 1 && set < tallTile; set++ {
-				a.vector("fadd", sum, sum, quarters*set+quarter)
 			}
 			a.emit("FMOVQ F%d, %d(R11)", sum, 16*quarter)
 		}

@@ -10,7 +10,7 @@ type x86 struct{ *assembly }
 
 const (
 	halves = 2
-	// The scratch memory has each row's sums of floats, then the scales and the zeros.
+	// For levels, the scratch memory has the results, then the scales and the zeros.
 	scratchScales, scratchZeros = tallTile * lineBytes, (tallTile + 1) * lineBytes
 )
 
@@ -63,7 +63,7 @@ func (a x86) fill(register int, bits string) {
 func (a x86) clearSums(v variant) {
 	for i := range halves * tallTile {
 		a.emit("VPXOR Y%d, Y%[1]d, Y%[1]d", i)
-		if v.step > 0 && i < halves*v.results() {
+		if v.hasLevels() && i < halves*v.results() {
 			a.emit("VMOVAPS Y0, %d(BX)", 32*i)
 		}
 	}
@@ -100,10 +100,11 @@ func (a x86) load(member, format string) {
 	}
 }
 
-func (a x86) useBlock(v variant) {
+func (a x86) beginBlock(v variant) {
 	if v.step == 0 {
-		a.emit("VMULPS Y12, Y14, Y14") // a weight is then level*scale less this
-		a.emit("VMULPS Y13, Y15, Y15")
+		for i := 0; v.hasLevels() && v.rows > 0 && i < halves*tallTile; i++ {
+			a.emit("VPXOR X%d, X%[1]d, X%[1]d", i)
+		}
 		return
 	}
 	if v.bits == 8 { // its levels are made signed
@@ -117,6 +118,28 @@ func (a x86) useBlock(v variant) {
 	}
 	a.emit("VPCMPEQW Y15, Y15, Y15")
 	a.emit("VPSRLW $15, Y15, Y15") // ones, to add pairs with
+}
+
+func (a x86) endBlock(v variant) {
+	if v.step > 0 || !v.hasLevels() {
+		return
+	}
+	for row := range v.rows {
+		for half := range halves {
+			sum := halves*row + half
+			for set := 1; v.rows == 1 && set < tallTile; set++ {
+				a.emit("VADDPS Y%d, Y%d, Y%[2]d", halves*set+half, sum)
+			}
+			a.addScaled(v, sum, 12+half)
+		}
+	}
+}
+
+// addScaled adds the product of two registers to the result that the first is a part of.
+func (a x86) addScaled(v variant, sum, scale int) {
+	result := 32*sum + v.panel*lineBytes
+	a.emit("VFMADD213PS %d(BX), Y%d, Y%d", result, scale, sum)
+	a.emit("VMOVAPS Y%d, %d(BX)", sum, result)
 }
 
 func (a x86) stepOfRecords(v variant) {
@@ -138,8 +161,7 @@ func (a x86) stepOfRecords(v variant) {
 			a.emit("VCVTDQ2PS Y%d, Y%[1]d", dot)
 			a.emit("VFNMADD231PS %d(BX), Y9, Y%d", scratchZeros+32*half, dot)
 			a.emit("VMULPS %d(BX), Y8, Y10", scratchScales+32*half)
-			a.emit("VFMADD213PS %d(BX), Y10, Y%d", 32*dot+v.panel*lineBytes, dot)
-			a.emit("VMOVAPS Y%d, %d(BX)", dot, 32*dot+v.panel*lineBytes)
+			a.addScaled(v, dot, 10)
 		}
 	}
 }
@@ -194,15 +216,37 @@ func (a x86) stepOfFloats(v variant) {
 			a.widen(v, k, half)
 		}
 		for row := range v.rows {
-			a.emit("VBROADCASTSS %d(R%d), Y10", 4*k, 10+row)
+			set := row + v.panel
+			if v.hasLevels() && v.rows == 1 { // a lone row takes all in turn, to hide their latency
+				set = k % tallTile
+			}
+			a.emit("VPBROADCASTD %d(R%d), Y10", 4*k, 10+row)
 			for half := range halves {
-				a.emit("VFMADD231PS Y10, Y%d, Y%d", 8+half, halves*v.sums(row, k)+half)
+				a.emit("VFMADD231PS Y10, Y%d, Y%d", 8+half, halves*set+half)
 			}
 		}
 	}
 }
 
-// widen makes floats of half of a step's kth row of weights.
+func (a x86) aimAtOutputs() {
+	a.emit("MOVQ tile_outputs(DI), R10")
+	a.emit("MOVQ tile_outputStride(DI), R11")
+}
+
+func (a x86) stepOfWeights(v variant) {
+	for k := range v.depth() {
+		for half := range halves {
+			a.widen(v, k, half)
+			if v.hasLevels() {
+				a.emit("VMULPS Y%d, Y%d, Y%[2]d", 12+half, 8+half)
+			}
+			a.emit("VMOVUPS Y%d, %d(R10)", 8+half, 32*half)
+		}
+		a.emit("ADDQ R11, R10")
+	}
+}
+
+// widen makes floats of half of a step's kth row of weights. Levels are not yet scaled.
 func (a x86) widen(v variant, k, half int) {
 	switch weights := 8 + half; v.format {
 	case "Float16":
@@ -219,7 +263,7 @@ func (a x86) widen(v variant, k, half int) {
 			a.emit("VPAND Y11, Y%d, Y%[1]d", weights)
 		}
 		a.emit("VCVTDQ2PS Y%d, Y%[1]d", weights)
-		a.emit("VFMSUB213PS Y%d, Y%d, Y%d", 14+half, 12+half, weights)
+		a.emit("VSUBPS Y%d, Y%d, Y%[2]d", 14+half, weights)
 	}
 }
 
@@ -248,11 +292,8 @@ func (a x86) leave(v variant) {
 	for row := range v.results() {
 		for half := range halves {
 			sum := halves*row + half
-			if v.step > 0 {
+			if v.hasLevels() {
 				a.emit("VMOVAPS %d(BX), Y%d", 32*sum, sum)
-			}
-			for set := 1; v.step == 0 && v.results() == 1 && set < tallTile; set++ {
-				a.emit("VADDPS Y%d, Y%d, Y%[2]d", halves*set+half, sum)
 			}
 			a.emit("VMOVUPS Y%d, %d(AX)", sum, 32*half)
 		}
