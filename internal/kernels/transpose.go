@@ -22,6 +22,8 @@ func Transpose[T any](dst []T, dstStep int, src []T, srcStep, rows, cols int) {
 		interleaveRows(dst, dstStep, src, srcStep, rows, cols)
 	case cols < transposeTile:
 		separateColumns(dst, dstStep, src, srcStep, rows, cols, 4*transposeBlock)
+	case isByte[T]():
+		transposeBytes(asBytes(dst), dstStep, asBytes(src), srcStep, rows, cols)
 	case !isWord[T]() || !transposeVector(asWords(dst), dstStep, asWords(src), srcStep, rows, cols):
 		separateColumns(dst, dstStep, src, srcStep, rows, cols, transposeBlock/2)
 	}

@@ -32,6 +32,27 @@ func TestTransposeTouchesOnlyItsElements(t *testing.T) {
 	})
 }
 
+func TestTransposeOfBytesTouchesOnlyItsElements(t *testing.T) {
+	sides := []int{7, 8, 9, 16, 63, 65, 75}
+	for _, rows := range sides {
+		for _, cols := range sides {
+			srcStep, dstStep := cols+rows%3, rows+cols%2
+			src, want := make([]int8, (rows-1)*srcStep+cols), make([]int8, (cols-1)*dstStep+rows)
+			for i := range src {
+				src[i] = int8(i%251 + 1)
+			}
+			got := slices.Clone(want)
+			for i := range rows * cols {
+				want[i%cols*dstStep+i/cols] = src[i/cols*srcStep+i%cols]
+			}
+			Transpose(got, dstStep, src, srcStep, rows, cols)
+			if !slices.Equal(got, want) {
+				t.Fatalf("%d by %d is wrong", rows, cols)
+			}
+		}
+	}
+}
+
 func TestTransposeMakesPixelsOfThreePlanes(t *testing.T) {
 	forEachISA(t, func(t *testing.T) {
 		for _, cols := range []int{7, 8, 9, 16, 31, LongestCall + 3, LongestCall + 8} {

@@ -7,6 +7,11 @@
 // The assembly is written by the program in ../asmgen/integer.
 package integer
 
+import (
+	"bytes"
+	"crypto/subtle"
+)
+
 // Bytes are the elements of an int8 or a uint8 tensor.
 type Bytes struct {
 	Data   []byte
@@ -22,6 +27,15 @@ func flip(signed bool) int32 {
 		return signBit
 	}
 	return 0
+}
+
+var signBits = bytes.Repeat([]byte{signBit}, 2048)
+
+// flipSigns sets dst, which may be src, to bytes of the other signedness.
+func flipSigns(dst, src []byte) {
+	for at := 0; at < len(dst); {
+		at += subtle.XORBytes(dst[at:], src[at:], signBits)
+	}
 }
 
 func (b Bytes) at(i int) int32 { return int32(b.Data[i]) ^ flip(b.Signed) - flip(b.Signed) }

@@ -36,7 +36,7 @@ func Pack(w Weights, s *kernels.ConvShape, reused bool) *Filter {
 		f.packDepthwise(w, s.Taps(), s.Out)
 		return f
 	}
-	signed, groups := f.centre(w, s.Out), s.Groups/joinedGroups(s)
+	signed, groups := f.centre(w, s.Out, reused), s.Groups/joinedGroups(s)
 	if groups < s.Groups {
 		signed = f.blockDiagonal(signed, s)
 	}
@@ -83,36 +83,50 @@ func PackedSize(s *kernels.ConvShape) int {
 }
 
 // centre returns the weights as signed bytes, less their zero points where that fits. It sets f.shifts for the rest.
-func (f *Filter) centre(w Weights, columns int) []byte {
-	if w.Signed && !slices.ContainsFunc(w.Zeros, func(zero int32) bool { return zero != 0 }) {
-		return w.Data
+func (f *Filter) centre(w Weights, columns int, reused bool) []byte {
+	mask, centres := byte(flip(w.Signed)), bytes.Repeat([]byte{signBit}, columns)
+	symmetric := w.Signed && !slices.ContainsFunc(w.Zeros, func(zero int32) bool { return zero != 0 })
+	if reused && !symmetric { // for a single use, looking takes longer than the shifts do
+		fitCentres(centres, w)
 	}
-	mask := byte(flip(w.Signed))
-	least, most := bytes.Repeat([]byte{math.MaxUint8}, columns), make([]byte, columns)
-	for row := range slices.Chunk(w.Data, columns) {
-		for i, v := range row {
-			least[i], most[i] = min(least[i], v^mask), max(most[i], v^mask)
-		}
-	}
-	centres := make([]byte, columns)
-	for i := range centres {
-		zero := broadcast(w.Zeros, i) + int32(mask)
-		centre := min(max(zero, int32(most[i])-math.MaxInt8), int32(least[i])-math.MinInt8)
-		centres[i] = byte(centre)
-		if centre != zero {
+	for i, centre := range centres {
+		if shift := int32(centre) - broadcast(w.Zeros, i) - int32(mask); shift != 0 {
 			if f.shifts == nil {
 				f.shifts = make([]int32, columns+blockColumns) // routines read whole registers
 			}
-			f.shifts[i] = centre - zero
+			f.shifts[i] = shift
 		}
 	}
+	allMiddle := bytes.Count(centres, []byte{signBit}) == columns
+	if allMiddle && w.Signed {
+		return w.Data
+	}
 	signed := make([]byte, len(w.Data))
+	if allMiddle {
+		flipSigns(signed, w.Data)
+		return signed
+	}
 	for at := 0; at < len(signed); at += columns {
 		for i, v := range w.Data[at:][:columns] {
 			signed[at+i] = v ^ mask - centres[i]
 		}
 	}
 	return signed
+}
+
+// fitCentres finds for each column the unsigned level nearest to its zero point, from which all its weights are a signed byte away.
+func fitCentres(centres []byte, w Weights) {
+	mask := byte(flip(w.Signed))
+	least, most := bytes.Repeat([]byte{math.MaxUint8}, len(centres)), make([]byte, len(centres))
+	for row := range slices.Chunk(w.Data, len(centres)) {
+		for i, v := range row {
+			least[i], most[i] = min(least[i], v^mask), max(most[i], v^mask)
+		}
+	}
+	for i := range centres {
+		zero := broadcast(w.Zeros, i) + int32(mask)
+		centres[i] = byte(min(max(zero, int32(most[i])-math.MaxInt8), int32(least[i])-math.MinInt8))
+	}
 }
 
 // blockDiagonal returns the filter of the joined groups.

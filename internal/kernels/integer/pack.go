@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/gerun/gerun/internal/base/hugepage"
+	"github.com/gerun/gerun/internal/kernels"
 )
 
 // matrix is signed weights, a row for each term of the sums.
@@ -50,17 +51,14 @@ func (m *matrix) read(words stepWords, step, column int) {
 // write stores a step, with the weights of each column together.
 func (words stepWords) write(dst []byte) {
 	const bytes, pairs, halves = 0x00ff00ff00ff00ff, 0x0000ffff0000ffff, 0x00000000ffffffff
-	swap := func(a, b, mask uint64, shift int) (uint64, uint64) {
-		return a&mask | b&mask<<shift, a>>shift&mask | b&^mask
-	}
 	for i := range words {
 		w := &words[i]
-		even01, odd01 := swap(w[0], w[1], bytes, 8)
-		even23, odd23 := swap(w[2], w[3], bytes, 8)
-		columns04, columns26 := swap(even01, even23, pairs, 16)
-		columns15, columns37 := swap(odd01, odd23, pairs, 16)
-		columns01, columns45 := swap(columns04, columns15, halves, 32)
-		columns23, columns67 := swap(columns26, columns37, halves, 32)
+		even01, odd01 := kernels.SwapCorners(w[0], w[1], bytes, 8)
+		even23, odd23 := kernels.SwapCorners(w[2], w[3], bytes, 8)
+		columns04, columns26 := kernels.SwapCorners(even01, even23, pairs, 16)
+		columns15, columns37 := kernels.SwapCorners(odd01, odd23, pairs, 16)
+		columns01, columns45 := kernels.SwapCorners(columns04, columns15, halves, 32)
+		columns23, columns67 := kernels.SwapCorners(columns26, columns37, halves, 32)
 		out := dst[i*wordColumns*stepDepth:]
 		binary.LittleEndian.PutUint64(out, columns01)
 		binary.LittleEndian.PutUint64(out[8:], columns23)

@@ -1,8 +1,6 @@
 package integer
 
 import (
-	"bytes"
-	"crypto/subtle"
 	"iter"
 
 	"github.com/gerun/gerun/internal/kernels"
@@ -78,13 +76,11 @@ func (c *Conv) patches(w *workspace, first, rows, group int) (x []byte, stride i
 			c.gather(w, x[(t.pixel-first)*stride:], stride, &t, group*channels, channels, padding)
 		}
 	}
-	for at := 0; flips && at < len(x); {
-		at += subtle.XORBytes(x[at:], copied[at:], signBits)
+	if flips {
+		flipSigns(x, copied)
 	}
 	return x, stride
 }
-
-var signBits = bytes.Repeat([]byte{signBit}, 2048)
 
 // gather copies some channels of a stretch's windows.
 func (c *Conv) gather(w *workspace, dst []byte, stride int, t *stretch, channel, channels int, padding []byte) {

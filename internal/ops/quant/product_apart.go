@@ -62,21 +62,30 @@ func (o *Product) runBatch(c *op.Call) error {
 	if err != nil {
 		return err
 	}
-	sums := c.Alloc(tensor.Int32, shape...)
-	if sums.Len() == 0 {
-		return o.finish(c, sums)
+	if shape.Len() == 0 {
+		return o.finish(c, c.Alloc(tensor.Int32, shape...))
 	}
 	if xZero != nil && xZero.Len() != 1 {
 		xZero = rowZeros(c)
 	}
+	inputs := make([]*tensor.Tensor, ShiftInput+1)
+	for i := range inputs {
+		inputs[i] = cmp.Or(c.In(i), op.Absent)
+	}
+	var y *tensor.Tensor
 	batch, poller := shape[:max(x.Rank(), w.Rank())-2], kit.NewPoller(c)
-	size := sums.Len() / batch.Len()
 	for i := range batch.Len() {
 		poller.Poll()
-		one := c.Apply(Product{}, matrixAt(c, x, batch, i), matrixAt(c, w, batch, i), matrixAt(c, xZero, batch, i), matrixAt(c, c.In(WZeroInput), batch, i))
-		copy(op.Values[int32](sums)[i*size:], op.Values[int32](one))
+		for input, t := range []*tensor.Tensor{x, w, XZeroInput: xZero, WZeroInput: c.In(WZeroInput)} {
+			inputs[input] = matrixAt(c, t, batch, i)
+		}
+		one := c.Apply(*o, inputs...)
+		if y == nil {
+			y = c.Output(0, one.DType(), shape...)
+		}
+		copy(y.Bytes()[i*len(one.Bytes()):], one.Bytes())
 	}
-	return o.finish(c, sums)
+	return nil
 }
 
 // matrixAt returns the last two axes of t, which may be nil, at an index of the batch that it broadcasts to.
