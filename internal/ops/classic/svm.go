@@ -77,11 +77,8 @@ func (o OneVsOne) Run(c *op.Call) error {
 	}
 	rows, values := x.Shape()[0], op.Values[float32](x)
 	scores, wins := op.Values[float32](c.Output(0, tensor.Float32, rows, len(offsets))), op.Values[int32](kit.ZeroedOutput(c, 1, tensor.Int32, rows, classes))
-	support := func(row, class, against int) (sum float64) {
-		for i := starts[class]; i < starts[class+1]; i++ {
-			sum += float64(values[row*width+i]) * float64(coefficients[against*width+i])
-		}
-		return sum
+	support := func(row, class, against int) float64 {
+		return wideDot(values[row*width:][starts[class]:starts[class+1]], coefficients[against*width+starts[class]:])
 	}
 	c.Parallel(rows, len(coefficients), func(lo, hi int) {
 		for row, at := lo, lo*len(offsets); row < hi; row++ {
@@ -98,6 +95,19 @@ func (o OneVsOne) Run(c *op.Call) error {
 		}
 	})
 	return nil
+}
+
+// wideDot sums in float64, since large terms cancel. It keeps two sums, so that neither waits for the other.
+func wideDot(a, b []float32) float64 {
+	even, odd, b := 0.0, 0.0, b[:len(a)]
+	for i := 1; i < len(a); i += 2 {
+		even += float64(a[i-1]) * float64(b[i-1])
+		odd += float64(a[i]) * float64(b[i])
+	}
+	if last := len(a) - 1; len(a)%2 == 1 {
+		even += float64(a[last]) * float64(b[last])
+	}
+	return even + odd
 }
 
 // CouplePairs turns the chance that the first of each pair of classes wins, [rows, pairs], into each class's

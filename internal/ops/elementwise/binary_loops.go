@@ -146,8 +146,19 @@ func combineFloats[T kit.Float](j patchJob, p patch) {
 		eachPair(&j, &p, func(a, b T) T { return T(math.Trunc(float64(a / b))) })
 	default:
 		f := realBinaries[j.fn]
+		if j.fn == Pow && j.result.DType() == tensor.Float32 {
+			f = shortPow
+		}
 		eachPair(&j, &p, func(a, b T) T { return T(f(float64(a), float64(b))) })
 	}
+}
+
+// shortPow is quicker than math.Pow, and loses only digits that float32 does not have.
+func shortPow(a, b float64) float64 {
+	if a > 0 && a != 1 && b != 0 {
+		return math.Exp(b * math.Log(a))
+	}
+	return math.Pow(a, b)
 }
 
 var realBinaries = [binaryEnd]func(a, b float64) float64{

@@ -1,6 +1,7 @@
 package elementwise_test
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -99,6 +100,22 @@ func TestBinaryOnSpecialValues(t *testing.T) {
 		binaryCase(elementwise.NotEqual, a, b, Bools(false, true, true, true, true)),
 		binaryCase(elementwise.PRelu, Float32s(-2, 2, nan, -inf, inf), Float32s(0.5), Float32s(-1, 2, nan, -inf, inf)),
 	})
+}
+
+func TestPowOfFloat32RoundsTheExactPower(t *testing.T) {
+	values := []float32{0, 1, -1, 2, -2, 3, 10, 0.1, -0.3, 1.0000001, 7.25, 120, -140, 1e-30, 1e-42, 3e38, Inf, -Inf, NaN}
+	var bases, exponents, want []float32
+	for _, a := range values {
+		for _, b := range values {
+			bases, exponents, want = append(bases, a), append(exponents, b), append(want, float32(math.Pow(float64(a), float64(b))))
+		}
+	}
+	got := op.Must(op.Eval(t.Context(), elementwise.Binary{Fn: elementwise.Pow}, Float32s(bases...), Float32s(exponents...)))
+	for i, power := range op.Values[float32](got[0]) {
+		if cmp.Compare(power, want[i]) != 0 {
+			t.Errorf("%v to the power %v is %v, want %v", bases[i], exponents[i], power, want[i])
+		}
+	}
 }
 
 func TestPow(t *testing.T) {
