@@ -253,6 +253,35 @@ def add_others() -> None:
     )
 
 
+def add_sets_and_slices() -> None:
+    a, b, x = np.array([[[3, 1, 3], [0, 7, 2]]], np.int32), np.array([[[1, 5], [9, 9]]], np.int32), normal(3, 4)
+
+    def sets(first: Any, second: Any) -> Any:
+        both = [f(first, second) for f in (tf.sets.union, tf.sets.intersection)]
+        return both, [tf.sets.difference(first, second, aminusb=forward) for forward in (False, True)]
+
+    def mirror_gradient(mode: str) -> Any:
+        source = tf.constant(x)
+        return tf.gradients(tf.pad(source, [[2, 1], [0, 3]], mode) * normal(6, 7), source)
+
+    def assign_slice(resource: bool) -> Any:
+        variable = v1.Variable(x, use_resource=resource)
+        with tf.control_dependencies([variable.initializer]):
+            return tf.identity(variable[1:, ::-2].assign(normal(2, 2)))
+
+    cases.update(
+        sets=lambda: [
+            sets(a, b),
+            sets(a, tf.sparse.from_dense(b)),
+            sets(tf.sparse.from_dense(a), tf.sparse.from_dense(b)),
+            sets(tf.constant([["b", "a", "b"]]), tf.constant([["c", "a"]])),
+        ],
+        mirror_gradient=lambda: [mirror_gradient(mode) for mode in ("REFLECT", "SYMMETRIC")],
+        assign_slice=lambda: [assign_slice(resource) for resource in (False, True)],
+        adjoint=lambda: [ops.ConjugateTranspose(x=y, perm=[1, 0]) for y in (x, tf.complex(x, x * x))],
+    )
+
+
 def graph_of(build: Callable[[], Any]) -> bytes:
     with tf.Graph().as_default() as graph, v1.Session(config=v1.ConfigProto(inter_op_parallelism_threads=2)) as session:
         got = [tf.identity(x, name=f"got/{i}") for i, x in enumerate(tf.nest.flatten(build(), expand_composites=True))]
@@ -261,8 +290,15 @@ def graph_of(build: Callable[[], Any]) -> bytes:
         return bytes(graph.as_graph_def().SerializeToString(deterministic=True))
 
 
-for add in (add_linear_algebra, add_ctc, add_sparse, add_quantisation, add_codecs, add_sequence_examples, add_queues, add_others):
-    add()
+add_linear_algebra()
+add_ctc()
+add_sparse()
+add_quantisation()
+add_codecs()
+add_sequence_examples()
+add_queues()
+add_others()
+add_sets_and_slices()
 with zipfile.ZipFile("tensorflow.zip", "w") as archive:
     for name, case in cases.items():
         archive.writestr(zipfile.ZipInfo(name + ".pb"), graph_of(case), zipfile.ZIP_DEFLATED)

@@ -5,8 +5,11 @@ import (
 
 	"github.com/gerun/gerun/graph"
 	"github.com/gerun/gerun/internal/ops/array"
+	"github.com/gerun/gerun/internal/ops/elementwise"
+	"github.com/gerun/gerun/internal/ops/indexing"
 	"github.com/gerun/gerun/internal/ops/linear"
 	"github.com/gerun/gerun/internal/ops/lists"
+	"github.com/gerun/gerun/internal/ops/reduce"
 	"github.com/gerun/gerun/internal/ops/vision"
 	"github.com/gerun/gerun/tensor"
 )
@@ -30,7 +33,8 @@ func init() {
 		"Squeeze": func(n *node) []graph.Port {
 			return n.Emit(array.Squeeze{}, n.In(0), n.Ints(n.Integers("squeeze_dims")...))
 		},
-		"Transpose": direct(array.Transpose{}),
+		"Transpose":          direct(array.Transpose{}),
+		"ConjugateTranspose": conjugateTranspose,
 
 		"Fill":      direct(array.Fill{}),
 		"Empty":     emptyTensor,
@@ -57,6 +61,7 @@ func init() {
 		"Pad":             direct(array.Pad{Strict: true}),
 		"PadV2":           direct(array.Pad{Strict: true}),
 		"MirrorPad":       mirrorPad,
+		"MirrorPadGrad":   mirrorPadGradient,
 		"Reverse":         direct(array.Reverse{}),
 		"ReverseV2":       direct(array.Reverse{}),
 		"ReverseSequence": reverseSequence,
@@ -70,6 +75,14 @@ func init() {
 		"BatchToSpace":        squareBlocks(array.BatchToSpace{}),
 		"ExtractImagePatches": imagePatches,
 	})
+}
+
+func conjugateTranspose(n *node) []graph.Port {
+	x := n.In(0)
+	if n.dtype("T", tensor.Unknown).IsComplex() {
+		x = n.Add(elementwise.Conjugate{}, x)
+	}
+	return n.Emit(array.Transpose{}, x, n.In(1))
 }
 
 func shapeN(n *node) []graph.Port {
@@ -113,6 +126,16 @@ func (n *node) sliceMasks() array.SliceMasks {
 }
 
 func mirrorPad(n *node) []graph.Port { return n.As(n.mirror()) }
+
+// mirrorPadGradient pads the numbers of the elements, to learn where each gradient belongs.
+func mirrorPadGradient(n *node) []graph.Port {
+	dy, added := n.In(0), n.Add(reduce.Reduce{}, n.Add(elementwise.Cast{To: tensor.Int64}, n.In(1)), n.Int(1))
+	shape := n.Binary(elementwise.Sub, n.Add(array.Shape{}, dy), added)
+	zeros := n.Add(array.Reshape{}, n.Add(array.Fill{}, shape, n.Like(0, dy)), n.Ints(-1))
+	numbers := n.Add(array.Reshape{}, n.Add(array.Range{}, n.Int(0), n.Dimension(zeros, 0), n.Int(1)), shape)
+	sums := n.Add(indexing.Scatter{How: indexing.UpdateAdd}, zeros, n.Add(n.mirror(), numbers, n.In(1)), dy)
+	return n.Emit(array.Reshape{}, sums, shape)
+}
 
 func (n *node) mirror() array.Pad {
 	n.Require("mode")

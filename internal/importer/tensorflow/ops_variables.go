@@ -39,6 +39,7 @@ func init() {
 			return n.Emit(indexing.GatherND{NoNegative: true}, n.variableValue(), n.In(1))
 		},
 	}
+	addBothForms(family, "StridedSliceAssign", func(n *node) []graph.Port { return n.As(variable.AssignSlice{SliceMasks: n.sliceMasks()}) })
 	for name, how := range map[string]indexing.Update{
 		"Update": indexing.UpdateSet, "Add": indexing.UpdateAdd, "Sub": indexing.UpdateSub, "Mul": indexing.UpdateMul,
 		"Div": indexing.UpdateDiv, "Min": indexing.UpdateMin, "Max": indexing.UpdateMax,

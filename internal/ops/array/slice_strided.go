@@ -101,8 +101,8 @@ func (m SliceMasks) resolveInputs(c *op.Call, spans []sliceSpan, shape, from []i
 	return spans, shape
 }
 
-// overwrite copies input 4 into the slice of dst.
-func (m SliceMasks) overwrite(c *op.Call, dst *tensor.Tensor) {
+// Overwrite copies input 4 into the slice of dst.
+func (m SliceMasks) Overwrite(c *op.Call, dst *tensor.Tensor) {
 	var spanRoom sliceSpans
 	var dimRoom kit.Dims
 	var targetRoom, sourceRoom kit.StridedDims
@@ -158,7 +158,7 @@ func (StridedSliceUpdate) Spec() graph.Spec {
 func (StridedSliceUpdate) Infer(in []graph.Desc) []graph.Desc { return kit.One(in[0].Like()) }
 
 func (o StridedSliceUpdate) Run(c *op.Call) error {
-	o.overwrite(c, kit.OutputFromFirst(c))
+	o.Overwrite(c, kit.OutputFromFirst(c))
 	return nil
 }
 
@@ -175,6 +175,6 @@ func (StridedSliceGrad) Infer(in []graph.Desc) []graph.Desc {
 
 func (o StridedSliceGrad) Run(c *op.Call) error {
 	var room kit.Dims
-	o.overwrite(c, kit.ZeroedOutput(c, 0, c.In(4).DType(), kit.AppendInts(room[:0], c.In(0))...))
+	o.Overwrite(c, kit.ZeroedOutput(c, 0, c.In(4).DType(), kit.AppendInts(room[:0], c.In(0))...))
 	return nil
 }

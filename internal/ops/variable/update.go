@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/gerun/gerun/graph"
+	"github.com/gerun/gerun/internal/ops/array"
 	"github.com/gerun/gerun/internal/ops/indexing"
 	"github.com/gerun/gerun/internal/state"
 	"github.com/gerun/gerun/op"
@@ -47,4 +48,15 @@ func (o ScatterVariable) Run(c *op.Call) error {
 	return UpdateInPlace(c.In(0), func(value *tensor.Tensor) {
 		indexing.Scatter{How: o.How, ND: o.ND, VectorOfRows: true, NoNegative: true}.Apply(c, value, c.In(1), c.In(2))
 	})
+}
+
+// AssignSlice replaces a strided slice of a variable. Its inputs are those of array.StridedSliceUpdate, with the variable first.
+type AssignSlice struct{ array.SliceMasks }
+
+func (AssignSlice) Spec() graph.Spec {
+	return graph.Spec{Name: "AssignSlice", Inputs: 5, Effect: graph.SideEffect, Handles: 1}
+}
+
+func (o AssignSlice) Run(c *op.Call) error {
+	return UpdateInPlace(c.In(0), func(value *tensor.Tensor) { o.Overwrite(c, value) })
 }
