@@ -2,23 +2,31 @@ package main
 
 import (
 	"os"
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 )
 
-// Nearly all of the heap is weights, which cost the collector nothing to mark. Go's default, room
-// for as much garbage again, would double the process's memory and save no time.
-const (
-	garbagePercent = 20
-	leastGarbage   = 16 << 20
-)
-
-// limitGarbage sets the collector's pace for the model that has been loaded, unless the user has set one.
-func limitGarbage() {
-	if os.Getenv("GOGC") != "" {
-		return
+// paceCollector sets how much garbage may build up, now and after each collection, unless the user has set that.
+func paceCollector() {
+	if os.Getenv("GOGC") == "" {
+		repace(0)
 	}
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	debug.SetGCPercent(int(max(garbagePercent, 100*leastGarbage/max(live[0].Value.Uint64(), leastGarbage))))
+}
+
+func repace(before uint64) {
+	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
+	metrics.Read(heap)
+	percent := garbagePercent(heap[0].Value.Uint64(), heap[1].Value.Uint64())
+	if percent != before { // since it stops the world
+		debug.SetGCPercent(int(percent))
+	}
+	runtime.AddCleanup(new(*int), repace, percent)
+}
+
+// garbagePercent leaves room for as much garbage as there is to scan. Nearly all of a large heap is weights, which cost the
+// collector nothing: Go's default, room for as much again, would double the process's memory and save no time.
+func garbagePercent(live, scanned uint64) uint64 {
+	const leastPercent, leastGarbage, leastHeap, step = 20, 16 << 20, 4 << 20, 10
+	return max(100*max(min(scanned, live), leastGarbage)/max(live, leastHeap)/step*step, leastPercent)
 }

@@ -59,7 +59,6 @@ func (f *embedFlags) run(ctx context.Context, in invocation) (err error) {
 		return err
 	}
 	defer embedder.Close()
-	limitGarbage()
 	defer f.save.discard()
 	lines, err := f.openLines(in)
 	if err != nil {

@@ -83,7 +83,6 @@ func (f *generateFlags) run(ctx context.Context, in invocation) error {
 		return err
 	}
 	defer generator.Close()
-	limitGarbage()
 	out := jsonLines(in.stdout)
 	for row, err := range f.rows.read(in) {
 		if err != nil {

@@ -27,6 +27,7 @@ const (
 
 func main() {
 	signal.Ignore(syscall.SIGPIPE) // a write then fails instead, and unfinished files are removed
+	paceCollector()
 	os.Exit(execute(context.Background(), os.Args[1:], console{os.Stdin, os.Stdout, os.Stderr}))
 }
 

@@ -88,7 +88,6 @@ func (f *modelFlags) deviceAndOptions() (*streams.Device, []gerun.Option, error)
 }
 
 func (f *modelFlags) load(file string) (*gerun.Model, error) {
-	defer limitGarbage()
 	return gerun.Load(file, f.loadOptions()...)
 }
 

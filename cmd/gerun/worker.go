@@ -5,7 +5,6 @@ import (
 	"log/slog"
 	"os/signal"
 	"syscall"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -67,12 +66,6 @@ func (f *workerFlags) run(ctx context.Context, c console) error {
 	}
 	defer worker.Close()
 	log.Info("listening", "address", worker.Address(), "tls", f.tls != "")
-	for pace := time.Tick(time.Second); ; {
-		select {
-		case <-pace:
-			limitGarbage() // for the models that have come and gone
-		case <-ctx.Done():
-			return nil
-		}
-	}
+	<-ctx.Done()
+	return nil
 }

@@ -3,7 +3,6 @@ package device
 
 import (
 	"errors"
-	"log/slog"
 	"sync"
 	"time"
 
@@ -77,13 +76,11 @@ func (d *Device) Attach() (*Cores, *actor.ActorSystem, error) {
 		if err != nil {
 			return nil, nil, err
 		}
-		d.cores, d.system = cores, actor.NewActorSystem(actor.WithLoggerFactory(discardLogger))
+		d.cores, d.system = cores, NewActorSystem()
 	}
 	d.attached++
 	return d.cores, d.system, nil
 }
-
-func discardLogger(*actor.ActorSystem) *slog.Logger { return slog.New(slog.DiscardHandler) }
 
 // Detach undoes Attach. After the last program, the device holds no goroutine and no buffer.
 func (d *Device) Detach() {

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"log/slog"
 	"net/netip"
 	"strings"
 	"sync"
@@ -17,6 +16,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/keepalive"
 
+	"github.com/gerun/gerun/internal/device"
 	"github.com/gerun/gerun/remote/internal/wire"
 )
 
@@ -62,10 +62,7 @@ func Start(config Config) (_ *Node, err error) {
 	}
 	n := &Node{Config: config, ports: map[*Port]bool{}, hangUps: map[string]*context.CancelFunc{}}
 	n.ctx, n.cancel = context.WithCancel(context.Background())
-	n.system = actor.NewActorSystem(
-		actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger { return slog.New(slog.DiscardHandler) }),
-		actor.WithDeadLetterThrottleInterval(time.Millisecond), // for which a dead letter keeps a goroutine
-	)
+	n.system = device.NewActorSystem(actor.WithDeadLetterThrottleInterval(time.Millisecond)) // for which a dead letter keeps a goroutine
 	n.remote = remote.NewRemote(n.system, n.remoteConfig())
 	if config.Accept != nil {
 		n.remote.Register(portKind, portProps(n.acceptPort))

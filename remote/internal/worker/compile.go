@@ -90,15 +90,19 @@ func (p *planner) Stage(ctx context.Context, job backend.Job) (*streams.Plan, ba
 	if err != nil {
 		return nil, nil, err
 	}
-	outline, err := parts.Outline(ctx, g, on)
-	if err != nil {
-		return nil, nil, err
-	}
-	if p.device < 0 || p.device >= on.Spec().Devices {
+	devices := on.Spec().Devices
+	if p.device < 0 || p.device >= devices {
 		return nil, nil, fmt.Errorf("there is no device %d", p.device)
 	}
-	own := nodesOf(plan.Of(outline.Executable), p.device)
-	built, err := streams.Build(plan.PackingOnly(ctx, func(node string) bool { return own[node] }), g, on)
+	if devices > 1 {
+		outline, err := parts.Outline(ctx, g, on)
+		if err != nil {
+			return nil, nil, err
+		}
+		own := nodesOf(plan.Of(outline.Executable), p.device)
+		ctx = plan.PackingOnly(ctx, func(node string) bool { return own[node] })
+	}
+	built, err := streams.Build(ctx, g, on)
 	if err != nil {
 		return nil, nil, err
 	}
