@@ -21,6 +21,11 @@ func TestQuantizedOps(t *testing.T) {
 			Want: opstest.Tensors{bytes([]int{1, 1}, 17)},
 		},
 		{
+			Name: "a batch of matrices", Op: "QLinearMatMul",
+			In:   opstest.Tensors{bytes([]int{2, 1, 2}, 3, 5, 4, 3), scale(2), zero(1), bytes([]int{2, 2, 1}, 2, 4, 5, 5), scale(3), zero(1), scale(12), zero(10)},
+			Want: opstest.Tensors{bytes([]int{2, 1, 1}, 17, 20)},
+		},
+		{
 			Op: "com.microsoft.QGemm", Attrs: attrs{"transB": 1, "alpha": 0.5}, In: opstest.Tensors{row, scale(2), zero(1), row, scale(3), zero(0)},
 			Want: opstest.Tensors{opstest.T[float32]([]int{1, 1}, 78)},
 		},
