@@ -221,9 +221,16 @@ func TestRoundingKeepsZerosAndNaNs(t *testing.T) {
 }
 
 func TestChunksApplyTheEpilogueOnce(t *testing.T) {
+	t.Run("widened", func(t *testing.T) { checkEpilogue(t, false) })
+	t.Run("in tiles", func(t *testing.T) { checkEpilogue(t, true) })
+}
+
+func checkEpilogue(t *testing.T, rounded bool) {
+	t.Helper()
 	const rows, depth, columns = mostWidenedRows + 14, 1024, 90
 	r := rand.New(rand.NewPCG(9, 10))
 	plain := Product{Rows: rows, A: randomFloats(r, rows*depth), B: randomBlocks(r, Levels4, depth, columns, 32).Pack(), C: make([]float32, rows*columns)}
+	plain.Rounded = rounded
 	plain.runAll(1)
 	m := plain
 	m.C, m.Bias, m.Residual, m.Gate = make([]float32, rows*columns), randomFloats(r, columns), randomFloats(r, rows*columns), randomFloats(r, rows*columns)
