@@ -2,7 +2,6 @@ package kernels
 
 import (
 	"cmp"
-	"unsafe"
 )
 
 // Comparison is a relation between two numbers that has a fast kernel.
@@ -37,13 +36,9 @@ func (c Comparison) Compare(dst []bool, columns int, a, b Operand) {
 		if c < CmpIntLess {
 			CompareRow(c, row, left, right, a.Step, b.Step)
 		} else {
-			CompareRow(c-CmpIntLess, row, bitsAsInts(left), bitsAsInts(right), a.Step, b.Step)
+			CompareRow(c-CmpIntLess, row, as[int32](left), as[int32](right), a.Step, b.Step)
 		}
 	}
-}
-
-func bitsAsInts(x []float32) []int32 {
-	return unsafe.Slice((*int32)(unsafe.Pointer(unsafe.SliceData(x))), len(x))
 }
 
 // CompareRow sets dst[i] to whether a[i*aStep] and b[i*bStep] are related by one of the first four comparisons.
@@ -75,7 +70,7 @@ func Select(dst []float32, columns int, holds []bool, holdsRowStep int, a, b Ope
 		return
 	}
 	for i := range rows {
-		SelectRow(bitsAsInts(dst[i*columns:][:columns]), holds[i*holdsRowStep:], bitsAsInts(a.Data[i*a.RowStep:]), bitsAsInts(b.Data[i*b.RowStep:]), a.Step, b.Step)
+		SelectRow(as[int32](dst[i*columns:][:columns]), holds[i*holdsRowStep:], as[int32](a.Data[i*a.RowStep:]), as[int32](b.Data[i*b.RowStep:]), a.Step, b.Step)
 	}
 }
 

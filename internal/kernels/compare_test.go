@@ -43,7 +43,7 @@ func TestSelectMatchesItsTwin(t *testing.T) {
 			holds, got, want := d.bools(t, (rows-1)*rowStep+columns), d.spiced(t, rows*columns), make([]float32, rows*columns)
 			withISA(portable, func() { Select(want, columns, holds, rowStep, a, b) })
 			Select(got, columns, holds, rowStep, a, b)
-			if !slices.Equal(bitsAsInts(got), bitsAsInts(want)) {
+			if !slices.Equal(as[int32](got), as[int32](want)) {
 				t.Fatalf("selecting from %v and %v by %v gives %v, want %v", a, b, holds, got, want)
 			}
 		}

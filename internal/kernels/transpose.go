@@ -14,7 +14,7 @@ func Transpose[T any](dst []T, dstStep int, src []T, srcStep, rows, cols int) {
 		return
 	}
 	dst, src = dst[:(cols-1)*dstStep+rows], src[:(rows-1)*srcStep+cols]
-	if rows == 3 && dstStep == 3 && cols >= transposeTile && isWord[T]() && interleaveThreeVector(asWords(dst), asWords(src), srcStep, cols) {
+	if rows == 3 && dstStep == 3 && cols >= transposeTile && isWord[T]() && interleaveThreeVector(as[uint32](dst), as[uint32](src), srcStep, cols) {
 		return
 	}
 	switch {
@@ -23,8 +23,8 @@ func Transpose[T any](dst []T, dstStep int, src []T, srcStep, rows, cols int) {
 	case cols < transposeTile:
 		separateColumns(dst, dstStep, src, srcStep, rows, cols, 4*transposeBlock)
 	case isByte[T]():
-		transposeBytes(asBytes(dst), dstStep, asBytes(src), srcStep, rows, cols)
-	case !isWord[T]() || !transposeVector(asWords(dst), dstStep, asWords(src), srcStep, rows, cols):
+		transposeBytes(as[byte](dst), dstStep, as[byte](src), srcStep, rows, cols)
+	case !isWord[T]() || !transposeVector(as[uint32](dst), dstStep, as[uint32](src), srcStep, rows, cols):
 		separateColumns(dst, dstStep, src, srcStep, rows, cols, transposeBlock/2)
 	}
 }
@@ -39,7 +39,7 @@ func CopyRows[T any](dst []T, dstStep int, src []T, srcStep, rows, cols int) {
 		return
 	}
 	_, _ = dst[(rows-1)*dstStep+cols-1], src[(rows-1)*srcStep+cols-1]
-	if cols >= 4 && cols <= ShortRun && isWord[T]() && copyRowsVector(asWords(dst), dstStep, asWords(src), srcStep, rows, cols) {
+	if cols >= 4 && cols <= ShortRun && isWord[T]() && copyRowsVector(as[uint32](dst), dstStep, as[uint32](src), srcStep, rows, cols) {
 		return
 	}
 	for i := range rows {
@@ -56,8 +56,9 @@ func isWord[T any]() bool {
 	}
 }
 
-func asWords[T any](values []T) []uint32 {
-	return unsafe.Slice((*uint32)(unsafe.Pointer(unsafe.SliceData(values))), len(values))
+// as shows values as another type of the same size.
+func as[To, From any](values []From) []To {
+	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(values))), len(values))
 }
 
 // separateColumns writes dst in runs, from a block of rows at a time.

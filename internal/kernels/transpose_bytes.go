@@ -7,10 +7,6 @@ import (
 
 func isByte[T any]() bool { return unsafe.Sizeof(*new(T)) == 1 }
 
-func asBytes[T any](values []T) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values))
-}
-
 // transposeBytes takes at least a tile of rows and of columns. The last tiles overlap the ones before.
 func transposeBytes(dst []byte, dstStep int, src []byte, srcStep, rows, cols int) {
 	for first := 0; first < rows; first += transposeBlock {

@@ -78,11 +78,7 @@ func init() {
 }
 
 func conjugateTranspose(n *node) []graph.Port {
-	x := n.In(0)
-	if n.dtype("T", tensor.Unknown).IsComplex() {
-		x = n.Add(elementwise.Conjugate{}, x)
-	}
-	return n.Emit(array.Transpose{}, x, n.In(1))
+	return n.Emit(array.Transpose{}, n.Add(elementwise.Conjugate{}, n.In(0)), n.In(1))
 }
 
 func shapeN(n *node) []graph.Port {

@@ -15,7 +15,7 @@ func init() {
 	register(table{
 		"DenseToDenseSetOperation":   func(n *node) []graph.Port { return n.onSets(n.allEntries(0), n.allEntries(1)) },
 		"DenseToSparseSetOperation":  func(n *node) []graph.Port { return n.onSets(n.allEntries(0), n.inputsFrom(1)) },
-		"SparseToSparseSetOperation": func(n *node) []graph.Port { return n.onSets(n.Inputs(), nil) },
+		"SparseToSparseSetOperation": func(n *node) []graph.Port { return n.onSets(n.inputsBetween(0, 3), n.inputsFrom(3)) },
 	})
 }
 

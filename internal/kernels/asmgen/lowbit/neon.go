@@ -121,9 +121,6 @@ func (a neon) load(member, format string) {
 func (neon) endBlock(variant) {}
 
 func (a neon) beginBlock(v variant) {
-	if !v.hasLevels() {
-		return
-	}
 	if v.step > 0 && v.bits == 8 { // its levels are made signed
 		a.fill(30, "0x43000000")
 		for quarter := range quarters {
